@@ -1,0 +1,10 @@
+//! Values over time: keys, the two clocks, frame rates, noise and a model's clips.
+
+pub mod clip;
+pub mod clock;
+pub mod fade;
+pub mod frame_rate;
+pub mod integral;
+pub mod keys;
+pub mod noise;
+pub mod transform;

@@ -1,0 +1,20 @@
+//! Seeded smooth noise.
+
+/// SplitMix64's finaliser (Steele, Lea and Flood, 2014), as a number in [-1, 1).
+pub fn random(seed: u64, index: i64) -> f64 {
+    let mut bits = (index as u64).wrapping_add(seed << 32).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    ((bits ^ (bits >> 31)) >> 11) as f64 / (1u64 << 52) as f64 - 1.0
+}
+
+/// A cubic B-spline through random control points, within [-1, 1]. It swings about once per unit of `phase`.
+pub fn smooth(seed: u64, phase: f64) -> f64 {
+    // Random points turn at two of every three, so three of them make one swing there and back.
+    let position = phase * 3.0;
+    let (cell, u) = (position.floor() as i64, position - position.floor());
+    let outer = |u: f64| u * u * u / 6.0;
+    let inner = |u: f64| (3.0 * u * u * u - 6.0 * u * u + 4.0) / 6.0;
+    let weights = [outer(1.0 - u), inner(u), inner(1.0 - u), outer(u)];
+    weights.iter().zip(cell - 1..).map(|(weight, index)| weight * random(seed, index)).sum()
+}

@@ -1,0 +1,50 @@
+//! Position, rotation and scale, and the angle conventions of a timeline.
+
+use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Transform {
+    pub position: DVec3,
+    pub rotation: DQuat,
+    pub scale: DVec3,
+}
+
+impl Transform {
+    pub fn matrix(&self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.position)
+    }
+
+    pub fn mix(&self, other: &Self, weight: f64) -> Self {
+        Self {
+            position: self.position.lerp(other.position, weight),
+            rotation: self.rotation.slerp(other.rotation, weight),
+            scale: self.scale.lerp(other.scale, weight),
+        }
+    }
+}
+
+/// Ry·Rx·Rz, from degrees about X, Y and Z.
+pub fn rotation_from_degrees(angles: DVec3) -> DQuat {
+    DQuat::from_euler(EulerRot::YXZ, angles.y.to_radians(), angles.x.to_radians(), angles.z.to_radians())
+}
+
+/// Azimuth runs clockwise from north (-Z), and elevation up from the horizon, both in degrees.
+pub fn direction_from_degrees(azimuth: f64, elevation: f64) -> DVec3 {
+    let ((east, north), (up, level)) = (azimuth.to_radians().sin_cos(), elevation.to_radians().sin_cos());
+    DVec3::new(east * level, up, -north * level)
+}
+
+/// Turns -Z to `forward`, with +Y as upright as it can be. Straight down, the top of the picture is north.
+pub fn looking_along(forward: DVec3) -> DQuat {
+    let back = -forward.normalize_or(DVec3::NEG_Z);
+    let level = DVec3::Y.cross(back);
+    let right = if level.length() > 1e-9 { level.normalize() } else { DVec3::X };
+    DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back)).normalize()
+}
+
+/// The rotation left when scale, shear and mirroring are taken out. It keeps the Z axis, which a camera looks along.
+pub fn rotation_of(matrix: &DAffine3) -> DQuat {
+    let z = matrix.z_axis.normalize_or(DVec3::Z);
+    let x = matrix.y_axis.cross(z).try_normalize().unwrap_or_else(|| DVec3::Y.cross(z).normalize_or(DVec3::X));
+    DQuat::from_mat3(&DMat3::from_cols(x, z.cross(x), z)).normalize()
+}

@@ -1,0 +1,109 @@
+//! `rushes render`.
+
+use std::{path::PathBuf, time::Instant};
+
+use serde_json::json;
+
+use super::options::{AdapterChoice, FrameSettings, Timeline};
+use crate::{
+    console,
+    error::Result,
+    export::{
+        codec::CodecChoice,
+        folder::Folder,
+        frame_file::Format,
+        job::Job,
+        manifest::shot_frames,
+        output::{self, SIGNATURE},
+        selection::{Chunk, Selection},
+        video::{Reel, Video},
+    },
+};
+
+/// What to render and where. The timeline, with any overrides, decides the rest.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct RenderOptions {
+    #[command(flatten)]
+    timeline: Timeline,
+    /// The folder for the frames [default: output/FILM]
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    /// Only slice I of N of those frames, with I from 0
+    #[arg(long, value_name = "I/N", conflicts_with = "video")]
+    chunk: Option<Chunk>,
+    #[command(flatten)]
+    settings: FrameSettings,
+    /// Also make a video: .mp4, .webm, .mov or .gif
+    #[arg(long, value_name = "FILE")]
+    pub video: Option<PathBuf>,
+    #[command(flatten)]
+    codec: CodecChoice,
+    /// Render even the frames that are already there and up to date
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    adapter: AdapterChoice,
+    /// Write the time and the counts of each rendered frame, as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+}
+
+impl RenderOptions {
+    /// Every frame of a timeline, as `rushes render` does with no flags.
+    pub fn new(timeline: impl Into<PathBuf>) -> Self {
+        Self { timeline: Timeline { path: timeline.into(), overrides: Vec::new() }, ..Self::default() }
+    }
+
+    /// Changes one value of the timeline, as `--set` does: `options.set("camera.wide.fov=30")`.
+    pub fn set(&mut self, assignment: impl Into<String>) -> &mut Self {
+        self.timeline.overrides.push(assignment.into());
+        self
+    }
+}
+
+/// Renders the frames that are not there yet. Like the command, it prints its progress and what it made.
+pub fn render(options: &RenderOptions) -> Result<()> {
+    let started = Instant::now();
+    if let (None, [flag, ..]) = (&options.video, &options.codec.arguments()[..]) {
+        return Err(crate::Error::input(format!("{flag} is for a video; add --video FILE")));
+    }
+    let format = options.settings.format()?;
+    let mut film = options.timeline.load()?;
+    options.settings.apply(&mut film);
+    if film.framing.transparent && format == Format::Jpg {
+        console::warn("JPEG has no alpha, so the picture lies over black");
+    }
+    let selected = options.selection.resolve(film.frame_count, &shot_frames(&film))?;
+    let frames = options.chunk.map_or(&selected[..], |chunk| chunk.of(&selected));
+    let video =
+        options.video.as_ref().map(|path| Video::new(path, &options.codec, !film.sounds.is_empty())).transpose()?;
+    options.stats.as_deref().map(output::claim).transpose()?;
+    let mut renderer = options.adapter.open()?;
+    let load_s = started.elapsed().as_secs_f64();
+
+    let folder = Folder { path: options.output.clone().unwrap_or_else(|| options.timeline.default_folder()), format };
+    let job = Job::new(&film, &folder, options.settings.passes());
+    let (manifest, rendered) = job.run(&mut renderer, frames, options.force)?;
+    let kept = match frames.len() - rendered.len() {
+        0 => String::new(),
+        kept => format!(", and kept {kept} that had not changed"),
+    };
+    console::say(format_args!(
+        "rendered {} in {:.1} s{kept}",
+        console::count(rendered.len(), "frame"),
+        started.elapsed().as_secs_f64()
+    ));
+    if let Some(path) = &options.stats {
+        let stats =
+            json!({ "generator": SIGNATURE, "adapter": renderer.adapter(), "load_s": load_s, "frames": rendered });
+        output::write_signed(path, format!("{stats:#}\n").as_bytes())?;
+    }
+    drop(renderer);
+    match video {
+        Some(video) => video.encode(&Reel::check(&folder.path, &manifest, frames)?),
+        None => console::print(folder.path.display()),
+    }
+}

@@ -1,0 +1,71 @@
+//! Results go to standard output; messages and progress go to standard error.
+
+use std::{
+    fmt::Display,
+    io::{self, IsTerminal, Write},
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+
+use crate::error::{Error, Result};
+
+/// A message. A closed standard error is no reason to stop a render.
+pub fn say(message: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{message}");
+}
+
+pub fn warn(message: impl Display) {
+    say(format_args!("warning: {message}"));
+}
+
+/// A result. A reader that has seen enough, such as `head`, is no error.
+pub fn print(result: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{result}") {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::writing(Path::new("standard output"), cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// "1 frame", "2 frames".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A bar on a terminal, and plain lines in a log.
+pub struct Progress {
+    verb: &'static str,
+    bar: ProgressBar,
+    last_line: Instant,
+}
+
+impl Progress {
+    const LINE_INTERVAL: Duration = Duration::from_secs(2);
+
+    pub fn new(verb: &'static str, frames: usize) -> Self {
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len} frames, {eta} left");
+        let bar = ProgressBar::new(frames as u64).with_prefix(verb).with_style(style.expect("the template is valid"));
+        bar.tick();
+        Self { verb, bar, last_line: Instant::now() }
+    }
+
+    pub fn advance(&mut self) {
+        self.bar.inc(1);
+        let (done, total) = (self.bar.position(), self.bar.length().unwrap_or(0));
+        let drawn = io::stderr().is_terminal() && !self.bar.is_hidden();
+        if !drawn && done < total && (done == 1 || self.last_line.elapsed() >= Self::LINE_INTERVAL) {
+            let left = self.bar.elapsed().mul_f64((total - done) as f64 / done as f64);
+            say(format_args!("{} {done}/{total} frames, {} left", self.verb, HumanDuration(left)));
+            self.last_line = Instant::now();
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

@@ -1,0 +1,130 @@
+//! `rushes.json`: all that `encode` needs to know about a frame folder. docs/frame-folder.md gives the format.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    frame_file::Format,
+    output::{self, SIGNATURE},
+};
+use crate::{
+    anim::frame_rate::FrameRate,
+    develop::ToneMap,
+    error::{Error, Result},
+    files,
+    scene::{
+        film::{Film, MOST_FRAMES, check_size},
+        sound::Sound,
+    },
+};
+
+const VERSION: u32 = 1;
+const NAME: &str = "rushes.json";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    version: u32,
+    generator: String,
+    /// The frames of this film are those whose stamps hold this.
+    pub cut: String,
+    pub size: [u32; 2],
+    pub fps: FrameRate,
+    pub frames: u32,
+    pub format: Format,
+    pub tonemap: ToneMap,
+    pub transparent: bool,
+    pub shots: Vec<ShotFrames>,
+    /// With files relative to the folder.
+    pub audio: Vec<Sound>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ShotFrames {
+    pub name: String,
+    pub first: u32,
+    pub count: u32,
+}
+
+impl Manifest {
+    pub fn new(film: &Film, cut: String, format: Format, audio: Vec<Sound>) -> Self {
+        Self {
+            version: VERSION,
+            generator: format!("{SIGNATURE} {}", crate::VERSION),
+            cut,
+            size: film.framing.size.into(),
+            fps: film.rate,
+            frames: film.frame_count,
+            format,
+            tonemap: film.tonemap(),
+            transparent: film.framing.transparent && format != Format::Jpg,
+            shots: shot_frames(film),
+            audio,
+        }
+    }
+
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(NAME);
+        if !path.exists() {
+            return Err(Error::input(format!(
+                "{} is not a folder of frames from `rushes render`: it has no {NAME}",
+                folder.display()
+            )));
+        }
+        let json = read_json(&path)?;
+        refuse_newer(&json, &path)?;
+        let manifest: Self = serde_json::from_value(json).map_err(|cause| Error::reading(&path, cause))?;
+        check_size(manifest.size.into()).map_err(|cause| Error::reading(&path, cause))?;
+        let rate_is_valid = FrameRate::from_fraction(manifest.fps.frames.into(), manifest.fps.seconds.into()).is_some();
+        let is_inside =
+            |sound: &Sound| sound.file.components().all(|part| matches!(part, std::path::Component::Normal(_)));
+        match rate_is_valid
+            && (1..=MOST_FRAMES).contains(&manifest.frames.into())
+            && manifest.audio.iter().all(is_inside)
+        {
+            true => Ok(manifest),
+            false => Err(Error::reading(&path, "its frame rate, its count of frames or a sound's path is impossible")),
+        }
+    }
+
+    /// Fails unless this program may replace the manifest that `folder` has.
+    pub fn claim(folder: &Path) -> Result<()> {
+        let path = folder.join(NAME);
+        output::claim(&path)?;
+        read_json(&path).map_or(Ok(()), |json| refuse_newer(&json, &path))
+    }
+
+    /// Every chunk of a job writes the same bytes, so it does not matter which comes last.
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let (path, text) = (folder.join(NAME), serde_json::to_string_pretty(self).expect("its paths are ASCII") + "\n");
+        if std::fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
+            Ok(())
+        } else {
+            output::write_whole(&path, text.as_bytes())
+        }
+    }
+}
+
+pub fn shot_frames(film: &Film) -> Vec<ShotFrames> {
+    let describe = |shot: &crate::scene::shots::Shot| {
+        let frames = film.frames_of(shot);
+        ShotFrames { name: shot.name.clone(), first: frames.start, count: frames.len() as u32 }
+    };
+    film.shots.0.iter().map(describe).collect()
+}
+
+fn read_json(path: &Path) -> Result<serde_json::Value> {
+    let bytes = files::read(path, 256 << 20).map_err(|cause| Error::reading(path, cause))?;
+    serde_json::from_slice(&bytes)
+        .map_err(|cause| Error::reading(path, format!("{cause}; `rushes render` writes it again")))
+}
+
+fn refuse_newer(json: &serde_json::Value, path: &Path) -> Result<()> {
+    match json["version"].as_u64() {
+        Some(version) if version > VERSION.into() => Err(Error::reading(
+            path,
+            format!("it is version {version}, and this program reads up to {VERSION}; install a newer rushes"),
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,17 @@
+//! Everything that leaves the program: frame files and their folder, video, and jobs for a farm.
+
+pub mod codec;
+mod cryptomatte;
+pub mod exr_file;
+pub mod farm;
+pub mod ffmpeg;
+pub mod folder;
+pub mod frame;
+pub mod frame_file;
+pub mod job;
+pub mod manifest;
+mod mix;
+pub mod output;
+pub mod selection;
+pub mod stamp;
+pub mod video;

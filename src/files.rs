@@ -1,0 +1,48 @@
+//! Finding and reading the files that a user names.
+
+use std::{
+    fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+/// Joins a path that a file names to that file's folder. Backslashes separate too, as Windows users type them.
+pub fn resolve(folder: &Path, written: &str) -> PathBuf {
+    folder.join(written.replace('\\', "/"))
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
+}
+
+/// The lower-case extension, or nothing.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Refuses folders, devices, stand-ins and files of more than `most_bytes`, without reading them through.
+pub fn check(path: &Path, most_bytes: u64) -> io::Result<()> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    if metadata.len() > most_bytes {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", most_bytes >> 20)));
+    }
+    if head(path, 64)?.starts_with(b"version https://git-lfs.") {
+        return Err(io::Error::other("it is a Git LFS pointer, not the file itself; run `git lfs pull`"));
+    }
+    Ok(())
+}
+
+pub fn read(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+    check(path, most_bytes)?;
+    fs::read(path)
+}
+
+/// Up to `length` bytes from the start.
+pub fn head(path: &Path, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

@@ -1,0 +1,55 @@
+//! Axis-aligned boxes.
+
+use glam::{DAffine3, DVec3};
+
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Bounds {
+    pub min: DVec3,
+    pub max: DVec3,
+}
+
+impl Bounds {
+    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+
+    pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, Self::including)
+    }
+
+    pub fn including(self, point: DVec3) -> Self {
+        self.union(Self { min: point, max: point })
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    pub fn is_empty(self) -> bool {
+        !self.min.cmple(self.max).all()
+    }
+
+    pub fn centre(self) -> DVec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    pub fn size(self) -> DVec3 {
+        self.max - self.min
+    }
+
+    /// Bit 0 of `index` picks the high side in X, bit 1 in Y and bit 2 in Z.
+    pub fn corner(self, index: usize) -> DVec3 {
+        DVec3::select([1, 2, 4].map(|bit| index & bit != 0).into(), self.max, self.min)
+    }
+
+    /// The box around this one once it is moved (Arvo, 1990).
+    pub fn transformed(self, matrix: &DAffine3) -> Self {
+        if self.is_empty() {
+            return self;
+        }
+        let (centre, reach) = (matrix.transform_point3(self.centre()), matrix.matrix3.abs() * self.size() / 2.0);
+        Self { min: centre - reach, max: centre + reach }
+    }
+}

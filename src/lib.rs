@@ -1,0 +1,36 @@
+//! An offline cinematic renderer: a TOML timeline in, numbered frames and video out.
+//!
+//! ```no_run
+//! let mut options = rushes::RenderOptions::new("timelines/first.toml");
+//! options.video = Some("first.mp4".into());
+//! rushes::render(&options)?;
+//! # Ok::<(), rushes::Error>(())
+//! ```
+
+mod anim;
+mod cli;
+mod color;
+mod console;
+mod develop;
+mod diagnostic;
+mod digest;
+mod error;
+mod export;
+mod files;
+mod geometry;
+mod golden;
+mod import;
+mod picture;
+mod render;
+mod scene;
+mod text;
+mod timeline;
+
+pub use cli::{
+    render::{RenderOptions, render},
+    run_command_line,
+};
+pub use error::Error;
+
+/// The release, and a digest of the source that it was built from.
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("RUSHES_BUILD"));

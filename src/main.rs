@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    rushes::run_command_line()
+}

@@ -1,0 +1,243 @@
+//! Turns the instances that a pass wants into instanced draws, each at the least detail that will do.
+
+use std::{collections::HashMap, ops::Range, sync::Arc};
+
+use glam::{DAffine3, DVec3};
+use rayon::prelude::*;
+
+use super::{
+    cascades::thickened,
+    device::Gpu,
+    materials::Bound,
+    view::{Placed, View},
+};
+use crate::{
+    digest::Digest,
+    geometry::{
+        detail::{self, Levels},
+        mesh::{Point, Triangles},
+    },
+    scene::{instant::Instance, sampling::Sample},
+};
+
+/// How far a simplified mesh may stray, in the camera's pixels and in a shadow map's texels.
+const VIEW_TOLERANCE: f64 = 0.3;
+const SHADOW_TOLERANCE: f64 = 0.4;
+
+/// What a mesh's simpler levels must preserve.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Look {
+    Outline,
+    Shaded,
+    /// Textured, cut out or coloured by vertex.
+    Painted,
+}
+
+pub struct GpuMesh {
+    /// Its triangles are kept only if they must be skinned.
+    pub detail: Levels,
+    pub points: wgpu::Buffer,
+    pub paint: wgpu::Buffer,
+    pub indices: wgpu::Buffer,
+}
+
+#[derive(Default)]
+pub struct Meshes(HashMap<(Digest, Look), Arc<GpuMesh>>);
+
+impl Meshes {
+    fn load(&mut self, gpu: &Gpu, wanted: &[(&Instance, Look)]) {
+        let keyed = wanted.iter().map(|(instance, look)| ((instance.mesh.digest, *look), &instance.mesh));
+        let missing: HashMap<_, _> = keyed.filter(|(key, _)| !self.0.contains_key(key)).collect();
+        self.0.par_extend(missing.into_par_iter().map(|(key @ (_, look), mesh)| {
+            let mut detail = if look == Look::Outline {
+                detail::for_shadow(mesh)
+            } else {
+                detail::for_view(mesh, look == Look::Painted)
+            };
+            let triangles = &detail.triangles;
+            let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, &triangles.points);
+            let paint = gpu.buffer(
+                "paint",
+                wgpu::BufferUsages::VERTEX,
+                if look == Look::Painted { &triangles.paint } else { &[] },
+            );
+            let indices = gpu.buffer("indices", wgpu::BufferUsages::INDEX, &triangles.indices);
+            if triangles.influences.is_empty() {
+                detail.triangles = Triangles::default();
+            }
+            (key, Arc::new(GpuMesh { detail, points, paint, indices }))
+        }));
+    }
+}
+
+pub struct Batch {
+    pub mesh: Arc<GpuMesh>,
+    pub look: Look,
+    pub indices: Range<u32>,
+    /// Rows of the sample's instance buffer.
+    pub instances: Range<u32>,
+    /// Which of the sample's skinned meshes stands in for the mesh's own points.
+    pub skinned: Option<usize>,
+    /// An index into the sample's materials.
+    pub material: usize,
+    pub mirrored: bool,
+}
+
+/// One instance's mesh to be skinned, as far as the finest level that any pass draws.
+struct Skinning {
+    instance: usize,
+    mesh: Arc<GpuMesh>,
+    vertices: usize,
+}
+
+/// Collects the batches of all of one sample's passes, which share their buffers.
+pub struct Batcher<'a> {
+    instances: &'a [Instance],
+    placed: &'a [Placed],
+    materials: &'a [Bound],
+    /// The instance in each row of the instance buffer.
+    rows: Vec<usize>,
+    /// Rows that are drawn a little out of place.
+    nudged: HashMap<usize, DAffine3>,
+    skinning: indexmap::IndexMap<(usize, Look), Skinning>,
+}
+
+pub struct Buffers {
+    pub instances: wgpu::Buffer,
+    pub skinned: Vec<wgpu::Buffer>,
+}
+
+impl Buffers {
+    pub fn points_of<'a>(&'a self, batch: &'a Batch) -> wgpu::BufferSlice<'a> {
+        batch.skinned.map_or(&batch.mesh.points, |skinned| &self.skinned[skinned]).slice(..)
+    }
+}
+
+impl<'a> Batcher<'a> {
+    pub fn new(instances: &'a [Instance], placed: &'a [Placed], materials: &'a [Bound]) -> Self {
+        Self { instances, placed, materials, rows: Vec::new(), nudged: HashMap::new(), skinning: Default::default() }
+    }
+
+    fn look_of(&self, instance: &Instance, depth_only: bool) -> Look {
+        let traits = self.materials[instance.material].traits;
+        match depth_only {
+            _ if traits.cuts_out => Look::Painted,
+            true => Look::Outline,
+            false if traits.maps.contains(&true) || instance.mesh.has_vertex_colors => Look::Painted,
+            false => Look::Shaded,
+        }
+    }
+
+    /// The samples disagree a little about the level of detail, which fades one level into the next.
+    pub fn batch_for_view(
+        &mut self,
+        gpu: &Gpu,
+        meshes: &mut Meshes,
+        chosen: &[usize],
+        view: &View,
+        sample: &Sample,
+    ) -> Vec<Batch> {
+        let pixels = VIEW_TOLERANCE * (sample.choice[2] - 0.5).exp2();
+        self.batch(gpu, meshes, chosen, false, |each| view.pixel_at(each.depths[0]) * pixels)
+    }
+
+    /// `texel` is the side of the shadow map's, in metres.
+    pub fn batch_for_shadow(
+        &mut self,
+        gpu: &Gpu,
+        meshes: &mut Meshes,
+        chosen: &[usize],
+        texel: f64,
+        toward_sun: DVec3,
+    ) -> Vec<Batch> {
+        let first_row = self.rows.len();
+        let batches = self.batch(gpu, meshes, chosen, true, |_| texel * SHADOW_TOLERANCE);
+        for (row, &index) in self.rows.iter().enumerate().skip(first_row) {
+            if self.instances[index].mesh.is_plainly_convex {
+                self.nudged.extend(thickened(&self.placed[index], texel, toward_sun).map(|matrix| (row, matrix)));
+            }
+        }
+        batches
+    }
+
+    /// `tolerance` gives how far an instance may stray from its full detail, in metres.
+    /// The order of drawing does not depend on which others are drawn, so culling cannot decide a tie in depth.
+    fn batch(
+        &mut self,
+        gpu: &Gpu,
+        meshes: &mut Meshes,
+        chosen: &[usize],
+        depth_only: bool,
+        tolerance: impl Fn(&Placed) -> f64,
+    ) -> Vec<Batch> {
+        let wanted: Vec<_> = chosen
+            .iter()
+            .map(|&index| &self.instances[index])
+            .map(|each| (each, self.look_of(each, depth_only)))
+            .collect();
+        meshes.load(gpu, &wanted);
+        let mut draws = Vec::with_capacity(chosen.len());
+        for (&index, (instance, look)) in chosen.iter().zip(wanted) {
+            let (placed, mesh) = (&self.placed[index], &meshes.0[&(instance.mesh.digest, look)]);
+            let allowed = (tolerance(placed) / placed.scale) as f32;
+            let level = mesh.detail.levels.partition_point(|level| level.error <= allowed).max(1) - 1;
+            let material = if look == Look::Outline { 0 } else { self.materials[instance.material].offset };
+            let mirrored = placed.eye_from_mesh.matrix3.determinant() < 0.0;
+            let alone = instance.joints.as_ref().map(|_| index);
+            draws.push(((look, mirrored, material, *instance.mesh.digest.as_bytes(), level, alone), index, mesh));
+        }
+        draws.sort_by_key(|(key, ..)| *key);
+        let batch = |alike: &[(_, usize, &Arc<GpuMesh>)]| {
+            let ((look, mirrored, _, _, level, alone), first, mesh): ((_, _, _, _, usize, Option<usize>), _, _) =
+                alike[0];
+            let (level, start) = (&mesh.detail.levels[level], self.rows.len() as u32);
+            self.rows.extend(alike.iter().map(|(_, index, _)| index));
+            let skinned = alone.map(|instance| {
+                let entry = self.skinning.entry((instance, look));
+                let number = entry.index();
+                let skinning = entry.or_insert_with(|| Skinning { instance, mesh: mesh.clone(), vertices: 0 });
+                skinning.vertices = skinning.vertices.max(level.vertices);
+                number
+            });
+            let (instances, material) = (start..self.rows.len() as u32, self.instances[first].material);
+            Batch { mesh: mesh.clone(), look, indices: level.indices.clone(), instances, skinned, material, mirrored }
+        };
+        draws.chunk_by(|a, b| a.0 == b.0).map(batch).collect()
+    }
+
+    pub fn into_rows(self) -> Vec<usize> {
+        self.rows
+    }
+
+    pub fn upload(&self, gpu: &Gpu) -> Buffers {
+        self.upload_as(gpu, self.instances, self.placed)
+    }
+
+    /// The same batches, as they stand at another instant of the frame.
+    ///
+    /// Skins on the CPU, once for all passes. Lavapipe would load each joint's matrix a lane at a time in each pass.
+    pub fn upload_as(&self, gpu: &Gpu, instances: &[Instance], placed: &[Placed]) -> Buffers {
+        let matrices = self
+            .rows
+            .iter()
+            .enumerate()
+            .map(|(row, &index)| *self.nudged.get(&row).unwrap_or(&placed[index].eye_from_mesh));
+        let matrices = matrices.map(|matrix| glam::DMat4::from(matrix).as_mat4());
+        let rows: Vec<[[f32; 4]; 3]> = matrices.map(|matrix| [0, 1, 2].map(|row| matrix.row(row).to_array())).collect();
+        let skin = |Skinning { instance, mesh, vertices }: &Skinning| {
+            let joints = instances[*instance].joints.as_deref().unwrap_or_default();
+            let Triangles { points, influences, .. } = &mesh.detail.triangles;
+            let posed: Vec<Point> = points[..*vertices]
+                .iter()
+                .zip(influences)
+                .map(|(point, influence)| influence.apply(point, joints))
+                .collect();
+            gpu.buffer("skinned points", wgpu::BufferUsages::VERTEX, &posed)
+        };
+        let skinning: Vec<&Skinning> = self.skinning.values().collect();
+        Buffers {
+            instances: gpu.buffer("instances", wgpu::BufferUsages::VERTEX, &rows),
+            skinned: skinning.into_par_iter().map(skin).collect(),
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Chooses an adapter, opens it, and turns whatever goes wrong on it into an error.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::UVec2;
+use wgpu::util::DeviceExt;
+
+use crate::error::{Error, Result};
+
+/// The frame is summed by blending into 32-bit floats.
+const NEEDED: wgpu::Features = wgpu::Features::FLOAT32_BLENDABLE;
+
+const NO_ADAPTER: &str = "no graphics adapter was found. A GPU needs its Vulkan driver; without one, install the \
+    Vulkan loader and Mesa's software driver, lavapipe:\n  \
+    Debian, Ubuntu: sudo apt-get install libvulkan1 mesa-vulkan-drivers\n  \
+    Fedora:         sudo dnf install vulkan-loader mesa-vulkan-drivers\n  \
+    Arch:           sudo pacman -S vulkan-icd-loader vulkan-swrast";
+
+pub struct Adapter(wgpu::Adapter);
+
+impl Adapter {
+    /// The best first: GPUs before software.
+    pub fn all() -> Result<Vec<Self>> {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let mut all: Vec<Self> =
+            pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all())).into_iter().map(Self).collect();
+        all.sort_by_key(|adapter| (!adapter.is_usable(), adapter.kind().0));
+        if all.is_empty() { Err(Error::machine(NO_ADAPTER)) } else { Ok(all) }
+    }
+
+    /// The best whose description holds `wanted`, in any letter case.
+    fn choose(wanted: Option<&str>) -> Result<Self> {
+        let mut all = Self::all()?;
+        let wanted = wanted.unwrap_or_default();
+        match all.iter().position(|adapter| adapter.describe().to_lowercase().contains(&wanted.to_lowercase())) {
+            Some(index) => Ok(all.swap_remove(index)),
+            None => {
+                let known: Vec<String> = all.iter().map(Self::describe).collect();
+                Err(Error::input(format!("no adapter matches `{wanted}`; this machine has:\n  {}", known.join("\n  "))))
+            }
+        }
+    }
+
+    pub fn is_usable(&self) -> bool {
+        self.0.features().contains(NEEDED)
+    }
+
+    /// Its rank and its name.
+    fn kind(&self) -> (u8, &'static str) {
+        match self.0.get_info() {
+            info if info.name.starts_with("llvmpipe") => (4, "lavapipe, software"),
+            info => match info.device_type {
+                wgpu::DeviceType::DiscreteGpu => (0, "discrete GPU"),
+                wgpu::DeviceType::IntegratedGpu => (1, "integrated GPU"),
+                wgpu::DeviceType::VirtualGpu => (2, "virtual GPU"),
+                wgpu::DeviceType::Other => (3, "other"),
+                wgpu::DeviceType::Cpu => (5, "software"),
+            },
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        let info = self.0.get_info();
+        let driver = if info.driver_info.is_empty() { info.driver } else { info.driver_info };
+        format!("{} [{}; {:?}; {driver}]", info.name, self.kind().1, info.backend)
+    }
+}
+
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub description: String,
+    /// The first thing that went wrong. Nothing drawn after it can be trusted.
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    pub fn open(wanted: Option<&str>) -> Result<Self> {
+        let adapter = Adapter::choose(wanted)?;
+        let description = adapter.describe();
+        if !adapter.is_usable() {
+            return Err(Error::machine(format!(
+                "{description} cannot blend 32-bit floats; see `rushes adapters` for others"
+            )));
+        }
+        let request = wgpu::DeviceDescriptor {
+            required_features: NEEDED,
+            required_limits: adapter.0.limits(),
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.0.request_device(&request))
+            .map_err(|cause| Error::machine(format!("cannot open {description}: {cause}")))?;
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
+        device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("the device was lost. {message}"))));
+        Ok(Self { device, queue, description, failure })
+    }
+
+    pub fn failed(&self, cause: impl std::fmt::Display) -> Error {
+        let cause = self.failure.get().cloned().unwrap_or_else(|| cause.to_string());
+        Error::machine(format!("rendering failed on {}: {}", self.description, cause.trim()))
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(self.failed(cause)))
+    }
+
+    /// Until that submission is done, or all of them.
+    pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        self.check()?;
+        self.device
+            .poll(wgpu::PollType::Wait { submission_index, timeout: None })
+            .map_err(|cause| self.failed(cause))?;
+        self.check()
+    }
+
+    pub fn longest_side(&self) -> u32 {
+        self.device.limits().max_texture_dimension_2d
+    }
+
+    pub fn buffer<T: bytemuck::Pod>(&self, label: &str, usage: wgpu::BufferUsages, contents: &[T]) -> wgpu::Buffer {
+        // An empty buffer cannot be bound.
+        let contents = if contents.is_empty() { &[0; 4] } else { bytemuck::cast_slice(contents) };
+        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some(label), contents, usage })
+    }
+
+    /// Something to draw into, and then to read.
+    pub fn target(&self, label: &str, size: UVec2, format: wgpu::TextureFormat) -> wgpu::TextureView {
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT
+            | wgpu::TextureUsages::TEXTURE_BINDING
+            | wgpu::TextureUsages::COPY_SRC;
+        self.device.create_texture(&describe_texture(label, size, format, 1, usage)).create_view(&Default::default())
+    }
+
+    /// `texels` holds each of the `levels` in turn, from the largest.
+    pub fn texture<T: bytemuck::Pod>(
+        &self,
+        label: &str,
+        size: UVec2,
+        format: wgpu::TextureFormat,
+        levels: u32,
+        texels: &[T],
+    ) -> wgpu::TextureView {
+        let description = describe_texture(label, size, format, levels, wgpu::TextureUsages::TEXTURE_BINDING);
+        let texture = self.device.create_texture_with_data(
+            &self.queue,
+            &description,
+            Default::default(),
+            bytemuck::cast_slice(texels),
+        );
+        texture.create_view(&Default::default())
+    }
+
+    /// A layout for fragment shaders, with bindings numbered from 0.
+    pub fn layout(&self, label: &str, bindings: &[wgpu::BindingType]) -> wgpu::BindGroupLayout {
+        let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
+            ty,
+            count: None,
+        };
+        let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
+        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries: &entries })
+    }
+
+    pub fn bind<'a>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
+    ) -> wgpu::BindGroup {
+        let entries: Vec<_> =
+            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+
+    pub fn pipeline_layout(&self, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
+        let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+        self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &groups,
+            ..Default::default()
+        })
+    }
+}
+
+pub const FILTERED: wgpu::BindingType = texture_binding(wgpu::TextureSampleType::Float { filterable: true });
+pub const SAMPLER: wgpu::BindingType = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+
+pub const fn texture_binding(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
+    wgpu::BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }
+}
+
+fn describe_texture(
+    label: &str,
+    size: UVec2,
+    format: wgpu::TextureFormat,
+    levels: u32,
+    usage: wgpu::TextureUsages,
+) -> wgpu::TextureDescriptor<'_> {
+    wgpu::TextureDescriptor {
+        label: Some(label),
+        size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+        mip_level_count: levels,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+    }
+}

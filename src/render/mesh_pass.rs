@@ -1,0 +1,209 @@
+//! Draws batches of meshes, with a pipeline made for just what each needs.
+
+use std::collections::HashMap;
+
+use bytemuck::{Pod, Zeroable};
+use glam::DMat4;
+
+use super::{
+    batches::{Batch, Buffers, Look},
+    device::Gpu,
+    materials::{Bound, Traits},
+    shaders, targets,
+};
+use crate::{
+    geometry::mesh::{Paint, Point},
+    scene::sampling::Sample,
+};
+
+/// `View` in mesh.wgsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct ViewBlock {
+    clip_from_eye: [f32; 16],
+    later_clip_from_eye: [f32; 16],
+    mip_bias: f32,
+    choice: f32,
+    padding: [f32; 2],
+}
+
+impl ViewBlock {
+    pub fn new(clip_from_eye: DMat4, sample: &Sample, samples: u32) -> Self {
+        // N jittered samples resolve detail √N times finer than one. Varying the bias blends the levels.
+        let mip_bias = sample.choice[1] - 0.5 - (f64::from(samples).log2() / 2.0).min(3.0);
+        Self {
+            clip_from_eye: clip_from_eye.as_mat4().to_cols_array(),
+            mip_bias: mip_bias as f32,
+            choice: sample.choice[3] as f32,
+            ..Self::zeroed()
+        }
+    }
+
+    pub fn with_later(self, clip_from_eye: DMat4) -> Self {
+        Self { later_clip_from_eye: clip_from_eye.as_mat4().to_cols_array(), ..self }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Output {
+    Depth,
+    Surfaces {
+        emission: bool,
+    },
+    /// For a compositor's passes.
+    Data,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Variant {
+    output: Output,
+    look: Look,
+    traits: Traits,
+    mirrored: bool,
+}
+
+/// What every draw of one sample reads.
+pub struct Resources<'a> {
+    pub gpu: &'a Gpu,
+    pub uniforms: &'a wgpu::BindGroup,
+    pub materials: &'a [Bound],
+    pub buffers: &'a Buffers,
+    /// The same a frame later, for `Output::Data`.
+    pub later: Option<&'a Buffers>,
+}
+
+pub struct MeshPass {
+    module: wgpu::ShaderModule,
+    layout: wgpu::PipelineLayout,
+    pipelines: HashMap<Variant, wgpu::RenderPipeline>,
+}
+
+impl MeshPass {
+    pub fn new(gpu: &Gpu, uniforms: &wgpu::BindGroupLayout, maps: &wgpu::BindGroupLayout) -> Self {
+        Self {
+            module: shaders::module(&gpu.device, "mesh_data"),
+            layout: gpu.pipeline_layout(&[uniforms, uniforms, maps]),
+            pipelines: HashMap::new(),
+        }
+    }
+
+    /// `view` is the offset of a `ViewBlock`.
+    pub fn draw(
+        &mut self,
+        pass: &mut wgpu::RenderPass<'_>,
+        resources: &Resources<'_>,
+        output: Output,
+        view: u32,
+        batches: &[Batch],
+    ) {
+        let Resources { gpu, uniforms, materials, buffers, later } = *resources;
+        pass.set_bind_group(0, uniforms, &[view]);
+        pass.set_vertex_buffer(0, buffers.instances.slice(..));
+        for (index, batch) in batches.iter().enumerate() {
+            let material = &materials[batch.material];
+            let variant = match (output, batch.look) {
+                (_, Look::Outline) => Variant {
+                    output,
+                    look: batch.look,
+                    traits: Traits { double_sided: !batch.mesh.detail.is_solid, ..Traits::default() },
+                    // A shadow map is drawn upside down, which reverses its winding.
+                    mirrored: !batch.mirrored,
+                },
+                // Light is stopped by either side of any surface.
+                (Output::Depth, look) => {
+                    Variant { output, look, traits: Traits { double_sided: true, ..material.traits }, mirrored: false }
+                }
+                (_, look) => Variant { output, look, traits: material.traits, mirrored: batch.mirrored },
+            };
+            pass.set_pipeline(
+                self.pipelines.entry(variant).or_insert_with(|| variant.pipeline(gpu, &self.module, &self.layout)),
+            );
+            if index == 0 || batch.look != Look::Outline {
+                pass.set_bind_group(1, uniforms, &[material.offset]);
+                pass.set_bind_group(2, &material.maps, &[]);
+            }
+            pass.set_vertex_buffer(1, buffers.points_of(batch));
+            if batch.look == Look::Painted {
+                pass.set_vertex_buffer(2, batch.mesh.paint.slice(..));
+            }
+            if let Some(later) = later {
+                pass.set_vertex_buffer(3, later.instances.slice(..));
+                pass.set_vertex_buffer(4, later.points_of(batch));
+            }
+            pass.set_index_buffer(batch.mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
+            pass.draw_indexed(batch.indices.clone(), 0, batch.instances.clone());
+        }
+    }
+}
+
+impl Variant {
+    fn pipeline(self, gpu: &Gpu, module: &wgpu::ShaderModule, layout: &wgpu::PipelineLayout) -> wgpu::RenderPipeline {
+        use wgpu::VertexStepMode::{Instance, Vertex};
+        let (vertex, fragment, point_attributes) = match (self.look, self.output) {
+            (Look::Outline, _) => ("depth_vertex", None, 1),
+            (Look::Shaded, Output::Data) => ("plain_data_vertex", Some("data_fragment"), 2),
+            (Look::Painted, Output::Data) => ("painted_data_vertex", Some("data_fragment"), 3),
+            (Look::Shaded, _) => ("plain_vertex", Some("plain_fragment"), 2),
+            (Look::Painted, Output::Depth) => ("painted_vertex", Some("cut_out_fragment"), 3),
+            (Look::Painted, _) => ("painted_vertex", Some("painted_fragment"), 3),
+        };
+        let rows = wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4];
+        let point = wgpu::vertex_attr_array![3 => Float32x3, 4 => Float32x3, 5 => Float32x4];
+        let paint = wgpu::vertex_attr_array![6 => Float32x2, 7 => Float32x4];
+        let later_rows = wgpu::vertex_attr_array![8 => Float32x4, 9 => Float32x4, 10 => Float32x4];
+        let later_point = wgpu::vertex_attr_array![11 => Float32x3];
+        let buffers = [
+            (true, 48, Instance, &rows[..]),
+            (true, size_of::<Point>(), Vertex, &point[..point_attributes]),
+            (self.look == Look::Painted, size_of::<Paint>(), Vertex, &paint),
+            (self.output == Output::Data, 48, Instance, &later_rows),
+            (self.output == Output::Data, size_of::<Point>(), Vertex, &later_point),
+        ]
+        .map(|(used, stride, step_mode, attributes)| {
+            used.then_some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
+        });
+        let names = [
+            "HAS_COLOR_MAP",
+            "HAS_EMISSION_MAP",
+            "HAS_METAL_ROUGH_MAP",
+            "HAS_NORMAL_MAP",
+            "HAS_OCCLUSION_MAP",
+            "CUTS_OUT",
+        ];
+        let switches = self.traits.maps.into_iter().chain([self.traits.cuts_out]);
+        let constants: Vec<(&str, f64)> = names.into_iter().zip(switches.map(f64::from)).collect();
+        let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let targets = match self.output {
+            Output::Depth => vec![],
+            Output::Surfaces { emission: false } => vec![Some(targets::SURFACE.into())],
+            Output::Surfaces { emission: true } | Output::Data => {
+                vec![Some(targets::SURFACE.into()), Some(targets::LIGHT.into())]
+            }
+        };
+        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(fragment.unwrap_or(vertex)),
+            layout: Some(layout),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(vertex),
+                compilation_options: options.clone(),
+                buffers: &buffers,
+            },
+            primitive: wgpu::PrimitiveState {
+                front_face: if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
+                cull_mode: (!self.traits.double_sided).then_some(wgpu::Face::Back),
+                ..Default::default()
+            },
+            depth_stencil: targets::depth_test(wgpu::CompareFunction::Greater, true),
+            multisample: Default::default(),
+            fragment: fragment.map(|name| wgpu::FragmentState {
+                module,
+                entry_point: Some(name),
+                compilation_options: options,
+                targets: &targets,
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}

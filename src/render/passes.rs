@@ -1,0 +1,176 @@
+//! Data for a compositor: depth, normals, motion, and which object covers how much of each pixel.
+
+use std::sync::Arc;
+
+use glam::{DVec2, DVec4, UVec2, Vec2, Vec3, Vec4};
+use indexmap::IndexSet;
+
+use super::{
+    Renderer,
+    batches::Batcher,
+    mesh_pass::{Output, Resources, ViewBlock},
+    targets::{begin_pass, color_attachment, read_back},
+    uniforms::Uniforms,
+    view::{Placed, View},
+};
+use crate::{
+    error::Result,
+    picture::Grid,
+    scene::{
+        instant::{Framing, Instant},
+        sampling::{self, Sample},
+    },
+};
+
+/// How many objects one pixel's matte can name.
+pub const MATTE_RANKS: usize = 6;
+
+/// The depth of the sky, as Blender writes it.
+const FAR_AWAY: f32 = 1e10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Serialize)]
+pub enum Pass {
+    Depth,
+    Normal,
+    Motion,
+    Id,
+}
+
+#[derive(Default)]
+pub struct Passes {
+    /// Metres along the view axis.
+    pub depth: Option<Grid<f32>>,
+    /// In the world; zero for the sky.
+    pub normal: Option<Grid<Vec3>>,
+    /// Pixels to the right and down, by the next frame.
+    pub motion: Option<Grid<Vec2>>,
+    pub mattes: Option<Mattes>,
+}
+
+pub struct Mattes {
+    pub names: IndexSet<Arc<str>>,
+    /// Indices into `names`, each with its share of the pixel, the largest first.
+    pub ranks: Grid<[(u32, f32); MATTE_RANKS]>,
+}
+
+/// What `data_fragment` in mesh_data.wgsl writes: a row of the instance buffer, counted from 1, and then
+/// where the point lies in the later view's clip space, as x, y and w.
+type Data = [u32; 4];
+
+impl Renderer {
+    /// `centre_and_next` gives the scene at the frame's own time, and a frame later.
+    pub fn render_passes(
+        &mut self,
+        framing: &Framing,
+        wanted: &[Pass],
+        instant_of: impl Fn(&Sample) -> Instant,
+        centre_and_next: impl FnOnce() -> [Instant; 2],
+    ) -> Result<Passes> {
+        let mut passes = Passes::default();
+        if wanted.iter().any(|pass| *pass != Pass::Id) {
+            let [centre, next] = centre_and_next();
+            let (data, _) = self.guarded(|this| this.draw_data(framing, [&centre, &next], &Sample::CENTRE))?;
+            let [view, later] =
+                [&centre, &next].map(|instant| View::new(&instant.camera, framing.size, &Sample::CENTRE));
+            let [depths, normals] =
+                [&mut self.depth, &mut self.emission].map(|target| target.sized(&self.gpu, framing.size));
+            let point_at = |x: u32, y: u32, depth: f32| {
+                view.eye_from_pixel * DVec4::new(f64::from(x) + 0.5, f64::from(y) + 0.5, depth.into(), 1.0)
+            };
+            if wanted.contains(&Pass::Depth) {
+                let depths = read_back::<f32>(&self.gpu, &depths)?;
+                passes.depth = Some(Grid::from_fn(framing.size, |x, y| match depths.at(x, y) {
+                    0.0 => FAR_AWAY,
+                    depth => point_at(x, y, depth).project().dot(view.forward) as f32,
+                }));
+            }
+            if wanted.contains(&Pass::Normal) {
+                let normals = read_back::<Vec4>(&self.gpu, &normals)?;
+                passes.normal = Some(Grid::from_fn(framing.size, |x, y| normals.at(x, y).truncate()));
+            }
+            if wanted.contains(&Pass::Motion) {
+                passes.motion = Some(Grid::from_fn(framing.size, |x, y| {
+                    let clip = match data.at(x, y) {
+                        [0, ..] => later.clip_from_eye * point_at(x, y, 0.0),
+                        [_, x, y, w] => Vec4::from([x, y, 0, w].map(f32::from_bits)).as_dvec4(),
+                    };
+                    motion_to(clip, UVec2::new(x, y), framing.size)
+                }));
+            }
+        }
+        if wanted.contains(&Pass::Id) {
+            passes.mattes = Some(self.guarded(|this| this.render_mattes(framing, instant_of))?);
+        }
+        Ok(passes)
+    }
+
+    /// From the same samples as the picture, so that a matte's edge blurs exactly as the object does.
+    fn render_mattes(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<Mattes> {
+        let mut mattes = Mattes { names: IndexSet::new(), ranks: Grid::filled(framing.size, [(0, 0.0); MATTE_RANKS]) };
+        for sample in sampling::samples(framing.samples) {
+            let instant = instant_of(&sample);
+            let name_of: Vec<u32> =
+                instant.instances.iter().map(|each| mattes.names.insert_full(each.label.clone()).0 as u32).collect();
+            let (data, instance_of_row) = self.draw_data(framing, [&instant, &instant], &sample)?;
+            for (ranks, &[row, ..]) in mattes.ranks.pixels.iter_mut().zip(&data.pixels).filter(|(_, data)| data[0] > 0)
+            {
+                let name = name_of[instance_of_row[row as usize - 1]];
+                if let Some(rank) = ranks.iter_mut().find(|(known, count)| *known == name || *count == 0.0) {
+                    *rank = (name, rank.1 + 1.0);
+                }
+            }
+        }
+        for ranks in &mut mattes.ranks.pixels {
+            ranks.sort_by(|a, b| b.1.total_cmp(&a.1));
+            ranks.iter_mut().for_each(|(_, count)| *count /= framing.samples as f32);
+        }
+        Ok(mattes)
+    }
+
+    /// Leaves depth and normals in their targets. Also returns the instance of each row.
+    fn draw_data(
+        &mut self,
+        framing: &Framing,
+        instants: [&Instant; 2],
+        sample: &Sample,
+    ) -> Result<(Grid<Data>, Vec<usize>)> {
+        let gpu = &self.gpu;
+        let [(view, placed), (later_view, later_placed)] = instants.map(|instant| {
+            let view = View::new(&instant.camera, framing.size, sample);
+            let placed: Vec<Placed> = instant.instances.iter().map(|instance| view.place(instance)).collect();
+            (view, placed)
+        });
+        let mut uniforms = Uniforms::default();
+        let materials = self.materials.bind(gpu, &instants[0].materials, &mut uniforms);
+        let mut batcher = Batcher::new(&instants[0].instances, &placed, &materials);
+        let in_view: Vec<usize> = (0..placed.len()).filter(|&index| placed[index].in_view).collect();
+        let batches = batcher.batch_for_view(gpu, &mut self.meshes, &in_view, &view, sample);
+        let view_block = uniforms
+            .push(&ViewBlock::new(view.clip_from_eye, sample, framing.samples).with_later(later_view.clip_from_eye));
+        let (buffers, later) = (batcher.upload(gpu), batcher.upload_as(gpu, &instants[1].instances, &later_placed));
+        let uniforms = uniforms.upload(gpu, &self.uniforms_layout);
+        let resources =
+            Resources { gpu, uniforms: &uniforms, materials: &materials, buffers: &buffers, later: Some(&later) };
+
+        let [data, normals, depth] =
+            [&mut self.surfaces, &mut self.emission, &mut self.depth].map(|target| target.sized(gpu, framing.size));
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut pass = begin_pass(
+            &mut encoder,
+            "data",
+            &[color_attachment(&data, true), color_attachment(&normals, true)],
+            &depth,
+            true,
+        );
+        self.mesh_pass.draw(&mut pass, &resources, Output::Data, view_block, &batches);
+        drop(pass);
+        gpu.queue.submit([encoder.finish()]);
+        Ok((read_back(gpu, &data)?, batcher.into_rows()))
+    }
+}
+
+/// None for a point that has passed behind the camera.
+fn motion_to(clip: DVec4, from: UVec2, size: UVec2) -> Vec2 {
+    let to = (DVec2::new(clip.x, -clip.y) / clip.w + 1.0) / 2.0 * size.as_dvec2();
+    if clip.w > 0.0 { (to - from.as_dvec2() - 0.5).as_vec2() } else { Vec2::ZERO }
+}

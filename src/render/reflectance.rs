@@ -1,0 +1,50 @@
+//! The table of how much light GGX reflects in all, which brdf.wgsl uses to conserve energy.
+
+use std::f32::consts::TAU;
+
+use glam::{UVec2, Vec2, Vec3};
+
+use crate::picture::Grid;
+
+const SIZE: u32 = 32;
+const SAMPLES: u32 = 512;
+
+pub fn table() -> Grid<[half::f16; 2]> {
+    Grid::from_fn(UVec2::splat(SIZE), |x, y| {
+        let [root, roughness] = [x, y].map(|index| index as f32 / (SIZE - 1) as f32);
+        scale_and_bias((root * root).max(0.001), roughness * roughness).to_array().map(half::f16::from_f32)
+    })
+}
+
+/// Samples the visible normals (Dupuy and Benyoub, 2023), which leaves only the shadowing as a weight.
+fn scale_and_bias(n_dot_v: f32, alpha: f32) -> Vec2 {
+    let view = Vec3::new((1.0 - n_dot_v * n_dot_v).sqrt(), 0.0, n_dot_v);
+    let stretch = Vec3::new(alpha, alpha, 1.0);
+    let stretched = (view * stretch).normalize();
+    let lambda = |cosine: f32| ((1.0 + alpha * alpha * (1.0 / (cosine * cosine) - 1.0)).sqrt() - 1.0) / 2.0;
+    let sample = |index: u32| {
+        let z = (index as f32 + 0.5) / SAMPLES as f32 * (1.0 + stretched.z) - stretched.z;
+        let on_cap =
+            (Vec2::from_angle(TAU * (index as f32 * 0.618_034).fract()) * (1.0 - z * z).max(0.0).sqrt()).extend(z);
+        let halfway = ((on_cap + stretched) * stretch).normalize();
+        let light = (-view).reflect(halfway);
+        let unshadowed =
+            if light.z > 0.0 { (1.0 + lambda(view.z)) / (1.0 + lambda(view.z) + lambda(light.z)) } else { 0.0 };
+        let grazing = (1.0 - view.dot(halfway)).max(0.0).powi(5);
+        Vec2::new(1.0 - grazing, grazing) * unshadowed
+    };
+    (0..SAMPLES).map(sample).sum::<Vec2>() / SAMPLES as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ends_match_their_closed_forms() {
+        // A mirror loses nothing. At alpha 1, head-on, the integral of cos θ / (1 + cos θ) over cos θ is 1 - ln 2.
+        assert!((scale_and_bias(0.5, 0.0).element_sum() - 1.0).abs() < 1e-4);
+        assert!((scale_and_bias(0.5, 0.0).y - 0.5f32.powi(5)).abs() < 1e-4);
+        assert!((scale_and_bias(1.0, 1.0).element_sum() - (1.0 - 2f32.ln())).abs() < 1e-3);
+    }
+}

@@ -1,0 +1,124 @@
+//! The camera as one sample sees through it, and where each instance lies in that view.
+//!
+//! "Eye" space has the world's axes, and its origin at the sample's point on the lens. Positions become
+//! single precision only there, so a scene may lie anywhere in the world.
+
+use glam::{DAffine3, DMat4, DVec2, DVec3, DVec4, UVec2, dvec4};
+
+use crate::{
+    geometry::bounds::Bounds,
+    scene::{
+        instant::{Instance, Projection, Viewpoint},
+        sampling::Sample,
+    },
+};
+
+pub struct View {
+    pub eye: DVec3,
+    pub right: DVec3,
+    pub forward: DVec3,
+    pub clip_from_eye: DMat4,
+    /// From a pixel's place and its depth value.
+    pub eye_from_pixel: DMat4,
+    /// A pixel's side in metres is x + y × depth.
+    pub pixel_size: DVec2,
+    pub near: f64,
+    /// Left, right, bottom and top, each positive inside.
+    pub sides: [DVec4; 4],
+}
+
+impl View {
+    pub fn new(camera: &Viewpoint, size: UVec2, sample: &Sample) -> Self {
+        let (size, near) = (size.as_dvec2(), camera.lens.near);
+        let on_lens = sample.lens * camera.aperture_radius;
+        let jitter = sample.pixel * 2.0 / size;
+        let scale_of = |half_height: f64| DVec2::new(size.y / size.x, 1.0) / half_height;
+        let (rows, pixel_size) = match camera.lens.projection {
+            Projection::Perspective { fov } => {
+                let scale = scale_of((fov / 2.0).to_radians().tan());
+                // The shear keeps the plane of focus in place while the eye moves over the lens.
+                let shift = jitter + on_lens * scale / camera.focus;
+                let (x, y) = (dvec4(scale.x, 0.0, -shift.x, 0.0), dvec4(0.0, scale.y, -shift.y, 0.0));
+                ([x, y, DVec4::W * near, DVec4::NEG_Z], DVec2::Y * 2.0 / scale.y / size.y)
+            }
+            Projection::Orthographic { height, far } => {
+                let scale = scale_of(height / 2.0);
+                let (x, y) = (dvec4(scale.x, 0.0, 0.0, jitter.x), dvec4(0.0, scale.y, 0.0, jitter.y));
+                ([x, y, dvec4(0.0, 0.0, 1.0, far) / (far - near), DVec4::W], DVec2::X * height / size.y)
+            }
+        };
+        let clip_from_eye = DMat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose()
+            * DMat4::from_quat(camera.rotation.inverse());
+        let clip_from_pixel = DMat4::from_translation(DVec3::new(-1.0, 1.0, 0.0))
+            * DMat4::from_scale(DVec3::new(2.0 / size.x, -2.0 / size.y, 1.0));
+        let [x, y, w] = [0, 1, 3].map(|row| clip_from_eye.row(row));
+        Self {
+            eye: camera.position + camera.rotation * on_lens.extend(0.0),
+            right: camera.rotation * DVec3::X,
+            forward: camera.rotation * DVec3::NEG_Z,
+            clip_from_eye,
+            eye_from_pixel: clip_from_eye.inverse() * clip_from_pixel,
+            pixel_size,
+            near,
+            sides: [w + x, w - x, w + y, w - y],
+        }
+    }
+
+    pub fn is_parallel(&self) -> bool {
+        self.pixel_size.y == 0.0
+    }
+
+    /// Metres.
+    pub fn pixel_at(&self, depth: f64) -> f64 {
+        self.pixel_size.x + self.pixel_size.y * depth
+    }
+
+    /// The corners of the picture at a depth.
+    pub fn corners_at(&self, depth: f64) -> [DVec3; 4] {
+        let [left, right, bottom, top] = self.sides;
+        [(left, bottom), (right, bottom), (left, top), (right, top)].map(|(a, b)| {
+            let planes = glam::DMat3::from_cols(a.truncate(), b.truncate(), self.forward).transpose();
+            planes.inverse() * DVec3::new(-a.w, -b.w, depth)
+        })
+    }
+
+    pub fn place(&self, instance: &Instance) -> Placed {
+        let eye_from_mesh =
+            DAffine3 { translation: instance.world_from_mesh.translation - self.eye, ..instance.world_from_mesh };
+        let bounds = instance.bounds();
+        let centre = eye_from_mesh.transform_point3(bounds.centre());
+        let reach_along = |axis: DVec3| (eye_from_mesh.matrix3.transpose() * axis).abs().dot(bounds.size()) / 2.0;
+        let (depth, reach) = (centre.dot(self.forward), reach_along(self.forward));
+        let within = |side: &DVec4| side.dot(centre.extend(1.0)) + reach_along(side.truncate()) >= 0.0;
+        let axes = [eye_from_mesh.x_axis, eye_from_mesh.y_axis, eye_from_mesh.z_axis];
+        Placed {
+            eye_from_mesh,
+            bounds,
+            scale: axes.map(DVec3::length).into_iter().fold(0.0, f64::max),
+            diagonal: (DVec3::from_array(axes.map(DVec3::length)) * bounds.size()).length(),
+            depths: [(depth - reach).max(self.near), depth + reach],
+            in_view: depth + reach >= self.near && self.sides.iter().all(within),
+        }
+    }
+}
+
+pub struct Placed {
+    pub eye_from_mesh: DAffine3,
+    /// In the mesh's space.
+    pub bounds: Bounds,
+    /// The most metres that one of the mesh's units spans.
+    pub scale: f64,
+    /// Of its box, in metres.
+    pub diagonal: f64,
+    /// The nearest and farthest that its box reaches along the view axis.
+    pub depths: [f64; 2],
+    pub in_view: bool,
+}
+
+impl Placed {
+    /// Whether a point in eye space lies within its box.
+    pub fn holds(&self, point: DVec3) -> bool {
+        let local = self.eye_from_mesh.inverse().transform_point3(point);
+        local.cmpge(self.bounds.min).all() && local.cmple(self.bounds.max).all()
+    }
+}

@@ -1,0 +1,206 @@
+//! A timeline that has loaded without error, and the frames that it makes.
+
+use std::{path::Path, sync::Arc};
+
+use glam::UVec2;
+
+use super::{
+    assets::Assets,
+    graph::{Graph, Kind, Tables},
+    instant::{Framing, Instant},
+    sampling::Sample,
+    shots::{Shot, Shots},
+    sound::Sound,
+    stage::Stage,
+    titles::{Caption, Title},
+};
+use crate::{
+    anim::{
+        clock::{Clocks, SAME_TIME},
+        frame_rate::FrameRate,
+    },
+    develop::{Grade, ToneMap},
+    diagnostic::{Diagnostic, Diagnostics, Source, Span},
+    digest::Digest,
+    error::{Error, Result},
+    timeline::{
+        self, Loaded, Text,
+        tables::{RenderTable, Timeline},
+    },
+};
+
+pub const MOST_FRAMES: u128 = 10_000_000;
+const MOST_PIXELS: u32 = 1 << 27;
+
+pub struct Film {
+    pub framing: Framing,
+    pub rate: FrameRate,
+    pub duration: f64,
+    pub frame_count: u32,
+    pub clocks: Clocks,
+    /// Each name, with its scene time.
+    pub markers: Vec<(String, f64)>,
+    pub shots: Shots,
+    pub graph: Graph,
+    pub sounds: Vec<Sound>,
+    /// Of the timeline and its assets' bytes, less the sound.
+    pub digest: Digest,
+    titles: Vec<Title>,
+    render: RenderTable,
+}
+
+impl Film {
+    /// Prints the warnings. With any error, they are part of the error instead.
+    pub fn load(path: &Path, overrides: &[Arc<Source>]) -> Result<Self> {
+        let mut problems = Diagnostics::default();
+        let film = timeline::load(path, overrides, &mut problems)?.map(|loaded| Self::new(loaded, &mut problems));
+        match film {
+            Some(film) if !problems.has_errors() => {
+                problems.print();
+                Ok(film)
+            }
+            _ => Err(Error::diagnosed(problems)),
+        }
+    }
+
+    fn new(Loaded { timeline, clocks, digest }: Loaded, problems: &mut Diagnostics) -> Self {
+        let Timeline { film, render, marker, sky, light, camera, shot, object, title, audio, place, .. } = timeline;
+        let header = place.near("film");
+        let size = UVec2::from(film.size);
+        if let Err(message) = check_size(size) {
+            problems.error(film.place.near("size"), message);
+        }
+        let duration = film.duration.map_or(f64::INFINITY, |duration| duration.0);
+        let frame_count = film.fps.frames_in(duration);
+        if film.place.lacks(&["duration"]) && (place.key("film").is_some() || place.lacks(&["film"])) {
+            problems.push(
+                Diagnostic::error(header, "the film has no `duration`").help("give one in seconds, under `[film]`"),
+            );
+        } else if film.duration.is_some() && !(1..=MOST_FRAMES).contains(&frame_count) {
+            problems.error(
+                film.place.near("duration"),
+                format!("the film would be longer than the limit of {MOST_FRAMES} frames"),
+            );
+        }
+
+        let mut assets = Assets::default();
+        let cameras: Vec<Text> = camera.0.iter().map(|(name, _)| name.clone()).collect();
+        let graph = Graph::new(Tables { objects: object, cameras: camera, lights: light, sky }, &mut assets, problems);
+
+        let mut events: Vec<(&Span, String, f64)> = Vec::new();
+        events.extend(
+            marker
+                .readable()
+                .map(|(name, time)| (&name.span, format!("the marker `{}`", name.value), clocks.film_time(*time))),
+        );
+        for thing in &graph.things {
+            let Kind::Object(object) = &thing.kind else { continue };
+            let later_clips = object.clips().iter().filter(|clip| clip.start.0 > 0.0);
+            events.extend(
+                later_clips.map(|clip| (clip.place.near("start"), "this clip".into(), clocks.film_time(clip.start.0))),
+            );
+        }
+        events.extend(title.iter().map(|title| (title.place.near("start"), "this title".into(), title.start.0)));
+        events.extend(audio.iter().map(|audio| (audio.place.near("start"), "this sound".into(), audio.start.0)));
+        let last_frame = if frame_count == 0 { f64::INFINITY } else { film.fps.time_of(frame_count as u32 - 1) };
+        let late_shots = shot.iter().filter(|shot| shot.start.0 > last_frame + SAME_TIME);
+        let late_events = events.into_iter().filter(|(.., time)| *time > duration + SAME_TIME);
+        for (span, what, time) in
+            late_events.chain(late_shots.map(|shot| (shot.place.near("start"), "this shot".into(), shot.start.0)))
+        {
+            let why = match time.is_finite() {
+                true => format!("it comes at {time} s of film time, and the film is {duration} s long"),
+                false => "`[time] speed` stops the scene before it".into(),
+            };
+            problems.push(Diagnostic::warning(span, format!("the film never reaches {what}")).help(why));
+        }
+
+        // A list or a table that could not be read looks empty, and has its own report.
+        let unreadable =
+            place.key("shot").is_some() && shot.is_empty() || cameras.is_empty() && !place.lacks(&["camera"]);
+        let shots = match unreadable && problems.has_errors() {
+            true => Shots(Vec::new()),
+            false => Shots::new(shot, &cameras, &graph, duration, header, problems),
+        };
+        let titles = title.into_iter().filter_map(|table| Title::new(table, duration, &mut assets, problems)).collect();
+        Self {
+            titles,
+            sounds: audio.into_iter().filter_map(|table| Sound::new(table, problems)).collect(),
+            digest: assets.contents.update(digest.as_bytes()).finalize(),
+            framing: Framing {
+                size,
+                samples: render.samples,
+                transparent: render.transparent,
+                culling: render.culling,
+            },
+            rate: film.fps,
+            duration,
+            frame_count: frame_count as u32,
+            clocks,
+            markers: marker.readable().map(|(name, time)| (name.value.clone(), *time)).collect(),
+            shots,
+            graph,
+            render,
+        }
+    }
+
+    pub fn tonemap(&self) -> ToneMap {
+        self.render.tonemap
+    }
+
+    pub fn aspect(&self) -> f64 {
+        f64::from(self.framing.size.x) / f64::from(self.framing.size.y)
+    }
+
+    pub fn shot_of(&self, frame: u32) -> &Shot {
+        self.shots.at(self.rate.time_of(frame))
+    }
+
+    pub fn frames_of(&self, shot: &Shot) -> std::ops::Range<u32> {
+        let first_from =
+            |time: f64| (((time - SAME_TIME) * self.rate.per_second()).ceil() as u32).min(self.frame_count);
+        first_from(shot.start)..if shot.end < self.duration { first_from(shot.end) } else { self.frame_count }
+    }
+
+    pub fn stage(&self, time: f64) -> Stage<'_> {
+        Stage::new(&self.graph, &self.clocks, self.clocks.at(time))
+    }
+
+    /// The scene as one of a frame's samples sees it. A lone sample is at the frame's own time.
+    pub fn instant(&self, frame: u32, sample: &Sample) -> Instant {
+        let (time, shot) = (self.rate.time_of(frame), self.shot_of(frame));
+        let degrees = if self.framing.samples == 1 { 0.0 } else { self.render.shutter.at(self.clocks.at(time)) };
+        let half_open = degrees / 720.0 / self.rate.per_second();
+        let (opens, closes) = ((time - half_open).max(shot.start.min(time)), (time + half_open).min(shot.end));
+        self.instant_at(frame, opens + (closes - opens) * sample.time)
+    }
+
+    /// The scene at a film time near a frame's, with that frame's camera and switches.
+    pub fn instant_at(&self, frame: u32, time: f64) -> Instant {
+        let now = self.clocks.now(self.rate.time_of(frame), time);
+        Stage::new(&self.graph, &self.clocks, now).instant(self.shot_of(frame).camera, self.aspect())
+    }
+
+    pub fn captions(&self, frame: u32) -> Vec<Caption> {
+        self.titles.iter().filter_map(|title| title.at(self.clocks.at(self.rate.time_of(frame)))).collect()
+    }
+
+    pub fn grade(&self, frame: u32) -> Grade {
+        let time = self.rate.time_of(frame);
+        let now = self.clocks.at(time);
+        let gain = self.render.exposure.at(now).exp2() * self.shot_of(frame).fade(time);
+        Grade { gain: gain as f32, bloom: self.render.bloom.at(now) as f32 }
+    }
+}
+
+pub fn check_size(size: UVec2) -> std::result::Result<(), String> {
+    let sides = timeline::tables::SIDES;
+    if !size.to_array().iter().all(|&side| sides.contains(&side.into())) {
+        return Err(format!("each side is from {} to {} pixels", sides.start(), sides.end()));
+    }
+    if size.element_product() > MOST_PIXELS {
+        Err(format!("the limit is {MOST_PIXELS} pixels a frame"))
+    } else {
+        Ok(())
+    }
+}

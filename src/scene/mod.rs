@@ -1,0 +1,17 @@
+//! A timeline with its assets loaded and its names resolved (`Film`), and its state at one time (`Instant`).
+
+mod assets;
+mod camera;
+pub mod film;
+pub mod graph;
+pub mod instant;
+mod lighting;
+pub mod material;
+pub mod names;
+pub mod object;
+pub mod panorama;
+pub mod sampling;
+pub mod shots;
+pub mod sound;
+pub mod stage;
+pub mod titles;

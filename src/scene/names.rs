@@ -1,0 +1,96 @@
+//! The one name space of a film, and the nodes that `/` reaches inside its models.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use crate::{
+    diagnostic::{Diagnostic, Diagnostics, Span, suggest},
+    import::model::Model,
+    timeline::Text,
+};
+
+/// A named thing, or one node inside its model.
+#[derive(Clone, Copy, Debug)]
+pub struct Anchor {
+    pub thing: usize,
+    pub node: Option<usize>,
+}
+
+pub enum Contents {
+    Nothing,
+    Model(Arc<Model>),
+    /// Its table or its file has a problem, which is reported already.
+    Unreadable,
+}
+
+/// Why a name leads nowhere.
+pub struct Missing {
+    pub message: String,
+    pub help: String,
+}
+
+/// A thing's number is its place here.
+#[derive(Default)]
+pub struct Names(IndexMap<String, (Span, Contents)>);
+
+impl Names {
+    /// False if the name is taken.
+    pub fn declare(&mut self, name: &Text, contents: Contents, problems: &mut Diagnostics) -> bool {
+        if let Some((first, _)) = self.0.get(&name.value) {
+            let error = Diagnostic::error(&name.span, format!("two things are named `{}`", name.value));
+            problems
+                .push(error.related(first, "the other one").help("objects, cameras and lights share one name space"));
+            return false;
+        }
+        self.0.insert(name.value.clone(), (name.span.clone(), contents));
+        true
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn name(&self, thing: usize) -> &str {
+        self.0.get_index(thing).map_or("", |(name, _)| name)
+    }
+
+    pub fn span(&self, thing: usize) -> &Span {
+        &self.0[thing].0
+    }
+
+    pub fn model(&self, thing: usize) -> Option<&Model> {
+        match &self.0[thing].1 {
+            Contents::Model(model) => Some(model),
+            _ => None,
+        }
+    }
+
+    /// `Ok(None)` for a node in a model that could not be read.
+    pub fn find(&self, path: &str) -> Result<Option<Anchor>, Missing> {
+        let (name, inner) = path.split_once('/').map_or((path, None), |(name, inner)| (name, Some(inner)));
+        let Some((thing, _, (_, contents))) = self.0.get_full(name) else {
+            return Err(Missing { message: format!("nothing is named `{name}`"), help: suggest(name, self.all()) });
+        };
+        match (inner, contents) {
+            (None, _) => Ok(Some(Anchor { thing, node: None })),
+            (Some(_), Contents::Unreadable) => Ok(None),
+            (Some(inner), Contents::Nothing) => Err(Missing {
+                message: format!("`{name}` is not a model, so it has no node `{inner}`"),
+                help: "a child object goes by its own name alone".into(),
+            }),
+            (Some(inner), Contents::Model(model)) => match model.nodes.iter().position(|node| node.name == inner) {
+                Some(node) => Ok(Some(Anchor { thing, node: Some(node) })),
+                None => Err(Missing {
+                    message: format!("`{name}` has no node `{inner}`"),
+                    help: suggest(inner, model.nodes.iter().map(|node| node.name.as_str())),
+                }),
+            },
+        }
+    }
+
+    pub fn resolve(&self, path: &Text, problems: &mut Diagnostics) -> Option<Anchor> {
+        let report = |Missing { message, help }| problems.push(Diagnostic::error(&path.span, message).help(help));
+        self.find(&path.value).map_err(report).ok()?
+    }
+}

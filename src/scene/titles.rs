@@ -1,0 +1,76 @@
+//! Titles, and how each stands in one frame.
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+
+use super::assets::Assets;
+use crate::{
+    anim::{
+        clock::{Now, SAME_TIME},
+        fade::Fade,
+    },
+    diagnostic::{Diagnostic, Diagnostics},
+    text::{Align, Font},
+    timeline::tables::TitleTable,
+};
+
+const MOST_CHARACTERS: usize = 20_000;
+
+pub struct Title {
+    table: TitleTable,
+    font: Arc<Font>,
+    end: f64,
+}
+
+/// Text to draw over a picture. Lengths are shares of the picture, as in the timeline.
+#[derive(serde::Serialize)]
+pub struct Caption {
+    pub text: String,
+    pub font: Arc<Font>,
+    pub size: f32,
+    pub position: Vec2,
+    pub align: Align,
+    pub width: f32,
+    pub tracking: f32,
+    /// Linear.
+    pub color: Vec3,
+    pub opacity: f32,
+    pub shadow: f32,
+}
+
+impl Title {
+    pub fn new(table: TitleTable, duration: f64, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Self> {
+        if table.end.is_some_and(|end| end.0 <= table.start.0 && end.0.is_finite()) {
+            problems.error(table.place.near("end"), "the title would end before it starts");
+        }
+        let font = table.font.as_ref().map_or(Some(Font::built_in()), |file| assets.font(file, problems))?;
+        let text = &table.text;
+        if text.value.chars().count() > MOST_CHARACTERS {
+            problems.error(&text.span, format!("the limit is {MOST_CHARACTERS} characters a title"));
+        } else if let Some(missing) = font.first_missing(&text.value) {
+            let error =
+                Diagnostic::error(&text.span, format!("the font has no `{missing}` (U+{:04X})", u32::from(missing)));
+            problems.push(error.help("give the title a `font` that has it"));
+        }
+        Some(Self { end: table.end.map_or(duration, |end| end.0), table, font })
+    }
+
+    pub fn at(&self, now: Now) -> Option<Caption> {
+        let (table, time) = (&self.table, now.film.frame);
+        let fade =
+            Fade { fade_in: table.fade_in.unwrap_or(table.fade), fade_out: table.fade_out.unwrap_or(table.fade) };
+        (table.start.0..self.end).contains(&(time + SAME_TIME)).then(|| Caption {
+            text: table.text.value.clone(),
+            font: self.font.clone(),
+            size: table.size.at(now) as f32,
+            position: table.position.at(now).as_vec2(),
+            align: table.align,
+            width: table.width as f32,
+            tracking: table.tracking.at(now) as f32,
+            color: table.color.at(now).0.as_vec3(),
+            opacity: (table.opacity.at(now) * fade.level(time, table.start.0, self.end)) as f32,
+            shadow: table.shadow.at(now) as f32,
+        })
+    }
+}

@@ -1,0 +1,53 @@
+//! Keys that exclude one another. In one file they are an error; in a later layer one drops the others.
+
+use super::document::{Data, Table, Value};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+
+/// A kind of table, a key in it, and the keys that cannot stand beside that key.
+const RIVALS: &[(&str, &str, &[&str])] = &[
+    ("sky", "hdri", &["color"]),
+    ("sky", "color", &["hdri"]),
+    ("camera", "fov", &["focal_length"]),
+    ("camera", "focal_length", &["fov"]),
+    ("camera", "position", &["orbit", "node"]),
+    ("camera", "orbit", &["position", "rotation", "node"]),
+    ("camera", "look_at", &["rotation", "node"]),
+    ("camera", "parent", &["node"]),
+    ("camera", "rotation", &["look_at", "look_offset", "lag", "orbit", "node"]),
+    ("camera", "node", &["position", "rotation", "look_at", "look_offset", "lag", "orbit", "parent"]),
+    ("object", "shape", &["model", "clips"]),
+    ("object", "model", &["shape", "size"]),
+    ("light", "from_sky", &["azimuth", "elevation"]),
+    ("light", "azimuth", &["from_sky"]),
+    ("light", "elevation", &["from_sky"]),
+];
+
+/// `[sky]` stands alone; the other kinds hold one table a name.
+fn depth_of(kind: &str) -> usize {
+    if kind == "sky" { 1 } else { 2 }
+}
+
+/// Makes room for `key` in the table that `path` leads to.
+pub fn drop_rivals(table: &mut Table, path: &[String], key: &str) {
+    for &(kind, winner, rivals) in RIVALS {
+        if winner == key && path.len() == depth_of(kind) && path[0] == kind {
+            table.retain(|key, _| !rivals.contains(&key.as_str()));
+        }
+    }
+}
+
+pub fn report_conflicts(root: &Value, problems: &mut Diagnostics) {
+    for &(kind, key, rivals) in RIVALS {
+        let Some(outer @ Value { data: Data::Table(named), .. }) = root.get(kind) else { continue };
+        let tables = if depth_of(kind) == 1 { vec![outer] } else { named.values().map(|entry| &entry.value).collect() };
+        for value in tables {
+            let Data::Table(table) = &value.data else { continue };
+            for rival in rivals {
+                let (Some(one), Some(other)) = (table.get_full(key), table.get_full(*rival)) else { continue };
+                let (first, second) = if one.0 < other.0 { (one, other) } else { (other, one) };
+                let message = format!("`{}` cannot be given together with `{}`", second.1, first.1);
+                problems.push(Diagnostic::error(&second.2.key, message).related(&first.2.key, "remove one of the two"));
+            }
+        }
+    }
+}

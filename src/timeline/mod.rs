@@ -1,0 +1,85 @@
+//! The timeline format: TOML with includes and overrides in, checked tables with spans out.
+
+mod alternatives;
+pub(crate) mod declare;
+pub(crate) mod document;
+pub(crate) mod field;
+mod keyed;
+mod layers;
+pub(crate) mod reader;
+pub mod tables;
+pub mod values;
+
+use std::{path::Path, sync::Arc};
+
+use field::{Field, Limits};
+pub use field::{Named, Text};
+pub use layers::check_version;
+pub use reader::Place;
+use reader::Reader;
+use tables::{TimeTable, Timeline};
+
+use crate::{
+    anim::clock::Clocks,
+    diagnostic::{Diagnostics, Source},
+    digest::Digest,
+    error::Result,
+};
+
+pub struct Loaded {
+    pub timeline: Timeline,
+    pub clocks: Clocks,
+    /// Of all that it says about the picture.
+    pub digest: Digest,
+}
+
+/// As much of a timeline as could be read, with defaults in place of the values that `problems` reports.
+pub fn load(path: &Path, overrides: &[Arc<Source>], problems: &mut Diagnostics) -> Result<Option<Loaded>> {
+    let Some(mut root) = layers::load(path, overrides, problems)? else { return Ok(None) };
+    alternatives::report_conflicts(&root, problems);
+
+    let mut hasher = blake3::Hasher::new();
+    if let document::Data::Table(table) = &root.data {
+        for (key, entry) in table.iter().filter(|(key, _)| *key != "audio") {
+            entry.value.hash_into(hasher.update(key.as_bytes()));
+        }
+    }
+
+    // Every other time may be a marker, whose film time depends on the speed: so these two come first.
+    let mut reader = Reader::new(problems);
+    if let document::Data::Table(table) = &mut root.data
+        && let Some(time) = table.shift_remove("time")
+        && let Some(time) = TimeTable::read(&time.value, Limits::ANY, &mut reader)
+    {
+        reader.clocks = Clocks::new(time.speed);
+    }
+    let markers =
+        root.get("marker").and_then(|value| Named::<f64>::read(value, Limits::new(tables::SECONDS), &mut reader));
+    let markers = markers.into_iter().flat_map(|named| named.0);
+    reader.markers = Some(markers.map(|(name, time)| (name.value, time.unwrap_or(0.0))).collect());
+
+    Ok(Timeline::read(&root, Limits::ANY, &mut reader).map(|timeline| Loaded {
+        timeline,
+        clocks: reader.clocks,
+        digest: hasher.finalize(),
+    }))
+}
+
+/// The JSON Schema of a timeline file.
+pub fn schema() -> serde_json::Value {
+    let mut schema = Timeline::schema(Limits::ANY);
+    schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    schema["title"] = "rushes timeline".into();
+    schema
+}
+
+/// Assignments such as `camera.wide.fov=30`. `origin` says where they were given, and their paths start at `folder`.
+pub fn overrides<'a>(
+    assignments: impl IntoIterator<Item = &'a String>,
+    origin: &str,
+    folder: &Path,
+) -> Vec<Arc<Source>> {
+    let source =
+        |text: &String| Arc::new(Source { name: origin.into(), text: text.trim().into(), folder: folder.into() });
+    assignments.into_iter().map(source).collect()
+}

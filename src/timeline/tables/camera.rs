@@ -1,0 +1,63 @@
+use glam::DVec3;
+
+use super::LENGTH;
+use crate::{
+    anim::keys::Keys,
+    timeline::{Text, declare::table, values::NameOr},
+};
+
+table! {
+    /// A camera looks down its own -Z. Its keys are on film time; what it follows is on scene time.
+    pub struct CameraTable on Film {
+        /// Metres, in the parent's space.
+        position: Keys<DVec3> = "[0, 0, 0]";
+        /// Degrees about X, Y and Z, applied as Ry·Rx·Rz, instead of `look_at`.
+        rotation: Keys<DVec3> = "[0, 0, 0]";
+        /// What to aim at: a name, or a point in the world. Keys may mix the two.
+        look_at: Option<Keys<NameOr<DVec3>>>;
+        /// Metres along the world's axes, added to the target.
+        look_offset: Keys<DVec3> = "[0, 0, 0]";
+        /// Aims at the target's mean position over this many past seconds.
+        lag: Keys<f64> = "0", in 0.0..=600.0;
+        /// Degrees about the view axis, as `rotation`'s Z: a positive roll tips the camera's top to the left.
+        roll: Keys<f64> = "0";
+        orbit: Option<OrbitTable>;
+        shake: Option<ShakeTable>;
+        /// A camera inside a model, such as `"set/Camera"`, with its animation and its lens.
+        node: Option<Text>;
+        /// What carries the camera.
+        parent: Option<Text>;
+        /// The vertical field of view in degrees. The default is 40, or the lens of the `node`.
+        fov: Option<Keys<f64>>, in 0.001..=179.0;
+        /// Millimetres on a sensor 36 mm wide, instead of `fov`.
+        focal_length: Option<Keys<f64>>, in 0.5..=1e6;
+        /// The f-number. Without one the camera is a pinhole, and everything is sharp.
+        fstop: Option<Keys<f64>>, in 0.01..=1000.0;
+        /// What is sharp: a name, or metres along the view axis. The default is the `look_at` target.
+        focus: Option<Keys<NameOr<f64>>>, in 0.001..=1e9;
+    }
+}
+
+table! {
+    /// Places the camera around its `look_at` target, instead of `position`. With a parent, the angles turn with it.
+    pub struct OrbitTable {
+        /// Metres from the target.
+        radius: Keys<f64>, in 0.0..=*LENGTH.end();
+        /// Degrees clockwise from north (-Z), from the target toward the camera.
+        azimuth: Keys<f64> = "0";
+        /// Degrees above the target's horizon.
+        elevation: Keys<f64> = "0";
+    }
+}
+
+table! {
+    /// Turns the camera by smooth noise, as a hand would.
+    pub struct ShakeTable {
+        /// The largest turn about each axis, in degrees.
+        amplitude: Keys<f64> = "0.2", in 0.0..=180.0;
+        /// Swings a second.
+        frequency: Keys<f64> = "3", in 0.0..=1000.0;
+        /// Another seed gives another shake.
+        seed: u32 = "0";
+    }
+}

@@ -1,0 +1,73 @@
+use std::ops::RangeInclusive;
+
+use super::{FRACTION, SECONDS};
+use crate::{
+    anim::{frame_rate::FrameRate, keys::Keys},
+    develop::ToneMap,
+    timeline::{
+        Text,
+        declare::{table, words},
+        values::Time,
+    },
+};
+
+pub const SIDES: RangeInclusive<f64> = 1.0..=16384.0;
+pub const SAMPLES: RangeInclusive<f64> = 1.0..=4096.0;
+
+words!(ToneMap { "agx" => Agx, "neutral" => Neutral, "aces" => Aces, "none" => None });
+
+table! {
+    /// The size and length of the film.
+    pub struct FilmTable on Film {
+        /// Width and height in pixels.
+        size: [u32; 2] = "[1280, 720]", in SIDES;
+        /// Frames a second, such as `25` or `"30000/1001"`. 23.976, 29.97 and 59.94 mean the /1001 rates.
+        fps: FrameRate = "24", in 0.001..=1000.0;
+        /// Seconds of film time; every film needs one. The film has ceil(duration × fps) frames.
+        duration: Option<Time>, in 1e-6..=*SECONDS.end();
+    }
+}
+
+table! {
+    /// How the picture is made. Keys here are on film time.
+    pub struct RenderTable on Film {
+        /// Instants averaged in each frame. They smooth edges, motion blur, focus blur and soft shadows.
+        samples: u32 = "16", in SAMPLES;
+        /// How long the shutter is open, in degrees: 360 is a whole frame, and 0 is no motion blur.
+        shutter: Keys<f64> = "180", in 0.0..=360.0;
+        /// Stops. A pixel is radiance × 2^exposure.
+        exposure: Keys<f64> = "0", in -40.0..=40.0;
+        /// How light becomes display colour. `"none"` clamps, then applies the sRGB curve.
+        tonemap: ToneMap = "'agx'";
+        /// The share of light that the lens spreads into a glow. 0.03 is subtle and 0.2 is dreamy.
+        bloom: Keys<f64> = "0", in FRACTION;
+        /// Whether the sky shows as alpha 0. It still lights the scene.
+        transparent: bool = "false";
+        /// Whether to skip what lies outside the view. It never changes a pixel.
+        culling: bool = "true";
+    }
+}
+
+table! {
+    /// The scene's clock.
+    pub struct TimeTable on Film {
+        /// Scene seconds per film second. Its keys are on film time, and cannot use markers.
+        speed: Keys<f64> = "1", in 0.0..=1e6;
+    }
+}
+
+table! {
+    /// A stretch of the film through one camera, until the next shot starts. A film with one camera needs none.
+    pub struct ShotTable on Film {
+        /// For `--shot`. Without one, the shot goes by its camera's name.
+        name: Option<Text>;
+        /// The camera's name. It may be left out where there is only one.
+        camera: Option<Text>;
+        /// Film time. The earliest shot starts at 0.
+        start: Time = "0", in SECONDS;
+        /// Seconds over which the shot's light rises from black.
+        fade_in: f64 = "0", in SECONDS;
+        /// Seconds over which it falls to black, ending with the shot.
+        fade_out: f64 = "0", in SECONDS;
+    }
+}

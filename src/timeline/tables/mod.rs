@@ -1,0 +1,51 @@
+//! Every table and key of a timeline. The doc comments here are the text of the schema and of the reference.
+
+mod camera;
+mod film;
+mod light;
+mod object;
+mod overlay;
+
+use std::ops::RangeInclusive;
+
+pub use camera::*;
+pub use film::*;
+pub use light::*;
+pub use object::*;
+pub use overlay::*;
+
+use super::{Named, declare::table, values::FilePath};
+use crate::anim::clock::END_OF_TIME;
+
+pub const SECONDS: RangeInclusive<f64> = 0.0..=END_OF_TIME;
+const FRACTION: RangeInclusive<f64> = 0.0..=1.0;
+const BRIGHTNESS: RangeInclusive<f64> = 0.0..=1e9;
+const LENGTH: RangeInclusive<f64> = 1e-6..=1e7;
+
+#[allow(dead_code, reason = "`version`, `include` and `time` are read before the rest, and stand here for the schema")]
+mod root {
+    use super::*;
+
+    table! {
+        /// A film, written as TOML.
+        pub struct Timeline {
+            /// The version of the timeline format. One newer than the program's is refused.
+            version: u32 = "1", in 1.0..=1e9;
+            /// Timelines to merge beneath this one, table by table. A later one wins, and this file wins over all.
+            include: Vec<FilePath>;
+            film: FilmTable = "{}";
+            render: RenderTable = "{}";
+            time: Option<TimeTable>;
+            /// Named moments of scene time, in seconds: `smash = 6.2`.
+            marker: Named<f64>, in SECONDS;
+            sky: Option<SkyTable>;
+            light: Named<LightTable>;
+            camera: Named<CameraTable>;
+            shot: Vec<ShotTable>;
+            object: Named<ObjectTable>;
+            title: Vec<TitleTable>;
+            audio: Vec<AudioTable>;
+        }
+    }
+}
+pub use root::Timeline;
