@@ -1,0 +1,90 @@
+//! The manual and the examples stay true to the program.
+
+use std::{fs, path::Path};
+
+use serde_json::Value;
+
+use crate::studio::*;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+const PREFACE: &str = "# Reference
+
+Every table and key of a timeline. [Timelines](timeline.md) explains times, keys, colours and names.
+`make docs` writes this page from `rushes schema`, whose text is in `src/timeline/tables/`.
+";
+
+/// The first bounds in a schema, where they are narrower than those of every number.
+fn range(schema: &Value) -> Option<String> {
+    match (schema["minimum"].as_f64(), schema["maximum"].as_f64()) {
+        (Some(-1e9), _) => None,
+        (Some(least), Some(1e9)) => Some(format!(", from {least}")),
+        (Some(least), Some(most)) => Some(format!(", from {least} to {most}")),
+        _ => [&schema["items"], &schema["anyOf"][0], &schema["additionalProperties"]]
+            .into_iter()
+            .find(|inner| inner.is_object())
+            .and_then(range),
+    }
+}
+
+fn describe_table(page: &mut String, heading: &str, path: &str, table: &Value) {
+    *page += &format!(
+        "\n## {heading}\n\n{}\n\n| key | takes | default | meaning |\n|---|---|---|---|\n",
+        table["description"].as_str().unwrap()
+    );
+    let mut inner_tables = Vec::new();
+    for (key, property) in table["properties"].as_object().unwrap() {
+        let path = format!("{path}{key}");
+        if property["properties"].is_object() {
+            inner_tables.push((format!("`[{path}]`"), format!("{path}."), property));
+        } else if property["items"]["properties"].is_object() {
+            inner_tables.push((format!("`[[{path}]]`"), format!("{path}."), &property["items"]));
+        } else if property["additionalProperties"]["properties"].is_object() {
+            inner_tables.push((format!("`[{path}.NAME]`"), format!("{path}.NAME."), &property["additionalProperties"]));
+        } else {
+            let default = property
+                .get("default")
+                .map_or(property["$comment"].as_str().unwrap_or_default().into(), |value| format!("`{value}`"));
+            let (title, range) = (property["title"].as_str().unwrap(), range(property).unwrap_or_default());
+            let takes = title
+                .strip_suffix(", or keys")
+                .map_or(format!("{title}{range}"), |plain| format!("{plain}{range}, or keys"));
+            *page += &format!(
+                "| `{key}` | {takes} | {} | {} |\n",
+                default.replace(',', ", "),
+                property["description"].as_str().expect(&path)
+            );
+        }
+    }
+    inner_tables.iter().for_each(|(heading, path, table)| describe_table(page, heading, path, table));
+}
+
+#[test]
+fn the_reference_is_what_the_schema_says() {
+    let mut page = PREFACE.to_owned();
+    describe_table(&mut page, "Top level", "", &serde_json::from_str(&Studio::empty().run("schema").ok().out).unwrap());
+    let path = Path::new(ROOT).join("docs/reference.md");
+    if std::env::var_os("RUSHES_WRITE_DOCS").is_some() {
+        fs::write(&path, &page).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == page, "docs/reference.md is stale; run `make docs`");
+}
+
+#[test]
+fn every_example_film_checks_with_no_warning() {
+    let films = fs::read_dir(Path::new(ROOT).join("timelines")).unwrap().map(|entry| entry.unwrap().path());
+    for film in films.filter(|path| path.is_file()) {
+        assert_eq!(Run::of(Studio::empty().command("check").arg(film)).ok().err, "");
+    }
+}
+
+#[test]
+fn every_timeline_in_the_manual_checks() {
+    let pages =
+        ["README.md", "docs/timeline.md"].map(|page| fs::read_to_string(Path::new(ROOT).join(page)).unwrap()).concat();
+    let examples: Vec<&str> = pages.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    assert!(!examples.is_empty());
+    for example in examples {
+        assert_eq!(Studio::empty().write("film.toml", example).run("check film.toml").ok().err, "");
+    }
+}

@@ -1,0 +1,211 @@
+//! Frames are pure, whole, and never stale; and other people's files are safe.
+
+use std::{process::Stdio, time::Duration};
+
+use crate::{fixtures, studio::*};
+
+/// Ten frames in two shots, with motion, shadows, a texture, and something out of view.
+pub fn busy() -> Studio {
+    let studio = Studio::new(BUSY);
+    studio.write("tile.png", fixtures::png(4, 4, |x, y| [60 * x as u8, 60 * y as u8, 200, 255]));
+    studio
+}
+
+const BUSY: &str = "film.fps = 10
+render.samples = 4
+sky.color = '#446688'
+light.sun = { kind = 'sun', azimuth = 90, elevation = 20, diameter = 9 }
+camera.a = { position = [0, 3, 6], look_at = 'ball', lag = 0.2, shake = {} }
+camera.b = { position = [2, 1, 4], look_at = 'ball', fstop = 0.5 }
+shot = [{ camera = 'a' }, { camera = 'b', start = 0.6 }]
+object.floor = { shape = 'plane', size = 40, material = { texture = 'tile.png', texture_repeat = [9, 9] } }
+object.ball = { shape = 'sphere', position = [{ t = 0, v = [-1, 0.5, 0] }, { t = 1, v = [1, 1, 0] }] }
+object.offstage = { shape = 'box', size = [1, 9, 1], position = [14, 0, 0] }
+";
+
+const ALL: [u64; 10] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
+
+#[test]
+fn a_frame_is_the_same_alone_again_unculled_and_on_one_thread() {
+    let studio = busy();
+    studio.render("-o all --format exr");
+    assert_eq!(studio.json("stats.json")["frames"][0]["culled"], 1);
+    let expected = Picture::open(&studio.path("all/frame_00004.exr"));
+    assert!(studio.light(4, "") == expected);
+    assert!(studio.light(4, "--force --set render.culling=false") == expected);
+    assert_eq!(studio.json("stats.json")["frames"][0]["culled"], 0);
+    Run::of(
+        studio.command("render film.toml -o one --format exr").env("RAYON_NUM_THREADS", "1").env("LP_NUM_THREADS", "1"),
+    )
+    .ok();
+    assert!(studio.files("one") == studio.files("all"));
+}
+
+#[test]
+fn only_what_can_change_a_pixel_renders_again() {
+    let studio = busy();
+    assert_eq!(studio.render("-o out"), ALL);
+    studio.write("beep.wav", fixtures::wav(8000, 1, 0.1, f64::sin)).write("tile.png", studio.read("tile.png"));
+    let before = studio.read("out/frame_00003.png");
+    assert_eq!(studio.film(&format!("# A note.\n{BUSY}audio = [{{ file = 'beep.wav' }}]")).render("-o out"), [0; 0]);
+    assert_eq!(studio.read("out/frame_00003.png"), before);
+
+    assert_eq!(studio.render("-o out --set camera.b.fov=30"), [6, 7, 8, 9]);
+    studio.render("-o fresh --set camera.b.fov=30");
+    assert!(studio.files("out") == studio.files("fresh"));
+    assert_eq!(studio.render("-o out --set camera.b.fov=30 --force --frames 2"), [2]);
+    for flags in [
+        "--samples 2",
+        "--size 32x32",
+        "--format png16",
+        "--set render.tonemap=aces",
+        "--set render.bloom=0.1",
+        "--set render.transparent=true",
+    ] {
+        studio.render("-o out --frames 0");
+        assert_eq!(studio.render(&format!("-o out --frames 0 {flags}")), [0], "{flags}");
+    }
+}
+
+#[test]
+fn an_assets_bytes_decide_and_its_date_does_not() {
+    let studio = busy();
+    studio.render("-o out");
+    let date = std::fs::metadata(studio.path("tile.png")).unwrap().modified().unwrap();
+    studio.write("tile.png", fixtures::png(4, 4, |_, _| [9, 9, 9, 255]));
+    std::fs::File::options().write(true).open(studio.path("tile.png")).unwrap().set_modified(date).unwrap();
+    assert_eq!(studio.render("-o out --frames 0-3"), [0, 1, 2, 3]);
+    studio.run("encode out -o film.mp4").ends(2, &["frame_00004.png is stale", "4-9"]);
+}
+
+#[test]
+fn a_damaged_frame_is_named_by_encode_and_alone_made_again() {
+    let studio = busy();
+    for format in ["png", "jpg", "exr"] {
+        let (flags, name) = (format!("-o {format} --format {format}"), format!("frame_00006.{format}"));
+        studio.render(&flags);
+        let (good, path) = (studio.files(format), format!("{format}/{name}"));
+        let whole = &good[&name];
+        let mut flipped = whole.clone();
+        flipped[whole.len() - 40] ^= 1;
+        for damage in [
+            None,
+            Some(&[][..]),
+            Some(&whole[..5]),
+            Some(&whole[..whole.len() / 2]),
+            Some(&whole[..whole.len() - 1]),
+            Some(&flipped),
+        ] {
+            match damage {
+                Some(bytes) => _ = studio.write(&path, bytes),
+                None => std::fs::remove_file(studio.path(&path)).unwrap(),
+            }
+            studio.run(&format!("encode {format} -o film.mp4")).ends(2, &[&name]);
+            assert!(!studio.path("film.mp4").exists());
+            assert_eq!(studio.render(&flags), [6]);
+            assert!(studio.files(format) == good);
+        }
+    }
+}
+
+#[test]
+fn files_that_rushes_did_not_make_are_left_alone() {
+    let studio = busy();
+    let theirs = fixtures::png(8, 8, |_, _| [1, 2, 3, 255]);
+    for (name, line) in [
+        ("a/frame_00003.png", "render film.toml -o a --force"),
+        ("b/rushes.json", "render film.toml -o b"),
+        ("holiday.mp4", "render film.toml --video holiday.mp4"),
+        ("notes.json", "render film.toml --stats notes.json"),
+        ("photo.png", "sheet film.toml -o photo.png"),
+    ] {
+        studio.write(name, &theirs).run(line).ends(2, &[name, "did not make"]);
+        assert_eq!(studio.read(name), theirs);
+    }
+    assert_eq!(studio.files("a").len(), 1);
+    studio.write("c/frame_00099.png", &theirs).write("c/.hidden", "mine").render("-o c");
+    assert_eq!(studio.files("c").len(), 13);
+    let newer = String::from_utf8(studio.read("c/rushes.json")).unwrap().replace("\"version\": 1", "\"version\": 2");
+    studio.write("c/rushes.json", newer);
+    studio.run("render film.toml -o c").ends(2, &["newer rushes"]);
+    studio.run("encode c -o c.mp4").ends(2, &["newer rushes"]);
+}
+
+#[test]
+fn chunks_at_once_make_every_frame_once_and_equal_a_plain_run() {
+    let studio = busy();
+    studio.render("-o plain");
+    for count in [3, 4, 16] {
+        let chunk =
+            |index| format!("render film.toml -o in{count} --chunk {index}/{count} --stats {count}-{index}.json");
+        std::thread::scope(|scope| {
+            (0..count).map(chunk).for_each(|line| {
+                _ = scope.spawn({
+                    let studio = &studio;
+                    move || studio.run(&line).ok()
+                })
+            })
+        });
+        let frames_of = |index| studio.json(&format!("{count}-{index}.json"))["frames"].as_array().unwrap().clone();
+        assert_eq!(
+            (0..count).flat_map(frames_of).map(|entry| entry["frame"].as_u64().unwrap()).collect::<Vec<_>>(),
+            ALL
+        );
+        assert!(studio.files(&format!("in{count}")) == studio.files("plain"));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn frames_from_two_drivers_get_a_warning() {
+    let studio = busy();
+    studio.render("-o out --chunk 0/2 --adapter lavapipe");
+    // Lavapipe names its vector width, so this makes it another adapter. Its shader cache would mix the two up.
+    let mut narrow = studio.command("render film.toml -o out --chunk 1/2 --adapter lavapipe");
+    let width = if studio.run("adapters").out.contains("128 bits") { "256" } else { "128" };
+    Run::of(narrow.env("LP_NATIVE_VECTOR_WIDTH", width).env("MESA_SHADER_CACHE_DISABLE", "true"))
+        .ends(0, &["warning: these frames come from different drivers"]);
+    studio.run("encode out -o film.mp4").ends(0, &["different drivers", "0-4: ", "5-9: "]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_render_goes_on_after_any_interruption() {
+    let studio = busy();
+    let flags = "--set film.fps=300";
+    studio.render(&format!("-o plain {flags}"));
+    let written = || std::fs::read_dir(studio.path("out")).map_or(0, Iterator::count);
+    let kills = (0..10).map(|round| ("KILL", None, round * 1700 % 7000));
+    for (signal, status, microseconds) in [("INT", Some(130), 0), ("TERM", Some(143), 0)].into_iter().chain(kills) {
+        let before = written();
+        let mut child =
+            studio.command(&format!("render film.toml -o out {flags}")).stderr(Stdio::null()).spawn().unwrap();
+        while written() < before + 2 && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        std::thread::sleep(Duration::from_micros(microseconds));
+        Run::of(studio.program("sh").args(["-c", &format!("kill -{signal} {}", child.id())])).ok();
+        assert_eq!(child.wait().unwrap().code(), status);
+    }
+    assert!(studio.render(&format!("-o out {flags}")).len() < 290);
+    assert!(studio.files("out") == studio.files("plain"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_disk_that_fills_is_status_3_and_leaves_no_part_of_a_file() {
+    let studio = busy();
+    let limited = |line: &str| {
+        Run::of(
+            studio
+                .program("sh")
+                .args(["-c", &format!("ulimit -f 2; exec \"$0\" {line}"), PROGRAM])
+                .env("MESA_SHADER_CACHE_DISABLE", "true"),
+        )
+    };
+    limited("render film.toml -o out").ends(3, &["cannot write out/frame_00000.png"]);
+    assert_eq!(studio.files("out").keys().collect::<Vec<_>>(), ["rushes.json"]);
+    assert_eq!(studio.render("-o out"), ALL);
+    limited("encode out -o video/film.mov").ends(3, &["ffmpeg failed"]);
+    assert!(studio.files("video").is_empty());
+}
