@@ -25,3 +25,11 @@ fn normalize_or(v: vec3f, fallback: vec3f) -> vec3f {
     let squared = dot(v, v);
     return select(fallback, v * inverseSqrt(squared), squared > 1e-36);
 }
+
+fn linear_from_srgb(encoded: vec3f) -> vec3f {
+    return select(pow((encoded + 0.055) / 1.055, vec3f(2.4)), encoded / 12.92, encoded <= vec3f(0.04045));
+}
+
+fn srgb_from_linear(light: vec3f) -> vec3f {
+    return select(1.055 * pow(light, vec3f(1.0 / 2.4)) - 0.055, light * 12.92, light <= vec3f(0.0031308));
+}

@@ -1,4 +1,5 @@
 // Lights one sample's surfaces and adds the result to the frame. The depth test tells surface from sky.
+//import atmosphere
 //import sky
 //import shadow
 
@@ -7,6 +8,7 @@ override IS_FIRST = true;
 override HAS_SUN = true;
 override HAS_PANORAMA = true;
 override HAS_EMISSION = true;
+override HAS_AIR = true;
 
 struct Lighting {
     eye_from_pixel: mat4x4f,
@@ -17,6 +19,7 @@ struct Lighting {
     sun_blur: f32,
     illuminance: vec3f,
     sky: Sky,
+    air: Atmosphere,
     shadow: Shadow,
 }
 
@@ -57,14 +60,26 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
         let seen = sun_visibility(lighting.shadow, position, surface.face_normal, dot(position, lighting.forward), pixel.xy);
         radiance += reflected(shading, lighting.toward_sun, lighting.sun_blur) * lighting.illuminance * seen;
     }
+    if HAS_AIR {
+        // Far land fades into the very colour of the sky behind it.
+        let clear = clearness(lighting.air, position);
+        radiance *= clear;
+        if IS_FIRST {
+            radiance += sky_backdrop(lighting.sky, -shading.toward_eye) * lighting.sky.backdrop_tint * (1.0 - clear);
+        }
+    }
     return vec4f(radiance, select(0.0, 1.0, IS_FIRST));
 }
 
 @fragment
 fn show_sky(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     var radiance = lighting.sky.backdrop_tint;
+    let ray = ray_through((lighting.eye_from_pixel * vec4f(pixel.xy, 0.0, 1.0)).xyz);
     if HAS_PANORAMA {
-        radiance *= sky_backdrop(lighting.sky, ray_through((lighting.eye_from_pixel * vec4f(pixel.xy, 0.0, 1.0)).xyz));
+        radiance *= sky_backdrop(lighting.sky, ray);
+    }
+    if HAS_AIR {
+        radiance += sun_and_stars(lighting.air, ray);
     }
     return vec4f(radiance, 1.0);
 }

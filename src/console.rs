@@ -37,7 +37,8 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// A bar on a terminal, and plain lines in a log.
 pub struct Progress {
-    verb: &'static str,
+    verb: String,
+    noun: &'static str,
     bar: ProgressBar,
     last_line: Instant,
 }
@@ -45,20 +46,36 @@ pub struct Progress {
 impl Progress {
     const LINE_INTERVAL: Duration = Duration::from_secs(2);
 
-    pub fn new(verb: &'static str, frames: usize) -> Self {
-        let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len} frames, {eta} left");
-        let bar = ProgressBar::new(frames as u64).with_prefix(verb).with_style(style.expect("the template is valid"));
-        bar.tick();
-        Self { verb, bar, last_line: Instant::now() }
+    pub fn new(verb: &str, frames: usize) -> Self {
+        let progress = Self::counting(verb.into(), "frames", frames);
+        progress.bar.tick();
+        progress
+    }
+
+    /// It stays out of a log unless the work turns out to be long.
+    pub fn reading(path: &Path, rows: u32) -> Self {
+        Self::counting(format!("reading {}", path.file_name().unwrap_or_default().display()), "rows", rows as usize)
+    }
+
+    fn counting(verb: String, noun: &'static str, total: usize) -> Self {
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len} {msg}, {eta} left");
+        let bar = ProgressBar::new(total as u64)
+            .with_prefix(verb.clone())
+            .with_message(noun)
+            .with_style(style.expect("the template is valid"));
+        Self { verb, noun, bar, last_line: Instant::now() }
     }
 
     pub fn advance(&mut self) {
         self.bar.inc(1);
         let (done, total) = (self.bar.position(), self.bar.length().unwrap_or(0));
         let drawn = io::stderr().is_terminal() && !self.bar.is_hidden();
-        if !drawn && done < total && (done == 1 || self.last_line.elapsed() >= Self::LINE_INTERVAL) {
+        if !drawn
+            && done < total
+            && (done == 1 && self.noun == "frames" || self.last_line.elapsed() >= Self::LINE_INTERVAL)
+        {
             let left = self.bar.elapsed().mul_f64((total - done) as f64 / done as f64);
-            say(format_args!("{} {done}/{total} frames, {} left", self.verb, HumanDuration(left)));
+            say(format_args!("{} {done}/{total} {}, {} left", self.verb, self.noun, HumanDuration(left)));
             self.last_line = Instant::now();
         }
     }

@@ -46,3 +46,14 @@ pub fn head(path: &Path, length: u64) -> io::Result<Vec<u8>> {
     fs::File::open(path)?.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
+
+/// The file of that name in any letter case. Archives name files in upper case, and serve them in lower.
+pub fn find_in_any_case(path: &Path) -> Option<PathBuf> {
+    if path.exists() {
+        return Some(path.into());
+    }
+    let entries = fs::read_dir(Path::new(".").join(folder_of(path))).ok()?.flatten().map(|entry| entry.file_name());
+    let found =
+        entries.filter(|name| path.file_name().is_some_and(|wanted| name.eq_ignore_ascii_case(wanted))).min()?;
+    Some(path.with_file_name(found))
+}

@@ -23,6 +23,7 @@ mod import;
 mod picture;
 mod render;
 mod scene;
+mod terrain;
 mod text;
 mod timeline;
 

@@ -1,5 +1,7 @@
 //! A grid of pixels of any kind, with row 0 at the top.
 
+use std::ops::{Add, Mul};
+
 use glam::{UVec2, Vec2, Vec4};
 use rayon::prelude::*;
 
@@ -55,12 +57,12 @@ impl<T: Copy + Send + Sync> Grid<T> {
     }
 }
 
-impl Picture {
+impl<T: Copy + Send + Sync + Add<Output = T> + Mul<f32, Output = T>> Grid<T> {
     /// At a place in pixels, where the first pixel's centre is (0.5, 0.5).
-    pub fn bilinear(&self, place: Vec2) -> Vec4 {
+    pub fn bilinear(&self, place: Vec2) -> T {
         let corner = (place - 0.5).floor();
         let (within, x, y) = (place - 0.5 - corner, corner.x as i32, corner.y as i32);
-        let row = |y: i32| self.clamped(x, y).lerp(self.clamped(x + 1, y), within.x);
-        row(y).lerp(row(y + 1), within.y)
+        let row = |y: i32| self.clamped(x, y) * (1.0 - within.x) + self.clamped(x + 1, y) * within.x;
+        row(y) * (1.0 - within.y) + row(y + 1) * within.y
     }
 }

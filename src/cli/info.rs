@@ -13,13 +13,16 @@ use crate::{
     export::manifest::shot_frames,
     files,
     geometry::bounds::Bounds,
-    import::{self, Reads},
+    import::{
+        self, Reads,
+        raster::{Raster, Statistics},
+    },
     scene::{film::Film, object::instances_of},
 };
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A timeline, a model or a picture
+    /// A timeline, a model or a raster
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -36,7 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     } else if !arguments.overrides.is_empty() {
         return Err(Error::input("--set is for timelines"));
     } else {
-        if import::is_model(path) { model(path) } else { picture(path) }.map_err(|cause| Error::reading(path, cause))?
+        if import::is_model(path) { model(path) } else { raster(path) }.map_err(|cause| Error::reading(path, cause))?
     };
     if arguments.json { console::print(json) } else { console::print(format_args!("{}: {text}", path.display())) }
 }
@@ -90,9 +93,30 @@ fn model(path: &Path) -> import::Result<(Value, String)> {
     Ok((json, lines.join("\n  ")))
 }
 
-fn picture(path: &Path) -> import::Result<(Value, String)> {
-    let picture = import::picture::load(path, &Reads::default())?;
-    let (width, height, bands) = (picture.width(), picture.height(), picture.color().channel_count());
-    let json = json!({ "kind": "raster", "width": width, "height": height, "bands": bands });
-    Ok((json, format!("{width}x{height}, {}", console::count(bands.into(), "band"))))
+fn raster(path: &Path) -> import::Result<(Value, String)> {
+    let raster = Raster::open(path, &Reads::default())?;
+    let (size, bands, map) = (raster.size, raster.bands, raster.scale.map());
+    let Statistics { min, max, mean, missing } = raster.statistics()?;
+    let json = json!({
+        "kind": "raster",
+        "width": size.x,
+        "height": size.y,
+        "bands": bands,
+        "spacing": map.filter(|map| !map.from_degrees).map(|map| map.spacing.x),
+        "min": min,
+        "max": max,
+        "mean": mean,
+        "missing": missing,
+    });
+    let spacing = map.map_or("none in metres".into(), |map| {
+        format!(
+            "{:.4} m east and {:.4} m south{}",
+            map.spacing.x,
+            map.spacing.y,
+            if map.from_degrees { ", from degrees" } else { "" }
+        )
+    });
+    let (bands, values) =
+        (console::count(bands, "band"), format!("from {min:.3} to {max:.3}, mean {mean:.3}, {missing} missing"));
+    Ok((json, format!("a raster of {}x{}, with {bands}\n  spacing: {spacing}\n  band 1: {values}", size.x, size.y)))
 }

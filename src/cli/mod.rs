@@ -40,7 +40,7 @@ enum Command {
     Check(options::Timeline),
     /// Print the scene's state at given times, as a JSON object a line
     Probe(probe::Arguments),
-    /// Describe a timeline, a model or a picture
+    /// Describe a timeline, a model or a raster
     Info(info::Arguments),
     /// Render a labelled contact sheet
     Sheet(sheet::Arguments),

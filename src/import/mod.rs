@@ -3,6 +3,7 @@
 mod gltf;
 pub mod model;
 pub mod picture;
+pub mod raster;
 
 use std::{collections::BTreeSet, path::Path, sync::Mutex};
 

@@ -5,12 +5,7 @@ use std::{collections::HashMap, ops::Range, sync::Arc};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
-use super::{
-    cascades::thickened,
-    device::Gpu,
-    materials::Bound,
-    view::{Placed, View},
-};
+use super::{cascades::thickened, device::Gpu, sample_scene::SampleScene, tiles::Drawn, view::Placed};
 use crate::{
     digest::Digest,
     geometry::{
@@ -31,6 +26,8 @@ pub enum Look {
     Shaded,
     /// Textured, cut out or coloured by vertex.
     Painted,
+    /// A terrain tile, which has only positions and is never simplified.
+    Ground,
 }
 
 pub struct GpuMesh {
@@ -39,6 +36,19 @@ pub struct GpuMesh {
     pub points: wgpu::Buffer,
     pub paint: wgpu::Buffer,
     pub indices: wgpu::Buffer,
+}
+
+impl GpuMesh {
+    pub fn bare(gpu: &Gpu, positions: &[glam::Vec3], indices: &[u32]) -> Self {
+        let levels = vec![detail::Level { indices: 0..indices.len() as u32, vertices: positions.len(), error: 0.0 }];
+        let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, positions);
+        Self {
+            detail: Levels { triangles: Triangles::default(), levels, is_solid: false },
+            paint: points.clone(),
+            points,
+            indices: gpu.buffer("indices", wgpu::BufferUsages::INDEX, indices),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -78,8 +88,8 @@ pub struct Batch {
     pub instances: Range<u32>,
     /// Which of the sample's skinned meshes stands in for the mesh's own points.
     pub skinned: Option<usize>,
-    /// An index into the sample's materials.
-    pub material: usize,
+    /// The first of those that it draws, whose material they share.
+    pub drawable: usize,
     pub mirrored: bool,
 }
 
@@ -92,10 +102,8 @@ struct Skinning {
 
 /// Collects the batches of all of one sample's passes, which share their buffers.
 pub struct Batcher<'a> {
-    instances: &'a [Instance],
-    placed: &'a [Placed],
-    materials: &'a [Bound],
-    /// The instance in each row of the instance buffer.
+    scene: &'a SampleScene<'a>,
+    /// The drawable in each row of the instance buffer.
     rows: Vec<usize>,
     /// Rows that are drawn a little out of place.
     nudged: HashMap<usize, DAffine3>,
@@ -114,30 +122,25 @@ impl Buffers {
 }
 
 impl<'a> Batcher<'a> {
-    pub fn new(instances: &'a [Instance], placed: &'a [Placed], materials: &'a [Bound]) -> Self {
-        Self { instances, placed, materials, rows: Vec::new(), nudged: HashMap::new(), skinning: Default::default() }
+    pub fn new(scene: &'a SampleScene<'a>) -> Self {
+        Self { scene, rows: Vec::new(), nudged: HashMap::new(), skinning: Default::default() }
     }
 
-    fn look_of(&self, instance: &Instance, depth_only: bool) -> Look {
-        let traits = self.materials[instance.material].traits;
+    fn look_of(&self, instance: usize, depth_only: bool) -> Look {
+        let traits = self.scene.material(instance).traits;
         match depth_only {
             _ if traits.cuts_out => Look::Painted,
             true => Look::Outline,
-            false if traits.maps.contains(&true) || instance.mesh.has_vertex_colors => Look::Painted,
+            false if traits.maps.contains(&true) || self.scene.instant.instances[instance].mesh.has_vertex_colors => {
+                Look::Painted
+            }
             false => Look::Shaded,
         }
     }
 
     /// The samples disagree a little about the level of detail, which fades one level into the next.
-    pub fn batch_for_view(
-        &mut self,
-        gpu: &Gpu,
-        meshes: &mut Meshes,
-        chosen: &[usize],
-        view: &View,
-        sample: &Sample,
-    ) -> Vec<Batch> {
-        let pixels = VIEW_TOLERANCE * (sample.choice[2] - 0.5).exp2();
+    pub fn batch_for_view(&mut self, gpu: &Gpu, meshes: &mut Meshes, chosen: &[usize], sample: &Sample) -> Vec<Batch> {
+        let (view, pixels) = (&self.scene.view, VIEW_TOLERANCE * (sample.choice[2] - 0.5).exp2());
         self.batch(gpu, meshes, chosen, false, |each| view.pixel_at(each.depths[0]) * pixels)
     }
 
@@ -152,12 +155,32 @@ impl<'a> Batcher<'a> {
     ) -> Vec<Batch> {
         let first_row = self.rows.len();
         let batches = self.batch(gpu, meshes, chosen, true, |_| texel * SHADOW_TOLERANCE);
-        for (row, &index) in self.rows.iter().enumerate().skip(first_row) {
-            if self.instances[index].mesh.is_plainly_convex {
-                self.nudged.extend(thickened(&self.placed[index], texel, toward_sun).map(|matrix| (row, matrix)));
-            }
+        for (row, &index) in
+            self.rows.iter().enumerate().skip(first_row).filter(|(_, index)| self.scene.is_plainly_convex(**index))
+        {
+            self.nudged.extend(thickened(&self.scene.placed[index], texel, toward_sun).map(|matrix| (row, matrix)));
         }
         batches
+    }
+
+    /// Near ones first, so that the ground which they hide is never shaded. A light sees the same mesh as the camera.
+    fn batch_tiles(&mut self, chosen: &[usize]) -> Vec<Batch> {
+        let mut tiles: Vec<_> = chosen.iter().filter_map(|&index| Some((index, self.scene.tile(index)?))).collect();
+        tiles.sort_by(|a, b| self.scene.placed[a.0].depths[0].total_cmp(&self.scene.placed[b.0].depths[0]));
+        let batch = |(drawable, tile): (usize, &Drawn)| {
+            let (row, indices) = (self.rows.len() as u32, tile.mesh.detail.levels[0].indices.clone());
+            self.rows.push(drawable);
+            Batch {
+                mesh: tile.mesh.clone(),
+                look: Look::Ground,
+                indices,
+                instances: row..row + 1,
+                skinned: None,
+                drawable,
+                mirrored: false,
+            }
+        };
+        tiles.into_iter().map(batch).collect()
     }
 
     /// `tolerance` gives how far an instance may stray from its full detail, in metres.
@@ -170,18 +193,17 @@ impl<'a> Batcher<'a> {
         depth_only: bool,
         tolerance: impl Fn(&Placed) -> f64,
     ) -> Vec<Batch> {
-        let wanted: Vec<_> = chosen
-            .iter()
-            .map(|&index| &self.instances[index])
-            .map(|each| (each, self.look_of(each, depth_only)))
-            .collect();
+        let scene = self.scene;
+        let (chosen, tiles) = chosen.split_at(chosen.partition_point(|&index| scene.tile(index).is_none()));
+        let wanted: Vec<_> =
+            chosen.iter().map(|&index| (&scene.instant.instances[index], self.look_of(index, depth_only))).collect();
         meshes.load(gpu, &wanted);
         let mut draws = Vec::with_capacity(chosen.len());
         for (&index, (instance, look)) in chosen.iter().zip(wanted) {
-            let (placed, mesh) = (&self.placed[index], &meshes.0[&(instance.mesh.digest, look)]);
+            let (placed, mesh) = (&scene.placed[index], &meshes.0[&(instance.mesh.digest, look)]);
             let allowed = (tolerance(placed) / placed.scale) as f32;
             let level = mesh.detail.levels.partition_point(|level| level.error <= allowed).max(1) - 1;
-            let material = if look == Look::Outline { 0 } else { self.materials[instance.material].offset };
+            let material = if look == Look::Outline { 0 } else { scene.material(index).offset };
             let mirrored = placed.eye_from_mesh.matrix3.determinant() < 0.0;
             let alone = instance.joints.as_ref().map(|_| index);
             draws.push(((look, mirrored, material, *instance.mesh.digest.as_bytes(), level, alone), index, mesh));
@@ -199,10 +221,20 @@ impl<'a> Batcher<'a> {
                 skinning.vertices = skinning.vertices.max(level.vertices);
                 number
             });
-            let (instances, material) = (start..self.rows.len() as u32, self.instances[first].material);
-            Batch { mesh: mesh.clone(), look, indices: level.indices.clone(), instances, skinned, material, mirrored }
+            let instances = start..self.rows.len() as u32;
+            Batch {
+                mesh: mesh.clone(),
+                look,
+                indices: level.indices.clone(),
+                instances,
+                skinned,
+                drawable: first,
+                mirrored,
+            }
         };
-        draws.chunk_by(|a, b| a.0 == b.0).map(batch).collect()
+        let mut batches: Vec<Batch> = draws.chunk_by(|a, b| a.0 == b.0).map(batch).collect();
+        batches.extend(self.batch_tiles(tiles));
+        batches
     }
 
     pub fn into_rows(self) -> Vec<usize> {
@@ -210,7 +242,7 @@ impl<'a> Batcher<'a> {
     }
 
     pub fn upload(&self, gpu: &Gpu) -> Buffers {
-        self.upload_as(gpu, self.instances, self.placed)
+        self.upload_as(gpu, &self.scene.instant.instances, &self.scene.placed)
     }
 
     /// The same batches, as they stand at another instant of the frame.

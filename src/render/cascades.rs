@@ -130,7 +130,7 @@ pub fn thickened(convex: &Placed, texel: f64, toward_sun: DVec3) -> Option<DAffi
     convex.holds(DVec3::ZERO).then(|| matrix * about_centre)
 }
 
-/// Each slice's start and end, and the depth at which its pixels are smallest.
+/// Each slice's start and end, and the depth whose pixels set its texels.
 fn slices(view: &View, placed: &[Placed], shift: f64) -> Vec<[f64; 3]> {
     let (mut nearest, mut farthest) = (f64::INFINITY, 0.0_f64);
     for each in placed.iter().filter(|each| each.in_view) {
@@ -151,11 +151,13 @@ fn slices(view: &View, placed: &[Placed], shift: f64) -> Vec<[f64; 3]> {
     if view.is_parallel() {
         return vec![[view.near, farthest, 0.0]];
     }
-    let first = (nearest.log(SLICE_RATIO) - shift).floor() + shift;
-    let cut = |index: usize| SLICE_RATIO.powf(first + index as f64);
+    // A view from a pebble to the horizon needs deeper slices. Their texels grow, so that their maps do not.
+    let ratio = (farthest / nearest).powf(1.0 / (MOST_CASCADES - 1) as f64).max(SLICE_RATIO);
+    let first = (nearest.log(ratio) - shift).floor() + shift;
+    let cut = |index: usize| ratio.powf(first + index as f64);
     let slice = |index: usize| {
         let end = if index + 1 == MOST_CASCADES { farthest } else { cut(index + 1).min(farthest) };
-        [if index == 0 { view.near } else { cut(index) }, end, cut(index)]
+        [if index == 0 { view.near } else { cut(index) }, end, cut(index) * ratio / SLICE_RATIO]
     };
     (0..MOST_CASCADES).map(slice).take_while(|[start, ..]| *start < farthest).collect()
 }

@@ -127,9 +127,18 @@ impl Gpu {
 
     /// Something to draw into, and then to read.
     pub fn target(&self, label: &str, size: UVec2, format: wgpu::TextureFormat) -> wgpu::TextureView {
-        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT
-            | wgpu::TextureUsages::TEXTURE_BINDING
-            | wgpu::TextureUsages::COPY_SRC;
+        self.blank(label, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC)
+    }
+
+    /// A texture that shaders can read, and that `usage` says how to fill.
+    pub fn blank(
+        &self,
+        label: &str,
+        size: UVec2,
+        format: wgpu::TextureFormat,
+        usage: wgpu::TextureUsages,
+    ) -> wgpu::TextureView {
+        let usage = usage | wgpu::TextureUsages::TEXTURE_BINDING;
         self.device.create_texture(&describe_texture(label, size, format, 1, usage)).create_view(&Default::default())
     }
 
@@ -152,14 +161,18 @@ impl Gpu {
         texture.create_view(&Default::default())
     }
 
-    /// A layout for fragment shaders, with bindings numbered from 0.
+    /// A layout for drawing, with bindings numbered from 0.
     pub fn layout(&self, label: &str, bindings: &[wgpu::BindingType]) -> wgpu::BindGroupLayout {
-        let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
-            ty,
-            count: None,
-        };
+        self.layout_for(wgpu::ShaderStages::VERTEX_FRAGMENT, label, bindings)
+    }
+
+    pub fn layout_for(
+        &self,
+        visibility: wgpu::ShaderStages,
+        label: &str,
+        bindings: &[wgpu::BindingType],
+    ) -> wgpu::BindGroupLayout {
+        let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
         let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
         self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries: &entries })
     }

@@ -15,9 +15,13 @@ use super::{
     view::View,
 };
 use crate::scene::{
+    instant::Air,
     material::{Sampling, Wrap},
     sampling::Sample,
 };
+
+/// Nits a lux. The real sun's 15,000 would leave its edge jagged at any count of samples.
+const BRIGHTEST_DISC: f32 = 100.0;
 
 /// `Lighting` in lighting.wgsl.
 #[repr(C)]
@@ -31,25 +35,53 @@ pub struct LightingBlock {
     illuminance: Vec3,
     padding: f32,
     sky: SkyBlock,
+    air: AirBlock,
     shadow: ShadowBlock,
 }
 
+/// `Atmosphere` in atmosphere.wgsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct AirBlock {
+    extinction: Vec3,
+    thinning: f32,
+    toward_sun: Vec3,
+    sun_radius: f32,
+    sun_radiance: Vec3,
+    eye_height: f32,
+    stars: [f32; 4],
+}
+
 impl LightingBlock {
-    pub fn new(view: &View, sky: SkyBlock, sun: Option<&Sunlight>, sample: &Sample) -> Self {
-        let unlit = Self {
-            eye_from_pixel: view.eye_from_pixel.as_mat4().to_cols_array(),
+    pub fn new(view: &View, sky: SkyBlock, air: Option<&Air>) -> Self {
+        let air = air.map_or(AirBlock::zeroed(), |air| {
+            // A smaller disc would slip between the pixels.
+            let radius = air.sun.radius.max(view.pixel_size.y) as f32;
+            AirBlock {
+                extinction: air.extinction,
+                thinning: 1.0 / air.scale_height,
+                toward_sun: air.sun.direction.as_vec3(),
+                sun_radius: radius,
+                sun_radiance: air.sun.illuminance
+                    * (1.0 / (std::f32::consts::PI * radius * radius)).min(BRIGHTEST_DISC),
+                eye_height: (view.eye.y - air.floor) as f32,
+                stars: [air.stars, view.pixel_size.y as f32, 0.0, 0.0],
+            }
+        });
+        let eye_from_pixel = view.eye_from_pixel.as_mat4().to_cols_array();
+        Self {
+            eye_from_pixel,
             forward: view.forward.as_vec3(),
             parallel: view.is_parallel().into(),
             sky,
+            air,
             ..Self::zeroed()
-        };
-        sun.map_or(unlit, |sun| Self {
-            toward_sun: sun.direction.as_vec3(),
-            sun_blur: sun.blur,
-            illuminance: sun.illuminance,
-            shadow: sun.shadow_block(view, sample),
-            ..unlit
-        })
+        }
+    }
+
+    pub fn with_sun(self, sun: &Sunlight, view: &View, sample: &Sample) -> Self {
+        let shadow = sun.shadow_block(view, sample);
+        Self { toward_sun: sun.direction.as_vec3(), sun_blur: sun.blur, illuminance: sun.illuminance, shadow, ..self }
     }
 }
 
@@ -63,6 +95,7 @@ pub struct Layer {
     pub softens: bool,
     pub has_panorama: bool,
     pub has_emission: bool,
+    pub has_air: bool,
 }
 
 /// What the geometry passes drew.
@@ -127,6 +160,7 @@ impl Layer {
         let constants = [
             ("IS_FIRST", self.is_first),
             ("HAS_SUN", self.has_sun),
+            ("HAS_AIR", self.has_air),
             ("SOFTENS", self.softens),
             ("HAS_PANORAMA", self.has_panorama),
             ("HAS_EMISSION", self.has_emission),

@@ -8,7 +8,8 @@ use glam::DMat4;
 use super::{
     batches::{Batch, Buffers, Look},
     device::Gpu,
-    materials::{Bound, Traits},
+    materials::Traits,
+    sample_scene::SampleScene,
     shaders, targets,
 };
 use crate::{
@@ -66,7 +67,7 @@ struct Variant {
 pub struct Resources<'a> {
     pub gpu: &'a Gpu,
     pub uniforms: &'a wgpu::BindGroup,
-    pub materials: &'a [Bound],
+    pub scene: &'a SampleScene<'a>,
     pub buffers: &'a Buffers,
     /// The same a frame later, for `Output::Data`.
     pub later: Option<&'a Buffers>,
@@ -81,7 +82,7 @@ pub struct MeshPass {
 impl MeshPass {
     pub fn new(gpu: &Gpu, uniforms: &wgpu::BindGroupLayout, maps: &wgpu::BindGroupLayout) -> Self {
         Self {
-            module: shaders::module(&gpu.device, "mesh_data"),
+            module: shaders::module(&gpu.device, "terrain"),
             layout: gpu.pipeline_layout(&[uniforms, uniforms, maps]),
             pipelines: HashMap::new(),
         }
@@ -96,11 +97,11 @@ impl MeshPass {
         view: u32,
         batches: &[Batch],
     ) {
-        let Resources { gpu, uniforms, materials, buffers, later } = *resources;
+        let Resources { gpu, uniforms, scene, buffers, later } = *resources;
         pass.set_bind_group(0, uniforms, &[view]);
         pass.set_vertex_buffer(0, buffers.instances.slice(..));
         for (index, batch) in batches.iter().enumerate() {
-            let material = &materials[batch.material];
+            let material = scene.material(batch.drawable);
             let variant = match (output, batch.look) {
                 (_, Look::Outline) => Variant {
                     output,
@@ -140,7 +141,12 @@ impl Variant {
     fn pipeline(self, gpu: &Gpu, module: &wgpu::ShaderModule, layout: &wgpu::PipelineLayout) -> wgpu::RenderPipeline {
         use wgpu::VertexStepMode::{Instance, Vertex};
         let (vertex, fragment, point_attributes) = match (self.look, self.output) {
-            (Look::Outline, _) => ("depth_vertex", None, 1),
+            (Look::Ground, Output::Depth) if self.traits.cuts_out => {
+                ("ground_vertex", Some("ground_cut_out_fragment"), 1)
+            }
+            (Look::Outline, _) | (Look::Ground, Output::Depth) => ("depth_vertex", None, 1),
+            (Look::Ground, Output::Data) => ("ground_data_vertex", Some("ground_data_fragment"), 1),
+            (Look::Ground, _) => ("ground_vertex", Some("ground_fragment"), 1),
             (Look::Shaded, Output::Data) => ("plain_data_vertex", Some("data_fragment"), 2),
             (Look::Painted, Output::Data) => ("painted_data_vertex", Some("data_fragment"), 3),
             (Look::Shaded, _) => ("plain_vertex", Some("plain_fragment"), 2),
@@ -152,12 +158,13 @@ impl Variant {
         let paint = wgpu::vertex_attr_array![6 => Float32x2, 7 => Float32x4];
         let later_rows = wgpu::vertex_attr_array![8 => Float32x4, 9 => Float32x4, 10 => Float32x4];
         let later_point = wgpu::vertex_attr_array![11 => Float32x3];
+        let point_stride = if self.look == Look::Ground { size_of::<glam::Vec3>() } else { size_of::<Point>() };
         let buffers = [
             (true, 48, Instance, &rows[..]),
-            (true, size_of::<Point>(), Vertex, &point[..point_attributes]),
+            (true, point_stride, Vertex, &point[..point_attributes]),
             (self.look == Look::Painted, size_of::<Paint>(), Vertex, &paint),
             (self.output == Output::Data, 48, Instance, &later_rows),
-            (self.output == Output::Data, size_of::<Point>(), Vertex, &later_point),
+            (self.output == Output::Data, point_stride, Vertex, &later_point),
         ]
         .map(|(used, stride, step_mode, attributes)| {
             used.then_some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })

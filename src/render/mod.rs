@@ -11,10 +11,13 @@ mod mesh_pass;
 mod passes;
 mod prefilter;
 mod reflectance;
+mod sample_scene;
 mod shaders;
 mod skies;
 mod sunlight;
 mod targets;
+mod tile_textures;
+mod tiles;
 mod uniforms;
 mod view;
 
@@ -28,11 +31,12 @@ use light_pass::{Inputs, Layer, LightPass, LightingBlock};
 use materials::Materials;
 use mesh_pass::{MeshPass, Output, Resources, ViewBlock};
 pub use passes::{MATTE_RANKS, Mattes, Pass, Passes};
+use sample_scene::SampleScene;
 use skies::Skies;
 use sunlight::{ShadowDraws, Sunlight};
 use targets::{Target, begin_pass, color_attachment};
+use tiles::Tiles;
 use uniforms::Uniforms;
-use view::{Placed, View};
 
 use crate::{
     error::{Error, Result},
@@ -60,6 +64,7 @@ pub struct Renderer {
     meshes: Meshes,
     materials: Materials,
     skies: Skies,
+    tiles: Tiles,
     mesh_pass: MeshPass,
     light_pass: LightPass,
     surfaces: Target,
@@ -77,6 +82,7 @@ impl Renderer {
         let renderer = Self {
             meshes: Meshes::default(),
             skies: Skies::new(&gpu),
+            tiles: Tiles::new(&materials.layout),
             mesh_pass: MeshPass::new(&gpu, &uniforms_layout, &materials.layout),
             light_pass: LightPass::new(&gpu, &uniforms_layout),
             surfaces: Target::new("surfaces", targets::SURFACE),
@@ -129,56 +135,43 @@ impl Renderer {
         }
         let mut picture = targets::read_back::<Vec4>(&self.gpu, &self.sum.sized(&self.gpu, framing.size))?;
         picture.pixels.iter_mut().for_each(|sum| *sum /= framing.samples as f32);
+        self.tiles.end_frame();
         Ok((picture, counts))
     }
 
     fn draw_sample(&mut self, framing: &Framing, instant: &Instant, sample: &Sample) -> (wgpu::CommandBuffer, Counts) {
         let gpu = &self.gpu;
-        let view = View::new(&instant.camera, framing.size, sample);
-        let placed: Vec<Placed> = instant.instances.iter().map(|instance| view.place(instance)).collect();
-        let everything: Vec<usize> = (0..placed.len()).collect();
-        let in_view: Vec<usize> = (0..placed.len()).filter(|&index| placed[index].in_view).collect();
-        let drawn = if framing.culling { &in_view } else { &everything };
-
         let mut uniforms = Uniforms::default();
-        let materials = self.materials.bind(gpu, &instant.materials, &mut uniforms);
-        let has_emission = in_view.iter().any(|&index| materials[instant.instances[index].material].emits);
-        let mut batcher = Batcher::new(&instant.instances, &placed, &materials);
-        let batches = batcher.batch_for_view(gpu, &mut self.meshes, drawn, &view, sample);
+        let scene =
+            SampleScene::new(gpu, (&mut self.materials, &mut self.tiles), &mut uniforms, framing, instant, sample);
+        let SampleScene { view, placed, .. } = &scene;
+        let drawn = scene.choose(framing.culling, |index| placed[index].in_view);
+        let has_emission = drawn.iter().any(|&index| placed[index].in_view && scene.material(index).emits);
+        let mut batcher = Batcher::new(&scene);
+        let batches = batcher.batch_for_view(gpu, &mut self.meshes, &drawn, sample);
         let view_block = uniforms.push(&ViewBlock::new(view.clip_from_eye, sample, framing.samples));
 
-        // A box that the camera is in does shadow itself.
-        let convex = (0..placed.len()).filter(|&index| {
-            let instance = &instant.instances[index];
-            instance.mesh.is_plainly_convex
-                && !materials[instance.material].traits.cuts_out
-                && !placed[index].holds(glam::DVec3::ZERO)
-        });
-        let scene = cascades::Scene {
-            view: &view,
-            placed: &placed,
-            floor: convex.max_by(|&a, &b| placed[a].diagonal.total_cmp(&placed[b].diagonal)),
-        };
-        let sky = self.skies.prepare(gpu, &instant.sky, sample.choice[2]);
+        let shadowed = cascades::Scene { view, placed, floor: scene.floor() };
+        let unlit =
+            LightingBlock::new(view, self.skies.prepare(gpu, &instant.sky, sample.choice[2]), instant.sky.air.as_ref());
         let mut lights = Vec::new();
         for sun in &instant.suns {
-            let sun = Sunlight::new(sun, &scene, sample, framing.samples, gpu.longest_side());
+            let sun = Sunlight::new(sun, &shadowed, sample, framing.samples, gpu.longest_side());
             let shadow_draws = sun.maps().map(|cascade| {
-                let casters = if framing.culling { &cascade.casters } else { &everything };
+                let casters = scene.choose(framing.culling, |index| cascade.casters.binary_search(&index).is_ok());
                 let view_block =
                     uniforms.push(&ViewBlock::new(sun.cascades.clip_from_eye(cascade), sample, framing.samples));
-                (view_block, batcher.batch_for_shadow(gpu, &mut self.meshes, casters, cascade.texel, sun.direction))
+                (view_block, batcher.batch_for_shadow(gpu, &mut self.meshes, &casters, cascade.texel, sun.direction))
             });
             let shadow_draws: Vec<ShadowDraws> = shadow_draws.collect();
-            lights
-                .push((uniforms.push(&LightingBlock::new(&view, sky, Some(&sun), sample)), Some((sun, shadow_draws))));
+            lights.push((uniforms.push(&unlit.with_sun(&sun, view, sample)), Some((sun, shadow_draws))));
         }
         if lights.is_empty() {
-            lights.push((uniforms.push(&LightingBlock::new(&view, sky, None, sample)), None));
+            lights.push((uniforms.push(&unlit), None));
         }
 
         let (uniforms, buffers) = (uniforms.upload(gpu, &self.uniforms_layout), batcher.upload(gpu));
-        let resources = Resources { gpu, uniforms: &uniforms, materials: &materials, buffers: &buffers, later: None };
+        let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: None };
         let [surfaces, depth, sum] =
             [&mut self.surfaces, &mut self.depth, &mut self.sum].map(|target| target.sized(gpu, framing.size));
         let emission = has_emission.then(|| self.emission.sized(gpu, framing.size));
@@ -213,6 +206,7 @@ impl Renderer {
             pass.set_bind_group(1, &inputs, &[]);
             let layer = Layer {
                 is_sky: false,
+                has_air: instant.sky.air.is_some(),
                 is_first,
                 has_sun: sun.is_some(),
                 softens: sun.as_ref().is_some_and(|(sun, _)| sun.spread > 0.0),
@@ -224,11 +218,17 @@ impl Renderer {
                 self.light_pass.draw(
                     gpu,
                     &mut pass,
-                    Layer { is_sky: true, has_panorama: instant.sky.backdrop.panorama.is_some(), ..Layer::default() },
+                    Layer {
+                        is_sky: true,
+                        has_air: layer.has_air,
+                        has_panorama: instant.sky.backdrop.panorama.is_some(),
+                        ..Layer::default()
+                    },
                 );
             }
         }
-        (encoder.finish(), Counts { drawn: drawn.len(), culled: placed.len() - drawn.len() })
+        let drawn = drawn.iter().filter(|&&index| scene.tile(index).is_none()).count();
+        (encoder.finish(), Counts { drawn, culled: instant.instances.len() - drawn })
     }
 }
 

@@ -9,9 +9,10 @@ use super::{
     Renderer,
     batches::Batcher,
     mesh_pass::{Output, Resources, ViewBlock},
+    sample_scene::SampleScene,
     targets::{begin_pass, color_attachment, read_back},
     uniforms::Uniforms,
-    view::{Placed, View},
+    view::View,
 };
 use crate::{
     error::Result,
@@ -109,12 +110,14 @@ impl Renderer {
         let mut mattes = Mattes { names: IndexSet::new(), ranks: Grid::filled(framing.size, [(0, 0.0); MATTE_RANKS]) };
         for sample in sampling::samples(framing.samples) {
             let instant = instant_of(&sample);
-            let name_of: Vec<u32> =
-                instant.instances.iter().map(|each| mattes.names.insert_full(each.label.clone()).0 as u32).collect();
-            let (data, instance_of_row) = self.draw_data(framing, [&instant, &instant], &sample)?;
+            // What is out of view is named too, so that a compositor can pick it on any frame.
+            mattes.names.extend(instant.instances.iter().map(|each| each.label.clone()));
+            let (data, labels) = self.draw_data(framing, [&instant, &instant], &sample)?;
+            let name_of_row: Vec<u32> =
+                labels.into_iter().map(|label| mattes.names.insert_full(label).0 as u32).collect();
             for (ranks, &[row, ..]) in mattes.ranks.pixels.iter_mut().zip(&data.pixels).filter(|(_, data)| data[0] > 0)
             {
-                let name = name_of[instance_of_row[row as usize - 1]];
+                let name = name_of_row[row as usize - 1];
                 if let Some(rank) = ranks.iter_mut().find(|(known, count)| *known == name || *count == 0.0) {
                     *rank = (name, rank.1 + 1.0);
                 }
@@ -127,30 +130,34 @@ impl Renderer {
         Ok(mattes)
     }
 
-    /// Leaves depth and normals in their targets. Also returns the instance of each row.
+    /// Leaves depth and normals in their targets. Also returns the label of each row.
     fn draw_data(
         &mut self,
         framing: &Framing,
         instants: [&Instant; 2],
         sample: &Sample,
-    ) -> Result<(Grid<Data>, Vec<usize>)> {
+    ) -> Result<(Grid<Data>, Vec<Arc<str>>)> {
         let gpu = &self.gpu;
-        let [(view, placed), (later_view, later_placed)] = instants.map(|instant| {
-            let view = View::new(&instant.camera, framing.size, sample);
-            let placed: Vec<Placed> = instant.instances.iter().map(|instance| view.place(instance)).collect();
-            (view, placed)
-        });
         let mut uniforms = Uniforms::default();
-        let materials = self.materials.bind(gpu, &instants[0].materials, &mut uniforms);
-        let mut batcher = Batcher::new(&instants[0].instances, &placed, &materials);
-        let in_view: Vec<usize> = (0..placed.len()).filter(|&index| placed[index].in_view).collect();
-        let batches = batcher.batch_for_view(gpu, &mut self.meshes, &in_view, &view, sample);
-        let view_block = uniforms
-            .push(&ViewBlock::new(view.clip_from_eye, sample, framing.samples).with_later(later_view.clip_from_eye));
-        let (buffers, later) = (batcher.upload(gpu), batcher.upload_as(gpu, &instants[1].instances, &later_placed));
+        let scene =
+            SampleScene::new(gpu, (&mut self.materials, &mut self.tiles), &mut uniforms, framing, instants[0], sample);
+        let later_view = View::new(&instants[1].camera, framing.size, sample);
+        let mut batcher = Batcher::new(&scene);
+        let batches = batcher.batch_for_view(
+            gpu,
+            &mut self.meshes,
+            &scene.choose(true, |index| scene.placed[index].in_view),
+            sample,
+        );
+        let view_block = uniforms.push(
+            &ViewBlock::new(scene.view.clip_from_eye, sample, framing.samples).with_later(later_view.clip_from_eye),
+        );
+        let (buffers, later) = (
+            batcher.upload(gpu),
+            batcher.upload_as(gpu, &instants[1].instances, &scene.place(instants[1], &later_view)),
+        );
         let uniforms = uniforms.upload(gpu, &self.uniforms_layout);
-        let resources =
-            Resources { gpu, uniforms: &uniforms, materials: &materials, buffers: &buffers, later: Some(&later) };
+        let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: Some(&later) };
 
         let [data, normals, depth] =
             [&mut self.surfaces, &mut self.emission, &mut self.depth].map(|target| target.sized(gpu, framing.size));
@@ -165,7 +172,10 @@ impl Renderer {
         self.mesh_pass.draw(&mut pass, &resources, Output::Data, view_block, &batches);
         drop(pass);
         gpu.queue.submit([encoder.finish()]);
-        Ok((read_back(gpu, &data)?, batcher.into_rows()))
+        Ok((
+            read_back(gpu, &data)?,
+            batcher.into_rows().into_iter().map(|drawable| scene.label(drawable).clone()).collect(),
+        ))
     }
 }
 

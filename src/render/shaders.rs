@@ -4,8 +4,19 @@ macro_rules! embed {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../shaders/", $name, ".wgsl")))),*] };
 }
 
-pub const FILES: &[(&str, &str)] =
-    embed!("brdf", "common", "lighting", "mesh", "mesh_data", "shadow", "sky", "surface");
+pub const FILES: &[(&str, &str)] = embed!(
+    "atmosphere",
+    "brdf",
+    "common",
+    "lighting",
+    "mesh",
+    "mesh_data",
+    "palette",
+    "shadow",
+    "sky",
+    "surface",
+    "terrain"
+);
 
 fn source(name: &str) -> String {
     fn append<'a>(name: &'a str, seen: &mut Vec<&'a str>, source: &mut String) {

@@ -8,7 +8,7 @@ use glam::{DAffine3, DMat4, DVec2, DVec3, DVec4, UVec2, dvec4};
 use crate::{
     geometry::bounds::Bounds,
     scene::{
-        instant::{Instance, Projection, Viewpoint},
+        instant::{Projection, Viewpoint},
         sampling::Sample,
     },
 };
@@ -82,10 +82,8 @@ impl View {
         })
     }
 
-    pub fn place(&self, instance: &Instance) -> Placed {
-        let eye_from_mesh =
-            DAffine3 { translation: instance.world_from_mesh.translation - self.eye, ..instance.world_from_mesh };
-        let bounds = instance.bounds();
+    pub fn place_box(&self, world_from_mesh: &DAffine3, bounds: Bounds) -> Placed {
+        let eye_from_mesh = DAffine3 { translation: world_from_mesh.translation - self.eye, ..*world_from_mesh };
         let centre = eye_from_mesh.transform_point3(bounds.centre());
         let reach_along = |axis: DVec3| (eye_from_mesh.matrix3.transpose() * axis).abs().dot(bounds.size()) / 2.0;
         let (depth, reach) = (centre.dot(self.forward), reach_along(self.forward));

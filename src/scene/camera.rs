@@ -71,28 +71,39 @@ impl Camera {
         targets.chain(self.node.map(|(anchor, _)| anchor))
     }
 
+    pub fn clearance_key(&self) -> Option<&crate::diagnostic::Span> {
+        self.table.place.key("clearance")
+    }
+
     pub fn lags(&self) -> bool {
         self.table.lag.keys().iter().any(|key| key.value > 0.0)
     }
 
     /// `world_from_camera`, which has no scale.
-    pub fn place(&self, world_from_parent: &DAffine3, stage: &mut Stage<'_>) -> DAffine3 {
+    pub fn place(&self, thing: usize, world_from_parent: &DAffine3, stage: &mut Stage<'_>) -> DAffine3 {
         let (table, now) = (&self.table, stage.now);
-        let own_position = world_from_parent.transform_point3(table.position.at(now));
-        let (position, mut rotation) = match (self.node, self.aim(stage), &table.orbit) {
-            (Some((node, _)), ..) => {
-                let world_from_node = stage.world_from(node);
-                (world_from_node.translation, rotation_of(&world_from_node))
-            }
-            (None, Some(target), Some(orbit)) => {
-                let outward = rotation_of(world_from_parent)
-                    * direction_from_degrees(orbit.azimuth.at(now), orbit.elevation.at(now));
-                (target + outward * orbit.radius.at(now), looking_along(-outward))
-            }
-            (None, Some(target), None) => (own_position, looking_along(target - own_position)),
-            (None, None, _) => {
-                (own_position, rotation_of(world_from_parent) * rotation_from_degrees(table.rotation.at(now)))
-            }
+        let (node, target) = (self.node.map(|(node, _)| stage.world_from(node)), self.aim(stage));
+        let outward = table.orbit.as_ref().map(|orbit| {
+            (
+                rotation_of(world_from_parent) * direction_from_degrees(orbit.azimuth.at(now), orbit.elevation.at(now)),
+                orbit.radius.at(now),
+            )
+        });
+        let planned = match (node, target.zip(outward)) {
+            (Some(world_from_node), _) => world_from_node.translation,
+            (None, Some((target, (outward, radius)))) => target + outward * radius,
+            (None, None) => stage.locate(thing, world_from_parent, table.position.at(now)),
+        };
+        let position = table
+            .clearance
+            .as_ref()
+            .map_or(planned, |clearance| kept_clear(planned, stage.ground_at(planned), clearance.at(now)));
+        let mut rotation = match (node, target, outward) {
+            (Some(world_from_node), ..) => rotation_of(&world_from_node),
+            // An orbit of no radius still has a direction.
+            (None, _, Some((outward, _))) if position == planned => looking_along(-outward),
+            (None, Some(target), _) => looking_along(target - position),
+            (None, None, _) => rotation_of(world_from_parent) * rotation_from_degrees(table.rotation.at(now)),
         };
         rotation *= DQuat::from_rotation_z(table.roll.at(now).to_radians());
         if let (Some(shake), Some(phase)) = (&table.shake, &self.shake_phase) {
@@ -160,6 +171,13 @@ impl Camera {
         }
         viewpoint
     }
+}
+
+/// A smooth maximum, so that the camera eases onto its floor and does not hit it.
+fn kept_clear(point: DVec3, ground: f64, clearance: f64) -> DVec3 {
+    let (floor, band) = (ground + clearance, (clearance / 2.0).max(1e-9));
+    let overlap = (band - (point.y - floor).abs()).max(0.0);
+    point.with_y(point.y.max(floor) + overlap * overlap / (4.0 * band))
 }
 
 fn resolve<T: Copy>(

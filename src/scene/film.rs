@@ -64,7 +64,8 @@ impl Film {
     }
 
     fn new(Loaded { timeline, clocks, digest }: Loaded, problems: &mut Diagnostics) -> Self {
-        let Timeline { film, render, marker, sky, light, camera, shot, object, title, audio, place, .. } = timeline;
+        let Timeline { film, render, marker, sky, light, camera, shot, object, terrain, title, audio, place, .. } =
+            timeline;
         let header = place.near("film");
         let size = UVec2::from(film.size);
         if let Err(message) = check_size(size) {
@@ -85,7 +86,11 @@ impl Film {
 
         let mut assets = Assets::default();
         let cameras: Vec<Text> = camera.0.iter().map(|(name, _)| name.clone()).collect();
-        let graph = Graph::new(Tables { objects: object, cameras: camera, lights: light, sky }, &mut assets, problems);
+        let graph = Graph::new(
+            Tables { objects: object, cameras: camera, lights: light, terrains: terrain, sky },
+            &mut assets,
+            problems,
+        );
 
         let mut events: Vec<(&Span, String, f64)> = Vec::new();
         events.extend(

@@ -6,12 +6,13 @@ use super::{
     lighting::Lighting,
     names::{Anchor, Contents, Names},
     object::Object,
+    terrain::Terrain,
 };
 use crate::{
     diagnostic::{Diagnostic, Diagnostics},
     timeline::{
         Named, Text,
-        tables::{CameraTable, LightTable, ObjectTable, SkyTable},
+        tables::{CameraTable, LightTable, ObjectTable, SkyTable, TerrainTable},
     },
 };
 
@@ -27,12 +28,15 @@ pub struct Graph {
 
 pub struct Thing {
     pub parent: Option<Anchor>,
+    /// The terrain that its y counts from.
+    pub above: Option<usize>,
     pub kind: Kind,
 }
 
 pub enum Kind {
     Object(Box<Object>),
     Camera(Box<Camera>),
+    Terrain(Box<Terrain>),
     /// An index into the lighting's suns.
     Sun(usize),
     /// Holds the place of a table with a problem, while the others are checked.
@@ -43,25 +47,33 @@ pub struct Tables {
     pub objects: Named<ObjectTable>,
     pub cameras: Named<CameraTable>,
     pub lights: Named<LightTable>,
+    pub terrains: Named<TerrainTable>,
     pub sky: Option<SkyTable>,
 }
 
 impl Graph {
     pub fn new(tables: Tables, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
-        let mut names = Names::default();
-        let mut declared: Vec<(Option<Text>, Kind)> = Vec::new();
+        let (mut names, has_terrain) = (Names::default(), !tables.terrains.0.is_empty());
+        let mut declared: Vec<([Option<Text>; 2], Kind)> = Vec::new();
         for (name, table) in tables.objects.0 {
-            let parent = table.as_ref().and_then(|table| table.parent.clone());
+            let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
             let object = table.and_then(|table| Object::new(&name.value, table, assets, problems));
             let contents = object.as_ref().map_or(Contents::Unreadable, Object::contents);
             if names.declare(&name, contents, problems) {
-                declared.push((parent, object.map_or(Kind::Unreadable, |object| Kind::Object(object.into()))));
+                declared.push((carriers, object.map_or(Kind::Unreadable, |object| Kind::Object(object.into()))));
+            }
+        }
+        for (name, table) in tables.terrains.0 {
+            let terrain = table.and_then(|table| Terrain::new(&name.value, table, assets, problems));
+            if names.declare(&name, Contents::Nothing, problems) {
+                declared
+                    .push(([None, None], terrain.map_or(Kind::Unreadable, |terrain| Kind::Terrain(terrain.into()))));
             }
         }
         let mut suns = Vec::new();
         for (name, table) in tables.lights.0 {
             if names.declare(&name, Contents::Nothing, problems) {
-                declared.push((None, if table.is_some() { Kind::Sun(suns.len()) } else { Kind::Unreadable }));
+                declared.push(([None, None], if table.is_some() { Kind::Sun(suns.len()) } else { Kind::Unreadable }));
                 suns.extend(table);
             }
         }
@@ -69,18 +81,40 @@ impl Graph {
         let mut cameras = tables.cameras.0;
         cameras.retain(|(name, _)| names.declare(name, Contents::Nothing, problems));
         for (_, table) in cameras {
-            let parent = table.as_ref().and_then(|table| table.parent.clone());
+            let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
             let camera = table.and_then(|table| Camera::new(table, &names, problems));
-            declared.push((parent, camera.map_or(Kind::Unreadable, |camera| Kind::Camera(camera.into()))));
+            declared.push((carriers, camera.map_or(Kind::Unreadable, |camera| Kind::Camera(camera.into()))));
         }
-        let thing = |(parent, kind): (Option<Text>, Kind)| Thing {
-            parent: parent.and_then(|name| names.resolve(&name, problems)),
-            kind,
+        let may_be_terrain: Vec<bool> =
+            declared.iter().map(|(_, kind)| matches!(kind, Kind::Terrain(_) | Kind::Unreadable)).collect();
+        let thing = |([parent, above], kind): ([Option<Text>; 2], Kind)| {
+            let above = above.and_then(|name| {
+                let thing = names.resolve(&name, problems)?.thing;
+                may_be_terrain[thing].then_some(thing).or_else(|| {
+                    problems.error(&name.span, format!("`{}` is not a terrain", name.value));
+                    None
+                })
+            });
+            Thing { parent: parent.and_then(|name| names.resolve(&name, problems)), above, kind }
         };
         let things = declared.into_iter().map(thing).collect();
         let graph = Self { names, things, lighting: Lighting::new(tables.sky, suns, assets, problems) };
         graph.check_dependencies(problems);
+        for camera in (0..graph.things.len()).filter_map(|thing| graph.camera(thing)).filter(|_| !has_terrain) {
+            camera.clearance_key().inspect(|span| problems.error(span, "`clearance` means nothing without a terrain"));
+        }
         graph
+    }
+
+    pub fn terrain(&self, thing: usize) -> Option<&Terrain> {
+        match &self.things[thing].kind {
+            Kind::Terrain(terrain) => Some(terrain),
+            _ => None,
+        }
+    }
+
+    pub fn terrains(&self) -> impl Iterator<Item = &Terrain> {
+        (0..self.things.len()).filter_map(|thing| self.terrain(thing))
     }
 
     pub fn camera(&self, thing: usize) -> Option<&Camera> {

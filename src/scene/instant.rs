@@ -6,7 +6,10 @@ use glam::{DAffine3, DQuat, DVec3, Mat4, UVec2, Vec3};
 use serde::Serialize;
 
 use super::{material::Material, panorama::Panorama};
-use crate::geometry::{bounds::Bounds, mesh::Mesh};
+use crate::{
+    geometry::{bounds::Bounds, mesh::Mesh},
+    terrain::land::Land,
+};
 
 #[derive(Debug, Serialize)]
 pub struct Instant {
@@ -16,6 +19,7 @@ pub struct Instant {
     pub materials: Vec<Material>,
     /// Switches are read at the frame's own time, so every instant of a frame lists the same meshes in one order.
     pub instances: Vec<Instance>,
+    pub fields: Vec<HeightField>,
 }
 
 /// What is the same for every instant of a frame.
@@ -67,6 +71,43 @@ pub struct Sky {
     pub backdrop: Dome,
     /// Radians, clockwise from above.
     pub rotation: f32,
+    pub air: Option<Air>,
+}
+
+/// What a preset sky has besides its panoramas.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Air {
+    /// The haze's, per metre, at the world's y of `floor`. It thins by e over each `scale_height` metres above.
+    pub extinction: Vec3,
+    pub floor: f64,
+    pub scale_height: f32,
+    /// For its disc.
+    pub sun: Sun,
+    pub stars: f32,
+}
+
+#[derive(Debug, Serialize)]
+pub struct HeightField {
+    pub label: Arc<str>,
+    pub land: Arc<Land>,
+    /// Of the land's middle, at height 0.
+    pub position: DVec3,
+    pub exaggeration: f64,
+    pub palette: Palette,
+    /// Its colour multiplies the palette's.
+    pub material: Material,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub enum Palette {
+    /// The land's picture as it is, or white.
+    Plain,
+    Mars {
+        dust: Vec3,
+        rock: Vec3,
+        slope_weight: f32,
+    },
+    Altitude,
 }
 
 /// A panorama times a tint, or the tint alone all around.

@@ -1,13 +1,15 @@
 //! The sky and the suns.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use glam::{DQuat, DVec3, UVec2, Vec3};
 
 use super::{
     assets::Assets,
-    instant::{Dome, Sky, Sun},
+    atmosphere::{Planet, Skies},
+    instant::{Air, Dome, Sky, Sun},
     panorama::Panorama,
+    sky_box,
 };
 use crate::{
     anim::{clock::Now, transform::direction_from_degrees},
@@ -27,30 +29,43 @@ pub struct Lighting {
     light: Option<Arc<Panorama>>,
     /// That spot's direction and lux.
     spot: (DVec3, Vec3),
+    /// A preset's panoramas for the sine of the sun's elevation that was last asked for.
+    last_skies: Mutex<Option<(f32, Skies)>>,
 }
 
 impl Lighting {
     pub fn new(sky: Option<SkyTable>, suns: Vec<LightTable>, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
-        if let Some(sky) = sky.as_ref().filter(|sky| sky.place.lacks(&["hdri", "color"])) {
-            problems.error(&sky.place.span, "a sky needs `hdri` or `color`");
+        if let Some(sky) = sky.as_ref().filter(|sky| sky.place.lacks(&["hdri", "color", "faces", "preset"])) {
+            problems.error(&sky.place.span, "a sky needs one of `hdri`, `faces`, `color` and `preset`");
+        }
+        if let Some(sky) = &sky {
+            sky.place.require(&["flip"], &["faces"], problems);
+            sky.place.require(&["haze"], &["preset"], problems);
         }
         if let Some(extra) = suns.get(MOST_SUNS) {
             problems.error(&extra.place.span, format!("the limit is {MOST_SUNS} suns"));
         }
-        let backdrop = sky.as_ref().and_then(|sky| assets.panorama(sky.hdri.as_ref()?, problems));
+        let backdrop = sky.as_ref().and_then(|sky| match (&sky.hdri, &sky.faces) {
+            (_, Some(files)) => {
+                let faces = files.each_ref().map(|file| assets.panorama(file, problems));
+                let faces: Option<Vec<&Panorama>> = faces.iter().map(Option::as_deref).collect();
+                Some(Arc::new(sky_box::panorama(faces?.try_into().ok()?, sky.flip)))
+            }
+            (file, None) => assets.panorama(file.as_ref()?, problems),
+        });
         let (mut light, mut spot) = (backdrop.clone(), (DVec3::Y, Vec3::ZERO));
         if let Some(sun) = suns.iter().find(|sun| sun.from_sky) {
             if let Some(found) = backdrop.as_deref().map(Panorama::brightest_spot) {
                 (light, spot) =
                     (Some(Arc::new(found.rest)), (found.direction.as_dvec3().normalize(), found.illuminance));
-            } else if sky.as_ref().is_none_or(|sky| sky.place.lacks(&["hdri"])) {
-                problems.error(sun.place.near("from_sky"), "`from_sky` needs a `[sky]` with an `hdri`");
+            } else if sky.as_ref().is_none_or(|sky| sky.place.lacks(&["hdri", "faces"])) {
+                problems.error(sun.place.near("from_sky"), "`from_sky` needs a `[sky]` with `hdri` or `faces`");
             }
         }
         if sky.is_none() && suns.is_empty() {
             light = Some(Arc::new(studio()));
         }
-        Self { sky, suns, backdrop, light, spot }
+        Self { sky, suns, backdrop, light, spot, last_skies: Mutex::default() }
     }
 
     fn sky_rotation(&self, now: Now) -> f64 {
@@ -65,7 +80,8 @@ impl Lighting {
         }
     }
 
-    pub fn at(&self, now: Now) -> (Sky, Vec<Sun>) {
+    /// `floor` is the world's y at which haze is thickest.
+    pub fn at(&self, now: Now, floor: f64) -> (Sky, Vec<Sun>) {
         if self.sky.is_none() && self.suns.is_empty() {
             let key =
                 Sun { direction: direction_from_degrees(220.0, 50.0), illuminance: Vec3::splat(2.2), radius: 0.1 };
@@ -78,22 +94,72 @@ impl Lighting {
             (sky.color.as_ref().map_or(DVec3::ONE, |color| color.at(now).0) * sky.intensity.at(now)).as_vec3()
         });
         let dome = |panorama: &Option<Arc<Panorama>>| Dome { panorama: panorama.clone(), tint };
-        let sky =
-            Sky { light: dome(&self.light), backdrop: dome(&self.backdrop), rotation: self.sky_rotation(now) as f32 };
-        let sun = |(index, table): (usize, &LightTable)| {
-            let LightKind::Sun = table.kind;
-            let usual = if table.from_sky { self.spot.1 * tint } else { Vec3::splat(DEFAULT_LUX) };
-            let usual_color = if luminance(usual) > 0.0 { usual / luminance(usual) } else { Vec3::ONE };
-            let lux = table.intensity.as_ref().map_or(luminance(usual), |lux| lux.at(now) as f32);
-            let illuminance = table.color.as_ref().map_or(usual_color, |color| color.at(now).0.as_vec3()) * lux;
-            let sun = Sun {
-                direction: self.direction(index, now),
-                illuminance,
-                radius: table.diameter.at(now).to_radians() / 2.0,
-            };
-            (table.visible.is_on(now) && illuminance != Vec3::ZERO).then_some(sun)
+        let sky = Sky {
+            light: dome(&self.light),
+            backdrop: dome(&self.backdrop),
+            rotation: self.sky_rotation(now) as f32,
+            air: None,
         };
-        (sky, self.suns.iter().enumerate().filter_map(sun).collect())
+        let mut suns: Vec<Sun> = (0..self.suns.len()).map(|index| self.sun(index, tint, now)).collect();
+        let sky = match self.sky.as_ref().and_then(|table| Some((table, table.preset?))) {
+            Some((table, planet)) => self.preset(planet, table, &mut suns, now, floor),
+            None => sky,
+        };
+        let is_on = |index: usize| self.suns.get(index).is_none_or(|table| table.visible.is_on(now));
+        (
+            sky,
+            suns.into_iter()
+                .enumerate()
+                .filter(|(index, sun)| is_on(*index) && sun.illuminance != Vec3::ZERO)
+                .map(|(_, sun)| sun)
+                .collect(),
+        )
+    }
+
+    /// `tint` is the sky's.
+    fn sun(&self, index: usize, tint: Vec3, now: Now) -> Sun {
+        let table @ LightTable { kind: LightKind::Sun, .. } = &self.suns[index];
+        let usual = if table.from_sky { self.spot.1 * tint } else { Vec3::splat(DEFAULT_LUX) };
+        let usual_color = if luminance(usual) > 0.0 { usual / luminance(usual) } else { Vec3::ONE };
+        let lux = table.intensity.as_ref().map_or(luminance(usual), |lux| lux.at(now) as f32);
+        let illuminance = table.color.as_ref().map_or(usual_color, |color| color.at(now).0.as_vec3()) * lux;
+        Sun { direction: self.direction(index, now), illuminance, radius: table.diameter.at(now).to_radians() / 2.0 }
+    }
+
+    /// The sky of the first sun, which the air dims and reddens in turn. With no sun, it adds one.
+    fn preset(&self, planet: Planet, table: &SkyTable, suns: &mut Vec<Sun>, now: Now, floor: f64) -> Sky {
+        // The sky changes slowly and costs much, so it is made for the frame's own time.
+        let toward_sun =
+            if suns.is_empty() { direction_from_degrees(135.0, 45.0) } else { self.direction(0, now.of_frame()) };
+        if suns.is_empty() {
+            suns.push(Sun {
+                direction: toward_sun,
+                illuminance: Vec3::splat(DEFAULT_LUX),
+                radius: 0.265f64.to_radians(),
+            });
+        }
+        let sine = toward_sun.y as f32;
+        let kept = self.last_skies.lock().ok().and_then(|last| last.clone()).filter(|(made_for, _)| *made_for == sine);
+        let (_, skies) = kept.unwrap_or_else(|| (sine, planet.skies(sine)));
+        let _ = self.last_skies.lock().map(|mut last| *last = Some((sine, skies.clone())));
+
+        let tint = suns[0].illuminance * table.intensity.at(now) as f32;
+        let first = &mut suns[0];
+        first.illuminance *= planet.sunlight(first.direction.y as f32);
+        let (extinction, scale_height) = planet.haze();
+        let stars = luminance(tint) * (-sine * 8.0 - 0.3).clamp(0.0, 1.0).powi(2);
+        Sky {
+            light: Dome { panorama: Some(skies.light), tint },
+            backdrop: Dome { panorama: Some(skies.backdrop), tint },
+            rotation: toward_sun.z.atan2(toward_sun.x) as f32,
+            air: Some(Air {
+                extinction: extinction * table.haze.at(now) as f32,
+                floor,
+                scale_height,
+                sun: suns[0],
+                stars,
+            }),
+        }
     }
 }
 

@@ -39,8 +39,11 @@ impl Names {
     pub fn declare(&mut self, name: &Text, contents: Contents, problems: &mut Diagnostics) -> bool {
         if let Some((first, _)) = self.0.get(&name.value) {
             let error = Diagnostic::error(&name.span, format!("two things are named `{}`", name.value));
-            problems
-                .push(error.related(first, "the other one").help("objects, cameras and lights share one name space"));
+            problems.push(
+                error
+                    .related(first, "the other one")
+                    .help("objects, terrains, cameras and lights share one name space"),
+            );
             return false;
         }
         self.0.insert(name.value.clone(), (name.span.clone(), contents));

@@ -24,7 +24,7 @@ use crate::{
     },
     import::model::Model,
     timeline::{
-        tables::{ClipTable, ObjectTable},
+        tables::{ClipTable, MaterialTable, ObjectTable},
         values::Extents,
     },
 };
@@ -150,29 +150,35 @@ impl Object {
         }
     }
 
-    /// `material` with what the timeline says about it.
     fn restyled(&self, mut material: Material, now: Now) -> Material {
-        let Some(table) = &self.table.material else { return material };
-        let number = |keys: &Option<Keys<f64>>, own: f32| keys.as_ref().map_or(own, |keys| keys.at(now) as f32);
-        if let Some(color) = &table.color {
-            material.color = color.at(now).0.as_vec3().extend(material.color.w);
-        }
-        if let Some(emission) = &table.emission {
-            material.emission = emission.at(now).0.as_vec3();
-        }
         if let Some(texture) = &self.texture {
             material.maps.color = Some(Map { texture: texture.clone(), sampling: Sampling::default() });
             material.alpha = if texture.has_alpha { Alpha::Mask(0.5) } else { material.alpha };
         }
-        Material {
-            emission: material.emission * table.emission_strength.at(now) as f32,
-            roughness: number(&table.roughness, material.roughness),
-            metallic: number(&table.metallic, material.metallic),
-            specular: number(&table.specular, material.specular),
-            uv_scale: table.texture_repeat.at(now).as_vec2(),
-            unlit: table.unlit.as_ref().map_or(material.unlit, |unlit| unlit.is_on(now)),
-            ..material
+        match &self.table.material {
+            Some(table) => restyled(material, table, now),
+            None => material,
         }
+    }
+}
+
+/// `material` with what the timeline says about it, its texture aside.
+pub fn restyled(mut material: Material, table: &MaterialTable, now: Now) -> Material {
+    let number = |keys: &Option<Keys<f64>>, own: f32| keys.as_ref().map_or(own, |keys| keys.at(now) as f32);
+    if let Some(color) = &table.color {
+        material.color = color.at(now).0.as_vec3().extend(material.color.w);
+    }
+    if let Some(emission) = &table.emission {
+        material.emission = emission.at(now).0.as_vec3();
+    }
+    Material {
+        emission: material.emission * table.emission_strength.at(now) as f32,
+        roughness: number(&table.roughness, material.roughness),
+        metallic: number(&table.metallic, material.metallic),
+        specular: number(&table.specular, material.specular),
+        uv_scale: table.texture_repeat.at(now).as_vec2(),
+        unlit: table.unlit.as_ref().map_or(material.unlit, |unlit| unlit.is_on(now)),
+        ..material
     }
 }
 

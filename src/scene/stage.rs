@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
 use super::{
     graph::{Graph, Kind},
@@ -39,6 +39,18 @@ impl<'a> Stage<'a> {
         }
     }
 
+    /// A thing's `position`, in the world. With `above`, its y counts from that terrain's surface.
+    pub fn locate(&self, thing: usize, world_from_parent: &DAffine3, position: DVec3) -> DVec3 {
+        let point = world_from_parent.transform_point3(position);
+        let terrain = self.graph.things[thing].above.and_then(|terrain| self.graph.terrain(terrain));
+        terrain.map_or(point, |terrain| point.with_y(terrain.surface(point, self.now) + position.y))
+    }
+
+    /// The world's y on the highest terrain there.
+    pub fn ground_at(&self, point: DVec3) -> f64 {
+        self.graph.terrains().map(|terrain| terrain.surface(point, self.now)).fold(f64::NEG_INFINITY, f64::max)
+    }
+
     fn place(&mut self, index: usize) -> (DAffine3, bool) {
         if let Some(placed) = self.placed.get(&index) {
             return *placed;
@@ -48,9 +60,15 @@ impl<'a> Stage<'a> {
         let parent_shows = thing.parent.is_none_or(|parent| self.place(parent.thing).1);
         let placed = match &thing.kind {
             Kind::Object(object) => {
-                (world_from_parent * object.parent_from_object(self.now), parent_shows && object.shows(self.now))
+                let parent_from_object = object.parent_from_object(self.now);
+                let translation = self.locate(index, &world_from_parent, parent_from_object.translation);
+                (
+                    DAffine3 { translation, ..world_from_parent * parent_from_object },
+                    parent_shows && object.shows(self.now),
+                )
             }
-            Kind::Camera(camera) => (camera.place(&world_from_parent, self), true),
+            Kind::Camera(camera) => (camera.place(index, &world_from_parent, self), true),
+            Kind::Terrain(terrain) => (DAffine3::from_translation(terrain.position(self.now)), true),
             Kind::Sun(sun) => {
                 (DAffine3::from_quat(looking_along(-self.graph.lighting.direction(*sun, self.now))), true)
             }
@@ -67,9 +85,17 @@ impl<'a> Stage<'a> {
     }
 
     pub fn instant(mut self, camera: usize, aspect: f64) -> Instant {
-        let (sky, suns) = self.graph.lighting.at(self.now);
-        let mut instant =
-            Instant { camera: self.viewpoint(camera, aspect), sky, suns, materials: Vec::new(), instances: Vec::new() };
+        let floor = self.graph.terrains().map(|terrain| terrain.floor(self.now)).reduce(f64::min).unwrap_or(0.0);
+        let (sky, suns) = self.graph.lighting.at(self.now, floor);
+        let fields = self.graph.terrains().filter_map(|terrain| terrain.draw(self.now)).collect();
+        let mut instant = Instant {
+            camera: self.viewpoint(camera, aspect),
+            sky,
+            suns,
+            materials: Vec::new(),
+            instances: Vec::new(),
+            fields,
+        };
         for (index, thing) in self.graph.things.iter().enumerate() {
             if let Kind::Object(object) = &thing.kind
                 && let (world_from_object, true) = self.place(index)

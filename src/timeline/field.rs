@@ -172,7 +172,7 @@ impl<T: Field, const N: usize> Field for [T; N] {
     }
 
     fn describe() -> String {
-        format!("a list of {N} numbers")
+        format!("a list of {N} {}s", T::describe().trim_start_matches("a "))
     }
 
     fn schema(limits: Limits) -> Json {

@@ -50,7 +50,7 @@ fn each_kind_of_mistake_is_named() {
         ("render.exposure = [{ t = 1 }]", "`v` is missing"),
         ("sky.color = '#12345'", "is not a colour"),
         ("sky = { color = '#123456', hdri = 'a.hdr' }", "cannot be given together"),
-        ("sky.intensity = 2", "needs `hdri` or `color`"),
+        ("sky.intensity = 2", "needs one of `hdri`"),
         ("light.sun = { kind = 'sun', from_sky = true }", "needs a `[sky]`"),
         ("light.kind = 'sun'", "expected a named table"),
         ("object.a.parent = 'b'\nobject.b.parent = 'a'", "a → b → a"),

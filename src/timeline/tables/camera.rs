@@ -27,6 +27,10 @@ table! {
         node: Option<Text>;
         /// What carries the camera.
         parent: Option<Text>;
+        /// A terrain. The y of `position` then counts from its surface.
+        above: Option<Text>;
+        /// Metres to stay above every terrain. The camera eases up onto that height, and still aims at its target.
+        clearance: Option<Keys<f64>>, in 0.0..=*LENGTH.end();
         /// The vertical field of view in degrees. The default is 40, or the lens of the `node`.
         fov: Option<Keys<f64>>, in 0.001..=179.0;
         /// Millimetres on a sensor 36 mm wide, instead of `fov`.

@@ -1,11 +1,15 @@
 use super::BRIGHTNESS;
 use crate::{
     anim::keys::Keys,
+    scene::{atmosphere::Planet, sky_box::Flip},
     timeline::{
         declare::{table, words},
         values::{Color, FilePath},
     },
 };
+
+words!(Planet { "earth" => Earth, "mars" => Mars });
+words!(Flip { "none" => None, "vertical" => Vertical, "horizontal" => Horizontal, "both" => Both });
 
 table! {
     /// The background, and the light that comes from it. With no sky it is black; with no light either, a
@@ -15,6 +19,15 @@ table! {
         hdri: Option<FilePath>;
         /// One colour all around, in nits, instead of a panorama.
         color: Option<Keys<Color>>;
+        /// A sky box of six pictures: +X, -X, +Y, -Y, +Z and -Z, each oriented as in an OpenGL cube map.
+        faces: Option<[FilePath; 6]>;
+        /// Turns over each of the `faces`, for a set that is stored another way.
+        flip: Flip = "'none'";
+        /// A planet's sky, which follows the first sun from noon to a starry night, and dims and reddens it. With no
+        /// sun, it brings its own.
+        preset: Option<Planet>;
+        /// Multiplies a preset's haze. At 1, half of the light is lost in about 20 km.
+        haze: Keys<f64> = "1", in 0.0..=1e4;
         /// Multiplies the sky's light.
         intensity: Keys<f64> = "1", in BRIGHTNESS;
         /// Degrees, clockwise from above.
@@ -38,7 +51,7 @@ table! {
         azimuth: Keys<f64> = "135";
         /// Degrees above the horizon.
         elevation: Keys<f64> = "45";
-        /// Puts the sun on the brightest point of `[sky] hdri`, and turns it with the sky. The sun takes over
+        /// Puts the sun on the brightest point of an `hdri` or of `faces`, and turns it with the sky. The sun takes over
         /// that spot's light, which then casts shadows and is not counted twice.
         from_sky: bool = "false";
         /// Lux on a surface that faces the sun. The default is 3, or with `from_sky` what the spot gives.

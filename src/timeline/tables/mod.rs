@@ -5,6 +5,7 @@ mod film;
 mod light;
 mod object;
 mod overlay;
+mod terrain;
 
 use std::ops::RangeInclusive;
 
@@ -13,6 +14,7 @@ pub use film::*;
 pub use light::*;
 pub use object::*;
 pub use overlay::*;
+pub use terrain::*;
 
 use super::{Named, declare::table, values::FilePath};
 use crate::anim::clock::END_OF_TIME;
@@ -43,6 +45,7 @@ mod root {
             camera: Named<CameraTable>;
             shot: Vec<ShotTable>;
             object: Named<ObjectTable>;
+            terrain: Named<TerrainTable>;
             title: Vec<TitleTable>;
             audio: Vec<AudioTable>;
         }

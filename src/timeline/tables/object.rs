@@ -32,6 +32,8 @@ table! {
         scale: Keys<Extents> = "1", in -1e6..=1e6;
         /// What carries the object: a name, or a node inside a model such as `"hero/Head"`.
         parent: Option<Text>;
+        /// A terrain. The y of `position` then counts from its surface.
+        above: Option<Text>;
         /// Whether the object and its children are drawn and cast shadows.
         visible: Keys<bool> = "true";
         material: Option<MaterialTable>;

@@ -1,0 +1,100 @@
+//! One sample's instant, made ready to draw: placed in the view, with its materials bound and its terrain in tiles.
+
+use std::sync::Arc;
+
+use super::{
+    device::Gpu,
+    materials::{Bound, Materials},
+    tiles::{Drawn, Tiles},
+    uniforms::Uniforms,
+    view::{Placed, View},
+};
+use crate::scene::{
+    instant::{Framing, Instant},
+    material::Material,
+    sampling::Sample,
+};
+
+/// Its drawables are numbered with the instant's instances first, and the tiles after.
+pub struct SampleScene<'a> {
+    pub instant: &'a Instant,
+    pub view: View,
+    pub placed: Vec<Placed>,
+    pub tiles: Vec<Drawn>,
+    materials: Vec<Bound>,
+}
+
+impl<'a> SampleScene<'a> {
+    pub fn new(
+        gpu: &Gpu,
+        (materials, tiles): (&mut Materials, &mut Tiles),
+        uniforms: &mut Uniforms,
+        framing: &Framing,
+        instant: &'a Instant,
+        sample: &Sample,
+    ) -> Self {
+        let view = View::new(&instant.camera, framing.size, sample);
+        let mut drawn = Vec::new();
+        for (index, field) in instant.fields.iter().enumerate() {
+            let material = Material { normal_scale: field.exaggeration as f32, ..field.material.clone() };
+            drawn.extend(tiles.choose(
+                gpu,
+                (index, field),
+                &materials.bind(gpu, &[material], uniforms)[0],
+                &view,
+                sample,
+            ));
+        }
+        let mut scene = Self {
+            instant,
+            placed: Vec::new(),
+            tiles: drawn,
+            materials: materials.bind(gpu, &instant.materials, uniforms),
+            view,
+        };
+        scene.placed = scene.place(instant, &scene.view);
+        scene
+    }
+
+    /// The same drawables, at any instant of the frame.
+    pub fn place(&self, instant: &Instant, view: &View) -> Vec<Placed> {
+        let instances =
+            instant.instances.iter().map(|instance| view.place_box(&instance.world_from_mesh, instance.bounds()));
+        instances.chain(self.tiles.iter().map(|tile| tile.place(&instant.fields[tile.field], view))).collect()
+    }
+
+    pub fn tile(&self, drawable: usize) -> Option<&Drawn> {
+        self.tiles.get(drawable.checked_sub(self.instant.instances.len())?)
+    }
+
+    pub fn material(&self, drawable: usize) -> &Bound {
+        self.tile(drawable)
+            .map_or_else(|| &self.materials[self.instant.instances[drawable].material], |tile| &tile.material)
+    }
+
+    pub fn label(&self, drawable: usize) -> &Arc<str> {
+        self.tile(drawable)
+            .map_or_else(|| &self.instant.instances[drawable].label, |tile| &self.instant.fields[tile.field].label)
+    }
+
+    /// Those that pass `test`, and with no culling every instance besides. A tile out of view has no maps to draw with.
+    pub fn choose(&self, culling: bool, test: impl Fn(usize) -> bool) -> Vec<usize> {
+        (0..self.placed.len()).filter(|&drawable| test(drawable) || !culling && self.tile(drawable).is_none()).collect()
+    }
+
+    pub fn is_plainly_convex(&self, drawable: usize) -> bool {
+        self.instant.instances.get(drawable).is_some_and(|instance| instance.mesh.is_plainly_convex)
+    }
+
+    /// The largest drawable that cannot shadow itself, which is usually the floor. A box that the camera is in can.
+    pub fn floor(&self) -> Option<usize> {
+        let is_floor = |&each: &usize| {
+            self.is_plainly_convex(each)
+                && !self.material(each).traits.cuts_out
+                && !self.placed[each].holds(glam::DVec3::ZERO)
+        };
+        (0..self.placed.len())
+            .filter(is_floor)
+            .max_by(|&a, &b| self.placed[a].diagonal.total_cmp(&self.placed[b].diagonal))
+    }
+}

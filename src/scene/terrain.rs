@@ -1,0 +1,212 @@
+//! A terrain's table, made into land, and where that land stands at each time.
+
+use std::sync::Arc;
+
+use glam::{DVec2, DVec3, Vec3Swizzles, Vec4};
+
+use super::{
+    assets::Assets,
+    instant::{HeightField, Palette},
+    material::Material,
+    object::restyled,
+};
+use crate::{
+    anim::clock::Now,
+    diagnostic::Diagnostics,
+    digest::{self, Digest},
+    import::{
+        self, Reads,
+        raster::{
+            Format, Raster,
+            map::{Map, Scale},
+        },
+    },
+    picture::Grid,
+    terrain::{
+        drape::Drape,
+        fractal,
+        heights::Heights,
+        land::{Detail, Land},
+    },
+    timeline::{
+        tables::{PaletteName, TerrainTable},
+        values::FilePath,
+    },
+};
+
+const MOST_HEIGHTS: u64 = 1 << 29;
+
+pub struct Terrain {
+    table: TerrainTable,
+    label: Arc<str>,
+    land: Arc<Land>,
+    palette: Option<PaletteName>,
+}
+
+struct Source {
+    heights: Heights,
+    spacing: DVec2,
+    map: Option<Map>,
+    digest: Digest,
+}
+
+impl Terrain {
+    pub fn new(name: &str, table: TerrainTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Self> {
+        check_keys(&table, problems);
+        let mut report = |file: &FilePath, cause: String| {
+            problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display()))
+        };
+        let source = match (&table.heights, &table.fractal) {
+            (Some(file), _) => read_heights(file, &table).map_err(|cause| report(file, cause)).ok(),
+            (None, Some(fractal)) => {
+                let samples = fractal::mountains(fractal.seed, fractal.height as f32, fractal.roughness as f32);
+                let digest =
+                    blake3::hash(bytemuck::cast_slice(&[fractal.seed.into(), fractal.height, fractal.roughness]));
+                let spacing = DVec2::splat(fractal.size / f64::from(samples.size.x - 1));
+                Heights::new(samples).map(|heights| Source { heights, spacing, map: None, digest })
+            }
+            (None, None) => None,
+        };
+        let image = table
+            .image
+            .as_ref()
+            .and_then(|file| read_image(file, source.as_ref()).map_err(|cause| report(file, cause)).ok()?);
+        let Source { heights, spacing, digest, .. } = source?;
+        let (drape, image_digest) = image.unzip();
+
+        let is_colored = drape.as_ref().is_some_and(|drape| !drape.is_grey);
+        if let Some(span) = table.place.key("palette").filter(|_| is_colored) {
+            problems.warning(span, "the image has colours of its own, which are shown in place of the palette's");
+        }
+        let is_bare_fractal = table.fractal.is_some() && table.material.is_none() && drape.is_none();
+        let palette = table.palette.or(is_bare_fractal.then_some(PaletteName::Altitude)).filter(|_| !is_colored);
+        let strength = table.detail.unwrap_or(table.fractal.is_some().into());
+        let detail = Detail {
+            strength: strength as f32,
+            seed: table.fractal.as_ref().map_or(0, |fractal| fractal.seed),
+            coarsest: spacing.max_element(),
+        };
+        let settings =
+            postcard::to_stdvec(&(digest, image_digest, spacing, table.height_range, strength, table.surround));
+        let digest = digest::of_parts(&[&settings.expect("plain data always serialises")]);
+        assets.contents.update(digest.as_bytes());
+        Some(Self {
+            land: Arc::new(Land::new(digest, heights, spacing, detail, drape, table.surround)),
+            label: name.into(),
+            palette,
+            table,
+        })
+    }
+
+    pub fn position(&self, now: Now) -> DVec3 {
+        self.table.position.at(now)
+    }
+
+    /// The world's y on the surface, above or below a point of the world.
+    pub fn surface(&self, point: DVec3, now: Now) -> f64 {
+        let (position, lowest) = (self.position(now), f64::from(self.land.heights.lowest));
+        let height = self.land.height((point - position).xz() / self.land.spacing + self.land.middle());
+        position.y + lowest + (f64::from(height) - lowest) * self.table.exaggeration.at(now)
+    }
+
+    /// The world's y at its lowest point.
+    pub fn floor(&self, now: Now) -> f64 {
+        self.position(now).y + f64::from(self.land.heights.lowest)
+    }
+
+    pub fn draw(&self, now: Now) -> Option<HeightField> {
+        // Tiles are coloured once, so a palette changes by frame and not within the shutter.
+        let (table, frame) = (&self.table, now.of_frame());
+        let palette = match self.palette {
+            None => Palette::Plain,
+            Some(PaletteName::Altitude) => Palette::Altitude,
+            Some(PaletteName::Mars) => Palette::Mars {
+                dust: table.dust_color.at(frame).0.as_vec3(),
+                rock: table.rock_color.at(frame).0.as_vec3(),
+                slope_weight: table.slope_weight.at(frame) as f32,
+            },
+        };
+        let plain = Material { roughness: 1.0, ..Material::default() };
+        let material = match (self.palette, &self.land.drape) {
+            (None, None) => plain,
+            (None, Some(_)) if table.material.is_some() => Material { color: Vec4::ONE, ..plain },
+            _ => Material { color: Vec4::ONE, specular: 0.0, ..plain },
+        };
+        table.visible.is_on(now).then(|| HeightField {
+            label: self.label.clone(),
+            land: self.land.clone(),
+            position: self.position(now),
+            exaggeration: table.exaggeration.at(now),
+            palette,
+            material: table.material.as_ref().map_or(material.clone(), |style| restyled(material, style, now)),
+        })
+    }
+}
+
+fn check_keys(table: &TerrainTable, problems: &mut Diagnostics) {
+    let place = &table.place;
+    if place.lacks(&["heights", "fractal"]) {
+        problems.error(&place.span, "a terrain needs `heights` or `fractal`");
+    }
+    for key in
+        ["dust_color", "rock_color", "slope_weight"].into_iter().filter(|_| table.palette != Some(PaletteName::Mars))
+    {
+        place
+            .key(key)
+            .inspect(|span| problems.error(span, format!("`{key}` means nothing without `palette = \"mars\"`")));
+    }
+    for span in ["texture", "texture_repeat"].into_iter().filter_map(|key| table.material.as_ref()?.place.key(key)) {
+        problems.error(span, "a terrain takes its picture from `image`");
+    }
+}
+
+fn read_heights(file: &FilePath, table: &TerrainTable) -> import::Result<Source> {
+    let reads = Reads::default();
+    let raster = Raster::open(&file.path, &reads)?;
+    let (size, map) = (raster.size, raster.scale.map());
+    if size.min_element() < 2 || size.as_u64vec2().element_product() > MOST_HEIGHTS {
+        return Err(format!("it is {}x{}, and a terrain takes from 2x2 to {MOST_HEIGHTS} heights", size.x, size.y));
+    }
+    let spacing = table.spacing.map(DVec2::splat).or(map.map(|map| map.spacing)).ok_or(match raster.scale {
+        Scale::Degrees => {
+            "its pixels are in degrees, on a body of unknown radius; give the terrain a `spacing` in metres"
+        }
+        _ => "it gives no scale in metres (it has none, or one in degrees); give the terrain a `spacing`",
+    })?;
+    let (gain, offset) = match table.height_range {
+        Some([black, white]) => ((white - black) / raster.white.unwrap_or(1.0), black),
+        None if raster.format == Format::Picture => {
+            return Err("a picture's shades are not metres; give the terrain a `height_range`".into());
+        }
+        None => (raster.gain * raster.metres, raster.offset * raster.metres),
+    };
+    let mut pixels = Vec::with_capacity(size.element_product() as usize);
+    raster.read(1, |row| {
+        pixels.extend(row.iter().map(|value| (value * gain + offset) as f32));
+        Ok(())
+    })?;
+    let heights = Heights::new(Grid { size, pixels }).ok_or("every one of its samples is missing")?;
+    if heights.lowest < -1e9 || heights.highest > 1e9 {
+        return Err(format!(
+            "its heights run from {:e} to {:e}; it may have a no-data value that it does not declare",
+            heights.lowest, heights.highest
+        ));
+    }
+    Ok(Source { heights, spacing, map, digest: reads.digest() })
+}
+
+/// With no heights to lie on, it is only opened, for the sake of its errors.
+fn read_image(file: &FilePath, source: Option<&Source>) -> import::Result<Option<(Drape, Digest)>> {
+    let reads = Reads::default();
+    let raster = Raster::open(&file.path, &reads)?;
+    let Some(source) = source else { return Ok(None) };
+    let (land, picture) = (source.heights.size().as_dvec2(), raster.size.as_dvec2());
+    let by_map = source.map.zip(raster.scale.map()).and_then(|(land, picture)| land.onto(&picture));
+    let [scale, offset] = by_map.unwrap_or([picture / land, (picture / land - 1.0) / 2.0]);
+    if offset.cmpgt(picture).any() || (land * scale + offset).cmplt(DVec2::ZERO).any() {
+        return Err("by their map coordinates, it lies wholly outside the heights; they may be of two places, or in two projections".into());
+    }
+    let content = reads.digest();
+    let placed = digest::of_parts(&[content.as_bytes(), bytemuck::cast_slice(&[scale, offset])]);
+    Ok(Some((Drape::new(raster, &content, [scale, offset])?, placed)))
+}
