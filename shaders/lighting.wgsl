@@ -57,7 +57,11 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
         }
     }
     if HAS_SUN {
-        let seen = sun_visibility(lighting.shadow, position, surface.face_normal, dot(position, lighting.forward), pixel.xy);
+        var seen = sun_visibility(lighting.shadow, position, surface, dot(position, lighting.forward), pixel.xy);
+        // Under a grazing sun, bumps too small for the mesh shadow one another. None can catch much more light than
+        // the slope that it is on.
+        let caught = 3.0 * dot(surface.face_normal, lighting.toward_sun) + 0.05;
+        seen *= select(1.0, saturate(caught / max(dot(surface.normal, lighting.toward_sun), 1e-3)), surface.is_ground);
         radiance += reflected(shading, lighting.toward_sun, lighting.sun_blur) * lighting.illuminance * seen;
     }
     if HAS_AIR {

@@ -151,7 +151,7 @@ fn plain_surface(color: vec3f, position: vec3f, normal: vec3f, front: bool) -> S
     let unit = vec3f(0.0, 1.0, 0.0);
     let face_normal = normalize_or(cross(normalize_or(dpdy(position), unit), normalize_or(dpdx(position), unit)), unit);
     let shading_normal = normalize_or(select(-normal, normal, front), face_normal);
-    return Surface(color, shading_normal, face_normal, material.roughness, material.metallic, material.specular, 1.0);
+    return Surface(color, shading_normal, face_normal, material.roughness, material.metallic, material.specular, 1.0, false);
 }
 
 fn finish(lit: Surface, emission: vec3f) -> SurfaceTargets {

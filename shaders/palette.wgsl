@@ -32,8 +32,10 @@ fn altitude(height: f32, slope: f32, grain: f32) -> vec3f {
     var color = mix(vec3f(0.36, 0.3, 0.19), vec3f(0.105, 0.15, 0.04), smoothstep(0.005, 0.035, up));
     color = mix(color, vec3f(0.04, 0.075, 0.028), smoothstep(0.08, 0.3, up + steep * 0.15));
     color = mix(color, vec3f(0.17, 0.145, 0.085), smoothstep(0.35, 0.55, up));
-    color = mix(color, vec3f(0.17, 0.155, 0.14), smoothstep(0.65, 0.95, steep + up * 0.4));
-    let snow = smoothstep(0.56, 0.62, up - (steep - 0.5) * 0.15) * (1.0 - smoothstep(0.85, 1.15, steep - (up - 0.6) * 0.6));
+    let strata = 0.5 + 0.12 * (sin(up * 130.0 + slope * 4.0) + sin(up * 47.0)) + grain;
+    let rock = mix(vec3f(0.13, 0.12, 0.115), vec3f(0.23, 0.195, 0.16), strata);
+    color = mix(color, rock, smoothstep(0.75, 1.05, steep + up * 0.4));
+    let snow = smoothstep(0.46, 0.52, up - (steep - 0.5) * 0.12) * (1.0 - smoothstep(0.95, 1.2, steep - (up - 0.5) * 1.1));
     return mix(color * (1.0 + grain), vec3f(0.85, 0.87, 0.9), snow);
 }
 

@@ -1,5 +1,5 @@
 // Whether a point sees this sample's point on a sun.
-//import common
+//import surface
 
 override SOFTENS = false;
 
@@ -60,15 +60,15 @@ fn caster_height(cascade: Cascade, receiver: Receiver, offset: vec2f) -> f32 {
     return select(0.0, cascade.heights.x + depth * cascade.heights.y - receiver.height - own_rise, inside && depth > 0.0);
 }
 
-fn sun_visibility(shadow: Shadow, position: vec3f, face_normal: vec3f, depth: f32, pixel: vec2f) -> f32 {
+fn sun_visibility(shadow: Shadow, position: vec3f, surface: Surface, depth: f32, pixel: vec2f) -> f32 {
     let cascade = cascade_at(shadow.cascades, depth);
     let texel = cascade.mapping.w;
-    let normal = shadow.light_from_eye * face_normal;
+    let normal = shadow.light_from_eye * surface.face_normal;
     // Lifting the point off its surface, unlike pushing it toward the light, opens no gap at a contact.
     // The lift covers the difference between the camera's and the light's levels of detail.
-    let lift = 0.8 * texel + 0.5 * (shadow.spread.z + shadow.spread.w * depth);
+    let lift = select(0.8 * texel + 0.5 * (shadow.spread.z + shadow.spread.w * depth), 0.02 * texel, surface.is_ground);
     let point = shadow.light_from_eye * position + normal * lift;
-    let slope = -normal.xy * texel / max(normal.z, 0.1);
+    let slope = select(-normal.xy * texel / max(normal.z, 0.1), vec2f(0.0), surface.is_ground);
     let rounding = cascade.heights.y * 1e-6;
     let receiver = Receiver(cascade.mapping.xy + point.xy * cascade.mapping.z, point.z + rounding, slope, 0.25 * length(slope));
 

@@ -10,6 +10,8 @@ struct Surface {
     metallic: f32,
     specular: f32,
     occlusion: f32,
+    // Terrain, which cannot shadow itself by mistake: lights draw only its far slopes.
+    is_ground: bool,
 }
 
 struct SurfaceTargets {
@@ -23,7 +25,7 @@ fn pack_surface(surface: Surface) -> vec4u {
     return vec4u(
         pack2x16snorm(octahedral_from_direction(surface.normal)),
         pack2x16unorm(surface.color.rg),
-        pack2x16unorm(vec2f(surface.color.b, 0.0)) | face,
+        (pack2x16unorm(vec2f(surface.color.b, 0.0)) & ~1u) | u32(surface.is_ground) | face,
         pack4x8unorm(vec4f(surface.roughness, surface.metallic, surface.specular, surface.occlusion)),
     );
 }
@@ -31,12 +33,13 @@ fn pack_surface(surface: Surface) -> vec4u {
 fn unpack_surface(packed: vec4u) -> Surface {
     let finish = unpack4x8unorm(packed.w);
     return Surface(
-        vec3f(unpack2x16unorm(packed.y), unpack2x16unorm(packed.z).x),
+        vec3f(unpack2x16unorm(packed.y), f32(packed.z & 0xfffeu) / 65534.0),
         direction_from_octahedral(unpack2x16snorm(packed.x)),
         direction_from_octahedral(unpack4x8snorm(packed.z).zw),
         finish.x,
         finish.y,
         finish.z,
         finish.w,
+        (packed.z & 1u) == 1u,
     );
 }

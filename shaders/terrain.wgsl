@@ -44,6 +44,7 @@ fn ground_surface(color: vec3f, position: vec3f, uv: vec2f) -> Surface {
     // Land that hides the sky gives back some of that light.
     let open = 1.0 / (1.0 + relief.z * exaggeration * exaggeration);
     surface.occlusion = mix(open, 1.0, 0.5 * surface.color.g);
+    surface.is_ground = true;
     return surface;
 }
 

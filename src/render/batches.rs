@@ -13,6 +13,7 @@ use crate::{
         mesh::{Point, Triangles},
     },
     scene::{instant::Instance, sampling::Sample},
+    terrain::tile::TileMesh,
 };
 
 /// How far a simplified mesh may stray, in the camera's pixels and in a shadow map's texels.
@@ -39,8 +40,11 @@ pub struct GpuMesh {
 }
 
 impl GpuMesh {
-    pub fn bare(gpu: &Gpu, positions: &[glam::Vec3], indices: &[u32]) -> Self {
-        let levels = vec![detail::Level { indices: 0..indices.len() as u32, vertices: positions.len(), error: 0.0 }];
+    /// Its two levels are all of it, and its surface alone.
+    pub fn of_tile(gpu: &Gpu, TileMesh { positions, surface, skirts }: &TileMesh) -> Self {
+        let level = |count: usize| detail::Level { indices: 0..count as u32, vertices: positions.len(), error: 0.0 };
+        let (levels, indices) =
+            (vec![level(surface.len() + skirts.len()), level(surface.len())], &[&surface[..], skirts].concat());
         let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, positions);
         Self {
             detail: Levels { triangles: Triangles::default(), levels, is_solid: false },
@@ -80,6 +84,7 @@ impl Meshes {
     }
 }
 
+#[derive(Clone)]
 pub struct Batch {
     pub mesh: Arc<GpuMesh>,
     pub look: Look,
@@ -154,11 +159,31 @@ impl<'a> Batcher<'a> {
         toward_sun: DVec3,
     ) -> Vec<Batch> {
         let first_row = self.rows.len();
-        let batches = self.batch(gpu, meshes, chosen, true, |_| texel * SHADOW_TOLERANCE);
+        let mut batches = self.batch(gpu, meshes, chosen, true, |_| texel * SHADOW_TOLERANCE);
         for (row, &index) in
             self.rows.iter().enumerate().skip(first_row).filter(|(_, index)| self.scene.is_plainly_convex(**index))
         {
             self.nudged.extend(thickened(&self.scene.placed[index], texel, toward_sun).map(|matrix| (row, matrix)));
+        }
+        // A ray that enters land leaves by a far slope, so those are enough, and near slopes get no acne. The rest is
+        // drawn farther from the light, where it cannot touch the ground beside it: the skirts, which close cracks,
+        // and the near slopes of land with an edge, which can have things beneath it.
+        let (instant, tiles) = (self.scene.instant, batches.partition_point(|batch| batch.look != Look::Ground));
+        let has_company = !instant.instances.is_empty() || instant.fields.len() > 1;
+        let back = DAffine3::from_translation(-toward_sun * 12.0 * texel);
+        let sunk = DAffine3::from_translation(DVec3::NEG_Y * 4.0 * texel) * back;
+        for index in tiles..batches.len() {
+            let (all, surface) = (batches[index].indices.clone(), batches[index].mesh.detail.levels[1].indices.clone());
+            batches[index].indices = surface.clone();
+            let (drawable, row) = (batches[index].drawable, self.rows.len() as u32);
+            let has_edges = self.scene.tile(drawable).is_some_and(|tile| !instant.fields[tile.field].land.is_endless());
+            let extras = [(surface.end..all.end, false, back), (surface, true, sunk)];
+            for (row, (indices, mirrored, nudge)) in (row..).zip(extras).take(1 + usize::from(has_company && has_edges))
+            {
+                self.rows.push(drawable);
+                self.nudged.insert(row as usize, nudge * self.scene.placed[drawable].eye_from_mesh);
+                batches.push(Batch { indices, instances: row..row + 1, mirrored, ..batches[index].clone() });
+            }
         }
         batches
     }

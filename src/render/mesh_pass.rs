@@ -110,6 +110,13 @@ impl MeshPass {
                     // A shadow map is drawn upside down, which reverses its winding.
                     mirrored: !batch.mirrored,
                 },
+                // With the winding reversed, the faces that are left are those turned from the light.
+                (Output::Depth, look @ Look::Ground) => Variant {
+                    output,
+                    look,
+                    traits: Traits { double_sided: false, ..material.traits },
+                    mirrored: batch.mirrored,
+                },
                 // Light is stopped by either side of any surface.
                 (Output::Depth, look) => {
                     Variant { output, look, traits: Traits { double_sided: true, ..material.traits }, mirrored: false }

@@ -26,8 +26,8 @@ use crate::{
 };
 
 /// The most that a texel may span, and that the mesh may stray, in pixels. Half of the samples ask for less.
-const TEXEL_PIXELS: f64 = 2.2;
-const ERROR_PIXELS: f64 = 1.0;
+const TEXEL_PIXELS: f64 = 3.0;
+const ERROR_PIXELS: f64 = 1.4;
 
 /// Tiles out of view only cast shadows, and may stray this many times as far.
 const UNSEEN_SLACK: f64 = 6.0;
@@ -139,9 +139,8 @@ impl Tiles {
         let triangulate = |&(_, tile, tolerance): &(Digest, Tile, i32)| {
             let (shape, tolerance) = (shapes[&tile], (tolerance as f32 / 2.0).exp2());
             let skirt = 4.0 * (tolerance + shape.error) + (tile.texel() * land.spacing.max_element()) as f32 / 4.0;
-            let (positions, indices) =
-                shape.triangulate(tolerance, skirt.min((shape.highest - shape.lowest).max(tolerance) * 4.0));
-            Arc::new(GpuMesh::bare(gpu, &positions, &indices))
+            let mesh = shape.triangulate(tolerance, skirt.min((shape.highest - shape.lowest).max(tolerance) * 4.0));
+            Arc::new(GpuMesh::of_tile(gpu, &mesh))
         };
         let keys: Vec<_> = leaves.iter().map(|leaf| (land.digest, leaf.tile, leaf.tolerance)).collect();
         let meshes = self.meshes.get_all(&keys, |missing| missing.par_iter().map(triangulate).collect());
@@ -208,7 +207,7 @@ impl Tiles {
                 let texel = tile.texel() * land.spacing.max_element();
                 let facing =
                     nearest.y.abs() / nearest.length().max(1e-9) + in_eye.size().y / (texel * f64::from(TEXELS));
-                let is_blurry = texel * if view.is_parallel() { 1.0 } else { (2.0 * facing).sqrt().clamp(0.4, 1.0) }
+                let is_blurry = texel * if view.is_parallel() { 1.0 } else { (2.0 * facing).sqrt().clamp(0.35, 1.0) }
                     > pixel * TEXEL_PIXELS;
                 let has_more = tile.texel() > finest_known * 1.01 || land.detail.strength > 0.0 || shape.has_holes;
                 if may_split

@@ -104,8 +104,8 @@ impl Planet {
     /// The haze's extinction at the ground, per metre, and the metres over which it thins by e.
     pub fn haze(self) -> (Vec3, f32) {
         match self {
-            Self::Earth => (vec3(0.030, 0.040, 0.058) / 1000.0, 4000.0),
-            Self::Mars => (Vec3::splat(0.032) / 1000.0, 9000.0),
+            Self::Earth => (vec3(0.014, 0.02, 0.032) / 1000.0, 4000.0),
+            Self::Mars => (Vec3::splat(0.02) / 1000.0, 9000.0),
         }
     }
 

@@ -10,6 +10,8 @@ const MOST_OCTAVES: u32 = 18;
 
 /// An octave's height over its size.
 const STEEPNESS: f32 = 0.075;
+const CRAG_STEEPNESS: f32 = 0.33;
+const CRAG_OCTAVES: u32 = 3;
 
 /// The side of the squares that each hold at most one stone, in metres, and the share of them that do.
 const STONES: [(f64, f32); 3] = [(2.3, 0.1), (0.61, 0.2), (0.17, 0.3)];
@@ -26,13 +28,16 @@ pub struct Relief {
     pub height: f32,
     /// The share by which the ground is brighter here.
     pub grain: f32,
+    /// A further height that steep ground is shaded with, and that nothing stands on.
+    pub crags: f32,
 }
 
 impl Detail {
-    /// At a place in metres, less what is too small to sample `footprint` metres apart.
-    pub fn at(&self, place: DVec2, footprint: f64) -> Relief {
+    /// At a place in metres, less what is too small to sample `footprint` metres apart. Crags cost more, and are
+    /// right only if asked for.
+    pub fn at(&self, place: DVec2, footprint: f64, with_crags: bool) -> Relief {
         let mut relief = Relief::default();
-        let mut size = self.coarsest * 1.5;
+        let mut size = self.coarsest * 1.5 * f64::from(1 << CRAG_OCTAVES);
         if self.strength == 0.0 || size <= footprint {
             return relief;
         }
@@ -42,7 +47,15 @@ impl Detail {
                 break;
             }
             point = TURN.rotate(point) + 0.37;
-            let value = gradient(self.seed.wrapping_add(octave), point) * resolved(size, footprint);
+            let is_needed = with_crags || octave >= CRAG_OCTAVES;
+            let value = if is_needed {
+                gradient(self.seed.wrapping_add(octave), point) * resolved(size, footprint)
+            } else {
+                0.0
+            };
+            relief.crags -= value.abs() * size as f32 * CRAG_STEEPNESS;
+            // Only the crags reach into the scales of the data.
+            let value = if octave < CRAG_OCTAVES { 0.0 } else { value };
             // The finest octaves are grit, which is steeper than any swell of the ground.
             relief.height += value * size as f32 * STEEPNESS * if size < 0.1 { 2.5 } else { 1.0 };
             relief.grain += value * 0.16;
@@ -56,7 +69,11 @@ impl Detail {
                 relief.grain += shade * visible;
             }
         }
-        Relief { height: relief.height * self.strength, grain: relief.grain * self.strength.min(1.5) }
+        Relief {
+            height: relief.height * self.strength,
+            grain: relief.grain * self.strength.min(1.5),
+            crags: relief.crags * self.strength,
+        }
     }
 
     /// About how far the heights sampled `footprint` apart stray from the full ones.

@@ -9,7 +9,7 @@ use super::{
 use crate::picture::Grid;
 
 /// Each stage's samples a side, its rounds of erosion, and how hard they cut.
-const STAGES: [(u32, u32, f32); 4] = [(129, 40, 0.012), (257, 16, 0.01), (513, 8, 0.012), (1025, 3, 0.012)];
+const STAGES: [(u32, u32, f32); 4] = [(129, 40, 0.024), (257, 16, 0.02), (513, 8, 0.015), (1025, 3, 0.015)];
 
 /// From 0 to `height`. `roughness` runs from rolling hills at 0 to crags at 1.
 pub fn mountains(seed: u32, height: f32, roughness: f32) -> Grid<f32> {
@@ -26,7 +26,7 @@ pub fn mountains(seed: u32, height: f32, roughness: f32) -> Grid<f32> {
             let base = bilinear(&land, here * f64::from(land.size.x - 1) + bend);
             base + gradient(seed ^ (70 + stage), TURN.rotate(here) * f64::from(side) / 4.0)
                 * gain.powi(5 + stage as i32)
-                * (0.15 + base)
+                * (0.3 + 2.4 * base)
         };
         land = Grid::from_fn(UVec2::splat(side), finer);
         (0..rounds).for_each(|round| erode(&mut land, cut, seed.wrapping_add(round * 977 + stage)));
@@ -43,9 +43,9 @@ fn ranges(seed: u32, place: DVec2, gain: f32) -> f32 {
     let (mut point, mut sum, mut amplitude, mut weight) = ((place + warp * 0.2) * 2.2 + 0.4, 0.0, 1.0, 1.0);
     for octave in 0..5 {
         let ridge =
-            (1.0 - 1.7 * gradient(seed.wrapping_mul(31).wrapping_add(octave), point).abs()).max(0.0).powi(2) * weight;
+            (1.0 - 2.2 * gradient(seed.wrapping_mul(31).wrapping_add(octave), point).abs()).max(0.0).powi(2) * weight;
         sum += ridge * amplitude;
-        (point, amplitude, weight) = (TURN.rotate(point) * 2.03 + 5.2, amplitude * gain, (ridge * 1.5).min(1.0));
+        (point, amplitude, weight) = (TURN.rotate(point) * 2.03 + 5.2, amplitude * gain, ridge);
     }
     sum * (0.55 + 0.9 * gradient(seed ^ 40, place * 1.7 + 0.6)).max(0.1)
 }
@@ -86,6 +86,6 @@ fn erode(land: &mut Grid<f32>, cut: f32, seed: u32) {
     }
     *land = Grid::from_fn(size, |x, y| {
         let around: f32 = AROUND.iter().map(|[right, down]| land.clamped(x as i32 + right, y as i32 + down)).sum();
-        land.at(x, y) + (around / 8.0 - land.at(x, y)) * 0.06
+        land.at(x, y) + (around / 8.0 - land.at(x, y)) * 0.012
     });
 }

@@ -74,7 +74,10 @@ impl Heights {
 
     /// Whether every sample that has a say in this place's height is real.
     pub fn covers(&self, place: DVec2) -> bool {
-        let (low, high) = ((place + 1e-9).floor().as_ivec2(), (place - 1e-9).ceil().as_ivec2());
+        if place.min_element() < -1e-9 {
+            return false;
+        }
+        let (low, high) = ((place + 1e-9).as_ivec2(), (place + (1.0 - 1e-9)).as_ivec2());
         [low, low.with_x(high.x), low.with_y(high.y), high].into_iter().all(|sample| self.is_valid(sample))
     }
 

@@ -1,6 +1,6 @@
 //! The one height function, which placing, simulating and drawing all read.
 
-use glam::DVec2;
+use glam::{DVec2, Vec3};
 
 pub use super::detail::Detail;
 use super::{detail::Relief, drape::Drape, heights::Heights, surround::Surround};
@@ -62,7 +62,7 @@ impl Land {
 
     /// The full height, less the invented features too small to sample `footprint` samples apart.
     pub fn sampled(&self, place: DVec2, footprint: f64) -> f32 {
-        self.broad(place, footprint, 0).height + self.fine(place, footprint).height
+        self.broad(place, footprint, 0).height + self.fine(place, footprint, false).height
     }
 
     /// The data at one of its levels, or the surround.
@@ -70,13 +70,20 @@ impl Land {
         match &self.surround {
             Some(surround) if !self.heights.covers(place) => {
                 let (height, grain) = surround.at(&self.heights, place, footprint);
-                Relief { height, grain }
+                Relief { height, grain, crags: 0.0 }
             }
-            _ => Relief { height: self.heights.at(place, level), grain: 0.0 },
+            _ => Relief { height: self.heights.at(place, level), grain: 0.0, crags: 0.0 },
         }
     }
 
-    pub fn fine(&self, place: DVec2, footprint: f64) -> Relief {
-        self.detail.at(place * self.spacing, footprint * self.spacing.max_element())
+    /// sRGB.
+    pub fn picture(&self, place: DVec2, footprint: f64) -> Vec3 {
+        let Some(drape) = &self.drape else { return Vec3::ONE };
+        let surround = self.surround.as_ref().filter(|_| !self.heights.covers(place));
+        drape.at(surround.map_or(place, |surround| surround.source(&self.heights, place)), footprint)
+    }
+
+    pub fn fine(&self, place: DVec2, footprint: f64, with_crags: bool) -> Relief {
+        self.detail.at(place * self.spacing, footprint * self.spacing.max_element(), with_crags)
     }
 }

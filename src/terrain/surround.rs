@@ -27,7 +27,7 @@ impl Surround {
         for (level, valid) in heights.levels.iter().zip(&heights.valid) {
             // The last levels have too few samples to measure. One more is made up, for the lie of the land.
             let measured = bumpiness(level, valid);
-            roughness.extend(measured.or(roughness.last().map(|last| last * 1.2)));
+            roughness.extend(measured.or(roughness.last().map(|last| last * 1.6)));
             if measured.is_none() {
                 break;
             }
@@ -39,13 +39,31 @@ impl Surround {
         }
     }
 
+    /// From real land, in samples.
+    fn distance(&self, heights: &Heights, place: DVec2) -> f32 {
+        let outside = (place - place.clamp(DVec2::ZERO, (heights.size() - 1).as_dvec2())).length() as f32;
+        outside + bilinear(&self.distances, (place + 0.5) / f64::from(1 << self.distance_level) - 0.5)
+    }
+
+    /// The place whose broad height and colour this one borrows. It wanders, or the edge would run out in stripes.
+    pub fn source(&self, heights: &Heights, place: DVec2) -> DVec2 {
+        let (distance, extent) = (f64::from(self.distance(heights, place)), f64::from(heights.size().max_element()));
+        let wander = |(seed, size): (u32, f64)| {
+            DVec2::from_array([seed, seed + 1].map(|seed| gradient(seed, TURN.rotate(place) / size).into()))
+                * size
+                * distance
+                / (distance + size)
+        };
+        place
+            + [(40, extent / 2.0), (42, extent / 9.0), (44, extent / 40.0)].map(wander).into_iter().sum::<DVec2>() * 0.9
+    }
+
     /// The height at a place with no data, and how much brighter the ground is there. `footprint` is in samples.
     pub fn at(&self, heights: &Heights, place: DVec2, footprint: f64) -> (f32, f32) {
-        let outside = (place - place.clamp(DVec2::ZERO, (heights.size() - 1).as_dvec2())).length() as f32;
-        let distance = outside + bilinear(&self.distances, (place + 0.5) / f64::from(1 << self.distance_level) - 0.5);
+        let (distance, source) = (self.distance(heights, place), self.source(heights, place));
         // The edge goes on outward, ever more blurred.
         let blur = (1.0 + (distance * 0.5).max(footprint as f32 / 2.0 - 1.0)).log2();
-        let [sharper, softer] = [0, 1].map(|step| heights.at(place, blur as usize + step));
+        let [sharper, softer] = [0, 1].map(|step| heights.at(source, blur as usize + step));
         let (mut height, mut grain) = (sharper + (softer - sharper) * blur.fract(), 0.0);
         let mut point = place / f64::from(2 << self.roughness.len());
         for (level, bumps) in self.roughness.iter().enumerate().rev() {
@@ -58,8 +76,8 @@ impl Surround {
                 * resolved(size, footprint)
                 * smoothstep(0.0, size as f32 * 0.7, distance);
             // Creases along the zeros of the noise read as ridges and not as dough.
-            height += (value * 3.0 - (value.abs() - 0.17 * smoothstep(0.0, size as f32 * 0.7, distance)) * 2.5) * bumps;
-            grain += value * 0.14;
+            height += (value * 2.6 - (value.abs() - 0.17 * smoothstep(0.0, size as f32 * 0.7, distance)) * 3.0) * bumps;
+            grain += value * 0.2;
         }
         (height, grain)
     }

@@ -1,10 +1,11 @@
 //! What a tile's textures hold: slopes from the data, how much sky each point sees, and the picture.
 
-use glam::{DVec2, UVec2, Vec2, Vec3, Vec4};
+use glam::{DVec2, UVec2, Vec2, Vec4};
 
 use super::{
     heights::bilinear,
     land::Land,
+    noise::smoothstep,
     tile::{TEXELS, Tile},
 };
 use crate::picture::Grid;
@@ -13,6 +14,9 @@ use crate::picture::Grid;
 const OPENNESS_STEP: u32 = 8;
 const HORIZON_DIRECTIONS: u32 = 8;
 const HORIZON_STEPS: i32 = 7;
+
+/// Crags show from the first rise over run, and fully from the second.
+const CRAGGY_SLOPES: [f32; 2] = [0.35, 0.9];
 
 pub struct Texels {
     /// Rise over run to the east and to the south, the squared tangent of the mean horizon, and the grain.
@@ -25,7 +29,6 @@ impl Texels {
     pub fn new(land: &Land, tile: Tile) -> Self {
         let (texel, size) = (tile.texel(), UVec2::splat(TEXELS + 1));
         let place = |x: u32, y: u32| tile.corner() + UVec2::new(x, y).as_dvec2() * texel;
-        let fine = Grid::from_fn(size + 2, |x, y| land.fine(place(x, y) - texel, texel));
 
         // Slopes are differences between the data's own samples, or between means of them. Interpolating those, and
         // not the heights, keeps the data's cells from showing as facets.
@@ -51,22 +54,27 @@ impl Texels {
         });
         let broad_at = |x: u32, y: u32| broad.bilinear(((place(x, y) - first) / step + 0.5).as_vec2());
 
-        let horizons = Grid::from_fn(size / OPENNESS_STEP + 1, |x, y| {
-            horizon(land, place(x * OPENNESS_STEP, y * OPENNESS_STEP), tile)
+        let is_steep = broad.pixels.iter().any(|each| Vec2::new(each.x, each.y).length() > CRAGGY_SLOPES[0]);
+        let fine = Grid::from_fn(size + 2, |x, y| land.fine(place(x, y) - texel, texel, is_steep));
+        // It need never be finer than the data.
+        let openness_step = OPENNESS_STEP << (-tile.level - 2).clamp(0, 4);
+        let horizons = Grid::from_fn(size / openness_step + 1, |x, y| {
+            horizon(land, place(x * openness_step, y * openness_step), tile)
         });
         let relief = Grid::from_fn(size, |x, y| {
-            let rise = Vec2::new(
-                fine.at(x + 2, y + 1).height - fine.at(x, y + 1).height,
-                fine.at(x + 1, y + 2).height - fine.at(x + 1, y).height,
-            );
             let (broad, horizon) =
-                (broad_at(x, y), bilinear(&horizons, UVec2::new(x, y).as_dvec2() / f64::from(OPENNESS_STEP)));
+                (broad_at(x, y), bilinear(&horizons, UVec2::new(x, y).as_dvec2() / f64::from(openness_step)));
+            let cragginess = smoothstep(CRAGGY_SLOPES[0], CRAGGY_SLOPES[1], Vec2::new(broad.x, broad.y).length());
+            let height = |right: u32, down: u32| {
+                fine.at(x + right, y + down).height + fine.at(x + right, y + down).crags * cragginess
+            };
+            let rise = Vec2::new(height(2, 1) - height(0, 1), height(1, 2) - height(1, 0));
             let slopes = Vec2::new(broad.x, broad.y) + rise / (land.spacing * 2.0 * texel).as_vec2();
             slopes.clamp_length_max(1000.0).extend(horizon).extend(broad.w + fine.at(x + 1, y + 1).grain)
         });
         let range = (land.heights.highest - land.heights.lowest).max(1e-6);
         let paint = Grid::from_fn(size, |x, y| {
-            let color = land.drape.as_ref().map_or(Vec3::ONE, |drape| drape.at(place(x, y), texel));
+            let color = land.picture(place(x, y), texel);
             color.extend(if land.exists_at(place(x, y)) {
                 ((broad_at(x, y).z - land.heights.lowest) / range).clamp(0.0, 1.0)
             } else {

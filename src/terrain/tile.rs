@@ -1,6 +1,6 @@
 //! The quadtree's tiles, and each one's shape: a grid of heights that can be triangulated to any tolerance.
 
-use glam::{DVec2, I64Vec2, IVec2, UVec2, Vec3};
+use glam::{DVec2, I64Vec2, IVec2, UVec2, Vec3, Vec4};
 
 use super::land::Land;
 use crate::picture::Grid;
@@ -47,6 +47,13 @@ impl Tile {
     pub fn corner(self) -> DVec2 {
         self.index.as_dvec2() * self.side()
     }
+}
+
+/// Triangles, as indices of positions.
+pub struct TileMesh {
+    pub positions: Vec<Vec3>,
+    pub surface: Vec<u32>,
+    pub skirts: Vec<u32>,
 }
 
 /// Heights are metres before exaggeration.
@@ -102,8 +109,8 @@ impl Shape {
     /// X and Z run from 0 to 1, and Y is metres above `lowest`. Right triangles split only where they would stray by
     /// more than `tolerance` (Evans, Kirkpatrick and Townsend, 2001), which leaves no crack within the tile.
     /// A skirt hangs `skirt` metres from its edges, to close the gaps to neighbours that split differently.
-    pub fn triangulate(&self, tolerance: f32, skirt: f32) -> (Vec<Vec3>, Vec<u32>) {
-        let (mut positions, mut indices) = (Vec::new(), Vec::new());
+    pub fn triangulate(&self, tolerance: f32, skirt: f32) -> TileMesh {
+        let (mut positions, mut surface, mut skirts) = (Vec::new(), Vec::new(), Vec::new());
         let mut numbers = vec![u32::MAX; 2 * self.heights.pixels.len()];
         let mut add = |vertex: IVec2, lowered: bool| {
             let number = &mut numbers[2 * (vertex.y * (CELLS + 1) + vertex.x) as usize + usize::from(lowered)];
@@ -112,7 +119,7 @@ impl Shape {
                 let height = self.heights.clamped(vertex.x, vertex.y) - self.lowest - if lowered { skirt } else { 0.0 };
                 positions.push(Vec3::new(vertex.x as f32 / CELLS as f32, height, vertex.y as f32 / CELLS as f32));
             }
-            indices.push(*number);
+            *number
         };
         let mut open = vec![
             [IVec2::ZERO, IVec2::splat(CELLS), IVec2::X * CELLS],
@@ -124,18 +131,17 @@ impl Shape {
                 open.extend([[apex, a, middle], [b, apex, middle]]);
                 continue;
             }
-            [a, b, apex].into_iter().for_each(|vertex| add(vertex, false));
+            surface.extend([a, b, apex].map(|vertex| add(vertex, false)));
             for (from, to) in [(a, b), (b, apex), (apex, a)] {
                 let sides =
                     [from.x + to.x == 0, from.x + to.x == 2 * CELLS, from.y + to.y == 0, from.y + to.y == 2 * CELLS];
                 if sides.iter().zip(self.has_neighbour).any(|(on_side, has_neighbour)| *on_side && has_neighbour) {
-                    [(to, false), (from, false), (from, true), (to, false), (from, true), (to, true)]
-                        .into_iter()
-                        .for_each(|(vertex, lowered)| add(vertex, lowered));
+                    let corners = [(to, false), (from, false), (from, true), (to, false), (from, true), (to, true)];
+                    skirts.extend(corners.map(|(vertex, lowered)| add(vertex, lowered)));
                 }
             }
         }
-        (positions, indices)
+        TileMesh { positions, surface, skirts }
     }
 }
 
@@ -190,6 +196,7 @@ impl Survey {
     fn new(land: &Land, start: DVec2, step: f64) -> Self {
         let mut survey =
             Self { error: 0.0, range: (f32::INFINITY, f32::NEG_INFINITY), has_holes: false, has_ground: false };
+        let (mut error, mut lowest, mut highest) = (Vec4::ZERO, Vec4::INFINITY, Vec4::NEG_INFINITY);
         let (data, valid) = (&land.heights.levels[0], &land.heights.valid[0]);
         for cell in (0..CELLS * CELLS)
             .filter(|_| step > 1.0)
@@ -205,15 +212,25 @@ impl Survey {
                     (y * data.size.x + low.x) as usize..(y * data.size.x + high.x) as usize,
                     (right - left) / step as f32,
                 );
-                for (x, (&height, &is_real)) in data.pixels[row.clone()].iter().zip(&valid.pixels[row]).enumerate() {
-                    if is_real {
-                        survey.error = survey.error.max((height - left - rise * x as f32).abs());
-                        survey.range = (survey.range.0.min(height), survey.range.1.max(height));
-                    }
-                    (survey.has_ground, survey.has_holes) = (survey.has_ground | is_real, survey.has_holes | !is_real);
+                let (heights, real) = (&data.pixels[row.clone()], &valid.pixels[row]);
+                let count = real.iter().filter(|&&is_real| is_real).count();
+                (survey.has_ground, survey.has_holes) =
+                    (survey.has_ground || count > 0, survey.has_holes || count < real.len());
+                // Four at a time where the row allows, as the top tiles each read the whole product.
+                let quick = if count == real.len() { count / 4 * 4 } else { 0 };
+                let mut expected = Vec4::new(0.0, 1.0, 2.0, 3.0) * rise + left;
+                for four in heights[..quick].chunks_exact(4).map(Vec4::from_slice) {
+                    (error, lowest, highest) =
+                        (error.max((four - expected).abs()), lowest.min(four), highest.max(four));
+                    expected += 4.0 * rise;
+                }
+                for x in (quick..if count > 0 { real.len() } else { 0 }).filter(|&x| real[x]) {
+                    let one = Vec4::splat(heights[x]);
+                    (error, lowest, highest) =
+                        (error.max((one - left - rise * x as f32).abs()), lowest.min(one), highest.max(one));
                 }
             }
         }
-        survey
+        Self { error: error.max_element(), range: (lowest.min_element(), highest.max_element()), ..survey }
     }
 }

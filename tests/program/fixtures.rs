@@ -122,3 +122,36 @@ impl Gltf {
         [&b"glTF\x02\0\0\0"[..], &length(20), &length(0), b"JSON", text.as_bytes()].concat()
     }
 }
+
+/// A PDS3 product with an attached label. `image` and `more` go inside the IMAGE object and after it.
+pub fn pds3([width, height]: [u32; 2], image: &str, more: &str, data: &[u8]) -> Vec<u8> {
+    let label = format!(
+        "PDS_VERSION_ID = PDS3\r\nRECORD_BYTES = 512\r\n^IMAGE = 3\r\nOBJECT = IMAGE\r\nLINES = {height}\r\n\
+         LINE_SAMPLES = {width}\r\n{image}\r\nEND_OBJECT = IMAGE\r\n{more}\r\nEND\r\n"
+    );
+    [format!("{label:1024}").as_bytes(), data].concat()
+}
+
+/// With the first sample's centre so many metres east and north.
+pub fn projection(spacing: f64, [east, north]: [f64; 2]) -> String {
+    format!(
+        "OBJECT = IMAGE_MAP_PROJECTION MAP_SCALE = {spacing} <METERS/PIXEL> SAMPLE_PROJECTION_OFFSET = {} LINE_PROJECTION_OFFSET = {} END_OBJECT",
+        -east / spacing,
+        north / spacing
+    )
+}
+
+/// A square elevation model as HiRISE stores it, with samples a metre apart. `height` takes x and z, and NaN is a hole.
+pub fn elevation_model(side: u32, height: impl Fn(f32, f32) -> f32) -> Vec<u8> {
+    let middle = (side - 1) as f32 / 2.0;
+    let heights = (0..side * side).map(|index| height((index % side) as f32 - middle, (index / side) as f32 - middle));
+    let data: Vec<u8> = heights
+        .flat_map(|height| if height.is_nan() { 0xff7f_fffb_u32 } else { height.to_bits() }.to_le_bytes())
+        .collect();
+    pds3(
+        [side; 2],
+        "SAMPLE_TYPE = PC_REAL SAMPLE_BITS = 32 MISSING_CONSTANT = 16#FF7FFFFB#",
+        &projection(1.0, [5000.0, 9000.0]),
+        &data,
+    )
+}

@@ -6,13 +6,13 @@ use exr::prelude::{AttributeValue, read_first_flat_layer_from_file};
 
 use crate::{fixtures::Gltf, studio::*};
 
-struct Layers {
+pub struct Layers {
     channels: HashMap<String, Vec<f32>>,
-    manifest: serde_json::Value,
+    pub manifest: serde_json::Value,
 }
 
 impl Layers {
-    fn render(studio: &Studio, flags: &str) -> Self {
+    pub fn render(studio: &Studio, flags: &str) -> Self {
         studio.render(&format!("--frames 12 -o out {flags}"));
         let layer = read_first_flat_layer_from_file(studio.path("out/frame_00012.exr")).unwrap().layer_data;
         let manifest = match layer.attributes.other.get(b"cryptomatte/3ae39a5/manifest".as_slice()) {
@@ -27,7 +27,7 @@ impl Layers {
         Self { channels: channels.collect(), manifest }
     }
 
-    fn at(&self, channel: &str, x: usize, y: usize) -> f32 {
+    pub fn at(&self, channel: &str, x: usize, y: usize) -> f32 {
         self.channels[channel][y * 64 + x]
     }
 }

@@ -55,3 +55,49 @@ fn every_panorama_loads() {
         _ = Run::of(studio.command("check film.toml").arg(format!("--set=sky.hdri={}", path.display()))).ok()
     });
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn louth_crater_looks_like_the_path_tracers() {
+    assert_like_cycles("louth", "0.078");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_raster_reads_as_expected() {
+    let expected: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(shared("data/terrain/expected.json")).unwrap()).unwrap();
+    for (name, row) in expected.as_object().unwrap() {
+        let run = Run::of(Studio::empty().command("info --json").arg(shared(&format!("data/terrain/{name}"))));
+        if let Some(error) = row["error"].as_str() {
+            run.ends(2, &[error.split(':').next().unwrap()]);
+            continue;
+        }
+        let found: serde_json::Value = serde_json::from_str(&run.ok().out).unwrap();
+        // The rows themselves allow for lossy decoders that differ.
+        let slack = if name.contains("gtsmall") {
+            1.0
+        } else if name.ends_with(".jpg") {
+            0.5
+        } else {
+            1e-5
+        };
+        for key in ["width", "height", "bands", "spacing", "min", "max", "mean", "missing"] {
+            let slack = if ["min", "max", "mean"].contains(&key) { slack } else { 1e-6 };
+            let agrees = found[key]
+                .as_f64()
+                .zip(row[key].as_f64())
+                .map_or(found[key] == row[key], |(a, b)| (a - b).abs() <= slack);
+            assert!(agrees, "{name}: {key} is {}, not {}", found[key], row[key]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_half_downloaded_raster_is_refused() {
+    for name in ["derived/ius_ortho_lossless.jp2", "derived/louth_tiled_deflate_p3.tif", "hirise_louth/louth_1m.tif"] {
+        let bytes = std::fs::read(shared(&format!("data/terrain/{name}"))).unwrap();
+        Studio::empty().write("half", &bytes[..bytes.len() / 2]).run("info half").ends(2, &["truncated"]);
+    }
+}

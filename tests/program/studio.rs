@@ -80,7 +80,7 @@ impl Studio {
 
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path());
+        command.current_dir(self.0.path()).env("RUSHES_CACHE", self.path("cache"));
         command
     }
 

@@ -26,7 +26,7 @@ table! {
         /// A planet's sky, which follows the first sun from noon to a starry night, and dims and reddens it. With no
         /// sun, it brings its own.
         preset: Option<Planet>;
-        /// Multiplies a preset's haze. At 1, half of the light is lost in about 20 km.
+        /// Multiplies a preset's haze. At 1, half of the light is lost in about 35 km.
         haze: Keys<f64> = "1", in 0.0..=1e4;
         /// Multiplies the sky's light.
         intensity: Keys<f64> = "1", in BRIGHTNESS;

@@ -34,9 +34,9 @@ table! {
         /// Colours a grey image, or land with none, instead of `material`. A fractal's default is `"altitude"`.
         palette: Option<PaletteName>;
         /// The Mars palette's colour for bright, level ground.
-        dust_color: Keys<Color> = "'#f5b482'", in FRACTION;
+        dust_color: Keys<Color> = "'#f8ac74'", in FRACTION;
         /// The Mars palette's colour for dark or steep ground.
-        rock_color: Keys<Color> = "'#a5786a'", in FRACTION;
+        rock_color: Keys<Color> = "'#a07662'", in FRACTION;
         /// Multiplies the slope's part in the Mars palette.
         slope_weight: Keys<f64> = "1", in 0.0..=100.0;
         material: Option<MaterialTable>;
