@@ -33,14 +33,16 @@ fn random3(cell: vec3i) -> vec3f {
 }
 
 // Each cell of a grid in space may hold a star. There are many faint ones and few bright, as in the real sky.
-fn starlight(air: Atmosphere, ray: vec3f) -> vec3f {
+fn starlight(air: Atmosphere, toward: vec3f) -> vec3f {
+    // Turned off the world's axes, along which the grid would show as rows.
+    let ray = mat3x3f(0.36, 0.48, -0.8, -0.8, 0.6, 0.0, 0.48, 0.64, 0.6) * toward;
     const CELLS = 60.0;
     let cell = floor(ray * CELLS);
     let star = normalize(cell + 0.25 + 0.5 * random3(vec3i(cell)));
     let kind = random3(vec3i(cell) + 977);
     let width = clamp(0.5 * air.stars.y, 2e-4, 1.2e-3);
     let off = distance(ray, star) / width;
-    let flux = 4e-9 * pow(kind.x + 0.002, -0.9) * step(kind.y, 0.6) * f32(all(floor(star * CELLS) == cell));
+    let flux = 4e-9 * pow(kind.x + 0.002, -0.9) * step(kind.y, 0.3) * f32(all(floor(star * CELLS) == cell));
     return mix(vec3f(1.0, 0.8, 0.6), vec3f(0.7, 0.85, 1.0), kind.z) * flux * exp(-off * off) / (width * width) * air.stars.x;
 }
 

@@ -5,84 +5,22 @@ use std::{collections::HashMap, ops::Range, sync::Arc};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
-use super::{cascades::thickened, device::Gpu, sample_scene::SampleScene, tiles::Drawn, view::Placed};
+use super::{
+    cascades::thickened,
+    device::Gpu,
+    meshes::{GpuMesh, Look, Meshes},
+    sample_scene::SampleScene,
+    tiles::Drawn,
+    view::Placed,
+};
 use crate::{
-    digest::Digest,
-    geometry::{
-        detail::{self, Levels},
-        mesh::{Point, Triangles},
-    },
+    geometry::mesh::{Point, Triangles},
     scene::{instant::Instance, sampling::Sample},
-    terrain::tile::TileMesh,
 };
 
 /// How far a simplified mesh may stray, in the camera's pixels and in a shadow map's texels.
 const VIEW_TOLERANCE: f64 = 0.3;
 const SHADOW_TOLERANCE: f64 = 0.4;
-
-/// What a mesh's simpler levels must preserve.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Look {
-    Outline,
-    Shaded,
-    /// Textured, cut out or coloured by vertex.
-    Painted,
-    /// A terrain tile, which has only positions and is never simplified.
-    Ground,
-}
-
-pub struct GpuMesh {
-    /// Its triangles are kept only if they must be skinned.
-    pub detail: Levels,
-    pub points: wgpu::Buffer,
-    pub paint: wgpu::Buffer,
-    pub indices: wgpu::Buffer,
-}
-
-impl GpuMesh {
-    /// Its two levels are all of it, and its surface alone.
-    pub fn of_tile(gpu: &Gpu, TileMesh { positions, surface, skirts }: &TileMesh) -> Self {
-        let level = |count: usize| detail::Level { indices: 0..count as u32, vertices: positions.len(), error: 0.0 };
-        let (levels, indices) =
-            (vec![level(surface.len() + skirts.len()), level(surface.len())], &[&surface[..], skirts].concat());
-        let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, positions);
-        Self {
-            detail: Levels { triangles: Triangles::default(), levels, is_solid: false },
-            paint: points.clone(),
-            points,
-            indices: gpu.buffer("indices", wgpu::BufferUsages::INDEX, indices),
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct Meshes(HashMap<(Digest, Look), Arc<GpuMesh>>);
-
-impl Meshes {
-    fn load(&mut self, gpu: &Gpu, wanted: &[(&Instance, Look)]) {
-        let keyed = wanted.iter().map(|(instance, look)| ((instance.mesh.digest, *look), &instance.mesh));
-        let missing: HashMap<_, _> = keyed.filter(|(key, _)| !self.0.contains_key(key)).collect();
-        self.0.par_extend(missing.into_par_iter().map(|(key @ (_, look), mesh)| {
-            let mut detail = if look == Look::Outline {
-                detail::for_shadow(mesh)
-            } else {
-                detail::for_view(mesh, look == Look::Painted)
-            };
-            let triangles = &detail.triangles;
-            let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, &triangles.points);
-            let paint = gpu.buffer(
-                "paint",
-                wgpu::BufferUsages::VERTEX,
-                if look == Look::Painted { &triangles.paint } else { &[] },
-            );
-            let indices = gpu.buffer("indices", wgpu::BufferUsages::INDEX, &triangles.indices);
-            if triangles.influences.is_empty() {
-                detail.triangles = Triangles::default();
-            }
-            (key, Arc::new(GpuMesh { detail, points, paint, indices }))
-        }));
-    }
-}
 
 #[derive(Clone)]
 pub struct Batch {
@@ -165,9 +103,14 @@ impl<'a> Batcher<'a> {
         {
             self.nudged.extend(thickened(&self.scene.placed[index], texel, toward_sun).map(|matrix| (row, matrix)));
         }
-        // A ray that enters land leaves by a far slope, so those are enough, and near slopes get no acne. The rest is
-        // drawn farther from the light, where it cannot touch the ground beside it: the skirts, which close cracks,
-        // and the near slopes of land with an edge, which can have things beneath it.
+        self.split_for_shadow(&mut batches, texel, toward_sun);
+        batches
+    }
+
+    /// A ray that enters land leaves by a far slope, so those are enough, and near slopes get no acne. The rest is
+    /// drawn farther from the light, where it cannot touch the ground beside it: the skirts, which close cracks,
+    /// and the near slopes of land with an edge, which can have things beneath it.
+    fn split_for_shadow(&mut self, batches: &mut Vec<Batch>, texel: f64, toward_sun: DVec3) {
         let (instant, tiles) = (self.scene.instant, batches.partition_point(|batch| batch.look != Look::Ground));
         let has_company = !instant.instances.is_empty() || instant.fields.len() > 1;
         let back = DAffine3::from_translation(-toward_sun * 12.0 * texel);
@@ -185,7 +128,6 @@ impl<'a> Batcher<'a> {
                 batches.push(Batch { indices, instances: row..row + 1, mirrored, ..batches[index].clone() });
             }
         }
-        batches
     }
 
     /// Near ones first, so that the ground which they hide is never shaded. A light sees the same mesh as the camera.
@@ -225,7 +167,7 @@ impl<'a> Batcher<'a> {
         meshes.load(gpu, &wanted);
         let mut draws = Vec::with_capacity(chosen.len());
         for (&index, (instance, look)) in chosen.iter().zip(wanted) {
-            let (placed, mesh) = (&scene.placed[index], &meshes.0[&(instance.mesh.digest, look)]);
+            let (placed, mesh) = (&scene.placed[index], meshes.get(instance, look));
             let allowed = (tolerance(placed) / placed.scale) as f32;
             let level = mesh.detail.levels.partition_point(|level| level.error <= allowed).max(1) - 1;
             let material = if look == Look::Outline { 0 } else { scene.material(index).offset };

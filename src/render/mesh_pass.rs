@@ -6,9 +6,10 @@ use bytemuck::{Pod, Zeroable};
 use glam::DMat4;
 
 use super::{
-    batches::{Batch, Buffers, Look},
+    batches::{Batch, Buffers},
     device::Gpu,
     materials::Traits,
+    meshes::Look,
     sample_scene::SampleScene,
     shaders, targets,
 };

@@ -8,6 +8,7 @@ mod device;
 mod light_pass;
 mod materials;
 mod mesh_pass;
+mod meshes;
 mod passes;
 mod prefilter;
 mod reflectance;
@@ -23,13 +24,14 @@ mod view;
 
 use std::collections::VecDeque;
 
-use batches::{Batcher, Meshes};
+use batches::Batcher;
 pub use device::Adapter;
 use device::Gpu;
 use glam::Vec4;
 use light_pass::{Inputs, Layer, LightPass, LightingBlock};
 use materials::Materials;
 use mesh_pass::{MeshPass, Output, Resources, ViewBlock};
+use meshes::Meshes;
 pub use passes::{MATTE_RANKS, Mattes, Pass, Passes};
 use sample_scene::SampleScene;
 use skies::Skies;

@@ -9,9 +9,9 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::{
-    batches::GpuMesh,
     device::Gpu,
     materials::{Bound, Traits},
+    meshes::GpuMesh,
     tile_textures::{PaletteBlock, TilePainter},
     view::{Placed, View},
 };
@@ -25,9 +25,10 @@ use crate::{
     terrain::tile::{Shape, TEXELS, Tile},
 };
 
-/// The most that a texel may span, and that the mesh may stray, in pixels. Half of the samples ask for less.
-const TEXEL_PIXELS: f64 = 3.0;
-const ERROR_PIXELS: f64 = 1.4;
+/// The most that a texel may span, and that the mesh may stray, in pixels. Most samples ask for less, and the
+/// error is a bound that few points come near.
+const TEXEL_PIXELS: f64 = 2.7;
+const ERROR_PIXELS: f64 = 1.2;
 
 /// Tiles out of view only cast shadows, and may stray this many times as far.
 const UNSEEN_SLACK: f64 = 6.0;
@@ -181,7 +182,7 @@ impl Tiles {
 
     fn leaves(&mut self, field: &HeightField, view: &View, sample: &Sample) -> Vec<Leaf> {
         let land = &field.land;
-        let strictness = (sample.choice[2] - 1.0).exp2();
+        let strictness = ((sample.choice[2] - 1.0) / 2.0).exp2();
         let finest_known = land.drape.as_ref().map_or(1.0, |drape| drape.pixel().min(1.0));
         let (mut leaves, mut open) = (Vec::new(), Tile::roots(land));
         while !open.is_empty() {

@@ -80,11 +80,17 @@ fn every_example_film_checks_with_no_warning() {
 
 #[test]
 fn every_timeline_in_the_manual_checks() {
-    let pages =
-        ["README.md", "docs/timeline.md"].map(|page| fs::read_to_string(Path::new(ROOT).join(page)).unwrap()).concat();
+    let pages = ["README.md", "docs/timeline.md", "docs/terrain.md"]
+        .map(|page| fs::read_to_string(Path::new(ROOT).join(page)).unwrap())
+        .concat();
     let examples: Vec<&str> = pages.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     assert!(!examples.is_empty());
     for example in examples {
-        assert_eq!(Studio::empty().write("film.toml", example).run("check film.toml").ok().err, "");
+        let studio = Studio::empty();
+        // Stand-ins for the files that a reader would download.
+        for name in example.split('"').filter(|name| name.ends_with(".IMG") || name.ends_with(".JP2")) {
+            studio.write(name, crate::fixtures::elevation_model(4, |_, _| 0.5));
+        }
+        assert_eq!(studio.write("film.toml", example).run("check film.toml").ok().err, "");
     }
 }

@@ -6,8 +6,10 @@ use jpeg2k::{DecodeArea, DecodeParameters, DumpImage, Image};
 use super::{Format, Raster, RowSink, geotiff, map::Scale};
 use crate::import::Result;
 
-/// Decoding takes about eight bytes for each, and every region pays again to read the packet headers.
-const SAMPLES_AT_ONCE: u32 = 48 << 20;
+/// Decoding takes about eight bytes for each sample of a region, and every region pays again to read the whole
+/// file's packet headers. So a region has at least this many samples, and there are at most this many regions.
+const SAMPLES_AT_ONCE: u32 = 12 << 20;
+const MOST_REGIONS: u32 = 24;
 
 const GEOJP2_UUID: &[u8] = b"\xb1\x4b\xf8\xbd\x08\x3d\x4b\x43\xa5\xae\x8c\xd7\xd5\xa6\xce\x03";
 
@@ -32,7 +34,7 @@ pub fn open(bytes: Vec<u8>) -> Result<Raster> {
     let scale = read_scale(&bytes, size);
     let decoder = move |wanted: usize, sink: RowSink<'_>| {
         let mut row = vec![0.0; size.x as usize * wanted];
-        let height = (SAMPLES_AT_ONCE / size.x / bands as u32).max(1).next_multiple_of(128);
+        let height = (SAMPLES_AT_ONCE / size.x / bands as u32).max(size.y.div_ceil(MOST_REGIONS)).next_multiple_of(128);
         for top in (0..size.y).step_by(height as usize) {
             let (start, end) = (corner + UVec2::new(0, top), corner + size.with_y((top + height).min(size.y)));
             let region =

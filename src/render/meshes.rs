@@ -1,0 +1,85 @@
+//! Meshes on the GPU, each with its levels of detail.
+
+use std::{collections::HashMap, sync::Arc};
+
+use rayon::prelude::*;
+
+use super::device::Gpu;
+use crate::{
+    digest::Digest,
+    geometry::{
+        detail::{self, Levels},
+        mesh::Triangles,
+    },
+    scene::instant::Instance,
+    terrain::tile::TileMesh,
+};
+
+/// What a mesh's simpler levels must preserve.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Look {
+    Outline,
+    Shaded,
+    /// Textured, cut out or coloured by vertex.
+    Painted,
+    /// A terrain tile, which has only positions and is never simplified.
+    Ground,
+}
+
+pub struct GpuMesh {
+    /// Its triangles are kept only if they must be skinned.
+    pub detail: Levels,
+    pub points: wgpu::Buffer,
+    pub paint: wgpu::Buffer,
+    pub indices: wgpu::Buffer,
+}
+
+impl GpuMesh {
+    /// Its two levels are all of it, and its surface alone.
+    pub fn of_tile(gpu: &Gpu, TileMesh { positions, surface, skirts }: &TileMesh) -> Self {
+        let level = |count: usize| detail::Level { indices: 0..count as u32, vertices: positions.len(), error: 0.0 };
+        let (levels, indices) =
+            (vec![level(surface.len() + skirts.len()), level(surface.len())], &[&surface[..], skirts].concat());
+        let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, positions);
+        Self {
+            detail: Levels { triangles: Triangles::default(), levels, is_solid: false },
+            paint: points.clone(),
+            points,
+            indices: gpu.buffer("indices", wgpu::BufferUsages::INDEX, indices),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Meshes(HashMap<(Digest, Look), Arc<GpuMesh>>);
+
+impl Meshes {
+    /// One that has been loaded.
+    pub fn get(&self, instance: &Instance, look: Look) -> &Arc<GpuMesh> {
+        &self.0[&(instance.mesh.digest, look)]
+    }
+
+    pub fn load(&mut self, gpu: &Gpu, wanted: &[(&Instance, Look)]) {
+        let keyed = wanted.iter().map(|(instance, look)| ((instance.mesh.digest, *look), &instance.mesh));
+        let missing: HashMap<_, _> = keyed.filter(|(key, _)| !self.0.contains_key(key)).collect();
+        self.0.par_extend(missing.into_par_iter().map(|(key @ (_, look), mesh)| {
+            let mut detail = if look == Look::Outline {
+                detail::for_shadow(mesh)
+            } else {
+                detail::for_view(mesh, look == Look::Painted)
+            };
+            let triangles = &detail.triangles;
+            let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, &triangles.points);
+            let paint = gpu.buffer(
+                "paint",
+                wgpu::BufferUsages::VERTEX,
+                if look == Look::Painted { &triangles.paint } else { &[] },
+            );
+            let indices = gpu.buffer("indices", wgpu::BufferUsages::INDEX, &triangles.indices);
+            if triangles.influences.is_empty() {
+                detail.triangles = Triangles::default();
+            }
+            (key, Arc::new(GpuMesh { detail, points, paint, indices }))
+        }));
+    }
+}
