@@ -66,6 +66,7 @@ pub struct Shape {
     heights: Grid<f32>,
     /// At each vertex, the error of leaving it out, and with it all that depend on it.
     omissions: Grid<f32>,
+    exists: Grid<bool>,
     /// Whether land goes on past its west, east, north and south edges.
     has_neighbour: [bool; 4],
 }
@@ -83,7 +84,7 @@ impl Shape {
         let heights = Grid::from_fn(size, |x, y| land.sampled(place(x, y), step / 2.0));
         let exists = Grid::from_fn(size, |x, y| land.exists_at(place(x, y)));
         let survey = Survey::new(land, start, step);
-        if !exists.pixels.contains(&true) && !(step > 1.0 && survey.has_ground) {
+        if !exists.pixels.contains(&true) && !survey.has_ground {
             return None;
         }
         let shown = heights.pixels.iter().zip(&exists.pixels).filter(|(_, exists)| **exists).map(|(height, _)| *height);
@@ -102,8 +103,23 @@ impl Shape {
             has_holes,
             heights,
             omissions,
+            exists,
             has_neighbour,
         })
+    }
+
+    /// From near 0 at the land's edge, where a full skirt would show as a hanging tab, to 1 well within it.
+    fn inland(&self, vertex: IVec2) -> f32 {
+        const REACH: i32 = 12;
+        let has_ground = |at: IVec2| {
+            let beyond = [at.x < 0, at.x > CELLS, at.y < 0, at.y > CELLS];
+            self.exists.clamped(at.x, at.y)
+                && beyond.iter().zip(self.has_neighbour).all(|(is_beyond, goes_on)| !is_beyond || goes_on)
+        };
+        let is_clear = |cells: &i32| {
+            [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y].iter().all(|step| has_ground(vertex + *step * *cells))
+        };
+        (1 + (1..REACH).take_while(is_clear).count()) as f32 / REACH as f32
     }
 
     /// X and Z run from 0 to 1, and Y is metres above `lowest`. Right triangles split only where they would stray by
@@ -116,7 +132,9 @@ impl Shape {
             let number = &mut numbers[2 * (vertex.y * (CELLS + 1) + vertex.x) as usize + usize::from(lowered)];
             if *number == u32::MAX {
                 *number = positions.len() as u32;
-                let height = self.heights.clamped(vertex.x, vertex.y) - self.lowest - if lowered { skirt } else { 0.0 };
+                let height = self.heights.clamped(vertex.x, vertex.y)
+                    - self.lowest
+                    - if lowered { skirt * self.inland(vertex) } else { 0.0 };
                 positions.push(Vec3::new(vertex.x as f32 / CELLS as f32, height, vertex.y as f32 / CELLS as f32));
             }
             *number

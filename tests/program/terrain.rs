@@ -180,7 +180,7 @@ fn an_image_lands_by_its_map_coordinates_at_its_full_resolution() {
         if (index % 160).abs_diff(100) <= 6 && (index / 160).abs_diff(60) <= 6 {
             255
         } else {
-            u8::from(index % 2 == 0 && index / 160 > 100) * 255
+            u8::from(index.is_multiple_of(2) && index / 160 > 100) * 255
         }
     };
     let image = |corner: [f64; 2]| {
