@@ -172,7 +172,8 @@ fn frames_from_two_drivers_get_a_warning() {
 #[cfg(unix)]
 fn a_render_goes_on_after_any_interruption() {
     let studio = busy();
-    let flags = "--set film.fps=300";
+    // Enough frames that no run finishes before its signal, even on a busy machine.
+    let flags = "--set film.fps=800";
     studio.render(&format!("-o plain {flags}"));
     let written = || std::fs::read_dir(studio.path("out")).map_or(0, Iterator::count);
     let kills = (0..10).map(|round| ("KILL", None, round * 1700 % 7000));
@@ -187,7 +188,7 @@ fn a_render_goes_on_after_any_interruption() {
         Run::of(studio.program("sh").args(["-c", &format!("kill -{signal} {}", child.id())])).ok();
         assert_eq!(child.wait().unwrap().code(), status);
     }
-    assert!(studio.render(&format!("-o out {flags}")).len() < 290);
+    assert!(studio.render(&format!("-o out {flags}")).len() < 790);
     assert!(studio.files("out") == studio.files("plain"));
 }
 
