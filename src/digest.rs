@@ -10,3 +10,8 @@ pub fn of_parts(parts: &[&[u8]]) -> Digest {
     }
     hasher.finalize()
 }
+
+/// Of plain data, by its serialised form.
+pub fn of_data(value: &impl serde::Serialize) -> Digest {
+    blake3::hash(&postcard::to_stdvec(value).expect("plain data always serialises"))
+}

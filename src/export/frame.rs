@@ -4,7 +4,7 @@ use glam::Vec4;
 
 use crate::{
     develop::{Display, ToneMap, captions},
-    digest::Digest,
+    digest::{self, Digest},
     error::Result,
     picture::{Grid, Picture},
     render::{Counts, Pass, Passes, Renderer},
@@ -62,7 +62,7 @@ fn instants_of_passes(film: &Film, number: u32) -> [crate::scene::instant::Insta
 /// Of everything that `Exposed` reads from the film for this frame, on top of the settings in `base`.
 pub fn content_digest(film: &Film, number: u32, passes: &[Pass], base: &Digest) -> Digest {
     fn add(hasher: &mut blake3::Hasher, value: &impl serde::Serialize) {
-        hasher.update(&postcard::to_stdvec(value).expect("plain data always serialises"));
+        hasher.update(digest::of_data(value).as_bytes());
     }
     let mut hasher = blake3::Hasher::new();
     add(&mut hasher, &(base, film.tonemap(), film.grade(number), film.captions(number)));

@@ -47,8 +47,7 @@ enum Need {
 
 impl<'a> Job<'a> {
     pub fn new(film: &'a Film, folder: &'a Folder, passes: Vec<Pass>) -> Self {
-        let settings = postcard::to_stdvec(&(crate::VERSION, film.framing, folder.format, &passes));
-        let settings = blake3::hash(&settings.expect("plain data always serialises"));
+        let settings = digest::of_data(&(crate::VERSION, film.framing, folder.format, &passes));
         Self { film, folder, passes, settings, cut: digest::of_parts(&[settings.as_bytes(), film.digest.as_bytes()]) }
     }
 

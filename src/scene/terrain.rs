@@ -86,9 +86,7 @@ impl Terrain {
             seed: table.fractal.as_ref().map_or(0, |fractal| fractal.seed),
             coarsest: spacing.max_element(),
         };
-        let settings =
-            postcard::to_stdvec(&(digest, image_digest, spacing, table.height_range, strength, table.surround));
-        let digest = digest::of_parts(&[&settings.expect("plain data always serialises")]);
+        let digest = digest::of_data(&(digest, image_digest, spacing, table.height_range, strength, table.surround));
         assets.contents.update(digest.as_bytes());
         Some(Self {
             land: Arc::new(Land::new(digest, heights, spacing, detail, drape, table.surround)),

@@ -47,7 +47,11 @@ impl Surround {
 
     /// The place whose broad height and colour this one borrows. It wanders, or the edge would run out in stripes.
     pub fn source(&self, heights: &Heights, place: DVec2) -> DVec2 {
-        let (distance, extent) = (f64::from(self.distance(heights, place)), f64::from(heights.size().max_element()));
+        Self::wandered(heights, place, self.distance(heights, place))
+    }
+
+    fn wandered(heights: &Heights, place: DVec2, distance: f32) -> DVec2 {
+        let (distance, extent) = (f64::from(distance), f64::from(heights.size().max_element()));
         let wander = |(seed, size): (u32, f64)| {
             DVec2::from_array([seed, seed + 1].map(|seed| gradient(seed, TURN.rotate(place) / size).into()))
                 * size
@@ -60,7 +64,8 @@ impl Surround {
 
     /// The height at a place with no data, and how much brighter the ground is there. `footprint` is in samples.
     pub fn at(&self, heights: &Heights, place: DVec2, footprint: f64) -> (f32, f32) {
-        let (distance, source) = (self.distance(heights, place), self.source(heights, place));
+        let distance = self.distance(heights, place);
+        let source = Self::wandered(heights, place, distance);
         // The edge goes on outward, ever more blurred.
         let blur = (1.0 + (distance * 0.5).max(footprint as f32 / 2.0 - 1.0)).log2();
         let [sharper, softer] = [0, 1].map(|step| heights.at(source, blur as usize + step));
@@ -72,11 +77,10 @@ impl Surround {
                 break;
             }
             point = TURN.rotate(point) * 2.0 + 0.37;
-            let value = gradient(level as u32, point)
-                * resolved(size, footprint)
-                * smoothstep(0.0, size as f32 * 0.7, distance);
+            let ramp = smoothstep(0.0, size as f32 * 0.7, distance);
+            let value = gradient(level as u32, point) * resolved(size, footprint) * ramp;
             // Creases along the zeros of the noise read as ridges and not as dough.
-            height += (value * 2.6 - (value.abs() - 0.17 * smoothstep(0.0, size as f32 * 0.7, distance)) * 3.0) * bumps;
+            height += (value * 2.6 - (value.abs() - 0.17 * ramp) * 3.0) * bumps;
             grain += value * 0.2;
         }
         (height, grain)
