@@ -1,40 +1,61 @@
-// Lights one sample's surfaces and adds the result to the frame. The depth test tells surface from sky.
-//import atmosphere
-//import sky
-//import shadow
+// Lights one view's surfaces and adds the result to the frame. The depth test tells surface from sky.
+//import fog
 
-// The first pass of a sample adds the sky's light, emission and coverage. Each pass adds one sun, if any.
-override IS_FIRST = true;
-override HAS_SUN = true;
-override HAS_PANORAMA = true;
 override HAS_EMISSION = true;
 override HAS_AIR = true;
+override HAS_SHEET = false;
+override HAS_GLASS = false;
+// Whether the sky shows as alpha 0.
+override HIDES_SKY = false;
 
-struct Lighting {
-    eye_from_pixel: mat4x4f,
-    forward: vec3f,
-    // 1 if rays are parallel, and 0 if they meet at the eye.
-    parallel: f32,
-    toward_sun: vec3f,
-    sun_blur: f32,
-    illuminance: vec3f,
-    sky: Sky,
-    air: Atmosphere,
-    shadow: Shadow,
-}
+// Metres of fog before the sky.
+const FARTHEST = 1e5;
 
-@group(0) @binding(0) var<uniform> lighting: Lighting;
 @group(1) @binding(6) var surfaces: texture_2d<u32>;
 @group(1) @binding(7) var emissions: texture_2d<f32>;
 @group(1) @binding(8) var depths: texture_depth_2d;
+// What the glass in front of each pixel lets through.
+@group(1) @binding(12) var transmittances: texture_2d<f32>;
 
 @vertex
 fn whole_picture(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
     return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner >> 1u) * 4.0 - 1.0, 0.0, 1.0);
 }
 
-fn ray_through(point: vec3f) -> vec3f {
-    return normalize(mix(point, lighting.forward, lighting.parallel));
+fn transmittance_at(pixel: vec2f) -> vec3f {
+    if HAS_GLASS {
+        return textureLoad(transmittances, vec2i(pixel), 0).rgb;
+    }
+    return vec3f(1.0);
+}
+
+// Carries light to the camera, through glass and fog and by way of any mirrors.
+fn deliver(light: vec3f, coverage: f32, span: Span, pixel: vec2f) -> vec4f {
+    var radiance = light * transmittance_at(pixel) * fog_clearness(span);
+    if HAS_FOG {
+        radiance += fog_light(span, pixel);
+    }
+    if IS_REFLECTED {
+        let stencil = stencil_at(pixel);
+        return vec4f(select(vec3f(0.0), radiance * stencil, stencil > vec3f(0.0)), 0.0);
+    }
+    return vec4f(radiance, select(0.0, coverage, IS_FIRST));
+}
+
+fn lit_indirectly(position: vec3f, surface: Surface, shading: Shading) -> vec3f {
+    var matt = lighting.sky.light_tint;
+    var glossy = lighting.sky.light_tint;
+    if HAS_PANORAMA {
+        // At roughness 1, the GGX lobe is the cosine that diffuse light needs.
+        matt *= sky_level(lighting.sky, shading.normal, ROUGHEST_LEVEL);
+        glossy *= sky_reflected(lighting.sky, shading, surface.roughness);
+    }
+    if HAS_SHEET {
+        let indirect = indirect_light(lighting.sheet, position, surface.face_normal, shading.toward_eye);
+        matt = matt * indirect.matt.w + indirect.matt.rgb;
+        glossy = glossy * indirect.glossy.w + indirect.glossy.rgb;
+    }
+    return (shading.diffuse_albedo * matt + shading.specular_albedo * glossy) * surface.occlusion;
 }
 
 @fragment
@@ -45,24 +66,19 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let position = projected.xyz / projected.w;
     let shading = prepare_shading(surface, -ray_through(projected.xyz));
 
-    var radiance = vec3f(0.0);
+    var radiance = lit_by_lamps(position, surface.face_normal, shading, vec3f(0.0), pixel.xy);
     if IS_FIRST {
-        var from_sky = shading.diffuse_albedo + shading.specular_albedo;
-        if HAS_PANORAMA {
-            from_sky = sky_reflected(lighting.sky, shading, surface.roughness);
-        }
-        radiance = from_sky * lighting.sky.light_tint * surface.occlusion;
+        radiance += lit_indirectly(position, surface, shading);
         if HAS_EMISSION {
             radiance += textureLoad(emissions, texel, 0).rgb;
         }
     }
     if HAS_SUN {
-        var seen = sun_visibility(lighting.shadow, position, surface, dot(position, lighting.forward), pixel.xy);
         // Under a grazing sun, bumps too small for the mesh shadow one another. None can catch much more light than
         // the slope that it is on.
         let caught = 3.0 * dot(surface.face_normal, lighting.toward_sun) + 0.05;
-        seen *= select(1.0, saturate(caught / max(dot(surface.normal, lighting.toward_sun), 1e-3)), surface.is_ground);
-        radiance += reflected(shading, lighting.toward_sun, lighting.sun_blur) * lighting.illuminance * seen;
+        let share = select(1.0, saturate(caught / max(dot(surface.normal, lighting.toward_sun), 1e-3)), surface.is_ground);
+        radiance += reflected(shading, lighting.toward_sun, lighting.sun_blur) * sunlight_at(position, surface, pixel.xy) * share;
     }
     if HAS_AIR {
         // Far land fades into the very colour of the sky behind it.
@@ -72,18 +88,29 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
             radiance += sky_backdrop(lighting.sky, -shading.toward_eye) * lighting.sky.backdrop_tint * (1.0 - clear);
         }
     }
-    return vec4f(radiance, select(0.0, 1.0, IS_FIRST));
+    return deliver(radiance, 1.0, span_to(position, -shading.toward_eye), pixel.xy);
 }
+
+override HAS_BACKDROP = true;
 
 @fragment
 fn show_sky(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    var radiance = lighting.sky.backdrop_tint;
     let ray = ray_through((lighting.eye_from_pixel * vec4f(pixel.xy, 0.0, 1.0)).xyz);
-    if HAS_PANORAMA {
-        radiance *= sky_backdrop(lighting.sky, ray);
+    let near = lighting.eye_from_pixel * vec4f(pixel.xy, 1.0, 1.0);
+    var span = Span(near.xyz / near.w, ray, FARTHEST);
+    if IS_REFLECTED {
+        span.start -= ray * dot(lighting.mirror, vec4f(span.start, 1.0)) / max(dot(lighting.mirror.xyz, ray), 1e-6);
     }
-    if HAS_AIR {
-        radiance += sun_and_stars(lighting.air, ray);
+    var radiance = vec3f(0.0);
+    if IS_FIRST && !HIDES_SKY {
+        radiance = lighting.sky.backdrop_tint;
+        if HAS_BACKDROP {
+            radiance *= sky_backdrop(lighting.sky, ray);
+        }
+        if HAS_AIR {
+            radiance += sun_and_stars(lighting.air, ray);
+        }
     }
-    return vec4f(radiance, 1.0);
+    let hidden = 1.0 - dot(transmittance_at(pixel.xy), vec3f(1.0 / 3.0)) * fog_clearness(span);
+    return deliver(radiance, select(1.0, hidden, HIDES_SKY), span, pixel.xy);
 }

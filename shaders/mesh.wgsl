@@ -8,14 +8,19 @@ override HAS_METAL_ROUGH_MAP = false;
 override HAS_NORMAL_MAP = false;
 override HAS_OCCLUSION_MAP = false;
 override CUTS_OUT = false;
+override IS_REFLECTED = false;
 
 struct View {
     clip_from_eye: mat4x4f,
     // The camera a frame later, for motion vectors.
     later_clip_from_eye: mat4x4f,
+    // The plane of the mirror that this view lies in. It is positive where things can be seen.
+    mirror: vec4f,
     mip_bias: f32,
     // This sample's place in [0, 1), for surfaces that show in a share of the samples.
     choice: f32,
+    // -1 after an odd number of reflections.
+    handedness: f32,
 }
 
 struct Material {
@@ -149,12 +154,15 @@ fn is_hole(alpha: f32, pixel: vec2f) -> bool {
 
 fn plain_surface(color: vec3f, position: vec3f, normal: vec3f, front: bool) -> Surface {
     let unit = vec3f(0.0, 1.0, 0.0);
-    let face_normal = normalize_or(cross(normalize_or(dpdy(position), unit), normalize_or(dpdx(position), unit)), unit);
+    let face_normal = normalize_or(cross(normalize_or(dpdy(position), unit), normalize_or(dpdx(position), unit)), unit) * view.handedness;
     let shading_normal = normalize_or(select(-normal, normal, front), face_normal);
     return Surface(color, shading_normal, face_normal, material.roughness, material.metallic, material.specular, 1.0, false);
 }
 
-fn finish(lit: Surface, emission: vec3f) -> SurfaceTargets {
+fn finish(lit: Surface, emission: vec3f, position: vec3f) -> SurfaceTargets {
+    if IS_REFLECTED && dot(view.mirror, vec4f(position, 1.0)) < 0.0 {
+        discard;
+    }
     var surface = lit;
     surface.color *= material.lit;
     surface.metallic *= material.lit;
@@ -164,7 +172,7 @@ fn finish(lit: Surface, emission: vec3f) -> SurfaceTargets {
 
 @fragment
 fn plain_fragment(in: Plain, @builtin(front_facing) front: bool) -> SurfaceTargets {
-    return finish(plain_surface(material.color.rgb, in.position, in.normal, front), material.emission);
+    return finish(plain_surface(material.color.rgb, in.position, in.normal, front), material.emission, in.position);
 }
 
 @fragment
@@ -187,7 +195,7 @@ fn painted_fragment(in: Painted, @builtin(front_facing) front: bool) -> SurfaceT
     if CUTS_OUT && is_hole(color.a, in.clip.xy) {
         discard;
     }
-    return finish(surface, emission);
+    return finish(surface, emission, in.position);
 }
 
 @fragment

@@ -41,13 +41,11 @@ fn sky_level(sky: Sky, direction: vec3f, level: f32) -> vec3f {
     return textureSampleLevel(sky_levels, bilinear, (within + vec2f(left, 0.0)) * sky.levels_texel, 0.0).rgb;
 }
 
+// The mean radiance in the glossy lobe.
 fn sky_reflected(sky: Sky, shading: Shading, roughness: f32) -> vec3f {
     // A rough lobe leans from the mirror direction toward the normal (Lagarde and de Rousiers, 2014).
     let smoothness = 1.0 - shading.alpha;
     let mirrored = reflect(-shading.toward_eye, shading.normal);
     let lobe = mix(shading.normal, mirrored, smoothness * (sqrt(smoothness) + shading.alpha));
-    let specular = sky_level(sky, lobe, floor(roughness * ROUGHEST_LEVEL + sky.choice));
-    // At roughness 1, the GGX lobe is the cosine that diffuse light needs.
-    let diffuse = sky_level(sky, shading.normal, ROUGHEST_LEVEL);
-    return shading.diffuse_albedo * diffuse + shading.specular_albedo * specular;
+    return sky_level(sky, lobe, floor(roughness * ROUGHEST_LEVEL + sky.choice));
 }

@@ -55,7 +55,7 @@ fn ground_fragment(in: Ground) -> SurfaceTargets {
     if CUTS_OUT && color.a < 0.5 {
         discard;
     }
-    return finish(surface, material.emission);
+    return finish(surface, material.emission, in.position);
 }
 
 @fragment

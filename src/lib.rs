@@ -8,6 +8,7 @@
 //! ```
 
 mod anim;
+mod bounce;
 mod cli;
 mod color;
 mod console;
@@ -23,6 +24,7 @@ mod import;
 mod picture;
 mod render;
 mod scene;
+mod sim;
 mod terrain;
 mod text;
 mod timeline;

@@ -43,14 +43,19 @@ impl<T: Copy + Send + Sync> Grid<T> {
     }
 
     /// A smaller grid, each pixel of which is the mean of the area that it covers.
-    pub fn shrunk(&self, size: UVec2, decode: impl Fn(T) -> Vec4 + Sync, encode: impl Fn(Vec4) -> T + Sync) -> Self {
+    pub fn shrunk<U: Copy + Send + Sync>(
+        &self,
+        size: UVec2,
+        decode: impl Fn(T) -> Vec4 + Sync,
+        encode: impl Fn(Vec4) -> U + Sync,
+    ) -> Grid<U> {
         let ratio = self.size.as_dvec2() / size.as_dvec2();
         let covered = |index: u32, ratio: f64| {
             let (start, end) = (f64::from(index) * ratio, f64::from(index + 1) * ratio);
             let share = move |i: i32| ((f64::from(i + 1).min(end) - f64::from(i).max(start)) / ratio) as f32;
             (start as i32..end.ceil() as i32).map(move |i| (i, share(i)))
         };
-        Self::from_fn(size, |x, y| {
+        Grid::from_fn(size, |x, y| {
             let row = |j: i32| covered(x, ratio.x).map(|(i, share)| decode(self.clamped(i, j)) * share).sum::<Vec4>();
             encode(covered(y, ratio.y).map(|(j, share)| row(j) * share).sum())
         })

@@ -79,6 +79,15 @@ impl Clip {
         Self { name, duration: f64::from(duration), tracks }
     }
 
+    pub fn moved_nodes(&self) -> impl Iterator<Item = usize> {
+        let varies = |track: &&Track| track.values.iter().any(|value| *value != track.values[0]);
+        self.tracks.iter().filter(varies).map(|track| track.node)
+    }
+
+    pub fn posed_nodes(&self) -> impl Iterator<Item = usize> {
+        self.tracks.iter().map(|track| track.node)
+    }
+
     fn pose(&self, node: usize, mut pose: Transform, moment: Moment) -> Transform {
         let first = self.tracks.partition_point(|track| track.node < node);
         for track in self.tracks[first..].iter().take_while(|track| track.node == node) {

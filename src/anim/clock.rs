@@ -75,6 +75,11 @@ impl Clocks {
         self.now(film_time, film_time)
     }
 
+    /// A scene time as simulations see it: outside any shutter, and the same at any frame rate.
+    pub fn at_scene_time(&self, time: f64) -> Now {
+        Now { film: Now::both(self.film_time(time).min(END_OF_TIME)).film, ..Now::both(time) }
+    }
+
     pub fn scene_time(&self, film_time: f64) -> f64 {
         self.speed.until(film_time)
     }

@@ -79,6 +79,10 @@ impl<T> Keys<T> {
         &self.keys
     }
 
+    pub fn varies(&self) -> bool {
+        self.keys.len() > 1
+    }
+
     pub fn repeat(&self) -> Repeat {
         self.repeat
     }

@@ -1,11 +1,16 @@
 //! Seeded smooth noise.
 
-/// SplitMix64's finaliser (Steele, Lea and Flood, 2014), as a number in [-1, 1).
-pub fn random(seed: u64, index: i64) -> f64 {
-    let mut bits = (index as u64).wrapping_add(seed << 32).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+/// SplitMix64 (Steele, Lea and Flood, 2014).
+pub fn mixed(key: u64) -> u64 {
+    let mut bits = key.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    ((bits ^ (bits >> 31)) >> 11) as f64 / (1u64 << 52) as f64 - 1.0
+    bits ^ (bits >> 31)
+}
+
+/// In [-1, 1).
+pub fn random(seed: u64, index: i64) -> f64 {
+    (mixed((index as u64).wrapping_add(seed << 32)) >> 11) as f64 / (1u64 << 52) as f64 - 1.0
 }
 
 /// A cubic B-spline through random control points, within [-1, 1]. It swings about once per unit of `phase`.

@@ -66,7 +66,14 @@ fn model(path: &Path) -> import::Result<(Value, String)> {
     let model = import::load_model(path, &Reads::default())?;
     model.warnings.iter().for_each(console::warn);
     let at_rest = Mix::new(&[], &[], Now::both(0.0).scene);
-    let instances = instances_of(&model, &vec!["".into(); model.nodes.len()], &at_rest, &DAffine3::IDENTITY, 0);
+    let instances = instances_of(
+        &model,
+        &vec!["".into(); model.nodes.len()],
+        &model.pose(&at_rest),
+        &DAffine3::IDENTITY,
+        0,
+        |_| false,
+    );
     let triangles: usize = instances.iter().map(|instance| instance.mesh.triangles.indices.len() / 3).sum();
     let bounds = Bounds::around(instances.iter().flat_map(|instance| instance.world_positions()));
     let bounds = if bounds.is_empty() { Bounds::around([glam::DVec3::ZERO]) } else { bounds };

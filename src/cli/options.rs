@@ -37,14 +37,15 @@ pub struct Sampling {
     /// Samples a frame, in place of the timeline's
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(*SAMPLES.start() as i64..=*SAMPLES.end() as i64))]
     samples: Option<u32>,
-    /// One sample, for a quick look
+    /// One sample and no bounce light, for a quick look
     #[arg(long, conflicts_with = "samples")]
     draft: bool,
 }
 
 impl Sampling {
-    pub fn count(&self) -> Option<u32> {
-        if self.draft { Some(1) } else { self.samples }
+    pub fn apply(&self, film: &mut Film) {
+        film.framing.samples = if self.draft { 1 } else { self.samples.unwrap_or(film.framing.samples) };
+        film.framing.bounce &= !self.draft;
     }
 }
 
@@ -67,7 +68,7 @@ pub struct FrameSettings {
 impl FrameSettings {
     pub fn apply(&self, film: &mut Film) {
         film.framing.size = self.size.unwrap_or(film.framing.size);
-        film.framing.samples = self.sampling.count().unwrap_or(film.framing.samples);
+        self.sampling.apply(film);
     }
 
     pub fn format(&self) -> Result<Format> {

@@ -72,6 +72,6 @@ fn state(film: &Film, time: f64, nodes: &[(&str, Anchor)]) -> Value {
             "focus": (camera.aperture_radius > 0.0).then_some(camera.focus),
         },
         "nodes": nodes,
-        "sims": {},
+        "sims": stage.reports(),
     })
 }

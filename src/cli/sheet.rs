@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Error::input(format!("the sheet would be {}x{}, but {cause}; lower --count or --width", size.x, size.y))
     })?;
     film.framing.size = tile;
-    film.framing.samples = arguments.sampling.count().unwrap_or(film.framing.samples);
+    arguments.sampling.apply(&mut film);
 
     let mut renderer = arguments.adapter.open()?;
     let mut sheet = Grid::filled(size, BACKGROUND);

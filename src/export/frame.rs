@@ -66,7 +66,8 @@ pub fn content_digest(film: &Film, number: u32, passes: &[Pass], base: &Digest) 
     }
     let mut hasher = blake3::Hasher::new();
     add(&mut hasher, &(base, film.tonemap(), film.grade(number), film.captions(number)));
-    sampling::samples(film.framing.samples).iter().for_each(|sample| add(&mut hasher, &film.instant(number, sample)));
+    let samples = sampling::samples(film.framing.samples).into_iter().chain(sampling::Sample::FOR_WHOLE_FRAME);
+    samples.for_each(|sample| add(&mut hasher, &film.instant(number, &sample)));
     if !passes.is_empty() {
         add(&mut hasher, &instants_of_passes(film, number));
     }

@@ -31,6 +31,14 @@ impl Bounds {
         !self.min.cmple(self.max).all()
     }
 
+    pub fn holds(self, point: DVec3) -> bool {
+        point.cmpge(self.min).all() && point.cmple(self.max).all()
+    }
+
+    pub fn grown(self, margin: f64) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
     pub fn centre(self) -> DVec3 {
         (self.min + self.max) / 2.0
     }

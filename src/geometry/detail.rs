@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::Vec3;
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 
-use super::mesh::{Mesh, Point, Triangles};
+use super::mesh::{Mesh, Paint, Point, Triangles};
 use crate::anim::noise::random;
 
 /// Below this, a draw call costs more than its triangles.
@@ -32,6 +32,13 @@ pub struct Levels {
     pub is_solid: bool,
 }
 
+impl Levels {
+    /// The coarsest level that strays no farther than this, in the mesh's units.
+    pub fn within(&self, tolerance: f32) -> usize {
+        self.levels.partition_point(|level| level.error <= tolerance).max(1) - 1
+    }
+}
+
 /// For the camera: it keeps the shading and the textures, as well as the outline.
 pub fn for_view(mesh: &Mesh, textured: bool) -> Levels {
     let Triangles { points, paint, .. } = &mesh.triangles;
@@ -46,7 +53,7 @@ pub fn for_view(mesh: &Mesh, textured: bool) -> Levels {
 pub fn for_shadow(mesh: &Mesh) -> Levels {
     let mut bare = mesh.triangles.clone();
     bare.points.iter_mut().for_each(|point| *point = Point { position: point.position, ..Point::default() });
-    bare.paint.fill(bytemuck::Zeroable::zeroed());
+    bare.paint.fill(Paint::white(glam::Vec2::ZERO));
     let bare = bare.welded();
     Levels { is_solid: bare.is_solid(), ..simplify(&bare, vec![Vec::new(); bare.points.len()]) }
 }

@@ -79,6 +79,15 @@ impl Triangles {
         }
     }
 
+    /// Where a vertex lies once its joints, if it has any, have moved it.
+    pub fn posed(&self, vertex: usize, joints: Option<&[Mat4]>) -> Vec3 {
+        let rest = self.points[vertex].position;
+        joints.map_or(rest, |joints| {
+            let carried = |(joint, weight): (usize, f32)| joints[joint].transform_point3(rest) * weight;
+            self.influences[vertex].weighted_joints().map(carried).sum()
+        })
+    }
+
     /// Gives each triangle its own three vertices.
     pub fn unwelded(&self) -> Self {
         Self { indices: (0..self.indices.len() as u32).collect(), ..self.pick(&self.indices) }
@@ -148,6 +157,8 @@ pub struct Mesh {
     #[serde(skip)]
     pub bounds: Bounds,
     #[serde(skip)]
+    pub area: f64,
+    #[serde(skip)]
     pub has_vertex_colors: bool,
     /// Whether it is a plane, a box or as simple a shape that cannot shadow itself.
     #[serde(skip)]
@@ -167,6 +178,10 @@ impl Mesh {
                 joint_bounds[joint] = joint_bounds[joint].including(point.position.as_dvec3());
             }
         }
+        let area_of = |triangle: &[u32]| {
+            let [a, b, c] = [0, 1, 2].map(|i| points[triangle[i] as usize].position.as_dvec3());
+            (b - a).cross(c - a).length() / 2.0
+        };
         Self {
             digest: digest::of_parts(&[
                 cast_slice(points),
@@ -175,6 +190,7 @@ impl Mesh {
                 cast_slice(indices),
             ]),
             bounds: Bounds::around(points.iter().map(|point| point.position.as_dvec3())),
+            area: indices.chunks(3).map(area_of).sum(),
             has_vertex_colors: paint.iter().any(|paint| paint.color != [1.0; 4]),
             is_plainly_convex: triangles.is_plainly_convex(),
             joint_bounds,

@@ -2,6 +2,8 @@
 
 pub mod bounds;
 pub mod detail;
+pub mod fracture;
 pub mod mesh;
+pub mod polygon;
 pub mod primitives;
 pub mod tangents;

@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3, Vec3};
 
 use crate::{
     anim::{
-        clip::{Clip, Mix},
-        transform::Transform,
+        clip::{Clip, Cue, Mix},
+        transform::{Transform, rotation_of},
     },
     geometry::mesh::Mesh,
-    scene::{instant::Lens, material::Material},
+    scene::{
+        instant::{Instant, Lamp, Lens, Sun},
+        material::Material,
+    },
 };
 
 #[derive(Debug)]
@@ -33,6 +36,35 @@ pub struct Node {
     pub parts: Vec<Part>,
     pub skin: Option<usize>,
     pub lens: Option<Lens>,
+    pub light: Option<Light>,
+}
+
+/// It shines down its node's -Z.
+#[derive(Clone, Copy, Debug)]
+pub struct Light {
+    /// Lux for a sun, and candela for a lamp.
+    pub intensity: Vec3,
+    pub is_sun: bool,
+    /// As a lamp's.
+    pub cone: Option<[f32; 2]>,
+    pub range: f32,
+}
+
+impl Light {
+    pub fn shine(&self, world_from_node: &DAffine3, strength: f32, instant: &mut Instant) {
+        let Self { cone, range, .. } = *self;
+        let (position, rotation, intensity) =
+            (world_from_node.translation, rotation_of(world_from_node), self.intensity * strength);
+        if !self.is_sun {
+            instant.lamps.push(Lamp { position, rotation, intensity, radius: Lamp::USUAL_RADIUS, cone, range });
+        } else if intensity != Vec3::ZERO {
+            instant.suns.push(Sun {
+                direction: rotation * DVec3::Z,
+                illuminance: intensity,
+                radius: Sun::USUAL_RADIUS,
+            });
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -55,6 +87,21 @@ impl Model {
             matrices[index] = node.parent.map_or(local, |parent| matrices[parent] * local);
         }
         matrices
+    }
+
+    /// For each node, whether playing these clips ever moves it.
+    pub fn animated_by(&self, cues: &[Cue]) -> Vec<bool> {
+        let mut animated = vec![false; self.nodes.len()];
+        let changes_clips = cues.len() > 1 || cues.iter().any(|cue| cue.blend > 0.0);
+        for clip in cues.iter().map(|cue| &self.clips[cue.clip]) {
+            clip.moved_nodes()
+                .chain(clip.posed_nodes().filter(|_| changes_clips))
+                .for_each(|node| animated[node] = true);
+        }
+        for &node in &self.order {
+            animated[node] |= self.nodes[node].parent.is_some_and(|parent| animated[parent]);
+        }
+        animated
     }
 
     /// `model_from_node` for one node, which costs only its ancestors.

@@ -34,6 +34,8 @@ pub struct Batch {
     /// The first of those that it draws, whose material they share.
     pub drawable: usize,
     pub mirrored: bool,
+    /// Whether the light may lie inside it.
+    pub is_enclosing: bool,
 }
 
 /// One instance's mesh to be skinned, as far as the finest level that any pass draws.
@@ -84,7 +86,37 @@ impl<'a> Batcher<'a> {
     /// The samples disagree a little about the level of detail, which fades one level into the next.
     pub fn batch_for_view(&mut self, gpu: &Gpu, meshes: &mut Meshes, chosen: &[usize], sample: &Sample) -> Vec<Batch> {
         let (view, pixels) = (&self.scene.view, VIEW_TOLERANCE * (sample.choice[2] - 0.5).exp2());
-        self.batch(gpu, meshes, chosen, false, |each| view.pixel_at(each.depths[0]) * pixels)
+        let mut batches = self.batch(gpu, meshes, chosen, false, |each| view.pixel_at(each.depths[0]) * pixels);
+        batches.iter_mut().for_each(|batch| batch.mirrored ^= view.is_flipped);
+        batches
+    }
+
+    /// The lamp is at `source`, and its map's texels span `texel` metres at one metre. A flipped map sees the world
+    /// the other way round from a sun's.
+    pub fn batch_for_lamp(
+        &mut self,
+        gpu: &Gpu,
+        meshes: &mut Meshes,
+        chosen: &[usize],
+        source: DVec3,
+        texel: f64,
+        is_flipped: bool,
+    ) -> Vec<Batch> {
+        let tolerance = |each: &Placed| {
+            let bounds = each.bounds.transformed(&each.eye_from_mesh);
+            source.distance(source.max(bounds.min).min(bounds.max)) * texel * SHADOW_TOLERANCE
+        };
+        let mut batches = self.batch(gpu, meshes, chosen, true, tolerance);
+        for batch in &mut batches {
+            batch.mirrored ^= is_flipped;
+            // From inside a room that is one solid, only its back faces can be seen.
+            let rows = &self.rows[batch.instances.start as usize..batch.instances.end as usize];
+            batch.is_enclosing = rows.iter().any(|&index| self.scene.placed[index].holds(source));
+            if batch.look == Look::Ground {
+                batch.indices = batch.mesh.detail.levels[1].indices.clone();
+            }
+        }
+        batches
     }
 
     /// `texel` is the side of the shadow map's, in metres.
@@ -101,7 +133,10 @@ impl<'a> Batcher<'a> {
         for (row, &index) in
             self.rows.iter().enumerate().skip(first_row).filter(|(_, index)| self.scene.is_plainly_convex(**index))
         {
-            self.nudged.extend(thickened(&self.scene.placed[index], texel, toward_sun).map(|matrix| (row, matrix)));
+            self.nudged.extend(
+                thickened(&self.scene.placed[index], self.scene.view.lens, texel, toward_sun)
+                    .map(|matrix| (row, matrix)),
+            );
         }
         self.split_for_shadow(&mut batches, texel, toward_sun);
         batches
@@ -145,6 +180,7 @@ impl<'a> Batcher<'a> {
                 skinned: None,
                 drawable,
                 mirrored: false,
+                is_enclosing: false,
             }
         };
         tiles.into_iter().map(batch).collect()
@@ -168,8 +204,7 @@ impl<'a> Batcher<'a> {
         let mut draws = Vec::with_capacity(chosen.len());
         for (&index, (instance, look)) in chosen.iter().zip(wanted) {
             let (placed, mesh) = (&scene.placed[index], meshes.get(instance, look));
-            let allowed = (tolerance(placed) / placed.scale) as f32;
-            let level = mesh.detail.levels.partition_point(|level| level.error <= allowed).max(1) - 1;
+            let level = mesh.detail.within((tolerance(placed) / placed.scale) as f32);
             let material = if look == Look::Outline { 0 } else { scene.material(index).offset };
             let mirrored = placed.eye_from_mesh.matrix3.determinant() < 0.0;
             let alone = instance.joints.as_ref().map(|_| index);
@@ -197,6 +232,7 @@ impl<'a> Batcher<'a> {
                 skinned,
                 drawable: first,
                 mirrored,
+                is_enclosing: false,
             }
         };
         let mut batches: Vec<Batch> = draws.chunk_by(|a, b| a.0 == b.0).map(batch).collect();

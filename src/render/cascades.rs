@@ -3,10 +3,13 @@
 //! The view is cut into slices by depth, and each gets a map whose texels are about as large as its pixels. The
 //! cuts and the texel grids move from sample to sample, so the frame shows neither seams nor stairs.
 
-use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, UVec2, Vec3Swizzles};
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use super::view::{Placed, View};
-use crate::{geometry::bounds::Bounds, scene::sampling::Sample};
+use crate::{
+    geometry::{bounds::Bounds, polygon},
+    scene::sampling::Sample,
+};
 
 pub const MOST_CASCADES: usize = 8;
 
@@ -18,6 +21,9 @@ const TEXEL_PIXELS: f64 = 2.2;
 
 /// Room around the receivers, in texels, for their lift and for the soft shadows' search.
 const MARGIN: f64 = 4.0;
+
+/// Shadows in the air are sharp from the first of these many metres, and reach at least to the second.
+const AIR_DEPTHS: [f64; 2] = [3.0, 40.0];
 
 /// What `thickened` adds, in texels.
 const THICKNESS: f64 = 3.0;
@@ -50,12 +56,14 @@ pub struct Scene<'a> {
     /// The largest instance that cannot shadow itself: usually the floor. Every shadow involves some other
     /// instance, as caster or receiver, so the maps need to cover only those.
     pub floor: Option<usize>,
+    /// Whether shadows fall on fog or on shards, anywhere in the view.
+    pub fills_air: bool,
 }
 
 impl Cascades {
     /// `softness` is the extra margin in texels, and `longest_side` the atlas's limit.
     pub fn fit(scene: &Scene<'_>, toward_sun: DVec3, sample: &Sample, softness: f64, longest_side: u32) -> Self {
-        let Scene { view, placed, floor } = *scene;
+        let Scene { view, placed, floor, .. } = *scene;
         // With X along the picture's width, a slice fills most of its rectangle.
         let x = view.right.reject_from_normalized(toward_sun);
         let x = if x.length() > 1e-3 { x.normalize() } else { toward_sun.any_orthonormal_vector() };
@@ -65,7 +73,7 @@ impl Cascades {
         let boxes: Vec<Bounds> = placed.iter().map(in_light).collect();
 
         let mut list = Vec::new();
-        for [start, end, sharpest] in slices(view, placed, sample.choice[0]) {
+        for [start, end, sharpest] in slices(scene, sample.choice[0]) {
             let texel = view.pixel_at(sharpest) * if view.is_parallel() { 1.0 } else { TEXEL_PIXELS };
             let margin = DVec3::splat((MARGIN + softness) * texel);
             let seen = receivers(scene, &boxes, [start, end], &light_from_eye);
@@ -116,23 +124,25 @@ impl Cascade {
 
 /// A wall with no thickness lets light through within a texel of where it meets the floor. When the camera is on the
 /// dark side of a plane, or inside a box, the lit side is out of sight and can stand nearer to the sun.
-pub fn thickened(convex: &Placed, texel: f64, toward_sun: DVec3) -> Option<DAffine3> {
+pub fn thickened(convex: &Placed, lens: DVec3, texel: f64, toward_sun: DVec3) -> Option<DAffine3> {
     let (matrix, size) = (convex.eye_from_mesh, convex.bounds.size());
     let axes = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
     if let Some(flat) = (0..3).find(|&axis| size[axis] == 0.0) {
         let normal = axes[(flat + 1) % 3].cross(axes[(flat + 2) % 3]);
-        let is_between = normal.dot(matrix.transform_point3(convex.bounds.centre())) * normal.dot(toward_sun) > 0.0;
+        let is_between =
+            normal.dot(matrix.transform_point3(convex.bounds.centre()) - lens) * normal.dot(toward_sun) > 0.0;
         return is_between.then(|| DAffine3::from_translation(toward_sun * THICKNESS * texel) * matrix);
     }
     let growth = 1.0 + THICKNESS * texel / (size * DVec3::from_array(axes.map(DVec3::length)));
     let about_centre =
         DAffine3::from_translation(convex.bounds.centre() * (1.0 - growth)) * DAffine3::from_scale(growth);
-    convex.holds(DVec3::ZERO).then(|| matrix * about_centre)
+    convex.holds(lens).then(|| matrix * about_centre)
 }
 
 /// Each slice's start and end, and the depth whose pixels set its texels.
-fn slices(view: &View, placed: &[Placed], shift: f64) -> Vec<[f64; 3]> {
-    let (mut nearest, mut farthest) = (f64::INFINITY, 0.0_f64);
+fn slices(&Scene { view, placed, fills_air, .. }: &Scene<'_>, shift: f64) -> Vec<[f64; 3]> {
+    let [mut nearest, mut farthest] =
+        if fills_air { AIR_DEPTHS.map(|depth| depth + view.near) } else { [f64::INFINITY, 0.0] };
     for each in placed.iter().filter(|each| each.in_view) {
         let mut depths = Bounds::EMPTY;
         visit_part_between(view, each, [view.near, each.depths[1] * 1.001], |point| {
@@ -177,7 +187,8 @@ fn receivers(scene: &Scene<'_>, boxes: &[Bounds], [start, end]: [f64; 2], light_
         }
     }
     let corners = [start, end].map(|depth| scene.view.corners_at(depth)).concat();
-    seen.intersection(Bounds::around(corners.into_iter().map(|corner| *light_from_eye * corner)))
+    let slice = Bounds::around(corners.into_iter().map(|corner| *light_from_eye * corner));
+    if scene.fills_air { slice } else { seen.intersection(slice) }
 }
 
 /// Clipping is worth its cost only for what looms large.
@@ -195,7 +206,9 @@ fn visit_part_between(view: &View, placed: &Placed, [start, end]: [f64; 2], mut 
     for face in [[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]] {
         planes
             .iter()
-            .fold(face.map(corner).to_vec(), |polygon, plane| clip(&polygon, *plane))
+            .fold(face.map(corner).to_vec(), |corners, plane| {
+                polygon::clip(&corners, |point| plane.dot(point.extend(1.0)))
+            })
             .into_iter()
             .for_each(&mut visit);
     }
@@ -204,17 +217,6 @@ fn visit_part_between(view: &View, placed: &Placed, [start, end]: [f64; 2], mut 
         .flat_map(|depth| view.corners_at(depth))
         .filter(|&point| placed.holds(point))
         .for_each(visit);
-}
-
-/// Sutherland and Hodgman (1974).
-fn clip(polygon: &[DVec3], plane: DVec4) -> Vec<DVec3> {
-    let mut kept = Vec::new();
-    for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
-        let [before, after] = [from, to].map(|point| plane.dot(point.extend(1.0)));
-        kept.extend((before >= 0.0).then_some(from));
-        kept.extend(((before >= 0.0) != (after >= 0.0)).then(|| from.lerp(to, before / (before - after))));
-    }
-    kept
 }
 
 /// Stacks the maps in columns, and returns the size that holds them.

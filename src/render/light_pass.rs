@@ -1,109 +1,65 @@
-//! Lights a sample's surfaces and its sky, and adds them to the frame.
+//! The pipelines that light a view's surfaces, its sky and its glass.
 
 use std::collections::HashMap;
 
-use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
-use wgpu::BindingResource::{Sampler, TextureView};
+use glam::UVec2;
+use wgpu::{
+    BindingResource::{Sampler, TextureView},
+    BlendFactor, CompareFunction,
+};
 
 use super::{
     device::{FILTERED, Gpu, SAMPLER, texture_binding},
-    materials, reflectance, shaders,
-    skies::{Skies, SkyBlock},
-    sunlight::{ShadowBlock, Sunlight},
+    materials,
+    pane_mesh::Corner,
+    reflectance, shaders,
+    skies::Skies,
     targets,
-    view::View,
 };
-use crate::scene::{
-    instant::Air,
-    material::{Sampling, Wrap},
-    sampling::Sample,
-};
+use crate::scene::material::{Sampling, Wrap};
 
-/// Nits a lux. The real sun's 15,000 would leave its edge jagged at any count of samples.
-const BRIGHTEST_DISC: f32 = 100.0;
-
-/// `Lighting` in lighting.wgsl.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct LightingBlock {
-    eye_from_pixel: [f32; 16],
-    forward: Vec3,
-    parallel: f32,
-    toward_sun: Vec3,
-    sun_blur: f32,
-    illuminance: Vec3,
-    padding: f32,
-    sky: SkyBlock,
-    air: AirBlock,
-    shadow: ShadowBlock,
+/// Each is the fragment shader of that name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Stroke {
+    LightSurface,
+    ShowSky,
+    LightShard,
+    LetThrough,
+    CutStencil,
 }
 
-/// `Atmosphere` in atmosphere.wgsl.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct AirBlock {
-    extinction: Vec3,
-    thinning: f32,
-    toward_sun: Vec3,
-    sun_radius: f32,
-    sun_radiance: Vec3,
-    eye_height: f32,
-    stars: [f32; 4],
-}
-
-impl LightingBlock {
-    pub fn new(view: &View, sky: SkyBlock, air: Option<&Air>) -> Self {
-        let air = air.map_or(AirBlock::zeroed(), |air| {
-            // A smaller disc would slip between the pixels.
-            let radius = air.sun.radius.max(view.pixel_size.y) as f32;
-            AirBlock {
-                extinction: air.extinction,
-                thinning: 1.0 / air.scale_height,
-                toward_sun: air.sun.direction.as_vec3(),
-                sun_radius: radius,
-                sun_radiance: air.sun.illuminance
-                    * (1.0 / (std::f32::consts::PI * radius * radius)).min(BRIGHTEST_DISC),
-                eye_height: (view.eye.y - air.floor) as f32,
-                stars: [air.stars, view.pixel_size.y as f32, 0.0, 0.0],
-            }
-        });
-        let eye_from_pixel = view.eye_from_pixel.as_mat4().to_cols_array();
-        Self {
-            eye_from_pixel,
-            forward: view.forward.as_vec3(),
-            parallel: view.is_parallel().into(),
-            sky,
-            air,
-            ..Self::zeroed()
-        }
-    }
-
-    pub fn with_sun(self, sun: &Sunlight, view: &View, sample: &Sample) -> Self {
-        let shadow = sun.shadow_block(view, sample);
-        Self { toward_sun: sun.direction.as_vec3(), sun_blur: sun.blur, illuminance: sun.illuminance, shadow, ..self }
-    }
-}
-
-/// One triangle over the whole picture. Each field is the constant of that name in lighting.wgsl.
+/// Each field is the constant of that name in the shaders.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Layer {
-    /// Whether it draws where there is no surface.
-    pub is_sky: bool,
     pub is_first: bool,
     pub has_sun: bool,
     pub softens: bool,
+    pub lamps: u8,
+    pub lamps_soften: bool,
+    pub tints: u8,
     pub has_panorama: bool,
+    pub has_backdrop: bool,
     pub has_emission: bool,
     pub has_air: bool,
+    pub has_fog: bool,
+    pub has_sheet: bool,
+    pub has_glass: bool,
+    pub hides_sky: bool,
+    pub is_reflected: bool,
 }
 
-/// What the geometry passes drew.
+/// What earlier passes drew.
+#[derive(Clone, Copy)]
 pub struct Inputs<'a> {
-    pub shadows: &'a wgpu::TextureView,
+    pub sun_shadows: &'a wgpu::TextureView,
+    pub lamp_shadows: &'a wgpu::TextureView,
     pub surfaces: &'a wgpu::TextureView,
-    pub emission: Option<&'a wgpu::TextureView>,
     pub depth: &'a wgpu::TextureView,
+    pub emission: Option<&'a wgpu::TextureView>,
+    pub sheet: Option<&'a wgpu::TextureView>,
+    pub stencil: Option<&'a wgpu::TextureView>,
+    pub transmittance: Option<&'a wgpu::TextureView>,
+    pub environments: Option<&'a wgpu::TextureView>,
 }
 
 pub struct LightPass {
@@ -111,30 +67,36 @@ pub struct LightPass {
     inputs_layout: wgpu::BindGroupLayout,
     layout: wgpu::PipelineLayout,
     reflectance: wgpu::TextureView,
+    /// No light, under the open sky.
+    blank: wgpu::TextureView,
     bilinear: wgpu::Sampler,
     around_panorama: wgpu::Sampler,
-    pipelines: HashMap<Layer, wgpu::RenderPipeline>,
+    pipelines: HashMap<(Stroke, Layer), wgpu::RenderPipeline>,
 }
 
 impl LightPass {
     pub fn new(gpu: &Gpu, uniforms: &wgpu::BindGroupLayout) -> Self {
         use wgpu::TextureSampleType::{Depth, Float, Uint};
-        let loaded = [Depth, Uint, Float { filterable: false }, Depth].map(texture_binding);
-        let inputs_layout =
-            gpu.layout("lighting", &[&[FILTERED, SAMPLER, FILTERED, FILTERED, SAMPLER][..], &loaded].concat());
+        let plain = Float { filterable: false };
+        let loaded = [Depth, Uint, plain, Depth, Depth, Uint, plain, plain].map(texture_binding);
+        let inputs_layout = gpu.layout(
+            "lighting",
+            &[&[FILTERED, SAMPLER, FILTERED, FILTERED, SAMPLER][..], &loaded, &[FILTERED]].concat(),
+        );
         let table = reflectance::table();
         Self {
-            module: shaders::module(&gpu.device, "lighting"),
+            module: shaders::module(&gpu.device, "glass"),
             layout: gpu.pipeline_layout(&[uniforms, &inputs_layout]),
             inputs_layout,
             reflectance: gpu.texture("reflectance", table.size, wgpu::TextureFormat::Rg16Float, 1, &table.pixels),
+            blank: gpu.texture("blank", UVec2::ONE, wgpu::TextureFormat::Rgba8Unorm, 1, &[0, 0, 0, u8::MAX]),
             bilinear: materials::sampler(gpu, Sampling { wrap: [Wrap::Clamp; 2], blocky: false }),
             around_panorama: materials::sampler(gpu, Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], blocky: false }),
             pipelines: HashMap::new(),
         }
     }
 
-    pub fn bind(&self, gpu: &Gpu, skies: &Skies, inputs: &Inputs<'_>) -> wgpu::BindGroup {
+    pub fn bind(&self, gpu: &Gpu, skies: &Skies, inputs: Inputs<'_>) -> wgpu::BindGroup {
         let filtered = [
             TextureView(&self.reflectance),
             Sampler(&self.bilinear),
@@ -142,56 +104,100 @@ impl LightPass {
             TextureView(&skies.backdrop.view),
             Sampler(&self.around_panorama),
         ];
-        let loaded = [inputs.shadows, inputs.surfaces, inputs.emission.unwrap_or(&self.reflectance), inputs.depth];
+        let [emission, stencil, transmittance, environments] =
+            [inputs.emission, inputs.stencil, inputs.transmittance, inputs.environments]
+                .map(|view| view.unwrap_or(&self.blank));
+        let Inputs { sun_shadows, lamp_shadows, surfaces, depth, sheet, .. } = inputs;
+        let loaded = [
+            sun_shadows,
+            surfaces,
+            emission,
+            depth,
+            lamp_shadows,
+            sheet.unwrap_or(surfaces),
+            stencil,
+            transmittance,
+            environments,
+        ];
         gpu.bind(&self.inputs_layout, filtered.into_iter().chain(loaded.map(TextureView)))
     }
 
-    /// With the uniforms and the inputs bound.
-    pub fn draw(&mut self, gpu: &Gpu, pass: &mut wgpu::RenderPass<'_>, layer: Layer) {
-        pass.set_pipeline(
-            self.pipelines.entry(layer).or_insert_with(|| layer.pipeline(gpu, &self.module, &self.layout)),
-        );
-        pass.draw(0..3, 0..1);
+    pub fn choose(&mut self, gpu: &Gpu, pass: &mut wgpu::RenderPass<'_>, stroke: Stroke, layer: Layer) {
+        // What a stroke never reads must not make it a pipeline of its own.
+        let Layer { is_reflected, has_fog, tints, .. } = layer;
+        let layer = match stroke {
+            Stroke::LightSurface => Layer { has_backdrop: false, hides_sky: false, ..layer },
+            Stroke::ShowSky if has_fog => Layer { has_emission: false, has_sheet: false, ..layer },
+            Stroke::ShowSky => {
+                let Layer { is_first, has_backdrop, has_air, has_glass, hides_sky, .. } = layer;
+                Layer { is_first, has_backdrop, has_air, has_glass, hides_sky, is_reflected, ..Layer::default() }
+            }
+            Stroke::LightShard => Layer { has_emission: false, softens: false, lamps_soften: false, ..layer },
+            Stroke::LetThrough => Layer { is_reflected, ..Layer::default() },
+            Stroke::CutStencil => Layer { is_reflected, has_fog, tints, ..Layer::default() },
+        };
+        let make = || layer.pipeline(stroke, gpu, &self.module, &self.layout);
+        pass.set_pipeline(self.pipelines.entry((stroke, layer)).or_insert_with(make));
     }
 }
 
 impl Layer {
-    fn pipeline(self, gpu: &Gpu, module: &wgpu::ShaderModule, layout: &wgpu::PipelineLayout) -> wgpu::RenderPipeline {
-        let constants = [
-            ("IS_FIRST", self.is_first),
-            ("HAS_SUN", self.has_sun),
-            ("HAS_AIR", self.has_air),
-            ("SOFTENS", self.softens),
-            ("HAS_PANORAMA", self.has_panorama),
-            ("HAS_EMISSION", self.has_emission),
-        ]
-        .map(|(name, on)| (name, f64::from(on)));
+    fn pipeline(
+        self,
+        stroke: Stroke,
+        gpu: &Gpu,
+        module: &wgpu::ShaderModule,
+        layout: &wgpu::PipelineLayout,
+    ) -> wgpu::RenderPipeline {
+        let constants: [(&str, f64); _] = [
+            ("IS_FIRST", self.is_first.into()),
+            ("HAS_SUN", self.has_sun.into()),
+            ("SOFTENS", self.softens.into()),
+            ("LAMPS", self.lamps.into()),
+            ("LAMPS_SOFTEN", self.lamps_soften.into()),
+            ("TINTS", self.tints.into()),
+            ("HAS_PANORAMA", self.has_panorama.into()),
+            ("HAS_BACKDROP", self.has_backdrop.into()),
+            ("HAS_EMISSION", self.has_emission.into()),
+            ("HAS_AIR", self.has_air.into()),
+            ("HAS_FOG", self.has_fog.into()),
+            ("HAS_SHEET", self.has_sheet.into()),
+            ("HAS_GLASS", self.has_glass.into()),
+            ("HIDES_SKY", self.hides_sky.into()),
+            ("IS_REFLECTED", self.is_reflected.into()),
+        ];
         let compilation_options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-        let (entry, test) = if self.is_sky {
-            ("show_sky", wgpu::CompareFunction::Equal)
-        } else {
-            ("light_surface", wgpu::CompareFunction::Less)
+        let (entry, test, format) = match stroke {
+            Stroke::LightSurface => ("light_surface", CompareFunction::Less, targets::LIGHT),
+            Stroke::ShowSky => ("show_sky", CompareFunction::Equal, targets::LIGHT),
+            Stroke::LightShard => ("light_shard", CompareFunction::Greater, targets::LIGHT),
+            Stroke::LetThrough => ("let_through", CompareFunction::Greater, targets::FILTER),
+            Stroke::CutStencil => ("cut_stencil", CompareFunction::Greater, targets::FILTER),
         };
-        let add = wgpu::BlendComponent {
-            src_factor: wgpu::BlendFactor::One,
-            dst_factor: wgpu::BlendFactor::One,
-            operation: wgpu::BlendOperation::Add,
-        };
-        let target = wgpu::ColorTargetState {
-            blend: Some(wgpu::BlendState { color: add, alpha: add }),
-            ..targets::LIGHT.into()
-        };
+        let [src_factor, dst_factor] =
+            if stroke == Stroke::LetThrough { [BlendFactor::Zero, BlendFactor::Src] } else { [BlendFactor::One; 2] };
+        let blend = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
+        let target =
+            wgpu::ColorTargetState { blend: Some(wgpu::BlendState { color: blend, alpha: blend }), ..format.into() };
+        let attributes = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x4, 2 => Float32x4, 3 => Float32x4];
+        let corners = [Some(wgpu::VertexBufferLayout {
+            array_stride: size_of::<Corner>() as u64,
+            step_mode: wgpu::VertexStepMode::Vertex,
+            attributes: &attributes,
+        })];
+        let is_facet = test == CompareFunction::Greater;
+        let bias = wgpu::DepthBiasState { slope_scale: if is_facet { 0.1 } else { 0.0 }, ..Default::default() };
         gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(entry),
             layout: Some(layout),
             vertex: wgpu::VertexState {
                 module,
-                entry_point: Some("whole_picture"),
+                entry_point: Some(if is_facet { "facet_vertex" } else { "whole_picture" }),
                 compilation_options: compilation_options.clone(),
-                buffers: &[],
+                buffers: if is_facet { &corners } else { &[] },
             },
             primitive: Default::default(),
-            depth_stencil: targets::depth_test(test, false),
+            depth_stencil: targets::depth_test(test, false).map(|state| wgpu::DepthStencilState { bias, ..state }),
             multisample: Default::default(),
             fragment: Some(wgpu::FragmentState {
                 module,

@@ -12,6 +12,7 @@ use super::{
     meshes::Look,
     sample_scene::SampleScene,
     shaders, targets,
+    view::View,
 };
 use crate::{
     geometry::mesh::{Paint, Point},
@@ -24,21 +25,30 @@ use crate::{
 pub struct ViewBlock {
     clip_from_eye: [f32; 16],
     later_clip_from_eye: [f32; 16],
+    mirror: [f32; 4],
     mip_bias: f32,
     choice: f32,
-    padding: [f32; 2],
+    handedness: f32,
+    padding: f32,
 }
 
 impl ViewBlock {
-    pub fn new(clip_from_eye: DMat4, sample: &Sample, samples: u32) -> Self {
+    pub fn new(view: &View, sample: &Sample, samples: u32) -> Self {
         // N jittered samples resolve detail √N times finer than one. Varying the bias blends the levels.
         let mip_bias = sample.choice[1] - 0.5 - (f64::from(samples).log2() / 2.0).min(3.0);
         Self {
-            clip_from_eye: clip_from_eye.as_mat4().to_cols_array(),
+            clip_from_eye: view.clip_from_eye.as_mat4().to_cols_array(),
+            mirror: view.mirror.unwrap_or_default().as_vec4().into(),
+            handedness: if view.is_flipped { -1.0 } else { 1.0 },
             mip_bias: mip_bias as f32,
             choice: sample.choice[3] as f32,
             ..Self::zeroed()
         }
+    }
+
+    /// For a shadow map.
+    pub fn through(self, clip_from_eye: DMat4) -> Self {
+        Self { clip_from_eye: clip_from_eye.as_mat4().to_cols_array(), ..self }
     }
 
     pub fn with_later(self, clip_from_eye: DMat4) -> Self {
@@ -51,6 +61,7 @@ pub enum Output {
     Depth,
     Surfaces {
         emission: bool,
+        is_reflected: bool,
     },
     /// For a compositor's passes.
     Data,
@@ -107,7 +118,10 @@ impl MeshPass {
                 (_, Look::Outline) => Variant {
                     output,
                     look: batch.look,
-                    traits: Traits { double_sided: !batch.mesh.detail.is_solid, ..Traits::default() },
+                    traits: Traits {
+                        double_sided: !batch.mesh.detail.is_solid || batch.is_enclosing,
+                        ..Traits::default()
+                    },
                     // A shadow map is drawn upside down, which reverses its winding.
                     mirrored: !batch.mirrored,
                 },
@@ -184,14 +198,19 @@ impl Variant {
             "HAS_NORMAL_MAP",
             "HAS_OCCLUSION_MAP",
             "CUTS_OUT",
+            "IS_REFLECTED",
         ];
-        let switches = self.traits.maps.into_iter().chain([self.traits.cuts_out]);
+        let switches = self
+            .traits
+            .maps
+            .into_iter()
+            .chain([self.traits.cuts_out, matches!(self.output, Output::Surfaces { is_reflected: true, .. })]);
         let constants: Vec<(&str, f64)> = names.into_iter().zip(switches.map(f64::from)).collect();
         let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let targets = match self.output {
             Output::Depth => vec![],
-            Output::Surfaces { emission: false } => vec![Some(targets::SURFACE.into())],
-            Output::Surfaces { emission: true } | Output::Data => {
+            Output::Surfaces { emission: false, .. } => vec![Some(targets::SURFACE.into())],
+            Output::Surfaces { emission: true, .. } | Output::Data => {
                 vec![Some(targets::SURFACE.into()), Some(targets::LIGHT.into())]
             }
         };

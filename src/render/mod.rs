@@ -1,19 +1,26 @@
 //! Turns instants into pictures. Nothing outside this folder knows wgpu.
 //!
-//! Each sample draws its surfaces, then for each sun its shadow maps and its light, which is added to the frame.
+//! A frame first finds its indirect light. Each sample then draws its surfaces and adds their light to the frame.
 
 mod batches;
 mod cascades;
 mod device;
+mod lamps;
 mod light_pass;
+mod lighting_block;
 mod materials;
 mod mesh_pass;
 mod meshes;
+mod octahedral;
+mod outlooks;
+mod pane_mesh;
 mod passes;
 mod prefilter;
 mod reflectance;
+mod sample;
 mod sample_scene;
 mod shaders;
+mod sheets;
 mod skies;
 mod sunlight;
 mod targets;
@@ -24,23 +31,21 @@ mod view;
 
 use std::collections::VecDeque;
 
-use batches::Batcher;
 pub use device::Adapter;
 use device::Gpu;
 use glam::Vec4;
-use light_pass::{Inputs, Layer, LightPass, LightingBlock};
+use light_pass::LightPass;
 use materials::Materials;
-use mesh_pass::{MeshPass, Output, Resources, ViewBlock};
+use mesh_pass::MeshPass;
 use meshes::Meshes;
 pub use passes::{MATTE_RANKS, Mattes, Pass, Passes};
-use sample_scene::SampleScene;
 use skies::Skies;
-use sunlight::{ShadowDraws, Sunlight};
-use targets::{Target, begin_pass, color_attachment};
+use targets::Targets;
 use tiles::Tiles;
 use uniforms::Uniforms;
 
 use crate::{
+    bounce::Bounce,
     error::{Error, Result},
     picture::Picture,
     scene::{
@@ -69,11 +74,8 @@ pub struct Renderer {
     tiles: Tiles,
     mesh_pass: MeshPass,
     light_pass: LightPass,
-    surfaces: Target,
-    emission: Target,
-    depth: Target,
-    shadows: Target,
-    sum: Target,
+    targets: Targets,
+    bounce: Bounce,
 }
 
 impl Renderer {
@@ -87,11 +89,8 @@ impl Renderer {
             tiles: Tiles::new(&materials.layout),
             mesh_pass: MeshPass::new(&gpu, &uniforms_layout, &materials.layout),
             light_pass: LightPass::new(&gpu, &uniforms_layout),
-            surfaces: Target::new("surfaces", targets::SURFACE),
-            emission: Target::new("emission", targets::LIGHT),
-            depth: Target::new("depth", targets::DEPTH),
-            shadows: Target::new("shadow atlas", targets::DEPTH),
-            sum: Target::new("sum of samples", targets::LIGHT),
+            targets: Targets::new(),
+            bounce: Bounce::default(),
             materials,
             uniforms_layout,
             gpu,
@@ -125,8 +124,11 @@ impl Renderer {
     fn sum_samples(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<(Picture, Counts)> {
         let mut in_flight = VecDeque::new();
         let mut counts = Counts::default();
+        let [middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(&instant_of);
+        let sheets = self.make_sheets(framing, &middle, &last)?;
+        drop((middle, last));
         for sample in sampling::samples(framing.samples) {
-            let (commands, seen) = self.draw_sample(framing, &instant_of(&sample), &sample);
+            let (commands, seen) = self.draw_sample(framing, &instant_of(&sample), &sample, &sheets);
             if sample.index == framing.samples / 2 {
                 counts = seen;
             }
@@ -135,102 +137,10 @@ impl Renderer {
                 self.gpu.wait(in_flight.pop_front())?;
             }
         }
-        let mut picture = targets::read_back::<Vec4>(&self.gpu, &self.sum.sized(&self.gpu, framing.size))?;
+        let mut picture = targets::read_back::<Vec4>(&self.gpu, &self.targets.sum.sized(&self.gpu, framing.size))?;
         picture.pixels.iter_mut().for_each(|sum| *sum /= framing.samples as f32);
         self.tiles.end_frame();
         Ok((picture, counts))
-    }
-
-    fn draw_sample(&mut self, framing: &Framing, instant: &Instant, sample: &Sample) -> (wgpu::CommandBuffer, Counts) {
-        let gpu = &self.gpu;
-        let mut uniforms = Uniforms::default();
-        let scene =
-            SampleScene::new(gpu, (&mut self.materials, &mut self.tiles), &mut uniforms, framing, instant, sample);
-        let SampleScene { view, placed, .. } = &scene;
-        let drawn = scene.choose(framing.culling, |index| placed[index].in_view);
-        let has_emission = drawn.iter().any(|&index| placed[index].in_view && scene.material(index).emits);
-        let mut batcher = Batcher::new(&scene);
-        let batches = batcher.batch_for_view(gpu, &mut self.meshes, &drawn, sample);
-        let view_block = uniforms.push(&ViewBlock::new(view.clip_from_eye, sample, framing.samples));
-
-        let shadowed = cascades::Scene { view, placed, floor: scene.floor() };
-        let unlit =
-            LightingBlock::new(view, self.skies.prepare(gpu, &instant.sky, sample.choice[2]), instant.sky.air.as_ref());
-        let mut lights = Vec::new();
-        for sun in &instant.suns {
-            let sun = Sunlight::new(sun, &shadowed, sample, framing.samples, gpu.longest_side());
-            let shadow_draws = sun.maps().map(|cascade| {
-                let casters = scene.choose(framing.culling, |index| cascade.casters.binary_search(&index).is_ok());
-                let view_block =
-                    uniforms.push(&ViewBlock::new(sun.cascades.clip_from_eye(cascade), sample, framing.samples));
-                (view_block, batcher.batch_for_shadow(gpu, &mut self.meshes, &casters, cascade.texel, sun.direction))
-            });
-            let shadow_draws: Vec<ShadowDraws> = shadow_draws.collect();
-            lights.push((uniforms.push(&unlit.with_sun(&sun, view, sample)), Some((sun, shadow_draws))));
-        }
-        if lights.is_empty() {
-            lights.push((uniforms.push(&unlit), None));
-        }
-
-        let (uniforms, buffers) = (uniforms.upload(gpu, &self.uniforms_layout), batcher.upload(gpu));
-        let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: None };
-        let [surfaces, depth, sum] =
-            [&mut self.surfaces, &mut self.depth, &mut self.sum].map(|target| target.sized(gpu, framing.size));
-        let emission = has_emission.then(|| self.emission.sized(gpu, framing.size));
-        let atlas_sizes = lights.iter().flat_map(|(_, sun)| sun).map(|(sun, _)| sun.cascades.atlas_size);
-        let shadows = self.shadows.holding(gpu, atlas_sizes.fold(glam::UVec2::ONE, glam::UVec2::max));
-        let inputs = self.light_pass.bind(
-            gpu,
-            &self.skies,
-            &Inputs { shadows: &shadows, surfaces: &surfaces, emission: emission.as_ref(), depth: &depth },
-        );
-
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        // Only pixels that a surface covers are read, so these need no clearing.
-        let attachments: Vec<_> =
-            [&surfaces].into_iter().chain(&emission).map(|target| color_attachment(target, false)).collect();
-        let mut pass = begin_pass(&mut encoder, "surfaces", &attachments, &depth, true);
-        self.mesh_pass.draw(&mut pass, &resources, Output::Surfaces { emission: has_emission }, view_block, &batches);
-        drop(pass);
-        for (index, (block, sun)) in lights.iter().enumerate() {
-            if let Some((sun, draws)) = sun {
-                sun.draw_shadows(&mut encoder, &shadows, &mut self.mesh_pass, &resources, draws);
-            }
-            let is_first = index == 0;
-            let mut pass = begin_pass(
-                &mut encoder,
-                "light",
-                &[color_attachment(&sum, is_first && sample.index == 0)],
-                &depth,
-                false,
-            );
-            pass.set_bind_group(0, &uniforms, &[*block]);
-            pass.set_bind_group(1, &inputs, &[]);
-            let layer = Layer {
-                is_sky: false,
-                has_air: instant.sky.air.is_some(),
-                is_first,
-                has_sun: sun.is_some(),
-                softens: sun.as_ref().is_some_and(|(sun, _)| sun.spread > 0.0),
-                has_panorama: is_first && instant.sky.light.panorama.is_some(),
-                has_emission: is_first && has_emission,
-            };
-            self.light_pass.draw(gpu, &mut pass, layer);
-            if is_first && !framing.transparent {
-                self.light_pass.draw(
-                    gpu,
-                    &mut pass,
-                    Layer {
-                        is_sky: true,
-                        has_air: layer.has_air,
-                        has_panorama: instant.sky.backdrop.panorama.is_some(),
-                        ..Layer::default()
-                    },
-                );
-            }
-        }
-        let drawn = drawn.iter().filter(|&&index| scene.tile(index).is_none()).count();
-        (encoder.finish(), Counts { drawn, culled: instant.instances.len() - drawn })
     }
 }
 

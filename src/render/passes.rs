@@ -73,8 +73,8 @@ impl Renderer {
             let (data, _) = self.guarded(|this| this.draw_data(framing, [&centre, &next], &Sample::CENTRE))?;
             let [view, later] =
                 [&centre, &next].map(|instant| View::new(&instant.camera, framing.size, &Sample::CENTRE));
-            let [depths, normals] =
-                [&mut self.depth, &mut self.emission].map(|target| target.sized(&self.gpu, framing.size));
+            let [depths, normals] = [&mut self.targets.depths[0], &mut self.targets.emission]
+                .map(|target| target.sized(&self.gpu, framing.size));
             let point_at = |x: u32, y: u32, depth: f32| {
                 view.eye_from_pixel * DVec4::new(f64::from(x) + 0.5, f64::from(y) + 0.5, depth.into(), 1.0)
             };
@@ -139,19 +139,19 @@ impl Renderer {
     ) -> Result<(Grid<Data>, Vec<Arc<str>>)> {
         let gpu = &self.gpu;
         let mut uniforms = Uniforms::default();
-        let scene =
-            SampleScene::new(gpu, (&mut self.materials, &mut self.tiles), &mut uniforms, framing, instants[0], sample);
-        let later_view = View::new(&instants[1].camera, framing.size, sample);
-        let mut batcher = Batcher::new(&scene);
-        let batches = batcher.batch_for_view(
+        let scene = SampleScene::new(
             gpu,
-            &mut self.meshes,
-            &scene.choose(true, |index| scene.placed[index].in_view),
+            (&mut self.materials, &mut self.tiles),
+            &mut uniforms,
+            View::new(&instants[0].camera, framing.size, sample),
+            instants[0],
             sample,
         );
-        let view_block = uniforms.push(
-            &ViewBlock::new(scene.view.clip_from_eye, sample, framing.samples).with_later(later_view.clip_from_eye),
-        );
+        let later_view = View::new(&instants[1].camera, framing.size, sample);
+        let mut batcher = Batcher::new(&scene);
+        let batches = batcher.batch_for_view(gpu, &mut self.meshes, &scene.in_view(true), sample);
+        let view_block =
+            uniforms.push(&ViewBlock::new(&scene.view, sample, framing.samples).with_later(later_view.clip_from_eye));
         let (buffers, later) = (
             batcher.upload(gpu),
             batcher.upload_as(gpu, &instants[1].instances, &scene.place(instants[1], &later_view)),
@@ -160,7 +160,8 @@ impl Renderer {
         let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: Some(&later) };
 
         let [data, normals, depth] =
-            [&mut self.surfaces, &mut self.emission, &mut self.depth].map(|target| target.sized(gpu, framing.size));
+            [&mut self.targets.surfaces, &mut self.targets.emission, &mut self.targets.depths[0]]
+                .map(|target| target.sized(gpu, framing.size));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass = begin_pass(
             &mut encoder,

@@ -5,8 +5,9 @@
 
 use std::f32::consts::PI;
 
-use glam::{UVec2, Vec2, Vec3};
+use glam::{UVec2, Vec3};
 
+use super::octahedral;
 use crate::{
     color::luminance,
     picture::Grid,
@@ -47,14 +48,8 @@ pub fn atlas(panorama: &Panorama) -> Grid<Vec3> {
     atlas
 }
 
-/// `direction_from_octahedral` in common.wgsl, with the outer texels on the edges.
 fn octahedral(side: u32, radiance: impl Fn(Vec3) -> Vec3 + Sync) -> Grid<Vec3> {
-    Grid::from_fn(UVec2::splat(side), |x, y| {
-        let point = Vec2::new(x as f32, y as f32) / (side - 1) as f32 * 2.0 - 1.0;
-        let up = 1.0 - point.abs().element_sum();
-        let folded = point - point.signum() * (-up).max(0.0);
-        radiance(Vec3::new(folded.x, up, folded.y).normalize())
-    })
+    Grid::from_fn(UVec2::splat(side), |x, y| radiance(octahedral::direction_at(x, y, side)))
 }
 
 /// From 512 patches across down to 8.

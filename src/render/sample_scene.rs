@@ -1,4 +1,4 @@
-//! One sample's instant, made ready to draw: placed in the view, with its materials bound and its terrain in tiles.
+//! One sample's instant, made ready to draw: placed in one view, with its materials bound and its terrain in tiles.
 
 use std::sync::Arc;
 
@@ -9,11 +9,7 @@ use super::{
     uniforms::Uniforms,
     view::{Placed, View},
 };
-use crate::scene::{
-    instant::{Framing, Instant},
-    material::Material,
-    sampling::Sample,
-};
+use crate::scene::{instant::Instant, material::Material, sampling::Sample};
 
 /// Its drawables are numbered with the instant's instances first, and the tiles after.
 pub struct SampleScene<'a> {
@@ -29,11 +25,10 @@ impl<'a> SampleScene<'a> {
         gpu: &Gpu,
         (materials, tiles): (&mut Materials, &mut Tiles),
         uniforms: &mut Uniforms,
-        framing: &Framing,
+        view: View,
         instant: &'a Instant,
         sample: &Sample,
     ) -> Self {
-        let view = View::new(&instant.camera, framing.size, sample);
         let mut drawn = Vec::new();
         for (index, field) in instant.fields.iter().enumerate() {
             let material = Material { normal_scale: field.exaggeration as f32, ..field.material.clone() };
@@ -82,6 +77,10 @@ impl<'a> SampleScene<'a> {
         (0..self.placed.len()).filter(|&drawable| test(drawable) || !culling && self.tile(drawable).is_none()).collect()
     }
 
+    pub fn in_view(&self, culling: bool) -> Vec<usize> {
+        self.choose(culling, |index| self.placed[index].in_view)
+    }
+
     pub fn is_plainly_convex(&self, drawable: usize) -> bool {
         self.instant.instances.get(drawable).is_some_and(|instance| instance.mesh.is_plainly_convex)
     }
@@ -91,7 +90,7 @@ impl<'a> SampleScene<'a> {
         let is_floor = |&each: &usize| {
             self.is_plainly_convex(each)
                 && !self.material(each).traits.cuts_out
-                && !self.placed[each].holds(glam::DVec3::ZERO)
+                && !self.placed[each].holds(self.view.lens)
         };
         (0..self.placed.len())
             .filter(is_floor)

@@ -3,15 +3,52 @@
 use glam::UVec2;
 
 use super::device::Gpu;
-use crate::{error::Result, picture::Grid};
+use crate::{error::Result, picture::Grid, timeline::tables::DEEPEST_MIRROR};
 
 pub const SURFACE: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 pub const LIGHT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
+/// Shares of light.
+pub const FILTER: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 /// Reversed: 1 is nearest, and 0 is nothing.
 pub const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
 /// A large picture is read in bands, so that it is not in memory twice more.
 const BAND_BYTES: u32 = 32 << 20;
+
+pub struct Targets {
+    pub surfaces: Target,
+    pub emission: Target,
+    pub transmittance: Target,
+    /// One for each depth of reflection, since a view's are needed until the views within it are done.
+    pub depths: Vec<Target>,
+    pub stencils: Vec<Target>,
+    pub sun_shadows: Vec<Target>,
+    pub lamp_shadows: Target,
+    pub sum: Target,
+    /// For the points of a sheet of indirect light.
+    pub sheet_surfaces: Target,
+    pub sheet_depth: Target,
+}
+
+impl Targets {
+    pub fn new() -> Self {
+        let nested = |label: &'static str, format: wgpu::TextureFormat| {
+            (0..=DEEPEST_MIRROR).map(|_| Target::new(label, format)).collect()
+        };
+        Self {
+            surfaces: Target::new("surfaces", SURFACE),
+            emission: Target::new("emission", LIGHT),
+            transmittance: Target::new("transmittance", FILTER),
+            depths: nested("depth", DEPTH),
+            stencils: nested("stencil", FILTER),
+            sun_shadows: nested("sun shadows", DEPTH),
+            lamp_shadows: Target::new("lamp shadows", DEPTH),
+            sum: Target::new("sum of samples", LIGHT),
+            sheet_surfaces: Target::new("sheet surfaces", SURFACE),
+            sheet_depth: Target::new("sheet depth", DEPTH),
+        }
+    }
+}
 
 /// A texture that is made when first needed, and again when its size changes.
 pub struct Target {
@@ -48,8 +85,15 @@ fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
 
 /// Draws over `view`, after clearing it to zero if asked.
 pub fn color_attachment(view: &wgpu::TextureView, clear: bool) -> Option<wgpu::RenderPassColorAttachment<'_>> {
-    let load = if clear { wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT) } else { wgpu::LoadOp::Load };
-    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
+    attachment_from(view, clear.then_some(wgpu::Color::TRANSPARENT))
+}
+
+pub fn attachment_from(
+    view: &wgpu::TextureView,
+    start: Option<wgpu::Color>,
+) -> Option<wgpu::RenderPassColorAttachment<'_>> {
+    let ops =
+        wgpu::Operations { load: start.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear), store: wgpu::StoreOp::Store };
     Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
 }
 

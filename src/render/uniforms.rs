@@ -4,7 +4,7 @@ use super::device::Gpu;
 
 /// The largest alignment that a device may ask of an offset.
 const ALIGNMENT: usize = 256;
-const LARGEST_BLOCK: usize = 1024;
+const LARGEST_BLOCK: usize = 2560;
 
 #[derive(Default)]
 pub struct Uniforms(Vec<u8>);

@@ -3,17 +3,41 @@
 //! "Eye" space has the world's axes, and its origin at the sample's point on the lens. Positions become
 //! single precision only there, so a scene may lie anywhere in the world.
 
-use glam::{DAffine3, DMat4, DVec2, DVec3, DVec4, UVec2, dvec4};
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, UVec2, dvec4};
 
 use crate::{
-    geometry::bounds::Bounds,
+    geometry::{bounds::Bounds, polygon},
     scene::{
         instant::{Projection, Viewpoint},
         sampling::Sample,
     },
 };
 
+/// The pixels from `min` up to `max`.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub min: UVec2,
+    pub max: UVec2,
+}
+
+impl Window {
+    pub fn scissor(self, pass: &mut wgpu::RenderPass<'_>) {
+        pass.set_scissor_rect(self.min.x, self.min.y, self.max.x - self.min.x, self.max.y - self.min.y);
+    }
+}
+
+#[derive(Clone)]
 pub struct View {
+    /// Of the whole picture.
+    pub size: UVec2,
+    /// The part of it that this view fills.
+    pub window: Window,
+    /// The plane of the mirror that it lies in, which is positive where things can be seen.
+    pub mirror: Option<DVec4>,
+    /// After an odd number of reflections.
+    pub is_flipped: bool,
+    /// Where the real lens is.
+    pub lens: DVec3,
     pub eye: DVec3,
     pub right: DVec3,
     pub forward: DVec3,
@@ -29,7 +53,7 @@ pub struct View {
 
 impl View {
     pub fn new(camera: &Viewpoint, size: UVec2, sample: &Sample) -> Self {
-        let (size, near) = (size.as_dvec2(), camera.lens.near);
+        let (window, size, near) = (Window { min: UVec2::ZERO, max: size }, size.as_dvec2(), camera.lens.near);
         let on_lens = sample.lens * camera.aperture_radius;
         let jitter = sample.pixel * 2.0 / size;
         let scale_of = |half_height: f64| DVec2::new(size.y / size.x, 1.0) / half_height;
@@ -53,6 +77,11 @@ impl View {
             * DMat4::from_scale(DVec3::new(2.0 / size.x, -2.0 / size.y, 1.0));
         let [x, y, w] = [0, 1, 3].map(|row| clip_from_eye.row(row));
         Self {
+            size: window.max,
+            window,
+            mirror: None,
+            is_flipped: false,
+            lens: DVec3::ZERO,
             eye: camera.position + camera.rotation * on_lens.extend(0.0),
             right: camera.rotation * DVec3::X,
             forward: camera.rotation * DVec3::NEG_Z,
@@ -62,6 +91,53 @@ impl View {
             near,
             sides: [w + x, w - x, w + y, w - y],
         }
+    }
+
+    /// What shows in the polygons `outlines`, which lie in a plane that `normal` faces this view from. All are in eye
+    /// space. `None` if they are out of view.
+    pub fn reflected(&self, normal: DVec3, outlines: &[[DVec3; 4]]) -> Option<Self> {
+        let planes = self.sides.into_iter().chain([self.forward.extend(-self.near)]).chain(self.mirror);
+        let clipped = |outline: &[DVec3; 4]| {
+            planes
+                .clone()
+                .fold(outline.to_vec(), |corners, plane| polygon::clip(&corners, |point| plane.dot(point.extend(1.0))))
+        };
+        let seen: Vec<DVec3> = outlines.iter().flat_map(clipped).collect();
+        let (size, height) = (self.size.as_dvec2(), -normal.dot(*seen.first()?));
+        let in_picture = |point: &DVec3| {
+            let clip = self.clip_from_eye.project_point3(*point);
+            ((DVec2::new(clip.x, -clip.y) + 1.0) / 2.0 * size).extend(point.dot(self.forward))
+        };
+        let spanned = Bounds::around(seen.iter().map(in_picture));
+        let window = Window {
+            min: (spanned.min.truncate() - 1.0).as_uvec2().max(self.window.min),
+            max: (spanned.max.truncate() + 2.0).as_uvec2().min(self.window.max),
+        };
+        let flip = DMat4::from_mat3(DMat3::from_cols_array_2d(&DVec3::AXES.map(|axis| axis.reflect(normal).into())));
+        let (clip_from_eye, shift) = (self.clip_from_eye * flip, -2.0 * height * normal);
+        let [x, y, w] = [0, 1, 3].map(|row| clip_from_eye.row(row));
+        let [low, high] = [window.min, window.max].map(|corner| corner.as_dvec2() / size * 2.0 - 1.0);
+        window.min.cmplt(window.max).all().then(|| Self {
+            size: self.size,
+            window,
+            // The margin hides the wall that a mirror lies flat on.
+            mirror: Some(normal.extend(-height - 2e-4 - 2e-5 * spanned.max.z)),
+            is_flipped: !self.is_flipped,
+            lens: self.lens - shift,
+            eye: self.eye + shift,
+            right: self.right.reflect(normal),
+            forward: self.forward.reflect(normal),
+            clip_from_eye,
+            eye_from_pixel: flip * self.eye_from_pixel,
+            pixel_size: self.pixel_size,
+            near: spanned.min.z.max(self.near),
+            sides: [x - w * low.x, w * high.x - x, y + w * high.y, -w * low.y - y],
+        })
+    }
+
+    /// From a point toward the eye.
+    pub fn toward_eye(&self, point: DVec3) -> DVec3 {
+        if self.is_parallel() { -self.forward } else { -point.normalize_or_zero() }
     }
 
     pub fn is_parallel(&self) -> bool {
@@ -77,7 +153,7 @@ impl View {
     pub fn corners_at(&self, depth: f64) -> [DVec3; 4] {
         let [left, right, bottom, top] = self.sides;
         [(left, bottom), (right, bottom), (left, top), (right, top)].map(|(a, b)| {
-            let planes = glam::DMat3::from_cols(a.truncate(), b.truncate(), self.forward).transpose();
+            let planes = DMat3::from_cols(a.truncate(), b.truncate(), self.forward).transpose();
             planes.inverse() * DVec3::new(-a.w, -b.w, depth)
         })
     }
@@ -95,7 +171,7 @@ impl View {
             scale: axes.map(DVec3::length).into_iter().fold(0.0, f64::max),
             diagonal: (DVec3::from_array(axes.map(DVec3::length)) * bounds.size()).length(),
             depths: [(depth - reach).max(self.near), depth + reach],
-            in_view: depth + reach >= self.near && self.sides.iter().all(within),
+            in_view: depth + reach >= self.near && self.sides.iter().chain(&self.mirror).all(within),
         }
     }
 }
@@ -114,9 +190,14 @@ pub struct Placed {
 }
 
 impl Placed {
+    /// Whether any of its box is on the positive side of a plane in eye space.
+    pub fn reaches(&self, plane: DVec4) -> bool {
+        let reach = (self.eye_from_mesh.matrix3.transpose() * plane.truncate()).abs().dot(self.bounds.size()) / 2.0;
+        plane.dot(self.eye_from_mesh.transform_point3(self.bounds.centre()).extend(1.0)) + reach >= 0.0
+    }
+
     /// Whether a point in eye space lies within its box.
     pub fn holds(&self, point: DVec3) -> bool {
-        let local = self.eye_from_mesh.inverse().transform_point3(point);
-        local.cmpge(self.bounds.min).all() && local.cmple(self.bounds.max).all()
+        self.bounds.holds(self.eye_from_mesh.inverse().transform_point3(point))
     }
 }

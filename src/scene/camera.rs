@@ -6,6 +6,7 @@ use super::{
     instant::{Lens, Projection, Viewpoint},
     names::{Anchor, Names},
     stage::Stage,
+    target::{Target, resolve},
 };
 use crate::{
     anim::{
@@ -21,15 +22,12 @@ use crate::{
 /// Metres.
 const SENSOR_WIDTH: f64 = 0.036;
 
-/// Reversed float depth loses nothing to a near plane this close.
-const DEFAULT_LENS: Lens = Lens { projection: Projection::Perspective { fov: 40.0 }, near: 0.001 };
-
 /// How many times the target is placed across its lag.
 const LAG_STEPS: f64 = 64.0;
 
 pub struct Camera {
     table: CameraTable,
-    look_at: Option<Keys<NameOr<DVec3, Anchor>>>,
+    look_at: Option<Target>,
     focus: Option<Keys<NameOr<f64, Anchor>>>,
     node: Option<(Anchor, Lens)>,
     shake_phase: Option<Integral>,
@@ -42,7 +40,7 @@ impl Camera {
         }
         table.place.require(&["focus"], &["fstop"], problems);
         table.place.require(&["fstop"], &["focus", "look_at"], problems);
-        let look_at = table.look_at.as_ref().map(|keys| resolve(keys, names, problems));
+        let look_at = table.look_at.as_ref().map(|keys| Target::new(keys, names, problems));
         let focus = table.focus.as_ref().map(|keys| resolve(keys, names, problems));
         let node = table.node.as_ref().map(|name| resolve_node(name, names, problems));
         if let Some(Some((_, Lens { projection: Projection::Orthographic { .. }, .. }))) = node
@@ -64,11 +62,7 @@ impl Camera {
 
     /// What must be placed first, besides the parent.
     pub fn follows(&self) -> impl Iterator<Item = Anchor> {
-        let targets = self.look_at.iter().flat_map(Keys::keys).filter_map(|key| match key.value {
-            NameOr::Name(anchor) => Some(anchor),
-            NameOr::Value(_) => None,
-        });
-        targets.chain(self.node.map(|(anchor, _)| anchor))
+        self.look_at.iter().flat_map(Target::anchors).chain(self.node.map(|(anchor, _)| anchor))
     }
 
     pub fn clearance_key(&self) -> Option<&crate::diagnostic::Span> {
@@ -114,10 +108,7 @@ impl Camera {
     }
 
     fn target(&self, stage: &mut Stage<'_>) -> Option<DVec3> {
-        Some(self.look_at.as_ref()?.blend(stage.now, |target| match *target {
-            NameOr::Name(anchor) => stage.world_from(anchor).translation,
-            NameOr::Value(point) => point,
-        }))
+        Some(self.look_at.as_ref()?.at(stage))
     }
 
     /// The target's mean position over the lag, plus the offset.
@@ -144,7 +135,7 @@ impl Camera {
         let (table, now) = (&self.table, stage.now);
         let sensor_height = SENSOR_WIDTH / aspect;
         let fov_of = |millimetres: f64| 2.0 * (sensor_height / 2.0 / (millimetres / 1000.0)).atan().to_degrees();
-        let mut lens = self.node.map_or(DEFAULT_LENS, |(_, lens)| lens);
+        let mut lens = self.node.map_or(Lens::default(), |(_, lens)| lens);
         if let Some(fov) = table
             .fov
             .as_ref()
@@ -178,17 +169,6 @@ fn kept_clear(point: DVec3, ground: f64, clearance: f64) -> DVec3 {
     let (floor, band) = (ground + clearance, (clearance / 2.0).max(1e-9));
     let overlap = (band - (point.y - floor).abs()).max(0.0);
     point.with_y(point.y.max(floor) + overlap * overlap / (4.0 * band))
-}
-
-fn resolve<T: Copy>(
-    keys: &Keys<NameOr<T>>,
-    names: &Names,
-    problems: &mut Diagnostics,
-) -> Option<Keys<NameOr<T, Anchor>>> {
-    keys.try_map(|value| match value {
-        NameOr::Name(name) => names.resolve(name, problems).map(NameOr::Name),
-        NameOr::Value(value) => Some(NameOr::Value(*value)),
-    })
 }
 
 fn resolve_node(name: &Text, names: &Names, problems: &mut Diagnostics) -> Option<(Anchor, Lens)> {

@@ -64,8 +64,25 @@ impl Film {
     }
 
     fn new(Loaded { timeline, clocks, digest }: Loaded, problems: &mut Diagnostics) -> Self {
-        let Timeline { film, render, marker, sky, light, camera, shot, object, terrain, title, audio, place, .. } =
-            timeline;
+        let Timeline {
+            film,
+            render,
+            marker,
+            physics,
+            sky,
+            fog,
+            light,
+            camera,
+            shot,
+            object,
+            terrain,
+            mirror,
+            glass,
+            title,
+            audio,
+            place,
+            ..
+        } = timeline;
         let header = place.near("film");
         let size = UVec2::from(film.size);
         if let Err(message) = check_size(size) {
@@ -87,7 +104,17 @@ impl Film {
         let mut assets = Assets::default();
         let cameras: Vec<Text> = camera.0.iter().map(|(name, _)| name.clone()).collect();
         let graph = Graph::new(
-            Tables { objects: object, cameras: camera, lights: light, terrains: terrain, sky },
+            Tables {
+                objects: object,
+                cameras: camera,
+                lights: light,
+                terrains: terrain,
+                mirrors: mirror,
+                panes: glass,
+                sky,
+                fog,
+                physics,
+            },
             &mut assets,
             problems,
         );
@@ -99,6 +126,13 @@ impl Film {
                 .map(|(name, time)| (&name.span, format!("the marker `{}`", name.value), clocks.film_time(*time))),
         );
         for thing in &graph.things {
+            if let Kind::Glass(glass) = &thing.kind {
+                events.extend(
+                    glass
+                        .shatter()
+                        .map(|shatter| (shatter.place.near("t"), "this break".into(), clocks.film_time(shatter.t.0))),
+                );
+            }
             let Kind::Object(object) = &thing.kind else { continue };
             let later_clips = object.clips().iter().filter(|clip| clip.start.0 > 0.0);
             events.extend(
@@ -136,6 +170,8 @@ impl Film {
                 size,
                 samples: render.samples,
                 transparent: render.transparent,
+                bounce: render.bounce,
+                mirror_depth: render.mirror_depth,
                 culling: render.culling,
             },
             rate: film.fps,

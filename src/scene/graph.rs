@@ -3,7 +3,10 @@
 use super::{
     assets::Assets,
     camera::Camera,
+    glass::Glass,
+    lamp::{self, Lamp, MOST_LAMPS},
     lighting::Lighting,
+    mirror::Mirror,
     names::{Anchor, Contents, Names},
     object::Object,
     terrain::Terrain,
@@ -12,7 +15,10 @@ use crate::{
     diagnostic::{Diagnostic, Diagnostics},
     timeline::{
         Named, Text,
-        tables::{CameraTable, LightTable, ObjectTable, SkyTable, TerrainTable},
+        tables::{
+            CameraTable, FogTable, GlassTable, LightKind, LightTable, MirrorTable, ObjectTable, PhysicsTable, SkyTable,
+            TerrainTable,
+        },
     },
 };
 
@@ -24,6 +30,7 @@ pub struct Graph {
     /// In the order of `names`.
     pub things: Vec<Thing>,
     pub lighting: Lighting,
+    pub physics: PhysicsTable,
 }
 
 pub struct Thing {
@@ -31,12 +38,17 @@ pub struct Thing {
     /// The terrain that its y counts from.
     pub above: Option<usize>,
     pub kind: Kind,
+    /// Whether the timeline ever moves it, or shows and hides it.
+    pub moves: bool,
 }
 
 pub enum Kind {
     Object(Box<Object>),
     Camera(Box<Camera>),
     Terrain(Box<Terrain>),
+    Mirror(Box<Mirror>),
+    Glass(Box<Glass>),
+    Lamp(Box<Lamp>),
     /// An index into the lighting's suns.
     Sun(usize),
     /// Holds the place of a table with a problem, while the others are checked.
@@ -48,7 +60,11 @@ pub struct Tables {
     pub cameras: Named<CameraTable>,
     pub lights: Named<LightTable>,
     pub terrains: Named<TerrainTable>,
+    pub mirrors: Named<MirrorTable>,
+    pub panes: Named<GlassTable>,
     pub sky: Option<SkyTable>,
+    pub fog: Option<FogTable>,
+    pub physics: PhysicsTable,
 }
 
 impl Graph {
@@ -70,16 +86,35 @@ impl Graph {
                     .push(([None, None], terrain.map_or(Kind::Unreadable, |terrain| Kind::Terrain(terrain.into()))));
             }
         }
-        let mut suns = Vec::new();
-        for (name, table) in tables.lights.0 {
+        for (name, table) in tables.mirrors.0 {
+            let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
+            let mirror = table.map(|table| Kind::Mirror(Mirror::new(&name.value, table, assets).into()));
             if names.declare(&name, Contents::Nothing, problems) {
-                declared.push(([None, None], if table.is_some() { Kind::Sun(suns.len()) } else { Kind::Unreadable }));
-                suns.extend(table);
+                declared.push((carriers, mirror.unwrap_or(Kind::Unreadable)));
             }
         }
-        // A camera may name any other, so all are declared before one is built.
-        let mut cameras = tables.cameras.0;
+        for (name, table) in tables.panes.0 {
+            let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
+            let glass = table.map(|table| Kind::Glass(Glass::new(&name.value, table, assets, problems).into()));
+            if names.declare(&name, Contents::Nothing, problems) {
+                declared.push((carriers, glass.unwrap_or(Kind::Unreadable)));
+            }
+        }
+        // A lamp or a camera may name any other, so all are declared before one is built.
+        let (mut lights, mut cameras, mut suns) = (tables.lights.0, tables.cameras.0, Vec::new());
+        lights.retain(|(name, _)| names.declare(name, Contents::Nothing, problems));
         cameras.retain(|(name, _)| names.declare(name, Contents::Nothing, problems));
+        for (_, table) in lights {
+            let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
+            let kind = table.inspect(|table| lamp::check_keys(table, problems)).and_then(|table| match table.kind {
+                LightKind::Sun => {
+                    suns.push(table);
+                    Some(Kind::Sun(suns.len() - 1))
+                }
+                _ => Lamp::new(table, &names, problems).map(|lamp| Kind::Lamp(lamp.into())),
+            });
+            declared.push((carriers, kind.unwrap_or(Kind::Unreadable)));
+        }
         for (_, table) in cameras {
             let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
             let camera = table.and_then(|table| Camera::new(table, &names, problems));
@@ -95,11 +130,25 @@ impl Graph {
                     None
                 })
             });
-            Thing { parent: parent.and_then(|name| names.resolve(&name, problems)), above, kind }
+            Thing { parent: parent.and_then(|name| names.resolve(&name, problems)), above, kind, moves: false }
         };
-        let things = declared.into_iter().map(thing).collect();
-        let graph = Self { names, things, lighting: Lighting::new(tables.sky, suns, assets, problems) };
-        graph.check_dependencies(problems);
+        let things: Vec<Thing> = declared.into_iter().map(thing).collect();
+        let mut lamps = 0;
+        for (index, thing) in things.iter().enumerate() {
+            let added = match &thing.kind {
+                Kind::Object(object) => object.light_count(),
+                kind => matches!(kind, Kind::Lamp(_)).into(),
+            };
+            if (lamps..lamps + added).contains(&MOST_LAMPS) {
+                problems.error(names.span(index), format!("the limit is {MOST_LAMPS} lamps, counting those in models"));
+            }
+            lamps += added;
+        }
+        let lighting = Lighting::new(tables.sky, tables.fog, suns, lamps > 0, assets, problems);
+        let mut graph = Self { names, things, lighting, physics: tables.physics };
+        for thing in graph.order_by_dependency(problems) {
+            graph.things[thing].moves = graph.ever_moves(thing);
+        }
         for camera in (0..graph.things.len()).filter_map(|thing| graph.camera(thing)).filter(|_| !has_terrain) {
             camera.clearance_key().inspect(|span| problems.error(span, "`clearance` means nothing without a terrain"));
         }
@@ -124,24 +173,49 @@ impl Graph {
         }
     }
 
-    /// The things that must be placed before this one can be.
-    fn dependencies(&self, thing: usize) -> Vec<usize> {
-        let followed = self.camera(thing).into_iter().flat_map(Camera::follows);
-        self.things[thing].parent.into_iter().chain(followed).map(|anchor| anchor.thing).collect()
+    /// What must be placed before this thing can be.
+    fn dependencies(&self, thing: usize) -> Vec<Anchor> {
+        let followed: Vec<Anchor> = match &self.things[thing].kind {
+            Kind::Camera(camera) => camera.follows().collect(),
+            Kind::Lamp(lamp) => lamp.follows().collect(),
+            _ => Vec::new(),
+        };
+        self.things[thing].parent.into_iter().chain(followed).collect()
     }
 
-    /// Places things in dependency order (Kahn, 1962). What is left over leads into a cycle.
-    fn check_dependencies(&self, problems: &mut Diagnostics) {
+    /// What it depends on is known already.
+    fn ever_moves(&self, thing: usize) -> bool {
+        let carries = |anchor: &Anchor| match (&self.things[anchor.thing], anchor.node) {
+            (Thing { kind: Kind::Object(object), moves, .. }, Some(node)) => *moves || object.animates(node),
+            (carrier, _) => carrier.moves,
+        };
+        let own = match &self.things[thing].kind {
+            Kind::Object(object) => object.moves(),
+            Kind::Terrain(terrain) => terrain.moves(),
+            Kind::Mirror(mirror) => mirror.moves(),
+            Kind::Glass(glass) => glass.moves(),
+            Kind::Lamp(lamp) => lamp.moves(),
+            Kind::Camera(_) | Kind::Sun(_) | Kind::Unreadable => true,
+        };
+        let on_moving_ground =
+            self.things[thing].above.and_then(|terrain| self.terrain(terrain)).is_some_and(Terrain::moves);
+        own || on_moving_ground || self.dependencies(thing).iter().any(carries)
+    }
+
+    /// Each thing after what it depends on (Kahn, 1962). What is left over leads into a cycle, which is reported.
+    fn order_by_dependency(&self, problems: &mut Diagnostics) -> Vec<usize> {
         let count = self.things.len();
-        let needs: Vec<Vec<usize>> = (0..count).map(|thing| self.dependencies(thing)).collect();
+        let needs: Vec<Vec<usize>> =
+            (0..count).map(|thing| self.dependencies(thing).iter().map(|anchor| anchor.thing).collect()).collect();
         let mut needed_by = vec![Vec::new(); count];
         for (thing, needs) in needs.iter().enumerate() {
             needs.iter().for_each(|&need| needed_by[need].push(thing));
         }
         let mut waiting: Vec<usize> = needs.iter().map(Vec::len).collect();
         let mut ready: Vec<usize> = (0..count).filter(|&thing| waiting[thing] == 0).collect();
-        let (mut chain, mut lags) = (vec![1; count], vec![false; count]);
+        let (mut chain, mut lags, mut order) = (vec![1; count], vec![false; count], Vec::new());
         while let Some(thing) = ready.pop() {
+            order.push(thing);
             let (name, span) = (self.names.name(thing), self.names.span(thing));
             if chain[thing] == LONGEST_CHAIN + 1 {
                 problems.error(span, format!("`{name}` is nested deeper than the limit of {LONGEST_CHAIN}"));
@@ -171,5 +245,6 @@ impl Graph {
                     .push(error.help(format!("`parent`, `look_at` and `node` make the cycle {}", cycle.join(" → "))));
             }
         }
+        order
     }
 }

@@ -5,21 +5,55 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, Mat4, UVec2, Vec3};
 use serde::Serialize;
 
-use super::{material::Material, panorama::Panorama};
-use crate::{
-    geometry::{bounds::Bounds, mesh::Mesh},
-    terrain::land::Land,
+pub use super::{
+    field::{HeightField, Palette},
+    pane::{Pane, Tint},
 };
+use super::{material::Material, panorama::Panorama};
+use crate::geometry::{bounds::Bounds, mesh::Mesh};
 
-#[derive(Debug, Serialize)]
+/// Metres across.
+const LARGEST_BULB: f64 = 1.0;
+
+pub const MOST_TINTS: usize = 8;
+
+#[derive(Debug, Default, Serialize)]
 pub struct Instant {
     pub camera: Viewpoint,
     pub sky: Sky,
     pub suns: Vec<Sun>,
+    pub lamps: Vec<Lamp>,
+    pub fog: Option<Fog>,
     pub materials: Vec<Material>,
     /// Switches are read at the frame's own time, so every instant of a frame lists the same meshes in one order.
     pub instances: Vec<Instance>,
     pub fields: Vec<HeightField>,
+    pub panes: Vec<Pane>,
+}
+
+impl Instant {
+    /// Whether an instance is a lamp's own bulb, which does not shadow it: it holds the lamp, and glows or is no larger.
+    pub fn is_bulb(&self, instance: &Instance, lamp: &Lamp) -> bool {
+        let size = instance.mesh.bounds.transformed(&instance.world_from_mesh).size().max_element();
+        let material = &self.materials[instance.material];
+        let glows = material.unlit || material.emission != Vec3::ZERO;
+        size <= (2.2 * lamp.radius).max(if glows { LARGEST_BULB } else { 0.0 })
+            && instance.mesh.bounds.holds(instance.world_from_mesh.inverse().transform_point3(lamp.position))
+    }
+
+    /// Metres from a lamp, within which nothing shadows it.
+    pub fn bulb_radius(&self, lamp: &Lamp) -> f64 {
+        let reach = |bulb: &Instance| {
+            let corner = |index: usize| bulb.world_from_mesh.transform_point3(bulb.mesh.bounds.corner(index));
+            (0..8).map(|index| corner(index).distance(lamp.position)).fold(0.0, f64::max)
+        };
+        self.instances.iter().filter(|each| self.is_bulb(each, lamp)).map(reach).fold(Lamp::NEAR, f64::max)
+    }
+
+    /// The panes that colour the light that passes them, counted from `origin`.
+    pub fn tints(&self, origin: DVec3) -> impl Iterator<Item = Tint> {
+        self.panes.iter().filter_map(move |pane| pane.tint_on_light(origin)).take(MOST_TINTS)
+    }
 }
 
 /// What is the same for every instant of a frame.
@@ -28,12 +62,14 @@ pub struct Framing {
     pub size: UVec2,
     pub samples: u32,
     pub transparent: bool,
+    pub bounce: bool,
+    pub mirror_depth: u32,
     /// It never changes a pixel.
     #[serde(skip)]
     pub culling: bool,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Viewpoint {
     pub position: DVec3,
     pub rotation: DQuat,
@@ -49,6 +85,13 @@ pub struct Lens {
     pub projection: Projection,
     /// Nothing nearer than this is drawn.
     pub near: f64,
+}
+
+/// Reversed float depth loses nothing to a near plane this close.
+impl Default for Lens {
+    fn default() -> Self {
+        Self { projection: Projection::Perspective { fov: 40.0 }, near: 0.001 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -86,30 +129,6 @@ pub struct Air {
     pub stars: f32,
 }
 
-#[derive(Debug, Serialize)]
-pub struct HeightField {
-    pub label: Arc<str>,
-    pub land: Arc<Land>,
-    /// Of the land's middle, at height 0.
-    pub position: DVec3,
-    pub exaggeration: f64,
-    pub palette: Palette,
-    /// Its colour multiplies the palette's.
-    pub material: Material,
-}
-
-#[derive(Clone, Copy, Debug, Serialize)]
-pub enum Palette {
-    /// The land's picture as it is, or white.
-    Plain,
-    Mars {
-        dust: Vec3,
-        rock: Vec3,
-        slope_weight: f32,
-    },
-    Altitude,
-}
-
 /// A panorama times a tint, or the tint alone all around.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Dome {
@@ -127,7 +146,52 @@ pub struct Sun {
     pub radius: f64,
 }
 
-#[derive(Debug, Serialize)]
+impl Sun {
+    /// The real sun's, from Earth.
+    pub const USUAL_RADIUS: f64 = 0.265f64.to_radians();
+}
+
+/// It shines down its own -Z.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Lamp {
+    pub position: DVec3,
+    pub rotation: DQuat,
+    /// Candela.
+    pub intensity: Vec3,
+    pub radius: f64,
+    /// A spot's inner and outer half-angles, in radians.
+    pub cone: Option<[f32; 2]>,
+    /// Where a model's light fades to nothing, in metres. It may be infinite.
+    pub range: f32,
+}
+
+impl Lamp {
+    pub const USUAL_RADIUS: f64 = 0.05;
+
+    /// Nothing nearer than this many metres casts a shadow.
+    pub const NEAR: f64 = 0.01;
+
+    /// A scale and an offset, which take the cosine from its axis to 0 at the outer cone and to 1 at the inner.
+    pub fn cone_ramp(&self) -> [f32; 2] {
+        self.cone.map_or([0.0, 1.0], |[inner, outer]| {
+            let scale = 1.0 / (inner.cos() - outer.cos()).max(1e-5);
+            [scale, -outer.cos() * scale]
+        })
+    }
+}
+
+/// Its density falls exponentially above its floor.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Fog {
+    /// Per metre.
+    pub density: f32,
+    pub floor: f64,
+    pub height: f32,
+    pub color: Vec3,
+    pub anisotropy: f32,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub struct Instance {
     /// What mattes call it.
     pub label: Arc<str>,
@@ -137,15 +201,14 @@ pub struct Instance {
     pub world_from_mesh: DAffine3,
     /// For a skinned mesh, where each joint carries its vertices, within the mesh's space.
     pub joints: Option<Arc<[Mat4]>>,
+    /// Whether the timeline ever moves it, or shows and hides it.
+    pub moves: bool,
 }
 
 impl Instance {
     pub fn world_positions(&self) -> impl Iterator<Item = DVec3> {
-        let triangles = &self.mesh.triangles;
-        triangles.points.iter().enumerate().map(|(index, point)| {
-            let posed = self.joints.as_ref().map_or(*point, |joints| triangles.influences[index].apply(point, joints));
-            self.world_from_mesh.transform_point3(posed.position.as_dvec3())
-        })
+        let posed = |vertex: usize| self.mesh.triangles.posed(vertex, self.joints.as_deref()).as_dvec3();
+        (0..self.mesh.triangles.points.len()).map(move |vertex| self.world_from_mesh.transform_point3(posed(vertex)))
     }
 
     /// In the mesh's space.

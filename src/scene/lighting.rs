@@ -1,4 +1,4 @@
-//! The sky and the suns.
+//! The sky, the suns and the fog.
 
 use std::sync::{Arc, Mutex};
 
@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3, UVec2, Vec3};
 use super::{
     assets::Assets,
     atmosphere::{Planet, Skies},
-    instant::{Air, Dome, Sky, Sun},
+    instant::{Air, Dome, Fog, Sky, Sun},
     panorama::Panorama,
     sky_box,
 };
@@ -15,7 +15,7 @@ use crate::{
     anim::{clock::Now, transform::direction_from_degrees},
     color::luminance,
     diagnostic::Diagnostics,
-    timeline::tables::{LightKind, LightTable, SkyTable},
+    timeline::tables::{FogTable, LightTable, SkyTable},
 };
 
 pub const MOST_SUNS: usize = 8;
@@ -23,7 +23,10 @@ const DEFAULT_LUX: f32 = 3.0;
 
 pub struct Lighting {
     sky: Option<SkyTable>,
+    fog: Option<FogTable>,
     suns: Vec<LightTable>,
+    /// With no sky and no light of any kind.
+    is_studio: bool,
     backdrop: Option<Arc<Panorama>>,
     /// The backdrop less the spot that a sun has taken over, or the studio.
     light: Option<Arc<Panorama>>,
@@ -34,7 +37,14 @@ pub struct Lighting {
 }
 
 impl Lighting {
-    pub fn new(sky: Option<SkyTable>, suns: Vec<LightTable>, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
+    pub fn new(
+        sky: Option<SkyTable>,
+        fog: Option<FogTable>,
+        suns: Vec<LightTable>,
+        has_lamps: bool,
+        assets: &mut Assets,
+        problems: &mut Diagnostics,
+    ) -> Self {
         if let Some(sky) = sky.as_ref().filter(|sky| sky.place.lacks(&["hdri", "color", "faces", "preset"])) {
             problems.error(&sky.place.span, "a sky needs one of `hdri`, `faces`, `color` and `preset`");
         }
@@ -62,10 +72,11 @@ impl Lighting {
                 problems.error(sun.place.near("from_sky"), "`from_sky` needs a `[sky]` with `hdri` or `faces`");
             }
         }
-        if sky.is_none() && suns.is_empty() {
+        let is_studio = sky.is_none() && suns.is_empty() && !has_lamps;
+        if is_studio {
             light = Some(Arc::new(studio()));
         }
-        Self { sky, suns, backdrop, light, spot, last_skies: Mutex::default() }
+        Self { sky, fog, suns, is_studio, backdrop, light, spot, last_skies: Mutex::default() }
     }
 
     fn sky_rotation(&self, now: Now) -> f64 {
@@ -80,9 +91,21 @@ impl Lighting {
         }
     }
 
+    pub fn fog(&self, now: Now) -> Option<Fog> {
+        let table = self.fog.as_ref()?;
+        let fog = Fog {
+            density: table.density.at(now) as f32,
+            floor: table.floor.at(now),
+            height: table.height.at(now) as f32,
+            color: table.color.at(now).0.as_vec3(),
+            anisotropy: table.anisotropy.at(now) as f32,
+        };
+        (fog.density > 0.0).then_some(fog)
+    }
+
     /// `floor` is the world's y at which haze is thickest.
     pub fn at(&self, now: Now, floor: f64) -> (Sky, Vec<Sun>) {
-        if self.sky.is_none() && self.suns.is_empty() {
+        if self.is_studio {
             let key =
                 Sun { direction: direction_from_degrees(220.0, 50.0), illuminance: Vec3::splat(2.2), radius: 0.1 };
             return (
@@ -118,7 +141,7 @@ impl Lighting {
 
     /// `tint` is the sky's.
     fn sun(&self, index: usize, tint: Vec3, now: Now) -> Sun {
-        let table @ LightTable { kind: LightKind::Sun, .. } = &self.suns[index];
+        let table = &self.suns[index];
         let usual = if table.from_sky { self.spot.1 * tint } else { Vec3::splat(DEFAULT_LUX) };
         let usual_color = if luminance(usual) > 0.0 { usual / luminance(usual) } else { Vec3::ONE };
         let lux = table.intensity.as_ref().map_or(luminance(usual), |lux| lux.at(now) as f32);
@@ -132,11 +155,7 @@ impl Lighting {
         let toward_sun =
             if suns.is_empty() { direction_from_degrees(135.0, 45.0) } else { self.direction(0, now.of_frame()) };
         if suns.is_empty() {
-            suns.push(Sun {
-                direction: toward_sun,
-                illuminance: Vec3::splat(DEFAULT_LUX),
-                radius: 0.265f64.to_radians(),
-            });
+            suns.push(Sun { direction: toward_sun, illuminance: Vec3::splat(DEFAULT_LUX), radius: Sun::USUAL_RADIUS });
         }
         let sine = toward_sun.y as f32;
         let kept = self.last_skies.lock().ok().and_then(|last| last.clone()).filter(|(made_for, _)| *made_for == sine);

@@ -42,7 +42,7 @@ impl Names {
             problems.push(
                 error
                     .related(first, "the other one")
-                    .help("objects, terrains, cameras and lights share one name space"),
+                    .help("everything that has a name shares one name space, cameras and lights too"),
             );
             return false;
         }

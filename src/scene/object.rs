@@ -37,6 +37,8 @@ pub struct Object {
     size: Keys<DVec3>,
     scale: Keys<DVec3>,
     texture: Option<Arc<Texture>>,
+    /// For each node of a model, whether a clip moves it.
+    animated: Vec<bool>,
 }
 
 enum Body {
@@ -50,7 +52,7 @@ impl Object {
         let place = &table.place;
         if place.lacks(&["shape", "model"]) {
             place.require(&["size"], &["shape"], problems);
-            place.require(&["clips"], &["model"], problems);
+            place.require(&["clips", "light_strength"], &["model"], problems);
             place.require(&["material"], &["shape", "model"], problems);
         }
         let size = match table.shape {
@@ -93,7 +95,17 @@ impl Object {
             }
             _ => vec![name.into()],
         };
-        Some(Self { table, labels, body, size, scale, texture })
+        let animated = if let Body::Model(model, cues) = &body { model.animated_by(cues) } else { Vec::new() };
+        let object = Self { table, labels, body, size, scale, texture, animated };
+        if let Some(span) = object
+            .table
+            .place
+            .key("light_strength")
+            .filter(|_| object.table.model.is_some() && object.light_count() == 0)
+        {
+            problems.error(span, "`light_strength` means nothing, as the model has no lights");
+        }
+        Some(object)
     }
 
     pub fn contents(&self) -> Contents {
@@ -111,6 +123,28 @@ impl Object {
         self.table.visible.is_on(now)
     }
 
+    /// As a whole.
+    pub fn moves(&self) -> bool {
+        let ObjectTable { position, rotation, visible, .. } = &self.table;
+        position.varies() || rotation.varies() || visible.varies() || self.scale.varies()
+    }
+
+    pub fn animates(&self, node: usize) -> bool {
+        self.animated[node]
+    }
+
+    /// Whether any part of it moves within it.
+    pub fn is_animated(&self) -> bool {
+        self.size.varies() || self.animated.contains(&true)
+    }
+
+    pub fn light_count(&self) -> usize {
+        match &self.body {
+            Body::Model(model, _) => model.nodes.iter().filter(|node| node.light.is_some()).count(),
+            _ => 0,
+        }
+    }
+
     pub fn parent_from_object(&self, now: Now) -> DAffine3 {
         let rotation = rotation_from_degrees(self.table.rotation.at(now));
         Transform { position: self.table.position.at(now), rotation, scale: self.scale.at(now) }.matrix()
@@ -124,7 +158,7 @@ impl Object {
         }
     }
 
-    pub fn draw(&self, world_from_object: &DAffine3, now: Now, instant: &mut Instant) {
+    pub fn draw(&self, world_from_object: &DAffine3, moves: bool, now: Now, instant: &mut Instant) {
         let first_material = instant.materials.len();
         match &self.body {
             Body::Group => {}
@@ -140,12 +174,27 @@ impl Object {
                     world_from_mesh: *world_from_object * DAffine3::from_scale(size),
                     joints: (mesh.joint_count() > 0)
                         .then(|| capsule_joints(size.as_vec3().max(Vec3::splat(1e-9))).into()),
+                    moves: moves || self.size.varies(),
                 });
             }
             Body::Model(model, cues) => {
                 instant.materials.extend(model.materials.iter().map(|material| self.restyled(material.clone(), now)));
                 let mix = Mix::new(&model.clips, cues, now.scene);
-                instant.instances.extend(instances_of(model, &self.labels, &mix, world_from_object, first_material));
+                let (pose, moves) = (model.pose(&mix), |node: usize| moves || self.animated[node]);
+                instant.instances.extend(instances_of(
+                    model,
+                    &self.labels,
+                    &pose,
+                    world_from_object,
+                    first_material,
+                    moves,
+                ));
+                let strength = self.table.light_strength.at(now) as f32;
+                for (light, model_from_node) in
+                    model.nodes.iter().zip(&pose).filter_map(|(node, pose)| Some((node.light?, pose)))
+                {
+                    light.shine(&(*world_from_object * *model_from_node), strength, instant);
+                }
             }
         }
     }
@@ -186,15 +235,16 @@ pub fn restyled(mut material: Material, table: &MaterialTable, now: Now) -> Mate
 pub fn instances_of(
     model: &Model,
     labels: &[Arc<str>],
-    mix: &Mix<'_>,
+    pose: &[DAffine3],
     world_from_model: &DAffine3,
     first_material: usize,
+    moves: impl Fn(usize) -> bool,
 ) -> Vec<Instance> {
-    let pose = model.pose(mix);
     let mut instances = Vec::new();
-    for ((node, model_from_node), label) in
-        model.nodes.iter().zip(&pose).zip(labels).filter(|((node, _), _)| !node.parts.is_empty())
-    {
+    for (index, node) in model.nodes.iter().enumerate().filter(|(_, node)| !node.parts.is_empty()) {
+        let (model_from_node, label) = (&pose[index], &labels[index]);
+        let moves =
+            moves(index) || node.skin.is_some_and(|skin| model.skins[skin].0.iter().any(|(joint, _)| moves(*joint)));
         // A skinned mesh follows its joints alone. It is held relative to the first, so that single precision
         // suffices however far the figure has walked, and its space has the scale that its vertices were made in.
         let skinned = node.skin.and_then(|skin| {
@@ -215,6 +265,7 @@ pub fn instances_of(
                 material: first_material + part.material,
                 world_from_mesh: *world_from_model * skinned.map_or(*model_from_node, |(base, _)| *base),
                 joints: skinned.map(|(_, joints)| joints.clone()),
+                moves,
             }
         }));
     }

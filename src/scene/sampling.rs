@@ -32,6 +32,9 @@ impl Sample {
     /// The middle of everything.
     pub const CENTRE: Self =
         Self { index: 0, time: 0.5, pixel: DVec2::ZERO, lens: DVec2::ZERO, light: DVec2::ZERO, choice: [0.5; 4] };
+
+    /// The middle of the shutter and its end, from which comes all that is done once a frame.
+    pub const FOR_WHOLE_FRAME: [Self; 2] = [Self::CENTRE, Self { time: 1.0, ..Self::CENTRE }];
 }
 
 pub fn samples(count: u32) -> Vec<Sample> {

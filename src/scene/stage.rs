@@ -6,12 +6,15 @@ use glam::{DAffine3, DVec3};
 
 use super::{
     graph::{Graph, Kind},
-    instant::{Instant, Viewpoint},
+    instant::{HeightField, Instance, Instant, Viewpoint},
     names::Anchor,
 };
-use crate::anim::{
-    clock::{Clocks, Now},
-    transform::looking_along,
+use crate::{
+    anim::{
+        clock::{Clocks, Now},
+        transform::looking_along,
+    },
+    sim::{SolidKey, Surroundings},
 };
 
 pub struct Stage<'a> {
@@ -29,6 +32,10 @@ impl<'a> Stage<'a> {
 
     pub fn at_film_time(&self, time: f64) -> Self {
         Self::new(self.graph, self.clocks, self.clocks.at(time))
+    }
+
+    pub fn at_scene_time(&self, time: f64) -> Self {
+        Self::new(self.graph, self.clocks, self.clocks.at_scene_time(time))
     }
 
     pub fn world_from(&mut self, anchor: Anchor) -> DAffine3 {
@@ -58,15 +65,16 @@ impl<'a> Stage<'a> {
         let thing = &self.graph.things[index];
         let world_from_parent = thing.parent.map_or(DAffine3::IDENTITY, |parent| self.world_from(parent));
         let parent_shows = thing.parent.is_none_or(|parent| self.place(parent.thing).1);
+        let now = self.now;
+        let carried = |parent_from_thing: DAffine3, shows: bool| {
+            let translation = self.locate(index, &world_from_parent, parent_from_thing.translation);
+            (DAffine3 { translation, ..world_from_parent * parent_from_thing }, parent_shows && shows)
+        };
         let placed = match &thing.kind {
-            Kind::Object(object) => {
-                let parent_from_object = object.parent_from_object(self.now);
-                let translation = self.locate(index, &world_from_parent, parent_from_object.translation);
-                (
-                    DAffine3 { translation, ..world_from_parent * parent_from_object },
-                    parent_shows && object.shows(self.now),
-                )
-            }
+            Kind::Object(object) => carried(object.parent_from_object(now), object.shows(now)),
+            Kind::Mirror(mirror) => carried(mirror.parent_from_mirror(now), mirror.shows(now)),
+            Kind::Glass(glass) => carried(glass.parent_from_glass(now), glass.shows(now)),
+            Kind::Lamp(lamp) => (lamp.place(index, &world_from_parent, self), parent_shows && lamp.shows(now)),
             Kind::Camera(camera) => (camera.place(index, &world_from_parent, self), true),
             Kind::Terrain(terrain) => (DAffine3::from_translation(terrain.position(self.now)), true),
             Kind::Sun(sun) => {
@@ -87,22 +95,69 @@ impl<'a> Stage<'a> {
     pub fn instant(mut self, camera: usize, aspect: f64) -> Instant {
         let floor = self.graph.terrains().map(|terrain| terrain.floor(self.now)).reduce(f64::min).unwrap_or(0.0);
         let (sky, suns) = self.graph.lighting.at(self.now, floor);
-        let fields = self.graph.terrains().filter_map(|terrain| terrain.draw(self.now)).collect();
-        let mut instant = Instant {
-            camera: self.viewpoint(camera, aspect),
-            sky,
-            suns,
-            materials: Vec::new(),
-            instances: Vec::new(),
-            fields,
-        };
+        let (camera, fog) = (self.viewpoint(camera, aspect), self.graph.lighting.fog(self.now));
+        let mut instant = Instant { camera, sky, suns, fog, fields: self.fields(), ..Instant::default() };
         for (index, thing) in self.graph.things.iter().enumerate() {
-            if let Kind::Object(object) = &thing.kind
-                && let (world_from_object, true) = self.place(index)
-            {
-                object.draw(&world_from_object, self.now, &mut instant);
+            if matches!(thing.kind, Kind::Camera(_)) {
+                continue;
+            }
+            let (world_from_thing, true) = self.place(index) else { continue };
+            match &thing.kind {
+                Kind::Object(object) => object.draw(&world_from_thing, thing.moves, self.now, &mut instant),
+                Kind::Mirror(mirror) => mirror.draw(&world_from_thing, thing.moves, self.now, &mut instant),
+                Kind::Glass(glass) => instant.panes.push(glass.pane(index, &mut self)),
+                Kind::Lamp(lamp) => instant.lamps.push(lamp.at(&world_from_thing, self.now)),
+                Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Unreadable => {}
             }
         }
         instant
+            .lamps
+            .retain(|lamp| lamp.intensity.max_element() > 0.0 && lamp.cone.is_none_or(|[_, outer]| outer > 1e-3));
+        instant
+    }
+
+    fn fields(&self) -> Vec<HeightField> {
+        self.graph.terrains().filter_map(|terrain| terrain.draw(self.now)).collect()
+    }
+
+    /// What `rushes probe` says of each simulation.
+    pub fn reports(&mut self) -> serde_json::Map<String, serde_json::Value> {
+        let graph = self.graph;
+        let report = |index: usize| match &graph.things[index].kind {
+            Kind::Glass(glass) => Some((graph.names.name(index).into(), glass.report(index, self))),
+            _ => None,
+        };
+        (0..graph.things.len()).filter_map(report).collect()
+    }
+}
+
+/// The stage's own time does not matter.
+impl Surroundings for Stage<'_> {
+    fn gravity(&self, time: f64) -> f64 {
+        self.graph.physics.gravity.at(Now::both(time))
+    }
+
+    fn solids(&self, time: f64, moving: bool) -> Vec<(SolidKey, Instance)> {
+        let (mut stage, mut solids) = (self.at_scene_time(time), Vec::new());
+        for (index, thing) in self.graph.things.iter().enumerate() {
+            let may_move = thing.moves || matches!(&thing.kind, Kind::Object(object) if object.is_animated());
+            if moving && !may_move || matches!(thing.kind, Kind::Camera(_)) {
+                continue;
+            }
+            let ((world_from_thing, true), mut drawn) = (stage.place(index), Instant::default()) else { continue };
+            match &thing.kind {
+                Kind::Object(object) => object.draw(&world_from_thing, thing.moves, stage.now, &mut drawn),
+                Kind::Mirror(mirror) => mirror.draw(&world_from_thing, thing.moves, stage.now, &mut drawn),
+                Kind::Glass(glass) => drawn.instances.extend(glass.solid(&world_from_thing, thing.moves, stage.now)),
+                _ => {}
+            }
+            let numbered = drawn.instances.into_iter().enumerate().map(|(part, solid)| ((index, part), solid));
+            solids.extend(numbered.filter(|(_, solid)| solid.moves == moving));
+        }
+        solids
+    }
+
+    fn terrains(&self, time: f64) -> Vec<HeightField> {
+        self.at_scene_time(time).fields()
     }
 }

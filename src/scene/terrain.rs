@@ -102,9 +102,13 @@ impl Terrain {
 
     /// The world's y on the surface, above or below a point of the world.
     pub fn surface(&self, point: DVec3, now: Now) -> f64 {
-        let (position, lowest) = (self.position(now), f64::from(self.land.heights.lowest));
-        let height = self.land.height((point - position).xz() / self.land.spacing + self.land.middle());
-        position.y + lowest + (f64::from(height) - lowest) * self.table.exaggeration.at(now)
+        let position = self.position(now);
+        let height = self.land.height(self.land.place_of((point - position).xz()));
+        position.y + self.land.exaggerated(height, self.table.exaggeration.at(now))
+    }
+
+    pub fn moves(&self) -> bool {
+        self.table.position.varies() || self.table.exaggeration.varies()
     }
 
     /// The world's y at its lowest point.

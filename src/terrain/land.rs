@@ -46,6 +46,17 @@ impl Land {
         (self.heights.size() - 1).as_dvec2() / 2.0
     }
 
+    /// From metres east and south of the middle.
+    pub fn place_of(&self, offset: DVec2) -> DVec2 {
+        offset / self.spacing + self.middle()
+    }
+
+    /// A height, stretched about the lowest.
+    pub fn exaggerated(&self, height: f32, exaggeration: f64) -> f64 {
+        let lowest = f64::from(self.heights.lowest);
+        lowest + (f64::from(height) - lowest) * exaggeration
+    }
+
     pub fn is_endless(&self) -> bool {
         self.surround.is_some()
     }

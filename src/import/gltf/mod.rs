@@ -5,6 +5,7 @@
 mod accessor;
 mod animation;
 mod document;
+mod light;
 mod material;
 mod mesh;
 
@@ -23,7 +24,8 @@ use crate::{
     scene::instant::{Lens, Projection},
 };
 
-const EXTENSIONS: [&str; 3] = ["KHR_materials_emissive_strength", "KHR_materials_unlit", "KHR_mesh_quantization"];
+const EXTENSIONS: [&str; 4] =
+    [light::EXTENSION, "KHR_materials_emissive_strength", "KHR_materials_unlit", "KHR_mesh_quantization"];
 
 pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
     let document = Document::open(path, reads, &EXTENSIONS)?;
@@ -54,8 +56,17 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
             }
         }
         let lens = node.camera.map(|camera| read_lens(document.get(camera)?)).transpose()?;
+        let light = light::read(root, node)?.filter(|_| shown[index]);
         let rest = read_transform(node).ok_or_else(|| format!("the transform of `{name}` is not finite"))?;
-        nodes.push(Node { name, parent: parents[index], rest, parts, skin: node.skin.map(|skin| skin.value()), lens });
+        nodes.push(Node {
+            name,
+            parent: parents[index],
+            rest,
+            parts,
+            skin: node.skin.map(|skin| skin.value()),
+            lens,
+            light,
+        });
     }
     let clips = root.animations.iter().enumerate().map(|(index, clip)| animation::read(&document, clip, index));
     warnings.sort();

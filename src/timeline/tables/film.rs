@@ -13,6 +13,7 @@ use crate::{
 
 pub const SIDES: RangeInclusive<f64> = 1.0..=16384.0;
 pub const SAMPLES: RangeInclusive<f64> = 1.0..=4096.0;
+pub const DEEPEST_MIRROR: u32 = 16;
 
 words!(ToneMap { "agx" => Agx, "neutral" => Neutral, "aces" => Aces, "none" => None });
 
@@ -43,6 +44,10 @@ table! {
         bloom: Keys<f64> = "0", in FRACTION;
         /// Whether the sky shows as alpha 0. It still lights the scene.
         transparent: bool = "false";
+        /// Whether light bounces, and walls shut out the sky's. `--draft` turns it off.
+        bounce: bool = "true";
+        /// How many times in a row mirrors and panes reflect one another. Past that, a mirror shows as matt grey.
+        mirror_depth: u32 = "3", in 0.0..=DEEPEST_MIRROR as f64;
         /// Whether to skip what lies outside the view. It never changes a pixel.
         culling: bool = "true";
     }
@@ -53,6 +58,14 @@ table! {
     pub struct TimeTable on Film {
         /// Scene seconds per film second. Its keys are on film time, and cannot use markers.
         speed: Keys<f64> = "1", in 0.0..=1e6;
+    }
+}
+
+table! {
+    /// What the simulations share. Keys here are on scene time.
+    pub struct PhysicsTable on Scene {
+        /// Metres a second, each second, downward. Mars has 3.71.
+        gravity: Keys<f64> = "9.81", in -1000.0..=1000.0;
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod camera;
 mod film;
+mod glass;
 mod light;
 mod object;
 mod overlay;
@@ -11,6 +12,7 @@ use std::ops::RangeInclusive;
 
 pub use camera::*;
 pub use film::*;
+pub use glass::*;
 pub use light::*;
 pub use object::*;
 pub use overlay::*;
@@ -40,12 +42,16 @@ mod root {
             time: Option<TimeTable>;
             /// Named moments of scene time, in seconds: `smash = 6.2`.
             marker: Named<f64>, in SECONDS;
+            physics: PhysicsTable = "{}";
             sky: Option<SkyTable>;
+            fog: Option<FogTable>;
             light: Named<LightTable>;
             camera: Named<CameraTable>;
             shot: Vec<ShotTable>;
             object: Named<ObjectTable>;
             terrain: Named<TerrainTable>;
+            mirror: Named<MirrorTable>;
+            glass: Named<GlassTable>;
             title: Vec<TitleTable>;
             audio: Vec<AudioTable>;
         }

@@ -36,6 +36,8 @@ table! {
         above: Option<Text>;
         /// Whether the object and its children are drawn and cast shadows.
         visible: Keys<bool> = "true";
+        /// Multiplies the lights that a model brings with it. 0 turns them off.
+        light_strength: Keys<f64> = "1", in BRIGHTNESS;
         material: Option<MaterialTable>;
         clips: Vec<ClipTable>;
     }

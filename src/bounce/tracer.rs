@@ -1,0 +1,181 @@
+//! Mesh instances, simplified and arranged for rays. Positions count from an origin near them.
+
+use std::{collections::HashMap, sync::Arc};
+
+use glam::{Affine3A, DAffine3, DVec3, Vec2, Vec3};
+use rayon::prelude::*;
+
+use super::{
+    bvh::{Aabb, Bvh, Ray},
+    finish::{Finish, Thumbnails},
+    soup::{Face, Soup},
+};
+use crate::{
+    digest::Digest,
+    geometry::{
+        bounds::Bounds,
+        detail::{self, Level, Levels},
+        mesh::Triangles,
+    },
+    scene::{instant::Instance, material::Material},
+};
+
+/// How far a simplified mesh may stray: a share of its diagonal, and at most so many metres.
+const TOLERANCE: [f64; 2] = [0.005, 0.008];
+
+/// One tree over many meshes is quicker to walk, and slower to build. Past this many triangles, each keeps its own.
+const MOST_MERGED: usize = 100_000;
+
+/// What outlasts a frame.
+#[derive(Default)]
+pub struct Library {
+    thumbnails: Thumbnails,
+    /// By mesh, and by whether its paint is kept.
+    levels: HashMap<(Digest, bool), Levels>,
+    /// Also by the level's first index.
+    soups: HashMap<(Digest, bool, u32), Arc<Soup>>,
+}
+
+struct Placed {
+    soup: Arc<Soup>,
+    mesh_from_world: Affine3A,
+    finish: u32,
+}
+
+pub struct Tracer {
+    merged: Soup,
+    placed: Vec<Placed>,
+    placed_tree: Bvh,
+    finishes: Vec<Finish>,
+    /// How far its surfaces stray from the true ones, in metres.
+    pub slack: f32,
+    pub bounds: Bounds,
+}
+
+pub struct Hit {
+    pub distance: f32,
+    /// On the ray's side.
+    pub normal: Vec3,
+    pub albedo: Vec3,
+    pub emission: Vec3,
+    /// The emission before its texture, if the face is one of `emitters`.
+    pub listed_emission: Vec3,
+}
+
+impl Tracer {
+    pub fn new(instances: &[&Instance], materials: &[Material], origin: DVec3, library: &mut Library) -> Self {
+        let finishes: Vec<Finish> = materials.iter().map(|each| Finish::new(each, &mut library.thumbnails)).collect();
+        let key_of = |instance: &Instance| {
+            (instance.mesh.digest, finishes[instance.material].is_textured() || instance.mesh.has_vertex_colors)
+        };
+        let missing = instances.iter().map(|instance| (key_of(instance), &instance.mesh));
+        let missing: HashMap<_, _> = missing.filter(|(key, _)| !library.levels.contains_key(key)).collect();
+        library.levels.par_extend(missing.into_par_iter().map(|(key @ (_, painted), mesh)| {
+            (key, if painted { detail::for_view(mesh, true) } else { detail::for_shadow(mesh) })
+        }));
+
+        let (mut slack, mut bounds, mut chosen) = (0.0, Bounds::EMPTY, Vec::new());
+        for &instance in instances {
+            let matrix = DAffine3::from_translation(-origin) * instance.world_from_mesh;
+            let (levels, placed) = (&library.levels[&key_of(instance)], instance.bounds().transformed(&matrix));
+            let scale =
+                [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec3::length).into_iter().fold(0.0, f64::max);
+            let allowed = (placed.size().length() * TOLERANCE[0]).min(TOLERANCE[1]);
+            let level = levels.within((allowed / scale) as f32);
+            (slack, bounds) = (f32::max(slack, levels.levels[level].error * scale as f32), bounds.union(placed));
+            chosen.push((instance, matrix, placed, &levels.triangles, &levels.levels[level]));
+        }
+        chosen.sort_by_key(|(.., level)| level.indices.len());
+        let (mut merged, mut placed, mut boxes) = (Vec::new(), Vec::new(), Vec::new());
+        for (instance, matrix, in_world, triangles, level) in chosen {
+            let finish = instance.material as u32;
+            let fits = merged.len() + level.indices.len() / 3 <= MOST_MERGED;
+            if fits || instance.joints.is_some() || !matrix.inverse().is_finite() {
+                let matrix = matrix.as_affine3a();
+                let posed = (0..level.vertices).map(|vertex| triangles.posed(vertex, instance.joints.as_deref()));
+                let points: Vec<Vec3> = posed.map(|point| matrix.transform_point3(point)).collect();
+                merged.extend(faces(triangles, level, &points, finish));
+            } else {
+                let (digest, painted) = key_of(instance);
+                let soup = library.soups.entry((digest, painted, level.indices.start)).or_insert_with(|| {
+                    let points: Vec<Vec3> = triangles.points.iter().map(|point| point.position).collect();
+                    Arc::new(Soup::new(faces(triangles, level, &points, 0).collect()))
+                });
+                placed.push(Placed { soup: soup.clone(), mesh_from_world: matrix.inverse().as_affine3a(), finish });
+                boxes.push(Aabb::around(&[in_world.min.as_vec3(), in_world.max.as_vec3()]));
+            }
+        }
+        Self { merged: Soup::new(merged), placed, placed_tree: Bvh::new(boxes.into_iter()), finishes, slack, bounds }
+    }
+
+    /// The faces that give off light and can be aimed at, each with its finish.
+    pub fn emitters(&self) -> impl Iterator<Item = (&Face, &Finish)> {
+        let all = self.merged.faces.iter().map(|face| (face, &self.finishes[face.finish as usize]));
+        all.filter(|(_, finish)| finish.emission != Vec3::ZERO)
+    }
+
+    /// Offers each solid crossing to `cross`, which returns the ray's new reach.
+    #[inline]
+    fn walk<'a>(
+        &'a self,
+        ray: &Ray,
+        reach: f32,
+        mut cross: impl FnMut(&'a Face, Option<&'a Placed>, Vec2, f32) -> f32,
+    ) -> f32 {
+        let mut solid = |face: &'a Face, placed: Option<&'a Placed>, within: Vec2, distance: f32| {
+            let finish = &self.finishes[placed.map_or(face.finish, |placed| placed.finish) as usize];
+            let chance = || (within.x.to_bits().wrapping_mul(0x9e37_79b9) >> 8) as f32 / (1 << 24) as f32;
+            (finish.is_opaque() || !finish.is_hole(face.uv(within), chance()))
+                .then(|| cross(face, placed, within, distance))
+        };
+        let reach = self.merged.walk(ray, reach, |face, within, distance| solid(face, None, within, distance));
+        if self.placed.is_empty() || reach <= 0.0 {
+            return reach;
+        }
+        self.placed_tree.walk(ray, reach, |leaf, reach| {
+            self.placed_tree.leaves[leaf].chunk_by(u32::eq).fold(reach, |reach, same| {
+                let placed @ Placed { soup, mesh_from_world, .. } = &self.placed[same[0] as usize];
+                let origin = mesh_from_world.transform_point3(ray.origin);
+                let local = Ray { origin, direction: mesh_from_world.transform_vector3(ray.direction) };
+                soup.walk(&local, reach, |face, within, distance| solid(face, Some(placed), within, distance))
+            })
+        })
+    }
+
+    pub fn blocks(&self, ray: &Ray, reach: f32) -> bool {
+        self.walk(ray, reach, |_, _, _, _| 0.0) < reach
+    }
+
+    /// The ray's direction is of unit length.
+    pub fn first(&self, ray: &Ray, reach: f32) -> Option<Hit> {
+        let mut nearest = None;
+        let distance = self.walk(ray, reach, |face, placed, within, distance| {
+            nearest = Some((face, placed, within));
+            distance
+        });
+        let (face, placed, within) = nearest?;
+        let finish = &self.finishes[placed.map_or(face.finish, |placed| placed.finish) as usize];
+        let normal = placed.map_or(face.normal(), |placed| placed.mesh_from_world.matrix3.transpose() * face.normal());
+        let (albedo, emission) = finish.at(face.uv(within), face.color);
+        Some(Hit {
+            distance,
+            normal: (normal * -normal.dot(ray.direction).signum()).normalize_or(-ray.direction),
+            albedo,
+            emission,
+            listed_emission: if placed.is_none() { finish.emission } else { Vec3::ZERO },
+        })
+    }
+}
+
+fn faces(triangles: &Triangles, level: &Level, points: &[Vec3], finish: u32) -> impl Iterator<Item = Face> {
+    triangles.indices[level.indices.start as usize..level.indices.end as usize].chunks(3).map(move |corners| {
+        let corners = [0, 1, 2].map(|corner| corners[corner] as usize);
+        let paint = corners.map(|corner| triangles.paint[corner]);
+        Face {
+            corners: corners.map(|corner| points[corner]),
+            uvs: paint.map(|paint| paint.uv),
+            color: paint.iter().map(|paint| Vec3::from_slice(&paint.color)).sum::<Vec3>() / 3.0,
+            finish,
+        }
+    })
+}

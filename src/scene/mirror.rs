@@ -1,0 +1,80 @@
+//! A mirror's table, and what it adds to an instant.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DQuat, DVec2, DVec3};
+
+use super::{
+    assets::Assets,
+    instant::{Instance, Instant, Pane},
+    material::Material,
+};
+use crate::{
+    anim::{
+        clock::Now,
+        transform::{rotation_from_degrees, rotation_of},
+    },
+    geometry::{mesh::Mesh, primitives::Shape},
+    timeline::tables::MirrorTable,
+};
+
+/// The albedo of its back, which also stands in for it in bounce light and past the deepest reflection.
+const BACKING: f32 = 0.5;
+
+pub struct Mirror {
+    table: MirrorTable,
+    label: Arc<str>,
+    backing: Arc<Mesh>,
+}
+
+/// A plain pane of a size in its own units, which its parents may scale.
+pub fn pane_at(world_from_pane: &DAffine3, size: DVec2, tint: DVec3) -> Pane {
+    Pane {
+        position: world_from_pane.translation,
+        rotation: rotation_of(world_from_pane),
+        size: size * DVec2::new(world_from_pane.x_axis.length(), world_from_pane.y_axis.length()),
+        tint: tint.as_vec3(),
+        glass: None,
+    }
+}
+
+impl Mirror {
+    pub fn new(name: &str, table: MirrorTable, assets: &mut Assets) -> Self {
+        Self { table, label: name.into(), backing: assets.shape(Shape::Plane, None) }
+    }
+
+    pub fn parent_from_mirror(&self, now: Now) -> DAffine3 {
+        DAffine3::from_rotation_translation(
+            rotation_from_degrees(self.table.rotation.at(now)),
+            self.table.position.at(now),
+        )
+    }
+
+    pub fn shows(&self, now: Now) -> bool {
+        self.table.visible.is_on(now)
+    }
+
+    pub fn moves(&self) -> bool {
+        let MirrorTable { position, rotation, size, visible, .. } = &self.table;
+        position.varies() || rotation.varies() || size.varies() || visible.varies()
+    }
+
+    pub fn draw(&self, world_from_mirror: &DAffine3, moves: bool, now: Now, instant: &mut Instant) {
+        let pane = pane_at(world_from_mirror, self.table.size.at(now), self.table.tint.at(now).0);
+        let (scale, upright) = (DVec3::new(pane.size.x, 1.0, pane.size.y), DQuat::from_rotation_x(90f64.to_radians()));
+        instant.instances.push(Instance {
+            label: self.label.clone(),
+            mesh: self.backing.clone(),
+            material: instant.materials.len(),
+            world_from_mesh: DAffine3::from_scale_rotation_translation(scale, pane.rotation * upright, pane.position),
+            joints: None,
+            moves,
+        });
+        instant.materials.push(Material {
+            color: (pane.tint * BACKING).extend(1.0),
+            specular: 0.0,
+            ..Material::default()
+        });
+        instant.panes.push(pane);
+    }
+}

@@ -1,0 +1,175 @@
+//! The shards of a broken pane, as rigid bodies.
+
+use std::sync::Arc;
+
+use glam::{DQuat, DVec2, DVec3, Quat, Vec3};
+use rapier3d::prelude::*;
+
+use super::{
+    Surroundings,
+    obstacles::Obstacles,
+    physics::{DEBRIS, Physics},
+    stepper::Simulation,
+};
+use crate::{
+    anim::noise::random,
+    geometry::{
+        bounds::Bounds,
+        fracture::{Cell, Fracture},
+    },
+};
+
+/// The share of the impact's velocity that the farthest shards get.
+const SLOWEST: f64 = 0.25;
+
+/// Kilograms a cubic metre.
+const DENSITY: f32 = 2500.0;
+
+/// A shard that has fallen this many metres below its pane has missed everything, and stops.
+const DEEPEST_FALL: f32 = 20_000.0;
+
+/// How a pane breaks, in the world.
+pub struct Break {
+    pub time: f64,
+    pub position: DVec3,
+    pub rotation: DQuat,
+    pub size: DVec2,
+    pub thickness: f64,
+    pub fracture: Arc<Fracture>,
+    pub impact: DVec2,
+    pub velocity: DVec3,
+    /// Of the pane itself.
+    pub carried: DVec3,
+    pub seed: u32,
+    pub keep_edge: bool,
+    pub crack_time: f64,
+    pub friction: f64,
+    pub restitution: f64,
+}
+
+impl Break {
+    /// From 0 at the impact to 1 at the farthest corner.
+    fn remoteness(&self, cell: &Cell) -> f64 {
+        cell.centroid.distance(self.impact) / (self.size / 2.0 + self.impact.abs()).length()
+    }
+
+    /// The scene time at which the cracks reach a cell.
+    pub fn cracks_at(&self, cell: &Cell) -> f64 {
+        self.time + self.crack_time * self.remoteness(cell)
+    }
+
+    /// Where a cell's centroid lies while it is in the pane, from the pane's position at the break.
+    pub fn seat(&self, cell: &Cell, time: f64) -> DVec3 {
+        self.rotation * cell.centroid.extend(0.0) + self.carried * (time - self.time)
+    }
+
+    /// Its velocity and its spin.
+    fn kick(&self, index: usize) -> (DVec3, DVec3) {
+        let (cell, speed) = (&self.fracture.cells[index], self.velocity.length());
+        let noise = |set: i64| {
+            DVec3::from([0, 1, 2].map(|axis| random(u64::from(self.seed) + 7, 6 * index as i64 + 3 * set + axis)))
+        };
+        let far = self.remoteness(cell) * 3.5;
+        let share = SLOWEST + (1.0 - SLOWEST) / (1.0 + far * far * far * far);
+        // The blow bulges the pane, so shards fan outward and turn about the axis that it bent along.
+        let outward = self.rotation * (cell.centroid - self.impact).normalize_or_zero().extend(0.0);
+        let sideways =
+            (outward * far.min(1.0) * 0.22 + noise(0) * 0.1).reject_from(self.velocity.normalize_or(DVec3::X));
+        let along = self.velocity * (1.0 + 0.15 * noise(0).x * far.min(1.0));
+        let tumble =
+            (outward.cross(self.velocity) * 0.25 + noise(1) * (0.3 * speed + 0.3)) * share / cell.area.sqrt().max(0.04);
+        ((along + sideways * speed) * share + self.carried, tumble.clamp_length_max(40.0))
+    }
+}
+
+#[derive(Clone)]
+pub struct Shards {
+    event: Arc<Break>,
+    physics: Physics,
+    obstacles: Obstacles,
+    /// For each cell, once it has left the pane.
+    bodies: Vec<Option<RigidBodyHandle>>,
+    /// How far each cell reaches from its centroid.
+    radii: Arc<[f64]>,
+}
+
+/// Each loose shard's centroid, from the pane's position at the break, and its rotation.
+pub type Poses = Vec<Option<(Vec3, Quat)>>;
+
+impl Shards {
+    pub fn new(event: Arc<Break>, surroundings: &dyn Surroundings) -> Self {
+        let radius = |cell: &Cell| cell.outline.iter().map(|corner| corner.length()).fold(event.thickness, f64::max);
+        Self {
+            physics: Physics::new(Self::RATE),
+            obstacles: Obstacles::new(event.position, event.time, surroundings),
+            bodies: vec![None; event.fracture.cells.len()],
+            radii: event.fracture.cells.iter().map(radius).collect(),
+            event,
+        }
+    }
+
+    /// Frees a cell, as far along as it has come since the cracks reached it.
+    fn release(&mut self, index: usize, time: f64) {
+        let (event, cell) = (&self.event, &self.event.fracture.cells[index]);
+        let ((velocity, spin), late) = (event.kick(index), time - event.cracks_at(cell));
+        let position = event.seat(cell, time - late) + velocity * late;
+        let pose =
+            Pose::from_parts(position.as_vec3(), (DQuat::from_scaled_axis(spin * late) * event.rotation).as_quat());
+        let fallen = self.physics.gravity * late as f32;
+        let body = RigidBodyBuilder::dynamic().pose(pose).linvel(velocity.as_vec3() + fallen).angvel(spin.as_vec3());
+        let faces = [-0.5, 0.5]
+            .into_iter()
+            .flat_map(|side| cell.outline.iter().map(move |corner| corner.extend(side * event.thickness).as_vec3()));
+        let shape = ColliderBuilder::convex_hull(&faces.collect::<Vec<Vec3>>())
+            .unwrap_or_else(|| ColliderBuilder::ball(event.thickness as f32 / 2.0))
+            .density(DENSITY)
+            .friction(event.friction as f32)
+            .friction_combine_rule(CoefficientCombineRule::Max)
+            .restitution(event.restitution as f32)
+            .restitution_combine_rule(CoefficientCombineRule::Max)
+            .collision_groups(DEBRIS);
+        self.bodies[index] = Some(self.physics.insert(body.angular_damping(0.5), shape).0);
+    }
+}
+
+impl Simulation for Shards {
+    type Snapshot = Poses;
+    const RATE: f64 = 240.0;
+
+    fn advance(&mut self, time: f64, surroundings: &dyn Surroundings) {
+        let (event, mut reaches) = (self.event.clone(), Vec::new());
+        for (body, radius) in self.bodies.iter().zip(&*self.radii).filter_map(|(body, radius)| Some(((*body)?, radius)))
+        {
+            let (position, speed) =
+                (self.physics.bodies[body].translation(), self.physics.bodies[body].linvel().length());
+            if position.y > -DEEPEST_FALL {
+                let point = event.position + position.as_dvec3();
+                reaches
+                    .push(Bounds { min: point, max: point }.grown(radius + 0.1 + 2.0 * f64::from(speed) / Self::RATE));
+            } else {
+                self.physics.bodies[body].set_enabled(false);
+            }
+        }
+        self.obstacles.follow(&mut self.physics, time, &reaches, surroundings);
+        self.physics.gravity = Vec3::NEG_Y * surroundings.gravity(time - 0.5 / Self::RATE) as f32;
+        self.physics.step();
+        if time - 1.0 / Self::RATE <= event.time + event.crack_time + 1e-6 {
+            for (index, cell) in event.fracture.cells.iter().enumerate() {
+                let is_held = event.keep_edge && cell.on_edge.contains(&true);
+                if self.bodies[index].is_none() && !is_held && event.cracks_at(cell) <= time {
+                    self.release(index, time);
+                }
+            }
+        }
+    }
+
+    fn snapshot(&self) -> Poses {
+        let pose =
+            |body: RigidBodyHandle| (self.physics.bodies[body].translation(), *self.physics.bodies[body].rotation());
+        self.bodies.iter().map(|body| body.map(pose)).collect()
+    }
+
+    fn snapshot_bytes(&self) -> usize {
+        self.bodies.len() * size_of::<Option<(Vec3, Quat)>>()
+    }
+}
