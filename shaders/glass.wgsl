@@ -93,7 +93,7 @@ fn light_shard(in: Facet) -> @location(0) vec4f {
     let edge = EDGE_COLOR * in.tint.rgb * EDGE_OPACITY * in.looks.z;
     let glows = edge * 0.45 / PI;
 
-    var radiance = lit_by_lamps(in.position, vec3f(0.0), shading, glows, in.clip.xy);
+    var radiance = lit_by_lamps(in.position, vec3f(0.0), shading, glows, 0u, in.clip.xy);
     if IS_FIRST {
         let around = environment(in.normal.w, reflect(ray, in.normal.xyz));
         radiance += around * (slab_reflectance(facing(in)) * in.looks.y + 0.6 * edge) + 0.7 * edge * glow();

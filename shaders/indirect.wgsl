@@ -16,6 +16,8 @@ struct Sheet {
 struct Indirect {
     matt: vec4f,
     glossy: vec4f,
+    // Bit 0 for the first sun, and the next bits for the first lamps, where rays found them hidden.
+    hidden: u32,
 }
 
 fn unpack_shared_exponent(bits: u32) -> vec3f {
@@ -45,9 +47,10 @@ fn indirect_light(sheet: Sheet, position: vec3f, face_normal: vec3f, toward_eye:
         offset = arm;
         arm = mat2x2f(-0.737, 0.675, -0.675, -0.737) * arm * 1.24;
     }
-    let skies = unpack2x16unorm(best.w);
+    let skies = vec2f(vec2u(best.w, best.w >> 12u) & vec2u(4095u)) / 4095.0;
     return Indirect(
         vec4f(unpack_shared_exponent(best.x) * sheet.scales.z, skies.x * skies.x),
         vec4f(unpack_shared_exponent(best.y) * sheet.scales.z, skies.y * skies.y),
+        select(0u, best.w >> 24u, least <= 1.0),
     );
 }

@@ -42,7 +42,7 @@ fn deliver(light: vec3f, coverage: f32, span: Span, pixel: vec2f) -> vec4f {
     return vec4f(radiance, select(0.0, coverage, IS_FIRST));
 }
 
-fn lit_indirectly(position: vec3f, surface: Surface, shading: Shading) -> vec3f {
+fn lit_indirectly(indirect: Indirect, surface: Surface, shading: Shading) -> vec3f {
     var matt = lighting.sky.light_tint;
     var glossy = lighting.sky.light_tint;
     if HAS_PANORAMA {
@@ -50,11 +50,8 @@ fn lit_indirectly(position: vec3f, surface: Surface, shading: Shading) -> vec3f 
         matt *= sky_level(lighting.sky, shading.normal, ROUGHEST_LEVEL);
         glossy *= sky_reflected(lighting.sky, shading, surface.roughness);
     }
-    if HAS_SHEET {
-        let indirect = indirect_light(lighting.sheet, position, surface.face_normal, shading.toward_eye);
-        matt = matt * indirect.matt.w + indirect.matt.rgb;
-        glossy = glossy * indirect.glossy.w + indirect.glossy.rgb;
-    }
+    matt = matt * indirect.matt.w + indirect.matt.rgb;
+    glossy = glossy * indirect.glossy.w + indirect.glossy.rgb;
     return (shading.diffuse_albedo * matt + shading.specular_albedo * glossy) * surface.occlusion;
 }
 
@@ -66,9 +63,13 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let position = projected.xyz / projected.w;
     let shading = prepare_shading(surface, -ray_through(projected.xyz));
 
-    var radiance = lit_by_lamps(position, surface.face_normal, shading, vec3f(0.0), pixel.xy);
+    var indirect = Indirect(vec4f(0.0, 0.0, 0.0, 1.0), vec4f(0.0, 0.0, 0.0, 1.0), 0u);
+    if HAS_SHEET {
+        indirect = indirect_light(lighting.sheet, position, surface.face_normal, shading.toward_eye);
+    }
+    var radiance = lit_by_lamps(position, surface.face_normal, shading, vec3f(0.0), indirect.hidden, pixel.xy);
     if IS_FIRST {
-        radiance += lit_indirectly(position, surface, shading);
+        radiance += lit_indirectly(indirect, surface, shading);
         if HAS_EMISSION {
             radiance += textureLoad(emissions, texel, 0).rgb;
         }
@@ -78,7 +79,8 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
         // the slope that it is on.
         let caught = 3.0 * dot(surface.face_normal, lighting.toward_sun) + 0.05;
         let share = select(1.0, saturate(caught / max(dot(surface.normal, lighting.toward_sun), 1e-3)), surface.is_ground);
-        radiance += reflected(shading, lighting.toward_sun, lighting.sun_blur) * sunlight_at(position, surface, pixel.xy) * share;
+        let lux = sunlight_at(position, surface, pixel.xy) * share * f32((indirect.hidden & 1u) == 0u);
+        radiance += reflected(shading, lighting.toward_sun, lighting.sun_blur) * lux;
     }
     if HAS_AIR {
         // Far land fades into the very colour of the sky behind it.

@@ -136,13 +136,13 @@ fn lit_by(lamp: Lamp, position: vec3f, face_normal: vec3f, shading: Shading, glo
     return (reflected(shading, offset * nearness, blur) + glows) * lamplight_at(lamp, position, face_normal, pixel);
 }
 
-fn lit_by_lamps(position: vec3f, face_normal: vec3f, shading: Shading, glows: vec3f, pixel: vec2f) -> vec3f {
+fn lit_by_lamps(position: vec3f, face_normal: vec3f, shading: Shading, glows: vec3f, hidden: u32, pixel: vec2f) -> vec3f {
     var radiance = vec3f(0.0);
-    if LAMPS > 0 { radiance += lit_by(lighting.lamps[0], position, face_normal, shading, glows, pixel); }
-    if LAMPS > 1 { radiance += lit_by(lighting.lamps[1], position, face_normal, shading, glows, pixel); }
-    if LAMPS > 2 { radiance += lit_by(lighting.lamps[2], position, face_normal, shading, glows, pixel); }
-    if LAMPS > 3 { radiance += lit_by(lighting.lamps[3], position, face_normal, shading, glows, pixel); }
-    if LAMPS > 4 { radiance += lit_by(lighting.lamps[4], position, face_normal, shading, glows, pixel); }
-    if LAMPS > 5 { radiance += lit_by(lighting.lamps[5], position, face_normal, shading, glows, pixel); }
+    if LAMPS > 0 { radiance += lit_by(lighting.lamps[0], position, face_normal, shading, glows, pixel) * f32((hidden & 2u) == 0u); }
+    if LAMPS > 1 { radiance += lit_by(lighting.lamps[1], position, face_normal, shading, glows, pixel) * f32((hidden & 4u) == 0u); }
+    if LAMPS > 2 { radiance += lit_by(lighting.lamps[2], position, face_normal, shading, glows, pixel) * f32((hidden & 8u) == 0u); }
+    if LAMPS > 3 { radiance += lit_by(lighting.lamps[3], position, face_normal, shading, glows, pixel) * f32((hidden & 16u) == 0u); }
+    if LAMPS > 4 { radiance += lit_by(lighting.lamps[4], position, face_normal, shading, glows, pixel) * f32((hidden & 32u) == 0u); }
+    if LAMPS > 5 { radiance += lit_by(lighting.lamps[5], position, face_normal, shading, glows, pixel) * f32((hidden & 64u) == 0u); }
     return radiance;
 }

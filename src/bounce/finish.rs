@@ -14,8 +14,8 @@ use crate::{
 /// Bounce light and rough reflections cannot show more of a texture than this.
 const THUMBNAIL_SIDE: u32 = 128;
 
-/// The share of even light that a non-metal's coat reflects, over all angles, at its usual roughness.
-const COAT_ALBEDO: f32 = 0.05;
+/// About the share of even light that a non-metal's coat reflects.
+const COAT_ALBEDO: f32 = 0.04;
 
 /// Small linear copies of textures.
 #[derive(Default)]

@@ -30,10 +30,13 @@ const MATT_RAYS: usize = 8;
 const GLOSSY_RAYS: usize = 2;
 
 /// Of the short rays, in probe spacings.
-const NEAR_REACH: f32 = 1.5;
+const NEAR_REACH: f32 = 2.2;
+
+/// Within this many pixels of a wall, rays take over from shadow maps.
+const CONTACT_PIXELS: f32 = 10.0;
 
 /// Smoother than the first, a reflection is traced all the way. Rougher than the second, probes are sharp enough.
-const TRACED_ROUGHNESS: [f32; 2] = [0.25, 0.45];
+const TRACED_ROUGHNESS: [f32; 2] = [0.3, 0.55];
 
 /// Points of the unit disc, evenly spread.
 static DISC: LazyLock<Vec<Vec2>> = LazyLock::new(|| {
@@ -65,8 +68,9 @@ pub struct Found {
     /// The probes' luminance along the rays that met nothing near, and along all.
     pub passed: f32,
     pub aimed: f32,
-    /// From what the others met.
+    /// From what the others met, in direct light and in the probes'.
     pub near: Vec3,
+    pub near_ambient: Vec3,
 }
 
 /// Light, as a share of the open sky's and a radiance besides.
@@ -89,7 +93,10 @@ impl Split {
 impl Found {
     pub fn light(self) -> Split {
         let passed = if self.aimed > 0.0 { self.passed / self.aimed } else { 1.0 };
-        Split::of(self.far * passed + self.near, self.open)
+        // What stands near is shaded by this surface about as much as it shades this surface.
+        let lit = |shade: Vec3| self.far * passed + self.near + self.near_ambient * shade;
+        let shade = (0..3).fold(Vec3::ONE, |shade, _| ((lit(shade) + 1e-20) / (self.far + 1e-20)).min(Vec3::ONE));
+        Split::of(lit(shade), self.open)
     }
 }
 
@@ -110,7 +117,7 @@ macro_rules! weighable {
         }
     };
 }
-weighable!(Found: far, open, passed, aimed, near);
+weighable!(Found: far, open, passed, aimed, near, near_ambient);
 weighable!(Split: sky, rest);
 
 /// Gathers for many points in turn, on one thread.
@@ -169,70 +176,96 @@ impl<'a> Gatherer<'a> {
         self.blend(Surround::mean)
     }
 
-    /// The first thing along a ray: the set within `reach`, or a mover at any distance.
-    fn first(&self, ray: &Ray, reach: f32, ground: &Option<Ground>) -> Option<Hit> {
-        let world = &self.probes.world;
-        match self.movers.first(ray, f32::MAX) {
-            None => world.first(ray, reach, ground),
-            Some(mover) => world
-                .first(ray, mover.distance, ground)
-                .map_or(Some(mover), |hit| (hit.distance < reach).then_some(hit)),
+    /// The first thing along a ray, and how far it counts: a mover wholly, and the set less as probes take over.
+    fn first(&self, ray: &Ray, reach: f32, ground: &Option<Ground>) -> Option<(Hit, f32)> {
+        let mover = self.movers.first(ray, f32::MAX);
+        match self.probes.world.first(ray, mover.as_ref().map_or(reach, |mover| mover.distance), ground) {
+            Some(hit) => {
+                let share = (2.0 - 2.0 * (hit.distance / reach)).min(1.0);
+                (share > 0.0).then_some((hit, share))
+            }
+            None => mover.map(|mover| (mover, 1.0)),
         }
     }
 
-    /// What a hit sends back, given the radiance of a white surface there in indirect light.
-    fn radiance(&self, (ray, hit): (&Ray, &Hit), ambient: Vec3, ground: &Option<Ground>, chance: f32) -> Vec3 {
+    /// What a hit gives off, and reflects of the suns and the lamps.
+    fn direct(&self, (ray, hit): (&Ray, &Hit), ground: &Option<Ground>, chance: f32) -> Vec3 {
         let world = &self.probes.world;
         let blocks = |ray: &Ray, reach: f32| world.set.blocks(ray, reach) || self.movers.blocks(ray, reach);
         let sunlit = ground.map_or(1.0, |ground| ground.sunlit);
         let direct = world.lights.direct((lifted(ray, hit), hit.normal), chance, sunlit, blocks);
-        hit.emission + hit.albedo * (direct.from_suns + direct.from_lamps + ambient)
+        hit.emission + hit.albedo * (direct.from_suns + direct.from_lamps)
     }
 
-    fn near_radiance(&self, met: (&Ray, &Hit), ground: &Option<Ground>, chance: f32) -> Vec3 {
-        let facing = Facing::new(met.1.normal);
-        self.radiance(met, self.blend(|probe| probe.matt(facing)), ground, chance)
+    /// What a hit reflects of the current point's probes.
+    fn near_ambient(&self, hit: &Hit) -> Vec3 {
+        let facing = Facing::new(hit.normal);
+        hit.albedo * self.blend(|probe| probe.matt(facing))
     }
 
     /// What one ray sees, however far. `finest` is the narrowest grid of probes to light it by.
     pub fn look(&self, ray: &Ray, ground: &Option<Ground>, finest: f32, chance: Vec2) -> Split {
-        let Some(hit) = self.first(ray, f32::MAX, ground) else { return Split::OPEN };
+        let Some((hit, _)) = self.first(ray, f32::MAX, ground) else { return Split::OPEN };
         let ambient = self.probes.ambient((ray, &hit), finest, chance);
-        Split { sky: 0.0, rest: self.radiance((ray, &hit), ambient, ground, (chance.y * 4096.0).fract()) }
+        Split { sky: 0.0, rest: self.direct((ray, &hit), ground, (chance.y * 4096.0).fract()) + hit.albedo * ambient }
     }
 
-    /// For matt and for glossy reflection. `turn` is the point's place in the pattern.
-    pub fn gather(&mut self, receiver: &Receiver, turn: usize) -> (Found, Split) {
-        let Receiver { position, normal, face_normal, toward_eye, pixel, .. } = *receiver;
+    /// A point just off a receiver, in the space that the camera is in.
+    fn start_of(&self, &Receiver { position, face_normal, toward_eye, pixel, is_ground, .. }: &Receiver) -> Vec3 {
         let world = &self.probes.world;
-        // The way to the eye is known to be free.
         let slack = 1.5 * world.set.slack.max(self.movers.slack) + position.abs().max_element() * 1e-6;
-        let mut origin = position + face_normal * (0.5 * pixel + slack) + toward_eye * (1.5 * pixel + slack);
-        if receiver.is_ground {
-            origin.y = origin.y.max(world.ground_height(origin) + pixel);
-        }
+        let start = position + face_normal * (0.5 * pixel + slack) + toward_eye * (1.5 * pixel + slack);
+        if is_ground { start.with_y(start.y.max(world.ground_height(start) + pixel)) } else { start }
+    }
+
+    /// A shadow map cannot tell which side of a thin wall a point is on, within a texel of where they meet. This gives
+    /// the lights that the set hides, and those that it hides from that near. Bit 0 is the first sun, and the next six
+    /// are the first lamps.
+    pub fn hidden_lights(&self, receiver: &Receiver) -> [u8; 2] {
+        let (world, origin) = (&self.probes.world, self.start_of(receiver));
+        let sun = world.lights.suns.first().map(|sun| (0, sun.direction.as_vec3(), sun.radius.tan() as f32, f32::MAX));
+        let lamps = world.lights.lamps.iter().zip(1..7).map(|(lamp, bit)| {
+            let (_, toward, distance) = lamp.at(origin, receiver.normal);
+            (bit, toward, lamp.lamp.radius as f32 / distance, distance - lamp.clearance)
+        });
+        let contact = CONTACT_PIXELS * receiver.pixel / receiver.face_normal.dot(receiver.toward_eye).max(0.1);
+        let facing = sun.into_iter().chain(lamps).filter(|(_, toward, ..)| toward.dot(receiver.face_normal) > -0.1);
+        facing.fold([0; 2], |[hidden, beside], (bit, direction, width, distance)| {
+            // Farther off, a wide light's shadow is soft, and must be left to the map.
+            let reach = (receiver.pixel * 3.0 / width.max(0.002)).min(distance);
+            world.set.first(&Ray { origin, direction }, reach).map_or([hidden, beside], |hit| {
+                let is_beside = hit.distance * -hit.normal.dot(direction) < contact;
+                [hidden | 1 << bit, beside | u8::from(is_beside) << bit]
+            })
+        })
+    }
+
+    /// For matt and for glossy reflection. `turn` is the point's place in the pattern, and `block` that block's
+    /// place in a larger one, over which rough reflections are blurred.
+    pub fn gather(&mut self, receiver: &Receiver, [turn, block]: [usize; 2]) -> (Found, Split) {
+        let (Receiver { normal, face_normal, .. }, world, origin) =
+            (*receiver, &self.probes.world, self.start_of(receiver));
         // The points of a block disagree about the grid, which fades one grid into the next.
         let share = (turn as f32 + 0.5) / PATTERN as f32;
         let spacing = self.settle(origin, face_normal, level_within(receiver.spacing * (1.0 + share)));
         let ground = if receiver.is_ground { None } else { world.ground_below(origin) };
-        let reach = NEAR_REACH * receiver.spacing.min(2.0 * spacing) * 1.4;
+        let reach = NEAR_REACH * receiver.spacing.min(2.0 * spacing);
         let above = |direction: Vec3| direction - face_normal * 2.0 * face_normal.dot(direction).min(0.0);
 
         let (facing, (across, up)) = (Facing::new(normal), normal.any_orthonormal_pair());
         let (far, open) = (self.blend(|probe| probe.matt(facing)), world.lights.open_sky.matt(facing));
         let mut found = Found { far, open, ..Found::default() };
-        for index in (turn..PATTERN * MATT_RAYS).step_by(PATTERN)
-        {
+        for index in (turn..PATTERN * MATT_RAYS).step_by(PATTERN) {
             let Vec2 { x, y } = DISC[index];
             let direction = above(across * x + up * y + normal * (1.0 - x * x - y * y).sqrt());
             let (ray, bin) = (Ray { origin, direction }, bin_toward(direction));
             let aimed = self.blend(|probe| probe.luminances[bin]) + 0.01 * luminance(far);
             found.aimed += aimed;
-            match self.first(&ray, reach, &ground) {
-                None => found.passed += aimed,
-                Some(hit) => {
-                    found.near += self.near_radiance((&ray, &hit), &ground, scatter(0, index).x) / MATT_RAYS as f32
-                }
+            found.passed += aimed;
+            if let Some((hit, share)) = self.first(&ray, reach, &ground) {
+                found.passed -= aimed * share;
+                found.near += self.direct((&ray, &hit), &ground, scatter(0, index).x) * (share / MATT_RAYS as f32);
+                found.near_ambient += self.near_ambient(&hit) * (share / MATT_RAYS as f32);
             }
         }
         if !receiver.is_glossy {
@@ -242,19 +275,22 @@ impl<'a> Gatherer<'a> {
         let [smooth, rough] = TRACED_ROUGHNESS;
         let is_traced = receiver.roughness < smooth + (rough - smooth) * share;
         let reflect = |index: usize| {
-            let even = lattice(index, PATTERN * GLOSSY_RAYS);
+            let even = lattice(index, PATTERN * PATTERN * GLOSSY_RAYS);
             let direction = above(glossy_direction(receiver, even));
             let (ray, chance) = (Ray { origin, direction }, scatter(1, index));
             if is_traced {
                 return self.look(&ray, &ground, 2.0 * spacing, chance);
             }
             let bin = bin_toward(direction);
-            match self.first(&ray, reach, &ground) {
-                Some(hit) => Split { sky: 0.0, rest: self.near_radiance((&ray, &hit), &ground, chance.x) },
-                None => Split::of(self.blend(|probe| probe.bins[bin]), world.lights.open_sky.bins[bin]),
-            }
+            let far = Split::of(self.blend(|probe| probe.bins[bin]), world.lights.open_sky.bins[bin]);
+            self.first(&ray, reach, &ground).map_or(far, |(hit, share)| {
+                let rest = self.direct((&ray, &hit), &ground, chance.x) + self.near_ambient(&hit);
+                far * (1.0 - share) + Split { sky: 0.0, rest } * share
+            })
         };
-        let glossy = (0..GLOSSY_RAYS).map(|ray| reflect(ray * PATTERN + turn)).fold(Split::default(), Split::add);
+        let glossy = (0..GLOSSY_RAYS)
+            .map(|ray| reflect((ray * PATTERN + turn) * PATTERN + block))
+            .fold(Split::default(), Split::add);
         (found, glossy * (1.0 / GLOSSY_RAYS as f32))
     }
 }

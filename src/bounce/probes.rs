@@ -33,11 +33,14 @@ const MOST_REFINED: usize = 120;
 /// A coarse probe looks at one spark in so many.
 const COARSE_SPARK_STRIDE: usize = 5;
 
+/// For each kind of coarse probe, the spacing of those that light a hit, as a share of the ray's length.
+const SPREADS: [f32; 2] = [1.0 / 6.0, 1.0 / 3.0];
+
 /// How many finer grids are tried where no probe of a grid can be reached.
 pub const DESCENT: i32 = 4;
 
 /// About 130 MB of fine probes, and 50 MB of coarse ones.
-const MOST_KEPT: [usize; 2] = [40_000, 400_000];
+const MOST_KEPT: [usize; 2] = [40_000, 200_000];
 
 /// The radiance of a white matt surface that faces along +X, -X, +Y, -Y, +Z and -Z (Mitchell and others, 2006).
 type Cube = [Vec3; 6];
@@ -50,7 +53,8 @@ pub struct Probes {
     pub world: World,
     coarse_sky: Vec<Vec3>,
     fine: Memo<Arc<Surround>>,
-    coarse: Memo<Cube>,
+    /// The second kind light what the first kind see.
+    coarse: [Memo<Cube>; 2],
 }
 
 impl Probes {
@@ -60,12 +64,12 @@ impl Probes {
             let coarse = COARSE.toward(FINE.direction(cell, Vec2::splat(0.5)));
             coarse_sky[coarse] += *radiance * FINE.solid_angles[cell] / COARSE.solid_angles[coarse];
         }
-        Self { world, coarse_sky, fine: Memo::default(), coarse: Memo::default() }
+        Self { world, coarse_sky, fine: Memo::default(), coarse: Default::default() }
     }
 
     pub fn limit_memory(&mut self) {
         self.fine.limit_to(MOST_KEPT[0]);
-        self.coarse.limit_to(MOST_KEPT[1]);
+        self.coarse.iter_mut().for_each(|memo| memo.limit_to(MOST_KEPT[1]));
     }
 
     pub fn at(&self, site: Site) -> Arc<Surround> {
@@ -73,7 +77,11 @@ impl Probes {
     }
 
     /// The radiance of a white matt surface at a hit, in all but direct light. `finest` is the narrowest grid to use.
-    pub fn ambient(&self, (ray, hit): (&Ray, &Hit), finest: f32, chance: Vec2) -> Vec3 {
+    pub fn ambient(&self, met: (&Ray, &Hit), finest: f32, chance: Vec2) -> Vec3 {
+        self.ambient_from(0, met, finest, chance)
+    }
+
+    fn ambient_from(&self, kind: usize, (ray, hit): (&Ray, &Hit), finest: f32, chance: Vec2) -> Vec3 {
         let (world, mut point) = (&self.world, lifted(ray, hit));
         if !world.fields.is_empty() {
             let (bounds, at) = (world.set.bounds, point.as_dvec3());
@@ -82,10 +90,10 @@ impl Probes {
             }
             point.y = point.y.max(world.ground_height(point) + 0.01);
         }
-        let widest = level_within(finest.max(hit.distance / 3.0));
+        let widest = level_within(finest.max(hit.distance * SPREADS[kind]));
         let chances = Vec3::new(chance.x, chance.y, (chance.x * 4096.0).fract());
         for level in (widest - DESCENT..=widest).rev() {
-            let (low, within) = Site::below(point + hit.normal * spacing(level) * 0.3, level);
+            let (low, within) = Site::below(point + hit.normal * spacing(level) * 0.05, level);
             // Drawing one corner by its weight interpolates, over many rays.
             let drawn = chances.cmplt(within).bitmask() as i32;
             let reachable =
@@ -93,7 +101,7 @@ impl Probes {
             if let Some(site) =
                 [0, 1, 2, 4, 3, 5, 6, 7].into_iter().map(|flip| low.corner(drawn ^ flip)).find(reachable)
             {
-                let cube = self.coarse.get(site, || self.trace_coarse(site));
+                let cube = self.coarse[kind].get(site, || self.trace_coarse(kind, site));
                 return sides_of(hit.normal).into_iter().map(|(side, along)| cube[side] * along * along).sum();
             }
         }
@@ -108,7 +116,7 @@ impl Probes {
             let Some(hit) = world.first(&ray, f32::MAX, &ground) else {
                 return world.lights.sky[cell] * world.lights.through_glass(&ray, f32::MAX);
             };
-            let bounced = hit.albedo * self.ambient((&ray, &hit), 2.0 * spacing(site.level), chance);
+            let bounced = hit.albedo * self.ambient((&ray, &hit), spacing(site.level), chance);
             (world.first_bounce((&ray, &hit), &ground, (chance.y * 4096.0).fract(), [density, 1.0]) + bounced)
                 * world.lights.through_glass(&ray, hit.distance)
         };
@@ -141,8 +149,9 @@ impl Probes {
         Surround::new(fluxes)
     }
 
-    /// It takes its own light for that of the surfaces it sees, which sums all further bounces as a geometric series.
-    fn trace_coarse(&self, site: Site) -> Cube {
+    /// The last kind takes its own light for that of the surfaces it sees, which sums all further bounces as a
+    /// geometric series.
+    fn trace_coarse(&self, kind: usize, site: Site) -> Cube {
         let (world, origin, seed) = (&self.world, site.position(), site.seed());
         let (ground, density): (Option<Ground>, _) = (world.ground_below(origin), COARSE.count() as f32 / (4.0 * PI));
         let (mut first, mut returned, mut weights) = ([Vec3::ZERO; 6], [[Vec3::ZERO; 6]; 6], [0.0; 6]);
@@ -150,12 +159,18 @@ impl Probes {
             let ray = Ray { origin, direction: COARSE.direction(cell, scatter(seed, cell)) };
             let (hit, shares) = (world.first(&ray, f32::MAX, &ground), [density, 1.0 / COARSE_SPARK_STRIDE as f32]);
             let radiance = hit.as_ref().map_or(self.coarse_sky[cell], |hit| {
-                world.first_bounce((&ray, hit), &ground, scatter(!seed, cell).x, shares)
+                let chance = scatter(!seed, cell);
+                let ambient = if kind == 0 {
+                    self.ambient_from(1, (&ray, hit), 2.0 * spacing(site.level), chance)
+                } else {
+                    Vec3::ZERO
+                };
+                world.first_bounce((&ray, hit), &ground, (chance.y * 4096.0).fract(), shares) + hit.albedo * ambient
             }) * world.lights.through_glass(&ray, hit.as_ref().map_or(f32::MAX, |hit| hit.distance));
             for (side, along) in sides_of(ray.direction) {
                 let weight = along.abs() * solid_angle;
                 (first[side], weights[side]) = (first[side] + radiance * weight, weights[side] + weight);
-                let Some(hit) = &hit else { continue };
+                let Some(hit) = hit.as_ref().filter(|_| kind == 1) else { continue };
                 for (lit_side, facing) in sides_of(hit.normal) {
                     returned[side][lit_side] += hit.albedo * (weight * facing * facing);
                 }

@@ -35,6 +35,7 @@ pub struct Rendered {
     seconds: f64,
     drawn: usize,
     culled: usize,
+    reflections: usize,
 }
 
 #[derive(PartialEq)]
@@ -126,7 +127,13 @@ impl<'a> Job<'a> {
                     break;
                 };
                 let (seconds, counts) = (started.elapsed().as_secs_f64(), exposed.counts);
-                rendered.push(Rendered { frame, seconds, drawn: counts.drawn, culled: counts.culled });
+                rendered.push(Rendered {
+                    frame,
+                    seconds,
+                    drawn: counts.drawn,
+                    culled: counts.culled,
+                    reflections: counts.reflections,
+                });
                 if to_writer.send((frame, exposed)).is_err() {
                     break;
                 }

@@ -62,6 +62,8 @@ const SAMPLES_IN_FLIGHT: usize = 2;
 pub struct Counts {
     pub drawn: usize,
     pub culled: usize,
+    /// How many more times the scene was drawn, in mirrors and panes.
+    pub reflections: usize,
 }
 
 /// It holds only caches and scratch space: nothing from one frame can change the next.

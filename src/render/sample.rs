@@ -215,7 +215,7 @@ impl Renderer {
             }
         }
         let drawn = drawn.iter().filter(|&&index| scene.tile(index).is_none()).count();
-        let counts = Counts { drawn, culled: instant.instances.len() - drawn };
+        let counts = Counts { drawn, culled: instant.instances.len() - drawn, reflections: outlooks.len() - 1 };
         Drawn { uniforms, inputs, block: lights[0].block, layer, depth, panes, counts }
     }
 
@@ -233,7 +233,8 @@ impl Renderer {
         let sky = self.skies.prepare(gpu, &instant.sky, sample.choice[2]);
         let unlit = LightingBlock::new(view, (instant, sample), sky, (sheets, sheet), lamps);
         let fills_air = first.has_fog || first.has_glass && instant.panes.iter().any(|pane| pane.broken().is_some());
-        let shadowed = cascades::Scene { view, placed: &scene.placed, floor: scene.floor(), fills_air };
+        let shadowed =
+            cascades::Scene { view, placed: &scene.placed, floor: scene.floor().filter(|_| !fills_air), fills_air };
         let (lamps, plain) = (lamps.blocks(view.eye), ViewBlock::new(view, sample, framing.samples));
         let plan = |index: usize| {
             let sun = instant.suns.get(index).map(|sun| {

@@ -221,12 +221,12 @@ fn pack(light: Indirect, scale: f32, depth: f32, face_normal: Vec3) -> [u32; 4] 
         r | g << 9 | b << 18 | exponent << 27
     };
     let [x, y] = (octahedral::place(face_normal) * 127.0).round().to_array().map(|along| u32::from(along as i8 as u8));
-    let [matt, glossy] = [light.matt.sky, light.glossy.sky].map(|share| (share.min(1.0).sqrt() * 65535.0 + 0.5) as u32);
+    let [matt, glossy] = [light.matt.sky, light.glossy.sky].map(|share| (share.min(1.0).sqrt() * 4095.0 + 0.5) as u32);
     let depth = (((depth.log2() + 10.0) * 2048.0 + 0.5) as u32).min(0xfffe);
     [
         shared_exponent(light.matt.rest),
         shared_exponent(light.glossy.rest),
         depth | x << 16 | y << 24,
-        matt | glossy << 16,
+        matt | glossy << 12 | u32::from(light.hidden) << 24,
     ]
 }

@@ -14,12 +14,18 @@ use super::{
 };
 use crate::{
     anim::transform::rotation_of,
-    geometry::bounds::Bounds,
+    geometry::{bounds::Bounds, detail, mesh::Triangles},
     scene::instant::{HeightField, Instance},
 };
 
 /// A plane is the face of a slab this many metres deep, so that a figure cannot press a shard through it.
 const SLAB: f64 = 0.1;
+
+/// Metres that a mesh's collider may stray from it.
+const TOLERANCE: f64 = 0.003;
+
+/// A moving mesh up to this many metres long collides as its convex hull.
+const LARGEST_HULL: f64 = 3.0;
 
 /// A patch of terrain, in metres and in cells.
 const PATCH_SIDE: f64 = 2.0;
@@ -130,9 +136,11 @@ fn stretch_of(matrix: &DAffine3) -> DAffine3 {
 
 fn rigid_shape(solid: &Instance, origin: DVec3, moves: bool) -> Option<ColliderBuilder> {
     let (matrix, stretch) = (solid.world_from_mesh, stretch_of(&solid.world_from_mesh));
-    let triangles = &solid.mesh.triangles;
-    let posed = |vertex: usize| stretch.transform_point3(triangles.posed(vertex, solid.joints.as_deref()).as_dvec3());
-    let points: Vec<Vec3> = (0..triangles.points.len()).map(|vertex| posed(vertex).as_vec3()).collect();
+    let posed = |triangles: &Triangles, vertex: usize| {
+        stretch.transform_point3(triangles.posed(vertex, solid.joints.as_deref()).as_dvec3()).as_vec3()
+    };
+    let points: Vec<Vec3> =
+        (0..solid.mesh.triangles.points.len()).map(|vertex| posed(&solid.mesh.triangles, vertex)).collect();
     let bounds = Bounds::around(points.iter().map(|point| point.as_dvec3()));
     let (open, size) = (rotation_of(&matrix).inverse() * (origin - matrix.translation), bounds.size());
     if !size.is_finite() || size.max_element() == 0.0 {
@@ -149,12 +157,24 @@ fn rigid_shape(solid: &Instance, origin: DVec3, moves: bool) -> Option<ColliderB
         return Some(ColliderBuilder::cuboid(half.x, half.y, half.z).translation(centre.as_vec3()));
     }
     // A hull pushes out what it swallows, where triangles would trap it.
-    let hull =
-        (moves && !bounds.holds(open) && size.max_element() < 3.0).then(|| ColliderBuilder::convex_hull(&points));
-    let indices = || triangles.indices.chunks(3).map(|corners| [corners[0], corners[1], corners[2]]).collect();
+    let hull = (moves && size.max_element() < LARGEST_HULL).then(|| hull_of(&points));
     hull.flatten().or_else(|| {
-        ColliderBuilder::trimesh_with_flags(points, indices(), TriMeshFlags::DELETE_DEGENERATE_TRIANGLES).ok()
+        let detail = detail::for_shadow(&solid.mesh);
+        let level = &detail.levels[detail.within((TOLERANCE * own.length() / size.length()) as f32)];
+        let points = (0..level.vertices).map(|vertex| posed(&detail.triangles, vertex)).collect();
+        let indices =
+            bytemuck::cast_slice(&detail.triangles.indices[level.indices.start as usize..level.indices.end as usize]);
+        ColliderBuilder::trimesh_with_flags(points, indices.to_vec(), TriMeshFlags::DELETE_DEGENERATE_TRIANGLES).ok()
     })
+}
+
+/// Of a cloud's extremes in 124 directions.
+fn hull_of(cloud: &[Vec3]) -> Option<ColliderBuilder> {
+    let extreme = |index: i32| {
+        let toward = glam::IVec3::new(index % 5, index / 5 % 5, index / 25).as_vec3() - 2.0;
+        cloud.iter().copied().max_by(|a, b| a.dot(toward).total_cmp(&b.dot(toward)))
+    };
+    ColliderBuilder::convex_hull(&(0..125).filter_map(extreme).collect::<Vec<Vec3>>())
 }
 
 /// For each joint, the hull of the vertices that it moves most.
@@ -167,12 +187,7 @@ fn limbs(solid: &Instance) -> Vec<(usize, ColliderBuilder)> {
     let hull = |(joint, cloud): (usize, Vec<DVec3>)| {
         let stretch = stretch_of(&world_from_joint(solid, joint));
         let cloud: Vec<Vec3> = cloud.iter().map(|point| stretch.transform_point3(*point).as_vec3()).collect();
-        // Its extremes in 26 directions are enough.
-        let extreme = |index: i32| {
-            let toward = IVec2::new(index % 3, index / 3 % 3).extend(index / 9).as_vec3() - 1.0;
-            cloud.iter().copied().max_by(|a, b| a.dot(toward).total_cmp(&b.dot(toward)))
-        };
-        Some((joint, ColliderBuilder::convex_hull(&(0..27).filter_map(extreme).collect::<Vec<Vec3>>())?))
+        Some((joint, hull_of(&cloud)?))
     };
     clouds.into_iter().filter_map(hull).collect()
 }

@@ -22,6 +22,14 @@ use crate::{
 /// The share of the impact's velocity that the farthest shards get.
 const SLOWEST: f64 = 0.25;
 
+/// Per second, in the air and in contact. The second stands for the rolling resistance that Rapier lacks.
+const SPIN_DAMPING: [f32; 2] = [0.5, 12.0];
+
+/// A shard that has stayed within so many metres for so many steps is at rest, until something hits it. Rapier's own
+/// test lets the smallest tremble for ever.
+const STILL_DISTANCE: f32 = 0.002;
+const STILL_STEPS: u32 = 48;
+
 /// Kilograms a cubic metre.
 const DENSITY: f32 = 2500.0;
 
@@ -88,9 +96,16 @@ pub struct Shards {
     physics: Physics,
     obstacles: Obstacles,
     /// For each cell, once it has left the pane.
-    bodies: Vec<Option<RigidBodyHandle>>,
-    /// How far each cell reaches from its centroid.
-    radii: Arc<[f64]>,
+    loose: Vec<Option<Loose>>,
+}
+
+#[derive(Clone)]
+struct Loose {
+    body: RigidBodyHandle,
+    /// How far it reaches from its centroid.
+    radius: f64,
+    /// A place that it has stayed at, and for how many steps.
+    stay: (Vec3, u32),
 }
 
 /// Each loose shard's centroid, from the pane's position at the break, and its rotation.
@@ -98,13 +113,44 @@ pub type Poses = Vec<Option<(Vec3, Quat)>>;
 
 impl Shards {
     pub fn new(event: Arc<Break>, surroundings: &dyn Surroundings) -> Self {
-        let radius = |cell: &Cell| cell.outline.iter().map(|corner| corner.length()).fold(event.thickness, f64::max);
         Self {
             physics: Physics::new(Self::RATE),
             obstacles: Obstacles::new(event.position, event.time, surroundings),
-            bodies: vec![None; event.fracture.cells.len()],
-            radii: event.fracture.cells.iter().map(radius).collect(),
+            loose: vec![None; event.fracture.cells.len()],
             event,
+        }
+    }
+
+    /// After a step that a shard began at `start`, with `velocity`.
+    fn restrain(&mut self, index: usize, start: Pose, velocity: Vec3) {
+        let Some(Loose { body: handle, stay, .. }) = &mut self.loose[index] else { return };
+        let way = self.physics.bodies[*handle].translation() - start.translation;
+        if way == Vec3::ZERO {
+            return;
+        }
+        // Contact between a thin shard and a vast floor can be missed in single precision. Its centre must never cross.
+        let crossed = self.physics.cast_ray_and_get_normal(
+            &Ray::new(start.translation, way.normalize_or(Vec3::NEG_Y)),
+            way.length() + 2e-4,
+            true,
+            QueryFilter::only_fixed(),
+        );
+        let fallen = self.physics.gravity / Self::RATE as f32;
+        let body = &mut self.physics.bodies[*handle];
+        let is_touching = (body.linvel() - velocity - fallen).length() > 0.1 * fallen.length() + 1e-4;
+        if let Some((_, hit)) = crossed.filter(|(_, hit)| hit.time_of_impact > 0.0) {
+            body.set_position(start, false);
+            body.set_linvel(body.linvel().reject_from_normalized(hit.normal) * 0.5, false);
+        }
+        body.set_angular_damping(SPIN_DAMPING[usize::from(is_touching)]);
+        *stay = if body.translation().distance(stay.0) < STILL_DISTANCE {
+            (stay.0, stay.1 + 1)
+        } else {
+            (body.translation(), 0)
+        };
+        if is_touching && stay.1 > STILL_STEPS {
+            stay.1 = 0;
+            body.sleep();
         }
     }
 
@@ -128,7 +174,9 @@ impl Shards {
             .restitution(event.restitution as f32)
             .restitution_combine_rule(CoefficientCombineRule::Max)
             .collision_groups(DEBRIS);
-        self.bodies[index] = Some(self.physics.insert(body.angular_damping(0.5), shape).0);
+        let (body, _) = self.physics.insert(body.angular_damping(SPIN_DAMPING[0]), shape);
+        let radius = cell.outline.iter().map(|corner| corner.length()).fold(event.thickness, f64::max);
+        self.loose[index] = Some(Loose { body, radius, stay: (pose.translation, 0) });
     }
 }
 
@@ -137,26 +185,27 @@ impl Simulation for Shards {
     const RATE: f64 = 240.0;
 
     fn advance(&mut self, time: f64, surroundings: &dyn Surroundings) {
-        let (event, mut reaches) = (self.event.clone(), Vec::new());
-        for (body, radius) in self.bodies.iter().zip(&*self.radii).filter_map(|(body, radius)| Some(((*body)?, radius)))
+        let (event, mut reaches, mut starts) = (self.event.clone(), Vec::new(), Vec::new());
+        for (index, loose) in self.loose.iter().enumerate().filter_map(|(index, loose)| Some((index, loose.as_ref()?)))
         {
-            let (position, speed) =
-                (self.physics.bodies[body].translation(), self.physics.bodies[body].linvel().length());
-            if position.y > -DEEPEST_FALL {
-                let point = event.position + position.as_dvec3();
-                reaches
-                    .push(Bounds { min: point, max: point }.grown(radius + 0.1 + 2.0 * f64::from(speed) / Self::RATE));
-            } else {
-                self.physics.bodies[body].set_enabled(false);
+            let body = &self.physics.bodies[loose.body];
+            if body.translation().y < -DEEPEST_FALL {
+                self.physics.bodies[loose.body].set_enabled(false);
+                continue;
             }
+            let (point, step) =
+                (event.position + body.translation().as_dvec3(), f64::from(body.linvel().length()) / Self::RATE);
+            reaches.push(Bounds { min: point, max: point }.grown(loose.radius + 0.1 + 2.0 * step));
+            starts.push((index, *body.position(), body.linvel()));
         }
         self.obstacles.follow(&mut self.physics, time, &reaches, surroundings);
         self.physics.gravity = Vec3::NEG_Y * surroundings.gravity(time - 0.5 / Self::RATE) as f32;
         self.physics.step();
+        starts.into_iter().for_each(|(index, pose, velocity)| self.restrain(index, pose, velocity));
         if time - 1.0 / Self::RATE <= event.time + event.crack_time + 1e-6 {
             for (index, cell) in event.fracture.cells.iter().enumerate() {
                 let is_held = event.keep_edge && cell.on_edge.contains(&true);
-                if self.bodies[index].is_none() && !is_held && event.cracks_at(cell) <= time {
+                if self.loose[index].is_none() && !is_held && event.cracks_at(cell) <= time {
                     self.release(index, time);
                 }
             }
@@ -166,10 +215,10 @@ impl Simulation for Shards {
     fn snapshot(&self) -> Poses {
         let pose =
             |body: RigidBodyHandle| (self.physics.bodies[body].translation(), *self.physics.bodies[body].rotation());
-        self.bodies.iter().map(|body| body.map(pose)).collect()
+        self.loose.iter().map(|loose| loose.as_ref().map(|loose| pose(loose.body))).collect()
     }
 
     fn snapshot_bytes(&self) -> usize {
-        self.bodies.len() * size_of::<Option<(Vec3, Quat)>>()
+        self.loose.len() * size_of::<Option<(Vec3, Quat)>>()
     }
 }

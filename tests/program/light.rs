@@ -7,8 +7,6 @@ use image::ImageFormat;
 
 use crate::{fixtures, studio::*};
 
-const MATT: &str = "material = { color = [1, 1, 1], specular = 0 }";
-
 fn sunlit_floor(more: &str) -> Studio {
     Studio::new(&format!(
         "{TOP_CAMERA}object.floor = {{ shape = 'plane', size = 100, {MATT} }}

@@ -19,6 +19,8 @@ const DEFAULTS: &str = "film = { size = [64, 64], duration = 1 }\nrender = { ton
 pub const FRONT_CAMERA: &str = "camera.main = { position = [0, 0, 10], focal_length = 56.25 }\n";
 pub const TOP_CAMERA: &str = "camera.main = { position = [0, 10, 0], look_at = [0, 0, 0], focal_length = 56.25 }\n";
 
+pub const MATT: &str = "material = { color = [1, 1, 1], specular = 0 }";
+
 pub struct Studio(tempfile::TempDir);
 
 pub struct Run {
@@ -148,6 +150,12 @@ impl Picture {
 
     pub fn pixels(&self) -> impl Iterator<Item = Vec4> {
         self.0.pixels().map(|pixel| pixel.0.into())
+    }
+
+    /// Over all pixels and colours.
+    pub fn mean_difference(&self, other: &Self) -> f64 {
+        let sum: f32 = self.pixels().zip(other.pixels()).map(|(a, b)| (a - b).truncate().abs().element_sum()).sum();
+        f64::from(sum) / 3.0 / self.pixels().count() as f64
     }
 
     /// Green.
