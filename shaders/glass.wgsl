@@ -8,8 +8,8 @@ const REFRACTIVE_INDEX = 1.5;
 // Of a shard's faces, which are not quite flat. It sets how often they glint.
 const SHARD_ROUGHNESS = 0.16;
 // Light that has run along inside a pane leaves by its edge, with the green of the iron in the glass.
-const EDGE_COLOR = vec3f(0.62, 0.9, 0.8);
-const EDGE_OPACITY = 0.75;
+const EDGE_COLOR = vec3f(0.66, 0.92, 0.88);
+const EDGE_OPACITY = 0.6;
 
 // `Corner` in src/render/pane_mesh.rs.
 struct Facet {
@@ -91,15 +91,17 @@ fn light_shard(in: Facet) -> @location(0) vec4f {
     shading.f0 *= own;
     shading.f90 *= own / 2.0;
     let edge = EDGE_COLOR * in.tint.rgb * EDGE_OPACITY * in.looks.z;
-    let glows = edge * 0.45 / PI;
+    // Light that comes in by one edge leaves by the one across from it, so an edge is bright only at some angles.
+    let glows = edge * 0.15 / PI;
+    let piped = edge * pow(abs(dot(in.normal.xyz, lighting.toward_sun)), 12.0) * 0.8 / PI;
 
     var radiance = lit_by_lamps(in.position, vec3f(0.0), shading, glows, 0u, in.clip.xy);
     if IS_FIRST {
         let around = environment(in.normal.w, reflect(ray, in.normal.xyz));
-        radiance += around * (slab_reflectance(facing(in)) * in.looks.y + 0.6 * edge) + 0.7 * edge * glow();
+        radiance += around * (slab_reflectance(facing(in)) * in.looks.y + 0.6 * edge) + 0.5 * edge * glow();
     }
     if HAS_SUN {
-        radiance += (reflected(shading, lighting.toward_sun, lighting.sun_blur) + glows) * sunlight_at(in.position, surface, in.clip.xy);
+        radiance += (reflected(shading, lighting.toward_sun, lighting.sun_blur) + glows + piped) * sunlight_at(in.position, surface, in.clip.xy);
     }
     return vec4f(radiance * presence(in) * fog_clearness(span_to(in.position, ray)) * stencil_at(in.clip.xy), 0.0);
 }
