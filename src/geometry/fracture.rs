@@ -100,7 +100,7 @@ fn web(size: DVec2, impact: DVec2, count: usize, spokes: f64, seed: u64) -> Vec<
     while radius < reach {
         let around = (TAU * radius / finest).min(spokes).ceil();
         let gap = TAU * radius / around * (STRETCH[0] + (STRETCH[1] - STRETCH[0]) * (radius / reach).sqrt());
-        let gap = gap.min(reach / spokes.sqrt()).max(finest);
+        let gap = gap.min(1.5 * reach / spokes.sqrt()).max(finest);
         for spoke in 0..around as u32 {
             // The same spoke leans the same way on every ring, which makes long radial cracks.
             let turn = (f64::from(spoke) + 0.4 * random(!seed, spoke.into()) + 0.22 * draw()) / around;

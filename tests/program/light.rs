@@ -7,9 +7,11 @@ use image::ImageFormat;
 
 use crate::{fixtures, studio::*};
 
+/// In direct light alone, for which there are formulas.
 fn sunlit_floor(more: &str) -> Studio {
     Studio::new(&format!(
-        "{TOP_CAMERA}object.floor = {{ shape = 'plane', size = 100, {MATT} }}
+        "{TOP_CAMERA}render.bounce = false
+        object.floor = {{ shape = 'plane', size = 100, {MATT} }}
         light.sun = {{ kind = 'sun', azimuth = 270, elevation = 45, intensity = {PI} }}\n{more}"
     ))
 }
@@ -28,7 +30,11 @@ fn a_white_ball_vanishes_in_a_white_furnace() {
     let studio = Studio::new(&film);
     studio.write("even.hdr", fixtures::panorama(ImageFormat::Hdr, |_| [0.5; 3]));
     for flags in ["", "--set sky.hdri=even.hdr"] {
-        studio.light(0, flags).pixels().for_each(|pixel| assert_near(pixel.y, 0.5, 0.002));
+        studio.light(0, flags).pixels().for_each(|pixel| assert_near(pixel.y, 0.5, 0.01));
+        studio
+            .light(0, &format!("{flags} --set render.bounce=false"))
+            .pixels()
+            .for_each(|pixel| assert_near(pixel.y, 0.5, 0.002));
     }
 }
 

@@ -44,8 +44,10 @@ fn a_normal_map_has_green_up_and_red_to_the_right() {
     // Tilted 30° up and 30° to the right.
     let texture = gltf.texture(&png(1, 1, |_, _| [191, 191, 218, 255]));
     gltf.0["materials"][0] = json!({ "normalTexture": texture, "pbrMetallicRoughness": { "metallicFactor": 0 } });
-    let studio =
-        showing(&gltf, "object.model.material.specular = 0\nlight.sun = { kind = 'sun', intensity = 3.14159 }");
+    let studio = showing(
+        &gltf,
+        "render.bounce = false\nobject.model.material.specular = 0\nlight.sun = { kind = 'sun', intensity = 3.14159 }",
+    );
     for (azimuth, elevation, expected) in [(180, 45, 0.854), (180, -45, 0.146), (135, 0, 0.854), (225, 0, 0.146)] {
         assert_near(
             studio

@@ -25,7 +25,7 @@ fn assert_like_cycles(shot: &str, most_error: &str) {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_courtyard_looks_like_the_path_tracers() {
-    assert_like_cycles("courtyard", "0.2");
+    assert_like_cycles("courtyard", "0.09");
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn slopes_obey_the_cosine_law_and_ridges_and_objects_shadow_each_other() {
     );
     let ridge =
         land(1025, |x, _| (300.0 - (x + 510.0).abs() * 150.0).max(0.0), WHITE, &format!("{MAP_VIEW}{sun}\n{things}"));
-    let picture = ridge.light(0, "");
+    let picture = ridge.light(0, "--set render.bounce=false");
     assert_near(picture.row(32).iter().map(|value| 1.0 - value / 0.5).sum::<f64>(), 32.0 + 9.6, 1.5);
     assert!((2..=14).contains(&picture.row(32).iter().filter(|&&value| value > 0.02 && value < 0.48).count()));
     assert_eq!(picture.at(22, 12).y, 0.0);
