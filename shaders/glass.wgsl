@@ -86,10 +86,10 @@ fn light_shard(in: Facet) -> @location(0) vec4f {
     let ray = ray_through(in.position);
     // Its coat counts twice, for the two faces.
     var surface = Surface(vec3f(0.0), in.normal.xyz, vec3f(0.0), SHARD_ROUGHNESS, 0.0, 2.0, 1.0, true);
-    var shading = prepare_shading(surface, -ray);
+    var shading = prepare_shading(surface, NO_LAYERS, -ray);
     let own = max(in.looks.y, in.looks.z);
-    shading.f0 *= own;
-    shading.f90 *= own / 2.0;
+    shading.gloss.f0 *= own;
+    shading.gloss.f90 *= own / 2.0;
     let edge = EDGE_COLOR * in.tint.rgb * EDGE_OPACITY * in.looks.z;
     // Light that comes in by one edge leaves by the one across from it, so an edge is bright only at some angles.
     let glows = edge * 0.15 / PI;

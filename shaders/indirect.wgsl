@@ -6,7 +6,7 @@ struct Sheet {
     sheet_from_eye: mat4x4f,
     // The last texel, and this sample's nudge, which smooths the texels' edges.
     last_and_nudge: vec4f,
-    // A texel's side is x + y × depth metres. Its light is to be multiplied by z.
+    // A texel's side is x + y × depth metres. Its light is to be multiplied by z. The rows of clear surfaces start at w.
     scales: vec4f,
 }
 
@@ -26,19 +26,20 @@ fn unpack_shared_exponent(bits: u32) -> vec3f {
 
 // The sheet shows the middle of the shutter, through the middle of the lens. Where it shows another surface than this
 // sample does, a spiral of texels is searched for the right one.
-fn indirect_light(sheet: Sheet, position: vec3f, face_normal: vec3f, toward_eye: vec3f) -> Indirect {
+fn indirect_light(sheet: Sheet, position: vec3f, face_normal: vec3f, toward_eye: vec3f, is_clear: bool) -> Indirect {
     let projected = sheet.sheet_from_eye * vec4f(position, 1.0);
     let place = projected.xy / max(projected.w, 1e-9) + sheet.last_and_nudge.zw;
     let depth = max(projected.z, 1e-6);
     // In the octaves that depth is stored in.
     let stored = log2(depth);
     let slack = 1.5 * (sheet.scales.x / depth + sheet.scales.y) / max(dot(face_normal, toward_eye), 0.05);
+    let first_row = vec2i(0, select(0, i32(sheet.scales.w), is_clear));
     var best = vec4u(0u);
     var least = 1e30;
     var offset = vec2f(0.0);
     var arm = vec2f(0.8, 0.0);
     for (var tap = 0; tap < 16 && least > 1.0; tap++) {
-        let texel = textureLoad(sheet_texels, vec2i(clamp(place + offset, vec2f(0.0), sheet.last_and_nudge.xy)), 0);
+        let texel = textureLoad(sheet_texels, vec2i(clamp(place + offset, vec2f(0.0), sheet.last_and_nudge.xy)) + first_row, 0);
         let apart = abs(f32(texel.z & 0xffffu) / 2048.0 - 10.0 - stored) / (slack * (2.0 + length(offset)) + 0.003);
         let turned = 1.0 - dot(direction_from_octahedral(unpack4x8snorm(texel.z).zw), face_normal);
         let unlike = (apart + 4.0 * turned) * select(1.0, 1.0 + 0.1 * f32(tap), apart > 1.0);

@@ -51,6 +51,8 @@ struct Lighting {
     glow: vec4f,
     // A pixel's side is x + y × depth metres.
     pixel_size: vec4f,
+    // The first and the last pixel of the view behind clear surfaces.
+    behind_window: vec4f,
     sky: Sky,
     air: Atmosphere,
     fog: Fog,

@@ -1,14 +1,12 @@
 // Draws mesh instances, as surfaces for the camera or as depth for a light.
 // "Eye" space has the world's axes, and its origin at this sample's point on the lens.
-//import surface
+//import material
 
-override HAS_COLOR_MAP = false;
-override HAS_EMISSION_MAP = false;
-override HAS_METAL_ROUGH_MAP = false;
-override HAS_NORMAL_MAP = false;
-override HAS_OCCLUSION_MAP = false;
 override CUTS_OUT = false;
 override IS_REFLECTED = false;
+override HAS_LAYERS = false;
+override IS_CLEAR = false;
+override IS_WIRE = false;
 
 struct View {
     clip_from_eye: mat4x4f,
@@ -23,33 +21,7 @@ struct View {
     handedness: f32,
 }
 
-struct Material {
-    color: vec4f,
-    emission: vec3f,
-    // 1 for a lit surface, and 0 for one that shows its colour as it is.
-    lit: f32,
-    roughness: f32,
-    metallic: f32,
-    specular: f32,
-    // The alpha below which there is a hole, or negative to blend.
-    cutoff: f32,
-    uv_scale: vec2f,
-    normal_scale: f32,
-    occlusion_strength: f32,
-}
-
 @group(0) @binding(0) var<uniform> view: View;
-@group(1) @binding(0) var<uniform> material: Material;
-@group(2) @binding(0) var color_map: texture_2d<f32>;
-@group(2) @binding(1) var color_sampler: sampler;
-@group(2) @binding(2) var emission_map: texture_2d<f32>;
-@group(2) @binding(3) var emission_sampler: sampler;
-@group(2) @binding(4) var metal_rough_map: texture_2d<f32>;
-@group(2) @binding(5) var metal_rough_sampler: sampler;
-@group(2) @binding(6) var normal_map: texture_2d<f32>;
-@group(2) @binding(7) var normal_sampler: sampler;
-@group(2) @binding(8) var occlusion_map: texture_2d<f32>;
-@group(2) @binding(9) var occlusion_sampler: sampler;
 
 // The rows of eye_from_mesh.
 struct Instance {
@@ -60,7 +32,7 @@ struct Instance {
 
 struct Paint {
     @location(5) tangent: vec4f,
-    @location(6) uv: vec2f,
+    @location(6) uv: vec4f,
     @location(7) color: vec4f,
 }
 
@@ -76,7 +48,7 @@ struct Painted {
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
     @location(2) tangent: vec4f,
-    @location(3) uv: vec2f,
+    @location(3) uv: vec4f,
     @location(4) color: vec4f,
 }
 
@@ -89,6 +61,15 @@ fn handedness(instance: Instance) -> f32 {
     return select(1.0, -1.0, dot(instance.x.xyz, cross(instance.y.xyz, instance.z.xyz)) < 0.0);
 }
 
+// A clear surface's normal is this long, which tells its fragments how thick it is in the world.
+fn least_scale(instance: Instance) -> f32 {
+    if !IS_CLEAR {
+        return 1.0;
+    }
+    let squares = instance.x.xyz * instance.x.xyz + instance.y.xyz * instance.y.xyz + instance.z.xyz * instance.z.xyz;
+    return sqrt(max(min(squares.x, min(squares.y, squares.z)), 1e-18));
+}
+
 fn place(instance: Instance, position: vec3f, normal: vec3f) -> Plain {
     let in_eye = to_eye(instance, vec4f(position, 1.0));
     let cofactors = mat3x3f(
@@ -96,7 +77,7 @@ fn place(instance: Instance, position: vec3f, normal: vec3f) -> Plain {
         cross(instance.z.xyz, instance.x.xyz),
         cross(instance.x.xyz, instance.y.xyz),
     );
-    let turned = normalize_or(normal * cofactors, vec3f(0.0)) * handedness(instance);
+    let turned = normalize_or(normal * cofactors, vec3f(0.0)) * handedness(instance) * least_scale(instance);
     return Plain(view.clip_from_eye * vec4f(in_eye, 1.0), in_eye, turned);
 }
 
@@ -113,11 +94,11 @@ fn plain_vertex(instance: Instance, @location(3) position: vec3f, @location(4) n
 fn place_painted(instance: Instance, position: vec3f, normal: vec3f, paint: Paint) -> Painted {
     let plain = place(instance, position, normal);
     var tangent = vec4f(0.0);
-    if HAS_NORMAL_MAP {
+    if has_map(NORMAL) || has_map(COAT_NORMAL) {
         let turned = normalize_or(to_eye(instance, vec4f(paint.tangent.xyz, 0.0)), vec3f(0.0));
         tangent = vec4f(turned, paint.tangent.w * handedness(instance));
     }
-    return Painted(plain.clip, plain.position, plain.normal, tangent, paint.uv * material.uv_scale, paint.color);
+    return Painted(plain.clip, plain.position, plain.normal, tangent, paint.uv, paint.color);
 }
 
 @vertex
@@ -125,25 +106,30 @@ fn painted_vertex(instance: Instance, @location(3) position: vec3f, @location(4)
     return place_painted(instance, position, normal, paint);
 }
 
-fn read_map(map: texture_2d<f32>, how: sampler, uv: vec2f) -> vec4f {
-    return textureSampleBias(map, how, uv, view.mip_bias);
+fn read_map(slot: u32, map: texture_2d<f32>, how: sampler, in: Painted) -> vec4f {
+    return read_biased(slot, map, how, in.uv, view.mip_bias);
 }
 
 fn painted_color(in: Painted) -> vec4f {
-    var color = material.color * in.color;
-    if HAS_COLOR_MAP {
-        color *= read_map(color_map, color_sampler, in.uv);
+    return material.color * in.color * read_map(COLOR, color_map, color_sampler, in);
+}
+
+fn bumped(slot: u32, map: texture_2d<f32>, how: sampler, scale: f32, in: Painted) -> vec3f {
+    if !has_map(slot) {
+        return in.normal;
     }
-    return color;
+    let bump = read_map(slot, map, how, in).xyz * 2.0 - 1.0;
+    // A map that is turned on the surface has its bumps turned with it.
+    let matrix = material.placings[slot].matrix;
+    let right = normalize_or(vec3f(matrix.w, matrix.y, 0.0) * sign(matrix.x * matrix.w - matrix.y * matrix.z), vec3f(1.0, 0.0, 0.0)).xy;
+    let up = normalize_or(vec3f(matrix.z, matrix.x, 0.0) * sign(matrix.x * matrix.w - matrix.y * matrix.z), vec3f(0.0, 1.0, 0.0)).xy;
+    let slope = (bump.x * right + bump.y * up) * scale;
+    let normal = select(in.normal, normalize_or(in.normal, in.normal), IS_CLEAR);
+    return slope.x * in.tangent.xyz + slope.y * cross(normal, in.tangent.xyz) * in.tangent.w + bump.z * normal;
 }
 
 fn painted_normal(in: Painted) -> vec3f {
-    if HAS_NORMAL_MAP {
-        let bump = read_map(normal_map, normal_sampler, in.uv).xyz * 2.0 - 1.0;
-        let bitangent = cross(in.normal, in.tangent.xyz) * in.tangent.w;
-        return (bump.x * in.tangent.xyz + bump.y * bitangent) * material.normal_scale + bump.z * in.normal;
-    }
-    return in.normal;
+    return bumped(NORMAL, normal_map, normal_sampler, material.normal_scale, in);
 }
 
 fn is_hole(alpha: f32, pixel: vec2f) -> bool {
@@ -159,49 +145,82 @@ fn plain_surface(color: vec3f, position: vec3f, normal: vec3f, front: bool) -> S
     return Surface(color, shading_normal, face_normal, material.roughness, material.metallic, material.specular, 1.0, false);
 }
 
-fn finish(lit: Surface, emission: vec3f, position: vec3f) -> SurfaceTargets {
+// `scale` is the metres in one of the mesh's units.
+fn plain_layers(coat_normal: vec3f, scale: f32) -> Layers {
+    let f0 = pow((material.ior - 1.0) / (material.ior + 1.0) + 1e-9, 2.0) * material.specular_color;
+    return Layers(
+        f0,
+        material.coat * material.lit,
+        material.coat_roughness,
+        coat_normal,
+        material.sheen * material.lit,
+        material.sheen_roughness,
+        IS_CLEAR,
+        material.transmission,
+        material.ior,
+        material.thickness * scale,
+    );
+}
+
+fn finish(lit: Surface, layers: Layers, emission: vec3f, position: vec3f) -> SurfaceTargets {
     if IS_REFLECTED && dot(view.mirror, vec4f(position, 1.0)) < 0.0 {
         discard;
     }
     var surface = lit;
-    surface.color *= material.lit;
-    surface.metallic *= material.lit;
-    surface.specular *= material.lit;
-    return SurfaceTargets(pack_surface(surface), vec4f(emission + lit.color * (1.0 - material.lit), 0.0));
+    let shows = select(material.lit, 0.0, IS_WIRE);
+    surface.color *= shows;
+    surface.metallic *= shows;
+    surface.specular *= shows;
+    if IS_CLEAR {
+        // What the volume absorbs goes into the colour, which is exact for a wholly clear surface.
+        surface.color *= mix(vec3f(1.0), exp(-material.absorption * layers.thickness), layers.transmission * (1.0 - surface.metallic));
+    }
+    let glow = select(emission + lit.color * (1.0 - material.lit), vec3f(0.0), IS_WIRE);
+    return SurfaceTargets(pack_surface(surface), vec4f(glow, 0.0), select(vec4u(0u), pack_layers(layers), HAS_LAYERS));
 }
 
 @fragment
 fn plain_fragment(in: Plain, @builtin(front_facing) front: bool) -> SurfaceTargets {
-    return finish(plain_surface(material.color.rgb, in.position, in.normal, front), material.emission, in.position);
+    let surface = plain_surface(material.color.rgb, in.position, in.normal, front);
+    return finish(surface, plain_layers(surface.normal, length(in.normal)), material.emission, in.position);
+}
+
+fn painted_layers(in: Painted, front: bool) -> Layers {
+    let coat_normal = bumped(COAT_NORMAL, coat_normal_map, coat_normal_sampler, material.coat_normal_scale, in);
+    var layers = plain_layers(normalize_or(select(-coat_normal, coat_normal, front), vec3f(0.0, 1.0, 0.0)), length(in.normal));
+    layers.f0 *= read_map(SPECULAR_COLOR, specular_color_map, specular_color_sampler, in).rgb;
+    layers.coat *= read_map(COAT, coat_map, coat_sampler, in).r;
+    layers.coat_roughness *= read_map(COAT_ROUGHNESS, coat_roughness_map, coat_roughness_sampler, in).g;
+    layers.sheen *= read_map(SHEEN, sheen_map, sheen_sampler, in).rgb;
+    layers.sheen_roughness *= read_map(SHEEN_ROUGHNESS, sheen_roughness_map, sheen_roughness_sampler, in).a;
+    layers.transmission *= read_map(TRANSMISSION, transmission_map, transmission_sampler, in).r;
+    layers.thickness *= read_map(THICKNESS, thickness_map, thickness_sampler, in).g;
+    return layers;
 }
 
 @fragment
 fn painted_fragment(in: Painted, @builtin(front_facing) front: bool) -> SurfaceTargets {
     let color = painted_color(in);
     var surface = plain_surface(color.rgb, in.position, painted_normal(in), front);
-    if HAS_METAL_ROUGH_MAP {
-        let metal_rough = read_map(metal_rough_map, metal_rough_sampler, in.uv);
-        surface.roughness *= metal_rough.g;
-        surface.metallic *= metal_rough.b;
-    }
-    if HAS_OCCLUSION_MAP {
-        surface.occlusion = mix(1.0, read_map(occlusion_map, occlusion_sampler, in.uv).r, material.occlusion_strength);
-    }
-    var emission = material.emission;
-    if HAS_EMISSION_MAP {
-        emission *= read_map(emission_map, emission_sampler, in.uv).rgb;
-    }
+    let metal_rough = read_map(METAL_ROUGH, metal_rough_map, metal_rough_sampler, in);
+    surface.roughness *= metal_rough.g;
+    surface.metallic *= metal_rough.b;
+    surface.specular *= read_map(SPECULAR, specular_map, specular_sampler, in).a;
+    surface.occlusion = mix(1.0, read_map(OCCLUSION, occlusion_map, occlusion_sampler, in).r, material.occlusion_strength);
+    let emission = material.emission * read_map(EMISSION, emission_map, emission_sampler, in).rgb;
+    let layers = painted_layers(in, front);
     // Last, because derivatives are undefined after a discard.
     if CUTS_OUT && is_hole(color.a, in.clip.xy) {
         discard;
     }
-    return finish(surface, emission, in.position);
+    return finish(surface, layers, emission, in.position);
 }
 
 @fragment
 fn cut_out_fragment(in: Painted) {
+    let clearness = material.clearness * read_map(TRANSMISSION, transmission_map, transmission_sampler, in).r;
     // The texel grid moves with each sample, so noise by texel would never average out.
-    if is_hole(painted_color(in).a, vec2f(0.0)) {
+    if is_hole(painted_color(in).a, vec2f(0.0)) || IS_CLEAR && view.choice < clearness {
         discard;
     }
 }

@@ -15,7 +15,7 @@ struct Data {
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
     @location(2) tangent: vec4f,
-    @location(3) uv: vec2f,
+    @location(3) uv: vec4f,
     @location(4) color: vec4f,
     @location(5) later_clip: vec3f,
     @location(6) @interpolate(flat) row: u32,

@@ -42,10 +42,9 @@ fn sky_level(sky: Sky, direction: vec3f, level: f32) -> vec3f {
 }
 
 // The mean radiance in the glossy lobe.
-fn sky_reflected(sky: Sky, shading: Shading, roughness: f32) -> vec3f {
+fn sky_reflected(sky: Sky, lobe: Lobe, toward_eye: vec3f) -> vec3f {
     // A rough lobe leans from the mirror direction toward the normal (Lagarde and de Rousiers, 2014).
-    let smoothness = 1.0 - shading.alpha;
-    let mirrored = reflect(-shading.toward_eye, shading.normal);
-    let lobe = mix(shading.normal, mirrored, smoothness * (sqrt(smoothness) + shading.alpha));
-    return sky_level(sky, lobe, floor(roughness * ROUGHEST_LEVEL + sky.choice));
+    let alpha = lobe.roughness * lobe.roughness;
+    let leaning = mix(lobe.normal, reflect(-toward_eye, lobe.normal), (1.0 - alpha) * (sqrt(1.0 - alpha) + alpha));
+    return sky_level(sky, leaning, floor(lobe.roughness * ROUGHEST_LEVEL + sky.choice));
 }

@@ -2,6 +2,8 @@
 // The material's normal scale is the exaggeration.
 //import mesh_data
 
+override SHOWS_LEVELS = false;
+
 // Across a tile, as in src/terrain/tile.rs.
 const TILE_TEXELS = 128.0;
 
@@ -24,11 +26,11 @@ fn ground_vertex(instance: Instance, @location(3) position: vec3f) -> Ground {
 @vertex
 fn ground_data_vertex(instance: Instance, @location(3) position: vec3f, later: Later) -> Data {
     let ground = place_ground(instance, position);
-    return with_later(Painted(ground.clip, ground.position, vec3f(0.0), vec4f(0.0), ground.uv, vec4f(0.0)), later);
+    return with_later(Painted(ground.clip, ground.position, vec3f(0.0), vec4f(0.0), ground.uv.xyxy, vec4f(0.0)), later);
 }
 
 fn ground_color(uv: vec2f) -> vec4f {
-    if HAS_COLOR_MAP {
+    if has_map(COLOR) {
         let stored = textureSampleLevel(color_map, color_sampler, uv, 0.0);
         return vec4f(linear_from_srgb(stored.rgb), stored.a);
     }
@@ -51,11 +53,15 @@ fn ground_surface(color: vec3f, position: vec3f, uv: vec2f) -> Surface {
 @fragment
 fn ground_fragment(in: Ground) -> SurfaceTargets {
     let color = ground_color(in.uv);
-    let surface = ground_surface(color.rgb, in.position, in.uv);
+    var surface = ground_surface(color.rgb, in.position, in.uv);
+    if SHOWS_LEVELS {
+        let level = floor(log2(length(dpdx(in.position.xz)) / length(dpdx(in.uv))) + 0.317);
+        surface.color = 0.45 + 0.4 * cos(level * 2.4 + vec3f(0.0, 2.1, 4.2));
+    }
     if CUTS_OUT && color.a < 0.5 {
         discard;
     }
-    return finish(surface, material.emission, in.position);
+    return finish(surface, plain_layers(surface.normal, 0.0), material.emission, in.position);
 }
 
 @fragment
@@ -67,8 +73,8 @@ fn ground_cut_out_fragment(in: Ground) {
 
 @fragment
 fn ground_data_fragment(in: Data) -> DataTargets {
-    let normal = ground_surface(vec3f(0.0), in.position, in.uv).normal;
-    if CUTS_OUT && ground_color(in.uv).a < 0.5 {
+    let normal = ground_surface(vec3f(0.0), in.position, in.uv.xy).normal;
+    if CUTS_OUT && ground_color(in.uv.xy).a < 0.5 {
         discard;
     }
     return DataTargets(vec4u(in.row + 1u, bitcast<vec3u>(in.later_clip)), vec4f(normal, 0.0));

@@ -57,3 +57,11 @@ pub fn find_in_any_case(path: &Path) -> Option<PathBuf> {
         entries.filter(|name| path.file_name().is_some_and(|wanted| name.eq_ignore_ascii_case(wanted))).min()?;
     Some(path.with_file_name(found))
 }
+
+/// A file that a model names. Exporters write the letter case and the folders of the machine that they ran on, so where
+/// there is no such file, one of the same name beside the model will do.
+pub fn beside_model(folder: &Path, written: &str) -> PathBuf {
+    let (exact, relative) = (resolve(folder, written), resolve(Path::new(""), written));
+    let in_any_case = relative.iter().try_fold(folder.to_path_buf(), |path, part| find_in_any_case(&path.join(part)));
+    in_any_case.or_else(|| find_in_any_case(&folder.join(exact.file_name()?))).unwrap_or(exact)
+}

@@ -17,6 +17,7 @@ mod diagnostic;
 mod digest;
 mod error;
 mod export;
+mod figure;
 mod files;
 mod geometry;
 mod golden;

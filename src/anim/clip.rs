@@ -1,9 +1,10 @@
-//! A model's animations, and how an object plays them one after another.
+//! A model's animations.
 
 use glam::{DQuat, DVec4, Vec4};
 
 use super::{
     clock::{Moment, SAME_TIME},
+    skeleton::{Pose, Skeleton},
     transform::Transform,
 };
 
@@ -20,9 +21,11 @@ pub enum Property {
     Position,
     Rotation,
     Scale,
+    /// The weight of one morph target.
+    Morph(usize),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Track {
     pub node: usize,
     pub property: Property,
@@ -33,6 +36,26 @@ pub struct Track {
 }
 
 impl Track {
+    /// Straight from one pose to the next. `property` is not a morph.
+    pub fn through(node: usize, property: Property, times: &[f32], poses: impl Iterator<Item = Transform>) -> Self {
+        let value = |pose: Transform| match property {
+            Property::Rotation => DVec4::from(pose.rotation).as_vec4(),
+            Property::Scale => pose.scale.as_vec3().extend(0.0),
+            _ => pose.position.as_vec3().extend(0.0),
+        };
+        Self {
+            node,
+            property,
+            interpolation: Interpolation::Linear,
+            times: times.into(),
+            values: poses.map(value).collect(),
+        }
+    }
+
+    pub fn varies(&self) -> bool {
+        self.values.iter().any(|value| *value != self.values[0])
+    }
+
     /// glTF 2.0, appendix C.
     fn sample(&self, moment: Moment) -> DVec4 {
         let value = |index: usize| self.values[index].as_dvec4();
@@ -69,90 +92,61 @@ pub struct Clip {
     /// The time of the last key.
     pub duration: f64,
     /// In order of node.
-    tracks: Vec<Track>,
+    pub tracks: Vec<Track>,
+    /// For a gait on the spot, the speed that it was made for. Without one, its feet tell.
+    pub pace: Option<f64>,
 }
 
 impl Clip {
     pub fn new(name: String, mut tracks: Vec<Track>) -> Self {
         tracks.sort_by_key(|track| track.node);
         let duration = tracks.iter().filter_map(|track| track.times.last()).fold(0.0, |a, &b| f32::max(a, b));
-        Self { name, duration: f64::from(duration), tracks }
+        Self { name, duration: f64::from(duration), tracks, pace: None }
     }
 
-    pub fn moved_nodes(&self) -> impl Iterator<Item = usize> {
-        let varies = |track: &&Track| track.values.iter().any(|value| *value != track.values[0]);
-        self.tracks.iter().filter(varies).map(|track| track.node)
+    /// From poses at `times`. It has tracks for what differs from rest.
+    pub fn of_poses(name: String, times: &[f64], poses: &[Pose<'_>]) -> Self {
+        let (times, mut tracks) = (times.iter().map(|time| *time as f32).collect::<Vec<f32>>(), Vec::new());
+        for (node, joint) in poses[0].skeleton.joints.iter().enumerate() {
+            for property in [Property::Position, Property::Rotation, Property::Scale] {
+                let track = Track::through(node, property, &times, poses.iter().map(|pose| pose.locals[node]));
+                let rest = Track::through(node, property, &[], [joint.rest].into_iter());
+                tracks.extend((track.varies() || track.values[0] != rest.values[0]).then_some(track));
+            }
+        }
+        Self { duration: times.last().copied().unwrap_or(0.0).into(), ..Self::new(name, tracks) }
     }
 
-    pub fn posed_nodes(&self) -> impl Iterator<Item = usize> {
-        self.tracks.iter().map(|track| track.node)
-    }
-
-    fn pose(&self, node: usize, mut pose: Transform, moment: Moment) -> Transform {
+    fn tracks_of(&self, node: usize) -> impl Iterator<Item = &Track> {
         let first = self.tracks.partition_point(|track| track.node < node);
-        for track in self.tracks[first..].iter().take_while(|track| track.node == node) {
-            let value = track.sample(moment);
+        self.tracks[first..].iter().take_while(move |track| track.node == node)
+    }
+
+    pub fn local(&self, node: usize, mut pose: Transform, moment: Moment) -> Transform {
+        for track in self.tracks_of(node) {
             match track.property {
-                Property::Position => pose.position = value.truncate(),
-                Property::Rotation => pose.rotation = unit_rotation(value),
-                Property::Scale => pose.scale = value.truncate(),
+                Property::Position => pose.position = track.sample(moment).truncate(),
+                Property::Rotation => pose.rotation = unit_rotation(track.sample(moment)),
+                Property::Scale => pose.scale = track.sample(moment).truncate(),
+                Property::Morph(_) => {}
             }
         }
         pose
     }
-}
 
-/// One entry of an object's `clips`, in scene time.
-#[derive(Debug)]
-pub struct Cue {
-    pub clip: usize,
-    pub start: f64,
-    pub blend: f64,
-    pub speed: f64,
-    pub from: f64,
-    pub to: f64,
-    pub looping: bool,
-}
-
-impl Cue {
-    fn clip_time(&self, scene_time: f64) -> f64 {
-        let (played, length) = ((scene_time - self.start).max(0.0) * self.speed, self.to - self.from);
-        self.from + if self.looping && length > 0.0 { played % length } else { played.min(length) }
+    pub fn weight(&self, node: usize, target: usize, moment: Moment) -> Option<f64> {
+        self.tracks_of(node).find(|track| track.property == Property::Morph(target)).map(|track| track.sample(moment).x)
     }
 
-    fn weight(&self, scene: Moment) -> f64 {
-        if self.blend > 0.0 {
-            ((scene.instant - self.start) / self.blend).clamp(0.0, 1.0)
-        } else {
-            f64::from(scene.frame + SAME_TIME >= self.start)
-        }
+    pub fn pose<'a>(&self, skeleton: &'a Skeleton, time: f64) -> Pose<'a> {
+        let moment = Moment { instant: time, frame: time };
+        let locals = skeleton.joints.iter().enumerate().map(|(node, joint)| self.local(node, joint.rest, moment));
+        Pose { skeleton, locals: locals.collect() }
     }
 }
 
-/// The clips that show at one instant, each blended over those before it.
-pub struct Mix<'a>(Vec<(&'a Clip, Moment, f64)>);
-
-impl<'a> Mix<'a> {
-    /// `cues` are in order of start. The first holds its first pose before it starts, unless it blends in from rest.
-    pub fn new(clips: &'a [Clip], cues: &[Cue], scene: Moment) -> Self {
-        let started = cues.partition_point(|cue| cue.start <= scene.instant.max(scene.frame + SAME_TIME));
-        let mut layers = Vec::new();
-        for (index, cue) in cues.iter().enumerate().take(started.max(1)).rev() {
-            let weight = if index == 0 && cue.blend == 0.0 { 1.0 } else { cue.weight(scene) };
-            let moment = Moment { instant: cue.clip_time(scene.instant), frame: cue.clip_time(scene.frame) };
-            layers.push((&clips[cue.clip], moment, weight));
-            if weight == 1.0 {
-                break;
-            }
-        }
-        layers.reverse();
-        Self(layers)
-    }
-
-    pub fn pose(&self, node: usize, rest: Transform) -> Transform {
-        self.0.iter().fold(rest, |below, &(clip, moment, weight)| {
-            let pose = clip.pose(node, rest, moment);
-            if weight == 1.0 { pose } else { below.mix(&pose, weight) }
-        })
-    }
+/// Times from one to another, ends included, close enough to sample any motion at. A very long take gets fewer a second.
+pub fn sampling_times([from, to]: [f64; 2]) -> Vec<f64> {
+    let steps = ((to - from) * 120.0).ceil().clamp(1.0, 36_000.0);
+    (0..=steps as u32).map(|step| from + (to - from) * f64::from(step) / steps).collect()
 }

@@ -197,6 +197,12 @@ impl Keys<bool> {
     }
 }
 
+/// From 0 to 1 as `x` is, level at both ends, and holding outside them.
+pub fn smoothstep(x: f64) -> f64 {
+    let x = x.clamp(0.0, 1.0);
+    x * x * (3.0 - 2.0 * x)
+}
+
 /// Between the middle two of four keys. An end key stands in for its missing neighbour, which makes its slope 0.
 fn monotone_hermite(t: [f64; 4], v: [f64; 4], u: f64) -> f64 {
     // Fritsch and Carlson (1980): a slope within three times both secants cannot overshoot.

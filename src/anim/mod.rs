@@ -2,9 +2,15 @@
 
 pub mod clip;
 pub mod clock;
+pub mod cue;
 pub mod fade;
 pub mod frame_rate;
+pub mod humanoid;
+pub mod ik;
 pub mod integral;
 pub mod keys;
 pub mod noise;
+pub mod retarget;
+pub mod skeleton;
 pub mod transform;
+pub mod travel;

@@ -10,6 +10,19 @@ pub struct Transform {
 }
 
 impl Transform {
+    pub const IDENTITY: Self = Self { position: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
+
+    /// Any shear is lost.
+    pub fn of(matrix: &DAffine3) -> Self {
+        let lengths = DVec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length());
+        let scale = if matrix.matrix3.determinant() < 0.0 { lengths.with_x(-lengths.x) } else { lengths };
+        Self { position: matrix.translation, rotation: rotation_of(matrix), scale }
+    }
+
+    pub fn at(position: DVec3) -> Self {
+        Self { position, ..Self::IDENTITY }
+    }
+
     pub fn matrix(&self) -> DAffine3 {
         DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.position)
     }

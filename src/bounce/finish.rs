@@ -2,13 +2,13 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use glam::{UVec2, Vec2, Vec3, Vec4};
+use glam::{Affine2, UVec2, Vec2, Vec3, Vec4};
 
 use crate::{
     color::linear_from_srgb8,
     digest::Digest,
     picture::Grid,
-    scene::material::{Alpha, Map, Material},
+    scene::material::{Alpha, Map, Material, Slot},
 };
 
 /// Bounce light and rough reflections cannot show more of a texture than this.
@@ -17,17 +17,22 @@ const THUMBNAIL_SIDE: u32 = 128;
 /// About the share of even light that a non-metal's coat reflects.
 const COAT_ALBEDO: f32 = 0.04;
 
+type Thumbnail = (Arc<Grid<Vec4>>, Affine2);
+
 /// Small linear copies of textures.
 #[derive(Default)]
 pub struct Thumbnails(HashMap<Digest, Arc<Grid<Vec4>>>);
 
 impl Thumbnails {
-    fn of(&mut self, map: &Option<Map>) -> Option<Arc<Grid<Vec4>>> {
-        let texture = &map.as_ref()?.texture;
+    fn of(&mut self, material: &Material, slot: Slot) -> Option<Thumbnail> {
+        let Map { texture, transform, is_second, .. } = material.maps.get(slot)?;
         let decode = |texel: [u8; 4]| Vec4::from(texel.map(linear_from_srgb8)).with_w(f32::from(texel[3]) / 255.0);
         let size = texture.texels.size.min(UVec2::splat(THUMBNAIL_SIDE));
         let shrink = || Arc::new(texture.texels.shrunk(size, decode, |mean| mean));
-        Some(self.0.entry(texture.digest).or_insert_with(shrink).clone())
+        let texels = self.0.entry(texture.digest).or_insert_with(shrink).clone();
+        // Rays know only the first set of coordinates, so a texture on the second counts as its mean.
+        let texels = if *is_second { Arc::new(texels.shrunk(UVec2::ONE, |texel| texel, |mean| mean)) } else { texels };
+        Some((texels, Affine2::from_scale(material.uv_scale) * *transform))
     }
 }
 
@@ -39,9 +44,10 @@ pub struct Finish {
     pub emission: Vec3,
     unlit: bool,
     alpha: Alpha,
-    uv_scale: Vec2,
-    color_map: Option<Arc<Grid<Vec4>>>,
-    emission_map: Option<Arc<Grid<Vec4>>>,
+    /// The share of rays that pass through it.
+    clear: f32,
+    color_map: Option<Thumbnail>,
+    emission_map: Option<Thumbnail>,
 }
 
 impl Finish {
@@ -52,9 +58,9 @@ impl Finish {
             emission: material.emission,
             unlit: material.unlit,
             alpha: material.alpha,
-            uv_scale: material.uv_scale,
-            color_map: thumbnails.of(&material.maps.color),
-            emission_map: thumbnails.of(&material.maps.emission),
+            clear: material.clearness(),
+            color_map: thumbnails.of(material, Slot::Color),
+            emission_map: thumbnails.of(material, Slot::Emission),
         }
     }
 
@@ -63,12 +69,12 @@ impl Finish {
     }
 
     pub fn is_opaque(&self) -> bool {
-        self.alpha == Alpha::Opaque
+        self.alpha == Alpha::Opaque && self.clear == 0.0
     }
 
-    fn read(&self, map: &Option<Arc<Grid<Vec4>>>, uv: Vec2) -> Vec4 {
-        map.as_ref().map_or(Vec4::ONE, |map| {
-            let texel = (uv * self.uv_scale + 1024.0) * map.size.as_vec2();
+    fn read(&self, map: &Option<Thumbnail>, uv: Vec2) -> Vec4 {
+        map.as_ref().map_or(Vec4::ONE, |(map, transform)| {
+            let texel = (transform.transform_point2(uv) + 1024.0) * map.size.as_vec2();
             map.at(texel.x as u32 % map.size.x, texel.y as u32 % map.size.y)
         })
     }
@@ -76,7 +82,12 @@ impl Finish {
     /// `chance` lies in [0, 1), and decides for a surface that is partly there.
     pub fn is_hole(&self, uv: Vec2, chance: f32) -> bool {
         let alpha = self.color.w * self.read(&self.color_map, uv).w;
-        if let Alpha::Mask(cutoff) = self.alpha { alpha < cutoff } else { alpha <= chance }
+        let there = match self.alpha {
+            Alpha::Opaque => 1.0,
+            Alpha::Mask(cutoff) => f32::from(alpha >= cutoff),
+            Alpha::Blend => alpha,
+        };
+        there * (1.0 - self.clear) <= chance
     }
 
     /// Its albedo and its own radiance, under a vertex colour.

@@ -83,7 +83,7 @@ impl Bounce {
         let described: Vec<_> = set
             .iter()
             .map(|each| {
-                (&each.mesh, each.world_from_mesh, &each.joints, each.material, &instant.materials[each.material])
+                (&each.mesh, each.world_from_mesh, &each.deform, each.material, &instant.materials[each.material])
             })
             .collect();
         let set_digest = digest::of_data(&(described, origin));
@@ -113,7 +113,7 @@ fn is_mover(instance: &Instance) -> bool {
         let largest_side = (size * DVec3::new(size.y, size.z, size.x)).max_element();
         largest_side < SHUTTER_AREA || instance.mesh.area * scales.max_element().powi(2) < LARGEST_MOVER
     };
-    instance.moves && (instance.joints.is_some() || is_small())
+    instance.moves && (instance.deform.is_some() || is_small())
 }
 
 impl Lit<'_> {

@@ -86,21 +86,27 @@ impl Tracer {
             chosen.push((instance, matrix, placed, &levels.triangles, &levels.levels[level]));
         }
         chosen.sort_by_key(|(.., level)| level.indices.len());
+        // Poses last only for this instant.
+        let mut posed_soups = HashMap::new();
         let (mut merged, mut placed, mut boxes) = (Vec::new(), Vec::new(), Vec::new());
         for (instance, matrix, in_world, triangles, level) in chosen {
             let finish = instance.material as u32;
             let fits = merged.len() + level.indices.len() / 3 <= MOST_MERGED;
-            if fits || instance.joints.is_some() || !matrix.inverse().is_finite() {
+            let posed = || (0..level.vertices).map(|vertex| triangles.posed(vertex, instance.deform.as_deref()));
+            if fits || !matrix.inverse().is_finite() {
                 let matrix = matrix.as_affine3a();
-                let posed = (0..level.vertices).map(|vertex| triangles.posed(vertex, instance.joints.as_deref()));
-                let points: Vec<Vec3> = posed.map(|point| matrix.transform_point3(point)).collect();
+
+                let points: Vec<Vec3> = posed().map(|point| matrix.transform_point3(point)).collect();
                 merged.extend(faces(triangles, level, &points, finish));
             } else {
                 let (digest, painted) = key_of(instance);
-                let soup = library.soups.entry((digest, painted, level.indices.start)).or_insert_with(|| {
-                    let points: Vec<Vec3> = triangles.points.iter().map(|point| point.position).collect();
-                    Arc::new(Soup::new(faces(triangles, level, &points, 0).collect()))
+                let (key, make) = ((digest, painted, level.indices.start), || {
+                    Arc::new(Soup::new(faces(triangles, level, &posed().collect::<Vec<Vec3>>(), 0).collect()))
                 });
+                let soup = match &instance.deform {
+                    Some(deform) => posed_soups.entry((key, deform.digest)).or_insert_with(make),
+                    None => library.soups.entry(key).or_insert_with(make),
+                };
                 placed.push(Placed { soup: soup.clone(), mesh_from_world: matrix.inverse().as_affine3a(), finish });
                 boxes.push(Aabb::around(&[in_world.min.as_vec3(), in_world.max.as_vec3()]));
             }

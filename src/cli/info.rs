@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::DAffine3;
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::{check, options::Timeline};
 use crate::{
-    anim::{clip::Mix, clock::Now},
+    anim::humanoid::Humanoid,
     console,
     error::{Error, Result},
     export::manifest::shot_frames,
@@ -17,12 +17,12 @@ use crate::{
         self, Reads,
         raster::{Raster, Statistics},
     },
-    scene::{film::Film, object::instances_of},
+    scene::{actor::instances_of, film::Film},
 };
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A timeline, a model or a raster
+    /// A timeline, a model, a motion capture or a raster
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -63,40 +63,84 @@ fn timeline(film: &Film) -> (Value, String) {
 }
 
 fn model(path: &Path) -> import::Result<(Value, String)> {
-    let model = import::load_model(path, &Reads::default())?;
+    let model = import::load_model(path, None, &Reads::default())?;
     model.warnings.iter().for_each(console::warn);
-    let at_rest = Mix::new(&[], &[], Now::both(0.0).scene);
-    let instances = instances_of(
-        &model,
-        &vec!["".into(); model.nodes.len()],
-        &model.pose(&at_rest),
-        &DAffine3::IDENTITY,
-        0,
-        |_| false,
-    );
+    let (skeleton, capture) = (&model.skeleton, model.clips.first().filter(|_| files::extension(path) == "bvh"));
+    let pose = capture.map_or(skeleton.at_rest(), |clip| clip.pose(skeleton, 0.0)).matrices();
+    let at_rest = |node: usize| {
+        instances_of(&model, node, &pose, model.nodes[node].morphs.iter().map(|(_, weight)| *weight).collect())
+    };
+    let instances: Vec<_> = (0..pose.len()).flat_map(at_rest).collect();
     let triangles: usize = instances.iter().map(|instance| instance.mesh.triangles.indices.len() / 3).sum();
-    let bounds = Bounds::around(instances.iter().flat_map(|instance| instance.world_positions()));
+    let joints = pose.iter().map(|joint| joint.translation).filter(|_| instances.is_empty());
+    let bounds = Bounds::around(instances.iter().flat_map(|instance| instance.world_positions()).chain(joints));
     let bounds = if bounds.is_empty() { Bounds::around([glam::DVec3::ZERO]) } else { bounds };
-    let nodes: Vec<&str> = model.nodes.iter().map(|node| node.name.as_str()).collect();
-    let cameras: Vec<&str> =
-        model.nodes.iter().filter(|node| node.lens.is_some()).map(|node| node.name.as_str()).collect();
-    let json = json!({
+
+    let used =
+        |material: &usize| model.nodes.iter().flat_map(|node| &node.parts).any(|part| part.material == *material);
+    let humanoid = Humanoid::find(skeleton, &model.bones(), &Default::default());
+    let parts: Vec<(&str, &str)> = humanoid
+        .iter()
+        .flat_map(Humanoid::roles)
+        .map(|(role, node)| (role, skeleton.joints[node].name.as_str()))
+        .collect();
+    let lists: [(&str, Vec<&str>); 5] = [
+        ("cameras", model.cameras().collect()),
+        (
+            "materials",
+            (0..model.materials.len())
+                .filter(used)
+                .map(|index| model.materials[index].0.as_str())
+                .collect::<IndexSet<_>>()
+                .into_iter()
+                .collect(),
+        ),
+        ("variants", model.variants.iter().map(String::as_str).collect()),
+        (
+            "morphs",
+            model
+                .nodes
+                .iter()
+                .flat_map(|node| &node.morphs)
+                .map(|(name, _)| name.as_str())
+                .collect::<IndexSet<_>>()
+                .into_iter()
+                .collect(),
+        ),
+        ("nodes", skeleton.names().collect()),
+    ];
+    let mut json = json!({
         "kind": "model",
         "triangles": triangles,
         "size": bounds.size(),
         "min": bounds.min,
         "max": bounds.max,
         "clips": model.clips.iter().map(|clip| json!({ "name": clip.name, "duration": clip.duration })).collect::<Value>(),
-        "cameras": cameras,
-        "nodes": nodes,
+        "humanoid": parts.iter().copied().collect::<Value>(),
     });
-    let mut lines = vec![
-        format!("a model of {}", console::count(triangles, "triangle")),
-        format!("size: {:.3} m, from {:.3} to {:.3}", bounds.size(), bounds.min, bounds.max),
-    ];
+    let (mut kind, mut unit) = (format!("a model of {}", console::count(triangles, "triangle")), "m");
+    if let Some(times) = capture.map(|clip| &clip.tracks[0].times) {
+        let step = times.get(1).map(|step| step.to_string().parse::<f64>().unwrap_or_default());
+        (json["kind"], json["frames"], json["frame_time"], json["joints"]) =
+            (json!("motion"), json!(times.len()), json!(step), json!(pose.len()));
+        (kind, unit) = (
+            format!(
+                "a motion capture of {} and {}",
+                console::count(pose.len(), "joint"),
+                console::count(times.len(), "frame")
+            ),
+            "units",
+        );
+    }
+    let mut lines =
+        vec![kind, format!("size: {:.3} {unit}, from {:.3} to {:.3}", bounds.size(), bounds.min, bounds.max)];
     lines.extend(model.clips.iter().map(|clip| format!("clip {}: {:.3} s", clip.name, clip.duration)));
-    lines.extend(cameras.iter().map(|camera| format!("camera {camera}")));
-    lines.push(format!("nodes: {}", nodes.join(", ")));
+    for (key, names) in lists {
+        lines.extend((!names.is_empty()).then(|| format!("{key}: {}", names.join(", "))));
+        json[key] = json!(names);
+    }
+    let parts: Vec<String> = parts.iter().map(|(role, node)| format!("{role} = {node}")).collect();
+    lines.extend((!parts.is_empty()).then(|| format!("humanoid: {}", parts.join(", "))));
     Ok((json, lines.join("\n  ")))
 }
 

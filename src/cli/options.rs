@@ -8,7 +8,10 @@ use crate::{
     error::Result,
     export::frame_file::Format,
     render::Pass,
-    scene::film::{Film, check_size},
+    scene::{
+        debug::{DebugView, DebugViews},
+        film::{Film, check_size},
+    },
     timeline::tables::SAMPLES,
 };
 
@@ -40,12 +43,16 @@ pub struct Sampling {
     /// One sample and no bounce light, for a quick look
     #[arg(long, conflicts_with = "samples")]
     draft: bool,
+    /// Show how the scene is built
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "VIEWS")]
+    debug: Vec<DebugView>,
 }
 
 impl Sampling {
     pub fn apply(&self, film: &mut Film) {
         film.framing.samples = if self.draft { 1 } else { self.samples.unwrap_or(film.framing.samples) };
-        film.framing.bounce &= !self.draft;
+        film.framing.debug = DebugViews::of(&self.debug);
+        film.framing.bounce &= !self.draft && !self.debug.contains(&DebugView::Normals);
     }
 }
 
@@ -91,7 +98,8 @@ impl FrameSettings {
         let draft = self.sampling.draft.then(|| "--draft".into());
         let format = self.format.map(|format| format!("--format={format:?}").to_lowercase());
         let passes = self.passes().into_iter().map(|pass| format!("--passes={pass:?}").to_lowercase());
-        [size, samples, draft, format].into_iter().flatten().chain(passes).collect()
+        let debug = self.sampling.debug.iter().map(|view| format!("--debug={view:?}").to_lowercase());
+        [size, samples, draft, format].into_iter().flatten().chain(passes).chain(debug).collect()
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod bloom;
 pub mod captions;
+pub mod guides;
 mod tonemap;
 
 use glam::{Vec3, Vec4};

@@ -3,7 +3,7 @@
 use glam::Vec4;
 
 use crate::{
-    develop::{Display, ToneMap, captions},
+    develop::{Display, ToneMap, captions, guides},
     digest::{self, Digest},
     error::Result,
     picture::{Grid, Picture},
@@ -39,7 +39,8 @@ impl Exposed {
     pub fn finish(self, film: &Film) -> Frame {
         let Self { number, mut light, passes, .. } = self;
         film.grade(number).apply(&mut light);
-        let titles = captions::draw(&film.captions(number), light.size);
+        let mut titles = captions::draw(&film.captions(number), light.size);
+        guides::draw(&film.guides(number), light.size, &mut titles);
         Frame { light, titles, passes, tonemap: film.tonemap(), transparent: film.framing.transparent }
     }
 }
@@ -65,7 +66,7 @@ pub fn content_digest(film: &Film, number: u32, passes: &[Pass], base: &Digest) 
         hasher.update(digest::of_data(value).as_bytes());
     }
     let mut hasher = blake3::Hasher::new();
-    add(&mut hasher, &(base, film.tonemap(), film.grade(number), film.captions(number)));
+    add(&mut hasher, &(base, film.tonemap(), film.grade(number), film.captions(number), film.guides(number)));
     let samples = sampling::samples(film.framing.samples).into_iter().chain(sampling::Sample::FOR_WHOLE_FRAME);
     samples.for_each(|sample| add(&mut hasher, &film.instant(number, &sample)));
     if !passes.is_empty() {

@@ -1,4 +1,4 @@
-//! Axis-aligned boxes.
+//! Axis-aligned boxes, and spheres.
 
 use glam::{DAffine3, DVec3};
 
@@ -6,6 +6,23 @@ use glam::{DAffine3, DVec3};
 pub struct Bounds {
     pub min: DVec3,
     pub max: DVec3,
+}
+
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Sphere {
+    pub centre: DVec3,
+    pub radius: f64,
+}
+
+impl Sphere {
+    /// By a matrix that does not scale.
+    pub fn moved(self, matrix: &DAffine3) -> Self {
+        Self { centre: matrix.transform_point3(self.centre), ..self }
+    }
+
+    pub fn bounds(self) -> Bounds {
+        Bounds::around([self.centre]).grown(self.radius)
+    }
 }
 
 impl Bounds {
@@ -37,6 +54,10 @@ impl Bounds {
 
     pub fn grown(self, margin: f64) -> Self {
         Self { min: self.min - margin, max: self.max + margin }
+    }
+
+    pub fn sphere(self) -> Sphere {
+        Sphere { centre: self.centre(), radius: self.size().length() / 2.0 }
     }
 
     pub fn centre(self) -> DVec3 {

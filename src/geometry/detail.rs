@@ -43,7 +43,7 @@ impl Levels {
 pub fn for_view(mesh: &Mesh, textured: bool) -> Levels {
     let Triangles { points, paint, .. } = &mesh.triangles;
     let describe = |vertex: usize| {
-        let uv = if textured { paint[vertex].uv * 2.0 } else { glam::Vec2::ZERO };
+        let uv = if textured { (paint[vertex].uv + paint[vertex].second_uv) * 2.0 } else { glam::Vec2::ZERO };
         [&(points[vertex].normal * 0.5).to_array()[..], &uv.to_array(), &paint[vertex].color].concat()
     };
     simplify(&mesh.triangles, (0..points.len()).map(describe).collect())
@@ -52,7 +52,10 @@ pub fn for_view(mesh: &Mesh, textured: bool) -> Levels {
 /// For lights: only the outline matters, so the seams of normals and textures are welded away.
 pub fn for_shadow(mesh: &Mesh) -> Levels {
     let mut bare = mesh.triangles.clone();
-    bare.points.iter_mut().for_each(|point| *point = Point { position: point.position, ..Point::default() });
+    bare.points
+        .iter_mut()
+        .chain(bare.morphs.iter_mut().flatten())
+        .for_each(|point| *point = Point { position: point.position, ..Point::default() });
     bare.paint.fill(Paint::white(glam::Vec2::ZERO));
     let bare = bare.welded();
     Levels { is_solid: bare.is_solid(), ..simplify(&bare, vec![Vec::new(); bare.points.len()]) }
@@ -66,6 +69,11 @@ fn simplify(full: &Triangles, mut attributes: Vec<Vec<f32>>) -> Levels {
         attributes.extend(
             influence.weighted_joints().map(|(joint, weight)| mark(joint) * weight * weight).sum::<Vec3>().to_array(),
         );
+    }
+    // Likewise a flat cheek would lose the vertices that make it smile.
+    for (vertex, attributes) in attributes.iter_mut().enumerate().filter(|_| !full.morphs.is_empty()) {
+        let step = |(morph, seed): (&Vec<Point>, i64)| morph[vertex].position * (8.0 + 4.0 * random(0, seed) as f32);
+        attributes.extend(full.morphs.iter().zip(0..).map(step).sum::<Vec3>().to_array());
     }
     let stride = attributes[0].len();
     let attributes = attributes.concat();

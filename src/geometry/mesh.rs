@@ -1,9 +1,12 @@
 //! The one form that every shape and model takes.
 
 use bytemuck::{Pod, Zeroable, cast_slice};
-use glam::{DAffine3, Mat4, Vec2, Vec3};
+use glam::{DAffine3, Vec2, Vec3};
 
-use super::bounds::Bounds;
+use super::{
+    bounds::Bounds,
+    deform::{Deform, Influence},
+};
 use crate::digest::{self, Digest};
 
 /// The part of a vertex that a skeleton moves.
@@ -21,36 +24,13 @@ pub struct Point {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Paint {
     pub uv: Vec2,
+    pub second_uv: Vec2,
     pub color: [f32; 4],
 }
 
 impl Paint {
     pub fn white(uv: Vec2) -> Self {
-        Self { uv, color: [1.0; 4] }
-    }
-}
-
-/// The joints that move a vertex. The weights add up to 1.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub struct Influence {
-    pub joints: [u16; 4],
-    pub weights: [f32; 4],
-}
-
-impl Influence {
-    pub fn weighted_joints(&self) -> impl Iterator<Item = (usize, f32)> {
-        self.joints.into_iter().map(usize::from).zip(self.weights).filter(|(_, weight)| *weight > 0.0)
-    }
-
-    /// Linear blend skinning.
-    pub fn apply(&self, point: &Point, joints: &[Mat4]) -> Point {
-        let matrix = self.weighted_joints().fold(Mat4::ZERO, |sum, (joint, weight)| sum + joints[joint] * weight);
-        let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(glam::Vec3A::from_vec4);
-        // Cofactors turn a normal rightly under any scale, with no division.
-        let normal = y.cross(z) * point.normal.x + z.cross(x) * point.normal.y + x.cross(y) * point.normal.z;
-        let tangent = matrix.transform_vector3(Vec3::from_slice(&point.tangent)).extend(point.tangent[3]);
-        Point { position: matrix.transform_point3(point.position), normal: normal.into(), tangent: tangent.into() }
+        Self { uv, second_uv: Vec2::ZERO, color: [1.0; 4] }
     }
 }
 
@@ -61,31 +41,43 @@ pub struct Triangles {
     pub paint: Vec<Paint>,
     /// Empty, or one for each vertex.
     pub influences: Vec<Influence>,
+    /// What each morph target adds to each vertex.
+    pub morphs: Vec<Vec<Point>>,
     pub indices: Vec<u32>,
 }
 
 impl Triangles {
     /// These vertices, in this order, with no triangles yet.
     pub fn pick(&self, vertices: &[u32]) -> Self {
-        fn pick<T: Copy>(from: &[T], vertices: &[u32]) -> Vec<T> {
-            vertices.iter().filter_map(|&vertex| from.get(vertex as usize).copied()).collect()
+        fn pick<T: Clone>(from: &[T], vertices: &[u32]) -> Vec<T> {
+            vertices.iter().filter_map(|&vertex| from.get(vertex as usize).cloned()).collect()
         }
         let influences = pick(&self.influences, vertices);
         Self {
             points: pick(&self.points, vertices),
             paint: pick(&self.paint, vertices),
             influences,
+            morphs: self.morphs.iter().map(|morph| pick(morph, vertices)).collect(),
             indices: Vec::new(),
         }
     }
 
-    /// Where a vertex lies once its joints, if it has any, have moved it.
-    pub fn posed(&self, vertex: usize, joints: Option<&[Mat4]>) -> Vec3 {
-        let rest = self.points[vertex].position;
-        joints.map_or(rest, |joints| {
-            let carried = |(joint, weight): (usize, f32)| joints[joint].transform_point3(rest) * weight;
-            self.influences[vertex].weighted_joints().map(carried).sum()
-        })
+    /// Where a vertex lies once any morphs and joints have moved it.
+    pub fn posed(&self, vertex: usize, deform: Option<&Deform>) -> Vec3 {
+        deform.map_or(self.points[vertex], |deform| deform.apply(self, vertex)).position
+    }
+
+    pub fn is_rigid(&self) -> bool {
+        self.influences.is_empty() && self.morphs.is_empty()
+    }
+
+    /// Adds another mesh, which has no morphs, and has joints if this one does.
+    pub fn append(&mut self, other: Self) {
+        let first = self.points.len() as u32;
+        self.indices.extend(other.indices.iter().map(|index| first + index));
+        self.points.extend(other.points);
+        self.paint.extend(other.paint);
+        self.influences.extend(other.influences);
     }
 
     /// Gives each triangle its own three vertices.
@@ -99,9 +91,10 @@ impl Triangles {
         let mut kept = Vec::new();
         let number = |&index: &u32| {
             let i = index as usize;
-            let influence = self.influences.get(i).map(bytemuck::bytes_of);
+            let influence = self.influences.get(i).map(Influence::bytes);
+            let morphs: Vec<&[u8]> = self.morphs.iter().map(|morph| bytemuck::bytes_of(&morph[i])).collect();
             *numbers
-                .entry((bytemuck::bytes_of(&self.points[i]), bytemuck::bytes_of(&self.paint[i]), influence))
+                .entry((bytemuck::bytes_of(&self.points[i]), bytemuck::bytes_of(&self.paint[i]), influence, morphs))
                 .or_insert_with(|| {
                     kept.push(index);
                     kept.len() as u32 - 1
@@ -134,14 +127,19 @@ impl Triangles {
                 .map(|point| point.position.as_dvec3() - a)
                 .all(|offset| normal.dot(offset) <= 1e-6 * offset.length())
         };
-        self.points.len() <= 64 && self.influences.is_empty() && self.indices.chunks(3).all(has_all_behind)
+        self.points.len() <= 64 && self.is_rigid() && self.indices.chunks(3).all(has_all_behind)
     }
 
     pub fn with_flat_normals(&self) -> Self {
+        let normal_of =
+            |[a, b, c]: [Vec3; 3]| (b - a).as_dvec3().cross((c - a).as_dvec3()).normalize_or_zero().as_vec3();
         let mut flat = self.unwelded();
-        for corners in flat.points.chunks_exact_mut(3) {
-            let [a, b, c] = [0, 1, 2].map(|i| corners[i].position.as_dvec3());
-            let normal = (b - a).cross(c - a).normalize_or_zero().as_vec3();
+        for (face, corners) in flat.points.chunks_exact_mut(3).enumerate() {
+            let normal = normal_of([0, 1, 2].map(|i| corners[i].position));
+            for steps in flat.morphs.iter_mut().map(|morph| &mut morph[3 * face..][..3]) {
+                let morphed = normal_of([0, 1, 2].map(|i| corners[i].position + steps[i].position));
+                steps.iter_mut().for_each(|step| step.normal = morphed - normal);
+            }
             corners.iter_mut().for_each(|corner| corner.normal = normal);
         }
         flat.welded()
@@ -166,11 +164,17 @@ pub struct Mesh {
     /// Around the vertices that each joint moves, before it moves them.
     #[serde(skip)]
     joint_bounds: Vec<Bounds>,
+    /// The farthest that each morph target moves a vertex.
+    #[serde(skip)]
+    morph_reaches: Vec<f32>,
 }
 
 impl Mesh {
     pub fn new(triangles: Triangles) -> Self {
-        let Triangles { points, paint, influences, indices } = &triangles;
+        let Triangles { points, paint, influences, morphs, indices } = &triangles;
+        let weights: Vec<u8> =
+            influences.iter().flat_map(|influence| [influence.bytes(), &[0]]).flatten().copied().collect();
+        let reach_of = |morph: &Vec<Point>| morph.iter().map(|step| step.position.length()).fold(0.0, f32::max);
         let mut joint_bounds = Vec::new();
         for (point, influence) in points.iter().zip(influences) {
             for (joint, _) in influence.weighted_joints() {
@@ -186,7 +190,8 @@ impl Mesh {
             digest: digest::of_parts(&[
                 cast_slice(points),
                 cast_slice(paint),
-                cast_slice(influences),
+                &weights,
+                cast_slice(&morphs.concat()),
                 cast_slice(indices),
             ]),
             bounds: Bounds::around(points.iter().map(|point| point.position.as_dvec3())),
@@ -194,6 +199,7 @@ impl Mesh {
             has_vertex_colors: paint.iter().any(|paint| paint.color != [1.0; 4]),
             is_plainly_convex: triangles.is_plainly_convex(),
             joint_bounds,
+            morph_reaches: morphs.iter().map(reach_of).collect(),
             triangles,
         }
     }
@@ -204,10 +210,14 @@ impl Mesh {
     }
 
     /// A skinned vertex is a weighted mean of where its joints put it, so it stays within their boxes' union.
-    pub fn posed_bounds(&self, joints: &[Mat4]) -> Bounds {
-        let moved = self.joint_bounds.iter().zip(joints);
-        moved.fold(Bounds::EMPTY, |all, (bounds, joint)| {
-            all.union(bounds.transformed(&DAffine3::from_mat4(joint.as_dmat4())))
+    pub fn posed_bounds(&self, deform: &Deform) -> Bounds {
+        let reach: f32 =
+            self.morph_reaches.iter().zip(&deform.weights).map(|(reach, weight)| reach * weight.abs()).sum();
+        if deform.joints.is_empty() {
+            return self.bounds.grown(reach.into());
+        }
+        self.joint_bounds.iter().zip(&deform.joints).fold(Bounds::EMPTY, |all, (bounds, joint)| {
+            all.union(bounds.grown(reach.into()).transformed(&DAffine3::from_mat4(joint.as_dmat4())))
         })
     }
 }

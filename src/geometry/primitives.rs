@@ -4,7 +4,10 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{Mat4, Vec2, Vec3, vec2};
 
-use super::mesh::{Influence, Paint, Point, Triangles};
+use super::{
+    deform::Influence,
+    mesh::{Paint, Point, Triangles},
+};
 
 /// Keeps the outline within a quarter of a pixel up to a radius of 800. Distant shapes are simplified.
 const SEGMENTS: u32 = 128;
@@ -51,7 +54,7 @@ impl Shape {
                     let lower = index >= count / 2;
                     // A quarter of the texture's height goes to each cap, and half to the tube.
                     paint.uv.y = paint.uv.y / 2.0 + if lower { 0.5 } else { 0.0 };
-                    mesh.influences.push(Influence { joints: [lower.into(), 0, 0, 0], weights: [1.0, 0.0, 0.0, 0.0] });
+                    mesh.influences.push(Influence::new([(lower.into(), 1.0)]));
                 }
             }
         }

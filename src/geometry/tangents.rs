@@ -2,14 +2,15 @@
 
 use super::mesh::Triangles;
 
-pub fn with_tangents(triangles: &Triangles) -> Triangles {
-    let mut corners = Corners(triangles.unwelded());
+/// Along the first set of texture coordinates, or the second.
+pub fn with_tangents(triangles: &Triangles, is_second: bool) -> Triangles {
+    let mut corners = Corners(triangles.unwelded(), is_second);
     // Its error type has no values.
     let _ = bevy_mikktspace::generate_tangents(&mut corners);
     corners.0.welded()
 }
 
-struct Corners(Triangles);
+struct Corners(Triangles, bool);
 
 impl bevy_mikktspace::Geometry for Corners {
     fn num_faces(&self) -> usize {
@@ -30,7 +31,8 @@ impl bevy_mikktspace::Geometry for Corners {
 
     /// A normal map's green points up the picture, and our v runs down it.
     fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
-        let uv = self.0.paint[3 * face + corner].uv;
+        let paint = self.0.paint[3 * face + corner];
+        let uv = if self.1 { paint.second_uv } else { paint.uv };
         [uv.x, 1.0 - uv.y]
     }
 

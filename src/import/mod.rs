@@ -1,9 +1,14 @@
 //! Readers of the files that a timeline names. Each gives plain data, or says what is wrong with the file.
 
+mod bvh;
+mod collada;
 mod gltf;
 pub mod model;
+mod obj;
 pub mod picture;
+mod polygons;
 pub mod raster;
+pub mod words;
 
 use std::{collections::BTreeSet, path::Path, sync::Mutex};
 
@@ -29,6 +34,11 @@ impl Reads {
         Ok(bytes)
     }
 
+    /// With every kind of line end as `\n`.
+    pub fn text(&self, path: &Path) -> Result<String> {
+        Ok(encoding_rs::UTF_8.decode(&self.read(path)?).0.replace("\r\n", "\n").replace('\r', "\n"))
+    }
+
     fn note(&self, path: &Path, bytes: &[u8]) {
         let digest = digest::of_parts(&[path.file_name().unwrap_or_default().as_encoded_bytes(), bytes]);
         self.0.lock().expect("inserting cannot panic").insert(digest.into());
@@ -39,13 +49,27 @@ impl Reads {
     }
 }
 
-pub fn is_model(path: &Path) -> bool {
-    matches!(files::extension(path).as_str(), "glb" | "gltf")
+/// Stands in a path's place for the figure that is made in code.
+pub const HUMANOID: &str = "builtin:humanoid";
+
+fn is_humanoid(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(HUMANOID))
 }
 
-pub fn load_model(path: &Path, reads: &Reads) -> Result<Model> {
-    if !is_model(path) {
-        return Err("a model is a .glb or .gltf file; in Blender, use File > Export > glTF 2.0".into());
+pub fn is_model(path: &Path) -> bool {
+    is_humanoid(path) || matches!(files::extension(path).as_str(), "glb" | "gltf" | "obj" | "dae" | "bvh")
+}
+
+/// `variant` is the name of one of a glTF file's sets of materials. Any other name gives its usual set.
+pub fn load_model(path: &Path, variant: Option<&str>, reads: &Reads) -> Result<Model> {
+    match files::extension(path).as_str() {
+        "glb" | "gltf" => gltf::load(path, variant, reads),
+        "obj" => obj::load(path, reads),
+        "dae" => collada::load(path, reads),
+        "bvh" => bvh::load(path, reads),
+        _ if is_humanoid(path) => Ok(crate::figure::humanoid()),
+        _ => Err(format!(
+            "a model is a .glb, .gltf, .obj, .dae or .bvh file, or `{HUMANOID}`; in Blender, use File > Export > glTF 2.0"
+        )),
     }
-    gltf::load(path, reads)
 }

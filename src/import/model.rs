@@ -4,37 +4,43 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
+use super::Result;
 use crate::{
-    anim::{
-        clip::{Clip, Cue, Mix},
-        transform::{Transform, rotation_of},
+    anim::{clip::Clip, skeleton::Skeleton, transform::rotation_of},
+    geometry::{
+        mesh::{Mesh, Triangles},
+        tangents::with_tangents,
     },
-    geometry::mesh::Mesh,
     scene::{
         instant::{Instant, Lamp, Lens, Sun},
-        material::Material,
+        material::{Material, Slot},
     },
 };
 
-#[derive(Debug)]
+pub const MOST_NODES: usize = 1 << 20;
+
+#[derive(Debug, Default)]
 pub struct Model {
+    pub skeleton: Skeleton,
+    /// What each of the skeleton's joints carries.
     pub nodes: Vec<Node>,
-    /// Every node, each after its parent.
-    pub order: Vec<usize>,
-    pub materials: Vec<Material>,
+    pub materials: Vec<(String, Material)>,
     pub skins: Vec<Skin>,
-    pub clips: Vec<Clip>,
+    pub clips: Vec<Arc<Clip>>,
+    /// The names of its other sets of materials.
+    pub variants: Vec<String>,
     /// What the file holds that will not show.
     pub warnings: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Node {
-    pub name: String,
-    pub parent: Option<usize>,
-    pub rest: Transform,
     pub parts: Vec<Part>,
     pub skin: Option<usize>,
+    /// Each morph target's name, and its weight at rest.
+    pub morphs: Vec<(String, f32)>,
+    /// Where it draws its parts, within itself. With none, it draws them once.
+    pub copies: Vec<DAffine3>,
     pub lens: Option<Lens>,
     pub light: Option<Light>,
 }
@@ -77,36 +83,47 @@ pub struct Part {
 #[derive(Debug)]
 pub struct Skin(pub Vec<(usize, DAffine3)>);
 
+impl Part {
+    /// Makes the tangents that a normal map needs, unless the file gave them.
+    pub fn new(triangles: Triangles, material: usize, materials: &[(String, Material)]) -> Self {
+        let maps = &materials[material].1.maps;
+        let triangles = match maps.get(Slot::Normal).or(maps.get(Slot::CoatNormal)) {
+            Some(map) if triangles.points[0].tangent[3] == 0.0 => with_tangents(&triangles, map.is_second),
+            _ => triangles,
+        };
+        Self { mesh: Arc::new(Mesh::new(triangles)), material }
+    }
+}
+
 impl Model {
-    /// `model_from_node` for every node.
-    pub fn pose(&self, mix: &Mix<'_>) -> Vec<DAffine3> {
-        let mut matrices = vec![DAffine3::IDENTITY; self.nodes.len()];
-        for &index in &self.order {
-            let node = &self.nodes[index];
-            let local = mix.pose(index, node.rest).matrix();
-            matrices[index] = node.parent.map_or(local, |parent| matrices[parent] * local);
+    /// Returns its number. The parent was added before.
+    pub fn add_node(&mut self, joint: crate::anim::skeleton::Joint, node: Node) -> Result<usize> {
+        if self.nodes.len() >= MOST_NODES {
+            return Err(format!("it has more than the limit of {MOST_NODES} nodes"));
         }
-        matrices
+        self.nodes.push(node);
+        Ok(self.skeleton.push(joint))
     }
 
-    /// For each node, whether playing these clips ever moves it.
-    pub fn animated_by(&self, cues: &[Cue]) -> Vec<bool> {
-        let mut animated = vec![false; self.nodes.len()];
-        let changes_clips = cues.len() > 1 || cues.iter().any(|cue| cue.blend > 0.0);
-        for clip in cues.iter().map(|cue| &self.clips[cue.clip]) {
-            clip.moved_nodes()
-                .chain(clip.posed_nodes().filter(|_| changes_clips))
-                .for_each(|node| animated[node] = true);
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        let warning = warning.into();
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
         }
-        for &node in &self.order {
-            animated[node] |= self.nodes[node].parent.is_some_and(|parent| animated[parent]);
-        }
-        animated
     }
 
-    /// `model_from_node` for one node, which costs only its ancestors.
-    pub fn pose_of(&self, node: usize, mix: &Mix<'_>) -> DAffine3 {
-        let lineage = std::iter::successors(Some(node), |&index| self.nodes[index].parent);
-        lineage.fold(DAffine3::IDENTITY, |below, index| mix.pose(index, self.nodes[index].rest).matrix() * below)
+    pub fn cameras(&self) -> impl Iterator<Item = &str> {
+        self.skeleton.names().zip(&self.nodes).filter(|(_, node)| node.lens.is_some()).map(|(name, _)| name)
+    }
+
+    pub fn has_meshes(&self) -> bool {
+        self.nodes.iter().any(|node| !node.parts.is_empty())
+    }
+
+    /// For each node, whether a skin hangs on it.
+    pub fn bones(&self) -> Vec<bool> {
+        let mut bones = vec![false; self.nodes.len()];
+        self.skins.iter().flat_map(|skin| &skin.0).for_each(|(joint, _)| bones[*joint] = true);
+        bones
     }
 }

@@ -18,7 +18,7 @@ const MOST_DECODED_BYTES: u64 = 3 << 30;
 /// The content decides the format. The name only helps with TGA, which has no signature.
 pub fn decode(bytes: &[u8], name: &Path) -> Result<DynamicImage> {
     let format = image::guess_format(bytes).or_else(|_| ImageFormat::from_path(name));
-    let format = format.map_err(|_| "it is not a PNG, JPEG, BMP, TGA, Radiance or OpenEXR picture")?;
+    let format = format.map_err(|_| "it is not a PNG, JPEG, BMP, TGA, WebP, Radiance or OpenEXR picture")?;
     let decode = || {
         let mut limits = image::Limits::default();
         (limits.max_image_width, limits.max_image_height) = (Some(LONGEST_SIDE), Some(LONGEST_SIDE));
@@ -37,10 +37,26 @@ pub fn load(path: &Path, reads: &Reads) -> Result<DynamicImage> {
     decode(&reads.read(path)?, path)
 }
 
+fn decode_basis(bytes: &[u8]) -> Result<Texture> {
+    let refusal =
+        |cause: basisu::Error| format!("it is not a whole KTX2 texture in a Basis Universal format: {cause:?}");
+    let transcoder = basisu::Transcoder::new(bytes).map_err(refusal)?;
+    let size = UVec2::from(transcoder.base_dimensions());
+    if size.min_element() == 0 || size.max_element() > LONGEST_SIDE / 2 {
+        return Err(format!("each side of a KTX2 texture is from 1 to {} pixels", LONGEST_SIDE / 2));
+    }
+    let texels = transcoder.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE).map_err(refusal)?;
+    let pixels = texels.as_chunks().0.get(..size.element_product() as usize).ok_or("it is cut short")?;
+    Ok(Texture::new(Grid { size, pixels: pixels.to_vec() }))
+}
+
 pub fn decode_texture(bytes: &[u8], name: &Path) -> Result<Texture> {
+    if bytes.starts_with(b"\xabKTX 20") {
+        return decode_basis(bytes);
+    }
     let picture = decode(bytes, name)?;
     if holds_linear_light(&picture) {
-        return Err("a texture is a PNG, JPEG, BMP or TGA picture".into());
+        return Err("a texture is a PNG, JPEG, BMP, TGA, WebP or KTX2 picture".into());
     }
     let size = UVec2::new(picture.width(), picture.height());
     Ok(Texture::new(Grid { size, pixels: bytemuck::cast_slice(&picture.into_rgba8()).to_vec() }))

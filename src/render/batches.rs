@@ -14,7 +14,7 @@ use super::{
     view::Placed,
 };
 use crate::{
-    geometry::mesh::{Point, Triangles},
+    geometry::mesh::Point,
     scene::{instant::Instance, sampling::Sample},
 };
 
@@ -38,7 +38,10 @@ pub struct Batch {
     pub is_enclosing: bool,
 }
 
-/// One instance's mesh to be skinned, as far as the finest level that any pass draws.
+/// The digests of a mesh and of its pose, and whose it is.
+type PoseKey = ([u8; 32], [u8; 32], Arc<str>, Look);
+
+/// One pose of a mesh, which a crowd's copies share. It is skinned as far as the finest level that any pass draws.
 struct Skinning {
     instance: usize,
     mesh: Arc<GpuMesh>,
@@ -52,7 +55,7 @@ pub struct Batcher<'a> {
     rows: Vec<usize>,
     /// Rows that are drawn a little out of place.
     nudged: HashMap<usize, DAffine3>,
-    skinning: indexmap::IndexMap<(usize, Look), Skinning>,
+    skinning: indexmap::IndexMap<PoseKey, Skinning>,
 }
 
 pub struct Buffers {
@@ -75,10 +78,9 @@ impl<'a> Batcher<'a> {
         let traits = self.scene.material(instance).traits;
         match depth_only {
             _ if traits.cuts_out => Look::Painted,
+            true if traits.is_clear => Look::Painted,
             true => Look::Outline,
-            false if traits.maps.contains(&true) || self.scene.instant.instances[instance].mesh.has_vertex_colors => {
-                Look::Painted
-            }
+            false if traits.maps != 0 || self.scene.instant.instances[instance].mesh.has_vertex_colors => Look::Painted,
             false => Look::Shaded,
         }
     }
@@ -207,19 +209,19 @@ impl<'a> Batcher<'a> {
             let level = mesh.detail.within((tolerance(placed) / placed.scale) as f32);
             let material = if look == Look::Outline { 0 } else { scene.material(index).offset };
             let mirrored = placed.eye_from_mesh.matrix3.determinant() < 0.0;
-            let alone = instance.joints.as_ref().map(|_| index);
-            draws.push(((look, mirrored, material, *instance.mesh.digest.as_bytes(), level, alone), index, mesh));
+            let pose = instance.deform.as_ref().map(|deform| (*deform.digest.as_bytes(), &instance.label));
+            draws.push(((look, mirrored, material, *instance.mesh.digest.as_bytes(), level, pose), index, mesh));
         }
         draws.sort_by_key(|(key, ..)| *key);
         let batch = |alike: &[(_, usize, &Arc<GpuMesh>)]| {
-            let ((look, mirrored, _, _, level, alone), first, mesh): ((_, _, _, _, usize, Option<usize>), _, _) =
+            let ((look, mirrored, _, digest, level, pose), first, mesh): ((_, _, _, _, usize, Option<_>), _, _) =
                 alike[0];
             let (level, start) = (&mesh.detail.levels[level], self.rows.len() as u32);
             self.rows.extend(alike.iter().map(|(_, index, _)| index));
-            let skinned = alone.map(|instance| {
-                let entry = self.skinning.entry((instance, look));
+            let skinned = pose.map(|(pose, label): (_, &Arc<str>)| {
+                let entry = self.skinning.entry((digest, pose, label.clone(), look));
                 let number = entry.index();
-                let skinning = entry.or_insert_with(|| Skinning { instance, mesh: mesh.clone(), vertices: 0 });
+                let skinning = entry.or_insert_with(|| Skinning { instance: first, mesh: mesh.clone(), vertices: 0 });
                 skinning.vertices = skinning.vertices.max(level.vertices);
                 number
             });
@@ -260,13 +262,9 @@ impl<'a> Batcher<'a> {
         let matrices = matrices.map(|matrix| glam::DMat4::from(matrix).as_mat4());
         let rows: Vec<[[f32; 4]; 3]> = matrices.map(|matrix| [0, 1, 2].map(|row| matrix.row(row).to_array())).collect();
         let skin = |Skinning { instance, mesh, vertices }: &Skinning| {
-            let joints = instances[*instance].joints.as_deref().unwrap_or_default();
-            let Triangles { points, influences, .. } = &mesh.detail.triangles;
-            let posed: Vec<Point> = points[..*vertices]
-                .iter()
-                .zip(influences)
-                .map(|(point, influence)| influence.apply(point, joints))
-                .collect();
+            let (deform, triangles) = (&instances[*instance].deform, &mesh.detail.triangles);
+            let posed: Vec<Point> =
+                deform.iter().flat_map(|deform| (0..*vertices).map(|vertex| deform.apply(triangles, vertex))).collect();
             gpu.buffer("skinned points", wgpu::BufferUsages::VERTEX, &posed)
         };
         let skinning: Vec<&Skinning> = self.skinning.values().collect();

@@ -70,7 +70,8 @@ impl Cascades {
         let light_from_eye = DMat3::from_cols(x, toward_sun.cross(x), toward_sun).transpose();
         let in_light =
             |each: &Placed| each.bounds.transformed(&(DAffine3::from_mat3(light_from_eye) * each.eye_from_mesh));
-        let boxes: Vec<Bounds> = placed.iter().map(in_light).collect();
+        let boxes: Vec<Bounds> =
+            placed.iter().map(|each| if each.is_spare { Bounds::EMPTY } else { in_light(each) }).collect();
 
         let mut list = Vec::new();
         for [start, end, sharpest] in slices(scene, sample.choice[0]) {

@@ -84,7 +84,7 @@ impl Gpu {
             )));
         }
         let request = wgpu::DeviceDescriptor {
-            required_features: NEEDED,
+            required_features: NEEDED | adapter.0.features() & wgpu::Features::POLYGON_MODE_LINE,
             required_limits: adapter.0.limits(),
             ..Default::default()
         };

@@ -158,7 +158,7 @@ impl Lamps {
         meshes: &mut MeshPass,
         resources: &Resources<'_>,
     ) {
-        let mut pass = targets::begin_pass(encoder, "lamp shadows", &[], atlas, true);
+        let mut pass = targets::begin_pass(encoder, "lamp shadows", &[], atlas, targets::Depth::Clear);
         for (corner, view, batches) in &self.maps {
             pass.set_viewport(corner.x as f32, corner.y as f32, self.side as f32, self.side as f32, 0.0, 1.0);
             pass.set_scissor_rect(corner.x, corner.y, self.side, self.side);

@@ -44,6 +44,10 @@ pub struct Layer {
     pub has_fog: bool,
     pub has_sheet: bool,
     pub has_glass: bool,
+    pub has_layers: bool,
+    pub has_clear: bool,
+    pub is_behind: bool,
+    pub shows_normals: bool,
     pub hides_sky: bool,
     pub is_reflected: bool,
 }
@@ -60,6 +64,8 @@ pub struct Inputs<'a> {
     pub stencil: Option<&'a wgpu::TextureView>,
     pub transmittance: Option<&'a wgpu::TextureView>,
     pub environments: Option<&'a wgpu::TextureView>,
+    pub layers: Option<&'a wgpu::TextureView>,
+    pub behind: Option<&'a wgpu::TextureView>,
 }
 
 pub struct LightPass {
@@ -81,14 +87,19 @@ impl LightPass {
         let loaded = [Depth, Uint, plain, Depth, Depth, Uint, plain, plain].map(texture_binding);
         let inputs_layout = gpu.layout(
             "lighting",
-            &[&[FILTERED, SAMPLER, FILTERED, FILTERED, SAMPLER][..], &loaded, &[FILTERED]].concat(),
+            &[
+                &[FILTERED, SAMPLER, FILTERED, FILTERED, SAMPLER][..],
+                &loaded,
+                &[FILTERED, texture_binding(Uint), texture_binding(plain)],
+            ]
+            .concat(),
         );
         let table = reflectance::table();
         Self {
             module: shaders::module(&gpu.device, "glass"),
             layout: gpu.pipeline_layout(&[uniforms, &inputs_layout]),
             inputs_layout,
-            reflectance: gpu.texture("reflectance", table.size, wgpu::TextureFormat::Rg16Float, 1, &table.pixels),
+            reflectance: gpu.texture("reflectance", table.size, wgpu::TextureFormat::Rgba16Float, 1, &table.pixels),
             blank: gpu.texture("blank", UVec2::ONE, wgpu::TextureFormat::Rgba8Unorm, 1, &[0, 0, 0, u8::MAX]),
             bilinear: materials::sampler(gpu, Sampling { wrap: [Wrap::Clamp; 2], blocky: false }),
             around_panorama: materials::sampler(gpu, Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], blocky: false }),
@@ -118,6 +129,8 @@ impl LightPass {
             stencil,
             transmittance,
             environments,
+            inputs.layers.unwrap_or(surfaces),
+            inputs.behind.unwrap_or(&self.blank),
         ];
         gpu.bind(&self.inputs_layout, filtered.into_iter().chain(loaded.map(TextureView)))
     }
@@ -127,12 +140,32 @@ impl LightPass {
         let Layer { is_reflected, has_fog, tints, .. } = layer;
         let layer = match stroke {
             Stroke::LightSurface => Layer { has_backdrop: false, hides_sky: false, ..layer },
-            Stroke::ShowSky if has_fog => Layer { has_emission: false, has_sheet: false, ..layer },
-            Stroke::ShowSky => {
-                let Layer { is_first, has_backdrop, has_air, has_glass, hides_sky, .. } = layer;
-                Layer { is_first, has_backdrop, has_air, has_glass, hides_sky, is_reflected, ..Layer::default() }
+            Stroke::ShowSky if has_fog => {
+                Layer { has_layers: false, has_clear: false, has_emission: false, has_sheet: false, ..layer }
             }
-            Stroke::LightShard => Layer { has_emission: false, softens: false, lamps_soften: false, ..layer },
+            Stroke::ShowSky => {
+                let Layer { is_first, has_backdrop, has_air, has_glass, hides_sky, is_behind, shows_normals, .. } =
+                    layer;
+                Layer {
+                    is_first,
+                    has_backdrop,
+                    has_air,
+                    has_glass,
+                    hides_sky,
+                    is_behind,
+                    shows_normals,
+                    is_reflected,
+                    ..Layer::default()
+                }
+            }
+            Stroke::LightShard => Layer {
+                has_layers: false,
+                has_clear: false,
+                has_emission: false,
+                softens: false,
+                lamps_soften: false,
+                ..layer
+            },
             Stroke::LetThrough => Layer { is_reflected, ..Layer::default() },
             Stroke::CutStencil => Layer { is_reflected, has_fog, tints, ..Layer::default() },
         };
@@ -163,6 +196,10 @@ impl Layer {
             ("HAS_FOG", self.has_fog.into()),
             ("HAS_SHEET", self.has_sheet.into()),
             ("HAS_GLASS", self.has_glass.into()),
+            ("HAS_LAYERS", self.has_layers.into()),
+            ("HAS_CLEAR", self.has_clear.into()),
+            ("IS_BEHIND", self.is_behind.into()),
+            ("SHOWS_NORMALS", self.shows_normals.into()),
             ("HIDES_SKY", self.hides_sky.into()),
             ("IS_REFLECTED", self.is_reflected.into()),
         ];

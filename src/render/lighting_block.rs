@@ -8,7 +8,7 @@ use super::{
     sheets::{SheetBlock, Sheets},
     skies::SkyBlock,
     sunlight::{ShadowBlock, Sunlight},
-    view::View,
+    view::{View, Window},
 };
 use crate::scene::{
     instant::{Air, Fog, Instant, MOST_TINTS},
@@ -34,6 +34,7 @@ pub struct LightingBlock {
     environment_scale: f32,
     glow: [f32; 4],
     pixel_size: [f32; 4],
+    behind_window: [f32; 4],
     sky: SkyBlock,
     air: AirBlock,
     fog: [f32; 8],
@@ -111,6 +112,11 @@ impl LightingBlock {
     pub fn with_sun(self, sun: &Sunlight, view: &View, sample: &Sample) -> Self {
         let shadow = sun.shadow_block(view, sample);
         Self { toward_sun: sun.direction.as_vec3(), sun_blur: sun.blur, illuminance: sun.illuminance, shadow, ..self }
+    }
+
+    pub fn with_behind(self, window: Window) -> Self {
+        let (first, last) = (window.min.as_vec2() + 0.5, window.max.as_vec2() - 0.5);
+        Self { behind_window: [first.x, first.y, last.x, last.y], ..self }
     }
 
     pub fn with_lamps(mut self, lamps: &[LampBlock]) -> Self {

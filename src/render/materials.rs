@@ -13,10 +13,10 @@ use crate::{
     color::{linear_from_srgb8, srgb_from_linear},
     digest::Digest,
     picture::Grid,
-    scene::material::{Alpha, Material, Sampling, Texture, Wrap},
+    scene::material::{Alpha, Layers, Material, Sampling, Slot, Texture, Wrap},
 };
 
-/// `Material` in mesh.wgsl.
+/// `Material` in material.wgsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Block {
@@ -27,29 +27,44 @@ struct Block {
     metallic: f32,
     specular: f32,
     cutoff: f32,
-    uv_scale: [f32; 2],
     normal_scale: f32,
     occlusion_strength: f32,
+    clearness: f32,
+    ior: f32,
+    specular_color: Vec3,
+    coat: f32,
+    sheen: Vec3,
+    sheen_roughness: f32,
+    absorption: Vec3,
+    thickness: f32,
+    coat_roughness: f32,
+    coat_normal_scale: f32,
+    transmission: f32,
+    padding: f32,
+    placings: [[[f32; 4]; 2]; Slot::COUNT],
 }
 
 /// What a pipeline must know of a material.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Traits {
-    pub maps: [bool; 5],
+    /// A bit for each slot.
+    pub maps: u16,
     pub cuts_out: bool,
     pub double_sided: bool,
+    pub is_clear: bool,
 }
 
 /// A material, ready to draw with during one sample.
 pub struct Bound {
     pub traits: Traits,
     pub emits: bool,
+    pub has_layers: bool,
     /// Of its block among the uniforms. Equal materials share one, so that their instances draw together.
     pub offset: u32,
     pub maps: wgpu::BindGroup,
 }
 
-type MapsKey = [Option<(Digest, Sampling)>; 5];
+type MapsKey = Vec<(Slot, Digest, Sampling)>;
 
 pub struct Materials {
     pub layout: wgpu::BindGroupLayout,
@@ -63,7 +78,7 @@ pub struct Materials {
 impl Materials {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
-            layout: gpu.layout("maps", &[[FILTERED, SAMPLER]; 5].concat()),
+            layout: gpu.layout("maps", &[[FILTERED, SAMPLER]; Slot::COUNT].concat()),
             blank: gpu.texture("blank", UVec2::ONE, wgpu::TextureFormat::Rgba8Unorm, 1, &[u8::MAX; 4]),
             textures: HashMap::new(),
             samplers: HashMap::new(),
@@ -74,23 +89,26 @@ impl Materials {
     pub fn bind(&mut self, gpu: &Gpu, materials: &[Material], uniforms: &mut Uniforms) -> Vec<Bound> {
         let mut offsets = HashMap::new();
         let bind = |material: &Material| {
-            let key: MapsKey = material.maps.all().map(|map| map.map(|map| (map.texture.digest, map.sampling)));
+            let key: MapsKey =
+                material.maps.all().map(|(slot, map)| (slot, map.texture.digest, map.sampling)).collect();
             let traits = Traits {
-                maps: key.map(|map| map.is_some()),
+                maps: key.iter().map(|(slot, ..)| 1 << *slot as u16).sum(),
+                is_clear: material.is_clear(),
                 cuts_out: material.alpha != Alpha::Opaque,
                 double_sided: material.double_sided,
             };
             let block = block_of(material);
-            let bits: [u32; 16] = bytemuck::cast(block);
+            let bits = bytemuck::bytes_of(&block).to_vec();
             if !self.groups.contains_key(&key) {
                 let group = self.bind_maps(gpu, material);
-                self.groups.insert(key, group);
+                self.groups.insert(key.clone(), group);
             }
             Bound {
                 traits,
                 emits: material.unlit || material.emission != Vec3::ZERO,
-                offset: *offsets.entry((bits, key, traits)).or_insert_with(|| uniforms.push(&block)),
+                has_layers: material.has_layers(),
                 maps: self.groups[&key].clone(),
+                offset: *offsets.entry((bits, key, traits)).or_insert_with(|| uniforms.push(&block)),
             }
         };
         materials.iter().map(bind).collect()
@@ -98,8 +116,14 @@ impl Materials {
 
     fn bind_maps(&mut self, gpu: &Gpu, material: &Material) -> wgpu::BindGroup {
         let mut pairs = Vec::new();
-        for (slot, map) in material.maps.all().into_iter().enumerate() {
-            let (srgb, sampling) = (slot < 2, map.map(|map| map.sampling).unwrap_or_default());
+        for index in 0..Slot::COUNT {
+            let (srgb, map) = material
+                .maps
+                .all()
+                .find(|(slot, _)| *slot as usize == index)
+                .map(|(slot, map)| (slot.holds_srgb(), map))
+                .unzip();
+            let (srgb, sampling) = (srgb == Some(true), map.map(|map| map.sampling).unwrap_or_default());
             let view = map.map_or(&self.blank, |map| {
                 self.textures.entry((map.texture.digest, srgb)).or_insert_with(|| upload(gpu, &map.texture, srgb))
             });
@@ -113,6 +137,23 @@ impl Materials {
 }
 
 fn block_of(material: &Material) -> Block {
+    let mut placings = [[[0.0; 4]; 2]; Slot::COUNT];
+    for (slot, map) in material.maps.all() {
+        let [a, b, c, d, x, y] = (glam::Affine2::from_scale(material.uv_scale) * map.transform).to_cols_array();
+        placings[slot as usize] = [[a, b, c, d], [x, y, map.is_second.into(), 0.0]];
+    }
+    let Layers {
+        ior,
+        specular_color,
+        coat,
+        coat_roughness,
+        coat_normal_scale,
+        sheen,
+        sheen_roughness,
+        transmission,
+        thickness,
+        absorption,
+    } = material.layers;
     Block {
         color: material.color.into(),
         emission: material.emission,
@@ -125,7 +166,19 @@ fn block_of(material: &Material) -> Block {
             Alpha::Mask(cutoff) => cutoff.max(0.0),
             Alpha::Blend => -1.0,
         },
-        uv_scale: material.uv_scale.into(),
+        clearness: material.clearness(),
+        ior,
+        specular_color,
+        coat,
+        sheen,
+        sheen_roughness,
+        absorption,
+        thickness,
+        coat_roughness,
+        coat_normal_scale,
+        transmission,
+        padding: 0.0,
+        placings,
         normal_scale: material.normal_scale,
         occlusion_strength: material.occlusion_strength,
     }

@@ -46,6 +46,11 @@ impl ViewBlock {
         }
     }
 
+    /// A little nearer, so that wires win over their own faces.
+    pub fn for_wires(self, view: &View) -> Self {
+        self.through(DMat4::from_scale(glam::DVec3::new(1.0, 1.0, 1.002)) * view.clip_from_eye)
+    }
+
     /// For a shadow map.
     pub fn through(self, clip_from_eye: DMat4) -> Self {
         Self { clip_from_eye: clip_from_eye.as_mat4().to_cols_array(), ..self }
@@ -56,13 +61,21 @@ impl ViewBlock {
     }
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Surfacing {
+    /// Whether these targets are attached.
+    pub emission: bool,
+    pub layers: bool,
+    pub is_reflected: bool,
+    /// Debug views.
+    pub is_wire: bool,
+    pub shows_levels: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Output {
     Depth,
-    Surfaces {
-        emission: bool,
-        is_reflected: bool,
-    },
+    Surfaces(Surfacing),
     /// For a compositor's passes.
     Data,
 }
@@ -177,7 +190,7 @@ impl Variant {
         };
         let rows = wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4];
         let point = wgpu::vertex_attr_array![3 => Float32x3, 4 => Float32x3, 5 => Float32x4];
-        let paint = wgpu::vertex_attr_array![6 => Float32x2, 7 => Float32x4];
+        let paint = wgpu::vertex_attr_array![6 => Float32x4, 7 => Float32x4];
         let later_rows = wgpu::vertex_attr_array![8 => Float32x4, 9 => Float32x4, 10 => Float32x4];
         let later_point = wgpu::vertex_attr_array![11 => Float32x3];
         let point_stride = if self.look == Look::Ground { size_of::<glam::Vec3>() } else { size_of::<Point>() };
@@ -191,28 +204,27 @@ impl Variant {
         .map(|(used, stride, step_mode, attributes)| {
             used.then_some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
         });
-        let names = [
-            "HAS_COLOR_MAP",
-            "HAS_EMISSION_MAP",
-            "HAS_METAL_ROUGH_MAP",
-            "HAS_NORMAL_MAP",
-            "HAS_OCCLUSION_MAP",
-            "CUTS_OUT",
-            "IS_REFLECTED",
+        let surfacing = if let Output::Surfaces(surfacing) = self.output { surfacing } else { Surfacing::default() };
+        let constants: [(&str, f64); _] = [
+            ("MAPS", self.traits.maps.into()),
+            ("CUTS_OUT", self.traits.cuts_out.into()),
+            ("IS_CLEAR", self.traits.is_clear.into()),
+            ("IS_REFLECTED", surfacing.is_reflected.into()),
+            ("HAS_LAYERS", surfacing.layers.into()),
+            ("IS_WIRE", surfacing.is_wire.into()),
+            ("SHOWS_LEVELS", surfacing.shows_levels.into()),
         ];
-        let switches = self
-            .traits
-            .maps
-            .into_iter()
-            .chain([self.traits.cuts_out, matches!(self.output, Output::Surfaces { is_reflected: true, .. })]);
-        let constants: Vec<(&str, f64)> = names.into_iter().zip(switches.map(f64::from)).collect();
         let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let targets = match self.output {
             Output::Depth => vec![],
-            Output::Surfaces { emission: false, .. } => vec![Some(targets::SURFACE.into())],
-            Output::Surfaces { emission: true, .. } | Output::Data => {
-                vec![Some(targets::SURFACE.into()), Some(targets::LIGHT.into())]
+            Output::Surfaces(Surfacing { emission, layers, .. }) => {
+                vec![
+                    Some(targets::SURFACE.into()),
+                    emission.then(|| targets::LIGHT.into()),
+                    layers.then(|| targets::SURFACE.into()),
+                ]
             }
+            Output::Data => vec![Some(targets::SURFACE.into()), Some(targets::LIGHT.into())],
         };
         gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(fragment.unwrap_or(vertex)),
@@ -225,6 +237,7 @@ impl Variant {
             },
             primitive: wgpu::PrimitiveState {
                 front_face: if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
+                polygon_mode: if surfacing.is_wire { wgpu::PolygonMode::Line } else { wgpu::PolygonMode::Fill },
                 cull_mode: (!self.traits.double_sided).then_some(wgpu::Face::Back),
                 ..Default::default()
             },

@@ -76,7 +76,7 @@ impl Meshes {
                 if look == Look::Painted { &triangles.paint } else { &[] },
             );
             let indices = gpu.buffer("indices", wgpu::BufferUsages::INDEX, &triangles.indices);
-            if triangles.influences.is_empty() {
+            if triangles.is_rigid() {
                 detail.triangles = Triangles::default();
             }
             (key, Arc::new(GpuMesh { detail, points, paint, indices }))

@@ -4,6 +4,7 @@
 
 mod batches;
 mod cascades;
+mod culling;
 mod device;
 mod lamps;
 mod light_pass;
@@ -31,6 +32,7 @@ mod view;
 
 use std::collections::VecDeque;
 
+use culling::Interest;
 pub use device::Adapter;
 use device::Gpu;
 use glam::Vec4;
@@ -49,6 +51,7 @@ use crate::{
     error::{Error, Result},
     picture::Picture,
     scene::{
+        debug::DebugView,
         instant::{Framing, Instant},
         sampling::{self, Sample},
     },
@@ -56,6 +59,8 @@ use crate::{
 
 /// The CPU prepares this many samples ahead of the GPU.
 const SAMPLES_IN_FLIGHT: usize = 2;
+/// Instances in crowds.
+const MOST_KEPT_STILL: usize = 200_000;
 
 /// Mesh instances in the camera's own view, at the middle of the shutter.
 #[derive(Clone, Copy, Debug, Default)]
@@ -113,6 +118,11 @@ impl Renderer {
                 self.gpu.longest_side()
             )));
         }
+        if framing.debug.has(DebugView::Wireframe)
+            && !self.gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE)
+        {
+            return Err(Error::machine(format!("{} cannot draw wireframes", self.adapter())));
+        }
         self.guarded(|this| this.sum_samples(framing, instant_of))
     }
 
@@ -126,11 +136,18 @@ impl Renderer {
     fn sum_samples(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<(Picture, Counts)> {
         let mut in_flight = VecDeque::new();
         let mut counts = Counts::default();
-        let [middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(&instant_of);
+        let [mut middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(&instant_of);
+        if !middle.crowds.is_empty() {
+            // Bounce light keeps its work between frames only if it is given the same still things in each.
+            let keeps_still = middle.crowds.iter().map(|crowd| crowd.count).sum::<usize>() <= MOST_KEPT_STILL;
+            let interest = Interest::new(&middle, framing, &Sample::CENTRE);
+            middle.muster(false, |sphere, moves| !moves && keeps_still || interest.holds(sphere));
+        }
         let sheets = self.make_sheets(framing, &middle, &last)?;
         drop((middle, last));
         for sample in sampling::samples(framing.samples) {
-            let (commands, seen) = self.draw_sample(framing, &instant_of(&sample), &sample, &sheets);
+            let instant = mustered(instant_of(&sample), framing, &sample);
+            let (commands, seen) = self.draw_sample(framing, &instant, &sample, &sheets);
             if sample.index == framing.samples / 2 {
                 counts = seen;
             }
@@ -144,6 +161,14 @@ impl Renderer {
         self.tiles.end_frame();
         Ok((picture, counts))
     }
+}
+
+fn mustered(mut instant: Instant, framing: &Framing, sample: &Sample) -> Instant {
+    if !instant.crowds.is_empty() {
+        let interest = Interest::new(&instant, framing, sample);
+        instant.muster(!framing.culling, |sphere, _| interest.holds(sphere));
+    }
+    instant
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Data for a compositor: depth, normals, motion, and which object covers how much of each pixel.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use glam::{DVec2, DVec4, UVec2, Vec2, Vec3, Vec4};
 use indexmap::IndexSet;
@@ -8,9 +8,11 @@ use indexmap::IndexSet;
 use super::{
     Renderer,
     batches::Batcher,
+    culling::Interest,
     mesh_pass::{Output, Resources, ViewBlock},
+    mustered,
     sample_scene::SampleScene,
-    targets::{begin_pass, color_attachment, read_back},
+    targets::{Depth, begin_pass, color_attachment, read_back},
     uniforms::Uniforms,
     view::View,
 };
@@ -69,7 +71,10 @@ impl Renderer {
     ) -> Result<Passes> {
         let mut passes = Passes::default();
         if wanted.iter().any(|pass| *pass != Pass::Id) {
-            let [centre, next] = centre_and_next();
+            let [mut centre, mut next] = centre_and_next();
+            let (interest, mut choices) = (Interest::new(&centre, framing, &Sample::CENTRE), VecDeque::new());
+            centre.muster(false, |sphere, _| *choices.push_back_mut(interest.holds(sphere)));
+            next.muster(false, |_, _| choices.pop_front().unwrap_or(false));
             let (data, _) = self.guarded(|this| this.draw_data(framing, [&centre, &next], &Sample::CENTRE))?;
             let [view, later] =
                 [&centre, &next].map(|instant| View::new(&instant.camera, framing.size, &Sample::CENTRE));
@@ -109,7 +114,7 @@ impl Renderer {
     fn render_mattes(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<Mattes> {
         let mut mattes = Mattes { names: IndexSet::new(), ranks: Grid::filled(framing.size, [(0, 0.0); MATTE_RANKS]) };
         for sample in sampling::samples(framing.samples) {
-            let instant = instant_of(&sample);
+            let instant = mustered(instant_of(&sample), framing, &sample);
             // What is out of view is named too, so that a compositor can pick it on any frame.
             mattes.names.extend(instant.instances.iter().map(|each| each.label.clone()));
             let (data, labels) = self.draw_data(framing, [&instant, &instant], &sample)?;
@@ -168,7 +173,7 @@ impl Renderer {
             "data",
             &[color_attachment(&data, true), color_attachment(&normals, true)],
             &depth,
-            true,
+            Depth::Clear,
         );
         self.mesh_pass.draw(&mut pass, &resources, Output::Data, view_block, &batches);
         drop(pass);

@@ -1,4 +1,4 @@
-//! The table of how much light GGX reflects in all, which brdf.wgsl uses to conserve energy.
+//! The table of how much light GGX and sheen reflect in all, which brdf.wgsl uses to conserve energy.
 
 use std::f32::consts::TAU;
 
@@ -8,12 +8,27 @@ use crate::picture::Grid;
 
 const SIZE: u32 = 32;
 const SAMPLES: u32 = 512;
+const SMOOTHEST_SHEEN: f32 = 0.15;
 
-pub fn table() -> Grid<[half::f16; 2]> {
+pub fn table() -> Grid<[half::f16; 4]> {
     Grid::from_fn(UVec2::splat(SIZE), |x, y| {
         let [root, roughness] = [x, y].map(|index| index as f32 / (SIZE - 1) as f32);
-        scale_and_bias((root * root).max(0.001), roughness * roughness).to_array().map(half::f16::from_f32)
+        let n_dot_v = (root * root).max(0.001);
+        let sheen = sheen_albedo(n_dot_v, roughness.max(SMOOTHEST_SHEEN).powi(2));
+        scale_and_bias(n_dot_v, roughness * roughness).extend(sheen).extend(0.0).to_array().map(half::f16::from_f32)
     })
+}
+
+/// Sums brdf.wgsl's sheen over an even spread of lights.
+fn sheen_albedo(n_dot_v: f32, alpha: f32) -> f32 {
+    let view = Vec3::new((1.0 - n_dot_v * n_dot_v).sqrt(), 0.0, n_dot_v);
+    let sample = |index: u32| {
+        let z = (index as f32 + 0.5) / SAMPLES as f32;
+        let light = (Vec2::from_angle(TAU * (index as f32 * 0.618_034).fract()) * (1.0 - z * z).sqrt()).extend(z);
+        let sine = (light + view).normalize().truncate().length();
+        (2.0 + alpha.recip()) * sine.powf(alpha.recip()) * z / (4.0 * (z + n_dot_v * (1.0 - z)))
+    };
+    ((0..SAMPLES).map(sample).sum::<f32>() / SAMPLES as f32).min(1.0)
 }
 
 /// Samples the visible normals (Dupuy and Benyoub, 2023), which leaves only the shadowing as a weight.

@@ -4,25 +4,29 @@ use glam::UVec2;
 
 use super::{
     Counts, Renderer,
-    batches::Batcher,
+    batches::{Batch, Batcher},
     cascades,
     lamps::Lamps,
     light_pass::{Inputs, Layer, Stroke},
     lighting_block::{LAMPS_A_PASS, LightingBlock},
-    mesh_pass::{Output, Resources, ViewBlock},
+    mesh_pass::{Output, Resources, Surfacing, ViewBlock},
     outlooks::{Outlook, outlooks},
     pane_mesh::PaneMesh,
     sample_scene::SampleScene,
     sheets::Sheets,
     sunlight::{ShadowDraws, Sunlight},
-    targets::{attachment_from, begin_pass, color_attachment},
+    targets::{Depth, attachment_from, begin_pass, color_attachment},
     uniforms::Uniforms,
-    view::View,
+    view::{View, Window},
 };
 use crate::scene::{
+    debug::DebugView,
     instant::{Framing, Instant},
     sampling::Sample,
 };
+
+/// Around clear surfaces, for what they refract and blur, as a share of the picture's height.
+const BEHIND_MARGIN: f64 = 0.1;
 
 /// What the views of one sample share.
 struct Shared<'a> {
@@ -82,7 +86,8 @@ impl Renderer {
         parent: &Drawn,
     ) -> wgpu::TextureView {
         let stencil = self.targets.stencils[outlook.path.len()].sized(&self.gpu, outlook.view.size);
-        let mut pass = begin_pass(encoder, "stencil", &[color_attachment(&stencil, true)], &parent.depth, false);
+        let mut pass =
+            begin_pass(encoder, "stencil", &[color_attachment(&stencil, true)], &parent.depth, Depth::TestOnly);
         if let Some(panes) = &parent.panes {
             outlook.view.window.scissor(&mut pass);
             pass.set_bind_group(0, &parent.uniforms, &[parent.block]);
@@ -108,8 +113,18 @@ impl Renderer {
         );
         let (drawn, mut batcher) = (scene.in_view(framing.culling), Batcher::new(&scene));
         let batches = batcher.batch_for_view(&self.gpu, &mut self.meshes, &drawn, sample);
+        let (clear, opaque): (Vec<Batch>, Vec<Batch>) =
+            batches.into_iter().partition(|batch| scene.material(batch.drawable).traits.is_clear);
+        let seen = || {
+            drawn
+                .iter()
+                .filter(|&&index| scene.placed[index].in_view)
+                .map(|&index| (&scene.placed[index], scene.material(index)))
+        };
+        let seen_through = seen().filter(|(_, material)| material.traits.is_clear).map(|(placed, _)| placed);
+        let behind_window = view.window_around(seen_through, f64::from(view.size.y) * BEHIND_MARGIN);
         let plain = ViewBlock::new(view, sample, framing.samples);
-        let view_block = uniforms.push(&plain);
+        let (view_block, wire_block) = (uniforms.push(&plain), uniforms.push(&plain.for_wires(view)));
         if !is_reflected {
             shared.lamps.plan(
                 (&self.gpu, &mut self.meshes),
@@ -132,7 +147,10 @@ impl Renderer {
             tints: instant.tints(view.eye).count() as u8,
             has_panorama: instant.sky.light.panorama.is_some(),
             has_backdrop: instant.sky.backdrop.panorama.is_some(),
-            has_emission: drawn.iter().any(|&index| scene.placed[index].in_view && scene.material(index).emits),
+            has_emission: seen().any(|(_, material)| material.emits),
+            has_layers: seen().any(|(_, material)| material.has_layers),
+            has_clear: seen().any(|(_, material)| material.traits.is_clear),
+            shows_normals: framing.debug.has(DebugView::Normals),
             has_air: instant.sky.air.is_some(),
             has_fog: instant.fog.is_some(),
             has_sheet: sheet.is_some(),
@@ -141,7 +159,7 @@ impl Renderer {
             is_reflected,
             ..Layer::default()
         };
-        let lights = self.plan_lights(shared, (outlook, &scene), &mut batcher, &mut uniforms, layer);
+        let lights = self.plan_lights(shared, (outlook, &scene), &mut batcher, &mut uniforms, (layer, behind_window));
 
         let (gpu, encoder, targets) = (&self.gpu, &mut shared.encoder, &mut self.targets);
         let (uniforms, buffers) = (uniforms.upload(gpu, &self.uniforms_layout), batcher.upload(gpu));
@@ -149,6 +167,8 @@ impl Renderer {
         let [surfaces, depth, sum] = [&mut targets.surfaces, &mut targets.depths[outlook.path.len()], &mut targets.sum]
             .map(|target| target.sized(gpu, view.size));
         let emission = layer.has_emission.then(|| targets.emission.sized(gpu, view.size));
+        let layers = layer.has_layers.then(|| targets.layers.sized(gpu, view.size));
+        let behind = layer.has_clear.then(|| targets.behind.sized(gpu, view.size));
         let transmittance = layer.has_glass.then(|| targets.transmittance.sized(gpu, view.size));
         let atlas_sizes = lights.iter().flat_map(|light| &light.sun).map(|(sun, _)| sun.cascades.atlas_size);
         let sun_shadows =
@@ -164,29 +184,80 @@ impl Renderer {
             stencil,
             transmittance: None,
             environments: sheets.environments.as_ref(),
+            layers: layers.as_ref(),
+            behind: None,
         };
-        let inputs =
-            self.light_pass.bind(gpu, &self.skies, Inputs { transmittance: transmittance.as_ref(), ..before_glass });
+        let inputs = self.light_pass.bind(
+            gpu,
+            &self.skies,
+            Inputs { transmittance: transmittance.as_ref(), behind: behind.as_ref(), ..before_glass },
+        );
 
         if !is_reflected && !shared.lamps.is_empty() {
             shared.lamps.draw_shadows(encoder, &lamp_shadows, &mut self.mesh_pass, &resources);
         }
         // Only pixels that a surface covers are read, so these need no clearing.
-        let attachments: Vec<_> =
-            [&surfaces].into_iter().chain(&emission).map(|target| color_attachment(target, false)).collect();
-        let mut pass = begin_pass(encoder, "surfaces", &attachments, &depth, true);
-        view.window.scissor(&mut pass);
-        self.mesh_pass.draw(
-            &mut pass,
-            &resources,
-            Output::Surfaces { emission: layer.has_emission, is_reflected },
-            view_block,
-            &batches,
-        );
-        drop(pass);
+        let attachments =
+            [Some(&surfaces), emission.as_ref(), layers.as_ref()].map(|target| color_attachment(target?, false));
+        let shows_levels = framing.debug.has(DebugView::Levels);
+        let surfacing = Surfacing {
+            emission: layer.has_emission,
+            layers: layer.has_layers,
+            is_reflected,
+            is_wire: false,
+            shows_levels,
+        };
+        let draw_surfaces =
+            |encoder: &mut wgpu::CommandEncoder, meshes: &mut super::MeshPass, usage: Depth, batches: &[Batch]| {
+                let mut pass = begin_pass(encoder, "surfaces", &attachments, &depth, usage);
+                view.window.scissor(&mut pass);
+                meshes.draw(&mut pass, &resources, Output::Surfaces(surfacing), view_block, batches);
+                if framing.debug.has(DebugView::Wireframe) {
+                    meshes.draw(
+                        &mut pass,
+                        &resources,
+                        Output::Surfaces(Surfacing { is_wire: true, ..surfacing }),
+                        wire_block,
+                        batches,
+                    );
+                }
+            };
+        draw_surfaces(encoder, &mut self.mesh_pass, Depth::Clear, &opaque);
+        if let Some(behind) = &behind {
+            let inputs = self.light_pass.bind(gpu, &self.skies, before_glass);
+            for LightDraw { block, layer, sun } in &lights {
+                if let Some((sun, draws)) = sun {
+                    sun.draw_shadows(encoder, &sun_shadows, &mut self.mesh_pass, &resources, draws);
+                }
+                let mut pass =
+                    begin_pass(encoder, "behind", &[color_attachment(behind, layer.is_first)], &depth, Depth::TestOnly);
+                behind_window.scissor(&mut pass);
+                pass.set_bind_group(0, &uniforms, &[*block]);
+                pass.set_bind_group(1, &inputs, &[]);
+                let layer = Layer {
+                    is_behind: true,
+                    has_clear: false,
+                    has_fog: false,
+                    has_glass: false,
+                    hides_sky: false,
+                    ..*layer
+                };
+                for stroke in [Stroke::LightSurface].into_iter().chain(layer.is_first.then_some(Stroke::ShowSky)) {
+                    self.light_pass.choose(gpu, &mut pass, stroke, layer);
+                    pass.draw(0..3, 0..1);
+                }
+            }
+            draw_surfaces(encoder, &mut self.mesh_pass, Depth::Keep, &clear);
+        }
+
         if let (Some(panes), Some(target)) = (&panes, &transmittance) {
-            let mut pass =
-                begin_pass(encoder, "glass", &[attachment_from(target, Some(wgpu::Color::WHITE))], &depth, false);
+            let mut pass = begin_pass(
+                encoder,
+                "glass",
+                &[attachment_from(target, Some(wgpu::Color::WHITE))],
+                &depth,
+                Depth::TestOnly,
+            );
             view.window.scissor(&mut pass);
             pass.set_bind_group(0, &uniforms, &[lights[0].block]);
             pass.set_bind_group(1, &self.light_pass.bind(gpu, &self.skies, before_glass), &[]);
@@ -195,11 +266,13 @@ impl Renderer {
             pass.draw(0..panes.count, 0..1);
         }
         for LightDraw { block, layer, sun } in &lights {
-            if let Some((sun, draws)) = sun {
+            // One sun's maps are still there from the view behind.
+            if let Some((sun, draws)) = sun.as_ref().filter(|_| behind.is_none() || instant.suns.len() > 1) {
                 sun.draw_shadows(encoder, &sun_shadows, &mut self.mesh_pass, &resources, draws);
             }
             let starts_frame = layer.is_first && sample.index == 0 && !is_reflected;
-            let mut pass = begin_pass(encoder, "light", &[color_attachment(&sum, starts_frame)], &depth, false);
+            let mut pass =
+                begin_pass(encoder, "light", &[color_attachment(&sum, starts_frame)], &depth, Depth::TestOnly);
             view.window.scissor(&mut pass);
             pass.set_bind_group(0, &uniforms, &[*block]);
             pass.set_bind_group(1, &inputs, &[]);
@@ -215,7 +288,8 @@ impl Renderer {
             }
         }
         let drawn = drawn.iter().filter(|&&index| scene.tile(index).is_none()).count();
-        let counts = Counts { drawn, culled: instant.instances.len() - drawn, reflections: outlooks.len() - 1 };
+        let counts =
+            Counts { drawn, culled: instant.instances.len() + instant.culled - drawn, reflections: outlooks.len() - 1 };
         Drawn { uniforms, inputs, block: lights[0].block, layer, depth, panes, counts }
     }
 
@@ -226,12 +300,12 @@ impl Renderer {
         (outlook, scene): (&Outlook, &SampleScene<'_>),
         batcher: &mut Batcher<'_>,
         uniforms: &mut Uniforms,
-        first: Layer,
+        (first, behind_window): (Layer, Window),
     ) -> Vec<LightDraw> {
         let (gpu, view) = (&self.gpu, &outlook.view);
         let sheet = sheets.of(outlook).map_or(bytemuck::Zeroable::zeroed(), |sheet| sheet.block(view, sample));
         let sky = self.skies.prepare(gpu, &instant.sky, sample.choice[2]);
-        let unlit = LightingBlock::new(view, (instant, sample), sky, (sheets, sheet), lamps);
+        let unlit = LightingBlock::new(view, (instant, sample), sky, (sheets, sheet), lamps).with_behind(behind_window);
         let fills_air = first.has_fog || first.has_glass && instant.panes.iter().any(|pane| pane.broken().is_some());
         let shadowed =
             cascades::Scene { view, placed: &scene.placed, floor: scene.floor().filter(|_| !fills_air), fills_air };

@@ -53,8 +53,13 @@ impl<'a> SampleScene<'a> {
 
     /// The same drawables, at any instant of the frame.
     pub fn place(&self, instant: &Instant, view: &View) -> Vec<Placed> {
-        let instances =
-            instant.instances.iter().map(|instance| view.place_box(&instance.world_from_mesh, instance.bounds()));
+        let instances = instant.instances.iter().enumerate().map(|(index, instance)| {
+            let (placed, is_spare) = (
+                view.place_box(&instance.world_from_mesh, instance.bounds()),
+                index + instant.spares >= instant.instances.len(),
+            );
+            Placed { in_view: placed.in_view && !is_spare, is_spare, ..placed }
+        });
         instances.chain(self.tiles.iter().map(|tile| tile.place(&instant.fields[tile.field], view))).collect()
     }
 
@@ -89,7 +94,9 @@ impl<'a> SampleScene<'a> {
     pub fn floor(&self) -> Option<usize> {
         let is_floor = |&each: &usize| {
             self.is_plainly_convex(each)
+                && !self.placed[each].is_spare
                 && !self.material(each).traits.cuts_out
+                && !self.material(each).traits.is_clear
                 && !self.placed[each].holds(self.view.lens)
         };
         (0..self.placed.len())

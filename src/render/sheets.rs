@@ -11,11 +11,11 @@ use half::f16;
 use super::{
     Renderer,
     batches::Batcher,
-    mesh_pass::{Output, Resources, ViewBlock},
+    mesh_pass::{Output, Resources, Surfacing, ViewBlock},
     octahedral,
     outlooks::{Outlook, outlooks},
     sample_scene::SampleScene,
-    targets::{begin_pass, color_attachment, read_back},
+    targets::{Depth, begin_pass, color_attachment, read_back},
     uniforms::Uniforms,
     view::{View, Window},
 };
@@ -25,6 +25,7 @@ use crate::{
     picture::Grid,
     scene::{
         instant::{Framing, Instant},
+        material::Material,
         sampling::Sample,
     },
 };
@@ -57,6 +58,8 @@ pub struct Sheet {
     size: UVec2,
     window: Window,
     scale: f32,
+    /// Clear surfaces have rows of their own, after the others'.
+    first_clear_row: u32,
 }
 
 pub struct Sheets {
@@ -92,7 +95,7 @@ impl Sheet {
                 .as_mat4()
                 .to_cols_array(),
             last_and_nudge: [last.x, last.y, sample.choice[0] as f32 - 0.5, sample.choice[3] as f32 - 0.5],
-            scales: [texel.x, texel.y, self.scale, 0.0],
+            scales: [texel.x, texel.y, self.scale, self.first_clear_row as f32],
         }
     }
 }
@@ -109,15 +112,21 @@ impl Renderer {
         }
         let view = View::new(&instant.camera, framing.size, &Sample::CENTRE);
         let outlooks = if bounces { outlooks(view, &instant.panes, framing.mirror_depth) } else { Vec::new() };
-        let drawn: Vec<_> = outlooks.iter().map(|outlook| self.draw_points(outlook, instant)).collect::<Result<_>>()?;
+        let kinds = &[false, true][..1 + usize::from(instant.materials.iter().any(Material::is_clear))];
+        let mut draw =
+            |outlook: &Outlook| kinds.iter().map(|&is_clear| self.draw_points(outlook, instant, is_clear)).collect();
+        let drawn: Vec<Vec<Points>> = outlooks.iter().map(&mut draw).collect::<Result<_>>()?;
 
         let lit = self.bounce.prepare(instant);
-        for (outlook, Points { size, window, packed, depths }) in outlooks.into_iter().zip(drawn) {
+        for (outlook, points) in outlooks.into_iter().zip(drawn) {
+            let Points { size, window, .. } = points[0];
+            let rows = window.max.y - window.min.y;
             let (view, to_pixels) = (outlook.view, framing.size.as_dvec2() / size.as_dvec2());
             let pixels_apart = (f64::from(framing.size.y) * PROBE_SPACING[0]).max(PROBE_SPACING[1]);
             let pixels_apart = pixels_apart * if outlook.strength < FAINT { 2.0 } else { 1.0 };
-            let receivers = Grid::from_fn(window.max - window.min, |x, y| {
-                let at = window.min + UVec2::new(x, y);
+            let receivers = Grid::from_fn((window.max - window.min) * UVec2::new(1, points.len() as u32), |x, y| {
+                let (at, Points { packed, depths, .. }) =
+                    (window.min + UVec2::new(x, y % rows), &points[(y / rows) as usize]);
                 let (pixel, depth) = ((at.as_dvec2() + 0.5) * to_pixels, depths.at(at.x, at.y));
                 let point = (view.eye_from_pixel * DVec4::new(pixel.x, pixel.y, depth.into(), 1.0)).project();
                 (depth > 0.0).then(|| receiver(packed.at(at.x, at.y), point, &view, lit.origin(), pixels_apart))
@@ -131,7 +140,10 @@ impl Renderer {
                 None => [0, 0, 0xffff, 0],
             });
             let texels = self.gpu.texture("sheet", texels.size, wgpu::TextureFormat::Rgba32Uint, 1, &texels.pixels);
-            sheets.by_path.insert(outlook.path, Sheet { texels, view, size, window, scale });
+            sheets.by_path.insert(
+                outlook.path,
+                Sheet { texels, view, size, window, scale, first_clear_row: rows * (points.len() as u32 - 1) },
+            );
         }
         if bounces && (instant.fog.is_some() || !instant.panes.is_empty()) {
             sheets.glow = Split { sky: 0.0, rest: lit.glow_at(instant.camera.position) };
@@ -153,7 +165,7 @@ impl Renderer {
     }
 
     /// With the meshes and tiles of the full-size picture.
-    fn draw_points(&mut self, outlook: &Outlook, instant: &Instant) -> Result<Points> {
+    fn draw_points(&mut self, outlook: &Outlook, instant: &Instant, is_clear: bool) -> Result<Points> {
         let (gpu, view, sample) = (&self.gpu, &outlook.view, &Sample::CENTRE);
         let apart = (f64::from(view.size.y) / ROWS).clamp(PIXELS_APART[0], PIXELS_APART[1]);
         let whole = (view.size.as_dvec2() / apart).ceil().as_uvec2();
@@ -168,17 +180,20 @@ impl Renderer {
         let scene =
             SampleScene::new(gpu, (&mut self.materials, &mut self.tiles), &mut uniforms, view.clone(), instant, sample);
         let mut batcher = Batcher::new(&scene);
-        let batches = batcher.batch_for_view(gpu, &mut self.meshes, &scene.in_view(true), sample);
+        let chosen = scene
+            .choose(true, |index| scene.placed[index].in_view && scene.material(index).traits.is_clear == is_clear);
+        let batches = batcher.batch_for_view(gpu, &mut self.meshes, &chosen, sample);
         let view_block = uniforms.push(&ViewBlock::new(view, sample, 1));
         let (uniforms, buffers) = (uniforms.upload(gpu, &self.uniforms_layout), batcher.upload(gpu));
         let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: None };
         let [surfaces, depth] =
             [&mut self.targets.sheet_surfaces, &mut self.targets.sheet_depth].map(|target| target.sized(gpu, whole));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut pass = begin_pass(&mut encoder, "sheet", &[color_attachment(&surfaces, false)], &depth, true);
+        let mut pass =
+            begin_pass(&mut encoder, "sheet", &[color_attachment(&surfaces, false), None, None], &depth, Depth::Clear);
         pass.set_viewport(0.0, 0.0, size.x as f32, size.y as f32, 0.0, 1.0);
         window.scissor(&mut pass);
-        let output = Output::Surfaces { emission: false, is_reflected: view.mirror.is_some() };
+        let output = Output::Surfaces(Surfacing { is_reflected: view.mirror.is_some(), ..Surfacing::default() });
         self.mesh_pass.draw(&mut pass, &resources, output, view_block, &batches);
         drop(pass);
         gpu.queue.submit([encoder.finish()]);

@@ -85,7 +85,7 @@ impl Sunlight {
         resources: &Resources<'_>,
         draws: &[ShadowDraws],
     ) {
-        let mut pass = targets::begin_pass(encoder, "shadows", &[], atlas, true);
+        let mut pass = targets::begin_pass(encoder, "shadows", &[], atlas, targets::Depth::Clear);
         for (Cascade { corner, size, .. }, (view, batches)) in self.maps().zip(draws) {
             pass.set_viewport(corner.x as f32, corner.y as f32, size.x as f32, size.y as f32, 0.0, 1.0);
             pass.set_scissor_rect(corner.x, corner.y, size.x, size.y);

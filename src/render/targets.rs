@@ -18,6 +18,9 @@ const BAND_BYTES: u32 = 32 << 20;
 pub struct Targets {
     pub surfaces: Target,
     pub emission: Target,
+    pub layers: Target,
+    /// The view behind clear surfaces.
+    pub behind: Target,
     pub transmittance: Target,
     /// One for each depth of reflection, since a view's are needed until the views within it are done.
     pub depths: Vec<Target>,
@@ -38,6 +41,8 @@ impl Targets {
         Self {
             surfaces: Target::new("surfaces", SURFACE),
             emission: Target::new("emission", LIGHT),
+            layers: Target::new("layers", SURFACE),
+            behind: Target::new("behind", LIGHT),
             transmittance: Target::new("transmittance", FILTER),
             depths: nested("depth", DEPTH),
             stencils: nested("stencil", FILTER),
@@ -97,16 +102,27 @@ pub fn attachment_from(
     Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
 }
 
-/// Clears and writes depth, or only tests against it.
+#[derive(Clone, Copy)]
+pub enum Depth {
+    Clear,
+    /// Writes over what is there.
+    Keep,
+    TestOnly,
+}
+
 pub fn begin_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     label: &str,
     color_attachments: &[Option<wgpu::RenderPassColorAttachment<'_>>],
     depth: &wgpu::TextureView,
-    writes_depth: bool,
+    usage: Depth,
 ) -> wgpu::RenderPass<'a> {
-    let depth_ops =
-        writes_depth.then_some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Store });
+    let load = match usage {
+        Depth::Clear => Some(wgpu::LoadOp::Clear(0.0)),
+        Depth::Keep => Some(wgpu::LoadOp::Load),
+        Depth::TestOnly => None,
+    };
+    let depth_ops = load.map(|load| wgpu::Operations { load, store: wgpu::StoreOp::Store });
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         label: Some(label),
         color_attachments,

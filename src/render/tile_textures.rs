@@ -102,8 +102,9 @@ impl TilePainter {
             pass.dispatch_workgroups(size.x.div_ceil(8), size.y.div_ceil(8), 1);
             gpu.bind(
                 &self.maps_layout,
-                [&colors, relief, relief, relief, relief]
+                [&colors]
                     .into_iter()
+                    .chain([relief; crate::scene::material::Slot::COUNT - 1])
                     .flat_map(|map| [TextureView(map), Sampler(&self.sampler)]),
             )
         };

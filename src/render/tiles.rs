@@ -20,6 +20,7 @@ use crate::{
     geometry::bounds::Bounds,
     scene::{
         instant::{HeightField, Palette},
+        material::Slot,
         sampling::Sample,
     },
     terrain::tile::{Shape, TEXELS, Tile},
@@ -164,7 +165,8 @@ impl Tiles {
         let is_colored = !matches!(field.palette, Palette::Plain) || land.drape.is_some() || land.detail.strength > 0.0;
         let draw = |(Leaf { tile, shape, needs_maps, .. }, mesh): (&Leaf, Arc<GpuMesh>)| {
             let traits = Traits {
-                maps: [is_colored || shape.has_holes, false, false, true, false],
+                maps: u16::from(is_colored || shape.has_holes) << Slot::Color as u16 | 1 << Slot::Normal as u16,
+                is_clear: false,
                 cuts_out: shape.has_holes,
                 double_sided: true,
             };

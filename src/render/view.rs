@@ -135,6 +135,23 @@ impl View {
         })
     }
 
+    /// The pixels within `margin` of some boxes.
+    pub fn window_around<'a>(&self, boxes: impl Iterator<Item = &'a Placed>, margin: f64) -> Window {
+        let corners =
+            boxes.flat_map(|each| (0..8).map(|corner| each.eye_from_mesh.transform_point3(each.bounds.corner(corner))));
+        let mut spanned = Bounds::EMPTY;
+        for clip in corners.map(|corner| self.clip_from_eye * corner.extend(1.0)) {
+            if clip.w <= 1e-9 {
+                return self.window;
+            }
+            spanned = spanned
+                .including(((DVec2::new(clip.x, -clip.y) / clip.w + 1.0) / 2.0 * self.size.as_dvec2()).extend(0.0));
+        }
+        let [min, max] = [spanned.min - margin, spanned.max + margin].map(|corner| corner.truncate().as_uvec2());
+        let min = min.clamp(self.window.min, self.window.max - 1);
+        Window { min, max: max.clamp(min + 1, self.window.max) }
+    }
+
     /// From a point toward the eye.
     pub fn toward_eye(&self, point: DVec3) -> DVec3 {
         if self.is_parallel() { -self.forward } else { -point.normalize_or_zero() }
@@ -172,6 +189,7 @@ impl View {
             diagonal: (DVec3::from_array(axes.map(DVec3::length)) * bounds.size()).length(),
             depths: [(depth - reach).max(self.near), depth + reach],
             in_view: depth + reach >= self.near && self.sides.iter().chain(&self.mirror).all(within),
+            is_spare: false,
         }
     }
 }
@@ -187,6 +205,8 @@ pub struct Placed {
     /// The nearest and farthest that its box reaches along the view axis.
     pub depths: [f64; 2],
     pub in_view: bool,
+    /// Whether it is there only because culling is off. Nothing is fitted to it.
+    pub is_spare: bool,
 }
 
 impl Placed {

@@ -22,7 +22,8 @@ type Loaded<T> = HashMap<PathBuf, import::Result<Arc<T>>>;
 
 #[derive(Default)]
 pub struct Assets {
-    models: Loaded<Model>,
+    /// By variant.
+    models: HashMap<Option<String>, Loaded<Model>>,
     textures: Loaded<Texture>,
     panoramas: Loaded<Panorama>,
     fonts: Loaded<Font>,
@@ -32,9 +33,11 @@ pub struct Assets {
 }
 
 impl Assets {
-    pub fn model(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Model>> {
-        let is_new = !self.models.contains_key(&file.path);
-        let model = load(&mut self.models, &mut self.contents, file, import::load_model, problems)?;
+    pub fn model(&mut self, file: &FilePath, variant: Option<&str>, problems: &mut Diagnostics) -> Option<Arc<Model>> {
+        let is_new = self.models.values().all(|loaded| !loaded.contains_key(&file.path));
+        let models = self.models.entry(variant.map(String::from)).or_default();
+        let model =
+            load(models, &mut self.contents, file, |path, reads| import::load_model(path, variant, reads), problems)?;
         for warning in model.warnings.iter().filter(|_| is_new) {
             problems.warning(&file.span, format!("in {}, {warning}", file.path.display()));
         }
@@ -74,7 +77,7 @@ fn load<T>(
     loaded: &mut Loaded<T>,
     contents: &mut blake3::Hasher,
     file: &FilePath,
-    read: fn(&Path, &Reads) -> import::Result<T>,
+    read: impl FnOnce(&Path, &Reads) -> import::Result<T>,
     problems: &mut Diagnostics,
 ) -> Option<Arc<T>> {
     let result = loaded.entry(file.path.clone()).or_insert_with(|| {

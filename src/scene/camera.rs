@@ -3,6 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3};
 
 use super::{
+    follow::Follow,
     instant::{Lens, Projection, Viewpoint},
     names::{Anchor, Names},
     stage::Stage,
@@ -10,6 +11,7 @@ use super::{
 };
 use crate::{
     anim::{
+        clock::Clock,
         integral::Integral,
         keys::Keys,
         noise,
@@ -31,6 +33,7 @@ pub struct Camera {
     focus: Option<Keys<NameOr<f64, Anchor>>>,
     node: Option<(Anchor, Lens)>,
     shake_phase: Option<Integral>,
+    follow: Option<Follow>,
 }
 
 impl Camera {
@@ -43,6 +46,10 @@ impl Camera {
         let look_at = table.look_at.as_ref().map(|keys| Target::new(keys, names, problems));
         let focus = table.focus.as_ref().map(|keys| resolve(keys, names, problems));
         let node = table.node.as_ref().map(|name| resolve_node(name, names, problems));
+        let follow = table
+            .follow
+            .as_ref()
+            .map(|follow| Follow::new(follow, Clock::Film, table.above.is_some(), names, problems));
         if let Some(Some((_, Lens { projection: Projection::Orthographic { .. }, .. }))) = node
             && let Some(span) = table.place.key("fstop").filter(|_| table.place.lacks(&["fov", "focal_length"]))
         {
@@ -55,6 +62,7 @@ impl Camera {
             look_at: unless_failed(look_at)?,
             focus: unless_failed(focus)?,
             node: unless_failed(node)?,
+            follow: unless_failed(follow)?,
             shake_phase: table.shake.as_ref().map(|shake| Integral::new(shake.frequency.clone())),
             table,
         })
@@ -83,10 +91,11 @@ impl Camera {
                 orbit.radius.at(now),
             )
         });
+        let riding = self.follow.as_ref().map_or(DAffine3::IDENTITY, |follow| follow.parent_from_rider(now, -1.0));
         let planned = match (node, target.zip(outward)) {
             (Some(world_from_node), _) => world_from_node.translation,
             (None, Some((target, (outward, radius)))) => target + outward * radius,
-            (None, None) => stage.locate(thing, world_from_parent, table.position.at(now)),
+            (None, None) => stage.locate(thing, world_from_parent, riding.transform_point3(table.position.at(now))),
         };
         let position = table
             .clearance
@@ -97,7 +106,9 @@ impl Camera {
             // An orbit of no radius still has a direction.
             (None, _, Some((outward, _))) if position == planned => looking_along(-outward),
             (None, Some(target), _) => looking_along(target - position),
-            (None, None, _) => rotation_of(world_from_parent) * rotation_from_degrees(table.rotation.at(now)),
+            (None, None, _) => {
+                rotation_of(&(*world_from_parent * riding)) * rotation_from_degrees(table.rotation.at(now))
+            }
         };
         rotation *= DQuat::from_rotation_z(table.roll.at(now).to_radians());
         if let (Some(shake), Some(phase)) = (&table.shake, &self.shake_phase) {
@@ -176,8 +187,8 @@ fn resolve_node(name: &Text, names: &Names, problems: &mut Diagnostics) -> Optio
     let nodes = names.model(anchor.thing).map_or(&[][..], |model| &model.nodes);
     let lens = anchor.node.and_then(|node| nodes[node].lens);
     if lens.is_none() {
-        let cameras = nodes.iter().filter(|node| node.lens.is_some());
-        let cameras: Vec<String> = cameras.map(|node| format!("{}/{}", names.name(anchor.thing), node.name)).collect();
+        let cameras = names.model(anchor.thing).into_iter().flat_map(|model| model.cameras());
+        let cameras: Vec<String> = cameras.map(|node| format!("{}/{node}", names.name(anchor.thing))).collect();
         let error = Diagnostic::error(&name.span, format!("`{}` is not a camera inside a model", name.value));
         problems.push(error.help(suggest(&name.value, cameras.iter().map(String::as_str))));
     }

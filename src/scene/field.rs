@@ -47,6 +47,11 @@ impl HeightField {
         self.position.y + self.land.exaggerated(self.land.height(self.place_of(point)), self.exaggeration)
     }
 
+    /// Below all of it, with room for its added detail.
+    pub fn floor(&self) -> f64 {
+        self.position.y + f64::from(self.land.heights.lowest) - self.land.spacing.max_element() * self.exaggeration
+    }
+
     /// The same, averaged over about `span` metres.
     pub fn broadly(&self, point: DVec3, span: f64) -> f64 {
         let level = ((span / self.land.spacing.x) as u32).max(1).ilog2() as usize;

@@ -6,6 +6,7 @@ use glam::UVec2;
 
 use super::{
     assets::Assets,
+    debug::{self, DebugView, DebugViews, Guide},
     graph::{Graph, Kind, Tables},
     instant::{Framing, Instant},
     sampling::Sample,
@@ -75,6 +76,7 @@ impl Film {
             camera,
             shot,
             object,
+            path,
             terrain,
             mirror,
             glass,
@@ -107,6 +109,7 @@ impl Film {
             Tables {
                 objects: object,
                 cameras: camera,
+                paths: path,
                 lights: light,
                 terrains: terrain,
                 mirrors: mirror,
@@ -134,7 +137,7 @@ impl Film {
                 );
             }
             let Kind::Object(object) = &thing.kind else { continue };
-            let later_clips = object.clips().iter().filter(|clip| clip.start.0 > 0.0);
+            let later_clips = object.table.clips.iter().filter(|clip| clip.start.0 > 0.0);
             events.extend(
                 later_clips.map(|clip| (clip.place.near("start"), "this clip".into(), clocks.film_time(clip.start.0))),
             );
@@ -172,6 +175,7 @@ impl Film {
                 transparent: render.transparent,
                 bounce: render.bounce,
                 mirror_depth: render.mirror_depth,
+                debug: DebugViews::default(),
                 culling: render.culling,
             },
             rate: film.fps,
@@ -186,7 +190,7 @@ impl Film {
     }
 
     pub fn tonemap(&self) -> ToneMap {
-        self.render.tonemap
+        if self.framing.debug.has(DebugView::Normals) { ToneMap::None } else { self.render.tonemap }
     }
 
     pub fn aspect(&self) -> f64 {
@@ -219,7 +223,20 @@ impl Film {
     /// The scene at a film time near a frame's, with that frame's camera and switches.
     pub fn instant_at(&self, frame: u32, time: f64) -> Instant {
         let now = self.clocks.now(self.rate.time_of(frame), time);
-        Stage::new(&self.graph, &self.clocks, now).instant(self.shot_of(frame).camera, self.aspect())
+        let mut instant = Stage::new(&self.graph, &self.clocks, now).instant(self.shot_of(frame).camera, self.aspect());
+        if self.framing.debug.has(DebugView::Clay) {
+            debug::strip_to_clay(&mut instant);
+        }
+        instant
+    }
+
+    pub fn guides(&self, frame: u32) -> Vec<Guide> {
+        debug::guides(
+            self.framing.debug,
+            self.stage(self.rate.time_of(frame)),
+            self.shot_of(frame).camera,
+            self.aspect(),
+        )
     }
 
     pub fn captions(&self, frame: u32) -> Vec<Caption> {
@@ -229,6 +246,9 @@ impl Film {
     pub fn grade(&self, frame: u32) -> Grade {
         let time = self.rate.time_of(frame);
         let now = self.clocks.at(time);
+        if self.framing.debug.has(DebugView::Normals) {
+            return Grade { gain: 1.0, bloom: 0.0 };
+        }
         let gain = self.render.exposure.at(now).exp2() * self.shot_of(frame).fade(time);
         Grade { gain: gain as f32, bloom: self.render.bloom.at(now) as f32 }
     }

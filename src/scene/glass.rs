@@ -100,7 +100,7 @@ impl Glass {
             mesh,
             material: 0,
             world_from_mesh,
-            joints: None,
+            deform: None,
             moves,
         })
     }

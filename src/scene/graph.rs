@@ -3,8 +3,9 @@
 use super::{
     assets::Assets,
     camera::Camera,
+    copying, follow,
     glass::Glass,
-    lamp::{self, Lamp, MOST_LAMPS},
+    lamp::{self, Lamp},
     lighting::Lighting,
     mirror::Mirror,
     names::{Anchor, Contents, Names},
@@ -16,8 +17,8 @@ use crate::{
     timeline::{
         Named, Text,
         tables::{
-            CameraTable, FogTable, GlassTable, LightKind, LightTable, MirrorTable, ObjectTable, PhysicsTable, SkyTable,
-            TerrainTable,
+            CameraTable, FogTable, GlassTable, GridTable, LightKind, LightTable, MirrorTable, ObjectTable, PathTable,
+            PhysicsTable, SkyTable, TerrainTable,
         },
     },
 };
@@ -38,6 +39,9 @@ pub struct Thing {
     /// The terrain that its y counts from.
     pub above: Option<usize>,
     pub kind: Kind,
+    pub children: Vec<usize>,
+    /// Whether a grid above it draws it.
+    is_in_grid: bool,
     /// Whether the timeline ever moves it, or shows and hides it.
     pub moves: bool,
 }
@@ -51,6 +55,7 @@ pub enum Kind {
     Lamp(Box<Lamp>),
     /// An index into the lighting's suns.
     Sun(usize),
+    Path,
     /// Holds the place of a table with a problem, while the others are checked.
     Unreadable,
 }
@@ -58,6 +63,7 @@ pub enum Kind {
 pub struct Tables {
     pub objects: Named<ObjectTable>,
     pub cameras: Named<CameraTable>,
+    pub paths: Named<PathTable>,
     pub lights: Named<LightTable>,
     pub terrains: Named<TerrainTable>,
     pub mirrors: Named<MirrorTable>,
@@ -100,6 +106,12 @@ impl Graph {
                 declared.push((carriers, glass.unwrap_or(Kind::Unreadable)));
             }
         }
+        for (name, table) in tables.paths.0 {
+            let path = table.and_then(|table| follow::path(&table, problems));
+            if names.declare(&name, path.map_or(Contents::Unreadable, Contents::Path), problems) {
+                declared.push(([None, None], Kind::Path));
+            }
+        }
         // A lamp or a camera may name any other, so all are declared before one is built.
         let (mut lights, mut cameras, mut suns) = (tables.lights.0, tables.cameras.0, Vec::new());
         lights.retain(|(name, _)| names.declare(name, Contents::Nothing, problems));
@@ -130,29 +142,61 @@ impl Graph {
                     None
                 })
             });
-            Thing { parent: parent.and_then(|name| names.resolve(&name, problems)), above, kind, moves: false }
-        };
-        let things: Vec<Thing> = declared.into_iter().map(thing).collect();
-        let mut lamps = 0;
-        for (index, thing) in things.iter().enumerate() {
-            let added = match &thing.kind {
-                Kind::Object(object) => object.light_count(),
-                kind => matches!(kind, Kind::Lamp(_)).into(),
-            };
-            if (lamps..lamps + added).contains(&MOST_LAMPS) {
-                problems.error(names.span(index), format!("the limit is {MOST_LAMPS} lamps, counting those in models"));
+            Thing {
+                parent: parent.and_then(|name| names.resolve(&name, problems)),
+                above,
+                kind,
+                children: Vec::new(),
+                is_in_grid: false,
+                moves: false,
             }
-            lamps += added;
+        };
+        let mut things: Vec<Thing> = declared.into_iter().map(thing).collect();
+        for index in 0..things.len() {
+            things[index].parent.inspect(|parent| things[parent.thing].children.push(index));
+            if let Kind::Object(object) = &mut things[index].kind {
+                object.link(&names, problems);
+            }
         }
-        let lighting = Lighting::new(tables.sky, tables.fog, suns, lamps > 0, assets, problems);
+
+        let lighting = Lighting::new(tables.sky, tables.fog, suns, assets, problems);
         let mut graph = Self { names, things, lighting, physics: tables.physics };
         for thing in graph.order_by_dependency(problems) {
+            let parent = graph.things[thing].parent.map(|parent| parent.thing);
+            graph.things[thing].is_in_grid =
+                parent.is_some_and(|parent| graph.things[parent].is_in_grid || graph.grid(parent).is_some());
             graph.things[thing].moves = graph.ever_moves(thing);
+        }
+        if !copying::check(&graph, problems) {
+            graph.lighting.use_studio_if_dark();
+        }
+        for object in (0..graph.things.len()).filter_map(|thing| graph.object(thing)) {
+            let is_ground = |&thing: &usize| {
+                matches!(graph.things[thing].kind, Kind::Object(_) | Kind::Terrain(_) | Kind::Unreadable)
+            };
+            if object.posing.as_ref().is_some_and(|posing| !posing.ground().iter().all(is_ground)) {
+                problems.error(object.table.place.near("ground"), "`ground` takes terrains and objects");
+            }
         }
         for camera in (0..graph.things.len()).filter_map(|thing| graph.camera(thing)).filter(|_| !has_terrain) {
             camera.clearance_key().inspect(|span| problems.error(span, "`clearance` means nothing without a terrain"));
         }
         graph
+    }
+
+    pub fn object(&self, thing: usize) -> Option<&Object> {
+        match &self.things[thing].kind {
+            Kind::Object(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    pub fn grid(&self, thing: usize) -> Option<&GridTable> {
+        self.object(thing)?.table.grid.as_ref()
+    }
+
+    pub fn outside_grids(&self) -> impl Iterator<Item = usize> {
+        (0..self.things.len()).filter(|&thing| !self.things[thing].is_in_grid)
     }
 
     pub fn terrain(&self, thing: usize) -> Option<&Terrain> {
@@ -186,7 +230,9 @@ impl Graph {
     /// What it depends on is known already.
     fn ever_moves(&self, thing: usize) -> bool {
         let carries = |anchor: &Anchor| match (&self.things[anchor.thing], anchor.node) {
-            (Thing { kind: Kind::Object(object), moves, .. }, Some(node)) => *moves || object.animates(node),
+            (Thing { kind: Kind::Object(object), moves, .. }, Some(node)) => {
+                *moves || object.actor().is_some_and(|actor| actor.animated[node])
+            }
             (carrier, _) => carrier.moves,
         };
         let own = match &self.things[thing].kind {
@@ -195,6 +241,7 @@ impl Graph {
             Kind::Mirror(mirror) => mirror.moves(),
             Kind::Glass(glass) => glass.moves(),
             Kind::Lamp(lamp) => lamp.moves(),
+            Kind::Path => false,
             Kind::Camera(_) | Kind::Sun(_) | Kind::Unreadable => true,
         };
         let on_moving_ground =

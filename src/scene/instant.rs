@@ -5,12 +5,16 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, Mat4, UVec2, Vec3};
 use serde::Serialize;
 
+use super::{crowd::Crowd, debug::DebugViews, material::Material, panorama::Panorama};
 pub use super::{
     field::{HeightField, Palette},
     pane::{Pane, Tint},
 };
-use super::{material::Material, panorama::Panorama};
-use crate::geometry::{bounds::Bounds, mesh::Mesh};
+use crate::geometry::{
+    bounds::{Bounds, Sphere},
+    deform::Deform,
+    mesh::Mesh,
+};
 
 /// Metres across.
 const LARGEST_BULB: f64 = 1.0;
@@ -27,11 +31,32 @@ pub struct Instant {
     pub materials: Vec<Material>,
     /// Switches are read at the frame's own time, so every instant of a frame lists the same meshes in one order.
     pub instances: Vec<Instance>,
+    /// The last so many instances can change no pixel. They are there only when culling is off.
+    #[serde(skip)]
+    pub spares: usize,
+    /// How many of the crowds' instances were left out.
+    #[serde(skip)]
+    pub culled: usize,
+    pub crowds: Vec<Crowd>,
     pub fields: Vec<HeightField>,
     pub panes: Vec<Pane>,
 }
 
 impl Instant {
+    /// Turns its crowds into the instances that are `wanted`, and with `all` into spares too.
+    pub fn muster(&mut self, all: bool, mut wanted: impl FnMut(Sphere, bool) -> bool) {
+        let (mut spares, before) = (Vec::new(), self.instances.len());
+        for crowd in std::mem::take(&mut self.crowds) {
+            crowd.muster(all, &mut wanted, &mut |each, _, is_wanted| {
+                if is_wanted { &mut self.instances } else { &mut spares }.push(each)
+            });
+            self.culled += crowd.count;
+        }
+        self.spares = spares.len();
+        self.instances.append(&mut spares);
+        self.culled -= self.instances.len() - before;
+    }
+
     /// Whether an instance is a lamp's own bulb, which does not shadow it: it holds the lamp, and glows or is no larger.
     pub fn is_bulb(&self, instance: &Instance, lamp: &Lamp) -> bool {
         let size = instance.mesh.bounds.transformed(&instance.world_from_mesh).size().max_element();
@@ -64,6 +89,7 @@ pub struct Framing {
     pub transparent: bool,
     pub bounce: bool,
     pub mirror_depth: u32,
+    pub debug: DebugViews,
     /// It never changes a pixel.
     #[serde(skip)]
     pub culling: bool,
@@ -199,20 +225,24 @@ pub struct Instance {
     /// An index into the instant's materials.
     pub material: usize,
     pub world_from_mesh: DAffine3,
-    /// For a skinned mesh, where each joint carries its vertices, within the mesh's space.
-    pub joints: Option<Arc<[Mat4]>>,
+    pub deform: Option<Arc<Deform>>,
     /// Whether the timeline ever moves it, or shows and hides it.
     pub moves: bool,
 }
 
 impl Instance {
+    /// Of a skinned mesh.
+    pub fn joints(&self) -> Option<&[Mat4]> {
+        self.deform.as_ref().map(|deform| &deform.joints[..]).filter(|joints| !joints.is_empty())
+    }
+
     pub fn world_positions(&self) -> impl Iterator<Item = DVec3> {
-        let posed = |vertex: usize| self.mesh.triangles.posed(vertex, self.joints.as_deref()).as_dvec3();
+        let posed = |vertex: usize| self.mesh.triangles.posed(vertex, self.deform.as_deref()).as_dvec3();
         (0..self.mesh.triangles.points.len()).map(move |vertex| self.world_from_mesh.transform_point3(posed(vertex)))
     }
 
     /// In the mesh's space.
     pub fn bounds(&self) -> Bounds {
-        self.joints.as_ref().map_or(self.mesh.bounds, |joints| self.mesh.posed_bounds(joints))
+        self.deform.as_ref().map_or(self.mesh.bounds, |deform| self.mesh.posed_bounds(deform))
     }
 }

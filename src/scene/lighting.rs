@@ -41,7 +41,7 @@ impl Lighting {
         sky: Option<SkyTable>,
         fog: Option<FogTable>,
         suns: Vec<LightTable>,
-        has_lamps: bool,
+
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Self {
@@ -72,11 +72,14 @@ impl Lighting {
                 problems.error(sun.place.near("from_sky"), "`from_sky` needs a `[sky]` with `hdri` or `faces`");
             }
         }
-        let is_studio = sky.is_none() && suns.is_empty() && !has_lamps;
-        if is_studio {
-            light = Some(Arc::new(studio()));
+        Self { sky, fog, suns, is_studio: false, backdrop, light, spot, last_skies: Mutex::default() }
+    }
+
+    /// For a film with no lamps.
+    pub fn use_studio_if_dark(&mut self) {
+        if self.sky.is_none() && self.suns.is_empty() {
+            (self.is_studio, self.light) = (true, Some(Arc::new(studio())));
         }
-        Self { sky, fog, suns, is_studio, backdrop, light, spot, last_skies: Mutex::default() }
     }
 
     fn sky_rotation(&self, now: Now) -> f64 {

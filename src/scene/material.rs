@@ -1,8 +1,8 @@
 //! What a surface is made of: glTF's metallic-roughness model.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde::Serialize;
 
 use crate::{
@@ -24,7 +24,61 @@ pub struct Material {
     pub alpha: Alpha,
     pub double_sided: bool,
     pub unlit: bool,
+    pub layers: Layers,
     pub maps: Maps,
+}
+
+/// What glTF's extensions add. A view in which all are at their defaults does not pay for them.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Layers {
+    pub ior: f32,
+    pub specular_color: Vec3,
+    pub coat: f32,
+    pub coat_roughness: f32,
+    pub coat_normal_scale: f32,
+    pub sheen: Vec3,
+    pub sheen_roughness: f32,
+    pub transmission: f32,
+    /// In the mesh's units. At 0 it is a thin wall, which bends no light.
+    pub thickness: f32,
+    /// Per metre.
+    pub absorption: Vec3,
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        Self {
+            ior: 1.5,
+            specular_color: Vec3::ONE,
+            coat: 0.0,
+            coat_roughness: 0.0,
+            coat_normal_scale: 1.0,
+            sheen: Vec3::ZERO,
+            sheen_roughness: 0.0,
+            transmission: 0.0,
+            thickness: 0.0,
+            absorption: Vec3::ZERO,
+        }
+    }
+}
+
+impl Material {
+    pub fn has_layers(&self) -> bool {
+        let Layers { ior, specular_color, coat, sheen, .. } = self.layers;
+        let is_tinted = specular_color != Vec3::ONE || self.maps.get(Slot::SpecularColor).is_some();
+        !self.unlit && (ior != 1.5 || is_tinted || coat > 0.0 || sheen != Vec3::ZERO || self.is_clear())
+    }
+
+    /// About the share of light that passes through it.
+    pub fn clearness(&self) -> f32 {
+        let through = self.layers.transmission * (1.0 - self.metallic) * crate::color::luminance(self.color.truncate());
+        if self.is_clear() { 0.92 * through } else { 0.0 }
+    }
+
+    /// Whether what lies behind it shows through.
+    pub fn is_clear(&self) -> bool {
+        self.layers.transmission > 0.0 && !self.unlit
+    }
 }
 
 /// The surface of a shape.
@@ -42,6 +96,7 @@ impl Default for Material {
             alpha: Alpha::Opaque,
             double_sided: true,
             unlit: false,
+            layers: Layers::default(),
             maps: Maps::default(),
         }
     }
@@ -56,20 +111,47 @@ pub enum Alpha {
     Blend,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Maps {
-    pub color: Option<Map>,
-    pub emission: Option<Map>,
-    /// Roughness in green and metalness in blue.
-    pub metal_rough: Option<Map>,
-    pub normal: Option<Map>,
-    pub occlusion: Option<Map>,
+/// What a texture multiplies, with the channels of glTF. The order is that of material.wgsl.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub enum Slot {
+    Color,
+    Emission,
+    MetalRough,
+    Normal,
+    Occlusion,
+    Specular,
+    SpecularColor,
+    Coat,
+    CoatRoughness,
+    CoatNormal,
+    Sheen,
+    SheenRoughness,
+    Transmission,
+    Thickness,
 }
 
+impl Slot {
+    pub const COUNT: usize = Self::Thickness as usize + 1;
+
+    pub fn holds_srgb(self) -> bool {
+        matches!(self, Self::Color | Self::Emission | Self::SpecularColor | Self::Sheen)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Maps(BTreeMap<Slot, Map>);
+
 impl Maps {
-    /// The first two hold sRGB colours, and the rest plain numbers.
-    pub fn all(&self) -> [Option<&Map>; 5] {
-        [&self.color, &self.emission, &self.metal_rough, &self.normal, &self.occlusion].map(Option::as_ref)
+    pub fn get(&self, slot: Slot) -> Option<&Map> {
+        self.0.get(&slot)
+    }
+
+    pub fn set(&mut self, slot: Slot, map: Map) {
+        self.0.insert(slot, map);
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (Slot, &Map)> {
+        self.0.iter().map(|(slot, map)| (*slot, map))
     }
 }
 
@@ -77,6 +159,15 @@ impl Maps {
 pub struct Map {
     pub texture: Arc<Texture>,
     pub sampling: Sampling,
+    /// Whether it lies on the second set of texture coordinates.
+    pub is_second: bool,
+    pub transform: Affine2,
+}
+
+impl Map {
+    pub fn plain(texture: Arc<Texture>) -> Self {
+        Self { texture, sampling: Sampling::default(), is_second: false, transform: Affine2::IDENTITY }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]

@@ -67,7 +67,7 @@ impl Mirror {
             mesh: self.backing.clone(),
             material: instant.materials.len(),
             world_from_mesh: DAffine3::from_scale_rotation_translation(scale, pane.rotation * upright, pane.position),
-            joints: None,
+            deform: None,
             moves,
         });
         instant.materials.push(Material {

@@ -1,12 +1,19 @@
 //! A timeline with its assets loaded and its names resolved (`Film`), and its state at one time (`Instant`).
 
+pub mod actor;
 mod assets;
 pub mod atmosphere;
 mod camera;
+mod casting;
+mod copying;
+pub mod crowd;
+pub mod debug;
 mod field;
 pub mod film;
+mod follow;
 pub mod glass;
 pub mod graph;
+mod ground;
 pub mod instant;
 mod lamp;
 mod lighting;
@@ -16,11 +23,14 @@ pub mod names;
 pub mod object;
 pub mod pane;
 pub mod panorama;
+mod posing;
+mod rig;
 pub mod sampling;
 pub mod shots;
 pub mod sky_box;
 pub mod sound;
 pub mod stage;
+mod style;
 mod target;
 mod terrain;
 pub mod titles;

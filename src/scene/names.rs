@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::rig::Rig;
 use crate::{
     diagnostic::{Diagnostic, Diagnostics, Span, suggest},
+    geometry::spline::Spline,
     import::model::Model,
     timeline::Text,
 };
@@ -19,7 +21,8 @@ pub struct Anchor {
 
 pub enum Contents {
     Nothing,
-    Model(Arc<Model>),
+    Model(Box<Rig>),
+    Path(Arc<Spline>),
     /// Its table or its file has a problem, which is reported already.
     Unreadable,
 }
@@ -62,9 +65,13 @@ impl Names {
         &self.0[thing].0
     }
 
+    pub fn contents(&self, thing: usize) -> &Contents {
+        &self.0[thing].1
+    }
+
     pub fn model(&self, thing: usize) -> Option<&Model> {
         match &self.0[thing].1 {
-            Contents::Model(model) => Some(model),
+            Contents::Model(rig) => Some(&rig.model),
             _ => None,
         }
     }
@@ -78,16 +85,13 @@ impl Names {
         match (inner, contents) {
             (None, _) => Ok(Some(Anchor { thing, node: None })),
             (Some(_), Contents::Unreadable) => Ok(None),
-            (Some(inner), Contents::Nothing) => Err(Missing {
+            (Some(inner), Contents::Nothing | Contents::Path(_)) => Err(Missing {
                 message: format!("`{name}` is not a model, so it has no node `{inner}`"),
                 help: "a child object goes by its own name alone".into(),
             }),
-            (Some(inner), Contents::Model(model)) => match model.nodes.iter().position(|node| node.name == inner) {
-                Some(node) => Ok(Some(Anchor { thing, node: Some(node) })),
-                None => Err(Missing {
-                    message: format!("`{name}` has no node `{inner}`"),
-                    help: suggest(inner, model.nodes.iter().map(|node| node.name.as_str())),
-                }),
+            (Some(inner), Contents::Model(rig)) => match rig.find(inner) {
+                Ok(node) => Ok(Some(Anchor { thing, node: Some(node) })),
+                Err(help) => Err(Missing { message: format!("`{name}` has no node `{inner}`"), help }),
             },
         }
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::geometry::fracture::Fracture;
 
 /// A rectangle in its own XY plane, which reflects the scene.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Pane {
     pub position: DVec3,
     pub rotation: DQuat,
@@ -18,13 +18,13 @@ pub struct Pane {
     pub glass: Option<Glass>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Glass {
     pub thickness: f64,
     pub broken: Option<Broken>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Broken {
     pub fracture: Arc<Fracture>,
     /// One for each of the fracture's cells.

@@ -1,49 +1,131 @@
 //! Where everything is at one time. Each thing is placed when first asked for, after what it depends on.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, rc::Rc};
 
 use glam::{DAffine3, DVec3};
 
 use super::{
     graph::{Graph, Kind},
+    ground::Ground,
     instant::{HeightField, Instance, Instant, Viewpoint},
     names::Anchor,
 };
 use crate::{
     anim::{
-        clock::{Clocks, Now},
+        clock::{Clocks, Moment, Now},
         transform::looking_along,
     },
+    geometry::bounds::{Bounds, Sphere},
     sim::{SolidKey, Surroundings},
 };
 
 pub struct Stage<'a> {
-    graph: &'a Graph,
+    pub(super) graph: &'a Graph,
     clocks: &'a Clocks,
     pub now: Now,
     /// `world_from_thing`, and whether it and all that carry it are visible.
     placed: HashMap<usize, (DAffine3, bool)>,
+    poses: HashMap<usize, Rc<[DAffine3]>>,
+    root: Option<Root>,
+    /// Whether figures reach, look and stand on the ground.
+    solves: bool,
+    /// Whether glass is drawn as a solid for simulations to hit.
+    for_solids: bool,
+}
+
+/// The top of a subtree that is being copied.
+#[derive(Clone, Copy)]
+pub struct Root {
+    pub thing: usize,
+    pub world_from_parent: DAffine3,
+    /// Whether its own place and `visible` are left out.
+    pub is_replaced: bool,
+    pub moves: bool,
 }
 
 impl<'a> Stage<'a> {
     pub fn new(graph: &'a Graph, clocks: &'a Clocks, now: Now) -> Self {
-        Self { graph, clocks, now, placed: HashMap::new() }
+        Self {
+            graph,
+            clocks,
+            now,
+            placed: HashMap::new(),
+            poses: HashMap::new(),
+            root: None,
+            solves: true,
+            for_solids: false,
+        }
+    }
+
+    fn at(&self, now: Now) -> Self {
+        Self { now, placed: HashMap::new(), poses: HashMap::new(), ..*self }
+    }
+
+    /// For a subtree whose scene time runs `ahead`.
+    pub(super) fn beneath(&self, root: Root, ahead: f64) -> Self {
+        let scene = Moment { instant: self.now.scene.instant + ahead, frame: self.now.scene.frame + ahead };
+        Self { root: Some(root), ..self.at(Now { scene, ..self.now }) }
+    }
+
+    pub(super) fn root_of(&mut self, thing: usize) -> Root {
+        self.root.filter(|root| root.thing == thing).unwrap_or_else(|| Root {
+            thing,
+            world_from_parent: self.graph.things[thing]
+                .parent
+                .map_or(DAffine3::IDENTITY, |parent| self.world_from(parent)),
+            is_replaced: false,
+            moves: self.root.is_some_and(|root| root.moves),
+        })
+    }
+
+    pub(super) fn moves(&self, thing: usize) -> bool {
+        self.graph.things[thing].moves || self.root.is_some_and(|root| root.moves)
     }
 
     pub fn at_film_time(&self, time: f64) -> Self {
-        Self::new(self.graph, self.clocks, self.clocks.at(time))
+        self.at(self.clocks.at(time))
     }
 
     pub fn at_scene_time(&self, time: f64) -> Self {
-        Self::new(self.graph, self.clocks, self.clocks.at_scene_time(time))
+        self.at(self.clocks.at_scene_time(time))
     }
 
     pub fn world_from(&mut self, anchor: Anchor) -> DAffine3 {
         let (world_from_thing, _) = self.place(anchor.thing);
-        match (anchor.node, &self.graph.things[anchor.thing].kind) {
-            (Some(node), Kind::Object(object)) => world_from_thing * object.pose_of(node, self.now),
+        let object = self.graph.object(anchor.thing);
+        match (anchor.node, object.and_then(|object| Some((object, object.actor()?)))) {
+            (Some(node), Some((object, _))) if object.posing.is_some() => {
+                world_from_thing * self.pose(anchor.thing)[node]
+            }
+            (Some(node), Some((object, actor))) => {
+                world_from_thing * actor.pose_of(node, &object.mix(self.now), self.now)
+            }
             _ => world_from_thing,
         }
+    }
+
+    /// `model_from_node` for each node of a thing's model.
+    pub fn pose(&mut self, thing: usize) -> Rc<[DAffine3]> {
+        let Some((object, actor)) = self.graph.object(thing).and_then(|object| Some((object, object.actor()?))) else {
+            return Rc::new([]);
+        };
+        if !self.poses.contains_key(&thing) {
+            let mut pose = actor.pose(&object.mix(self.now), self.now);
+            if let Some(posing) = object.posing.as_ref().filter(|_| self.solves) {
+                posing.solve(&mut pose, &self.place(thing).0, &mut Self { solves: false, ..self.at(self.now) });
+            }
+            self.poses.insert(thing, pose.matrices().into());
+        }
+        self.poses[&thing].clone()
+    }
+
+    /// Of some things, and all below them.
+    pub(super) fn ground_of(&mut self, things: &[usize]) -> Ground {
+        let (mut drawn, mut stage) = (Instant::default(), Self { for_solids: true, ..self.at(self.now) });
+        things.iter().for_each(|&thing| stage.draw_tree(thing, &mut drawn));
+        drawn.muster(false, |_, _| true);
+        let fields = things.iter().filter_map(|&thing| self.graph.terrain(thing)?.draw(self.now)).collect();
+        Ground { fields, solids: drawn.instances }
     }
 
     /// A thing's `position`, in the world. With `above`, its y counts from that terrain's surface.
@@ -58,20 +140,22 @@ impl<'a> Stage<'a> {
         self.graph.terrains().map(|terrain| terrain.surface(point, self.now)).fold(f64::NEG_INFINITY, f64::max)
     }
 
-    fn place(&mut self, index: usize) -> (DAffine3, bool) {
+    pub(super) fn place(&mut self, index: usize) -> (DAffine3, bool) {
         if let Some(placed) = self.placed.get(&index) {
             return *placed;
         }
         let thing = &self.graph.things[index];
-        let world_from_parent = thing.parent.map_or(DAffine3::IDENTITY, |parent| self.world_from(parent));
-        let parent_shows = thing.parent.is_none_or(|parent| self.place(parent.thing).1);
+        let Root { world_from_parent, is_replaced, .. } = self.root_of(index);
+        let is_root = self.root.is_some_and(|root| root.thing == index);
+        let parent_shows = is_root || thing.parent.is_none_or(|parent| self.place(parent.thing).1);
         let now = self.now;
         let carried = |parent_from_thing: DAffine3, shows: bool| {
             let translation = self.locate(index, &world_from_parent, parent_from_thing.translation);
             (DAffine3 { translation, ..world_from_parent * parent_from_thing }, parent_shows && shows)
         };
         let placed = match &thing.kind {
-            Kind::Object(object) => carried(object.parent_from_object(now), object.shows(now)),
+            Kind::Object(object) if is_replaced => (world_from_parent * object.scale_and_travel(now), true),
+            Kind::Object(object) => carried(object.placing(now) * object.scale_and_travel(now), object.shows(now)),
             Kind::Mirror(mirror) => carried(mirror.parent_from_mirror(now), mirror.shows(now)),
             Kind::Glass(glass) => carried(glass.parent_from_glass(now), glass.shows(now)),
             Kind::Lamp(lamp) => (lamp.place(index, &world_from_parent, self), parent_shows && lamp.shows(now)),
@@ -80,6 +164,7 @@ impl<'a> Stage<'a> {
             Kind::Sun(sun) => {
                 (DAffine3::from_quat(looking_along(-self.graph.lighting.direction(*sun, self.now))), true)
             }
+            Kind::Path => (DAffine3::IDENTITY, true),
             Kind::Unreadable => (world_from_parent, false),
         };
         self.placed.insert(index, placed);
@@ -97,23 +182,41 @@ impl<'a> Stage<'a> {
         let (sky, suns) = self.graph.lighting.at(self.now, floor);
         let (camera, fog) = (self.viewpoint(camera, aspect), self.graph.lighting.fog(self.now));
         let mut instant = Instant { camera, sky, suns, fog, fields: self.fields(), ..Instant::default() };
-        for (index, thing) in self.graph.things.iter().enumerate() {
-            if matches!(thing.kind, Kind::Camera(_)) {
-                continue;
-            }
-            let (world_from_thing, true) = self.place(index) else { continue };
-            match &thing.kind {
-                Kind::Object(object) => object.draw(&world_from_thing, thing.moves, self.now, &mut instant),
-                Kind::Mirror(mirror) => mirror.draw(&world_from_thing, thing.moves, self.now, &mut instant),
-                Kind::Glass(glass) => instant.panes.push(glass.pane(index, &mut self)),
-                Kind::Lamp(lamp) => instant.lamps.push(lamp.at(&world_from_thing, self.now)),
-                Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Unreadable => {}
-            }
-        }
+        self.graph.outside_grids().for_each(|thing| self.draw(thing, &mut instant));
         instant
             .lamps
             .retain(|lamp| lamp.intensity.max_element() > 0.0 && lamp.cone.is_none_or(|[_, outer]| outer > 1e-3));
         instant
+    }
+
+    /// A thing without its children, unless it is a grid.
+    pub(super) fn draw(&mut self, thing: usize, instant: &mut Instant) {
+        match self.graph.grid(thing) {
+            Some(grid) if self.place(thing).1 => self.draw_grid(thing, grid, instant),
+            Some(_) => {}
+            None => self.draw_own(thing, instant),
+        }
+    }
+
+    pub(super) fn draw_own(&mut self, thing: usize, instant: &mut Instant) {
+        let (kind, moves, now) = (&self.graph.things[thing].kind, self.moves(thing), self.now);
+        if matches!(kind, Kind::Camera(_)) {
+            return;
+        }
+        let (world_from_thing, true) = self.place(thing) else { return };
+        match kind {
+            Kind::Object(object) => match object.original {
+                Some(original) => self.draw_copy(thing, original, instant),
+                None => object.draw(world_from_thing, &self.pose(thing), moves, now, instant),
+            },
+            Kind::Mirror(mirror) => mirror.draw(&world_from_thing, moves, now, instant),
+            Kind::Glass(glass) if self.for_solids => {
+                instant.instances.extend(glass.solid(&world_from_thing, moves, now))
+            }
+            Kind::Glass(glass) => instant.panes.push(glass.pane(thing, self)),
+            Kind::Lamp(lamp) => instant.lamps.push(lamp.at(&world_from_thing, now)),
+            Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Path | Kind::Unreadable => {}
+        }
     }
 
     fn fields(&self) -> Vec<HeightField> {
@@ -137,23 +240,22 @@ impl Surroundings for Stage<'_> {
         self.graph.physics.gravity.at(Now::both(time))
     }
 
-    fn solids(&self, time: f64, moving: bool) -> Vec<(SolidKey, Instance)> {
-        let (mut stage, mut solids) = (self.at_scene_time(time), Vec::new());
-        for (index, thing) in self.graph.things.iter().enumerate() {
-            let may_move = thing.moves || matches!(&thing.kind, Kind::Object(object) if object.is_animated());
-            if moving && !may_move || matches!(thing.kind, Kind::Camera(_)) {
-                continue;
+    fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<(SolidKey, Instance)> {
+        let (mut stage, mut solids) = (Self { for_solids: true, ..self.at_scene_time(time) }, Vec::new());
+        let may_move =
+            |&thing: &usize| self.moves(thing) || self.graph.object(thing).is_some_and(|object| object.is_animated());
+        for thing in self.graph.outside_grids().filter(|thing| moving.is_none() || may_move(thing)) {
+            let mut drawn = Instant::default();
+            stage.draw(thing, &mut drawn);
+            solids.extend(drawn.instances.into_iter().enumerate().map(|(part, solid)| ((thing, [0, part]), solid)));
+            for (number, crowd) in (1..).zip(&drawn.crowds) {
+                let mut wanted = |sphere: Sphere, moves: bool| {
+                    moving.map_or(!moves, |near| moves && !sphere.bounds().intersection(near).is_empty())
+                };
+                crowd.muster(false, &mut wanted, &mut |solid, part, _| solids.push(((thing, [number, part]), solid)));
             }
-            let ((world_from_thing, true), mut drawn) = (stage.place(index), Instant::default()) else { continue };
-            match &thing.kind {
-                Kind::Object(object) => object.draw(&world_from_thing, thing.moves, stage.now, &mut drawn),
-                Kind::Mirror(mirror) => mirror.draw(&world_from_thing, thing.moves, stage.now, &mut drawn),
-                Kind::Glass(glass) => drawn.instances.extend(glass.solid(&world_from_thing, thing.moves, stage.now)),
-                _ => {}
-            }
-            let numbered = drawn.instances.into_iter().enumerate().map(|(part, solid)| ((index, part), solid));
-            solids.extend(numbered.filter(|(_, solid)| solid.moves == moving));
         }
+        solids.retain(|(_, solid)| solid.moves == moving.is_some());
         solids
     }
 

@@ -8,7 +8,7 @@ use super::{
     assets::Assets,
     instant::{HeightField, Palette},
     material::Material,
-    object::restyled,
+    style::restyled,
 };
 use crate::{
     anim::clock::Now,
@@ -159,6 +159,9 @@ fn check_keys(table: &TerrainTable, problems: &mut Diagnostics) {
     }
     for span in ["texture", "texture_repeat"].into_iter().filter_map(|key| table.material.as_ref()?.place.key(key)) {
         problems.error(span, "a terrain takes its picture from `image`");
+    }
+    for span in ["opacity", "transmission"].into_iter().filter_map(|key| table.material.as_ref()?.place.key(key)) {
+        problems.error(span, "a terrain is opaque");
     }
 }
 

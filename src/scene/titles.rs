@@ -12,7 +12,7 @@ use crate::{
     },
     diagnostic::{Diagnostic, Diagnostics},
     text::{Align, Font},
-    timeline::tables::TitleTable,
+    timeline::{Text, tables::TitleTable, values::FilePath},
 };
 
 const MOST_CHARACTERS: usize = 20_000;
@@ -39,20 +39,32 @@ pub struct Caption {
     pub shadow: f32,
 }
 
+/// `None` unless it can set the text.
+pub fn font_for(
+    text: &Text,
+    file: Option<&FilePath>,
+    assets: &mut Assets,
+    problems: &mut Diagnostics,
+) -> Option<Arc<Font>> {
+    let font = file.map_or(Some(Font::built_in()), |file| assets.font(file, problems))?;
+    if text.value.chars().count() > MOST_CHARACTERS {
+        problems.error(&text.span, format!("the limit is {MOST_CHARACTERS} characters a text"));
+    } else if let Some(missing) = font.first_missing(&text.value) {
+        let error =
+            Diagnostic::error(&text.span, format!("the font has no `{missing}` (U+{:04X})", u32::from(missing)));
+        problems.push(error.help("give it a `font` that has it"));
+    } else {
+        return Some(font);
+    }
+    None
+}
+
 impl Title {
     pub fn new(table: TitleTable, duration: f64, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Self> {
         if table.end.is_some_and(|end| end.0 <= table.start.0 && end.0.is_finite()) {
             problems.error(table.place.near("end"), "the title would end before it starts");
         }
-        let font = table.font.as_ref().map_or(Some(Font::built_in()), |file| assets.font(file, problems))?;
-        let text = &table.text;
-        if text.value.chars().count() > MOST_CHARACTERS {
-            problems.error(&text.span, format!("the limit is {MOST_CHARACTERS} characters a title"));
-        } else if let Some(missing) = font.first_missing(&text.value) {
-            let error =
-                Diagnostic::error(&text.span, format!("the font has no `{missing}` (U+{:04X})", u32::from(missing)));
-            problems.push(error.help("give the title a `font` that has it"));
-        }
+        let font = font_for(&table.text, table.font.as_ref(), assets, problems)?;
         Some(Self { end: table.end.map_or(duration, |end| end.0), table, font })
     }
 

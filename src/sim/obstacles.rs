@@ -46,7 +46,7 @@ pub struct Obstacles {
 impl Obstacles {
     /// Terrain stays as it is at `time`.
     pub fn new(origin: DVec3, time: f64, surroundings: &dyn Surroundings) -> Self {
-        let fixed = surroundings.solids(time, false).into_iter();
+        let fixed = surroundings.solids(time, None).into_iter();
         let waiting =
             fixed.map(|(_, solid)| (solid.bounds().transformed(&solid.world_from_mesh), solid.into())).collect();
         Self {
@@ -85,7 +85,9 @@ impl Obstacles {
         let is_near = |solid: &Instance| {
             !solid.bounds().transformed(&solid.world_from_mesh).grown(1.0).intersection(all).is_empty()
         };
-        for (key, solid) in surroundings.solids(time, true).into_iter().filter(|(_, solid)| is_near(solid)) {
+        for (key, solid) in
+            surroundings.solids(time, Some(all.grown(1.0))).into_iter().filter(|(_, solid)| is_near(solid))
+        {
             let bodies = earlier.remove(&key).unwrap_or_else(|| self.add_mover(physics, &solid));
             for &(joint, body) in &bodies {
                 let pose = pose_of(&world_from_joint(&solid, joint), self.origin);
@@ -101,7 +103,7 @@ impl Obstacles {
     }
 
     fn add_mover(&self, physics: &mut Physics, solid: &Instance) -> Vec<(usize, RigidBodyHandle)> {
-        let shapes = match solid.joints {
+        let shapes = match solid.joints() {
             Some(_) => limbs(solid),
             None => rigid_shape(solid, self.origin, true).map(|shape| (0, shape)).into_iter().collect(),
         };
@@ -120,7 +122,7 @@ fn solid_ground(shape: ColliderBuilder) -> ColliderBuilder {
 }
 
 fn world_from_joint(solid: &Instance, joint: usize) -> DAffine3 {
-    let mesh_from_joint = solid.joints.as_ref().map_or(DMat4::IDENTITY, |joints| joints[joint].as_dmat4());
+    let mesh_from_joint = solid.joints().map_or(DMat4::IDENTITY, |joints| joints[joint].as_dmat4());
     solid.world_from_mesh * DAffine3::from_mat4(mesh_from_joint)
 }
 
@@ -137,7 +139,7 @@ fn stretch_of(matrix: &DAffine3) -> DAffine3 {
 fn rigid_shape(solid: &Instance, origin: DVec3, moves: bool) -> Option<ColliderBuilder> {
     let (matrix, stretch) = (solid.world_from_mesh, stretch_of(&solid.world_from_mesh));
     let posed = |triangles: &Triangles, vertex: usize| {
-        stretch.transform_point3(triangles.posed(vertex, solid.joints.as_deref()).as_dvec3()).as_vec3()
+        stretch.transform_point3(triangles.posed(vertex, solid.deform.as_deref()).as_dvec3()).as_vec3()
     };
     let points: Vec<Vec3> =
         (0..solid.mesh.triangles.points.len()).map(|vertex| posed(&solid.mesh.triangles, vertex)).collect();

@@ -154,7 +154,7 @@ mod tests {
             0.0
         }
 
-        fn solids(&self, _: f64, _: bool) -> Vec<(SolidKey, Instance)> {
+        fn solids(&self, _: f64, _: Option<crate::geometry::bounds::Bounds>) -> Vec<(SolidKey, Instance)> {
             Vec::new()
         }
 

@@ -209,6 +209,10 @@ impl<T> Named<T> {
     pub fn readable(&self) -> impl Iterator<Item = (&Text, &T)> {
         self.0.iter().filter_map(|(name, item)| Some((name, item.as_ref()?)))
     }
+
+    pub fn take_readable(&mut self) -> impl Iterator<Item = (Text, T)> {
+        self.0.drain(..).filter_map(|(name, item)| Some((name, item?)))
+    }
 }
 
 impl<T: Field> Field for Named<T> {

@@ -219,3 +219,24 @@ impl Field for Extents {
         json!({ "anyOf": [f64::schema(limits), { "type": "array", "items": f64::schema(limits), "minItems": 2, "maxItems": 3 }] })
     }
 }
+
+/// A list, or its only item alone.
+#[derive(Clone, Debug)]
+pub struct OneOrMore<T>(pub Vec<T>);
+
+impl<T: Field> Field for OneOrMore<T> {
+    fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
+        match value.data {
+            Data::Array(_) => Vec::read(value, limits, reader).map(Self),
+            _ => T::read(value, limits, reader).map(|only| Self(vec![only])),
+        }
+    }
+
+    fn describe() -> String {
+        format!("{}, or a list", T::describe())
+    }
+
+    fn schema(limits: Limits) -> Json {
+        json!({ "anyOf": [T::schema(limits), Vec::<T>::schema(limits)] })
+    }
+}

@@ -27,6 +27,13 @@ impl Document<'_> {
         self.elements(index, |bytes, kind| component(bytes, kind).0 as u32)
     }
 
+    /// What stands for 1 in it.
+    pub fn full_scale(&self, index: Index<Accessor>) -> Result<f32> {
+        let accessor = self.get(index)?;
+        let (_, full_scale) = component(&[0; 4], valid(&accessor.component_type, "component type")?.0);
+        Ok(if accessor.normalized { full_scale as f32 } else { 1.0 })
+    }
+
     pub fn numbers_per_element(&self, index: Index<Accessor>) -> Result<usize> {
         Ok(valid(&self.get(index)?.type_, "accessor type")?.multiplicity())
     }

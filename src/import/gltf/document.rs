@@ -1,10 +1,17 @@
 //! The container: JSON, buffers, and the files that they name.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use base64::Engine;
 use gltf::json::{self, Index, root::Get, validation::Checked};
 
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::compression;
 use crate::{
     files,
     import::{Reads, Result},
@@ -13,8 +20,12 @@ use crate::{
 pub struct Document<'a> {
     reads: &'a Reads,
     pub root: json::Root,
+    /// The same, untyped, for the extensions.
+    pub json: Value,
     folder: PathBuf,
     buffers: Vec<Vec<u8>>,
+    /// The buffer views that were compressed.
+    expanded: HashMap<usize, Vec<u8>>,
 }
 
 impl<'a> Document<'a> {
@@ -34,15 +45,24 @@ impl<'a> Document<'a> {
             }
             None => (bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).into(), None),
         };
-        let root = json::Root::from_slice(&text).map_err(|cause| format!("it is not glTF 2.0: {cause}"))?;
-        if !root.asset.version.starts_with("2.") {
-            return Err(format!("it is glTF {}, and only version 2 is read", root.asset.version));
+        let not_gltf = |cause: serde_json::Error| format!("it is not glTF 2.0: {cause}");
+        let mut json: Value = serde_json::from_slice(&text).map_err(not_gltf)?;
+        if let Some(version) = json["asset"]["version"].as_str().filter(|version| !version.starts_with("2.")) {
+            return Err(format!("it is glTF {version}, and only version 2 is read"));
         }
-        if let Some(name) = root.extensions_required.iter().find(|name| !known_extensions.contains(&name.as_str())) {
+        let mut required = json["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        if let Some(name) = required.find(|name| !known_extensions.contains(name)) {
             return Err(format!("it requires the extension {name}, which rushes does not read"));
         }
-        let mut document = Self { reads, root, folder: files::folder_of(path).into(), buffers: Vec::new() };
-        let read = |buffer: &json::Buffer| {
+        fill_optional_fields(&mut json);
+        // Only the text knows the line of a fault.
+        let root = json::Root::deserialize(&json).or_else(|_| json::Root::from_slice(&text)).map_err(not_gltf)?;
+        let folder = files::folder_of(path).into();
+        let mut document = Self { reads, root, json, folder, buffers: Vec::new(), expanded: HashMap::new() };
+        let read = |(index, buffer): (usize, &json::Buffer)| {
+            if compression::meshopt_of(&document.json["buffers"][index]).is_some_and(|how| how["fallback"] == true) {
+                return Ok(Vec::new());
+            }
             let bytes = match &buffer.uri {
                 Some(uri) => document.fetch(uri)?,
                 None => embedded.take().ok_or("a buffer has no data")?.into_owned(),
@@ -57,7 +77,13 @@ impl<'a> Document<'a> {
             }
             Ok(bytes)
         };
-        document.buffers = document.root.buffers.iter().map(read).collect::<Result<_>>()?;
+        document.buffers = document.root.buffers.iter().enumerate().map(read).collect::<Result<_>>()?;
+        for (index, view) in document.json["bufferViews"].as_array().into_iter().flatten().enumerate() {
+            if let Some(how) = compression::meshopt_of(view) {
+                let bytes = compression::expand_view(how, &document.buffers);
+                document.expanded.insert(index, bytes.map_err(|cause| format!("buffer view {index} {cause}"))?);
+            }
+        }
         Ok(document)
     }
 
@@ -79,17 +105,35 @@ impl<'a> Document<'a> {
                 .decode(encoded)
                 .map_err(|cause| format!("a data URI is damaged: {cause}"));
         }
-        let path = files::resolve(&self.folder, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
+        let path = files::beside_model(&self.folder, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
         self.reads.read(&path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
     }
 
     pub fn view(&self, index: Index<json::buffer::View>) -> Result<&[u8]> {
+        if let Some(bytes) = self.expanded.get(&index.value()) {
+            return Ok(bytes);
+        }
         let view = self.get(index)?;
         self.get(view.buffer)?;
         let after_offset = self.buffers[view.buffer.value()].get(view.byte_offset.unwrap_or_default().0 as usize..);
         let bytes = after_offset.and_then(|rest| rest.get(..view.byte_length.0 as usize));
         bytes.ok_or_else(|| format!("buffer view {index} runs past the end of its buffer"))
     }
+}
+
+/// The `gltf` crate demands these, and the specification does not.
+fn fill_optional_fields(json: &mut Value) {
+    let scenes = json.get_mut("scenes").and_then(Value::as_array_mut).into_iter().flatten();
+    scenes.filter_map(Value::as_object_mut).for_each(|scene| _ = scene.entry("nodes").or_insert(Value::Array(vec![])));
+    for animation in json.get_mut("animations").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(channels) = animation.get_mut("channels").and_then(Value::as_array_mut) {
+            channels.retain(|channel| !channel["target"]["node"].is_null());
+        }
+    }
+}
+
+pub fn index_in<T>(value: &Value) -> Option<Index<T>> {
+    Some(Index::new(value.as_u64()?.try_into().ok()?))
 }
 
 pub fn valid<T: Copy>(value: &Checked<T>, what: &str) -> Result<T> {

@@ -4,82 +4,126 @@
 
 mod accessor;
 mod animation;
+mod compression;
 mod document;
 mod light;
 mod material;
 mod mesh;
 
-use std::{collections::HashMap, path::Path};
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    path::Path,
+    sync::Arc,
+};
 
-use document::{Document, valid};
+use document::{Document, index_in, valid};
 use glam::{DAffine3, DMat4, DVec3, Mat4, Vec3, Vec4};
 use gltf::json;
+use serde_json::Value;
 
 use super::{
     Reads, Result,
-    model::{Model, Node, Part, Skin},
+    model::{MOST_NODES, Model, Node, Part, Skin},
 };
 use crate::{
-    anim::{clip::unit_rotation, transform::Transform},
+    anim::{
+        clip::unit_rotation,
+        skeleton::{Joint, Skeleton},
+        transform::Transform,
+    },
     scene::instant::{Lens, Projection},
 };
 
-const EXTENSIONS: [&str; 4] =
-    [light::EXTENSION, "KHR_materials_emissive_strength", "KHR_materials_unlit", "KHR_mesh_quantization"];
+const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+const VARIANTS: &str = "KHR_materials_variants";
 
-pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
-    let document = Document::open(path, reads, &EXTENSIONS)?;
+/// The last two hold only credits.
+const EXTENSIONS: &[&str] = &[
+    light::EXTENSION,
+    compression::DRACO,
+    compression::MESHOPT[0],
+    compression::MESHOPT[1],
+    INSTANCING,
+    VARIANTS,
+    "KHR_materials_clearcoat",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_volume",
+    "KHR_mesh_quantization",
+    "KHR_texture_basisu",
+    "KHR_texture_transform",
+    "EXT_texture_webp",
+    "KHR_xmp",
+    "KHR_xmp_json_ld",
+];
+
+pub fn load(path: &Path, variant: Option<&str>, reads: &Reads) -> Result<Model> {
+    let document = Document::open(path, reads, EXTENSIONS)?;
     let root = &document.root;
-    let ignored = root.extensions_used.iter().filter(|name| !EXTENSIONS.contains(&name.as_str()));
-    let mut warnings: Vec<String> = ignored.map(|name| format!("the extension {name} is ignored")).collect();
+    let mut model = Model { skeleton: read_skeleton(&document)?, ..Model::default() };
+    for name in root.extensions_used.iter().filter(|name| !EXTENSIONS.contains(&name.as_str())) {
+        model.warn(format!("the extension {name} is ignored"));
+    }
+    let variants = document.json["extensions"][VARIANTS]["variants"].as_array().into_iter().flatten();
+    model.variants = variants.map(|variant| variant["name"].as_str().unwrap_or_default().into()).collect();
+    let variant = model.variants.iter().position(|name| Some(name.as_str()) == variant);
+    let uv_sets = material::read_all(&document, &mut model)?;
+    model.skins = root.skins.iter().map(|skin| read_skin(&document, skin)).collect::<Result<_>>()?;
+    let shown = nodes_in_scene(&document, &model.skeleton)?;
 
-    let materials = material::read_all(&document, &mut warnings)?;
-    let skins: Vec<Skin> = root.skins.iter().map(|skin| read_skin(&document, skin)).collect::<Result<_>>()?;
-    let (parents, order) = read_tree(&document)?;
-    let shown = nodes_in_scene(&document, &parents, &order)?;
     let mut meshes: HashMap<usize, Vec<Part>> = HashMap::new();
-    let mut nodes = Vec::new();
-    for (index, node) in root.nodes.iter().enumerate() {
-        let name = name_or(&node.name, "node", index);
-        let mut parts = Vec::new();
-        if let Some(mesh) = node.mesh.filter(|_| shown[index]) {
-            if let std::collections::hash_map::Entry::Vacant(entry) = meshes.entry(mesh.value()) {
-                let read = mesh::read(&document, document.get(mesh)?, &materials, &mut warnings);
-                entry.insert(read.map_err(|cause| format!("in the mesh of `{name}`, {cause}"))?);
+    for (index, source) in root.nodes.iter().enumerate() {
+        let name = model.skeleton.joints[index].name.clone();
+        let in_mesh = |cause: String| format!("in the mesh of `{name}`, {cause}");
+        let mut node = Node { skin: source.skin.map(|skin| skin.value()), ..Node::default() };
+        if let Some(mesh) = source.mesh.filter(|_| shown[index]) {
+            if let Entry::Vacant(entry) = meshes.entry(mesh.value()) {
+                entry.insert(mesh::read(&document, mesh, variant, &uv_sets, &mut model).map_err(in_mesh)?);
             }
-            parts.clone_from(&meshes[&mesh.value()]);
+            node.parts.clone_from(&meshes[&mesh.value()]);
+            node.morphs = mesh::morphs(&document, mesh, source)?;
+            let attributes = &document.json["nodes"][index]["extensions"][INSTANCING]["attributes"];
+            node.copies = read_copies(&document, attributes).map_err(in_mesh)?;
         }
-        if let Some(skin) = node.skin {
+        if let Some(skin) = source.skin {
             let joints = document.get(skin)?.joints.len();
-            if parts.iter().any(|part| part.mesh.joint_count() > joints) {
+            if node.parts.iter().any(|part| part.mesh.joint_count() > joints) {
                 return Err(format!("the mesh of `{name}` uses more joints than the {joints} of its skin"));
             }
         }
-        let lens = node.camera.map(|camera| read_lens(document.get(camera)?)).transpose()?;
-        let light = light::read(root, node)?.filter(|_| shown[index]);
-        let rest = read_transform(node).ok_or_else(|| format!("the transform of `{name}` is not finite"))?;
-        nodes.push(Node {
-            name,
-            parent: parents[index],
-            rest,
-            parts,
-            skin: node.skin.map(|skin| skin.value()),
-            lens,
-            light,
-        });
+        node.lens = source.camera.map(|camera| read_lens(document.get(camera)?)).transpose()?;
+        node.light = light::read(root, source)?.filter(|_| shown[index]);
+        model.nodes.push(node);
     }
     let clips = root.animations.iter().enumerate().map(|(index, clip)| animation::read(&document, clip, index));
-    warnings.sort();
-    warnings.dedup();
-    Ok(Model { nodes, order, materials, skins, clips: clips.collect::<Result<_>>()?, warnings })
+    model.clips = clips.map(|clip| clip.map(Arc::new)).collect::<Result<_>>()?;
+    Ok(model)
+}
+
+fn read_copies(document: &Document, attributes: &Value) -> Result<Vec<DAffine3>> {
+    let vectors = |name: &str| index_in(&attributes[name]).map_or(Ok(Vec::new()), |index| document.floats::<3>(index));
+    let (positions, scales) = (vectors("TRANSLATION")?, vectors("SCALE")?);
+    let rotations = index_in(&attributes["ROTATION"]).map_or(Ok(Vec::new()), |index| document.floats::<4>(index))?;
+    let copy = |index: usize| Transform {
+        position: positions.get(index).map_or(DVec3::ZERO, |xyz| Vec3::from(*xyz).as_dvec3()),
+        rotation: unit_rotation(rotations.get(index).map_or(Vec4::W, |xyzw| Vec4::from(*xyzw)).as_dvec4()),
+        scale: scales.get(index).map_or(DVec3::ONE, |xyz| Vec3::from(*xyz).as_dvec3()),
+    };
+    match positions.len().max(scales.len()).max(rotations.len()) {
+        count if count > MOST_NODES => Err(format!("there are more than the limit of {MOST_NODES} instances")),
+        count => Ok((0..count).map(|index| copy(index).matrix()).collect()),
+    }
 }
 
 fn name_or(name: &Option<String>, kind: &str, index: usize) -> String {
     name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| format!("{kind}_{index}"))
 }
 
-/// Each node's parent, and an order in which parents come first.
-fn read_tree(document: &Document) -> Result<(Vec<Option<usize>>, Vec<usize>)> {
+fn read_skeleton(document: &Document) -> Result<Skeleton> {
     let nodes = &document.root.nodes;
     let children = |node: usize| nodes[node].children.iter().flatten();
     let mut parents = vec![None; nodes.len()];
@@ -97,35 +141,33 @@ fn read_tree(document: &Document) -> Result<(Vec<Option<usize>>, Vec<usize>)> {
         order.extend(children(node).map(|child| child.value()));
         next += 1;
     }
-    if order.len() < nodes.len() { Err("its nodes make a cycle".into()) } else { Ok((parents, order)) }
+    if order.len() < nodes.len() {
+        return Err("its nodes make a cycle".into());
+    }
+    let joint = |(index, node): (usize, &json::Node)| {
+        let name = name_or(&node.name, "node", index);
+        let rest = read_transform(node).ok_or_else(|| format!("the transform of `{name}` is not finite"))?;
+        Ok(Joint { name, parent: parents[index], rest })
+    };
+    Ok(Skeleton { joints: nodes.iter().enumerate().map(joint).collect::<Result<_>>()?, order })
 }
 
 /// Whether each node is in the default scene. A file with no scene shows them all.
-fn nodes_in_scene(document: &Document, parents: &[Option<usize>], order: &[usize]) -> Result<Vec<bool>> {
+fn nodes_in_scene(document: &Document, skeleton: &Skeleton) -> Result<Vec<bool>> {
     let scene = document.root.scene.map(|scene| document.get(scene)).transpose()?.or(document.root.scenes.first());
-    let mut shown = vec![scene.is_none(); parents.len()];
+    let mut shown = vec![scene.is_none(); skeleton.joints.len()];
     for &node in scene.iter().flat_map(|scene| &scene.nodes) {
         document.get(node)?;
         shown[node.value()] = true;
     }
-    for &node in order {
-        shown[node] |= parents[node].is_some_and(|parent| shown[parent]);
-    }
+    skeleton.spread_down(&mut shown);
     Ok(shown)
 }
 
 fn read_transform(node: &json::Node) -> Option<Transform> {
     let vector = |value: Option<[f32; 3]>, default: DVec3| value.map_or(default, |value| Vec3::from(value).as_dvec3());
     let transform = match node.matrix.map(|matrix| DAffine3::from_mat4(Mat4::from_cols_array(&matrix).as_dmat4())) {
-        Some(matrix) if matrix.matrix3.determinant() != 0.0 => {
-            let (scale, rotation, position) = matrix.to_scale_rotation_translation();
-            Transform { position, rotation: rotation.normalize(), scale }
-        }
-        Some(flat) => Transform {
-            position: flat.translation,
-            rotation: crate::anim::transform::rotation_of(&flat),
-            scale: DVec3::new(flat.x_axis.length(), flat.y_axis.length(), flat.z_axis.length()),
-        },
+        Some(matrix) => Transform::of(&matrix),
         None => Transform {
             position: vector(node.translation, DVec3::ZERO),
             rotation: unit_rotation(Vec4::from(node.rotation.unwrap_or_default().0).as_dvec4()),

@@ -1,6 +1,6 @@
 use glam::DVec3;
 
-use super::LENGTH;
+use super::{FollowTable, LENGTH};
 use crate::{
     anim::keys::Keys,
     timeline::{Text, declare::table, values::NameOr},
@@ -22,6 +22,7 @@ table! {
         /// Degrees about the view axis, as `rotation`'s Z: a positive roll tips the camera's top to the left.
         roll: Keys<f64> = "0";
         orbit: Option<OrbitTable>;
+        follow: Option<FollowTable>;
         shake: Option<ShakeTable>;
         /// A camera inside a model, such as `"set/Camera"`, with its animation and its lens.
         node: Option<Text>;

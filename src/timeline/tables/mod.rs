@@ -1,5 +1,6 @@
 //! Every table and key of a timeline. The doc comments here are the text of the schema and of the reference.
 
+mod acting;
 mod camera;
 mod film;
 mod glass;
@@ -10,6 +11,7 @@ mod terrain;
 
 use std::ops::RangeInclusive;
 
+pub use acting::*;
 pub use camera::*;
 pub use film::*;
 pub use glass::*;
@@ -49,6 +51,7 @@ mod root {
             camera: Named<CameraTable>;
             shot: Vec<ShotTable>;
             object: Named<ObjectTable>;
+            path: Named<PathTable>;
             terrain: Named<TerrainTable>;
             mirror: Named<MirrorTable>;
             glass: Named<GlassTable>;

@@ -1,13 +1,14 @@
 use glam::{DVec2, DVec3};
 
-use super::{BRIGHTNESS, FRACTION, LENGTH, SECONDS};
+use super::{BRIGHTNESS, ClipTable, FRACTION, FollowTable, LENGTH, LookTable, NodeTable, ReachTable, SECONDS};
 use crate::{
     anim::keys::Keys,
     geometry::primitives::Shape,
+    text::Align,
     timeline::{
-        Text,
+        Named, Text,
         declare::{table, words},
-        values::{Color, Extents, FilePath, Time},
+        values::{Color, Extents, FilePath, OneOrMore},
     },
 };
 
@@ -16,14 +17,29 @@ words!(Shape {
 });
 
 table! {
-    /// A shape, a model or, with neither, a group that carries its children. Keys here are on scene time.
+    /// A shape, a model, solid text, a copy or, with none of them, a group that carries its children. Keys here are on scene time.
     pub struct ObjectTable on Scene {
         /// A plane lies in XZ and faces +Y. The axis of a cylinder, a cone or a capsule is Y.
         shape: Option<Shape>;
-        /// A shape's full extents in metres, centred: X and Z for a plane, X, Y and Z for a solid.
+        /// A shape's full extents in metres, centred: X and Z for a plane, X, Y and Z for a solid. For text, the
+        /// size of the font.
         size: Keys<Extents> = "1", in 0.0..=*LENGTH.end();
-        /// A `.glb` or `.gltf` file. Without `clips` it stands in its rest pose.
+        /// A glTF, OBJ, COLLADA or BVH file, or `"builtin:humanoid"`. Without `clips` it stands in its rest pose.
         model: Option<FilePath>;
+        /// One of a glTF model's sets of materials, as `rushes info` lists them.
+        variant: Option<Text>;
+        /// Solid letters that face +Z, with the middle of their capitals at the origin.
+        text: Option<Text>;
+        /// The text's TrueType or OpenType file. The default is Ubuntu Light.
+        font: Option<FilePath>;
+        /// The text's thickness, as a share of its size.
+        depth: Keys<f64> = "0.15", in 1e-6..=1e3;
+        /// Which part of each line of text lies at the origin.
+        align: Align = "'center'";
+        /// Space added between letters, as a share of the text's size.
+        tracking: f64 = "0", in -0.5..=10.0;
+        /// Another object, to draw here again with all its children. It keeps its scale, but not its place or `visible`.
+        copy: Option<Text>;
         /// Metres, in the parent's space.
         position: Keys<DVec3> = "[0, 0, 0]";
         /// Degrees about X, Y and Z, applied as Ry·Rx·Rz. Keys blend angle by angle, so 0 to 720 turns twice.
@@ -39,7 +55,21 @@ table! {
         /// Multiplies the lights that a model brings with it. 0 turns them off.
         light_strength: Keys<f64> = "1", in BRIGHTNESS;
         material: Option<MaterialTable>;
+        /// As `material`, for one of a model's materials by its name.
+        materials: Named<MaterialTable>;
         clips: Vec<ClipTable>;
+        /// The node for each part of the body that rushes cannot tell by its name: `left_hand = "Bone.014"`.
+        map: Named<Text>;
+        /// Keys for a model's nodes, by name or by part of the body.
+        nodes: Named<NodeTable>;
+        /// The weights of a model's morph targets, by name. They replace the clips'.
+        morphs: Named<Keys<f64>>, in -100.0..=100.0;
+        reach: Vec<ReachTable>;
+        look: Option<LookTable>;
+        /// Terrains and objects that a humanoid's feet rest on, where they are not level with its origin.
+        ground: Option<OneOrMore<Text>>;
+        follow: Option<FollowTable>;
+        grid: Option<GridTable>;
     }
 }
 
@@ -58,7 +88,19 @@ table! {
         emission: Option<Keys<Color>>;
         /// Multiplies the emission.
         emission_strength: Keys<f64> = "1", in BRIGHTNESS;
-        /// A PNG, JPEG, BMP or TGA picture for the base colour. It is cut out where its alpha is below a half.
+        /// The share of the surface that is there. Below 1 it fades out, reflections and all.
+        opacity: Option<Keys<f64>>, in FRACTION;
+        /// The share of light that passes through, as in glass. Roughness frosts it, and a solid shape refracts.
+        transmission: Option<Keys<f64>>, in FRACTION;
+        /// The index of refraction, which also sets how much a non-metal reflects. The default is 1.5.
+        ior: Option<Keys<f64>>, in 1.0..=100.0;
+        /// The strength of a layer of varnish.
+        clearcoat: Option<Keys<f64>>, in FRACTION;
+        /// The varnish's own roughness. The default is 0.
+        clearcoat_roughness: Option<Keys<f64>>, in FRACTION;
+        /// The colour of the glow that cloth has at grazing angles.
+        sheen: Option<Keys<Color>>, in FRACTION;
+        /// A PNG, JPEG, BMP, TGA, WebP or KTX2 picture for the base colour. It is cut out where its alpha is below a half.
         texture: Option<FilePath>;
         /// How many times the textures repeat across and down.
         texture_repeat: Keys<DVec2> = "[1, 1]", in -1e6..=1e6;
@@ -68,21 +110,21 @@ table! {
 }
 
 table! {
-    /// One of a model's animations. It holds its first pose before it starts, and its last after it ends.
-    pub struct ClipTable {
-        /// As `rushes info` lists it.
-        name: Text;
-        /// Scene time.
-        start: Time = "0";
-        /// Seconds over which it takes over from the pose before, linearly.
-        blend: f64 = "0", in SECONDS;
-        /// Whether it repeats.
-        r#loop: bool = "false";
-        /// Clip seconds per scene second.
-        speed: f64 = "1", in 0.0..=1000.0;
-        /// Where in the clip to begin, in seconds.
-        from: f64 = "0", in SECONDS;
-        /// Where in the clip to end. The default is its last key.
-        to: Option<f64>, in SECONDS;
+    /// Draws the object and its children many times, centred on where it would stand, along its parent's X and Z.
+    pub struct GridTable {
+        /// Copies along X and along Z.
+        count: [u32; 2], in 1.0..=1e6;
+        /// Metres between them.
+        spacing: Keys<DVec2>, in 0.0..=*LENGTH.end();
+        /// Each copy's keys and clips run ahead by up to this many seconds, at random.
+        phase: f64 = "0", in SECONDS;
+        /// Each copy stands up to this many metres from its place, along X and Z.
+        scatter: f64 = "0", in 0.0..=*LENGTH.end();
+        /// Each copy is turned by up to this many degrees about Y, either way.
+        turn: f64 = "0", in 0.0..=180.0;
+        /// Another seed gives other variations.
+        seed: u32 = "0";
+        /// Whether each copy has the lamps. Otherwise only the middle one does, and none if the object is a `copy`.
+        lamps: bool = "false";
     }
 }

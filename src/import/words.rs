@@ -1,0 +1,37 @@
+//! Text formats whose words stand apart by spaces.
+
+use super::Result;
+
+pub fn number(word: &str) -> Result<f64> {
+    match word.parse::<f64>() {
+        Ok(number) if (number as f32).is_finite() => Ok(number),
+        Ok(_) => Err(format!("`{}` is not a finite number", shortened(word))),
+        Err(_) if word.replace(',', ".").parse::<f64>().is_ok() => {
+            Err(format!("`{word}` has a comma; numbers take a decimal point, and spaces between them"))
+        }
+        Err(_) => Err(format!("expected a number, found `{}`", shortened(word))),
+    }
+}
+
+pub fn numbers(text: &str) -> Result<Vec<f64>> {
+    text.split_whitespace().map(number).collect()
+}
+
+pub fn shortened(word: &str) -> String {
+    word.chars().take(40).flat_map(char::escape_debug).collect()
+}
+
+/// Each line that says something, with its number. A comment starts at a `#` that begins a word.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    fn uncommented(line: &str) -> &str {
+        let starts_word = |&at: &usize| line[..at].chars().next_back().is_none_or(char::is_whitespace);
+        line[..line.match_indices('#').map(|(at, _)| at).find(starts_word).unwrap_or(line.len())].trim()
+    }
+    (1..).zip(text.lines().map(uncommented)).filter(|(_, line)| !line.is_empty())
+}
+
+/// A line's first word, in lower case, and the rest.
+pub fn keyword(line: &str) -> (String, &str) {
+    let (first, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    (first.to_ascii_lowercase(), rest.trim())
+}

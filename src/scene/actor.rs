@@ -1,0 +1,227 @@
+//! A model in a timeline: its clips, its keyed nodes and its materials.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use glam::{DAffine3, Mat4};
+
+use super::{
+    assets::Assets,
+    casting,
+    instant::{Instance, Instant},
+    rig::Rig,
+    style::Style,
+};
+use crate::{
+    anim::{
+        clock::Now,
+        cue::{Cue, Journey, Mix},
+        keys::Keys,
+        skeleton::Pose,
+        transform::{Transform, rotation_from_degrees},
+    },
+    diagnostic::{Diagnostic, Diagnostics, suggest},
+    geometry::deform::Deform,
+    import::model::Model,
+    timeline::{
+        Text,
+        tables::{NodeTable, ObjectTable},
+        values::FilePath,
+    },
+};
+
+pub struct Actor {
+    pub rig: Rig,
+    pub cues: Vec<Cue>,
+    pub journey: Journey,
+    nodes: BTreeMap<usize, NodeTable>,
+    morphs: BTreeMap<String, Keys<f64>>,
+    styles: BTreeMap<String, Style>,
+    /// For each node: what mattes call it, and whether anything moves it.
+    labels: Vec<Arc<str>>,
+    pub animated: Vec<bool>,
+}
+
+fn is_among<'a>(name: &Text, kind: &str, known: impl Iterator<Item = &'a String>, problems: &mut Diagnostics) -> bool {
+    let known: indexmap::IndexSet<&str> = known.map(String::as_str).collect();
+    let is_known = known.contains(name.value.as_str());
+    if !is_known {
+        problems.push(
+            Diagnostic::error(&name.span, format!("the model has no {kind} `{}`", name.value))
+                .help(suggest(&name.value, known)),
+        );
+    }
+    is_known
+}
+
+impl Actor {
+    /// Takes the tables that it keeps.
+    pub fn new(
+        name: &str,
+        file: &FilePath,
+        table: &mut ObjectTable,
+        assets: &mut Assets,
+        problems: &mut Diagnostics,
+    ) -> Option<Self> {
+        let model = assets.model(file, table.variant.as_ref().map(|variant| variant.value.as_str()), problems)?;
+        table.variant.as_ref().map(|variant| is_among(variant, "variant", model.variants.iter(), problems));
+        let rig = Rig::new(model.clone(), &table.map, problems);
+        let cues =
+            table.clips.iter().filter_map(|clip| casting::cue(clip, &rig, table.follow.is_some(), assets, problems));
+        let mut cues: Vec<Cue> = cues.collect();
+        cues.sort_by(|a, b| a.start.total_cmp(&b.start));
+
+        let (mut nodes, mut morphs, mut styles) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        for (name, keys) in table.nodes.take_readable() {
+            if rig.resolve(&name, problems).is_some_and(|node| nodes.insert(node, keys).is_some()) {
+                problems.error(&name.span, "this node has keys under another name too");
+            }
+        }
+        for (name, keys) in table.morphs.take_readable() {
+            is_among(
+                &name,
+                "morph target",
+                model.nodes.iter().flat_map(|node| &node.morphs).map(|(name, _)| name),
+                problems,
+            );
+            morphs.insert(name.value, keys);
+        }
+        for (name, style) in table.materials.take_readable() {
+            is_among(&name, "material", model.materials.iter().map(|(name, _)| name), problems);
+            styles.insert(name.value, Style::new(style, assets, problems));
+        }
+
+        let is_one_piece = model.nodes.iter().filter(|node| !node.parts.is_empty()).count() == 1;
+        let label = |node: &str| if is_one_piece { name.into() } else { format!("{name}/{node}").into() };
+        let labels = model.skeleton.names().map(label).collect();
+        let mut actor =
+            Self { journey: Journey::new(&cues), rig, cues, nodes, morphs, styles, labels, animated: Vec::new() };
+        actor.animated = actor.ever_moved(!table.reach.is_empty() || table.look.is_some() || table.ground.is_some());
+        Some(actor)
+    }
+
+    fn ever_moved(&self, is_solved: bool) -> Vec<bool> {
+        let model = &self.rig.model;
+        let is_morphed = |(name, _): &(String, f32)| self.morphs.get(name).is_some_and(Keys::varies);
+        let mut moved: Vec<bool> =
+            model.nodes.iter().map(|node| is_solved || node.morphs.iter().any(is_morphed)).collect();
+        let changes_clips = self.cues.len() > 1 || self.cues.iter().any(|cue| cue.blend > 0.0);
+        for track in self.cues.iter().flat_map(|cue| &cue.clip.tracks) {
+            moved[track.node] |= changes_clips || track.varies();
+        }
+        for (&node, NodeTable { position, rotation, scale, turn, visible, .. }) in &self.nodes {
+            moved[node] |=
+                visible.varies() || [position, rotation, scale, turn].into_iter().flatten().any(Keys::varies);
+        }
+        model.skeleton.spread_down(&mut moved);
+        moved
+    }
+
+    fn local(&self, node: usize, mix: &Mix<'_>, now: Now) -> Transform {
+        let pose = mix.local(node, self.rig.model.skeleton.joints[node].rest);
+        let Some(keys) = self.nodes.get(&node) else { return pose };
+        let [position, rotation, scale, turn] = [&keys.position, &keys.rotation, &keys.scale, &keys.turn]
+            .map(|keys| keys.as_ref().map(|keys| keys.at(now)));
+        Transform {
+            position: position.unwrap_or(pose.position),
+            rotation: rotation.map_or(pose.rotation, rotation_from_degrees)
+                * rotation_from_degrees(turn.unwrap_or_default()),
+            scale: scale.unwrap_or(pose.scale),
+        }
+    }
+
+    pub fn pose(&self, mix: &Mix<'_>, now: Now) -> Pose<'_> {
+        Pose {
+            skeleton: &self.rig.model.skeleton,
+            locals: (0..self.labels.len()).map(|node| self.local(node, mix, now)).collect(),
+        }
+    }
+
+    /// `model_from_node`, which costs only its ancestors.
+    pub fn pose_of(&self, node: usize, mix: &Mix<'_>, now: Now) -> DAffine3 {
+        self.rig
+            .model
+            .skeleton
+            .lineage(node)
+            .fold(DAffine3::IDENTITY, |below, node| self.local(node, mix, now).matrix() * below)
+    }
+
+    /// `style` is for all of its materials. `pose` has `model_from_node` for every node.
+    pub fn draw(&self, placed: &Placed<'_>, mix: &Mix<'_>, style: Option<&Style>, now: Now, instant: &mut Instant) {
+        let (model, first_material) = (&self.rig.model, instant.materials.len());
+        instant.materials.extend(model.materials.iter().map(|(name, material)| {
+            style
+                .into_iter()
+                .chain(self.styles.get(name))
+                .fold(material.clone(), |material, style| style.apply(material, now))
+        }));
+        let mut hidden = vec![false; model.nodes.len()];
+        self.nodes.iter().for_each(|(&node, keys)| hidden[node] = !keys.visible.is_on(now));
+        model.skeleton.spread_down(&mut hidden);
+
+        for (index, node) in model.nodes.iter().enumerate().filter(|(index, _)| !hidden[*index]) {
+            let weight = |(target, (name, rest)): (usize, &(String, f32))| {
+                self.morphs.get(name).map_or_else(|| mix.weight(index, target, (*rest).into()), |keys| keys.at(now))
+                    as f32
+            };
+            let joints = node.skin.into_iter().flat_map(|skin| &model.skins[skin].0).map(|(joint, _)| *joint);
+            let moves = placed.moves || joints.chain([index]).any(|node| self.animated[node]);
+            instant.instances.extend(
+                instances_of(model, index, placed.pose, node.morphs.iter().enumerate().map(weight).collect()).map(
+                    |each| Instance {
+                        label: self.labels[index].clone(),
+                        material: first_material + each.material,
+                        world_from_mesh: placed.world_from_model * each.world_from_mesh,
+                        moves,
+                        ..each
+                    },
+                ),
+            );
+            node.light.inspect(|light| {
+                light.shine(&(placed.world_from_model * placed.pose[index]), placed.light_strength, instant)
+            });
+        }
+    }
+}
+
+pub struct Placed<'a> {
+    pub world_from_model: DAffine3,
+    pub pose: &'a [DAffine3],
+    pub moves: bool,
+    pub light_strength: f32,
+}
+
+/// One node's parts, in the model's space and with its materials.
+pub fn instances_of<'a>(
+    model: &'a Model,
+    index: usize,
+    pose: &[DAffine3],
+    weights: Vec<f32>,
+) -> impl Iterator<Item = Instance> + 'a {
+    static UNNAMED: std::sync::LazyLock<Arc<str>> = std::sync::LazyLock::new(|| "".into());
+    let (node, model_from_node) = (&model.nodes[index], pose[index]);
+    // A skinned mesh follows its joints alone. It is held relative to the first, so that single precision
+    // suffices however far the figure has walked, and its space has the scale that its vertices were made in.
+    let skinned = node.skin.filter(|_| !node.parts.is_empty()).and_then(|skin| {
+        let model_from_mesh: Vec<DAffine3> =
+            model.skins[skin].0.iter().map(|(joint, bind)| pose[*joint] * *bind).collect();
+        let first = *model_from_mesh.first()?;
+        let base = if first.inverse().is_finite() { first } else { DAffine3::IDENTITY };
+        let mesh_from_model = base.inverse();
+        let joints: Vec<Mat4> =
+            model_from_mesh.iter().map(|joint| (mesh_from_model * *joint).as_affine3a().into()).collect();
+        Some((base, Some(Arc::new(Deform::new(joints, weights.clone())))))
+    });
+    let rigid = (model_from_node, (!weights.is_empty()).then(|| Arc::new(Deform::new(Vec::new(), weights))));
+    let copies = node.copies.iter().chain(node.copies.is_empty().then_some(&DAffine3::IDENTITY));
+    copies.flat_map(|copy| node.parts.iter().map(move |part| (copy, part))).map(move |(copy, part)| {
+        let (base, deform) = skinned.as_ref().filter(|_| part.mesh.joint_count() > 0).unwrap_or(&rigid);
+        Instance {
+            label: UNNAMED.clone(),
+            mesh: part.mesh.clone(),
+            material: part.material,
+            world_from_mesh: *base * *copy,
+            deform: deform.clone().filter(|_| !part.mesh.triangles.is_rigid()),
+            moves: false,
+        }
+    })
+}

@@ -1,0 +1,136 @@
+//! Views that show how a scene is built.
+
+use glam::{DAffine3, DVec2, DVec3, Vec3, Vec4};
+
+use super::{
+    instant::{Instant, Palette, Projection, Viewpoint},
+    material::{Alpha, Material},
+    stage::Stage,
+};
+use crate::geometry::polygon;
+
+/// More boxes than this would hide the picture.
+const MOST_BOXES: usize = 20_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum DebugView {
+    /// The world's X, Y and Z as red, green and blue
+    Normals,
+    /// Plain grey, with no textures
+    Clay,
+    /// The triangles that are drawn
+    Wireframe,
+    /// A colour for each of a terrain's levels of detail
+    Levels,
+    /// The boxes that culling tests
+    Bounds,
+    Skeletons,
+    /// Of each thing and each joint: X red, Y green and Z blue
+    Axes,
+}
+
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct DebugViews(u8);
+
+impl DebugViews {
+    pub fn of(views: &[DebugView]) -> Self {
+        Self(views.iter().fold(0, |bits, view| bits | 1 << *view as u8))
+    }
+
+    pub fn has(self, view: DebugView) -> bool {
+        self.0 & 1 << view as u8 != 0
+    }
+}
+
+/// A line over the picture, between two places given as shares of it. The colour is sRGB.
+#[derive(serde::Serialize)]
+pub struct Guide {
+    pub ends: [DVec2; 2],
+    pub color: Vec3,
+}
+
+/// Cut-outs stay, or leaves would be cards.
+pub fn strip_to_clay(instant: &mut Instant) {
+    let clay = Material { color: Vec4::new(0.6, 0.6, 0.6, 1.0), roughness: 0.7, ..Material::default() };
+    for material in &mut instant.materials {
+        let mut plain = Material { double_sided: material.double_sided, ..clay.clone() };
+        if let (Alpha::Mask(_), Some(map)) = (material.alpha, material.maps.get(super::material::Slot::Color)) {
+            (plain.alpha, plain.uv_scale) = (material.alpha, material.uv_scale);
+            plain.maps.set(super::material::Slot::Color, map.clone());
+        }
+        *material = plain;
+    }
+    for field in &mut instant.fields {
+        (field.palette, field.material) = (Palette::Plain, clay.clone());
+    }
+}
+
+pub fn guides(views: DebugViews, mut stage: Stage<'_>, camera: usize, aspect: f64) -> Vec<Guide> {
+    if ![DebugView::Bounds, DebugView::Skeletons, DebugView::Axes].into_iter().any(|view| views.has(view)) {
+        return Vec::new();
+    }
+    let (viewpoint, graph, mut lines) = (stage.viewpoint(camera, aspect), stage.graph, Vec::new());
+    let axes = |lines: &mut Vec<([DVec3; 2], Vec3)>, frame: DAffine3| {
+        let length = 0.1 * half_height(&viewpoint, frame.translation.distance(viewpoint.position));
+        for axis in (0..3).filter(|_| views.has(DebugView::Axes)) {
+            let tip = frame.translation + frame.matrix3.col(axis).normalize_or_zero() * length;
+            lines.push(([frame.translation, tip], Vec3::AXES[axis].max(Vec3::splat(0.2))));
+        }
+    };
+    for thing in (0..graph.things.len()).filter(|&thing| thing != camera) {
+        let (world_from_thing, true) = stage.place(thing) else { continue };
+        axes(&mut lines, world_from_thing);
+        let Some(model) = graph.names.model(thing) else { continue };
+        let (pose, bones) = (stage.pose(thing), model.bones());
+        let is_bone = |node: usize| bones[node] || model.skins.is_empty();
+        for (node, joint) in model.skeleton.joints.iter().enumerate() {
+            axes(&mut lines, world_from_thing * pose[node]);
+            if let Some(parent) =
+                joint.parent.filter(|&parent| views.has(DebugView::Skeletons) && is_bone(node) && is_bone(parent))
+            {
+                let ends = [parent, node].map(|node| world_from_thing.transform_point3(pose[node].translation));
+                lines.push((ends, Vec3::new(0.2, 1.0, 1.0)));
+            }
+        }
+    }
+    if views.has(DebugView::Bounds) {
+        let mut instant = stage.instant(camera, aspect);
+        instant.muster(false, |sphere, _| {
+            (viewpoint.rotation.inverse() * (sphere.centre - viewpoint.position)).z < sphere.radius
+        });
+        for each in instant.instances.iter().take(MOST_BOXES) {
+            let bounds = each.bounds();
+            let edges =
+                (0..8).flat_map(|corner| [1, 2, 4].map(|bit| [corner, corner ^ bit])).filter(|[from, to]| from < to);
+            lines.extend(edges.map(|ends| {
+                (
+                    ends.map(|corner| each.world_from_mesh.transform_point3(bounds.corner(corner))),
+                    Vec3::new(1.0, 0.9, 0.1),
+                )
+            }));
+        }
+    }
+    lines
+        .into_iter()
+        .filter_map(|(ends, color)| Some(Guide { ends: project(ends, &viewpoint, aspect)?, color }))
+        .collect()
+}
+
+fn half_height(camera: &Viewpoint, depth: f64) -> f64 {
+    match camera.lens.projection {
+        Projection::Perspective { fov } => depth * (fov / 2.0).to_radians().tan(),
+        Projection::Orthographic { height, .. } => height / 2.0,
+    }
+}
+
+fn project(ends: [DVec3; 2], camera: &Viewpoint, aspect: f64) -> Option<[DVec2; 2]> {
+    let mut seen = polygon::clip(&ends.map(|end| camera.rotation.inverse() * (end - camera.position)), |at| {
+        -at.z - camera.lens.near
+    });
+    for side in [DVec3::X / aspect, DVec3::NEG_X / aspect, DVec3::Y, DVec3::NEG_Y] {
+        seen = polygon::clip(&seen, |at| half_height(camera, -at.z) - at.dot(side));
+    }
+    let first = *seen.first()?;
+    let other = seen.into_iter().max_by(|a, b| a.distance(first).total_cmp(&b.distance(first)))?;
+    Some([first, other].map(|at| DVec2::new(at.x / aspect, -at.y) / half_height(camera, -at.z) / 2.0 + 0.5))
+}
