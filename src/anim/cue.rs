@@ -2,9 +2,14 @@
 
 use std::sync::Arc;
 
+use glam::{DQuat, DVec3};
+
 use super::{
     clip::Clip,
     clock::{Moment, SAME_TIME},
+    humanoid::Humanoid,
+    ik,
+    skeleton::{Pose, Skeleton},
     transform::Transform,
     travel::{Step, Travel},
 };
@@ -90,6 +95,32 @@ impl<'a> Mix<'a> {
             let pose = clip.local(node, rest, moment);
             if weight == 1.0 { pose } else { below.mix(&pose, weight) }
         })
+    }
+
+    pub fn is_blending(&self) -> bool {
+        self.0.iter().any(|(.., weight)| *weight < 1.0)
+    }
+
+    /// Blending angles would swing a foot through the floor, so a body's feet go straight from one pose's to the other's.
+    pub fn pose<'s>(&self, skeleton: &'s Skeleton, body: Option<&Humanoid>) -> Pose<'s> {
+        let locals = skeleton.joints.iter().enumerate().map(|(node, joint)| self.local(node, joint.rest));
+        let mut pose = Pose { skeleton, locals: locals.collect() };
+        let Some(body) = body.filter(|_| self.is_blending()) else { return pose };
+        for (leg @ [_, shin, foot], toe) in body.legs.into_iter().zip(body.toes) {
+            let (ball, before) = (toe.unwrap_or(foot), pose.matrix(foot));
+            let wanted = self.0.iter().fold(skeleton.at_rest().position(ball), |below, &(clip, moment, weight)| {
+                let carry = |at: DVec3, node: usize| {
+                    clip.local(node, skeleton.joints[node].rest, moment).matrix().transform_point3(at)
+                };
+                below.lerp(skeleton.lineage(ball).fold(DVec3::ZERO, carry), weight)
+            });
+            if skeleton.descends_from(foot, shin) {
+                let ankle = before.translation + wanted - pose.position(ball);
+                ik::reach(&mut pose, leg, ankle, DVec3::ZERO);
+                pose.orient(foot, &before, DQuat::IDENTITY);
+            }
+        }
+        pose
     }
 
     pub fn weight(&self, node: usize, target: usize, rest: f64) -> f64 {

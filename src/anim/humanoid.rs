@@ -24,10 +24,10 @@ const A_SIDE: usize = 7;
 
 /// How each side's joints' names end, with the likeliest first.
 const ENDINGS: [&[&str]; A_SIDE] = [
-    &["upperarm", "armupper", "uparm", "humerus", "arm", "shldr", "shoulder"],
+    &["upperarm", "armupper", "uparm", "humerus", "arm", "shldr"],
     &["forearm", "lowerarm", "armlower", "loarm", "elbow", "radius"],
     &["hand", "wrist"],
-    &["thigh", "upleg", "upperleg", "legupper", "femur", "hip"],
+    &["thigh", "upleg", "upperleg", "legupper", "femur"],
     &["shin", "calf", "lowerleg", "leglower", "loleg", "knee", "tibia", "leg"],
     &["foot", "ankle"],
     &["toebase", "toe", "toes", "ball"],
@@ -96,10 +96,14 @@ impl Humanoid {
             for (first, limb) in [(0, "arm"), (3, "leg")] {
                 // Some rigs only number a limb's joints.
                 let numbered: Vec<usize> = ending(Some(side), limb).collect();
+                // A plain "leg" is a shin only below another part of the leg.
                 let is_second = |node: usize| {
-                    first == 0
-                        || parent(node)
-                            .is_some_and(|above| named.iter().any(|each| each.0 == above && each.1 == Some(side)))
+                    let is_called = |node: usize, endings: &[&'static str]| {
+                        endings.iter().any(|each| ending(Some(side), each).any(|other| other == node))
+                    };
+                    !is_called(node, &["leg"])
+                        || is_called(node, &["lowerleg"])
+                        || skeleton.lineage(node).skip(1).any(|above| is_called(above, &["leg", "thigh"]))
                 };
                 let lower = find(first + 1, &is_second).or(numbered.get(1).copied().filter(|_| numbered.len() > 2));
                 let lower = lower.or_else(|| parent(given[side * A_SIDE + first + 2]?));

@@ -42,6 +42,8 @@ pub struct Finish {
     coat: f32,
     /// Before its texture.
     pub emission: Vec3,
+    /// Square metres of the largest mesh that has it.
+    pub area: f32,
     unlit: bool,
     alpha: Alpha,
     /// The share of rays that pass through it.
@@ -56,6 +58,7 @@ impl Finish {
             color: material.color,
             coat: COAT_ALBEDO * material.specular * (1.0 - material.metallic),
             emission: material.emission,
+            area: 0.0,
             unlit: material.unlit,
             alpha: material.alpha,
             clear: material.clearness(),

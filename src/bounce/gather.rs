@@ -27,6 +27,8 @@ use crate::color::luminance;
 /// fixed in the world, so the light that a block of points finds does not change as the camera moves.
 pub const PATTERN: usize = 16;
 const MATT_RAYS: usize = 8;
+/// Steradians.
+const MATT_SHARE: f32 = TAU / (PATTERN * MATT_RAYS) as f32;
 const GLOSSY_RAYS: usize = 2;
 
 /// Of the short rays, in probe spacings.
@@ -188,13 +190,14 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    /// What a hit gives off, and reflects of the suns and the lamps.
-    fn direct(&self, (ray, hit): (&Ray, &Hit), ground: &Option<Ground>, chance: f32) -> Vec3 {
+    /// What a hit gives off, and reflects of the suns and the lamps. A glow much smaller than the ray's `share` of the
+    /// sphere is found by so few rays that it would show as spots, and fades.
+    fn direct(&self, (ray, hit): (&Ray, &Hit), ground: &Option<Ground>, chance: f32, share: f32) -> Vec3 {
         let world = &self.probes.world;
         let blocks = |ray: &Ray, reach: f32| world.set.blocks(ray, reach) || self.movers.blocks(ray, reach);
         let sunlit = ground.map_or(1.0, |ground| ground.sunlit);
         let direct = world.lights.direct((lifted(ray, hit), hit.normal), chance, sunlit, blocks);
-        hit.emission + hit.albedo * (direct.from_suns + direct.from_lamps)
+        hit.emission * (hit.apparent_size / share).min(1.0) + hit.albedo * (direct.from_suns + direct.from_lamps)
     }
 
     /// What a hit reflects of the current point's probes.
@@ -204,10 +207,13 @@ impl<'a> Gatherer<'a> {
     }
 
     /// What one ray sees, however far. `finest` is the narrowest grid of probes to light it by.
-    pub fn look(&self, ray: &Ray, ground: &Option<Ground>, finest: f32, chance: Vec2) -> Split {
+    pub fn look(&self, ray: &Ray, ground: &Option<Ground>, finest: f32, chance: Vec2, share: f32) -> Split {
         let Some((hit, _)) = self.first(ray, f32::MAX, ground) else { return Split::OPEN };
         let ambient = self.probes.ambient((ray, &hit), finest, chance);
-        Split { sky: 0.0, rest: self.direct((ray, &hit), ground, (chance.y * 4096.0).fract()) + hit.albedo * ambient }
+        Split {
+            sky: 0.0,
+            rest: self.direct((ray, &hit), ground, (chance.y * 4096.0).fract(), share) + hit.albedo * ambient,
+        }
     }
 
     /// A point just off a receiver, in the space that the camera is in.
@@ -264,7 +270,8 @@ impl<'a> Gatherer<'a> {
             found.passed += aimed;
             if let Some((hit, share)) = self.first(&ray, reach, &ground) {
                 found.passed -= aimed * share;
-                found.near += self.direct((&ray, &hit), &ground, scatter(0, index).x) * (share / MATT_RAYS as f32);
+                found.near +=
+                    self.direct((&ray, &hit), &ground, scatter(0, index).x, MATT_SHARE) * (share / MATT_RAYS as f32);
                 found.near_ambient += self.near_ambient(&hit) * (share / MATT_RAYS as f32);
             }
         }
@@ -274,17 +281,18 @@ impl<'a> Gatherer<'a> {
 
         let [smooth, rough] = TRACED_ROUGHNESS;
         let is_traced = receiver.roughness < smooth + (rough - smooth) * share;
+        let lobe_share = MATT_SHARE * receiver.roughness.powi(2);
         let reflect = |index: usize| {
             let even = lattice(index, PATTERN * PATTERN * GLOSSY_RAYS);
             let direction = above(glossy_direction(receiver, even));
             let (ray, chance) = (Ray { origin, direction }, scatter(1, index));
             if is_traced {
-                return self.look(&ray, &ground, 2.0 * spacing, chance);
+                return self.look(&ray, &ground, 2.0 * spacing, chance, lobe_share);
             }
             let bin = bin_toward(direction);
             let far = Split::of(self.blend(|probe| probe.bins[bin]), world.lights.open_sky.bins[bin]);
             self.first(&ray, reach, &ground).map_or(far, |(hit, share)| {
-                let rest = self.direct((&ray, &hit), &ground, chance.x) + self.near_ambient(&hit);
+                let rest = self.direct((&ray, &hit), &ground, chance.x, lobe_share) + self.near_ambient(&hit);
                 far * (1.0 - share) + Split { sky: 0.0, rest } * share
             })
         };

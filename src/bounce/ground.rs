@@ -46,6 +46,7 @@ impl Ground {
             normal,
             albedo,
             emission: Vec3::ZERO,
+            apparent_size: f32::INFINITY,
             listed_emission: Vec3::ZERO,
         })
     }

@@ -134,7 +134,7 @@ impl Lit<'_> {
         let (gatherer, ground) = (Gatherer::new(self.probes, &nothing), self.probes.world.ground_below(origin));
         Grid::from_fn(size, |x, y| {
             let chance = sphere::scatter(y.into(), (x * size.y) as usize);
-            gatherer.look(&Ray { origin, direction: toward(x, y) }, &ground, 1.0, chance)
+            gatherer.look(&Ray { origin, direction: toward(x, y) }, &ground, 1.0, chance, 0.0)
         })
     }
 }

@@ -58,13 +58,21 @@ pub struct Hit {
     pub normal: Vec3,
     pub albedo: Vec3,
     pub emission: Vec3,
+    /// About the solid angle of all of what was hit.
+    pub apparent_size: f32,
     /// The emission before its texture, if the face is one of `emitters`.
     pub listed_emission: Vec3,
 }
 
 impl Tracer {
     pub fn new(instances: &[&Instance], materials: &[Material], origin: DVec3, library: &mut Library) -> Self {
-        let finishes: Vec<Finish> = materials.iter().map(|each| Finish::new(each, &mut library.thumbnails)).collect();
+        let mut finishes: Vec<Finish> =
+            materials.iter().map(|each| Finish::new(each, &mut library.thumbnails)).collect();
+        for instance in instances {
+            let size = instance.mesh.bounds.transformed(&instance.world_from_mesh).size();
+            let area = &mut finishes[instance.material].area;
+            *area = area.max(2.0 * size.dot(DVec3::new(size.y, size.z, size.x)) as f32);
+        }
         let key_of = |instance: &Instance| {
             (instance.mesh.digest, finishes[instance.material].is_textured() || instance.mesh.has_vertex_colors)
         };
@@ -168,6 +176,7 @@ impl Tracer {
             normal: (normal * -normal.dot(ray.direction).signum()).normalize_or(-ray.direction),
             albedo,
             emission,
+            apparent_size: finish.area / (6.0 * distance * distance),
             listed_emission: if placed.is_none() { finish.emission } else { Vec3::ZERO },
         })
     }

@@ -8,8 +8,8 @@ use meshopt::{SimplifyOptions, VertexDataAdapter};
 use super::mesh::{Mesh, Paint, Point, Triangles};
 use crate::anim::noise::random;
 
-/// Below this, a draw call costs more than its triangles.
-const FEWEST_TRIANGLES: usize = 96;
+/// A box. A crowd's far parts are drawn this simply by the hundred thousand.
+const FEWEST_TRIANGLES: usize = 12;
 
 /// The share of the triangles that each level keeps of the one before.
 const KEPT: f32 = 0.6;

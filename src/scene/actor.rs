@@ -116,8 +116,7 @@ impl Actor {
         moved
     }
 
-    fn local(&self, node: usize, mix: &Mix<'_>, now: Now) -> Transform {
-        let pose = mix.local(node, self.rig.model.skeleton.joints[node].rest);
+    fn keyed(&self, node: usize, pose: Transform, now: Now) -> Transform {
         let Some(keys) = self.nodes.get(&node) else { return pose };
         let [position, rotation, scale, turn] = [&keys.position, &keys.rotation, &keys.scale, &keys.turn]
             .map(|keys| keys.as_ref().map(|keys| keys.at(now)));
@@ -130,19 +129,19 @@ impl Actor {
     }
 
     pub fn pose(&self, mix: &Mix<'_>, now: Now) -> Pose<'_> {
-        Pose {
-            skeleton: &self.rig.model.skeleton,
-            locals: (0..self.labels.len()).map(|node| self.local(node, mix, now)).collect(),
-        }
+        let mut pose = mix.pose(&self.rig.model.skeleton, self.rig.humanoid.as_ref().ok());
+        self.nodes.keys().for_each(|&node| pose.locals[node] = self.keyed(node, pose.locals[node], now));
+        pose
     }
 
-    /// `model_from_node`, which costs only its ancestors.
+    /// `model_from_node`. Outside a blend, it costs only its ancestors.
     pub fn pose_of(&self, node: usize, mix: &Mix<'_>, now: Now) -> DAffine3 {
-        self.rig
-            .model
-            .skeleton
-            .lineage(node)
-            .fold(DAffine3::IDENTITY, |below, node| self.local(node, mix, now).matrix() * below)
+        if mix.is_blending() {
+            return self.pose(mix, now).matrix(node);
+        }
+        let skeleton = &self.rig.model.skeleton;
+        let local = |node: usize| self.keyed(node, mix.local(node, skeleton.joints[node].rest), now).matrix();
+        skeleton.lineage(node).fold(DAffine3::IDENTITY, |below, node| local(node) * below)
     }
 
     /// `style` is for all of its materials. `pose` has `model_from_node` for every node.

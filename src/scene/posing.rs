@@ -177,13 +177,11 @@ impl Posing {
                 rise,
                 stride.min(rise),
                 DQuat::IDENTITY.slerp(arc(DVec3::Y, DVec3::Y - slope), smoothstep(1.5 - lift / 0.15)),
-                leg,
             )
         });
-        let ([first, second], ease) = (feet.map(|(_, _, under, ..)| under), 0.05 * feet[0].4);
-        let lower = first.midpoint(second) - ((first - second).hypot(ease) - ease) / 2.0;
+        let lower = feet[0].2.min(feet[1].2);
         pose.move_to(body.hips(), pose.position(body.hips()) + DVec3::Y * lower);
-        for (leg @ [thigh, _, foot], (before, rise, _, tilt, _)) in body.legs.into_iter().zip(feet) {
+        for (leg @ [thigh, _, foot], (before, rise, _, tilt)) in body.legs.into_iter().zip(feet) {
             ik::reach(
                 pose,
                 leg,

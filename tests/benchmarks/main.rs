@@ -24,3 +24,20 @@ fn scene_seconds_of_2000_shards(seconds: u32) {
         glass.pane = { size = [3, 2.5], position = [0, 1.5, 0], shatter = { t = 0, velocity = [0, 0, -6], shards = 2000 } }";
     run(timeline, &format!("probe film.toml --time {seconds}"));
 }
+
+/// Four frames at 1280×720 and 4 samples, with about a fiftieth of the robots in view.
+#[divan::bench(args = [true, false], sample_count = 1)]
+fn ten_thousand_robots_with_culling(culling: bool) {
+    let timeline = format!(
+        "include = ['{}/timelines/props/robot.toml']
+        film.duration = 1
+        render = {{ samples = 4, culling = {culling} }}
+        sky.color = [0.3, 0.4, 0.6]
+        light.sun = {{ kind = 'sun', elevation = 40 }}
+        camera.main = {{ position = [0, 18, 24], look_at = [0, 0, 0], fov = 34 }}
+        object.ground = {{ shape = 'plane', size = 1000 }}
+        object.robot.grid = {{ count = [100, 100], spacing = [2.5, 2.5], phase = 1.2 }}",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    run(&timeline, "render film.toml --frames 0-3");
+}

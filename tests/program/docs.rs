@@ -80,9 +80,11 @@ fn every_example_film_checks_with_no_warning() {
 
 #[test]
 fn every_timeline_in_the_manual_checks() {
-    let pages = ["README.md", "docs/timeline.md", "docs/terrain.md"]
-        .map(|page| fs::read_to_string(Path::new(ROOT).join(page)).unwrap())
-        .concat();
+    let pages = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages
+        .filter(|page| page.is_file() && !page.ends_with("golden-tests.md"))
+        .chain([Path::new(ROOT).join("README.md")]);
+    let pages: String = pages.map(|page| fs::read_to_string(page).unwrap()).collect();
     let examples: Vec<&str> = pages.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     assert!(!examples.is_empty());
     for example in examples {
@@ -91,6 +93,11 @@ fn every_timeline_in_the_manual_checks() {
         for name in example.split('"').filter(|name| name.ends_with(".IMG") || name.ends_with(".JP2")) {
             studio.write(name, crate::fixtures::elevation_model(4, |_, _| 0.5));
         }
-        assert_eq!(studio.write("film.toml", example).run("check film.toml").ok().err, "");
+        for name in example.split('"').filter(|name| name.ends_with(".bvh")) {
+            studio.write(name, crate::fixtures::capture(crate::fixtures::USUAL_JOINTS));
+        }
+        // A fragment is given what every film needs.
+        let flags = if example.contains("duration") { "" } else { "--set film.duration=9 --set camera.main={}" };
+        assert_eq!(studio.write("film.toml", example).run(&format!("check film.toml {flags}")).ok().err, "");
     }
 }

@@ -155,3 +155,36 @@ pub fn elevation_model(side: u32, height: impl Fn(f32, f32) -> f32) -> Vec<u8> {
         &data,
     )
 }
+
+/// Each limb's three joints, arm first.
+pub const USUAL_JOINTS: [&str; 6] = ["Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot"];
+
+/// In inches and in a T pose. Over two seconds it squats with its feet still, facing +X from far off, and bends its left
+/// elbow to a right angle.
+pub fn capture([arm, forearm, hand, thigh, shin, foot]: [&str; 6]) -> String {
+    let joint = |name: String, offset: [f64; 3], inner: String| {
+        let [x, y, z] = offset;
+        format!("JOINT {name}\n{{\nOFFSET {x} {y} {z}\nCHANNELS 3 Zrotation Xrotation Yrotation\n{inner}}}\n")
+    };
+    let end = || "End Site\n{\nOFFSET 0 0 4\n}\n".to_owned();
+    let limb = |side: &str, names: [&str; 3], root: [f64; 3], bone: [f64; 3]| {
+        let [upper, lower, tip] = names.map(|name| format!("{side}{name}"));
+        joint(upper, root, joint(lower, bone, joint(tip, bone, end())))
+    };
+    let sides = [("Left", 1.0), ("Right", -1.0)];
+    let arms =
+        sides.map(|(side, x)| limb(side, [arm, forearm, hand], [7.0 * x, 8.0, 0.0], [11.0 * x, 0.0, 0.0])).concat();
+    let legs = sides.map(|(side, x)| limb(side, [thigh, shin, foot], [4.0 * x, 0.0, 0.0], [0.0, -20.0, 0.0])).concat();
+    let trunk = joint("Chest".into(), [0.0, 10.0, 0.0], joint("Head".into(), [0.0, 14.0, 0.0], end()) + &arms);
+    let frame = |frame: u32| {
+        let bend = f64::from(frame) * 2.0;
+        let (height, leg) =
+            (3.0 + 40.0 * bend.to_radians().cos(), format!("0 {} 0 0 {} 0 0 {} 0", -bend, 2.0 * bend, -bend));
+        format!("500 {height} -300 0 0 90 0 0 0 0 0 0 0 0 0 0 0 {} 0 0 0 {}{leg} {leg}\n", -2.25 * bend, "0 ".repeat(9))
+    };
+    format!(
+        "HIERARCHY\nROOT Hips\n{{\nOFFSET 9 9 9\nCHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation\n\
+         {trunk}{legs}}}\nMOTION\nFrames: 21\nFrame Time: 0.1\n{}",
+        (0..21).map(frame).collect::<String>()
+    )
+}

@@ -1,16 +1,20 @@
 //! Runs the `rushes` program as a user would, on files that each test makes.
 
+mod acting;
 mod bounce;
+mod crowds;
 mod delivery;
 mod docs;
 mod errors;
 mod farm;
 mod fixtures;
+mod formats;
 mod glass;
 mod goldens;
 mod lamps;
 mod lens;
 mod light;
+mod materials;
 mod mirrors;
 mod models;
 mod passes;

@@ -7,7 +7,7 @@ use crate::{
     studio::*,
 };
 
-fn showing(gltf: &Gltf, more: &str) -> Studio {
+pub fn showing(gltf: &Gltf, more: &str) -> Studio {
     let studio = Studio::new(&format!("{FRONT_CAMERA}object.model.model = 'model.gltf'\n{more}"));
     studio.write("model.gltf", gltf.text());
     studio

@@ -30,15 +30,108 @@ fn the_courtyard_looks_like_the_path_tracers() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn every_gltf_sample_loads_or_names_what_it_needs() {
-    let models = files_under(&shared("data/gltf"))
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|end| end == "glb" || end == "gltf"));
-    let runs: Vec<Run> = models.map(|path| Run::of(Studio::empty().command("info").arg(path))).collect();
-    assert!(runs.iter().filter(|run| run.status == 0).count() > 90);
-    for run in runs.into_iter().filter(|run| run.status != 0) {
-        let cause = if run.err.contains(".ktx2") { "is not a PNG" } else { "requires the extension" };
-        run.ends(2, &[cause]);
+fn every_model_loads_and_a_compressed_one_is_its_plain_twin() {
+    let is_model = |path: &PathBuf| {
+        path.extension().is_some_and(|end| ["glb", "gltf", "obj", "dae"].iter().any(|known| end == *known))
+    };
+    let info = |path: &Path| -> serde_json::Value {
+        serde_json::from_str(&Run::of(Studio::empty().command("info --json").arg(path)).ok().out).unwrap()
+    };
+    assert_eq!(files_under(&shared("data")).into_iter().filter(is_model).map(|path| info(&path)).count(), 126);
+    for twins in [
+        ["gltf/derived/Fox-meshopt.glb", "gltf/khronos/Fox/glTF-Binary/Fox.glb"],
+        [
+            "gltf/khronos/RiggedFigure/glTF-Draco/RiggedFigure.gltf",
+            "gltf/khronos/RiggedFigure/glTF-Binary/RiggedFigure.glb",
+        ],
+        ["meshes/khronos/RiggedFigure.dae", "gltf/khronos/RiggedFigure/glTF-Binary/RiggedFigure.glb"],
+    ] {
+        let [one, other] = twins.map(|path| info(&shared("data").join(path)));
+        assert_eq!(one["triangles"], other["triangles"]);
+        assert_close(vector(&one["size"]), vector(&other["size"]), vector(&other["size"]).length() / 100.0);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_kenney_model_looks_alike_from_three_formats() {
+    for (pack, name) in [("furniture", "desk"), ("furniture", "chairDesk"), ("cars", "sedan")] {
+        // The glTF files face the other way.
+        let files = [
+            (format!("gltf/kenney-{pack}/{name}.glb"), 180),
+            (format!("meshes/kenney/{name}.obj"), 0),
+            (format!("meshes/kenney/{name}.dae"), 0),
+        ];
+        let [gltf, obj, collada] = files.map(|(file, turn)| {
+            Studio::new(&format!(
+                "camera.main = {{ position = [3, 2, 4], look_at = [0, 0.3, 0], fov = {} }}\nrender = {{ bounce = false, samples = 4 }}
+                object.thing = {{ model = {:?}, rotation = [0, {turn}, 0], material = {{ roughness = 1, specular = 0 }} }}",
+                if pack == "cars" { 30 } else { 15 }, shared("data").join(file)
+            )).light(0, "")
+        });
+        assert!(
+            gltf.moments().0 > 30.0 && gltf.mean_difference(&obj) < 0.002 && gltf.mean_difference(&collada) < 0.002,
+            "{name}: {} {}",
+            gltf.mean_difference(&obj),
+            gltf.mean_difference(&collada)
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_capture_has_its_joints_where_expected() {
+    let expected: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(shared("data/mocap/expected.json")).unwrap()).unwrap();
+    for (name, row) in expected.as_object().unwrap() {
+        let path = shared("data/mocap").join(name);
+        let studio = Studio::new(&format!("camera.main = {{}}\nobject.take = {{ model = {path:?}, clips = [{{}}] }}"));
+        let info: serde_json::Value =
+            serde_json::from_str(&Run::of(studio.command("info --json").arg(&path)).ok().out).unwrap();
+        ["frames", "joints", "frame_time"]
+            .into_iter()
+            .for_each(|key| assert_near(info[key].as_f64().unwrap(), row[key].as_f64().unwrap(), 1e-7));
+        for (frame, joints) in row["positions"].as_object().unwrap() {
+            let time = frame.parse::<f64>().unwrap() * row["frame_time"].as_f64().unwrap();
+            for (joint, position) in joints.as_object().unwrap() {
+                assert_close(studio.trace([&format!("take/{joint}")], [time], "")[0][0], vector(position), 0.002);
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn captures_keep_their_knees_and_plant_their_feet_on_two_figures() {
+    let quaternius = shared("data/gltf/characters/quaternius-ual/AnimationLibrary_Godot_Standard.gltf");
+    for model in [Path::new("builtin:humanoid"), &quaternius] {
+        for (take, seconds) in [("cmu/09_01", 1.2), ("cmu/02_01", 2.8), ("accad/Male1_C20_Run2Jump2Walk", 3.4)] {
+            let take = shared(&format!("data/mocap/{take}.bvh"));
+            let studio = Studio::new(&format!(
+                "camera.main = {{}}\nobject.take = {{ model = {take:?}, clips = [{{}}] }}
+                object.hero = {{ model = {model:?}, clips = [{{ file = {take:?}, root_motion = true }}] }}"
+            ));
+            let (farthest, contacts) = crate::acting::slide(&studio, seconds);
+            assert!(farthest < 0.02 && contacts >= 3, "{take:?}: {farthest} in {contacts}");
+            let legs = studio.trace(
+                [
+                    "take/LeftUpLeg",
+                    "take/LeftLeg",
+                    "take/LeftFoot",
+                    "hero/left_thigh",
+                    "hero/left_shin",
+                    "hero/left_foot",
+                ],
+                times(seconds, 30.0),
+                "",
+            );
+            let knee = |leg: &[glam::DVec3]| (leg[1] - leg[0]).angle_between(leg[2] - leg[1]).to_degrees();
+            assert_near(
+                legs.iter().map(|both| (knee(&both[..3]) - knee(&both[3..])).abs()).sum::<f64>() / legs.len() as f64,
+                0.0,
+                8.0,
+            );
+        }
     }
 }
 

@@ -124,6 +124,22 @@ impl Studio {
         serde_json::from_str(&self.run(&format!("probe film.toml --time {time} {flags}")).ok().out).unwrap()
     }
 
+    /// Where each of some names is, at each time.
+    #[track_caller]
+    pub fn trace<const N: usize>(
+        &self,
+        names: [&str; N],
+        times: impl IntoIterator<Item = f64>,
+        flags: &str,
+    ) -> Vec<[DVec3; N]> {
+        let times: Vec<String> = times.into_iter().map(|time| time.to_string()).collect();
+        let run = self
+            .run(&format!("probe film.toml --time {} --node {} {flags}", times.join(","), names.join(" --node ")))
+            .ok();
+        let states = run.out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        states.map(|state| names.map(|name| vector(&state["nodes"][name]["position"]))).collect()
+    }
+
     /// Every file in a folder, hidden ones too.
     pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let entries =
@@ -185,4 +201,15 @@ pub fn vector(json: &Value) -> DVec3 {
 #[track_caller]
 pub fn assert_at(json: &Value, expected: [f64; 3]) {
     assert!(vector(json).abs_diff_eq(expected.into(), 1e-5), "{json} is not {expected:?}");
+}
+
+/// From 0 to `end`, `rate` times a second.
+pub fn times(end: f64, rate: f64) -> impl Iterator<Item = f64> {
+    (0..=(end * rate) as u32).map(move |step| f64::from(step) / rate)
+}
+
+#[track_caller]
+pub fn assert_close(actual: DVec3, expected: impl Into<DVec3>, tolerance: f64) {
+    let expected = expected.into();
+    assert!(actual.distance(expected) <= tolerance, "{actual} is not within {tolerance} of {expected}");
 }
