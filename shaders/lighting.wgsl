@@ -1,6 +1,6 @@
 // Lights one view's surfaces and adds the result to the frame. The depth test tells surface from sky.
 //import fog
-//import refraction
+//import liquid
 
 override HAS_EMISSION = true;
 override HAS_AIR = true;
@@ -12,6 +12,7 @@ override HIDES_SKY = false;
 // Whether this draws the view behind clear surfaces, and whether it draws those.
 override IS_BEHIND = false;
 override HAS_CLEAR = false;
+override HAS_LIQUID = false;
 override SHOWS_NORMALS = false;
 
 // Metres of fog before the sky.
@@ -43,6 +44,9 @@ fn deliver(light: vec3f, coverage: f32, span: Span, pixel: vec2f) -> vec4f {
         return vec4f(light, select(0.0, dot(span.start + span.ray * span.length, lighting.forward), IS_FIRST));
     }
     var radiance = light * transmittance_at(pixel) * fog_clearness(span);
+    if IS_SUBMERGED {
+        radiance = through_lake(radiance, span.ray, span.length);
+    }
     if HAS_FOG {
         radiance += fog_light(span, pixel);
     }
@@ -73,6 +77,13 @@ fn lit_indirectly(indirect: Indirect, surface: Surface, shading: Shading) -> vec
     return radiance * surface.occlusion;
 }
 
+fn shading_of(surface: Surface, layers: Layers, position: vec3f, ray: vec3f, pixel: vec2f) -> Shading {
+    if HAS_LIQUID && is_liquid(layers) {
+        return prepare_liquid(surface, layers, position, ray, pixel);
+    }
+    return prepare_shading(surface, layers, -ray);
+}
+
 @fragment
 fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let texel = vec2i(pixel.xy);
@@ -86,7 +97,10 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     if HAS_LAYERS {
         layers = unpack_layers(textureLoad(layer_texels, texel, 0));
     }
-    let shading = prepare_shading(surface, layers, -ray_through(projected.xyz));
+    let ray = ray_through(projected.xyz);
+    var shading = shading_of(surface, layers, position, ray, pixel.xy);
+    // The lake's mirror image takes the sky's place.
+    shading.gloss.albedo *= f32(!is_on_lake(layers, position));
 
     var indirect = Indirect(vec4f(0.0, 0.0, 0.0, 1.0), vec4f(0.0, 0.0, 0.0, 1.0), 0u);
     if HAS_SHEET {
@@ -99,7 +113,9 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
             radiance += textureLoad(emissions, texel, 0).rgb * shading.under_coat;
         }
         if HAS_CLEAR && layers.transmission > 0.0 {
-            radiance += shading.clear_albedo * seen_through(surface, layers, position, -shading.toward_eye, pixel.xy);
+            let refracted = position + refract(ray, surface.normal, 1.0 / layers.ior) * layers.thickness;
+            let exit = select(refracted, liquid_exit(surface, position, ray, pixel.xy), is_liquid(layers));
+            radiance += shading.clear_albedo * seen_through(surface, layers, position, exit, pixel.xy);
         }
     }
     if HAS_SUN {
@@ -119,6 +135,36 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
         }
     }
     return deliver(radiance, 1.0, span_to(position, -shading.toward_eye), pixel.xy);
+}
+
+// For each pixel of a lake: how much of the mirror image shows, and how many pixels the ripples shift it by.
+@fragment
+fn cut_ripples(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    let texel = vec2i(pixel.xy);
+    let layers = unpack_layers(textureLoad(layer_texels, texel, 0));
+    let projected = lighting.eye_from_pixel * vec4f(pixel.xy, textureLoad(depths, texel, 0), 1.0);
+    let position = projected.xyz / projected.w;
+    if !is_on_lake(layers, position) {
+        return vec4f(0.0);
+    }
+    let ray = ray_through(projected.xyz);
+    let gloss = prepare_liquid(unpack_surface(textureLoad(surfaces, texel, 0)), layers, position, ray, pixel.xy).gloss;
+    var weight = gloss.albedo.g * transmittance_at(pixel.xy).g * fog_clearness(span_to(position, ray));
+    if HAS_AIR {
+        weight *= clearness(lighting.air, position).g;
+    }
+    // What is mirrored is taken to lie about as far past the water as the eye is before it.
+    let mirrored = reflect(ray, gloss.normal);
+    let clip = lighting.clip_from_eye * vec4f(position + vec3f(mirrored.x, -abs(mirrored.y), mirrored.z) * 0.6 * length(position), 1.0);
+    return vec4f(weight, (vec2f(0.5, -0.5) * clip.xy / max(clip.w, 1e-9) + 0.5) * vec2f(textureDimensions(behind)) - pixel.xy, 0.0);
+}
+
+// The stencil holds what `cut_ripples` wrote, and `behind` the mirror image.
+@fragment
+fn add_lake(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    let ripple = textureLoad(stencil, vec2i(pixel.xy), 0);
+    let place = clamp(pixel.xy + ripple.yz, lighting.behind_window.xy, lighting.behind_window.zw);
+    return vec4f(select(vec3f(0.0), textureLoad(behind, vec2i(place), 0).rgb * ripple.x, ripple.x > 0.0), 0.0);
 }
 
 override HAS_BACKDROP = true;

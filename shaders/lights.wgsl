@@ -53,6 +53,9 @@ struct Lighting {
     pixel_size: vec4f,
     // The first and the last pixel of the view behind clear surfaces.
     behind_window: vec4f,
+    // What a lake absorbs per metre, and its level; and the colour of its depths.
+    lake: vec4f,
+    lake_color: vec4f,
     sky: Sky,
     air: Atmosphere,
     fog: Fog,

@@ -49,6 +49,9 @@ struct Material {
     coat_roughness: f32,
     coat_normal_scale: f32,
     transmission: f32,
+    padding: f32,
+    // The slope of a liquid's wavelets, and their time.
+    wavelets: vec4f,
     placings: array<Placing, 14>,
 }
 

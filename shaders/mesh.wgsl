@@ -6,6 +6,7 @@ override CUTS_OUT = false;
 override IS_REFLECTED = false;
 override HAS_LAYERS = false;
 override IS_CLEAR = false;
+override IS_LIQUID = false;
 override IS_WIRE = false;
 
 struct View {
@@ -171,7 +172,7 @@ fn finish(lit: Surface, layers: Layers, emission: vec3f, position: vec3f) -> Sur
     surface.color *= shows;
     surface.metallic *= shows;
     surface.specular *= shows;
-    if IS_CLEAR {
+    if IS_CLEAR && !IS_LIQUID {
         // What the volume absorbs goes into the colour, which is exact for a wholly clear surface.
         surface.color *= mix(vec3f(1.0), exp(-material.absorption * layers.thickness), layers.transmission * (1.0 - surface.metallic));
     }
@@ -195,13 +196,39 @@ fn painted_layers(in: Painted, front: bool) -> Layers {
     layers.sheen_roughness *= read_map(SHEEN_ROUGHNESS, sheen_roughness_map, sheen_roughness_sampler, in).a;
     layers.transmission *= read_map(TRANSMISSION, transmission_map, transmission_sampler, in).r;
     layers.thickness *= read_map(THICKNESS, thickness_map, thickness_sampler, in).g;
+    if IS_LIQUID {
+        layers.sheen = exp(-material.absorption);
+        layers.thickness = -1.0;
+    }
     return layers;
+}
+
+// Waves of deep water, from 4 m long down to 10 cm, each with the same slope. Those under a few pixels long fade out.
+fn wavelets(place: vec2f) -> vec3f {
+    let footprint = max(length(dpdx(place)), length(dpdy(place)));
+    var slope = vec2f(0.0);
+    var wave = vec2f(1.5, 0.3);
+    var drift = 0.0;
+    for (var index = 0; index < 10; index++) {
+        let number = length(wave);
+        // Each rides on those before it, which breaks up the pattern.
+        let phase = dot(wave, place) - sqrt(9.81 * number) * material.wavelets.y * 0.6 + drift;
+        slope += wave / number * cos(phase) * saturate(1.5 - number * footprint * 0.5);
+        drift = 0.6 * drift + 1.4 * sin(phase);
+        wave = mat2x2f(-0.737, 0.675, -0.675, -0.737) * wave * 1.5;
+    }
+    return vec3f(slope.x, 0.0, slope.y) * material.wavelets.x * 0.45;
 }
 
 @fragment
 fn painted_fragment(in: Painted, @builtin(front_facing) front: bool) -> SurfaceTargets {
     let color = painted_color(in);
-    var surface = plain_surface(color.rgb, in.position, painted_normal(in), front);
+    var normal = painted_normal(in);
+    if IS_LIQUID {
+        normal += wavelets(in.uv.zw);
+    }
+    var surface = plain_surface(color.rgb, in.position, normal, front);
+    surface.is_ground = IS_LIQUID;
     let metal_rough = read_map(METAL_ROUGH, metal_rough_map, metal_rough_sampler, in);
     surface.roughness *= metal_rough.g;
     surface.metallic *= metal_rough.b;

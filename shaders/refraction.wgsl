@@ -4,16 +4,16 @@
 // Light, and in alpha how far away it is.
 @group(1) @binding(15) var behind: texture_2d<f32>;
 
-fn seen_through(surface: Surface, layers: Layers, position: vec3f, ray: vec3f, pixel: vec2f) -> vec3f {
+// `exit` is where the ray leaves the solid.
+fn seen_through(surface: Surface, layers: Layers, position: vec3f, exit: vec3f, pixel: vec2f) -> vec3f {
     let size = vec2f(textureDimensions(behind));
-    let exit = position + refract(ray, surface.normal, 1.0 / layers.ior) * layers.thickness;
     let clip = lighting.clip_from_eye * vec4f(exit, 1.0);
-    let centre = select(pixel, (vec2f(0.5, -0.5) * clip.xy / max(clip.w, 1e-9) + 0.5) * size, layers.thickness > 0.0);
+    let centre = select(pixel, (vec2f(0.5, -0.5) * clip.xy / max(clip.w, 1e-9) + 0.5) * size, layers.thickness != 0.0);
     let straight = textureLoad(behind, vec2i(pixel), 0);
 
     // A rough surface spreads light by its slopes times the bending, over the gap to what lies behind.
     let depth = dot(position, lighting.forward);
-    let gap = clamp(straight.a - depth, layers.thickness, depth + layers.thickness);
+    let gap = clamp(straight.a - depth, max(layers.thickness, 0.0), depth + max(layers.thickness, 0.0));
     let angle = surface.roughness * surface.roughness * min(2.0 * (layers.ior - 1.0), 1.5);
     let radius = angle * gap / (lighting.pixel_size.x + lighting.pixel_size.y * (depth + gap));
     let chance = fract(pixel_noise(pixel) + lighting.sky.choice);

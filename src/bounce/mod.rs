@@ -74,7 +74,11 @@ pub struct Lit<'a> {
 
 impl Bounce {
     pub fn prepare(&mut self, instant: &Instant) -> Lit<'_> {
-        let (movers, set): (Vec<&Instance>, Vec<&Instance>) = instant.instances.iter().partition(|each| is_mover(each));
+        let (movers, set): (Vec<&Instance>, Vec<&Instance>) = instant
+            .instances
+            .iter()
+            .filter(|each| instant.materials[each.material].layers.liquid.is_none())
+            .partition(|each| is_mover(each));
         // A round number, so that the grids stay put, and near enough for single precision.
         let anchors = set.iter().filter(|each| !each.moves).chain(&set).chain(&movers);
         let origin = anchors.map(|each| (each.world_from_mesh.translation / 1024.0).round() * 1024.0).next();

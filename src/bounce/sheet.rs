@@ -39,7 +39,13 @@ impl Lit<'_> {
         let strength = |receiver: &Receiver| {
             let (point, [full, none]) = (receiver.position.as_dvec3(), REACH_ON_TERRAIN);
             let diagonals = point.distance(point.max(bounds.min).min(bounds.max)) / bounds.size().length();
-            if receiver.is_ground { ((none - diagonals) / (none - full)).clamp(0.0, 1.0) as f32 } else { 1.0 }
+            if receiver.is_ground && bounds.is_empty() {
+                0.0
+            } else if receiver.is_ground {
+                ((none - diagonals) / (none - full)).clamp(0.0, 1.0) as f32
+            } else {
+                1.0
+            }
         };
         let receivers = &Grid::from_fn(receivers.size, |x, y| receivers.at(x, y).filter(|each| strength(each) > 0.0));
         let mut found = Grid::<(Found, Split)>::filled(receivers.size, Default::default());

@@ -12,7 +12,10 @@ use crate::{
     error::{Error, Result},
     export::manifest::shot_frames,
     files,
-    geometry::bounds::Bounds,
+    geometry::{
+        bounds::Bounds,
+        spline::{Spline, SplineKind},
+    },
     import::{
         self, Reads,
         raster::{Raster, Statistics},
@@ -22,7 +25,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A timeline, a model, a motion capture or a raster
+    /// A timeline, a model, a motion capture, a track or a raster
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -39,7 +42,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     } else if !arguments.overrides.is_empty() {
         return Err(Error::input("--set is for timelines"));
     } else {
-        if import::is_model(path) { model(path) } else { raster(path) }.map_err(|cause| Error::reading(path, cause))?
+        let describe = if import::is_model(path) {
+            model
+        } else if import::track::is_track(path) {
+            track
+        } else {
+            raster
+        };
+        describe(path).map_err(|cause| Error::reading(path, cause))?
     };
     if arguments.json { console::print(json) } else { console::print(format_args!("{}: {text}", path.display())) }
 }
@@ -142,6 +152,25 @@ fn model(path: &Path) -> import::Result<(Value, String)> {
     let parts: Vec<String> = parts.iter().map(|(role, node)| format!("{role} = {node}")).collect();
     lines.extend((!parts.is_empty()).then(|| format!("humanoid: {}", parts.join(", "))));
     Ok((json, lines.join("\n  ")))
+}
+
+fn track(path: &Path) -> import::Result<(Value, String)> {
+    let points = import::track::load(path, &Reads::default())?;
+    let (bounds, closed) = (Bounds::around(points.iter().copied()), crate::sim::coaster::wraps_around(&points));
+    let length = Spline::uniform(SplineKind::BSpline, &points, false).map(|spline| spline.length());
+    let json = json!({ "kind": "track", "points": points.len(), "length": length, "closed": closed, "size": bounds.size(), "min": bounds.min, "max": bounds.max });
+    let length = length
+        .map_or("none as a B-spline, which needs four points".into(), |length| format!("{length:.3} as a B-spline"));
+    let (shape, count) = (if closed { "a closed" } else { "an open" }, console::count(points.len(), "point"));
+    Ok((
+        json,
+        format!(
+            "{shape} track of {count}\n  length: {length}\n  size: {:.3}, from {:.3} to {:.3}",
+            bounds.size(),
+            bounds.min,
+            bounds.max
+        ),
+    ))
 }
 
 fn raster(path: &Path) -> import::Result<(Value, String)> {

@@ -39,6 +39,12 @@ impl Levels {
     }
 }
 
+pub fn whole(mesh: &Mesh) -> Levels {
+    let Triangles { points, indices, .. } = &mesh.triangles;
+    let level = Level { indices: 0..indices.len() as u32, vertices: points.len(), error: 0.0 };
+    Levels { triangles: mesh.triangles.clone(), levels: vec![level], is_solid: false }
+}
+
 /// For the camera: it keeps the shading and the textures, as well as the outline.
 pub fn for_view(mesh: &Mesh, textured: bool) -> Levels {
     let Triangles { points, paint, .. } = &mesh.triangles;

@@ -88,6 +88,8 @@ impl Triangles {
         for point in &mut self.points {
             (point.position, point.normal) =
                 (matrix.transform_point3(point.position), (for_normals * point.normal).normalize_or_zero());
+            let tangent = matrix.transform_vector3(Vec3::from_slice(&point.tangent)).normalize_or_zero();
+            point.tangent = tangent.extend(point.tangent[3] * matrix.matrix3.determinant().signum()).into();
         }
         if matrix.matrix3.determinant() < 0.0 {
             self.indices.reverse();

@@ -161,6 +161,9 @@ pub struct Mesh {
     /// Whether it is a plane, a box or as simple a shape that cannot shadow itself.
     #[serde(skip)]
     pub is_plainly_convex: bool,
+    /// Whether it is made for one frame, and not worth simplifying or keeping.
+    #[serde(skip)]
+    pub is_fleeting: bool,
     /// Around the vertices that each joint moves, before it moves them.
     #[serde(skip)]
     joint_bounds: Vec<Bounds>,
@@ -198,10 +201,15 @@ impl Mesh {
             area: indices.chunks(3).map(area_of).sum(),
             has_vertex_colors: paint.iter().any(|paint| paint.color != [1.0; 4]),
             is_plainly_convex: triangles.is_plainly_convex(),
+            is_fleeting: false,
             joint_bounds,
             morph_reaches: morphs.iter().map(reach_of).collect(),
             triangles,
         }
+    }
+
+    pub fn fleeting(triangles: Triangles) -> Self {
+        Self { is_fleeting: true, is_plainly_convex: false, ..Self::new(triangles) }
     }
 
     /// How many joints a skeleton needs to move this mesh; 0 if it is rigid.

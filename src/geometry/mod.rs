@@ -4,6 +4,7 @@ pub mod bounds;
 pub mod deform;
 pub mod detail;
 pub mod fracture;
+pub mod kit;
 pub mod letters;
 pub mod loft;
 pub mod mesh;

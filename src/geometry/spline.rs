@@ -8,6 +8,13 @@ const MARKS: usize = 16;
 /// A cubic, from its constant term up.
 type Span = [DVec3; 4];
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SplineKind {
+    BSpline,
+    CatmullRom,
+    Natural,
+}
+
 #[derive(Debug)]
 pub struct Spline {
     spans: Vec<Span>,
@@ -18,6 +25,19 @@ pub struct Spline {
 
 fn hermite([from, to]: [DVec3; 2], [leaving, arriving]: [DVec3; 2]) -> Span {
     [from, leaving, 3.0 * (to - from) - 2.0 * leaving - arriving, 2.0 * (from - to) + leaving + arriving]
+}
+
+/// The slopes that make the curvature continuous, and nil at open ends. Each of Jacobi's rounds halves the error.
+fn natural_slopes(points: &[DVec3], is_closed: bool) -> Vec<DVec3> {
+    let count = points.len();
+    (0..56).fold(vec![DVec3::ZERO; count], |slopes, _| {
+        let improved = |index: usize| match ((index + count - 1) % count, (index + 1) % count) {
+            (_, after) if index == 0 && !is_closed => (3.0 * (points[after] - points[0]) - slopes[after]) / 2.0,
+            (before, 0) if !is_closed => (3.0 * (points[index] - points[before]) - slopes[before]) / 2.0,
+            (before, after) => (3.0 * (points[after] - points[before]) - slopes[before] - slopes[after]) / 4.0,
+        };
+        (0..count).map(improved).collect()
+    })
 }
 
 impl Spline {
@@ -43,6 +63,42 @@ impl Spline {
             hermite([p[1], p[2]], [slope(0) * gaps[1], slope(1) * gaps[1]])
         };
         Self::new([before, points, after].concat().windows(4).map(span).collect(), is_closed)
+    }
+
+    /// With evenly spaced knots. `None` with too few points, or with no length.
+    pub fn uniform(kind: SplineKind, points: &[DVec3], is_closed: bool) -> Option<Self> {
+        let count = points.len();
+        let at = |index: usize| points[index % count];
+        let spans = match (kind, is_closed) {
+            (_, true) => Some(count).filter(|count| *count > 2)?,
+            (SplineKind::Natural, false) => count.checked_sub(1)?,
+            (_, false) => count.checked_sub(3)?,
+        };
+        let slopes =
+            if kind == SplineKind::Natural && count > 1 { natural_slopes(points, is_closed) } else { Vec::new() };
+        let span = |first: usize| {
+            let [a, b, c, d] = [0, 1, 2, 3].map(|step| at(first + step));
+            match kind {
+                SplineKind::BSpline => {
+                    [(a + 4.0 * b + c) / 6.0, (c - a) / 2.0, (a + c) / 2.0 - b, (d - a) / 6.0 + (b - c) / 2.0]
+                }
+                SplineKind::CatmullRom => hermite([b, c], [(c - a) / 2.0, (d - b) / 2.0]),
+                SplineKind::Natural => hermite([a, b], [slopes[first], slopes[(first + 1) % count]]),
+            }
+        };
+        Self::new((0..spans).map(span).collect(), is_closed).filter(|spline| spline.length() > 1e-6)
+    }
+
+    /// The greatest y, found where each span's slope is level.
+    pub fn top(&self) -> f64 {
+        let top = |span: &Span| {
+            let [a, b, c, d] = span.map(|term| term.y);
+            let root = (c * c - 3.0 * b * d).max(0.0).sqrt();
+            let level =
+                [0.0, 1.0, b / (root - c), (-c - root) / (3.0 * d)].into_iter().filter(|u| (0.0..=1.0).contains(u));
+            level.map(|u| a + u * (b + u * (c + u * d))).fold(f64::MIN, f64::max)
+        };
+        self.spans.iter().map(top).fold(f64::MIN, f64::max)
     }
 
     fn new(spans: Vec<Span>, is_closed: bool) -> Option<Self> {

@@ -8,6 +8,7 @@ mod obj;
 pub mod picture;
 mod polygons;
 pub mod raster;
+pub mod track;
 pub mod words;
 
 use std::{collections::BTreeSet, path::Path, sync::Mutex};

@@ -79,6 +79,7 @@ impl<'a> Batcher<'a> {
         match depth_only {
             _ if traits.cuts_out => Look::Painted,
             true if traits.is_clear => Look::Painted,
+            false if traits.is_liquid => Look::Painted,
             true => Look::Outline,
             false if traits.maps != 0 || self.scene.instant.instances[instance].mesh.has_vertex_colors => Look::Painted,
             false => Look::Shaded,
@@ -200,6 +201,8 @@ impl<'a> Batcher<'a> {
     ) -> Vec<Batch> {
         let scene = self.scene;
         let (chosen, tiles) = chosen.split_at(chosen.partition_point(|&index| scene.tile(index).is_none()));
+        let chosen: Vec<usize> =
+            chosen.iter().copied().filter(|&index| !(depth_only && scene.material(index).traits.is_liquid)).collect();
         let wanted: Vec<_> =
             chosen.iter().map(|&index| (&scene.instant.instances[index], self.look_of(index, depth_only))).collect();
         meshes.load(gpu, &wanted);

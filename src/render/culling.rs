@@ -39,8 +39,8 @@ impl Interest {
                 .map(|plane| (plane - DVec4::W * plane.truncate().dot(view.eye)) / plane.truncate().length())
                 .collect()
         };
-        let views = outlooks(View::new(&instant.camera, framing.size, sample), &instant.panes, framing.mirror_depth);
-        let is_unbounded = instant.fog.is_some() || instant.panes.iter().any(|pane| pane.broken().is_some());
+        let views = outlooks(View::new(&instant.camera, framing.size, sample), instant, framing.mirror_depth);
+        let is_unbounded = instant.fills_air();
         let floors = (instant.instances.iter().map(|each| each.bounds().transformed(&each.world_from_mesh).min.y))
             .chain(instant.crowds.iter().map(|crowd| crowd.floor()))
             .chain(instant.fields.iter().map(|field| field.floor()));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::UVec2;
 use wgpu::{
     BindingResource::{Sampler, TextureView},
-    BlendFactor, CompareFunction,
+    BlendFactor, CompareFunction, PrimitiveTopology,
 };
 
 use super::{
@@ -16,7 +16,10 @@ use super::{
     skies::Skies,
     targets,
 };
-use crate::scene::material::{Sampling, Wrap};
+use crate::scene::{
+    material::{Sampling, Wrap},
+    wet::Droplet,
+};
 
 /// Each is the fragment shader of that name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,6 +29,10 @@ pub enum Stroke {
     LightShard,
     LetThrough,
     CutStencil,
+    LetByDroplet,
+    LightDroplet,
+    CutRipples,
+    AddLake,
 }
 
 /// Each field is the constant of that name in the shaders.
@@ -48,6 +55,9 @@ pub struct Layer {
     pub has_clear: bool,
     pub is_behind: bool,
     pub shows_normals: bool,
+    pub has_liquid: bool,
+    pub has_lake: bool,
+    pub is_submerged: bool,
     pub hides_sky: bool,
     pub is_reflected: bool,
 }
@@ -96,7 +106,7 @@ impl LightPass {
         );
         let table = reflectance::table();
         Self {
-            module: shaders::module(&gpu.device, "glass"),
+            module: shaders::module(&gpu.device, "droplets"),
             layout: gpu.pipeline_layout(&[uniforms, &inputs_layout]),
             inputs_layout,
             reflectance: gpu.texture("reflectance", table.size, wgpu::TextureFormat::Rgba16Float, 1, &table.pixels),
@@ -140,9 +150,15 @@ impl LightPass {
         let Layer { is_reflected, has_fog, tints, .. } = layer;
         let layer = match stroke {
             Stroke::LightSurface => Layer { has_backdrop: false, hides_sky: false, ..layer },
-            Stroke::ShowSky if has_fog => {
-                Layer { has_layers: false, has_clear: false, has_emission: false, has_sheet: false, ..layer }
-            }
+            Stroke::ShowSky if has_fog || layer.is_submerged => Layer {
+                has_layers: false,
+                has_clear: false,
+                has_liquid: false,
+                has_lake: false,
+                has_emission: false,
+                has_sheet: false,
+                ..layer
+            },
             Stroke::ShowSky => {
                 let Layer { is_first, has_backdrop, has_air, has_glass, hides_sky, is_behind, shows_normals, .. } =
                     layer;
@@ -158,7 +174,10 @@ impl LightPass {
                     ..Layer::default()
                 }
             }
-            Stroke::LightShard => Layer {
+            Stroke::LightShard | Stroke::LightDroplet => Layer {
+                has_liquid: false,
+                has_lake: false,
+                has_sheet: false,
                 has_layers: false,
                 has_clear: false,
                 has_emission: false,
@@ -166,7 +185,16 @@ impl LightPass {
                 lamps_soften: false,
                 ..layer
             },
-            Stroke::LetThrough => Layer { is_reflected, ..Layer::default() },
+            Stroke::AddLake => Layer::default(),
+            Stroke::CutRipples => Layer {
+                has_layers: true,
+                has_lake: true,
+                has_fog,
+                has_air: layer.has_air,
+                has_glass: layer.has_glass,
+                ..Layer::default()
+            },
+            Stroke::LetThrough | Stroke::LetByDroplet => Layer { is_reflected, ..Layer::default() },
             Stroke::CutStencil => Layer { is_reflected, has_fog, tints, ..Layer::default() },
         };
         let make = || layer.pipeline(stroke, gpu, &self.module, &self.layout);
@@ -200,6 +228,9 @@ impl Layer {
             ("HAS_CLEAR", self.has_clear.into()),
             ("IS_BEHIND", self.is_behind.into()),
             ("SHOWS_NORMALS", self.shows_normals.into()),
+            ("HAS_LIQUID", self.has_liquid.into()),
+            ("HAS_LAKE", self.has_lake.into()),
+            ("IS_SUBMERGED", self.is_submerged.into()),
             ("HIDES_SKY", self.hides_sky.into()),
             ("IS_REFLECTED", self.is_reflected.into()),
         ];
@@ -209,10 +240,17 @@ impl Layer {
             Stroke::ShowSky => ("show_sky", CompareFunction::Equal, targets::LIGHT),
             Stroke::LightShard => ("light_shard", CompareFunction::Greater, targets::LIGHT),
             Stroke::LetThrough => ("let_through", CompareFunction::Greater, targets::FILTER),
+            Stroke::LetByDroplet => ("let_by_droplet", CompareFunction::Greater, targets::FILTER),
+            Stroke::LightDroplet => ("light_droplet", CompareFunction::Greater, targets::LIGHT),
+            Stroke::CutRipples => ("cut_ripples", CompareFunction::Less, targets::FILTER),
+            Stroke::AddLake => ("add_lake", CompareFunction::Less, targets::LIGHT),
             Stroke::CutStencil => ("cut_stencil", CompareFunction::Greater, targets::FILTER),
         };
-        let [src_factor, dst_factor] =
-            if stroke == Stroke::LetThrough { [BlendFactor::Zero, BlendFactor::Src] } else { [BlendFactor::One; 2] };
+        let [src_factor, dst_factor] = if matches!(stroke, Stroke::LetThrough | Stroke::LetByDroplet) {
+            [BlendFactor::Zero, BlendFactor::Src]
+        } else {
+            [BlendFactor::One; 2]
+        };
         let blend = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
         let target =
             wgpu::ColorTargetState { blend: Some(wgpu::BlendState { color: blend, alpha: blend }), ..format.into() };
@@ -222,18 +260,31 @@ impl Layer {
             step_mode: wgpu::VertexStepMode::Vertex,
             attributes: &attributes,
         })];
-        let is_facet = test == CompareFunction::Greater;
+        let droplet_attributes = wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x3];
+        let droplets = [Some(wgpu::VertexBufferLayout {
+            array_stride: size_of::<Droplet>() as u64,
+            step_mode: wgpu::VertexStepMode::Instance,
+            attributes: &droplet_attributes,
+        })];
+        let (vertex, buffers, topology) = match stroke {
+            Stroke::LetByDroplet | Stroke::LightDroplet => {
+                ("droplet_vertex", &droplets[..], PrimitiveTopology::TriangleStrip)
+            }
+            _ if test == CompareFunction::Greater => ("facet_vertex", &corners[..], PrimitiveTopology::TriangleList),
+            _ => ("whole_picture", &[][..], PrimitiveTopology::TriangleList),
+        };
+        let is_facet = vertex == "facet_vertex";
         let bias = wgpu::DepthBiasState { slope_scale: if is_facet { 0.1 } else { 0.0 }, ..Default::default() };
         gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(entry),
             layout: Some(layout),
             vertex: wgpu::VertexState {
                 module,
-                entry_point: Some(if is_facet { "facet_vertex" } else { "whole_picture" }),
+                entry_point: Some(vertex),
                 compilation_options: compilation_options.clone(),
-                buffers: if is_facet { &corners } else { &[] },
+                buffers,
             },
-            primitive: Default::default(),
+            primitive: wgpu::PrimitiveState { topology, ..Default::default() },
             depth_stencil: targets::depth_test(test, false).map(|state| wgpu::DepthStencilState { bias, ..state }),
             multisample: Default::default(),
             fragment: Some(wgpu::FragmentState {

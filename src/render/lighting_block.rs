@@ -13,6 +13,7 @@ use super::{
 use crate::scene::{
     instant::{Air, Fog, Instant, MOST_TINTS},
     sampling::Sample,
+    wet::Lake,
 };
 
 pub const LAMPS_A_PASS: usize = 6;
@@ -35,6 +36,8 @@ pub struct LightingBlock {
     glow: [f32; 4],
     pixel_size: [f32; 4],
     behind_window: [f32; 4],
+    lake: [f32; 4],
+    lake_color: [f32; 4],
     sky: SkyBlock,
     air: AirBlock,
     fog: [f32; 8],
@@ -117,6 +120,15 @@ impl LightingBlock {
     pub fn with_behind(self, window: Window) -> Self {
         let (first, last) = (window.min.as_vec2() + 0.5, window.max.as_vec2() - 0.5);
         Self { behind_window: [first.x, first.y, last.x, last.y], ..self }
+    }
+
+    pub fn with_lake(self, lake: Option<&Lake>, view: &View) -> Self {
+        let Some(lake) = lake else { return self };
+        Self {
+            lake: lake.absorption.extend((lake.surface.min.y - view.eye.y) as f32).into(),
+            lake_color: lake.color.extend(0.0).into(),
+            ..self
+        }
     }
 
     pub fn with_lamps(mut self, lamps: &[LampBlock]) -> Self {

@@ -41,6 +41,7 @@ struct Block {
     coat_normal_scale: f32,
     transmission: f32,
     padding: f32,
+    wavelets: [f32; 4],
     placings: [[[f32; 4]; 2]; Slot::COUNT],
 }
 
@@ -52,6 +53,7 @@ pub struct Traits {
     pub cuts_out: bool,
     pub double_sided: bool,
     pub is_clear: bool,
+    pub is_liquid: bool,
 }
 
 /// A material, ready to draw with during one sample.
@@ -73,6 +75,7 @@ pub struct Materials {
     textures: HashMap<(Digest, bool), wgpu::TextureView>,
     samplers: HashMap<Sampling, wgpu::Sampler>,
     groups: HashMap<MapsKey, wgpu::BindGroup>,
+    fleeting: Vec<Digest>,
 }
 
 impl Materials {
@@ -83,6 +86,7 @@ impl Materials {
             textures: HashMap::new(),
             samplers: HashMap::new(),
             groups: HashMap::new(),
+            fleeting: Vec::new(),
         }
     }
 
@@ -94,6 +98,7 @@ impl Materials {
             let traits = Traits {
                 maps: key.iter().map(|(slot, ..)| 1 << *slot as u16).sum(),
                 is_clear: material.is_clear(),
+                is_liquid: material.layers.liquid.is_some(),
                 cuts_out: material.alpha != Alpha::Opaque,
                 double_sided: material.double_sided,
             };
@@ -101,6 +106,9 @@ impl Materials {
             let bits = bytemuck::bytes_of(&block).to_vec();
             if !self.groups.contains_key(&key) {
                 let group = self.bind_maps(gpu, material);
+                self.fleeting.extend(
+                    material.maps.all().filter(|(_, map)| map.texture.is_fleeting).map(|(_, map)| map.texture.digest),
+                );
                 self.groups.insert(key.clone(), group);
             }
             Bound {
@@ -112,6 +120,12 @@ impl Materials {
             }
         };
         materials.iter().map(bind).collect()
+    }
+
+    pub fn end_frame(&mut self) {
+        let gone = std::mem::take(&mut self.fleeting);
+        self.textures.retain(|(digest, _), _| !gone.contains(digest));
+        self.groups.retain(|key, _| key.iter().all(|(_, digest, _)| !gone.contains(digest)));
     }
 
     fn bind_maps(&mut self, gpu: &Gpu, material: &Material) -> wgpu::BindGroup {
@@ -153,6 +167,7 @@ fn block_of(material: &Material) -> Block {
         transmission,
         thickness,
         absorption,
+        liquid,
     } = material.layers;
     Block {
         color: material.color.into(),
@@ -178,6 +193,7 @@ fn block_of(material: &Material) -> Block {
         coat_normal_scale,
         transmission,
         padding: 0.0,
+        wavelets: liquid.map_or([0.0; 4], |liquid| [liquid.slope, liquid.time, 0.0, 0.0]),
         placings,
         normal_scale: material.normal_scale,
         occlusion_strength: material.occlusion_strength,

@@ -209,6 +209,7 @@ impl Variant {
             ("MAPS", self.traits.maps.into()),
             ("CUTS_OUT", self.traits.cuts_out.into()),
             ("IS_CLEAR", self.traits.is_clear.into()),
+            ("IS_LIQUID", self.traits.is_liquid.into()),
             ("IS_REFLECTED", surfacing.is_reflected.into()),
             ("HAS_LAYERS", surfacing.layers.into()),
             ("IS_WIRE", surfacing.is_wire.into()),

@@ -32,6 +32,7 @@ pub struct GpuMesh {
     pub points: wgpu::Buffer,
     pub paint: wgpu::Buffer,
     pub indices: wgpu::Buffer,
+    is_fleeting: bool,
 }
 
 impl GpuMesh {
@@ -43,6 +44,7 @@ impl GpuMesh {
         let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, positions);
         Self {
             detail: Levels { triangles: Triangles::default(), levels, is_solid: false },
+            is_fleeting: false,
             paint: points.clone(),
             points,
             indices: gpu.buffer("indices", wgpu::BufferUsages::INDEX, indices),
@@ -59,11 +61,17 @@ impl Meshes {
         &self.0[&(instance.mesh.digest, look)]
     }
 
+    pub fn end_frame(&mut self) {
+        self.0.retain(|_, mesh| !mesh.is_fleeting);
+    }
+
     pub fn load(&mut self, gpu: &Gpu, wanted: &[(&Instance, Look)]) {
         let keyed = wanted.iter().map(|(instance, look)| ((instance.mesh.digest, *look), &instance.mesh));
         let missing: HashMap<_, _> = keyed.filter(|(key, _)| !self.0.contains_key(key)).collect();
         self.0.par_extend(missing.into_par_iter().map(|(key @ (_, look), mesh)| {
-            let mut detail = if look == Look::Outline {
+            let mut detail = if mesh.is_fleeting {
+                detail::whole(mesh)
+            } else if look == Look::Outline {
                 detail::for_shadow(mesh)
             } else {
                 detail::for_view(mesh, look == Look::Painted)
@@ -79,7 +87,7 @@ impl Meshes {
             if triangles.is_rigid() {
                 detail.triangles = Triangles::default();
             }
-            (key, Arc::new(GpuMesh { detail, points, paint, indices }))
+            (key, Arc::new(GpuMesh { detail, points, paint, indices, is_fleeting: mesh.is_fleeting }))
         }));
     }
 }

@@ -6,6 +6,8 @@ mod batches;
 mod cascades;
 mod culling;
 mod device;
+mod droplets;
+mod lake;
 mod lamps;
 mod light_pass;
 mod lighting_block;
@@ -159,6 +161,8 @@ impl Renderer {
         let mut picture = targets::read_back::<Vec4>(&self.gpu, &self.targets.sum.sized(&self.gpu, framing.size))?;
         picture.pixels.iter_mut().for_each(|sum| *sum /= framing.samples as f32);
         self.tiles.end_frame();
+        self.meshes.end_frame();
+        self.materials.end_frame();
         Ok((picture, counts))
     }
 }

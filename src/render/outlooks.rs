@@ -5,7 +5,11 @@ use std::collections::VecDeque;
 use glam::{DVec2, DVec3};
 
 use super::view::View;
-use crate::scene::{glass::LOOSE_DISTANCE, instant::Pane};
+use crate::scene::{
+    glass::LOOSE_DISTANCE,
+    instant::{Instant, Pane},
+    wet::Lake,
+};
 
 /// A sample draws the scene at most this many times.
 const MOST_OUTLOOKS: usize = 32;
@@ -25,6 +29,8 @@ pub struct Outlook {
     pub panes: Vec<usize>,
     /// About how much of its light reaches the camera.
     pub strength: f32,
+    /// For the view in a lake, which is drawn apart and then rippled.
+    pub lake: Option<Lake>,
 }
 
 impl Outlook {
@@ -66,15 +72,23 @@ impl Outlook {
             let (outlines, strength) =
                 (own().map(outline).collect::<Vec<_>>(), own().map(reflectance).fold(0.0, f32::max));
             let (view, path) = (view.reflected(normal, &outlines)?, [&self.path[..], &members[..1]].concat());
-            Some(Self { view, path, panes: members, strength: self.strength * strength })
+            Some(Self { view, path, panes: members, strength: self.strength * strength, lake: None })
         };
         planes.into_iter().filter_map(child).filter(|child| child.strength >= FAINTEST).collect()
     }
 }
 
 /// Each comes after its parent, and before its parent's next sibling.
-pub fn outlooks(view: View, panes: &[Pane], deepest: u32) -> Vec<Outlook> {
-    let mut open = VecDeque::from([Outlook { view, path: Vec::new(), panes: Vec::new(), strength: 1.0 }]);
+/// The first lake in view comes last.
+pub fn outlooks(view: View, instant: &Instant, deepest: u32) -> Vec<Outlook> {
+    let (panes, is_dry) = (&instant.panes, instant.lake_around_camera().is_none());
+    let in_lake =
+        instant.lakes.iter().filter(|lake| deepest > 0 && is_dry && view.eye.y > lake.surface.min.y).find_map(|lake| {
+            let view =
+                view.reflected(DVec3::Y, &[[0, 1, 5, 4].map(|corner| lake.surface.corner(corner) - view.eye)])?;
+            Some(Outlook { view, path: vec![usize::MAX], panes: Vec::new(), strength: 1.0, lake: Some(*lake) })
+        });
+    let mut open = VecDeque::from([Outlook { view, path: Vec::new(), panes: Vec::new(), strength: 1.0, lake: None }]);
     let mut all = Vec::new();
     while let Some(outlook) = open.pop_front().filter(|_| all.len() < MOST_OUTLOOKS) {
         if outlook.path.len() < deepest as usize {
@@ -83,5 +97,6 @@ pub fn outlooks(view: View, panes: &[Pane], deepest: u32) -> Vec<Outlook> {
         all.push(outlook);
     }
     all.sort_by(|a, b| a.path.cmp(&b.path));
+    all.extend(in_lake);
     all
 }

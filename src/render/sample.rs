@@ -6,6 +6,7 @@ use super::{
     Counts, Renderer,
     batches::{Batch, Batcher},
     cascades,
+    droplets::DropletBuffer,
     lamps::Lamps,
     light_pass::{Inputs, Layer, Stroke},
     lighting_block::{LAMPS_A_PASS, LightingBlock},
@@ -29,23 +30,23 @@ use crate::scene::{
 const BEHIND_MARGIN: f64 = 0.1;
 
 /// What the views of one sample share.
-struct Shared<'a> {
+pub(super) struct Shared<'a> {
     framing: &'a Framing,
     instant: &'a Instant,
     sample: &'a Sample,
     sheets: &'a Sheets,
     outlooks: &'a [Outlook],
     lamps: Lamps,
-    encoder: wgpu::CommandEncoder,
+    pub encoder: wgpu::CommandEncoder,
 }
 
 /// What a view leaves for cutting the stencils of the views within it.
-struct Drawn {
-    uniforms: wgpu::BindGroup,
-    inputs: wgpu::BindGroup,
-    block: u32,
-    layer: Layer,
-    depth: wgpu::TextureView,
+pub(super) struct Drawn {
+    pub uniforms: wgpu::BindGroup,
+    pub inputs: wgpu::BindGroup,
+    pub block: u32,
+    pub layer: Layer,
+    pub depth: wgpu::TextureView,
     panes: Option<PaneMesh>,
     counts: Counts,
 }
@@ -65,16 +66,24 @@ impl Renderer {
         sample: &Sample,
         sheets: &Sheets,
     ) -> (wgpu::CommandBuffer, Counts) {
-        let outlooks =
-            &outlooks(View::new(&instant.camera, framing.size, sample), &instant.panes, framing.mirror_depth);
+        let outlooks = &outlooks(View::new(&instant.camera, framing.size, sample), instant, framing.mirror_depth);
         let lamps = Lamps::new(&instant.lamps, framing, sample, self.gpu.longest_side());
         let encoder = self.gpu.device.create_command_encoder(&Default::default());
         let mut shared = Shared { framing, instant, sample, sheets, outlooks, lamps, encoder };
         let mut lineage: Vec<Drawn> = Vec::new();
-        for outlook in outlooks {
+        let in_lake = outlooks.last().filter(|outlook| outlook.lake.is_some());
+        for outlook in outlooks.iter().filter(|outlook| outlook.lake.is_none()) {
             lineage.truncate(outlook.path.len());
             let stencil = lineage.last().map(|parent| self.cut_stencil(&mut shared.encoder, outlook, parent));
             lineage.push(self.draw_view(&mut shared, outlook, stencil.as_ref()));
+            if let ([camera], Some(in_lake)) = (&lineage[..], in_lake)
+                && camera.layer.has_lake
+            {
+                self.cut_ripples(&mut shared.encoder, in_lake, camera);
+            }
+        }
+        if let Some(in_lake) = in_lake.filter(|_| lineage[0].layer.has_lake) {
+            self.draw_lake(&mut shared, in_lake, &lineage[0]);
         }
         (shared.encoder.finish(), lineage[0].counts)
     }
@@ -100,7 +109,12 @@ impl Renderer {
         stencil
     }
 
-    fn draw_view(&mut self, shared: &mut Shared<'_>, outlook: &Outlook, stencil: Option<&wgpu::TextureView>) -> Drawn {
+    pub(super) fn draw_view(
+        &mut self,
+        shared: &mut Shared<'_>,
+        outlook: &Outlook,
+        stencil: Option<&wgpu::TextureView>,
+    ) -> Drawn {
         let Shared { framing, instant, sample, sheets, outlooks, .. } = *shared;
         let (view, is_reflected, mut uniforms) = (&outlook.view, stencil.is_some(), Uniforms::default());
         let scene = SampleScene::new(
@@ -111,7 +125,8 @@ impl Renderer {
             instant,
             sample,
         );
-        let (drawn, mut batcher) = (scene.in_view(framing.culling), Batcher::new(&scene));
+        let (mut drawn, mut batcher) = (scene.in_view(framing.culling), Batcher::new(&scene));
+        drawn.retain(|&index| outlook.lake.is_none() || !scene.material(index).traits.is_liquid);
         let batches = batcher.batch_for_view(&self.gpu, &mut self.meshes, &drawn, sample);
         let (clear, opaque): (Vec<Batch>, Vec<Batch>) =
             batches.into_iter().partition(|batch| scene.material(batch.drawable).traits.is_clear);
@@ -141,6 +156,8 @@ impl Renderer {
         };
         let panes = PaneMesh::new(&self.gpu, outlook, &instant.panes, is_mirrored);
         let has_shards = panes.as_ref().is_some_and(|panes| panes.has_shards);
+        let droplets = DropletBuffer::new(&self.gpu, view, &instant.droplets);
+        let has_liquid = seen().any(|(_, material)| material.traits.is_liquid);
         let sheet = sheets.of(outlook);
         let layer = Layer {
             is_first: true,
@@ -154,7 +171,10 @@ impl Renderer {
             has_air: instant.sky.air.is_some(),
             has_fog: instant.fog.is_some(),
             has_sheet: sheet.is_some(),
-            has_glass: panes.is_some(),
+            has_glass: panes.is_some() || droplets.is_some(),
+            has_liquid,
+            has_lake: has_liquid && !is_reflected && outlooks.iter().any(|each| each.lake.is_some()),
+            is_submerged: !is_reflected && instant.lake_around_camera().is_some(),
             hides_sky: framing.transparent && !is_reflected,
             is_reflected,
             ..Layer::default()
@@ -164,7 +184,8 @@ impl Renderer {
         let (gpu, encoder, targets) = (&self.gpu, &mut shared.encoder, &mut self.targets);
         let (uniforms, buffers) = (uniforms.upload(gpu, &self.uniforms_layout), batcher.upload(gpu));
         let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: None };
-        let [surfaces, depth, sum] = [&mut targets.surfaces, &mut targets.depths[outlook.path.len()], &mut targets.sum]
+        let sum = if outlook.lake.is_some() { &mut targets.lake } else { &mut targets.sum };
+        let [surfaces, depth, sum] = [&mut targets.surfaces, &mut targets.depths[outlook.path.len()], sum]
             .map(|target| target.sized(gpu, view.size));
         let emission = layer.has_emission.then(|| targets.emission.sized(gpu, view.size));
         let layers = layer.has_layers.then(|| targets.layers.sized(gpu, view.size));
@@ -236,6 +257,9 @@ impl Renderer {
                 pass.set_bind_group(1, &inputs, &[]);
                 let layer = Layer {
                     is_behind: true,
+                    has_liquid: false,
+                    has_lake: false,
+                    is_submerged: false,
                     has_clear: false,
                     has_fog: false,
                     has_glass: false,
@@ -250,7 +274,7 @@ impl Renderer {
             draw_surfaces(encoder, &mut self.mesh_pass, Depth::Keep, &clear);
         }
 
-        if let (Some(panes), Some(target)) = (&panes, &transmittance) {
+        if let Some(target) = &transmittance {
             let mut pass = begin_pass(
                 encoder,
                 "glass",
@@ -261,25 +285,36 @@ impl Renderer {
             view.window.scissor(&mut pass);
             pass.set_bind_group(0, &uniforms, &[lights[0].block]);
             pass.set_bind_group(1, &self.light_pass.bind(gpu, &self.skies, before_glass), &[]);
-            pass.set_vertex_buffer(0, panes.corners.slice(..));
-            self.light_pass.choose(gpu, &mut pass, Stroke::LetThrough, layer);
-            pass.draw(0..panes.count, 0..1);
+            if let Some(panes) = &panes {
+                pass.set_vertex_buffer(0, panes.corners.slice(..));
+                self.light_pass.choose(gpu, &mut pass, Stroke::LetThrough, layer);
+                pass.draw(0..panes.count, 0..1);
+            }
+            if let Some(droplets) = &droplets {
+                self.light_pass.choose(gpu, &mut pass, Stroke::LetByDroplet, layer);
+                droplets.draw(&mut pass);
+            }
         }
         for LightDraw { block, layer, sun } in &lights {
             // One sun's maps are still there from the view behind.
             if let Some((sun, draws)) = sun.as_ref().filter(|_| behind.is_none() || instant.suns.len() > 1) {
                 sun.draw_shadows(encoder, &sun_shadows, &mut self.mesh_pass, &resources, draws);
             }
-            let starts_frame = layer.is_first && sample.index == 0 && !is_reflected;
+            let starts_frame = layer.is_first && (sample.index == 0 && !is_reflected || outlook.lake.is_some());
             let mut pass =
                 begin_pass(encoder, "light", &[color_attachment(&sum, starts_frame)], &depth, Depth::TestOnly);
             view.window.scissor(&mut pass);
             pass.set_bind_group(0, &uniforms, &[*block]);
             pass.set_bind_group(1, &inputs, &[]);
-            let has_sky = layer.has_fog || layer.is_first && (!layer.hides_sky || layer.has_glass);
+            let has_sky =
+                layer.has_fog || layer.is_submerged || layer.is_first && (!layer.hides_sky || layer.has_glass);
             for stroke in [Stroke::LightSurface].into_iter().chain(has_sky.then_some(Stroke::ShowSky)) {
                 self.light_pass.choose(gpu, &mut pass, stroke, *layer);
                 pass.draw(0..3, 0..1);
+            }
+            if let Some(droplets) = &droplets {
+                self.light_pass.choose(gpu, &mut pass, Stroke::LightDroplet, *layer);
+                droplets.draw(&mut pass);
             }
             if let Some(panes) = panes.as_ref().filter(|_| has_shards) {
                 pass.set_vertex_buffer(0, panes.corners.slice(..));
@@ -296,7 +331,7 @@ impl Renderer {
     /// There is always at least one.
     fn plan_lights(
         &mut self,
-        &Shared { framing, instant, sample, sheets, ref lamps, .. }: &Shared<'_>,
+        &Shared { framing, instant, sample, sheets, outlooks, ref lamps, .. }: &Shared<'_>,
         (outlook, scene): (&Outlook, &SampleScene<'_>),
         batcher: &mut Batcher<'_>,
         uniforms: &mut Uniforms,
@@ -306,7 +341,9 @@ impl Renderer {
         let sheet = sheets.of(outlook).map_or(bytemuck::Zeroable::zeroed(), |sheet| sheet.block(view, sample));
         let sky = self.skies.prepare(gpu, &instant.sky, sample.choice[2]);
         let unlit = LightingBlock::new(view, (instant, sample), sky, (sheets, sheet), lamps).with_behind(behind_window);
-        let fills_air = first.has_fog || first.has_glass && instant.panes.iter().any(|pane| pane.broken().is_some());
+        let unlit =
+            unlit.with_lake(instant.lake_around_camera().or(outlooks.last().and_then(|last| last.lake.as_ref())), view);
+        let fills_air = (first.has_fog || first.has_glass) && instant.fills_air();
         let shadowed =
             cascades::Scene { view, placed: &scene.placed, floor: scene.floor().filter(|_| !fills_air), fills_air };
         let (lamps, plain) = (lamps.blocks(view.eye), ViewBlock::new(view, sample, framing.samples));

@@ -74,7 +74,10 @@ pub struct Sheets {
 impl Sheets {
     /// A view that shows only away from the middle of the shutter makes do with the sheet of the view that it lies in.
     pub fn of(&self, outlook: &Outlook) -> Option<&Sheet> {
-        (0..=outlook.path.len()).rev().find_map(|length| self.by_path.get(&outlook.path[..length]))
+        (0..=outlook.path.len())
+            .rev()
+            .filter(|_| outlook.lake.is_none())
+            .find_map(|length| self.by_path.get(&outlook.path[..length]))
     }
 }
 
@@ -106,12 +109,17 @@ impl Renderer {
         let mut sheets =
             Sheets { by_path: HashMap::new(), glow: Split::OPEN, environments: None, environment_scale: 0.0 };
         let broken = last.panes.iter().filter(|pane| pane.broken().is_some());
-        let (bounces, has_shards) = (framing.bounce && !instant.instances.is_empty(), broken.clone().next().is_some());
+        let (bounces, has_shards) = (
+            framing.bounce
+                && instant.instances.iter().any(|each| instant.materials[each.material].layers.liquid.is_none()),
+            broken.clone().next().is_some(),
+        );
         if !bounces && !has_shards {
             return Ok(sheets);
         }
         let view = View::new(&instant.camera, framing.size, &Sample::CENTRE);
-        let outlooks = if bounces { outlooks(view, &instant.panes, framing.mirror_depth) } else { Vec::new() };
+        let mut outlooks = outlooks(view, instant, framing.mirror_depth);
+        outlooks.retain(|outlook| bounces && outlook.lake.is_none());
         let kinds = &[false, true][..1 + usize::from(instant.materials.iter().any(Material::is_clear))];
         let mut draw =
             |outlook: &Outlook| kinds.iter().map(|&is_clear| self.draw_points(outlook, instant, is_clear)).collect();
@@ -145,7 +153,11 @@ impl Renderer {
                 Sheet { texels, view, size, window, scale, first_clear_row: rows * (points.len() as u32 - 1) },
             );
         }
-        if bounces && (instant.fog.is_some() || !instant.panes.is_empty()) {
+        if bounces
+            && (instant.fog.is_some()
+                || !instant.panes.is_empty()
+                || instant.has_droplets() && instant.fields.is_empty())
+        {
             sheets.glow = Split { sky: 0.0, rest: lit.glow_at(instant.camera.position) };
         }
         if has_shards {

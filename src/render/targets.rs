@@ -21,6 +21,9 @@ pub struct Targets {
     pub layers: Target,
     /// The view behind clear surfaces.
     pub behind: Target,
+    /// A lake's mirror image, and how each of its pixels shows that.
+    pub lake: Target,
+    pub ripples: Target,
     pub transmittance: Target,
     /// One for each depth of reflection, since a view's are needed until the views within it are done.
     pub depths: Vec<Target>,
@@ -43,6 +46,8 @@ impl Targets {
             emission: Target::new("emission", LIGHT),
             layers: Target::new("layers", SURFACE),
             behind: Target::new("behind", LIGHT),
+            lake: Target::new("lake", LIGHT),
+            ripples: Target::new("ripples", FILTER),
             transmittance: Target::new("transmittance", FILTER),
             depths: nested("depth", DEPTH),
             stencils: nested("stencil", FILTER),

@@ -166,9 +166,10 @@ impl Tiles {
         let draw = |(Leaf { tile, shape, needs_maps, .. }, mesh): (&Leaf, Arc<GpuMesh>)| {
             let traits = Traits {
                 maps: u16::from(is_colored || shape.has_holes) << Slot::Color as u16 | 1 << Slot::Normal as u16,
-                is_clear: false,
+
                 cuts_out: shape.has_holes,
                 double_sided: true,
+                ..Traits::default()
             };
             let maps = needs_maps.then(|| maps.next()).flatten().unwrap_or_else(|| material.maps.clone());
             Drawn {

@@ -8,8 +8,9 @@ use super::{
     assets::Assets,
     casting,
     instant::{Instance, Instant},
+    names::is_among,
     rig::Rig,
-    style::Style,
+    style::{Style, Styles},
 };
 use crate::{
     anim::{
@@ -19,11 +20,10 @@ use crate::{
         skeleton::Pose,
         transform::{Transform, rotation_from_degrees},
     },
-    diagnostic::{Diagnostic, Diagnostics, suggest},
+    diagnostic::Diagnostics,
     geometry::deform::Deform,
     import::model::Model,
     timeline::{
-        Text,
         tables::{NodeTable, ObjectTable},
         values::FilePath,
     },
@@ -35,22 +35,10 @@ pub struct Actor {
     pub journey: Journey,
     nodes: BTreeMap<usize, NodeTable>,
     morphs: BTreeMap<String, Keys<f64>>,
-    styles: BTreeMap<String, Style>,
+    styles: Styles,
     /// For each node: what mattes call it, and whether anything moves it.
     labels: Vec<Arc<str>>,
     pub animated: Vec<bool>,
-}
-
-fn is_among<'a>(name: &Text, kind: &str, known: impl Iterator<Item = &'a String>, problems: &mut Diagnostics) -> bool {
-    let known: indexmap::IndexSet<&str> = known.map(String::as_str).collect();
-    let is_known = known.contains(name.value.as_str());
-    if !is_known {
-        problems.push(
-            Diagnostic::error(&name.span, format!("the model has no {kind} `{}`", name.value))
-                .help(suggest(&name.value, known)),
-        );
-    }
-    is_known
 }
 
 impl Actor {
@@ -70,7 +58,7 @@ impl Actor {
         let mut cues: Vec<Cue> = cues.collect();
         cues.sort_by(|a, b| a.start.total_cmp(&b.start));
 
-        let (mut nodes, mut morphs, mut styles) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let (mut nodes, mut morphs) = (BTreeMap::new(), BTreeMap::new());
         for (name, keys) in table.nodes.take_readable() {
             if rig.resolve(&name, problems).is_some_and(|node| nodes.insert(node, keys).is_some()) {
                 problems.error(&name.span, "this node has keys under another name too");
@@ -85,10 +73,7 @@ impl Actor {
             );
             morphs.insert(name.value, keys);
         }
-        for (name, style) in table.materials.take_readable() {
-            is_among(&name, "material", model.materials.iter().map(|(name, _)| name), problems);
-            styles.insert(name.value, Style::new(style, assets, problems));
-        }
+        let styles = Styles::new(&mut table.materials, &model.materials, assets, problems);
 
         let is_one_piece = model.nodes.iter().filter(|node| !node.parts.is_empty()).count() == 1;
         let label = |node: &str| if is_one_piece { name.into() } else { format!("{name}/{node}").into() };
@@ -148,10 +133,11 @@ impl Actor {
     pub fn draw(&self, placed: &Placed<'_>, mix: &Mix<'_>, style: Option<&Style>, now: Now, instant: &mut Instant) {
         let (model, first_material) = (&self.rig.model, instant.materials.len());
         instant.materials.extend(model.materials.iter().map(|(name, material)| {
-            style
-                .into_iter()
-                .chain(self.styles.get(name))
-                .fold(material.clone(), |material, style| style.apply(material, now))
+            self.styles.apply(
+                name,
+                style.map_or_else(|| material.clone(), |style| style.apply(material.clone(), now)),
+                now,
+            )
         }));
         let mut hidden = vec![false; model.nodes.len()];
         self.nodes.iter().for_each(|(&node, keys)| hidden[node] = !keys.visible.is_on(now));

@@ -27,6 +27,7 @@ pub struct Assets {
     textures: Loaded<Texture>,
     panoramas: Loaded<Panorama>,
     fonts: Loaded<Font>,
+    tracks: Loaded<Vec<glam::DVec3>>,
     /// Of every file's bytes, in the order of loading.
     pub contents: blake3::Hasher,
     shapes: HashMap<(Shape, Option<[u32; 3]>), Arc<Mesh>>,
@@ -50,6 +51,10 @@ impl Assets {
 
     pub fn panorama(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Panorama>> {
         load(&mut self.panoramas, &mut self.contents, file, import::picture::load_panorama, problems)
+    }
+
+    pub fn track(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Vec<glam::DVec3>>> {
+        load(&mut self.tracks, &mut self.contents, file, import::track::load, problems)
     }
 
     pub fn font(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Font>> {

@@ -97,10 +97,8 @@ impl Camera {
             (None, Some((target, (outward, radius)))) => target + outward * radius,
             (None, None) => stage.locate(thing, world_from_parent, riding.transform_point3(table.position.at(now))),
         };
-        let position = table
-            .clearance
-            .as_ref()
-            .map_or(planned, |clearance| kept_clear(planned, stage.ground_at(planned), clearance.at(now)));
+        let clearance = table.clearance.as_ref().map(|keys| keys.at(now)).or(stage.graph.usual_clearance(thing));
+        let position = clearance.map_or(planned, |clearance| kept_clear(planned, stage.ground_at(planned), clearance));
         let mut rotation = match (node, target, outward) {
             (Some(world_from_node), ..) => rotation_of(&world_from_node),
             // An orbit of no radius still has a direction.

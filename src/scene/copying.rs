@@ -167,6 +167,7 @@ fn tally(
         Kind::Object(object) => {
             Tally { lamps: object.light_count() as f64, instances: object.part_count() as f64, ..Tally::default() }
         }
+        Kind::Simulated(simulation) => Tally { lamps: simulation.lamp_count() as f64, ..Tally::default() },
         Kind::Lamp(_) => Tally { lamps: 1.0, ..Tally::default() },
         Kind::Mirror(_) => Tally { panes: 1.0, ..Tally::default() },
         Kind::Glass(glass) => Tally { panes: 1.0, shatters: glass.shatter().is_some(), ..Tally::default() },

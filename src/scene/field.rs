@@ -47,6 +47,11 @@ impl HeightField {
         self.position.y + self.land.exaggerated(self.land.height(self.place_of(point)), self.exaggeration)
     }
 
+    /// Metres along X and Z, any surround aside.
+    pub fn size(&self) -> DVec2 {
+        2.0 * self.land.middle() * self.land.spacing
+    }
+
     /// Below all of it, with room for its added detail.
     pub fn floor(&self) -> f64 {
         self.position.y + f64::from(self.land.heights.lowest) - self.land.spacing.max_element() * self.exaggeration

@@ -13,7 +13,9 @@ use super::{
     terrain::Terrain,
 };
 use crate::{
+    anim::clock::Now,
     diagnostic::{Diagnostic, Diagnostics},
+    sim::{self, Simulated},
     timeline::{
         Named, Text,
         tables::{
@@ -56,6 +58,7 @@ pub enum Kind {
     /// An index into the lighting's suns.
     Sun(usize),
     Path,
+    Simulated(Box<dyn Simulated>),
     /// Holds the place of a table with a problem, while the others are checked.
     Unreadable,
 }
@@ -64,6 +67,7 @@ pub struct Tables {
     pub objects: Named<ObjectTable>,
     pub cameras: Named<CameraTable>,
     pub paths: Named<PathTable>,
+    pub simulations: sim::Tables,
     pub lights: Named<LightTable>,
     pub terrains: Named<TerrainTable>,
     pub mirrors: Named<MirrorTable>,
@@ -76,6 +80,7 @@ pub struct Tables {
 impl Graph {
     pub fn new(tables: Tables, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
         let (mut names, has_terrain) = (Names::default(), !tables.terrains.0.is_empty());
+        let terrain_names: Vec<String> = tables.terrains.0.iter().map(|(name, _)| name.value.clone()).collect();
         let mut declared: Vec<([Option<Text>; 2], Kind)> = Vec::new();
         for (name, table) in tables.objects.0 {
             let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
@@ -110,6 +115,21 @@ impl Graph {
             let path = table.and_then(|table| follow::path(&table, problems));
             if names.declare(&name, path.map_or(Contents::Unreadable, Contents::Path), problems) {
                 declared.push(([None, None], Kind::Path));
+            }
+        }
+        let terrains =
+            (0..declared.len()).filter(|&thing| terrain_names.iter().any(|name| name == names.name(thing))).collect();
+        let field = |(thing, (_, kind)): (usize, &(_, Kind))| match kind {
+            Kind::Terrain(terrain) => Some((thing, terrain.field(Now::both(0.0)))),
+            _ => None,
+        };
+        let fields = declared.iter().enumerate().filter_map(field).collect();
+        for (name, built) in
+            tables.simulations.build(&mut sim::Workshop { names: &names, terrains, fields, assets, problems })
+        {
+            let contents = built.as_ref().map_or(Contents::Unreadable, |built| Contents::Nodes(built.nodes()));
+            if names.declare(&name, contents, problems) {
+                declared.push(([None, None], built.map_or(Kind::Unreadable, Kind::Simulated)));
             }
         }
         // A lamp or a camera may name any other, so all are declared before one is built.
@@ -191,6 +211,22 @@ impl Graph {
         }
     }
 
+    pub fn simulation(&self, thing: usize) -> Option<&dyn Simulated> {
+        match &self.things[thing].kind {
+            Kind::Simulated(simulation) => Some(&**simulation),
+            _ => None,
+        }
+    }
+
+    pub fn simulations(&self) -> impl Iterator<Item = &dyn Simulated> {
+        (0..self.things.len()).filter_map(|thing| self.simulation(thing))
+    }
+
+    /// Metres above the ground, for a camera that rides or watches something that drives on it.
+    pub fn usual_clearance(&self, camera: usize) -> Option<f64> {
+        self.dependencies(camera).iter().find_map(|anchor| self.simulation(anchor.thing)?.camera_clearance())
+    }
+
     pub fn grid(&self, thing: usize) -> Option<&GridTable> {
         self.object(thing)?.table.grid.as_ref()
     }
@@ -242,7 +278,7 @@ impl Graph {
             Kind::Glass(glass) => glass.moves(),
             Kind::Lamp(lamp) => lamp.moves(),
             Kind::Path => false,
-            Kind::Camera(_) | Kind::Sun(_) | Kind::Unreadable => true,
+            Kind::Camera(_) | Kind::Sun(_) | Kind::Simulated(_) | Kind::Unreadable => true,
         };
         let on_moving_ground =
             self.things[thing].above.and_then(|terrain| self.terrain(terrain)).is_some_and(Terrain::moves);

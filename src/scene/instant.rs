@@ -5,7 +5,13 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, Mat4, UVec2, Vec3};
 use serde::Serialize;
 
-use super::{crowd::Crowd, debug::DebugViews, material::Material, panorama::Panorama};
+use super::{
+    crowd::Crowd,
+    debug::DebugViews,
+    material::Material,
+    panorama::Panorama,
+    wet::{Droplets, Lake},
+};
 pub use super::{
     field::{HeightField, Palette},
     pane::{Pane, Tint},
@@ -40,9 +46,24 @@ pub struct Instant {
     pub crowds: Vec<Crowd>,
     pub fields: Vec<HeightField>,
     pub panes: Vec<Pane>,
+    pub droplets: Vec<Droplets>,
+    pub lakes: Vec<Lake>,
 }
 
 impl Instant {
+    /// Whether anything hangs in the air that shadows can fall on, besides meshes.
+    pub fn fills_air(&self) -> bool {
+        self.fog.is_some() || self.has_droplets() || self.panes.iter().any(|pane| pane.broken().is_some())
+    }
+
+    pub fn has_droplets(&self) -> bool {
+        self.droplets.iter().any(|droplets| !droplets.all.is_empty())
+    }
+
+    pub fn lake_around_camera(&self) -> Option<&Lake> {
+        self.lakes.iter().find(|lake| lake.holds_camera)
+    }
+
     /// Turns its crowds into the instances that are `wanted`, and with `all` into spares too.
     pub fn muster(&mut self, all: bool, mut wanted: impl FnMut(Sphere, bool) -> bool) {
         let (mut spares, before) = (Vec::new(), self.instances.len());

@@ -43,6 +43,16 @@ pub struct Layers {
     pub thickness: f32,
     /// Per metre.
     pub absorption: Vec3,
+    pub liquid: Option<Liquid>,
+}
+
+/// The top of a liquid, which reaches down to whatever is behind it, and casts no shadow. The material's colour is that
+/// of its depths. Its mesh's second coordinates are x and z in metres.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Liquid {
+    /// Of the wavelets on it, and the seconds that they have run for.
+    pub slope: f32,
+    pub time: f32,
 }
 
 impl Default for Layers {
@@ -58,11 +68,21 @@ impl Default for Layers {
             transmission: 0.0,
             thickness: 0.0,
             absorption: Vec3::ZERO,
+            liquid: None,
         }
     }
 }
 
 impl Material {
+    pub fn plain(color: [f32; 3], roughness: f32, metallic: f32) -> Self {
+        Self { color: Vec3::from(color).extend(1.0), roughness, metallic, ..Self::default() }
+    }
+
+    pub fn water(color: Vec3, absorption: Vec3, liquid: Liquid) -> Self {
+        let layers = Layers { ior: 1.333, transmission: 1.0, absorption, liquid: Some(liquid), ..Layers::default() };
+        Self { layers, ..Self::plain(color.into(), 0.06, 0.0) }
+    }
+
     pub fn has_layers(&self) -> bool {
         let Layers { ior, specular_color, coat, sheen, .. } = self.layers;
         let is_tinted = specular_color != Vec3::ONE || self.maps.get(Slot::SpecularColor).is_some();
@@ -72,7 +92,8 @@ impl Material {
     /// About the share of light that passes through it.
     pub fn clearness(&self) -> f32 {
         let through = self.layers.transmission * (1.0 - self.metallic) * crate::color::luminance(self.color.truncate());
-        if self.is_clear() { 0.92 * through } else { 0.0 }
+        // A solid bends much of its light away, into caustics that are not drawn.
+        if self.is_clear() { through * if self.layers.thickness > 0.0 { 0.7 } else { 0.92 } } else { 0.0 }
     }
 
     /// Whether what lies behind it shows through.
@@ -192,11 +213,13 @@ pub struct Texture {
     #[serde(skip)]
     pub texels: Grid<[u8; 4]>,
     pub has_alpha: bool,
+    /// Whether it is made for one frame, and not worth keeping.
+    pub is_fleeting: bool,
 }
 
 impl Texture {
     pub fn new(texels: Grid<[u8; 4]>) -> Self {
         let digest = digest::of_parts(&[bytemuck::bytes_of(&texels.size), texels.pixels.as_flattened()]);
-        Self { digest, has_alpha: texels.pixels.iter().any(|texel| texel[3] < u8::MAX), texels }
+        Self { digest, has_alpha: texels.pixels.iter().any(|texel| texel[3] < u8::MAX), texels, is_fleeting: false }
     }
 }

@@ -1,7 +1,7 @@
 //! A timeline with its assets loaded and its names resolved (`Film`), and its state at one time (`Instant`).
 
 pub mod actor;
-mod assets;
+pub mod assets;
 pub mod atmosphere;
 mod camera;
 mod casting;
@@ -10,7 +10,7 @@ pub mod crowd;
 pub mod debug;
 mod field;
 pub mod film;
-mod follow;
+pub mod follow;
 pub mod glass;
 pub mod graph;
 mod ground;
@@ -30,7 +30,8 @@ pub mod shots;
 pub mod sky_box;
 pub mod sound;
 pub mod stage;
-mod style;
+pub mod style;
 mod target;
 mod terrain;
 pub mod titles;
+pub mod wet;

@@ -23,6 +23,8 @@ pub enum Contents {
     Nothing,
     Model(Box<Rig>),
     Path(Arc<Spline>),
+    /// A simulation's.
+    Nodes(&'static [&'static str]),
     /// Its table or its file has a problem, which is reported already.
     Unreadable,
 }
@@ -89,6 +91,13 @@ impl Names {
                 message: format!("`{name}` is not a model, so it has no node `{inner}`"),
                 help: "a child object goes by its own name alone".into(),
             }),
+            (Some(inner), Contents::Nodes(nodes)) => match nodes.iter().position(|node| *node == inner) {
+                Some(node) => Ok(Some(Anchor { thing, node: Some(node) })),
+                None => Err(Missing {
+                    message: format!("`{name}` has no node `{inner}`"),
+                    help: suggest(inner, nodes.iter().copied()),
+                }),
+            },
             (Some(inner), Contents::Model(rig)) => match rig.find(inner) {
                 Ok(node) => Ok(Some(Anchor { thing, node: Some(node) })),
                 Err(help) => Err(Missing { message: format!("`{name}` has no node `{inner}`"), help }),
@@ -100,4 +109,22 @@ impl Names {
         let report = |Missing { message, help }| problems.push(Diagnostic::error(&path.span, message).help(help));
         self.find(&path.value).map_err(report).ok()?
     }
+}
+
+/// Reports a name that is not one of those that a model has.
+pub fn is_among<'a>(
+    name: &Text,
+    kind: &str,
+    known: impl Iterator<Item = &'a String>,
+    problems: &mut Diagnostics,
+) -> bool {
+    let known: indexmap::IndexSet<&str> = known.map(String::as_str).collect();
+    let is_known = known.contains(name.value.as_str());
+    if !is_known {
+        problems.push(
+            Diagnostic::error(&name.span, format!("the model has no {kind} `{}`", name.value))
+                .help(suggest(&name.value, known)),
+        );
+    }
+    is_known
 }

@@ -16,7 +16,7 @@ use crate::{
         transform::looking_along,
     },
     geometry::bounds::{Bounds, Sphere},
-    sim::{SolidKey, Surroundings},
+    sim::{SolidKey, Stir, Surroundings},
 };
 
 pub struct Stage<'a> {
@@ -91,6 +91,9 @@ impl<'a> Stage<'a> {
     }
 
     pub fn world_from(&mut self, anchor: Anchor) -> DAffine3 {
+        if let (Some(simulation), Some(_)) = (self.graph.simulation(anchor.thing), anchor.node) {
+            return simulation.place(anchor.node, self.now, self);
+        }
         let (world_from_thing, _) = self.place(anchor.thing);
         let object = self.graph.object(anchor.thing);
         match (anchor.node, object.and_then(|object| Some((object, object.actor()?)))) {
@@ -164,6 +167,7 @@ impl<'a> Stage<'a> {
             Kind::Sun(sun) => {
                 (DAffine3::from_quat(looking_along(-self.graph.lighting.direction(*sun, self.now))), true)
             }
+            Kind::Simulated(simulation) => (simulation.place(None, now, self), true),
             Kind::Path => (DAffine3::IDENTITY, true),
             Kind::Unreadable => (world_from_parent, false),
         };
@@ -214,6 +218,8 @@ impl<'a> Stage<'a> {
                 instant.instances.extend(glass.solid(&world_from_thing, moves, now))
             }
             Kind::Glass(glass) => instant.panes.push(glass.pane(thing, self)),
+            Kind::Simulated(simulation) if self.for_solids && !simulation.is_solid() => {}
+            Kind::Simulated(simulation) => simulation.draw(now, self, instant),
             Kind::Lamp(lamp) => instant.lamps.push(lamp.at(&world_from_thing, now)),
             Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Path | Kind::Unreadable => {}
         }
@@ -228,6 +234,7 @@ impl<'a> Stage<'a> {
         let graph = self.graph;
         let report = |index: usize| match &graph.things[index].kind {
             Kind::Glass(glass) => Some((graph.names.name(index).into(), glass.report(index, self))),
+            Kind::Simulated(simulation) => Some((graph.names.name(index).into(), simulation.report(self.now, self))),
             _ => None,
         };
         (0..graph.things.len()).filter_map(report).collect()
@@ -257,6 +264,18 @@ impl Surroundings for Stage<'_> {
         }
         solids.retain(|(_, solid)| solid.moves == moving.is_some());
         solids
+    }
+
+    fn terrain(&self, thing: usize, time: f64) -> HeightField {
+        self.graph.terrain(thing).expect("a film with errors is never run").field(Now::both(time))
+    }
+
+    fn water_level(&self, terrain: usize, time: f64) -> Option<f64> {
+        self.graph.simulations().filter_map(|each| each.water_level(terrain, time)).reduce(f64::max)
+    }
+
+    fn stirs(&self, terrain: usize, span: [f64; 2]) -> Vec<Stir> {
+        self.graph.simulations().flat_map(|each| each.stirs(terrain, span, self)).collect()
     }
 
     fn terrains(&self, time: f64) -> Vec<HeightField> {

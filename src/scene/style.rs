@@ -1,15 +1,16 @@
 //! What a timeline's `material` does to a surface.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     assets::Assets,
     material::{Alpha, Layers, Map, Material, Slot, Texture},
+    names::is_among,
 };
 use crate::{
     anim::{clock::Now, keys::Keys},
     diagnostic::Diagnostics,
-    timeline::tables::MaterialTable,
+    timeline::{Named, Text, tables::MaterialTable},
 };
 
 pub struct Style {
@@ -63,5 +64,27 @@ pub fn restyled(mut material: Material, table: &MaterialTable, now: Now) -> Mate
             ..layers
         },
         ..material
+    }
+}
+
+/// Tables for some of a thing's materials, by name.
+pub struct Styles(BTreeMap<String, Style>);
+
+impl Styles {
+    pub fn new(
+        tables: &mut Named<MaterialTable>,
+        materials: &[(String, Material)],
+        assets: &mut Assets,
+        problems: &mut Diagnostics,
+    ) -> Self {
+        let style = |(name, table): (Text, MaterialTable)| {
+            is_among(&name, "material", materials.iter().map(|(name, _)| name), problems);
+            (name.value, Style::new(table, assets, problems))
+        };
+        Self(tables.take_readable().map(style).collect())
+    }
+
+    pub fn apply(&self, name: &str, material: Material, now: Now) -> Material {
+        self.0.get(name).into_iter().fold(material, |material, style| style.apply(material, now))
     }
 }

@@ -117,6 +117,10 @@ impl Terrain {
     }
 
     pub fn draw(&self, now: Now) -> Option<HeightField> {
+        self.table.visible.is_on(now).then(|| self.field(now))
+    }
+
+    pub fn field(&self, now: Now) -> HeightField {
         // Tiles are coloured once, so a palette changes by frame and not within the shutter.
         let (table, frame) = (&self.table, now.of_frame());
         let palette = match self.palette {
@@ -134,14 +138,14 @@ impl Terrain {
             (None, Some(_)) if table.material.is_some() => Material { color: Vec4::ONE, ..plain },
             _ => Material { color: Vec4::ONE, specular: 0.0, ..plain },
         };
-        table.visible.is_on(now).then(|| HeightField {
+        HeightField {
             label: self.label.clone(),
             land: self.land.clone(),
             position: self.position(now),
             exaggeration: table.exaggeration.at(now),
             palette,
             material: table.material.as_ref().map_or(material.clone(), |style| restyled(material, style, now)),
-        })
+        }
     }
 }
 

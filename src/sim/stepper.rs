@@ -40,6 +40,13 @@ pub struct Between<T> {
     pub times: [f64; 2],
 }
 
+impl<T> Between<T> {
+    /// From 0 at the step before to 1 at the step after.
+    pub fn share(&self, time: f64) -> f64 {
+        ((time - self.times[0]) / (self.times[1] - self.times[0])).clamp(0.0, 1.0)
+    }
+}
+
 pub struct Stepper<S: Simulation> {
     start: f64,
     memory: Mutex<Memory<S>>,
@@ -159,6 +166,18 @@ mod tests {
         }
 
         fn terrains(&self, _: f64) -> Vec<HeightField> {
+            Vec::new()
+        }
+
+        fn terrain(&self, _: usize, _: f64) -> HeightField {
+            unreachable!()
+        }
+
+        fn water_level(&self, _: usize, _: f64) -> Option<f64> {
+            None
+        }
+
+        fn stirs(&self, _: usize, _: [f64; 2]) -> Vec<crate::sim::Stir> {
             Vec::new()
         }
     }

@@ -37,7 +37,8 @@ fn every_model_loads_and_a_compressed_one_is_its_plain_twin() {
     let info = |path: &Path| -> serde_json::Value {
         serde_json::from_str(&Run::of(Studio::empty().command("info --json").arg(path)).ok().out).unwrap()
     };
-    assert_eq!(files_under(&shared("data")).into_iter().filter(is_model).map(|path| info(&path)).count(), 126);
+    let models: Vec<_> = files_under(&shared("data")).into_iter().filter(is_model).map(|path| info(&path)).collect();
+    assert_eq!(models.len(), 126);
     for twins in [
         ["gltf/derived/Fox-meshopt.glb", "gltf/khronos/Fox/glTF-Binary/Fox.glb"],
         [
@@ -56,16 +57,17 @@ fn every_model_loads_and_a_compressed_one_is_its_plain_twin() {
 #[ignore = "needs ../shared"]
 fn a_kenney_model_looks_alike_from_three_formats() {
     for (pack, name) in [("furniture", "desk"), ("furniture", "chairDesk"), ("cars", "sedan")] {
-        // The glTF files face the other way.
+        // In the files themselves, the glTF is turned round, its car is a third larger, and the COLLADA is mirrored.
+        let size = if pack == "cars" { 0.75 } else { 1.0 };
         let files = [
-            (format!("gltf/kenney-{pack}/{name}.glb"), 180),
-            (format!("meshes/kenney/{name}.obj"), 0),
-            (format!("meshes/kenney/{name}.dae"), 0),
+            (format!("gltf/kenney-{pack}/{name}.glb"), [-size, size, -size]),
+            (format!("meshes/kenney/{name}.obj"), [1.0; 3]),
+            (format!("meshes/kenney/{name}.dae"), [-1.0, 1.0, 1.0]),
         ];
-        let [gltf, obj, collada] = files.map(|(file, turn)| {
+        let [gltf, obj, collada] = files.map(|(file, scale)| {
             Studio::new(&format!(
                 "camera.main = {{ position = [3, 2, 4], look_at = [0, 0.3, 0], fov = {} }}\nrender = {{ bounce = false, samples = 4 }}
-                object.thing = {{ model = {:?}, rotation = [0, {turn}, 0], material = {{ roughness = 1, specular = 0 }} }}",
+                object.thing = {{ model = {:?}, scale = {scale:?}, material = {{ roughness = 1, specular = 0 }} }}",
                 if pack == "cars" { 30 } else { 15 }, shared("data").join(file)
             )).light(0, "")
         });

@@ -135,6 +135,7 @@ fn read(json: &Value, maps: Maps) -> Result<Material> {
         double_sided: json["doubleSided"] == true,
         unlit: !extension("unlit").is_null(),
         layers: Layers {
+            liquid: None,
             // Zero stands for an infinite index.
             ior: Some(number(&extension("ior")["ior"], 1.5)).filter(|ior| *ior != 0.0).map_or(1e4, |ior| ior.max(1.0)),
             specular_color: color(&specular["specularColorFactor"], 1.0),

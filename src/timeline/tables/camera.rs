@@ -31,6 +31,7 @@ table! {
         /// A terrain. The y of `position` then counts from its surface.
         above: Option<Text>;
         /// Metres to stay above every terrain. The camera eases up onto that height, and still aims at its target.
+        /// One that rides or watches a vehicle has a little by default.
         clearance: Option<Keys<f64>>, in 0.0..=*LENGTH.end();
         /// The vertical field of view in degrees. The default is 40, or the lens of the `node`.
         fov: Option<Keys<f64>>, in 0.001..=179.0;

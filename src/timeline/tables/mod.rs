@@ -7,6 +7,7 @@ mod glass;
 mod light;
 mod object;
 mod overlay;
+mod simulation;
 mod terrain;
 
 use std::ops::RangeInclusive;
@@ -18,6 +19,7 @@ pub use glass::*;
 pub use light::*;
 pub use object::*;
 pub use overlay::*;
+pub use simulation::*;
 pub use terrain::*;
 
 use super::{Named, declare::table, values::FilePath};
@@ -55,6 +57,10 @@ mod root {
             terrain: Named<TerrainTable>;
             mirror: Named<MirrorTable>;
             glass: Named<GlassTable>;
+            coaster: Named<CoasterTable>;
+            vehicle: Named<VehicleTable>;
+            water: Named<WaterTable>;
+            rain: Named<RainTable>;
             title: Vec<TitleTable>;
             audio: Vec<AudioTable>;
         }
