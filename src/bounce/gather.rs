@@ -197,7 +197,12 @@ impl<'a> Gatherer<'a> {
         let blocks = |ray: &Ray, reach: f32| world.set.blocks(ray, reach) || self.movers.blocks(ray, reach);
         let sunlit = ground.map_or(1.0, |ground| ground.sunlit);
         let direct = world.lights.direct((lifted(ray, hit), hit.normal), chance, sunlit, blocks);
-        hit.emission * (hit.apparent_size / share).min(1.0) + hit.albedo * (direct.from_suns + direct.from_lamps)
+        // What a lamp lights from very near is a glow about as wide as that distance.
+        let nearest =
+            world.lights.lamps.iter().map(|lamp| lamp.at(ray.at(hit.distance), hit.normal).2).fold(f32::MAX, f32::min);
+        let faded = |size: f32| (size / share).min(1.0).powi(2);
+        hit.emission * faded(hit.apparent_size)
+            + hit.albedo * (direct.from_suns + direct.from_lamps * faded((nearest / hit.distance).powi(2) / 4.0))
     }
 
     /// What a hit reflects of the current point's probes.

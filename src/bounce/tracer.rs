@@ -69,9 +69,11 @@ impl Tracer {
         let mut finishes: Vec<Finish> =
             materials.iter().map(|each| Finish::new(each, &mut library.thumbnails)).collect();
         for instance in instances {
-            let size = instance.mesh.bounds.transformed(&instance.world_from_mesh).size();
+            let (matrix, own) = (instance.world_from_mesh.matrix3, instance.mesh.bounds.size());
+            let size = DVec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length()) * own;
+            let sides = |size: DVec3| size.dot(DVec3::new(size.y, size.z, size.x));
             let area = &mut finishes[instance.material].area;
-            *area = area.max(2.0 * size.dot(DVec3::new(size.y, size.z, size.x)) as f32);
+            *area = area.max((instance.mesh.area * sides(size) / sides(own).max(1e-30)) as f32);
         }
         let key_of = |instance: &Instance| {
             (instance.mesh.digest, finishes[instance.material].is_textured() || instance.mesh.has_vertex_colors)

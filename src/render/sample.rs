@@ -156,7 +156,8 @@ impl Renderer {
         };
         let panes = PaneMesh::new(&self.gpu, outlook, &instant.panes, is_mirrored);
         let has_shards = panes.as_ref().is_some_and(|panes| panes.has_shards);
-        let droplets = DropletBuffer::new(&self.gpu, view, &instant.droplets);
+        let droplets =
+            DropletBuffer::new(&self.gpu, view, &instant.droplets).filter(|_| instant.lake_around_camera().is_none());
         let has_liquid = seen().any(|(_, material)| material.traits.is_liquid);
         let sheet = sheets.of(outlook);
         let layer = Layer {

@@ -88,8 +88,8 @@ impl<S: Simulation> Stepper<S> {
         if !(step..=wanted).contains(&memory.step) {
             (memory.step, memory.state) = (step, state.clone());
         }
-        let room = (SNAPSHOT_BYTES / memory.state.snapshot_bytes().max(1024)).max(4);
         loop {
+            let room = (SNAPSHOT_BYTES / memory.state.snapshot_bytes().max(1024)).max(4);
             // A shutter's samples and the frames just before are likely to be asked for next.
             if wanted - memory.step < room as u64 {
                 memory.snapshots.insert(memory.step, Arc::new(memory.state.snapshot()));
@@ -117,10 +117,10 @@ impl<S: Simulation> Memory<S> {
     }
 
     fn forget_farthest(&mut self, from: u64, room: usize) {
-        let ends = [self.snapshots.first_key_value(), self.snapshots.last_key_value()];
-        let farthest = ends.into_iter().flatten().map(|(step, _)| *step).max_by_key(|step| step.abs_diff(from));
-        if let Some(step) = farthest.filter(|_| self.snapshots.len() > room) {
-            self.snapshots.remove(&step);
+        while self.snapshots.len() > room {
+            let ends = [self.snapshots.first_key_value(), self.snapshots.last_key_value()];
+            let farthest = ends.into_iter().flatten().map(|(step, _)| *step).max_by_key(|step| step.abs_diff(from));
+            farthest.inspect(|step| _ = self.snapshots.remove(step));
         }
     }
 }

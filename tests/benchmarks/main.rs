@@ -41,3 +41,26 @@ fn ten_thousand_robots_with_culling(culling: bool) {
     );
     run(&timeline, "render film.toml --frames 0-3");
 }
+
+const HILLS: &str =
+    "film.duration = 100\ncamera.main = {}\nterrain.land.fractal = { seed = 3, size = 200, height = 20 }\n";
+
+/// Twelve scene seconds. All the drops fall in the first, and nearly all are in pools by the third.
+#[divan::bench(args = [10_000, 30_000, 100_000], sample_count = 1)]
+fn twelve_scene_seconds_of_drops(count: u32) {
+    let timeline = format!(
+        "{HILLS}rain.storm = {{ above = 'land', position = [0, 8, 0], radius = {}, rate = [{{ t = 0, v = {count}, ease = 'step' }}, {{ t = 1, v = 0 }}] }}",
+        (f64::from(count) / 150.0).sqrt()
+    );
+    run(&timeline, "probe film.toml --time 12");
+}
+
+#[divan::bench(args = ["coaster", "vehicle", "water"], sample_count = 1)]
+fn sixty_scene_seconds_of(simulation: &str) {
+    let table = match simulation {
+        "coaster" => "closed = true, points = [[0, 30, 0], [60, 5, 0], [60, 20, 60], [0, 5, 60]]",
+        "vehicle" => "throttle = 0.6, steer = 0.3",
+        _ => "level = 12, resolution = 512, drops = [{ t = 0, position = [0, 0] }]",
+    };
+    run(&format!("{HILLS}{simulation}.it = {{ {table} }}"), "probe film.toml --time 60");
+}

@@ -2,6 +2,7 @@
 
 mod acting;
 mod bounce;
+mod coaster;
 mod crowds;
 mod delivery;
 mod docs;
@@ -18,6 +19,7 @@ mod materials;
 mod mirrors;
 mod models;
 mod passes;
+mod rain;
 mod rasters;
 mod resume;
 mod shared;
@@ -25,4 +27,6 @@ mod skies;
 mod studio;
 mod terrain;
 mod timeline;
+mod vehicle;
 mod video;
+mod water;

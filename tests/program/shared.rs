@@ -57,7 +57,7 @@ fn every_model_loads_and_a_compressed_one_is_its_plain_twin() {
 #[ignore = "needs ../shared"]
 fn a_kenney_model_looks_alike_from_three_formats() {
     for (pack, name) in [("furniture", "desk"), ("furniture", "chairDesk"), ("cars", "sedan")] {
-        // In the files themselves, the glTF is turned round, its car is a third larger, and the COLLADA is mirrored.
+        // In the files themselves, the glTF is turned round, its car is a third larger and has metal paint, and the COLLADA is mirrored.
         let size = if pack == "cars" { 0.75 } else { 1.0 };
         let files = [
             (format!("gltf/kenney-{pack}/{name}.glb"), [-size, size, -size]),
@@ -67,10 +67,9 @@ fn a_kenney_model_looks_alike_from_three_formats() {
         let [gltf, obj, collada] = files.map(|(file, scale)| {
             Studio::new(&format!(
                 "camera.main = {{ position = [3, 2, 4], look_at = [0, 0.3, 0], fov = {} }}\nrender = {{ bounce = false, samples = 4 }}
-                object.thing = {{ model = {:?}, scale = {scale:?}, material = {{ roughness = 1, specular = 0 }} }}",
+                object.thing = {{ model = {:?}, scale = {scale:?}, material = {{ roughness = 1, specular = 0, metallic = 0 }} }}",
                 if pack == "cars" { 30 } else { 15 }, shared("data").join(file)
-            )).light(0, "")
-        });
+            )).light(0, "") });
         assert!(
             gltf.moments().0 > 30.0 && gltf.mean_difference(&obj) < 0.002 && gltf.mean_difference(&collada) < 0.002,
             "{name}: {} {}",
@@ -194,5 +193,47 @@ fn a_half_downloaded_raster_is_refused() {
     for name in ["derived/ius_ortho_lossless.jp2", "derived/louth_tiled_deflate_p3.tif", "hirise_louth/louth_1m.tif"] {
         let bytes = std::fs::read(shared(&format!("data/terrain/{name}"))).unwrap();
         Studio::empty().write("half", &bytes[..bytes.len() / 2]).run("info half").ends(2, &["truncated"]);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_track_rides_with_no_flip() {
+    let list = shared("data/tracks/track.txt");
+    for path in files_under(&shared("data/tracks")) {
+        let studio = crate::coaster::ride(&format!("track = {path:?}\nup = 'z'"));
+        let (info, report) =
+            (Run::of(studio.command("info --json").arg(&path)).ok().out, studio.reports("ride", [0.0], "").remove(0));
+        assert_near(
+            number(&serde_json::from_str::<serde_json::Value>(&info).unwrap()["length"]),
+            number(&report["length"]),
+            1e-6,
+        );
+        if path == list || path.ends_with("goodRide.sp") {
+            assert_near(number(&report["length"]), 154.48, 0.005);
+        }
+        let frames = crate::coaster::frames(&studio, 12.0, 500.0, "");
+        let sharpest = frames.windows(2).map(|pair| pair[0][1].angle_between(pair[1][1])).fold(0.0, f64::max);
+        assert!(sharpest < 0.3 && frames[6000][0] != frames[0][0], "{path:?}: {sharpest}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn other_peoples_cars_face_forward_on_their_own_wheels() {
+    for (model, radius) in [
+        ("gltf/kenney-cars/sedan.glb", 0.3),
+        ("meshes/kenney/sedan.obj", 0.225),
+        ("gltf/kaykit-cars/car_police.gltf", 0.07),
+        ("gltf/kenney-racing/vehicle-truck-red.glb", 0.3),
+    ] {
+        let studio = Studio::on_land(
+            9,
+            |_, _| 0.0,
+            &format!("camera.main = {{}}\nvehicle.car = {{ model = {:?}, rubber = 1 }}", shared("data").join(model)),
+        );
+        let [front_left, rear_right] = studio.trace(["car/wheel_fl", "car/wheel_rr"], [0.0], "")[0];
+        assert!(front_left.x < 0.0 && front_left.z < 0.0 && rear_right.x > 0.0 && rear_right.z > 0.0);
+        assert_near(front_left.y, radius, 0.01);
     }
 }

@@ -213,3 +213,37 @@ pub fn assert_close(actual: DVec3, expected: impl Into<DVec3>, tolerance: f64) {
     let expected = expected.into();
     assert!(actual.distance(expected) <= tolerance, "{actual} is not within {tolerance} of {expected}");
 }
+
+impl Studio {
+    /// With a terrain of `side` samples, a metre apart.
+    pub fn on_land(side: u32, height: impl Fn(f32, f32) -> f32, film: &str) -> Self {
+        let studio = Self::new(&format!("film.duration = 100\nterrain.land.heights = 'land.img'\n{film}"));
+        studio.write("land.img", crate::fixtures::elevation_model(side, height));
+        studio
+    }
+
+    /// What a simulation reports at each time.
+    #[track_caller]
+    pub fn reports(&self, name: &str, times: impl IntoIterator<Item = f64>, flags: &str) -> Vec<Value> {
+        let times: Vec<String> = times.into_iter().map(|time| time.to_string()).collect();
+        let run = self.run(&format!("probe film.toml --time {} {flags}", times.join(","))).ok();
+        run.out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["sims"][name].take()).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_repeatable(&self, name: &str, time: f64) {
+        let hash = |times: &[f64], flags: &str| self.reports(name, times.to_vec(), flags).pop().unwrap()["hash"].take();
+        let expected = hash(&[time], "");
+        assert_ne!(expected, hash(&[time / 2.0], ""));
+        assert_eq!(expected, hash(&[1.7 * time, 0.3 * time, 1.1 * time, time], "--set film.fps=59.94"));
+        for threads in ["1", "5"] {
+            let run =
+                Run::of(self.command(&format!("probe film.toml --time {time}")).env("RAYON_NUM_THREADS", threads)).ok();
+            assert_eq!(expected, serde_json::from_str::<Value>(&run.out).unwrap()["sims"][name]["hash"]);
+        }
+    }
+}
+
+pub fn number(json: &Value) -> f64 {
+    json.as_f64().unwrap()
+}

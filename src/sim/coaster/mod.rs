@@ -58,7 +58,11 @@ fn spline(table: &CoasterTable, points: &[DVec3]) -> Result<Spline, String> {
     let placed = |point: &DVec3| {
         table.scale * if table.up == UpAxis::Z { DVec3::new(point.x, point.z, -point.y) } else { *point }
     };
-    let points: Vec<DVec3> = points[..points.len() - repeated].iter().map(placed).collect();
+    let mut points: Vec<DVec3> = points[..points.len() - repeated].iter().map(placed).collect();
+    if is_closed && repeated < 3 && table.spline != SplineKind::Natural && !points.is_empty() {
+        // A span starts at its second point, and the ride should start at the first that was written.
+        points.rotate_right(1);
+    }
     if points.len() > MOST_POINTS {
         return Err(format!("the limit is {MOST_POINTS} points"));
     }

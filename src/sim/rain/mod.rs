@@ -133,7 +133,7 @@ impl Simulated for Rain {
                     Some(Droplet { from, radius: law.size / 2.0, to: from, opacity: 0.7, color })
                 }
                 RainLook::Liquid => (wetness < 0.5).then(|| {
-                    let opacity = 0.55 * (1.0 - 2.0 * wetness) * (4.0 * age).min(1.0);
+                    let opacity = 0.35 * (1.0 - 2.0 * wetness) * (4.0 * age).min(1.0);
                     Droplet { from, radius: law.size / 30.0, to: from - velocity * streak, opacity, color: Vec3::ONE }
                 }),
             });

@@ -53,8 +53,8 @@ pub fn skin(
     // A column of drops that is n deep has its top n/2 above their mean. Under one layer, the liquid is a film on the ground.
     let surface = |&(node, Sums { layers, heights }): &(IVec2, Sums)| {
         let (ground, _) = floor.under(node.as_vec2() * spacing)?;
-        let (film, pool) = (ground + size * (0.7 * layers - 0.1), heights / layers + 0.35 * size * layers);
-        Some((node, film + (pool - film) * smoothstep(f64::from(layers) * 1.4 - 0.5) as f32, layers > 0.11))
+        let (film, pool) = (ground + size * (0.85 * layers - 0.08), heights / layers + 0.35 * size * layers);
+        Some((node, film + (pool - film) * smoothstep(f64::from(layers) * 1.4 - 0.5) as f32, layers > 0.09))
     };
     let mut nodes: Vec<(IVec2, f32, bool)> = nodes.par_iter().filter_map(surface).collect();
     let numbers: FxHashMap<IVec2, u32> = nodes.iter().zip(0..).map(|((node, ..), number)| (*node, number)).collect();

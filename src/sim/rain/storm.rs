@@ -105,9 +105,12 @@ impl Storm {
         particle.wet(true, 2.0 * step);
         let into = -particle.velocity.dot(normal);
         if into > 0.0 {
-            // The speed that it had at the surface, and not where the step left it.
-            let rebound =
-                table.elasticity as f32 * (into * into - 2.0 * gravity.abs() * (sunk + into * step)).max(0.0).sqrt();
+            // The speed that it had at the surface, and not where the step left it. Speeds run half a step ahead of places.
+            let lag = gravity.abs() * step / 2.0;
+            let at_surface = ((into + lag).powi(2) - 2.0 * gravity.abs() * sunk).max(0.0).sqrt();
+            let rebound = Some(table.elasticity as f32 * at_surface)
+                .filter(|speed| *speed > 4.0 * lag)
+                .map_or(0.0, |speed| speed + lag);
             let along = particle.velocity + normal * into;
             let slowed = (along.length() - table.friction as f32 * (into + rebound)).max(0.0)
                 / (1.0 + table.ground_drag as f32 * step);

@@ -143,7 +143,7 @@ impl Simulated for Vehicle {
         for (name, material) in &self.model.materials {
             let mut material = material.clone();
             match name.as_str() {
-                built_in::HEADLIGHTS => material.emission += WARM_WHITE * 30.0 * heads,
+                built_in::HEADLIGHTS => material.emission += WARM_WHITE * 12.0 * heads,
                 built_in::TAIL_LIGHTS => material.emission += RED * 8.0 * tails,
                 _ => {}
             }
@@ -217,7 +217,7 @@ impl Simulated for Vehicle {
         let stir = |along: f64| Stir {
             place: state.place + state.ahead() * along * layout.wheelbase(),
             radius: 0.45 * layout.track(),
-            depth: 0.45 * draught * (state.speed.abs() / 2.0).min(1.0),
+            depth: 0.4 * draught * (state.speed.abs() / 2.5).min(2.0),
             presses: true,
         };
         if terrain == self.design.terrain && state.wading > 0.0 { vec![stir(0.5), stir(-0.4)] } else { Vec::new() }
