@@ -16,13 +16,15 @@ endif
 film: tools
 	cargo run --release --locked -- render timelines/pendulums.toml --video output/pendulums.mp4
 
+# The window is tested on a display of its own.
+test: PACKAGES += xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6
 test: tools
 	cargo test --locked
 	$(if $(OPTIONAL_TESTS),cargo test --locked --test program -- --ignored $(OPTIONAL_TESTS))
 
 lint:
 	cargo fmt --check
-	cargo check --locked
+	cargo check --locked --no-default-features
 	cargo clippy --locked --all-targets -- --deny warnings
 
 docs:

@@ -4,6 +4,7 @@ use std::{
     fmt::Display,
     io::{self, IsTerminal, Write},
     path::Path,
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
@@ -33,6 +34,19 @@ pub fn print(result: impl Display) -> Result<()> {
 /// "1 frame", "2 frames".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The latest long job: what it is, the share of it that is done, and when it said so.
+static ACTIVITY: Mutex<Option<(String, f32, Instant)>> = Mutex::new(None);
+
+/// For the window to show.
+pub fn note_activity(work: &str, done: u64, total: u64) {
+    *ACTIVITY.lock().expect("setting cannot panic") = Some((work.into(), done as f32 / total as f32, Instant::now()));
+}
+
+pub fn activity() -> Option<(String, f32)> {
+    let (work, share, when) = ACTIVITY.lock().expect("setting cannot panic").clone()?;
+    (when.elapsed() < Duration::from_millis(500)).then_some((work, share))
 }
 
 /// A bar on a terminal, and plain lines in a log.
@@ -69,6 +83,7 @@ impl Progress {
     pub fn advance(&mut self) {
         self.bar.inc(1);
         let (done, total) = (self.bar.position(), self.bar.length().unwrap_or(0));
+        note_activity(&self.verb, done, total);
         let drawn = io::stderr().is_terminal() && !self.bar.is_hidden();
         if !drawn
             && done < total

@@ -10,7 +10,7 @@ use crate::console;
 const MOST_SHOWN: usize = 100;
 
 /// A file's text, or one `--set`.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Source {
     pub name: String,
     pub text: String,

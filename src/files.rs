@@ -65,3 +65,13 @@ pub fn beside_model(folder: &Path, written: &str) -> PathBuf {
     let in_any_case = relative.iter().try_fold(folder.to_path_buf(), |path, part| find_in_any_case(&path.join(part)));
     in_any_case.or_else(|| find_in_any_case(&folder.join(exact.file_name()?))).unwrap_or(exact)
 }
+
+/// Tells whether a file has changed since, without reading it.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stamp(Option<(u64, Option<std::time::SystemTime>)>);
+
+impl Stamp {
+    pub fn of(path: &Path) -> Self {
+        Self(fs::metadata(path).ok().map(|metadata| (metadata.len(), metadata.modified().ok())))
+    }
+}

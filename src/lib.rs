@@ -7,6 +7,8 @@
 //! # Ok::<(), rushes::Error>(())
 //! ```
 
+#![cfg_attr(not(feature = "preview"), allow(dead_code, reason = "some parts serve only the window"))]
+
 mod anim;
 mod bounce;
 mod cli;
@@ -23,6 +25,8 @@ mod geometry;
 mod golden;
 mod import;
 mod picture;
+#[cfg(feature = "preview")]
+mod preview;
 mod render;
 mod scene;
 mod sim;

@@ -8,6 +8,7 @@ mod farm;
 mod info;
 mod new;
 mod options;
+mod preview;
 mod probe;
 pub mod render;
 mod sheet;
@@ -40,10 +41,12 @@ enum Command {
     Check(options::Timeline),
     /// Print the scene's state at given times, as a JSON object a line
     Probe(probe::Arguments),
-    /// Describe a timeline, a model or a raster
+    /// Describe a timeline, a model, a track or a raster
     Info(info::Arguments),
     /// Render a labelled contact sheet
     Sheet(sheet::Arguments),
+    /// Watch and direct a film in a window
+    Preview(preview::Arguments),
     /// Compare a suite's frames with their golden images
     Test(test::Arguments),
     /// Compare two pictures, or two folders of them
@@ -85,6 +88,7 @@ fn run(CommandLine { directory, command }: CommandLine) -> Result<()> {
         Command::Probe(arguments) => probe::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Sheet(arguments) => sheet::run(&arguments),
+        Command::Preview(arguments) => preview::run(arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Farm(arguments) => farm::run(&arguments),

@@ -86,7 +86,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             );
             let name = format!("{}_{frame:05}", test.name);
             let golden = suite.goldens.join(format!("{name}.png"));
-            let actual = frame_file::decode(&bytes, &golden, film.tonemap()).map_err(Error::machine)?;
+            let actual = frame_file::decode(&bytes, &golden, film.viewing().tonemap()).map_err(Error::machine)?;
             if arguments.update
                 && !load_picture(&golden)
                     .is_ok_and(|old| old.0.size == actual.0.size && old.0.pixels == actual.0.pixels)

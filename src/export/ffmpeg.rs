@@ -2,6 +2,7 @@
 
 use std::{
     ffi::OsString,
+    fs::File,
     path::{Path, PathBuf},
     process::{Command, Output, Stdio},
 };
@@ -51,7 +52,7 @@ impl Ffmpeg {
     }
 
     /// Writes at most `seconds` of a file's sound to standard output, as stereo 32-bit floats.
-    pub fn decode_sound(&self, file: &Path, seconds: f64) -> Command {
+    fn decode_sound(&self, file: &Path, seconds: f64) -> Command {
         let mut command = self.command();
         // A playlist in disguise must not reach the network.
         command.args(["-protocol_whitelist", "file", "-i"]).arg(as_file(file));
@@ -59,6 +60,11 @@ impl Ffmpeg {
         command.args(["-af", "aformat=channel_layouts=mono|stereo,pan=stereo|FL=FL+FC|FR=FR+FC"]);
         command.args(["-map", "0:a:0", "-t", &format!("{seconds:.6}")]).args(raw_sound()).arg("pipe:1");
         command
+    }
+
+    pub fn decode_into(&self, file: &Path, seconds: f64, samples: File) -> std::io::Result<File> {
+        let run = self.decode_sound(file, seconds).stdout(samples.try_clone()?).output();
+        finish(run).map(|_| samples).map_err(|cause| std::io::Error::other(self.failed(cause)))
     }
 
     pub fn check_sound(&self, file: &Path) -> std::result::Result<(), String> {

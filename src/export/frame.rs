@@ -8,7 +8,7 @@ use crate::{
     error::Result,
     picture::{Grid, Picture},
     render::{Counts, Pass, Passes, Renderer},
-    scene::{film::Film, sampling},
+    scene::{film::Film, sampling, viewing::Viewing},
 };
 
 /// What the renderer gives. Finishing it needs no adapter, and can overlap the next frame.
@@ -30,22 +30,27 @@ pub struct Frame {
 
 impl Exposed {
     pub fn render(renderer: &mut Renderer, film: &Film, number: u32, wanted: &[Pass]) -> Result<Self> {
-        let instant_of = |sample: &sampling::Sample| film.instant(number, sample);
+        let viewing = film.viewing();
+        let instant_of = |sample: &sampling::Sample| viewing.instant(number, sample);
         let (light, counts) = renderer.render(&film.framing, instant_of)?;
-        let passes = renderer.render_passes(&film.framing, wanted, instant_of, || instants_of_passes(film, number))?;
+        let passes =
+            renderer.render_passes(&film.framing, wanted, instant_of, || viewing.instants_of_passes(number))?;
         Ok(Self { number, light, passes, counts })
     }
 
     pub fn finish(self, film: &Film) -> Frame {
-        let Self { number, mut light, passes, .. } = self;
-        film.grade(number).apply(&mut light);
-        let mut titles = captions::draw(&film.captions(number), light.size);
-        guides::draw(&film.guides(number), light.size, &mut titles);
-        Frame { light, titles, passes, tonemap: film.tonemap(), transparent: film.framing.transparent }
+        Frame::develop(&film.viewing(), self.number, self.light, self.passes)
     }
 }
 
 impl Frame {
+    pub fn develop(viewing: &Viewing<'_>, number: u32, mut light: Picture, passes: Passes) -> Self {
+        viewing.grade(number).apply(&mut light);
+        let mut titles = captions::draw(&viewing.captions(number), light.size);
+        guides::draw(&viewing.guides(number), light.size, &mut titles);
+        Self { light, titles, passes, tonemap: viewing.tonemap(), transparent: viewing.framing.transparent }
+    }
+
     pub fn display(self) -> Display {
         let mut display = Display::new(self.light, self.tonemap);
         if let Some(titles) = &self.titles {
@@ -55,22 +60,20 @@ impl Frame {
     }
 }
 
-/// The frame's own time, and one frame later.
-fn instants_of_passes(film: &Film, number: u32) -> [crate::scene::instant::Instant; 2] {
-    [number, number + 1].map(|frame| film.instant_at(number, film.rate.time_of(frame)))
-}
-
 /// Of everything that `Exposed` reads from the film for this frame, on top of the settings in `base`.
 pub fn content_digest(film: &Film, number: u32, passes: &[Pass], base: &Digest) -> Digest {
     fn add(hasher: &mut blake3::Hasher, value: &impl serde::Serialize) {
         hasher.update(digest::of_data(value).as_bytes());
     }
-    let mut hasher = blake3::Hasher::new();
-    add(&mut hasher, &(base, film.tonemap(), film.grade(number), film.captions(number), film.guides(number)));
+    let (viewing, mut hasher) = (film.viewing(), blake3::Hasher::new());
+    add(
+        &mut hasher,
+        &(base, viewing.tonemap(), viewing.grade(number), viewing.captions(number), viewing.guides(number)),
+    );
     let samples = sampling::samples(film.framing.samples).into_iter().chain(sampling::Sample::FOR_WHOLE_FRAME);
-    samples.for_each(|sample| add(&mut hasher, &film.instant(number, &sample)));
+    samples.for_each(|sample| add(&mut hasher, &viewing.instant(number, &sample)));
     if !passes.is_empty() {
-        add(&mut hasher, &instants_of_passes(film, number));
+        add(&mut hasher, &viewing.instants_of_passes(number));
     }
     hasher.finalize()
 }

@@ -56,7 +56,7 @@ impl Manifest {
             fps: film.rate,
             frames: film.frame_count,
             format,
-            tonemap: film.tonemap(),
+            tonemap: film.viewing().tonemap(),
             transparent: film.framing.transparent && format != Format::Jpg,
             shots: shot_frames(film),
             audio,

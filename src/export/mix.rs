@@ -10,7 +10,7 @@ use std::{
 use glam::Vec2;
 
 use super::{
-    ffmpeg::{self, Ffmpeg, SAMPLE_RATE},
+    ffmpeg::{Ffmpeg, SAMPLE_RATE},
     folder::is_whole_sound,
     manifest::Manifest,
     output::Draft,
@@ -31,38 +31,68 @@ const BLOCK: i64 = 1 << 16;
 /// A sound, placed in samples of film time.
 struct Voice<'a> {
     sound: &'a Sound,
-    samples: &'a File,
+    samples: File,
     gain: Keys<f64>,
     length: i64,
     start: i64,
     end: i64,
 }
 
+pub struct Mixer<'a>(Vec<Voice<'a>>);
+
+impl<'a> Mixer<'a> {
+    /// `decode` gives at most so many seconds of a file, as stereo 32-bit floats.
+    pub fn new(
+        sounds: &'a [Sound],
+        duration: f64,
+        decode: impl Fn(&Path, f64) -> io::Result<File>,
+    ) -> io::Result<Self> {
+        // A second more than can be heard, so that a sound cut off here never loops.
+        let longest = duration - sounds.iter().map(|sound| sound.start).fold(0.0, f64::min) + 1.0;
+        let mut decoded: HashMap<&Path, File> = HashMap::new();
+        let voice = |sound: &'a Sound| {
+            if !decoded.contains_key(sound.file.as_path()) {
+                decoded.insert(&sound.file, decode(&sound.file, longest)?);
+            }
+            Voice::new(sound, decoded[sound.file.as_path()].try_clone()?, (duration * RATE).round() as i64)
+        };
+        sounds.iter().map(voice).collect::<io::Result<_>>().map(Self)
+    }
+
+    /// From sample `first` of the film.
+    pub fn block(&self, first: i64, length: usize) -> io::Result<Vec<Vec2>> {
+        let mut block = vec![Vec2::ZERO; length];
+        self.0.iter().try_for_each(|voice| voice.add_to(&mut block, first)).map(|()| block)
+    }
+}
+
 /// Writes stereo 32-bit floats to `mix`, as long as `frames` last. Scratch files go beside it.
 pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg, mix: &mut Draft) -> Result<()> {
     let sample_of = |frame: u32| (manifest.fps.time_of(frame) * RATE).round() as i64;
-    let earliest = manifest.audio.iter().map(|sound| sound.start).fold(0.0, f64::min);
-    // A second more than can be heard, so that a sound cut off here never loops.
-    let longest = manifest.fps.time_of(manifest.frames) - earliest + 1.0;
-    let mut decoded: HashMap<&Path, File> = HashMap::new();
     for sound in &manifest.audio {
-        if !decoded.contains_key(sound.file.as_path()) {
-            decoded.insert(&sound.file, decode(&folder.join(&sound.file), longest, ffmpeg, mix)?);
+        let file = folder.join(&sound.file);
+        if !is_whole_sound(&file) {
+            return Err(Error::input(format!(
+                "{} is missing or damaged; `rushes render` copies it again",
+                file.display()
+            )));
+        }
+        if sound.gain().is_none() {
+            return Err(Error::reading(folder, "a sound's gain has no keys, or has them out of order"));
         }
     }
-    let voice =
-        |sound| Voice::new(sound, &decoded, sample_of(manifest.frames)).map_err(|cause| Error::reading(folder, cause));
-    let voices: Vec<Voice<'_>> = manifest.audio.iter().map(voice).collect::<Result<_>>()?;
+    let scratch = || tempfile::tempfile_in(crate::files::folder_of(mix.path()));
+    let decode = |file: &Path, seconds: f64| ffmpeg.decode_into(&folder.join(file), seconds, scratch()?);
+    let mixer = Mixer::new(&manifest.audio, manifest.fps.time_of(manifest.frames), decode)
+        .map_err(|cause| mix.failed(cause))?;
 
     let (mut frames_done, mut peak) = (0, 0.0_f32);
     for run in runs(frames) {
         // Counted on the video's clock, so that rounding never adds up.
         let length = sample_of(frames_done + run.len() as u32) - sample_of(frames_done);
         for offset in (0..length).step_by(BLOCK as usize) {
-            let mut block = vec![Vec2::ZERO; BLOCK.min(length - offset) as usize];
-            voices
-                .iter()
-                .try_for_each(|voice| voice.add_to(&mut block, sample_of(run[0]) + offset))
+            let mut block = mixer
+                .block(sample_of(run[0]) + offset, BLOCK.min(length - offset) as usize)
                 .map_err(|cause| mix.failed(cause))?;
             for sample in &mut block {
                 peak = peak.max(sample.abs().max_element());
@@ -78,32 +108,20 @@ pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg
     Ok(())
 }
 
-fn decode(file: &Path, seconds: f64, ffmpeg: &Ffmpeg, beside: &Draft) -> Result<File> {
-    if !is_whole_sound(file) {
-        return Err(Error::input(format!("{} is missing or damaged; `rushes render` copies it again", file.display())));
-    }
-    let samples =
-        tempfile::tempfile_in(crate::files::folder_of(beside.path())).map_err(|cause| beside.failed(cause))?;
-    let run = samples.try_clone().and_then(|output| ffmpeg.decode_sound(file, seconds).stdout(output).output());
-    ffmpeg::finish(run).map(|_| samples).map_err(|cause| ffmpeg.failed(cause))
-}
-
 impl<'a> Voice<'a> {
-    fn new(sound: &'a Sound, decoded: &'a HashMap<&Path, File>, film_end: i64) -> io::Result<Self> {
-        let samples = &decoded[sound.file.as_path()];
+    fn new(sound: &'a Sound, samples: File, film_end: i64) -> io::Result<Self> {
         let length = (samples.metadata()?.len() / size_of::<Vec2>() as u64) as i64;
         let to_sample = |time: f64| (time.clamp(-1e7, 1e7) * RATE).round() as i64;
         let start = to_sample(sound.start);
         let own_end = if sound.looping && length > 0 { i64::MAX } else { start + length };
-        let gain =
-            sound.gain().ok_or_else(|| io::Error::other("a sound's gain has no keys, or has them out of order"))?;
+        let gain = sound.gain().ok_or(io::ErrorKind::InvalidData)?;
         Ok(Self { sound, samples, gain, length, start, end: sound.end.map_or(film_end, to_sample).min(own_end) })
     }
 
     /// `block` begins at sample `first` of the film.
     fn add_to(&self, block: &mut [Vec2], first: i64) -> io::Result<()> {
         let (mut next, stop) = (first.max(self.start), (first + block.len() as i64).min(self.end));
-        let mut samples = self.samples;
+        let mut samples = &self.samples;
         while next < stop {
             let into = (next - self.start) % self.length;
             let mut piece = vec![Vec2::ZERO; (stop - next).min(self.length - into) as usize];

@@ -10,7 +10,7 @@ pub mod frame;
 pub mod frame_file;
 pub mod job;
 pub mod manifest;
-mod mix;
+pub mod mix;
 pub mod output;
 pub mod selection;
 pub mod stamp;

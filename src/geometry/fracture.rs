@@ -15,7 +15,7 @@ use crate::{
 const FINEST: f64 = 0.22;
 
 /// How many times as long as wide the shards are, at the impact and at the farthest corner.
-const STRETCH: [f64; 2] = [1.2, 5.0];
+const STRETCH: [f64; 2] = [1.2, 6.0];
 
 #[derive(Debug)]
 pub struct Cell {
@@ -100,13 +100,13 @@ fn web(size: DVec2, impact: DVec2, count: usize, spokes: f64, seed: u64) -> Vec<
     while radius < reach {
         let around = (TAU * radius / finest).min(spokes).ceil();
         let gap = TAU * radius / around * (STRETCH[0] + (STRETCH[1] - STRETCH[0]) * (radius / reach).sqrt());
-        let gap = gap.min(1.5 * reach / spokes.sqrt()).max(finest);
+        let gap = gap.min(2.0 * reach / spokes.sqrt()).max(finest);
         for spoke in 0..around as u32 {
             // The same spoke leans the same way on every ring, which makes long radial cracks.
             let turn = (f64::from(spoke) + 0.4 * random(!seed, spoke.into()) + 0.22 * draw()) / around;
             let out = radius
-                + 0.3 * draw() * (TAU * radius / around).min(gap)
-                + 0.25 * gap * libm::sin(turn * 3.0 * TAU + radius / gap * 5.0);
+                + 0.15 * draw() * (TAU * radius / around).min(gap)
+                + 0.12 * gap * libm::sin(turn * 3.0 * TAU + radius / gap * 5.0);
             let site = impact + DVec2::new(libm::cos(turn * TAU), libm::sin(turn * TAU)) * out;
             let rank = draw();
             sites.extend(site.abs().cmplt(size / 2.0).all().then_some((site, rank)));
@@ -151,6 +151,7 @@ mod tests {
         assert!(mean(0.0..0.25, &|cell| cell.area) * 10.0 < mean(1.0..2.0, &|cell| cell.area));
         let span =
             |cell: &Cell, axis: DVec2| cell.outline.iter().map(|corner| corner.dot(axis).abs()).fold(0.0, f64::max);
-        assert!(mean(0.7..2.0, &|cell| span(cell, cell.centroid) / span(cell, cell.centroid.perp())) > 2.0);
+        let stretch = mean(0.7..2.0, &|cell| span(cell, cell.centroid) / span(cell, cell.centroid.perp()));
+        assert!(stretch > 2.0, "{stretch}");
     }
 }

@@ -11,11 +11,15 @@ pub mod raster;
 pub mod track;
 pub mod words;
 
-use std::{collections::BTreeSet, path::Path, sync::Mutex};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
 
 use crate::{
     digest::{self, Digest},
-    files,
+    files::{self, Stamp},
 };
 use model::Model;
 
@@ -26,13 +30,32 @@ const MOST_BYTES: u64 = 4 << 30;
 
 /// Reads an asset's files, and remembers their bytes, so that a change to any of them is noticed.
 #[derive(Default)]
-pub struct Reads(Mutex<BTreeSet<[u8; 32]>>);
+pub struct Reads {
+    contents: Mutex<BTreeSet<[u8; 32]>>,
+    /// Those that could not be read too.
+    files: Arc<Mutex<BTreeMap<PathBuf, Stamp>>>,
+}
 
 impl Reads {
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        self.watch(path);
         let bytes = files::read(path, MOST_BYTES).map_err(|cause| cause.to_string())?;
-        self.note(path, &bytes);
+        let digest = digest::of_parts(&[path.file_name().unwrap_or_default().as_encoded_bytes(), &bytes]);
+        self.contents.lock().expect("inserting cannot panic").insert(digest.into());
         Ok(bytes)
+    }
+
+    pub fn watch(&self, path: &Path) {
+        self.files.lock().expect("inserting cannot panic").insert(path.into(), Stamp::of(path));
+    }
+
+    /// For a part of the asset that needs a digest of its own.
+    pub fn part(&self) -> Self {
+        Self { contents: Mutex::default(), files: self.files.clone() }
+    }
+
+    pub fn files(&self) -> BTreeMap<PathBuf, Stamp> {
+        self.files.lock().expect("inserting cannot panic").clone()
     }
 
     /// With every kind of line end as `\n`.
@@ -40,13 +63,10 @@ impl Reads {
         Ok(encoding_rs::UTF_8.decode(&self.read(path)?).0.replace("\r\n", "\n").replace('\r', "\n"))
     }
 
-    fn note(&self, path: &Path, bytes: &[u8]) {
-        let digest = digest::of_parts(&[path.file_name().unwrap_or_default().as_encoded_bytes(), bytes]);
-        self.0.lock().expect("inserting cannot panic").insert(digest.into());
-    }
-
     pub fn digest(self) -> Digest {
-        blake3::hash(&self.0.into_inner().expect("inserting cannot panic").into_iter().flatten().collect::<Vec<u8>>())
+        blake3::hash(
+            &self.contents.into_inner().expect("inserting cannot panic").into_iter().flatten().collect::<Vec<u8>>(),
+        )
     }
 }
 

@@ -10,7 +10,8 @@ use crate::files;
 pub const MOST_POINTS: usize = 100_000;
 
 pub fn is_track(path: &Path) -> bool {
-    matches!(files::extension(path).as_str(), "sp" | "txt")
+    let is_label = || files::head(path, 4096).is_ok_and(|head| super::raster::is_label(&head));
+    matches!(files::extension(path).as_str(), "sp" | "txt") && !is_label()
 }
 
 /// Numbers stand apart by spaces, commas or semicolons. Beside the first or the last of those, a comma is a decimal one.

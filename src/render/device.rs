@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use glam::UVec2;
 use wgpu::util::DeviceExt;
 
+use super::Shaders;
 use crate::error::{Error, Result};
 
 /// The frame is summed by blending into 32-bit floats.
@@ -70,12 +71,13 @@ pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub description: String,
+    pub shaders: Arc<Shaders>,
     /// The first thing that went wrong. Nothing drawn after it can be trusted.
     failure: Arc<OnceLock<String>>,
 }
 
 impl Gpu {
-    pub fn open(wanted: Option<&str>) -> Result<Self> {
+    pub fn open(wanted: Option<&str>, shaders: Arc<Shaders>) -> Result<Self> {
         let adapter = Adapter::choose(wanted)?;
         let description = adapter.describe();
         if !adapter.is_usable() {
@@ -94,7 +96,7 @@ impl Gpu {
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
         device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("the device was lost. {message}"))));
-        Ok(Self { device, queue, description, failure })
+        Ok(Self { device, queue, description, shaders, failure })
     }
 
     pub fn failed(&self, cause: impl std::fmt::Display) -> Error {

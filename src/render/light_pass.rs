@@ -12,7 +12,7 @@ use super::{
     device::{FILTERED, Gpu, SAMPLER, texture_binding},
     materials,
     pane_mesh::Corner,
-    reflectance, shaders,
+    reflectance,
     skies::Skies,
     targets,
 };
@@ -106,7 +106,7 @@ impl LightPass {
         );
         let table = reflectance::table();
         Self {
-            module: shaders::module(&gpu.device, "droplets"),
+            module: gpu.shaders.module(&gpu.device, "droplets"),
             layout: gpu.pipeline_layout(&[uniforms, &inputs_layout]),
             inputs_layout,
             reflectance: gpu.texture("reflectance", table.size, wgpu::TextureFormat::Rgba16Float, 1, &table.pixels),

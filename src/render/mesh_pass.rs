@@ -11,7 +11,7 @@ use super::{
     materials::Traits,
     meshes::Look,
     sample_scene::SampleScene,
-    shaders, targets,
+    targets,
     view::View,
 };
 use crate::{
@@ -107,7 +107,7 @@ pub struct MeshPass {
 impl MeshPass {
     pub fn new(gpu: &Gpu, uniforms: &wgpu::BindGroupLayout, maps: &wgpu::BindGroupLayout) -> Self {
         Self {
-            module: shaders::module(&gpu.device, "terrain"),
+            module: gpu.shaders.module(&gpu.device, "terrain"),
             layout: gpu.pipeline_layout(&[uniforms, uniforms, maps]),
             pipelines: HashMap::new(),
         }

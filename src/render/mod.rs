@@ -32,7 +32,7 @@ mod tiles;
 mod uniforms;
 mod view;
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use culling::Interest;
 pub use device::Adapter;
@@ -43,6 +43,7 @@ use materials::Materials;
 use mesh_pass::MeshPass;
 use meshes::Meshes;
 pub use passes::{MATTE_RANKS, Mattes, Pass, Passes};
+pub use shaders::Shaders;
 use skies::Skies;
 use targets::Targets;
 use tiles::Tiles;
@@ -90,7 +91,11 @@ pub struct Renderer {
 impl Renderer {
     /// On the best adapter whose description holds `adapter`.
     pub fn new(adapter: Option<&str>) -> Result<Self> {
-        let gpu = Gpu::open(adapter)?;
+        Self::with_shaders(adapter, Arc::default())
+    }
+
+    pub fn with_shaders(adapter: Option<&str>, shaders: Arc<Shaders>) -> Result<Self> {
+        let gpu = Gpu::open(adapter, shaders)?;
         let (uniforms_layout, materials) = (Uniforms::layout(&gpu), Materials::new(&gpu));
         let renderer = Self {
             meshes: Meshes::default(),
@@ -113,6 +118,18 @@ impl Renderer {
 
     /// The mean of the frame's samples, in nits.
     pub fn render(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<(Picture, Counts)> {
+        let finished = self.render_gradually(framing, instant_of, || true, None::<fn(Picture, u32)>)?;
+        Ok(finished.expect("it was wanted to the end"))
+    }
+
+    /// Shows the mean after 1, 2, 4 and so on samples. Gives nothing once it is no longer wanted.
+    pub fn render_gradually(
+        &mut self,
+        framing: &Framing,
+        instant_of: impl Fn(&Sample) -> Instant,
+        is_wanted: impl Fn() -> bool,
+        show: Option<impl Fn(Picture, u32)>,
+    ) -> Result<Option<(Picture, Counts)>> {
         if framing.size.max_element() > self.gpu.longest_side() {
             return Err(Error::machine(format!(
                 "{} draws at most {} pixels a side",
@@ -125,7 +142,7 @@ impl Renderer {
         {
             return Err(Error::machine(format!("{} cannot draw wireframes", self.adapter())));
         }
-        self.guarded(|this| this.sum_samples(framing, instant_of))
+        self.guarded(|this| this.sum_samples(framing, instant_of, is_wanted, show))
     }
 
     /// Some wgpu calls panic once the device is lost or out of memory. That is the machine's failure, not a bug.
@@ -135,7 +152,13 @@ impl Renderer {
         outcome.unwrap_or_else(|_| Err(self.gpu.failed("the driver gave up")))
     }
 
-    fn sum_samples(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<(Picture, Counts)> {
+    fn sum_samples(
+        &mut self,
+        framing: &Framing,
+        instant_of: impl Fn(&Sample) -> Instant,
+        is_wanted: impl Fn() -> bool,
+        show: Option<impl Fn(Picture, u32)>,
+    ) -> Result<Option<(Picture, Counts)>> {
         let mut in_flight = VecDeque::new();
         let mut counts = Counts::default();
         let [mut middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(&instant_of);
@@ -148,6 +171,12 @@ impl Renderer {
         let sheets = self.make_sheets(framing, &middle, &last)?;
         drop((middle, last));
         for sample in sampling::samples(framing.samples) {
+            if !is_wanted() {
+                return Ok(None);
+            }
+            if let Some(show) = show.as_ref().filter(|_| sample.index.is_power_of_two()) {
+                show(self.mean_of(framing, sample.index)?, sample.index);
+            }
             let instant = mustered(instant_of(&sample), framing, &sample);
             let (commands, seen) = self.draw_sample(framing, &instant, &sample, &sheets);
             if sample.index == framing.samples / 2 {
@@ -158,12 +187,17 @@ impl Renderer {
                 self.gpu.wait(in_flight.pop_front())?;
             }
         }
-        let mut picture = targets::read_back::<Vec4>(&self.gpu, &self.targets.sum.sized(&self.gpu, framing.size))?;
-        picture.pixels.iter_mut().for_each(|sum| *sum /= framing.samples as f32);
+        let picture = self.mean_of(framing, framing.samples)?;
         self.tiles.end_frame();
         self.meshes.end_frame();
         self.materials.end_frame();
-        Ok((picture, counts))
+        Ok(Some((picture, counts)))
+    }
+
+    fn mean_of(&mut self, framing: &Framing, samples: u32) -> Result<Picture> {
+        let mut picture = targets::read_back::<Vec4>(&self.gpu, &self.targets.sum.sized(&self.gpu, framing.size))?;
+        picture.pixels.iter_mut().for_each(|sum| *sum /= samples as f32);
+        Ok(picture)
     }
 }
 
@@ -192,7 +226,7 @@ mod tests {
                 if sample.index == lost_at {
                     device.destroy();
                 }
-                film.instant(0, sample)
+                film.viewing().instant(0, sample)
             });
             assert_eq!(outcome.err().map(|error| error.exit_status()), Some(3));
         }

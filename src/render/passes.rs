@@ -148,7 +148,7 @@ impl Renderer {
             gpu,
             (&mut self.materials, &mut self.tiles),
             &mut uniforms,
-            View::new(&instants[0].camera, framing.size, sample),
+            (View::new(&instants[0].camera, framing.size, sample), None),
             instants[0],
             sample,
         );

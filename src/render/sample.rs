@@ -121,7 +121,10 @@ impl Renderer {
             &self.gpu,
             (&mut self.materials, &mut self.tiles),
             &mut uniforms,
-            view.clone(),
+            (
+                view.clone(),
+                framing.frozen.filter(|_| !is_reflected).map(|frozen| View::new(&frozen, view.size, sample)),
+            ),
             instant,
             sample,
         );

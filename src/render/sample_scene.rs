@@ -21,11 +21,12 @@ pub struct SampleScene<'a> {
 }
 
 impl<'a> SampleScene<'a> {
+    /// A `frozen` view chooses the tiles, and hides what it would cull.
     pub fn new(
         gpu: &Gpu,
         (materials, tiles): (&mut Materials, &mut Tiles),
         uniforms: &mut Uniforms,
-        view: View,
+        (view, frozen): (View, Option<View>),
         instant: &'a Instant,
         sample: &Sample,
     ) -> Self {
@@ -36,7 +37,7 @@ impl<'a> SampleScene<'a> {
                 gpu,
                 (index, field),
                 &materials.bind(gpu, &[material], uniforms)[0],
-                &view,
+                frozen.as_ref().unwrap_or(&view),
                 sample,
             ));
         }
@@ -48,6 +49,11 @@ impl<'a> SampleScene<'a> {
             view,
         };
         scene.placed = scene.place(instant, &scene.view);
+        for (index, placed) in
+            frozen.iter().flat_map(|frozen| scene.place(instant, frozen)).enumerate().collect::<Vec<_>>()
+        {
+            scene.placed[index].in_view &= placed.in_view;
+        }
         scene
     }
 

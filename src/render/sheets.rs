@@ -189,8 +189,14 @@ impl Renderer {
         };
 
         let mut uniforms = Uniforms::default();
-        let scene =
-            SampleScene::new(gpu, (&mut self.materials, &mut self.tiles), &mut uniforms, view.clone(), instant, sample);
+        let scene = SampleScene::new(
+            gpu,
+            (&mut self.materials, &mut self.tiles),
+            &mut uniforms,
+            (view.clone(), None),
+            instant,
+            sample,
+        );
         let mut batcher = Batcher::new(&scene);
         let chosen = scene
             .choose(true, |index| scene.placed[index].in_view && scene.material(index).traits.is_clear == is_clear);

@@ -6,7 +6,7 @@ use wgpu::BindingResource::{Sampler, TextureView};
 
 use super::{
     device::{FILTERED, Gpu},
-    materials, shaders,
+    materials,
 };
 use crate::{
     picture::Grid,
@@ -62,7 +62,7 @@ impl TilePainter {
         let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some("palette"),
             layout: Some(&gpu.pipeline_layout(&[&inputs_layout])),
-            module: &shaders::module(&gpu.device, "palette"),
+            module: &gpu.shaders.module(&gpu.device, "palette"),
             entry_point: None,
             compilation_options: Default::default(),
             cache: None,

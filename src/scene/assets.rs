@@ -1,7 +1,10 @@
 //! Loads each file once, and reports a failure wherever that file is named.
+//!
+//! It can serve one film after another, and then loads again only what has changed on disk.
 
 use std::{
-    collections::HashMap,
+    any::{Any, type_name},
+    collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -9,6 +12,8 @@ use std::{
 use super::{material::Texture, panorama::Panorama};
 use crate::{
     diagnostic::Diagnostics,
+    digest::Digest,
+    files::Stamp,
     geometry::{
         mesh::Mesh,
         primitives::{Shape, capsule_joints},
@@ -18,27 +23,67 @@ use crate::{
     timeline::values::FilePath,
 };
 
-type Loaded<T> = HashMap<PathBuf, import::Result<Arc<T>>>;
+struct Kept {
+    asset: Arc<dyn Any + Send + Sync>,
+    digest: Digest,
+    files: BTreeMap<PathBuf, Stamp>,
+    /// By the present film.
+    is_used: bool,
+}
 
 #[derive(Default)]
 pub struct Assets {
-    /// By variant.
-    models: HashMap<Option<String>, Loaded<Model>>,
-    textures: Loaded<Texture>,
-    panoramas: Loaded<Panorama>,
-    fonts: Loaded<Font>,
-    tracks: Loaded<Vec<glam::DVec3>>,
+    /// By type, and by all else that it was made from.
+    kept: HashMap<(&'static str, String), Kept>,
     /// Of every file's bytes, in the order of loading.
     pub contents: blake3::Hasher,
     shapes: HashMap<(Shape, Option<[u32; 3]>), Arc<Mesh>>,
 }
 
 impl Assets {
+    pub fn begin_film(&mut self) {
+        self.contents.reset();
+        self.kept.retain(|_, kept| {
+            kept.is_used = false;
+            kept.files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+        });
+    }
+
+    pub fn drop_unused(&mut self) {
+        self.kept.retain(|_, kept| kept.is_used);
+    }
+
+    /// As they were when they were read.
+    pub fn files(&self) -> impl Iterator<Item = (PathBuf, Stamp)> {
+        self.kept.values().flat_map(|kept| kept.files.clone())
+    }
+
+    /// `recipe` says all that `make` depends on, besides the files that it reads.
+    pub fn get_or_make<T: Any + Clone + Send + Sync>(&mut self, recipe: String, make: impl FnOnce(&Reads) -> T) -> T {
+        let kept = self.kept.entry((type_name::<T>(), recipe)).or_insert_with(|| {
+            let reads = Reads::default();
+            Kept { asset: Arc::new(make(&reads)), files: reads.files(), digest: reads.digest(), is_used: false }
+        });
+        if !std::mem::replace(&mut kept.is_used, true) {
+            self.contents.update(kept.digest.as_bytes());
+        }
+        kept.asset.downcast_ref::<T>().expect("the key holds the type").clone()
+    }
+
+    pub fn load<T: Any + Send + Sync>(
+        &mut self,
+        (file, variant): (&FilePath, Option<&str>),
+        read: impl FnOnce(&Path, &Reads) -> import::Result<T>,
+        problems: &mut Diagnostics,
+    ) -> Option<Arc<T>> {
+        self.get_or_make(format!("{:?} {variant:?}", file.path), |reads| read(&file.path, reads).map(Arc::new))
+            .map_err(|cause| problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display())))
+            .ok()
+    }
+
     pub fn model(&mut self, file: &FilePath, variant: Option<&str>, problems: &mut Diagnostics) -> Option<Arc<Model>> {
-        let is_new = self.models.values().all(|loaded| !loaded.contains_key(&file.path));
-        let models = self.models.entry(variant.map(String::from)).or_default();
-        let model =
-            load(models, &mut self.contents, file, |path, reads| import::load_model(path, variant, reads), problems)?;
+        let is_new = self.kept.values().all(|kept| !kept.is_used || !kept.files.contains_key(&file.path));
+        let model = self.load((file, variant), |path, reads| import::load_model(path, variant, reads), problems)?;
         for warning in model.warnings.iter().filter(|_| is_new) {
             problems.warning(&file.span, format!("in {}, {warning}", file.path.display()));
         }
@@ -46,19 +91,19 @@ impl Assets {
     }
 
     pub fn texture(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Texture>> {
-        load(&mut self.textures, &mut self.contents, file, import::picture::load_texture, problems)
+        self.load((file, None), import::picture::load_texture, problems)
     }
 
     pub fn panorama(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Panorama>> {
-        load(&mut self.panoramas, &mut self.contents, file, import::picture::load_panorama, problems)
+        self.load((file, None), import::picture::load_panorama, problems)
     }
 
     pub fn track(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Vec<glam::DVec3>>> {
-        load(&mut self.tracks, &mut self.contents, file, import::track::load, problems)
+        self.load((file, None), import::track::load, problems)
     }
 
     pub fn font(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Font>> {
-        load(&mut self.fonts, &mut self.contents, file, |path, reads| Font::new(reads.read(path)?), problems)
+        self.load((file, None), |path, reads| Font::new(reads.read(path)?), problems)
     }
 
     /// A capsule whose size never changes is posed here, once, and is then as cheap as any rigid mesh.
@@ -76,23 +121,4 @@ impl Assets {
         };
         self.shapes.entry((shape, pose.map(|size| size.to_array().map(f32::to_bits)))).or_insert_with(build).clone()
     }
-}
-
-fn load<T>(
-    loaded: &mut Loaded<T>,
-    contents: &mut blake3::Hasher,
-    file: &FilePath,
-    read: impl FnOnce(&Path, &Reads) -> import::Result<T>,
-    problems: &mut Diagnostics,
-) -> Option<Arc<T>> {
-    let result = loaded.entry(file.path.clone()).or_insert_with(|| {
-        let reads = Reads::default();
-        let asset = read(&file.path, &reads);
-        contents.update(reads.digest().as_bytes());
-        asset.map(Arc::new)
-    });
-    result
-        .clone()
-        .map_err(|cause| problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display())))
-        .ok()
 }

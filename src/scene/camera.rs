@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     anim::{
-        clock::Clock,
+        clock::{Clock, Now},
         integral::Integral,
         keys::Keys,
         noise,
@@ -91,7 +91,7 @@ impl Camera {
                 orbit.radius.at(now),
             )
         });
-        let riding = self.follow.as_ref().map_or(DAffine3::IDENTITY, |follow| follow.parent_from_rider(now, -1.0));
+        let riding = self.parent_from_rider(now);
         let planned = match (node, target.zip(outward)) {
             (Some(world_from_node), _) => world_from_node.translation,
             (None, Some((target, (outward, radius)))) => target + outward * radius,
@@ -116,12 +116,16 @@ impl Camera {
         DAffine3::from_rotation_translation(rotation, position)
     }
 
+    pub fn parent_from_rider(&self, now: Now) -> DAffine3 {
+        self.follow.as_ref().map_or(DAffine3::IDENTITY, |follow| follow.parent_from_rider(now, -1.0))
+    }
+
     fn target(&self, stage: &mut Stage<'_>) -> Option<DVec3> {
         Some(self.look_at.as_ref()?.at(stage))
     }
 
     /// The target's mean position over the lag, plus the offset.
-    fn aim(&self, stage: &mut Stage<'_>) -> Option<DVec3> {
+    pub fn aim(&self, stage: &mut Stage<'_>) -> Option<DVec3> {
         let (lag, offset) = (self.table.lag.at(stage.now), self.table.look_offset.at(stage.now));
         if lag < 1e-6 {
             return Some(self.target(stage)? + offset);

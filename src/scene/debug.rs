@@ -7,7 +7,7 @@ use super::{
     material::{Alpha, Material},
     stage::Stage,
 };
-use crate::geometry::polygon;
+use crate::geometry::{bounds::Bounds, polygon};
 
 /// More boxes than this would hide the picture.
 const MOST_BOXES: usize = 20_000;
@@ -29,7 +29,7 @@ pub enum DebugView {
     Axes,
 }
 
-#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct DebugViews(u8);
 
 impl DebugViews {
@@ -42,8 +42,11 @@ impl DebugViews {
     }
 }
 
+/// Two places in the world, and an sRGB colour.
+pub type Line = ([DVec3; 2], Vec3);
+
 /// A line over the picture, between two places given as shares of it. The colour is sRGB.
-#[derive(serde::Serialize)]
+#[derive(Clone, serde::Serialize)]
 pub struct Guide {
     pub ends: [DVec2; 2],
     pub color: Vec3,
@@ -65,26 +68,24 @@ pub fn strip_to_clay(instant: &mut Instant) {
     }
 }
 
-pub fn guides(views: DebugViews, mut stage: Stage<'_>, camera: usize, aspect: f64) -> Vec<Guide> {
+pub fn guides(views: DebugViews, mut stage: Stage<'_>, viewpoint: &Viewpoint, aspect: f64) -> Vec<Guide> {
     if ![DebugView::Bounds, DebugView::Skeletons, DebugView::Axes].into_iter().any(|view| views.has(view)) {
         return Vec::new();
     }
-    let (viewpoint, graph, mut lines) = (stage.viewpoint(camera, aspect), stage.graph, Vec::new());
-    let axes = |lines: &mut Vec<([DVec3; 2], Vec3)>, frame: DAffine3| {
-        let length = 0.1 * half_height(&viewpoint, frame.translation.distance(viewpoint.position));
-        for axis in (0..3).filter(|_| views.has(DebugView::Axes)) {
-            let tip = frame.translation + frame.matrix3.col(axis).normalize_or_zero() * length;
-            lines.push(([frame.translation, tip], Vec3::AXES[axis].max(Vec3::splat(0.2))));
-        }
+    let (graph, mut lines) = (stage.graph, Vec::new());
+    let add_axes = |lines: &mut Vec<Line>, frame: DAffine3| {
+        lines.extend(axes(&frame, viewpoint).into_iter().filter(|_| views.has(DebugView::Axes)))
     };
-    for thing in (0..graph.things.len()).filter(|&thing| thing != camera) {
+    for thing in 0..graph.things.len() {
         let (world_from_thing, true) = stage.place(thing) else { continue };
-        axes(&mut lines, world_from_thing);
+        if world_from_thing.translation != viewpoint.position {
+            add_axes(&mut lines, world_from_thing);
+        }
         let Some(model) = graph.names.model(thing) else { continue };
         let (pose, bones) = (stage.pose(thing), model.bones());
         let is_bone = |node: usize| bones[node] || model.skins.is_empty();
         for (node, joint) in model.skeleton.joints.iter().enumerate() {
-            axes(&mut lines, world_from_thing * pose[node]);
+            add_axes(&mut lines, world_from_thing * pose[node]);
             if let Some(parent) =
                 joint.parent.filter(|&parent| views.has(DebugView::Skeletons) && is_bone(node) && is_bone(parent))
             {
@@ -94,29 +95,39 @@ pub fn guides(views: DebugViews, mut stage: Stage<'_>, camera: usize, aspect: f6
         }
     }
     if views.has(DebugView::Bounds) {
-        let mut instant = stage.instant(camera, aspect);
+        let mut instant = stage.instant(*viewpoint);
         instant.muster(false, |sphere, _| {
             (viewpoint.rotation.inverse() * (sphere.centre - viewpoint.position)).z < sphere.radius
         });
         for each in instant.instances.iter().take(MOST_BOXES) {
-            let bounds = each.bounds();
-            let edges =
-                (0..8).flat_map(|corner| [1, 2, 4].map(|bit| [corner, corner ^ bit])).filter(|[from, to]| from < to);
-            lines.extend(edges.map(|ends| {
-                (
-                    ends.map(|corner| each.world_from_mesh.transform_point3(bounds.corner(corner))),
-                    Vec3::new(1.0, 0.9, 0.1),
-                )
-            }));
+            lines.extend(box_edges(each.bounds(), &each.world_from_mesh, Vec3::new(1.0, 0.9, 0.1)));
         }
     }
+    project_all(lines, viewpoint, aspect)
+}
+
+/// They look the same length at any distance.
+pub fn axes(frame: &DAffine3, viewpoint: &Viewpoint) -> [Line; 3] {
+    let length = 0.1 * half_height(viewpoint, frame.translation.distance(viewpoint.position));
+    [0, 1, 2].map(|axis| {
+        let tip = frame.translation + frame.matrix3.col(axis).normalize_or_zero() * length;
+        ([frame.translation, tip], Vec3::AXES[axis].max(Vec3::splat(0.2)))
+    })
+}
+
+pub fn box_edges(bounds: Bounds, world_from_box: &DAffine3, color: Vec3) -> impl Iterator<Item = Line> {
+    let edges = (0..8).flat_map(|corner| [1, 2, 4].map(|bit| [corner, corner ^ bit])).filter(|[from, to]| from < to);
+    edges.map(move |ends| (ends.map(|corner| world_from_box.transform_point3(bounds.corner(corner))), color))
+}
+
+pub fn project_all(lines: Vec<Line>, viewpoint: &Viewpoint, aspect: f64) -> Vec<Guide> {
     lines
         .into_iter()
-        .filter_map(|(ends, color)| Some(Guide { ends: project(ends, &viewpoint, aspect)?, color }))
+        .filter_map(|(ends, color)| Some(Guide { ends: project(ends, viewpoint, aspect)?, color }))
         .collect()
 }
 
-fn half_height(camera: &Viewpoint, depth: f64) -> f64 {
+pub fn half_height(camera: &Viewpoint, depth: f64) -> f64 {
     match camera.lens.projection {
         Projection::Perspective { fov } => depth * (fov / 2.0).to_radians().tan(),
         Projection::Orthographic { height, .. } => height / 2.0,

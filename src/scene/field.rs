@@ -6,6 +6,7 @@ use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use serde::Serialize;
 
 use super::material::Material;
+use crate::geometry::bounds::Bounds;
 use crate::{color::linear_from_srgb, terrain::land::Land};
 
 #[derive(Clone, Debug, Serialize)]
@@ -55,6 +56,13 @@ impl HeightField {
     /// Below all of it, with room for its added detail.
     pub fn floor(&self) -> f64 {
         self.position.y + f64::from(self.land.heights.lowest) - self.land.spacing.max_element() * self.exaggeration
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        let (half, heights) = (self.size() / 2.0, &self.land.heights);
+        let min = DVec3::new(self.position.x - half.x, self.floor(), self.position.z - half.y);
+        let relief = f64::from(heights.highest - heights.lowest) * self.exaggeration;
+        Bounds { min, max: min + DVec3::new(2.0 * half.x, relief, 2.0 * half.y) }
     }
 
     /// The same, averaged over about `span` metres.

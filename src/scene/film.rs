@@ -6,21 +6,20 @@ use glam::UVec2;
 
 use super::{
     assets::Assets,
-    debug::{self, DebugView, DebugViews, Guide},
+    debug::DebugViews,
     graph::{Graph, Kind, Tables},
-    instant::{Framing, Instant},
-    sampling::Sample,
+    instant::Framing,
     shots::{Shot, Shots},
     sound::Sound,
     stage::Stage,
     titles::{Caption, Title},
+    viewing::{Eye, Viewing},
 };
 use crate::{
     anim::{
         clock::{Clocks, SAME_TIME},
         frame_rate::FrameRate,
     },
-    develop::{Grade, ToneMap},
     diagnostic::{Diagnostic, Diagnostics, Source, Span},
     digest::Digest,
     error::{Error, Result},
@@ -48,14 +47,16 @@ pub struct Film {
     /// Of the timeline and its assets' bytes, less the sound.
     pub digest: Digest,
     titles: Vec<Title>,
-    render: RenderTable,
+    pub(super) render: RenderTable,
+    felt: [Digest; 2],
 }
 
 impl Film {
     /// Prints the warnings. With any error, they are part of the error instead.
     pub fn load(path: &Path, overrides: &[Arc<Source>]) -> Result<Self> {
         let mut problems = Diagnostics::default();
-        let film = timeline::load(path, overrides, &mut problems)?.map(|loaded| Self::new(loaded, &mut problems));
+        let loaded = timeline::load(path, overrides, &mut timeline::document::read_source, &mut problems)?;
+        let film = loaded.map(|loaded| Self::new(loaded, &mut Assets::default(), &mut problems));
         match film {
             Some(film) if !problems.has_errors() => {
                 problems.print();
@@ -65,7 +66,12 @@ impl Film {
         }
     }
 
-    fn new(Loaded { timeline, clocks, digest }: Loaded, problems: &mut Diagnostics) -> Self {
+    /// It cannot be run if there are errors among the `problems`.
+    pub fn new(
+        Loaded { timeline, clocks, digest, felt }: Loaded,
+        assets: &mut Assets,
+        problems: &mut Diagnostics,
+    ) -> Self {
         let Timeline {
             film,
             render,
@@ -108,7 +114,6 @@ impl Film {
             );
         }
 
-        let mut assets = Assets::default();
         let cameras: Vec<Text> = camera.0.iter().map(|(name, _)| name.clone()).collect();
         let graph = Graph::new(
             Tables {
@@ -124,9 +129,10 @@ impl Film {
                 fog,
                 physics,
             },
-            &mut assets,
+            assets,
             problems,
         );
+        let felt = felt.map(|tables| assets.contents.clone().update(tables.as_bytes()).finalize());
 
         let mut events: Vec<(&Span, String, f64)> = Vec::new();
         events.extend(
@@ -170,11 +176,12 @@ impl Film {
             true => Shots(Vec::new()),
             false => Shots::new(shot, &cameras, &graph, duration, header, problems),
         };
-        let titles = title.into_iter().filter_map(|table| Title::new(table, duration, &mut assets, problems)).collect();
+        let titles = title.into_iter().filter_map(|table| Title::new(table, duration, assets, problems)).collect();
         Self {
             titles,
-            sounds: audio.into_iter().filter_map(|table| Sound::new(table, problems)).collect(),
+            felt,
             digest: assets.contents.update(digest.as_bytes()).finalize(),
+            sounds: audio.into_iter().filter_map(|table| Sound::new(table, assets, problems)).collect(),
             framing: Framing {
                 size,
                 samples: render.samples,
@@ -183,6 +190,7 @@ impl Film {
                 mirror_depth: render.mirror_depth,
                 debug: DebugViews::default(),
                 culling: render.culling,
+                frozen: None,
             },
             rate: film.fps,
             duration,
@@ -193,10 +201,6 @@ impl Film {
             graph,
             render,
         }
-    }
-
-    pub fn tonemap(&self) -> ToneMap {
-        if self.framing.debug.has(DebugView::Normals) { ToneMap::None } else { self.render.tonemap }
     }
 
     pub fn aspect(&self) -> f64 {
@@ -217,46 +221,24 @@ impl Film {
         Stage::new(&self.graph, &self.clocks, self.clocks.at(time))
     }
 
-    /// The scene as one of a frame's samples sees it. A lone sample is at the frame's own time.
-    pub fn instant(&self, frame: u32, sample: &Sample) -> Instant {
-        let (time, shot) = (self.rate.time_of(frame), self.shot_of(frame));
-        let degrees = if self.framing.samples == 1 { 0.0 } else { self.render.shutter.at(self.clocks.at(time)) };
-        let half_open = degrees / 720.0 / self.rate.per_second();
-        let (opens, closes) = ((time - half_open).max(shot.start.min(time)), (time + half_open).min(shot.end));
-        self.instant_at(frame, opens + (closes - opens) * sample.time)
+    /// As it is exported.
+    pub fn viewing(&self) -> Viewing<'_> {
+        Viewing { film: self, framing: self.framing, eye: Eye::Shot }
     }
 
-    /// The scene at a film time near a frame's, with that frame's camera and switches.
-    pub fn instant_at(&self, frame: u32, time: f64) -> Instant {
-        let now = self.clocks.now(self.rate.time_of(frame), time);
-        let mut instant = Stage::new(&self.graph, &self.clocks, now).instant(self.shot_of(frame).camera, self.aspect());
-        if self.framing.debug.has(DebugView::Clay) {
-            debug::strip_to_clay(&mut instant);
+    /// Goes on with an earlier version's simulations, as far as nothing that they feel has changed.
+    pub fn take_over_simulations(&mut self, earlier: &Self) {
+        for (thing, before) in self.graph.things.iter_mut().zip(&earlier.graph.things) {
+            match (&mut thing.kind, &before.kind) {
+                (Kind::Simulated(own), Kind::Simulated(kept)) if self.felt[0] == earlier.felt[0] => *own = kept.clone(),
+                (Kind::Glass(own), Kind::Glass(kept)) if self.felt[1] == earlier.felt[1] => *own = kept.clone(),
+                _ => {}
+            }
         }
-        instant
-    }
-
-    pub fn guides(&self, frame: u32) -> Vec<Guide> {
-        debug::guides(
-            self.framing.debug,
-            self.stage(self.rate.time_of(frame)),
-            self.shot_of(frame).camera,
-            self.aspect(),
-        )
     }
 
     pub fn captions(&self, frame: u32) -> Vec<Caption> {
         self.titles.iter().filter_map(|title| title.at(self.clocks.at(self.rate.time_of(frame)))).collect()
-    }
-
-    pub fn grade(&self, frame: u32) -> Grade {
-        let time = self.rate.time_of(frame);
-        let now = self.clocks.at(time);
-        if self.framing.debug.has(DebugView::Normals) {
-            return Grade { gain: 1.0, bloom: 0.0 };
-        }
-        let gain = self.render.exposure.at(now).exp2() * self.shot_of(frame).fade(time);
-        Grade { gain: gain as f32, bloom: self.render.bloom.at(now) as f32 }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The scene graph: every named thing, and what each depends on.
 
+use std::sync::Arc;
+
 use super::{
     assets::Assets,
     camera::Camera,
@@ -53,12 +55,12 @@ pub enum Kind {
     Camera(Box<Camera>),
     Terrain(Box<Terrain>),
     Mirror(Box<Mirror>),
-    Glass(Box<Glass>),
+    Glass(Arc<Glass>),
     Lamp(Box<Lamp>),
     /// An index into the lighting's suns.
     Sun(usize),
     Path,
-    Simulated(Box<dyn Simulated>),
+    Simulated(Arc<dyn Simulated>),
     /// Holds the place of a table with a problem, while the others are checked.
     Unreadable,
 }

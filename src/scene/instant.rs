@@ -114,9 +114,12 @@ pub struct Framing {
     /// It never changes a pixel.
     #[serde(skip)]
     pub culling: bool,
+    /// A camera that culls and chooses terrain detail in place of the one that looks, to show what those do.
+    #[serde(skip)]
+    pub frozen: Option<Viewpoint>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Viewpoint {
     pub position: DVec3,
     pub rotation: DQuat,
@@ -127,7 +130,7 @@ pub struct Viewpoint {
     pub focus: f64,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Lens {
     pub projection: Projection,
     /// Nothing nearer than this is drawn.
@@ -141,7 +144,7 @@ impl Default for Lens {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub enum Projection {
     /// The vertical field of view, in degrees.
     Perspective {

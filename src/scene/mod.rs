@@ -34,4 +34,5 @@ pub mod style;
 mod target;
 mod terrain;
 pub mod titles;
+pub mod viewing;
 pub mod wet;

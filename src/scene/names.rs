@@ -19,6 +19,12 @@ pub struct Anchor {
     pub node: Option<usize>,
 }
 
+impl From<usize> for Anchor {
+    fn from(thing: usize) -> Self {
+        Self { thing, node: None }
+    }
+}
+
 pub enum Contents {
     Nothing,
     Model(Box<Rig>),

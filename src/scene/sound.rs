@@ -1,9 +1,10 @@
 //! The film's sounds, as a frame folder's manifest stores them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::assets::Assets;
 use crate::{
     anim::{
         clock::Clock,
@@ -12,6 +13,7 @@ use crate::{
     },
     diagnostic::Diagnostics,
     export::ffmpeg::Ffmpeg,
+    import::Reads,
     timeline::tables::AudioTable,
 };
 
@@ -31,17 +33,19 @@ pub struct Sound {
 
 impl Sound {
     /// `None` for one that never starts.
-    pub fn new(table: AudioTable, problems: &mut Diagnostics) -> Option<Self> {
+    pub fn new(table: AudioTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Self> {
         let (start, end) = (table.start.0, table.end.map(|end| end.0).filter(|end| end.is_finite()));
         if end.is_some_and(|end| end <= start) {
             problems.error(table.place.near("end"), "the sound would end before it starts");
         }
         // A machine that only renders frames needs no ffmpeg, and leaves the decoding to be tried where there is one.
+        let check = |file: &Path, reads: &Reads| {
+            reads.watch(file);
+            crate::files::check(file, u64::MAX).map_err(|cause| cause.to_string())?;
+            Ffmpeg::find().map_or(Ok(()), |ffmpeg| ffmpeg.check_sound(file))
+        };
+        assets.load((&table.file, None), check, problems);
         let file = table.file.path;
-        let playable = crate::files::check(&file, u64::MAX).map_err(|cause| cause.to_string());
-        if let Err(cause) = playable.and_then(|()| Ffmpeg::find().map_or(Ok(()), |ffmpeg| ffmpeg.check_sound(&file))) {
-            problems.error(&table.file.span, format!("cannot read {}: {cause}", file.display()));
-        }
         let fade =
             Fade { fade_in: table.fade_in.unwrap_or(table.fade), fade_out: table.fade_out.unwrap_or(table.fade) };
         let (gain, gain_repeat) = (table.gain.keys().to_vec(), table.gain.repeat());

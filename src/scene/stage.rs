@@ -131,6 +131,18 @@ impl<'a> Stage<'a> {
         Ground { fields, solids: drawn.instances }
     }
 
+    /// Around all that a thing and its children draw.
+    pub fn bounds_of(&mut self, thing: usize) -> Bounds {
+        let mut drawn = Instant::default();
+        Self { for_solids: true, ..self.at(self.now) }.draw_tree(thing, &mut drawn);
+        let mut bounds = self.graph.terrain(thing).map_or(Bounds::EMPTY, |terrain| terrain.field(self.now).bounds());
+        drawn.muster(false, |sphere, _| {
+            bounds = bounds.union(sphere.bounds());
+            false
+        });
+        drawn.instances.iter().map(|each| each.bounds().transformed(&each.world_from_mesh)).fold(bounds, Bounds::union)
+    }
+
     /// A thing's `position`, in the world. With `above`, its y counts from that terrain's surface.
     pub fn locate(&self, thing: usize, world_from_parent: &DAffine3, position: DVec3) -> DVec3 {
         let point = world_from_parent.transform_point3(position);
@@ -181,10 +193,10 @@ impl<'a> Stage<'a> {
         self.graph.camera(camera).expect("a shot's camera is a camera").viewpoint(&world_from_camera, aspect, self)
     }
 
-    pub fn instant(mut self, camera: usize, aspect: f64) -> Instant {
+    pub fn instant(mut self, camera: Viewpoint) -> Instant {
         let floor = self.graph.terrains().map(|terrain| terrain.floor(self.now)).reduce(f64::min).unwrap_or(0.0);
         let (sky, suns) = self.graph.lighting.at(self.now, floor);
-        let (camera, fog) = (self.viewpoint(camera, aspect), self.graph.lighting.fog(self.now));
+        let fog = self.graph.lighting.fog(self.now);
         let mut instant = Instant { camera, sky, suns, fog, fields: self.fields(), ..Instant::default() };
         self.graph.outside_grids().for_each(|thing| self.draw(thing, &mut instant));
         instant

@@ -53,47 +53,23 @@ struct Source {
 impl Terrain {
     pub fn new(name: &str, table: TerrainTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Self> {
         check_keys(&table, problems);
-        let mut report = |file: &FilePath, cause: String| {
-            problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display()))
-        };
-        let source = match (&table.heights, &table.fractal) {
-            (Some(file), _) => read_heights(file, &table).map_err(|cause| report(file, cause)).ok(),
-            (None, Some(fractal)) => {
-                let samples = fractal::mountains(fractal.seed, fractal.height as f32, fractal.roughness as f32);
-                let digest =
-                    blake3::hash(bytemuck::cast_slice(&[fractal.seed.into(), fractal.height, fractal.roughness]));
-                let spacing = DVec2::splat(fractal.size / f64::from(samples.size.x - 1));
-                Heights::new(samples).map(|heights| Source { heights, spacing, map: None, digest })
-            }
-            (None, None) => None,
-        };
-        let image = table
-            .image
-            .as_ref()
-            .and_then(|file| read_image(file, source.as_ref()).map_err(|cause| report(file, cause)).ok()?);
-        let Source { heights, spacing, digest, .. } = source?;
-        let (drape, image_digest) = image.unzip();
-
-        let is_colored = drape.as_ref().is_some_and(|drape| !drape.is_grey);
+        let files = [&table.heights, &table.image].map(Option::as_ref);
+        let fractal = table.fractal.as_ref().map(|each| (each.seed, each.size, each.height, each.roughness));
+        let paths = files.map(|file| file.map(|file| &file.path));
+        let recipe = format!("{:?}", (paths, fractal, table.spacing, table.height_range, table.detail, table.surround));
+        let (land, failures) = assets.get_or_make(recipe, |reads| make_land(&table, reads));
+        for (file, cause) in files.into_iter().zip(failures).filter_map(|(file, cause)| file.zip(cause)) {
+            problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display()));
+        }
+        let land = land?;
+        let is_colored = land.drape.as_ref().is_some_and(|drape| !drape.is_grey);
         if let Some(span) = table.place.key("palette").filter(|_| is_colored) {
             problems.warning(span, "the image has colours of its own, which are shown in place of the palette's");
         }
-        let is_bare_fractal = table.fractal.is_some() && table.material.is_none() && drape.is_none();
+        let is_bare_fractal = table.fractal.is_some() && table.material.is_none() && land.drape.is_none();
         let palette = table.palette.or(is_bare_fractal.then_some(PaletteName::Altitude)).filter(|_| !is_colored);
-        let strength = table.detail.unwrap_or(table.fractal.is_some().into());
-        let detail = Detail {
-            strength: strength as f32,
-            seed: table.fractal.as_ref().map_or(0, |fractal| fractal.seed),
-            coarsest: spacing.max_element(),
-        };
-        let digest = digest::of_data(&(digest, image_digest, spacing, table.height_range, strength, table.surround));
-        assets.contents.update(digest.as_bytes());
-        Some(Self {
-            land: Arc::new(Land::new(digest, heights, spacing, detail, drape, table.surround)),
-            label: name.into(),
-            palette,
-            table,
-        })
+        assets.contents.update(land.digest.as_bytes());
+        Some(Self { land, label: name.into(), palette, table })
     }
 
     pub fn position(&self, now: Now) -> DVec3 {
@@ -169,8 +145,33 @@ fn check_keys(table: &TerrainTable, problems: &mut Diagnostics) {
     }
 }
 
-fn read_heights(file: &FilePath, table: &TerrainTable) -> import::Result<Source> {
-    let reads = Reads::default();
+/// With what is wrong with the heights' file and with the image's.
+fn make_land(table: &TerrainTable, reads: &Reads) -> (Option<Arc<Land>>, [Option<String>; 2]) {
+    let source = match (&table.heights, &table.fractal) {
+        (Some(file), _) => read_heights(file, table, reads.part()).map(Some),
+        (None, Some(fractal)) => {
+            let samples = fractal::mountains(fractal.seed, fractal.height as f32, fractal.roughness as f32);
+            let digest = blake3::hash(bytemuck::cast_slice(&[fractal.seed.into(), fractal.height, fractal.roughness]));
+            let spacing = DVec2::splat(fractal.size / f64::from(samples.size.x - 1));
+            Ok(Heights::new(samples).map(|heights| Source { heights, spacing, map: None, digest }))
+        }
+        (None, None) => Ok(None),
+    };
+    let beneath = source.as_ref().ok().and_then(Option::as_ref);
+    let image = table.image.as_ref().map_or(Ok(None), |file| read_image(file, beneath, reads.part()));
+    let failures = [source.as_ref().err().cloned(), image.as_ref().err().cloned()];
+    let land = source.ok().flatten().map(|Source { heights, spacing, digest, .. }| {
+        let (drape, image_digest) = image.ok().flatten().unzip();
+        let strength = table.detail.unwrap_or(table.fractal.is_some().into());
+        let seed = table.fractal.as_ref().map_or(0, |fractal| fractal.seed);
+        let detail = Detail { strength: strength as f32, seed, coarsest: spacing.max_element() };
+        let digest = digest::of_data(&(digest, image_digest, spacing, table.height_range, strength, table.surround));
+        Arc::new(Land::new(digest, heights, spacing, detail, drape, table.surround))
+    });
+    (land, failures)
+}
+
+fn read_heights(file: &FilePath, table: &TerrainTable, reads: Reads) -> import::Result<Source> {
     let raster = Raster::open(&file.path, &reads)?;
     let (size, map) = (raster.size, raster.scale.map());
     if size.min_element() < 2 || size.as_u64vec2().element_product() > MOST_HEIGHTS {
@@ -205,8 +206,7 @@ fn read_heights(file: &FilePath, table: &TerrainTable) -> import::Result<Source>
 }
 
 /// With no heights to lie on, it is only opened, for the sake of its errors.
-fn read_image(file: &FilePath, source: Option<&Source>) -> import::Result<Option<(Drape, Digest)>> {
-    let reads = Reads::default();
+fn read_image(file: &FilePath, source: Option<&Source>, reads: Reads) -> import::Result<Option<(Drape, Digest)>> {
     let raster = Raster::open(&file.path, &reads)?;
     let Some(source) = source else { return Ok(None) };
     let (land, picture) = (source.heights.size().as_dvec2(), raster.size.as_dvec2());

@@ -15,9 +15,12 @@ use glam::{DAffine3, DVec2};
 pub use workshop::{Tables, Workshop};
 
 use crate::{
-    anim::clock::Now,
+    anim::{clock::Now, keys::Keys},
     geometry::bounds::Bounds,
-    scene::instant::{HeightField, Instance, Instant},
+    scene::{
+        debug::Line,
+        instant::{HeightField, Instance, Instant},
+    },
 };
 
 /// Names one solid at every time.
@@ -66,6 +69,14 @@ pub trait Simulated: Send + Sync {
 
     /// For `rushes probe`, with a `hash` of the state.
     fn report(&self, now: Now, around: &dyn Surroundings) -> serde_json::Value;
+
+    /// Replaces one value's keys, which must not differ at any time that it has been stepped to.
+    fn perform(&self, _key: &str, _keys: &Keys<f64>) {}
+
+    /// Lines that show its workings.
+    fn guides(&self, _now: Now, _around: &dyn Surroundings) -> Vec<Line> {
+        Vec::new()
+    }
 
     /// Whether shards hit what it draws, and figures can stand on it.
     fn is_solid(&self) -> bool {

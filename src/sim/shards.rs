@@ -106,6 +106,8 @@ struct Loose {
     radius: f64,
     /// A place that it has stayed at, and for how many steps.
     stay: (Vec3, u32),
+    /// Where it is shown while it stays there, as Rapier may wake it again for nothing.
+    rest: Option<Pose>,
 }
 
 /// Each loose shard's centroid, from the pane's position at the break, and its rotation.
@@ -121,9 +123,9 @@ impl Shards {
         }
     }
 
-    /// After a step that a shard began at `start`, with `velocity`.
-    fn restrain(&mut self, index: usize, start: Pose, velocity: Vec3) {
-        let Some(Loose { body: handle, stay, .. }) = &mut self.loose[index] else { return };
+    /// After a step that a shard began at `start`, with `velocity` and kinetic `energy`.
+    fn restrain(&mut self, index: usize, start: Pose, velocity: Vec3, energy: f32) {
+        let Some(Loose { body: handle, stay, rest, .. }) = &mut self.loose[index] else { return };
         let way = self.physics.bodies[*handle].translation() - start.translation;
         if way == Vec3::ZERO {
             return;
@@ -136,22 +138,43 @@ impl Shards {
             QueryFilter::only_fixed(),
         );
         let fallen = self.physics.gravity / Self::RATE as f32;
+        let is_carried = |collider: ColliderHandle| {
+            self.physics.colliders.get(collider).and_then(Collider::parent).is_some_and(|other| other != *handle)
+        };
+        let own = self.physics.bodies[*handle].colliders()[0];
+        let is_pushed = self
+            .physics
+            .narrow_phase
+            .contact_pairs_with(own)
+            .any(|pair| is_carried(pair.collider1) || is_carried(pair.collider2));
         let body = &mut self.physics.bodies[*handle];
+        // The solver now and then flings a sliver. Only gravity and a moving solid may give one energy.
+        let most = energy + body.mass() * fallen.length() * (velocity.length() + fallen.length());
+        if !is_pushed && body.kinetic_energy() > most {
+            // Its spin, which is the more often at fault, gives way first.
+            let moving = body.mass() * body.linvel().length_squared() / 2.0;
+            let spin_share =
+                ((most - moving).max(0.0) / (body.kinetic_energy() - moving).max(f32::MIN_POSITIVE)).min(1.0);
+            body.set_angvel(body.angvel() * spin_share.sqrt(), false);
+            body.set_linvel(body.linvel() * (most / moving).min(1.0).sqrt(), false);
+        }
         let is_touching = (body.linvel() - velocity - fallen).length() > 0.1 * fallen.length() + 1e-4;
         if let Some((_, hit)) = crossed.filter(|(_, hit)| hit.time_of_impact > 0.0) {
             body.set_position(start, false);
             body.set_linvel(body.linvel().reject_from_normalized(hit.normal) * 0.5, false);
         }
         body.set_angular_damping(SPIN_DAMPING[usize::from(is_touching)]);
-        *stay = if body.translation().distance(stay.0) < STILL_DISTANCE {
-            (stay.0, stay.1 + 1)
+        if body.translation().distance(stay.0) < STILL_DISTANCE {
+            stay.1 += 1;
         } else {
-            (body.translation(), 0)
-        };
+            (*stay, *rest) = ((body.translation(), 0), None);
+        }
         if is_touching && stay.1 > STILL_STEPS {
             stay.1 = 0;
             body.sleep();
+            rest.get_or_insert(*body.position());
         }
+        rest.take_if(|_| is_pushed);
     }
 
     /// Frees a cell, as far along as it has come since the cracks reached it.
@@ -176,7 +199,7 @@ impl Shards {
             .collision_groups(DEBRIS);
         let (body, _) = self.physics.insert(body.angular_damping(SPIN_DAMPING[0]), shape);
         let radius = cell.outline.iter().map(|corner| corner.length()).fold(event.thickness, f64::max);
-        self.loose[index] = Some(Loose { body, radius, stay: (pose.translation, 0) });
+        self.loose[index] = Some(Loose { body, radius, stay: (pose.translation, 0), rest: None });
     }
 }
 
@@ -196,12 +219,12 @@ impl Simulation for Shards {
             let (point, step) =
                 (event.position + body.translation().as_dvec3(), f64::from(body.linvel().length()) / Self::RATE);
             reaches.push(Bounds { min: point, max: point }.grown(loose.radius + 0.1 + 2.0 * step));
-            starts.push((index, *body.position(), body.linvel()));
+            starts.push((index, *body.position(), body.linvel(), body.kinetic_energy()));
         }
         self.obstacles.follow(&mut self.physics, time, &reaches, surroundings);
         self.physics.gravity = Vec3::NEG_Y * surroundings.gravity(time - 0.5 / Self::RATE) as f32;
         self.physics.step();
-        starts.into_iter().for_each(|(index, pose, velocity)| self.restrain(index, pose, velocity));
+        starts.into_iter().for_each(|(index, pose, velocity, energy)| self.restrain(index, pose, velocity, energy));
         if time - 1.0 / Self::RATE <= event.time + event.crack_time + 1e-6 {
             for (index, cell) in event.fracture.cells.iter().enumerate() {
                 let is_held = event.keep_edge && cell.on_edge.contains(&true);
@@ -213,9 +236,8 @@ impl Simulation for Shards {
     }
 
     fn snapshot(&self) -> Poses {
-        let pose =
-            |body: RigidBodyHandle| (self.physics.bodies[body].translation(), *self.physics.bodies[body].rotation());
-        self.loose.iter().map(|loose| loose.as_ref().map(|loose| pose(loose.body))).collect()
+        let pose = |loose: &Loose| loose.rest.unwrap_or(*self.physics.bodies[loose.body].position());
+        self.loose.iter().map(|loose| loose.as_ref().map(pose).map(|pose| (pose.translation, pose.rotation))).collect()
     }
 
     fn snapshot_bytes(&self) -> usize {

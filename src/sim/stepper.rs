@@ -101,6 +101,9 @@ impl<S: Simulation> Stepper<S> {
             memory.step += 1;
             memory.state.advance(self.time_of(memory.step), surroundings);
             memory.check_point();
+            if memory.step.is_multiple_of(8) && wanted - memory.step > S::RATE as u64 / 4 {
+                crate::console::note_activity("simulating", memory.step, wanted);
+            }
         }
     }
 }

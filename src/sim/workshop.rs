@@ -1,6 +1,6 @@
 //! From a timeline's tables to simulations.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{Simulated, coaster::Coaster, rain::Rain, vehicle::Vehicle, water::Water};
 use crate::{
@@ -29,7 +29,7 @@ pub struct Workshop<'a> {
 }
 
 /// `None` stands for one with a problem.
-type Built = Vec<(Text, Option<Box<dyn Simulated>>)>;
+type Built = Vec<(Text, Option<Arc<dyn Simulated>>)>;
 
 impl Tables {
     pub fn build(self, workshop: &mut Workshop<'_>) -> Built {
@@ -49,7 +49,7 @@ impl Workshop<'_> {
     ) -> Built {
         let build = |(name, table): (Text, Option<T>)| {
             let simulation = table.and_then(|table| new(&name.value, table, self));
-            (name, simulation.map(|simulation| Box::new(simulation) as Box<dyn Simulated>))
+            (name, simulation.map(|simulation| Arc::new(simulation) as Arc<dyn Simulated>))
         };
         tables.0.into_iter().map(build).collect()
     }

@@ -64,13 +64,15 @@ fn depth_of(kind: &str) -> usize {
     if kind == "sky" { 1 } else { 2 }
 }
 
-/// Makes room for `key` in the table that `path` leads to.
+/// The keys that cannot stand beside `key`, in the table that `path` leads to.
+pub fn rivals(path: &[String], key: &str) -> impl Iterator<Item = &'static str> {
+    let applies =
+        move |(kind, winner, _): &&(&str, &str, _)| *winner == key && path.len() == depth_of(kind) && path[0] == *kind;
+    RIVALS.iter().filter(applies).flat_map(|(.., rivals)| rivals.iter().copied())
+}
+
 pub fn drop_rivals(table: &mut Table, path: &[String], key: &str) {
-    for &(kind, winner, rivals) in RIVALS {
-        if winner == key && path.len() == depth_of(kind) && path[0] == kind {
-            table.retain(|key, _| !rivals.contains(&key.as_str()));
-        }
-    }
+    rivals(path, key).for_each(|rival| _ = table.shift_remove(rival));
 }
 
 pub fn report_conflicts(root: &Value, problems: &mut Diagnostics) {

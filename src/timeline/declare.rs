@@ -132,7 +132,7 @@ pub fn add_property<T: Field>(table: &mut Json, key: &str, doc: &[&str], default
     table["properties"][key] = property;
 }
 
-fn to_json(value: &Value) -> Json {
+pub fn to_json(value: &Value) -> Json {
     match &value.data {
         Data::Text(text) => json!(text),
         Data::Number(number) if number.fract() == 0.0 => json!(*number as i64),

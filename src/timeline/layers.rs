@@ -21,10 +21,18 @@ const FORMAT_VERSION: u32 = 1;
 const DEEPEST_INCLUDE: usize = 32;
 const MOST_INCLUDES: usize = 4096;
 
+/// Gives a file's text, or why it cannot.
+pub type Read<'a> = &'a mut dyn FnMut(&Path) -> std::result::Result<Arc<Source>, String>;
+
 /// The merged tree, or `None` if a part of it could not be read.
-pub fn load(path: &Path, overrides: &[Arc<Source>], problems: &mut Diagnostics) -> Result<Option<Value>> {
-    let source = document::read_source(path).map_err(|cause| Error::reading(path, cause))?;
-    let mut includes = Includes { open: path.canonicalize().into_iter().collect(), count: 0, problems };
+pub fn merge_files(
+    path: &Path,
+    overrides: &[Arc<Source>],
+    read: Read<'_>,
+    problems: &mut Diagnostics,
+) -> Result<Option<Value>> {
+    let source = read(path).map_err(|cause| Error::reading(path, cause))?;
+    let mut includes = Includes { open: path.canonicalize().into_iter().collect(), count: 0, read, problems };
     let mut root = includes.expand(&source);
     if let Some(root) = &mut root {
         for source in overrides {
@@ -41,6 +49,7 @@ struct Includes<'a> {
     /// The files that are including the present one.
     open: Vec<PathBuf>,
     count: usize,
+    read: Read<'a>,
     problems: &'a mut Diagnostics,
 }
 
@@ -69,7 +78,7 @@ impl Includes<'_> {
         } else if self.open.len() > DEEPEST_INCLUDE || self.count > MOST_INCLUDES {
             Err(format!("the limit is {MOST_INCLUDES} includes, nested {DEEPEST_INCLUDE} deep"))
         } else {
-            document::read_source(&file.path)
+            (self.read)(&file.path)
         };
         let report =
             |cause| self.problems.error(&file.span, format!("cannot include {}: {cause}", file.path.display()));

@@ -3,6 +3,7 @@
 mod alternatives;
 pub(crate) mod declare;
 pub(crate) mod document;
+mod felt;
 pub(crate) mod field;
 mod keyed;
 mod layers;
@@ -12,9 +13,10 @@ pub mod values;
 
 use std::{path::Path, sync::Arc};
 
+pub use alternatives::rivals;
 use field::{Field, Limits};
 pub use field::{Named, Text};
-pub use layers::check_version;
+pub use layers::{check_version, merge_files};
 pub use reader::Place;
 use reader::Reader;
 use tables::{TimeTable, Timeline};
@@ -31,13 +33,21 @@ pub struct Loaded {
     pub clocks: Clocks,
     /// Of all that it says about the picture.
     pub digest: Digest,
+    /// Of all that its simulations can feel, and of all that its shards can.
+    pub felt: [Digest; 2],
 }
 
 /// As much of a timeline as could be read, with defaults in place of the values that `problems` reports.
-pub fn load(path: &Path, overrides: &[Arc<Source>], problems: &mut Diagnostics) -> Result<Option<Loaded>> {
-    let Some(mut root) = layers::load(path, overrides, problems)? else { return Ok(None) };
+pub fn load(
+    path: &Path,
+    overrides: &[Arc<Source>],
+    read: layers::Read<'_>,
+    problems: &mut Diagnostics,
+) -> Result<Option<Loaded>> {
+    let Some(mut root) = merge_files(path, overrides, read, problems)? else { return Ok(None) };
     alternatives::report_conflicts(&root, problems);
 
+    let felt = felt::digests(&root);
     let mut hasher = blake3::Hasher::new();
     if let document::Data::Table(table) = &root.data {
         for (key, entry) in table.iter().filter(|(key, _)| *key != "audio") {
@@ -62,6 +72,7 @@ pub fn load(path: &Path, overrides: &[Arc<Source>], problems: &mut Diagnostics) 
         timeline,
         clocks: reader.clocks,
         digest: hasher.finalize(),
+        felt,
     }))
 }
 

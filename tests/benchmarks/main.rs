@@ -1,5 +1,8 @@
 //! `cargo bench`: times the program on scenes that it makes.
 
+#[cfg(all(feature = "preview", target_os = "linux"))]
+mod preview;
+
 use std::process::Command;
 
 fn main() {

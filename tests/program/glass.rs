@@ -91,6 +91,14 @@ fn shards_come_to_rest_on_a_floor_a_table_and_terrain() {
 }
 
 #[test]
+fn the_floor_flings_no_shard_back_up() {
+    let studio = Studio::new(&format!("{FRONT_CAMERA}{FLOOR}{PANE}"));
+    for state in shards(&studio, "1.6,2", "--set glass.pane.shatter.shards=2000") {
+        assert!(state["highest"].as_f64().unwrap() < 1.0, "{state}");
+    }
+}
+
+#[test]
 fn a_moving_thing_and_a_skinned_figure_sweep_shards_along() {
     let studio = Studio::new(&format!("{FRONT_CAMERA}{FLOOR}{PANE}"));
     let mut blade = fixtures::Gltf::square();

@@ -19,9 +19,13 @@ mod materials;
 mod mirrors;
 mod models;
 mod passes;
+#[cfg(all(feature = "preview", target_os = "linux"))]
+mod preview;
 mod rain;
 mod rasters;
 mod resume;
+#[cfg(all(feature = "preview", target_os = "linux"))]
+mod screen;
 mod shared;
 mod skies;
 mod studio;

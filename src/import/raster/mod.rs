@@ -14,6 +14,8 @@ use glam::UVec2;
 use map::Scale;
 
 use super::{Reads, Result};
+pub use label::recognises as is_label;
+
 use crate::{console::Progress, files};
 
 const LONGEST_SIDE: u32 = 1 << 20;

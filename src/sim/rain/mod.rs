@@ -20,7 +20,7 @@ use super::{
     water::ABSORPTION,
 };
 use crate::{
-    anim::{clock::Now, integral::Integral},
+    anim::{clock::Now, integral::Integral, keys::Keys},
     digest,
     geometry::mesh::Mesh,
     scene::{
@@ -74,7 +74,7 @@ impl Rain {
             terrain,
             above,
             law: Law { size: size as f32, strength: strength as f32, limit: limit as f32, viscosity: viscosity as f32 },
-            fallen,
+            fallen: fallen.into(),
             bed: Bed::new(size),
             origin: start.with_y(field.surface(start)),
             anchor: (start - field.position).xz(),
@@ -156,6 +156,10 @@ impl Simulated for Rain {
             let liquid = Liquid { slope: 0.02, time: now.scene.instant as f32 };
             instant.materials.push(Material::water(Vec3::new(0.035, 0.1, 0.13), ABSORPTION * 0.2 / law.size, liquid));
         }
+    }
+
+    fn perform(&self, _: &str, rate: &Keys<f64>) {
+        *self.cloud.fallen.write().expect("setting cannot panic") = Integral::new(rate.clone());
     }
 
     fn report(&self, now: Now, around: &dyn Surroundings) -> Value {

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     f64::consts::PI,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, RwLock},
 };
 
 use glam::{DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
@@ -29,7 +29,8 @@ pub struct Cloud {
     pub terrain: usize,
     pub above: Option<usize>,
     pub law: Law,
-    pub fallen: Integral,
+    /// How many drops by each time. A take replaces it.
+    pub fallen: RwLock<Integral>,
     pub bed: Bed,
     /// What positions count from, and the same from the terrain's middle.
     pub origin: DVec3,
@@ -75,6 +76,7 @@ impl Storm {
 
     fn release(&mut self, time: f64, around: &dyn Surroundings) {
         let (Cloud { table, fallen, origin, .. }, now, step) = (&*self.cloud, Now::both(time), 1.0 / Self::RATE);
+        let fallen = fallen.read().expect("setting cannot panic");
         let count_by = |steps: u64| {
             (fallen.until(table.start.0 + steps as f64 * step) - fallen.until(table.start.0) + 1e-9) as i64
         };

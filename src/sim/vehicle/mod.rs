@@ -12,7 +12,7 @@ use std::{
 };
 
 use glam::{DAffine3, DQuat, DVec3, Vec3};
-use motion::{Car, Design, State};
+use motion::{Car, Controls, Design, State};
 use rubber::Lattice;
 use serde_json::{Value, json};
 use shell::Shell;
@@ -21,11 +21,13 @@ use super::{Simulated, Stir, Surroundings, Workshop, stepper::Stepper};
 use crate::{
     anim::{
         clock::{Clock, Now},
+        keys::Keys,
         transform::rotation_of,
     },
     digest,
     import::model::Model,
     scene::{
+        debug::Line,
         follow::Follow,
         instant::{Instance, Instant, Lamp},
         style::Styles,
@@ -68,7 +70,9 @@ impl Vehicle {
             let parts = shell.body.iter().map(|part| lattice.bind(part)).collect();
             (lattice, parts)
         });
-        let design = Arc::new(Design { table, layout: shell.layout, terrain: terrain?, follow });
+        let [throttle, steer, brake] = [&table.throttle, &table.steer, &table.brake].map(Keys::clone);
+        let controls = Controls { throttle, steer, brake, spray: table.spray.clone() }.into();
+        let design = Arc::new(Design { table, controls, layout: shell.layout, terrain: terrain?, follow });
         Some(Self { design, label: name.into(), model, shell, styles, lattice, stepper: OnceLock::new() })
     }
 
@@ -97,8 +101,8 @@ impl Vehicle {
 
     /// How bright the headlights and the tail lights are, from 0 to 1.
     fn lights(&self, now: Now) -> [f32; 2] {
-        let (table, is_on) = (&self.design.table, f32::from(self.design.table.headlights.is_on(now)));
-        [is_on, (10.0 * table.brake.at(now) as f32).min(1.0).max(0.12 * is_on)]
+        let is_on = f32::from(self.design.table.headlights.is_on(now));
+        [is_on, (10.0 * self.design.controls().brake.at(now) as f32).min(1.0).max(0.12 * is_on)]
     }
 
     fn shine(&self, now: Now, world_from_car: &DAffine3, carry: impl Fn(DVec3) -> DVec3, instant: &mut Instant) {
@@ -180,8 +184,9 @@ impl Simulated for Vehicle {
             instant,
         );
 
-        if around.water_level(*terrain, time).is_some() || table.spray.keys().iter().any(|key| key.value) {
-            let thrown_at = |time: f64| (self.states(time, around)[0], table.spray.is_on(Now::both(time)));
+        let spray = self.design.controls().spray.clone();
+        if around.water_level(*terrain, time).is_some() || spray.keys().iter().any(|key| key.value) {
+            let thrown_at = |time: f64| (self.states(time, around)[0], spray.is_on(Now::both(time)));
             let all = spray::droplets(layout, time, around.gravity(time), state.position(), thrown_at);
             instant.droplets.push(Droplets { origin: state.position(), all });
         }
@@ -196,6 +201,34 @@ impl Simulated for Vehicle {
             "wheelbase": layout.wheelbase(),
             "hash": digest::of_data(&stepped).to_string(),
         })
+    }
+
+    fn perform(&self, key: &str, keys: &Keys<f64>) {
+        let mut controls = self.design.controls.write().expect("setting cannot panic");
+        match key {
+            "throttle" => controls.throttle = keys.clone(),
+            "steer" => controls.steer = keys.clone(),
+            "brake" => controls.brake = keys.clone(),
+            _ => controls.spray = keys.try_map(|on| Some(*on > 0.0)).expect("every key maps"),
+        }
+    }
+
+    /// A cross where each wheel touches, each axle, and the body's axes, of which up is the longest.
+    fn guides(&self, now: Now, around: &dyn Surroundings) -> Vec<Line> {
+        let (time, radius) = (now.scene.instant, self.shell.layout.radius());
+        let ([state, _], ground) = (self.states(time, around), around.terrain(self.design.terrain, time));
+        let (body, yellow, mut lines) = (state.world_from_car(), Vec3::new(1.0, 1.0, 0.2), Vec::new());
+        for DAffine3 { matrix3, translation: hub } in self.wheels(&state, time, around) {
+            let contact = hub.with_y(ground.surface(hub));
+            lines.extend([DVec3::X, DVec3::Z].map(|way| ([contact - way * radius, contact + way * radius], yellow)));
+            lines.push(([contact, hub], yellow));
+            lines.push(([-1.0, 1.0].map(|side| hub + matrix3.x_axis * side * radius), Vec3::ONE));
+        }
+        for (axis, length) in [5.0, 8.0, 7.0].into_iter().enumerate() {
+            let tip = body.transform_point3(DVec3::AXES[axis] * length * radius);
+            lines.push(([body.translation, tip], Vec3::AXES[axis].max(Vec3::splat(0.2))));
+        }
+        lines
     }
 
     fn is_solid(&self) -> bool {

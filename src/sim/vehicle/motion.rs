@@ -2,14 +2,14 @@
 
 use std::{
     f64::consts::{PI, TAU},
-    sync::Arc,
+    sync::{Arc, RwLock, RwLockReadGuard},
 };
 
 use glam::{DAffine3, DQuat, DVec2, DVec3, EulerRot, Vec3Swizzles};
 
 use super::shell::Layout;
 use crate::{
-    anim::clock::Now,
+    anim::{clock::Now, keys::Keys},
     scene::{follow::Follow, instant::HeightField},
     sim::{Surroundings, stepper::Simulation},
     timeline::tables::VehicleTable,
@@ -25,6 +25,21 @@ pub struct Design {
     pub layout: Layout,
     pub terrain: usize,
     pub follow: Option<Follow>,
+    /// The table's, until a take goes on with them.
+    pub controls: RwLock<Controls>,
+}
+
+pub struct Controls {
+    pub throttle: Keys<f64>,
+    pub steer: Keys<f64>,
+    pub brake: Keys<f64>,
+    pub spray: Keys<bool>,
+}
+
+impl Design {
+    pub fn controls(&self) -> RwLockReadGuard<'_, Controls> {
+        self.controls.read().expect("setting cannot panic")
+    }
 }
 
 #[repr(C)]
@@ -118,15 +133,16 @@ impl Car {
     fn drive(&mut self, time: f64, gravity: f64) -> f64 {
         let (Design { table, layout, .. }, state, step) = (&*self.design, &mut self.state, 1.0 / Self::RATE);
         let (now, slope) = (Now::both(time - step / 2.0), DVec2::from_angle(self.level.y));
-        let (load, throttle, before) = (gravity.abs() * slope.x, table.throttle.at(now), state.speed);
+        let controls = self.design.controls();
+        let (load, throttle, before) = (gravity.abs() * slope.x, controls.throttle.at(now), state.speed);
         let left = (1.0 - before * throttle.signum() / table.top_speed).clamp(0.0, 1.0);
         let push = (throttle * left * table.engine_force / table.mass).clamp(-table.grip * load, table.grip * load);
         let free = before + (push + gravity * slope.y) * step;
-        let held = (table.brake.at(now) * table.brake_force / table.mass).min(table.grip * load)
+        let held = (controls.brake.at(now) * table.brake_force / table.mass).min(table.grip * load)
             + table.rolling_resistance * load;
         let drag = (table.drag + table.water_drag * state.wading.min(layout.body.max.y)) / table.mass;
         state.speed = (free.abs() - held * step).max(0.0).copysign(free) / (1.0 + drag * before.abs() * step);
-        state.steering = table.steer.at(now) * table.steer_angle.to_radians();
+        state.steering = controls.steer.at(now) * table.steer_angle.to_radians();
 
         let (speed, most) = (before.midpoint(state.speed), table.grip * load / state.speed.abs().max(1e-9));
         let turn = (speed * libm::tan(state.steering) / layout.wheelbase()).clamp(-most, most) * step;

@@ -1,0 +1,132 @@
+//! The selection's values, laid out from the timeline's schema.
+
+use eframe::egui::{Button, CollapsingHeader, Label, Layout, RichText, ScrollArea, Ui, vec2};
+use serde_json::Value as Json;
+
+use super::{AMBER, widgets};
+use crate::{
+    preview::{
+        curve::{Curve, set_key},
+        desk::Desk,
+        script::join,
+        toml_text::Change,
+    },
+    scene::film::Film,
+    timeline::{self, declare::to_json, document::Data},
+};
+
+/// Shown even where the file leaves them out, unless they would mean nothing there.
+const USUAL: &[&str] = &[
+    "position",
+    "rotation",
+    "scale",
+    "visible",
+    "azimuth",
+    "elevation",
+    "exaggeration",
+    "dust_color",
+    "rock_color",
+    "slope_weight",
+    "headlights",
+    "rubber",
+    "rate",
+];
+
+pub struct Inspector {
+    schema: Json,
+    shows_all: bool,
+}
+
+impl Inspector {
+    pub fn new() -> Self {
+        Self { schema: timeline::schema(), shows_all: false }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, film: &Film) {
+        let path = desk.selection.clone().unwrap_or(vec!["render".into()]);
+        ui.horizontal(|ui| {
+            ui.strong(format!("[{}]", path.join(".")));
+            ui.with_layout(Layout::right_to_left(Default::default()), |ui| {
+                ui.checkbox(&mut self.shows_all, "All keys")
+            });
+        });
+        ui.separator();
+        let schema = path.iter().fold(&self.schema, |schema, part| inner_schema(schema, part));
+        ScrollArea::both().auto_shrink(false).show(ui, |ui| {
+            ui.add_enabled_ui(desk.take.is_none(), |ui| self.table(ui, desk, film, &path, schema));
+        });
+    }
+
+    fn table(&self, ui: &mut Ui, desk: &mut Desk, film: &Film, path: &[String], schema: &Json) {
+        let written: Vec<String> = match desk.script.get(path).map(|value| &value.data) {
+            Some(Data::Table(table)) => table.keys().cloned().collect(),
+            Some(Data::Array(items)) => (0..items.len()).map(|index| index.to_string()).collect(),
+            _ => Vec::new(),
+        };
+        let keys = schema["properties"].as_object().map_or(written.clone(), |all| all.keys().cloned().collect());
+        for key in keys {
+            let is_excluded = timeline::rivals(path, &key).any(|rival| written.iter().any(|key| key == rival));
+            if written.contains(&key) || !is_excluded && (self.shows_all || is_usual(desk, path, &key)) {
+                self.entry(ui, desk, film, &join(path, &key), inner_schema(schema, &key));
+            }
+        }
+    }
+
+    fn entry(&self, ui: &mut Ui, desk: &mut Desk, film: &Film, path: &[String], schema: &Json) {
+        let (key, written) = (&path[path.len() - 1], desk.script.get(path).map(to_json));
+        if schema["type"] == "object" || schema["type"] == "array" && schema["minItems"].is_null() {
+            if written.is_some() || schema["properties"].is_object() {
+                let header = CollapsingHeader::new(key)
+                    .id_salt(path)
+                    .default_open(schema["type"] == "object" && written.is_some());
+                header.show(ui, |ui| self.table(ui, desk, film, path, schema));
+            }
+            return;
+        }
+        let (curve, frame) = (Curve::of(&desk.script, film, path), desk.transport.frame(film));
+        let keyed = curve.as_ref().map(|curve| curve.value(film.clocks.at(film.rate.time_of(frame))));
+        let value = keyed.or(written.clone()).unwrap_or(schema["default"].clone());
+        ui.horizontal(|ui| {
+            let name = if written.is_some() { RichText::new(key).strong() } else { RichText::new(key) };
+            let label = ui.allocate_ui_with_layout(vec2(88.0, 18.0), *ui.layout(), |ui| {
+                ui.set_min_width(88.0);
+                ui.add(Label::new(name).truncate().selectable(false))
+            });
+            label.inner.on_hover_text(schema["description"].as_str().unwrap_or(key));
+            let takes_keys =
+                schema["title"].as_str().is_some_and(|title| title.ends_with("or keys")) && !value.is_null();
+            let mark = if curve.is_some() { RichText::new("◆").color(AMBER) } else { RichText::new("◇") };
+            let button = ui.add_visible(takes_keys, Button::new(mark.monospace()).frame(false));
+            let sets_key = button.on_hover_text("Set a key at this frame").clicked();
+            let changed = widgets::edit(ui, &value, schema);
+            let outcome = match changed.or(sets_key.then(|| value.clone())) {
+                Some(new) if sets_key || curve.is_some() => set_key(&mut desk.script, (film, frame), path, value, new),
+                Some(new) => desk.script.edit(path, Change::Set(new)),
+                None => Ok(()),
+            };
+            desk.report(outcome);
+        });
+    }
+}
+
+fn inner_schema<'a>(schema: &'a Json, part: &str) -> &'a Json {
+    schema["properties"].get(part).or(schema.get("items")).unwrap_or(&schema["additionalProperties"])
+}
+
+fn is_usual(desk: &Desk, table: &[String], key: &str) -> bool {
+    let says = |key: &str, word: &str| {
+        desk.script
+            .get(&join(table, key))
+            .is_some_and(|value| to_json(value).as_str().is_some_and(|text| text.eq_ignore_ascii_case(word)))
+    };
+    match (table[0].as_str(), key) {
+        ("render", _) => true,
+        (_, "color" | "roughness" | "metallic") => table[table.len() - 1] == "material",
+        _ if table.len() > 2 => false,
+        ("light", "azimuth" | "elevation") => says("kind", "sun"),
+        ("light", "position") => !says("kind", "sun"),
+        ("light", "rotation") => says("kind", "spot"),
+        ("terrain", "dust_color" | "rock_color" | "slope_weight") => says("palette", "mars"),
+        _ => USUAL.contains(&key),
+    }
+}

@@ -1,0 +1,114 @@
+//! The menus, the state of the picture beside them, and the list of controls.
+
+use clap::ValueEnum;
+use eframe::egui::{self, Align, Button, Layout, Ui};
+
+use crate::{
+    preview::{
+        actions::{ACTIONS, Action, GESTURES},
+        desk::{Desk, Looking},
+    },
+    render::Counts,
+    scene::debug::DebugView,
+};
+
+pub fn show(ui: &mut Ui, desk: &mut Desk) {
+    egui::MenuBar::new().ui(ui, |ui| {
+        for items in ACTIONS.chunk_by(|one, other| one.0 == other.0) {
+            if items[0].0 == "Help" {
+                ui.menu_button("See inside", |ui| see_inside(ui, desk));
+            }
+            ui.menu_button(items[0].0, |ui| {
+                for (_, label, shortcut, action) in items {
+                    let button = Button::new(*label).shortcut_text(ui.ctx().format_shortcut(shortcut));
+                    if ui.add(button.selected(is_on(desk, *action))).clicked() {
+                        desk.act(*action, ui.ctx());
+                    }
+                }
+                if items[0].0 == "Camera" {
+                    cameras(ui, desk);
+                }
+            });
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let Counts { drawn, culled, .. } = desk.counts;
+            ui.label(format!("{drawn} drawn, {culled} culled"));
+            let mut culls = !desk.switches.draws_all;
+            ui.checkbox(&mut culls, "Culling");
+            desk.switches.draws_all = !culls;
+            ui.separator();
+            ui.label(state(desk));
+        });
+    });
+}
+
+fn is_on(desk: &Desk, action: Action) -> bool {
+    match action {
+        Action::LoopShot => desk.transport.loops_shot,
+        Action::Hover => desk.switches.hovers,
+        Action::ActualSize => desk.switches.actual_size,
+        Action::Record => desk.take.is_some(),
+        _ => false,
+    }
+}
+
+fn cameras(ui: &mut Ui, desk: &mut Desk) {
+    let Some(film) = desk.film.clone() else { return };
+    ui.separator();
+    for (_, name) in film.graph.names.all().enumerate().filter(|(thing, _)| film.graph.camera(*thing).is_some()) {
+        if ui.selectable_label(matches!(&desk.looking, Looking::Through(through) if through == name), name).clicked() {
+            desk.looking = Looking::Through(name.into());
+        }
+    }
+}
+
+fn see_inside(ui: &mut Ui, Desk { switches, shown, .. }: &mut Desk) {
+    for view in DebugView::value_variants() {
+        let mut is_on = switches.debug.contains(view);
+        if ui.checkbox(&mut is_on, format!("{view:?}")).changed() {
+            switches.debug.retain(|other| other != view);
+            switches.debug.extend(is_on.then_some(*view));
+        }
+    }
+    ui.separator();
+    ui.checkbox(&mut switches.terrain_normals, "Terrain normals");
+    ui.checkbox(&mut switches.wheels, "Wheel contacts and axes");
+    let mut is_frozen = switches.frozen.is_some();
+    if ui.checkbox(&mut is_frozen, "Freeze detail and culling").changed() {
+        switches.frozen = shown.as_ref().filter(|_| is_frozen).map(|(painted, _)| painted.camera);
+    }
+}
+
+pub fn state(desk: &Desk) -> String {
+    let Some((painted, texture)) = desk.shown.as_ref().filter(|_| desk.errors.is_empty() && !desk.is_loading()) else {
+        return if desk.is_loading() || desk.errors.is_empty() { "loading" } else { "error" }.into();
+    };
+    let [width, height] = texture.resolution();
+    match painted.samples {
+        _ if desk.transport.is_playing() => {
+            let verb = if desk.take.is_some() { "recording" } else { "playing" };
+            format!("{verb} {width}x{height} at {:.0} fps", desk.frames_a_second())
+        }
+        _ if desk.is_waiting() => "drawing".into(),
+        [0, _] => "draft".into(),
+        [done, all] if done < all => format!("sample {done} of {all}"),
+        _ => "final".into(),
+    }
+}
+
+pub fn help(window: &egui::Context, desk: &mut Desk) {
+    let panel =
+        egui::Window::new("Controls").collapsible(false).resizable(false).anchor(egui::Align2::CENTER_CENTER, [0.0; 2]);
+    panel.open(&mut desk.switches.help).show(window, |ui| {
+        egui::Grid::new("controls").striped(true).show(ui, |ui| {
+            let keys = ACTIONS
+                .iter()
+                .map(|(menu, label, shortcut, _)| (format!("{menu}: {label}"), window.format_shortcut(shortcut)));
+            for (what, how) in GESTURES.iter().map(|(what, how)| (what.to_string(), how.to_string())).chain(keys) {
+                ui.label(what);
+                ui.strong(how);
+                ui.end_row();
+            }
+        });
+    });
+}

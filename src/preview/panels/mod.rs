@@ -1,0 +1,129 @@
+//! The window's layout: one file a panel.
+
+mod bar;
+mod inspector;
+mod menus;
+mod picture;
+mod plot;
+mod tree;
+mod widgets;
+
+use std::time::Duration;
+
+use eframe::egui::{self, CentralPanel, Color32, Panel, Ui, ViewportCommand};
+
+use super::desk::Desk;
+
+const AMBER: Color32 = Color32::from_rgb(255, 180, 60);
+const RED: Color32 = Color32::from_rgb(255, 110, 100);
+
+pub struct Window {
+    desk: Desk,
+    inspector: inspector::Inspector,
+    title: String,
+    quitting: Quitting,
+}
+
+#[derive(PartialEq)]
+enum Quitting {
+    No,
+    Asking,
+    Yes,
+}
+
+impl Window {
+    pub fn new(desk: Desk, window: &egui::Context) -> Self {
+        window.set_theme(egui::Theme::Dark);
+        // The cleared window is every panel's background, as a software driver pays for each pixel that is filled.
+        window.all_styles_mut(|style| style.visuals.panel_fill = Color32::TRANSPARENT);
+        Self { desk, inspector: inspector::Inspector::new(), title: String::new(), quitting: Quitting::No }
+    }
+
+    fn ask_before_quitting(&mut self, window: &egui::Context) {
+        let is_closing = window.input(|input| input.viewport().close_requested());
+        if is_closing && !self.desk.script.is_saved() && self.quitting != Quitting::Yes {
+            window.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.quitting = Quitting::Asking;
+        }
+        if self.quitting != Quitting::Asking {
+            return;
+        }
+        let modal = egui::Modal::new(egui::Id::unique("quit")).show(window, |ui| {
+            ui.label("There are unsaved edits.");
+            ui.horizontal(|ui| {
+                if ui.button("Save and quit").clicked() || ui.input(|input| input.key_pressed(egui::Key::Enter)) {
+                    let outcome = self.desk.script.save();
+                    self.quitting = if outcome.is_ok() { Quitting::Yes } else { Quitting::No };
+                    self.desk.report(outcome);
+                }
+                for (label, answer) in [("Quit without saving", Quitting::Yes), ("Cancel", Quitting::No)] {
+                    if ui.button(label).clicked() {
+                        self.quitting = answer;
+                    }
+                }
+            });
+        });
+        if self.quitting == Quitting::Yes {
+            window.send_viewport_cmd(ViewportCommand::Close);
+        } else if modal.should_close() {
+            self.quitting = Quitting::No;
+        }
+    }
+
+    fn retitle(&mut self, window: &egui::Context) {
+        let Desk { script, shown, .. } = &self.desk;
+        let (name, mark) =
+            (script.files.main.file_name().unwrap_or_default().display(), if script.is_saved() { "" } else { "*" });
+        let frame = shown.as_ref().map_or(String::new(), |(painted, _)| format!("frame {}, ", painted.frame));
+        let title = format!("{name}{mark}: {frame}{} - rushes", menus::state(&self.desk));
+        if title != self.title {
+            window.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+}
+
+impl eframe::App for Window {
+    fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
+        Color32::from_gray(24).to_normalized_gamma_f32()
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let (window, desk) = (&ui.ctx().clone(), &mut self.desk);
+        let is_dragging = window.input(|input| input.pointer.any_down());
+        if !is_dragging && desk.take.is_none() {
+            desk.script.end_gesture();
+        }
+        desk.hear(window);
+        desk.dispatch(is_dragging);
+        if let Some(film) = desk.film.clone()
+            && desk.transport.tick(&film)
+        {
+            desk.end_take();
+        }
+        if self.quitting == Quitting::No {
+            desk.read_keyboard(window);
+        }
+
+        Panel::top("menus").show(ui, |ui| menus::show(ui, desk));
+        if let Some(film) = desk.film.clone() {
+            Panel::bottom("bar").show(ui, |ui| {
+                bar::show(ui, desk, &film);
+                plot::show(ui, desk, &film);
+            });
+            Panel::left("tree").default_size(160.0).show(ui, |ui| tree::show(ui, desk, &film));
+            Panel::right("inspector").default_size(320.0).show(ui, |ui| self.inspector.show(ui, desk, &film));
+        }
+        CentralPanel::no_frame().show(ui, |ui| picture::show(ui, desk));
+        menus::help(window, desk);
+
+        desk.dispatch(is_dragging);
+        if desk.is_waiting() || desk.notice.is_some() {
+            window.request_repaint_after(Duration::from_millis(250));
+        } else if let Some(film) = desk.film.as_ref().filter(|_| desk.transport.is_playing() || desk.take.is_some()) {
+            window.request_repaint_after_secs(0.5 / film.rate.per_second().max(12.0) as f32);
+        }
+        self.ask_before_quitting(window);
+        self.retitle(window);
+    }
+}
