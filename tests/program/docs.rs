@@ -85,9 +85,13 @@ fn every_timeline_in_the_manual_checks() {
         .filter(|page| page.is_file() && !page.ends_with("golden-tests.md"))
         .chain([Path::new(ROOT).join("README.md")]);
     let pages: String = pages.map(|page| fs::read_to_string(page).unwrap()).collect();
-    let examples: Vec<&str> = pages.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    let mut examples: Vec<String> = Vec::new();
+    for block in pages.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+        let before = examples.last().filter(|_| block.starts_with("# continued")).cloned();
+        examples.push(before.unwrap_or_default() + block);
+    }
     assert!(!examples.is_empty());
-    for example in examples {
+    for example in &examples {
         let studio = Studio::empty();
         // Stand-ins for the files that a reader would download.
         for name in example.split('"').filter(|name| name.ends_with(".IMG") || name.ends_with(".JP2")) {
