@@ -25,7 +25,7 @@ struct LampAtlas {
     turn: f32,
 }
 
-@group(1) @binding(9) var lamp_atlas: texture_depth_2d;
+@group(1) @binding(9) var lamp_atlas: texture_2d<f32>;
 
 // Lux for one candela at this offset from the lamp, with glTF's KHR_lights_punctual cone and range.
 fn lamp_falloff(lamp: Lamp, offset: vec3f) -> f32 {
@@ -72,7 +72,7 @@ fn caster_lead(lamp: Lamp, atlas: LampAtlas, at: OnFace, tilt: vec2f) -> f32 {
     let texel = clamp(floor((at.place.xy + tilt) * lamp.mapping.x + lamp.mapping.yz), vec2f(0.0), vec2f(atlas.side - 1.0));
     let strayed = (texel + 0.5 - lamp.mapping.yz) / lamp.mapping.x - at.place.xy;
     let own = at.place.z * 1.0002 + max(dot(at.slope, strayed), 0.0);
-    return textureLoad(lamp_atlas, vec2i(at.corner + texel), 0) / atlas.near - own;
+    return textureLoad(lamp_atlas, vec2i(at.corner + texel), 0).r / atlas.near - own;
 }
 
 // `pixel_side` is in metres. A point in the air has no normal.

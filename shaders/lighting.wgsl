@@ -20,7 +20,7 @@ const FARTHEST = 1e5;
 
 @group(1) @binding(6) var surfaces: texture_2d<u32>;
 @group(1) @binding(7) var emissions: texture_2d<f32>;
-@group(1) @binding(8) var depths: texture_depth_2d;
+@group(1) @binding(8) var depths: texture_2d<f32>;
 // What the glass in front of each pixel lets through.
 @group(1) @binding(12) var transmittances: texture_2d<f32>;
 
@@ -88,7 +88,7 @@ fn shading_of(surface: Surface, layers: Layers, position: vec3f, ray: vec3f, pix
 fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let texel = vec2i(pixel.xy);
     let surface = unpack_surface(textureLoad(surfaces, texel, 0));
-    let projected = lighting.eye_from_pixel * vec4f(pixel.xy, textureLoad(depths, texel, 0), 1.0);
+    let projected = lighting.eye_from_pixel * vec4f(pixel.xy, textureLoad(depths, texel, 0).r, 1.0);
     let position = projected.xyz / projected.w;
     if SHOWS_NORMALS {
         return vec4f(linear_from_srgb(surface.normal * 0.5 + 0.5), 1.0) * f32(IS_FIRST && !IS_REFLECTED);
@@ -142,7 +142,7 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
 fn cut_ripples(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let texel = vec2i(pixel.xy);
     let layers = unpack_layers(textureLoad(layer_texels, texel, 0));
-    let projected = lighting.eye_from_pixel * vec4f(pixel.xy, textureLoad(depths, texel, 0), 1.0);
+    let projected = lighting.eye_from_pixel * vec4f(pixel.xy, textureLoad(depths, texel, 0).r, 1.0);
     let position = projected.xyz / projected.w;
     if !is_on_lake(layers, position) {
         return vec4f(0.0);

@@ -21,7 +21,7 @@ struct Shadow {
     cascades: array<Cascade, 8>,
 }
 
-@group(1) @binding(5) var shadow_atlas: texture_depth_2d;
+@group(1) @binding(5) var shadow_atlas: texture_2d<f32>;
 
 // Farther than this, in texels, the search for what casts a soft shadow would miss too much.
 const WIDEST_SEARCH = 48.0;
@@ -55,7 +55,7 @@ fn cascade_at(all: array<Cascade, 8>, depth: f32) -> Cascade {
 fn caster_height(cascade: Cascade, receiver: Receiver, offset: vec2f) -> f32 {
     let texel = floor(receiver.place + offset);
     let inside = all(texel >= cascade.rectangle.xy) && all(texel < cascade.rectangle.zw);
-    let depth = textureLoad(shadow_atlas, vec2i(select(vec2f(0.0), texel, inside)), 0);
+    let depth = textureLoad(shadow_atlas, vec2i(select(vec2f(0.0), texel, inside)), 0).r;
     let own_rise = max(dot(receiver.slope, texel + 0.5 - receiver.place) - receiver.clearance, 0.0);
     return select(0.0, cascade.heights.x + depth * cascade.heights.y - receiver.height - own_rise, inside && depth > 0.0);
 }

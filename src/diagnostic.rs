@@ -133,8 +133,11 @@ impl fmt::Display for Diagnostics {
 /// Help for a name that is not among `known`: the nearest one if it looks like a slip, or else the choices.
 pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const MOST_LISTED: usize = 40;
-    let known: Vec<&str> = known.into_iter().collect();
-    let wrong = wrong.to_lowercase();
+    // These bound the work for a file that is wrong throughout.
+    const MOST_COMPARED: usize = 2000;
+    const LONGEST_NAME: usize = 200;
+    let known: Vec<&str> = known.into_iter().take(MOST_COMPARED).collect();
+    let wrong: String = wrong.chars().take(LONGEST_NAME).flat_map(char::to_lowercase).collect();
     let length = wrong.chars().count();
     let nearest = known
         .iter()
@@ -147,7 +150,11 @@ pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Str
         _ => {
             let listed: Vec<String> = known.iter().take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
             let rest = if known.len() > MOST_LISTED {
-                format!(" and {} more", known.len() - MOST_LISTED)
+                format!(
+                    " and {}{} more",
+                    if known.len() == MOST_COMPARED { "at least " } else { "" },
+                    known.len() - MOST_LISTED
+                )
             } else {
                 String::new()
             };

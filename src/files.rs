@@ -53,8 +53,8 @@ pub fn find_in_any_case(path: &Path) -> Option<PathBuf> {
         return Some(path.into());
     }
     let entries = fs::read_dir(Path::new(".").join(folder_of(path))).ok()?.flatten().map(|entry| entry.file_name());
-    let found =
-        entries.filter(|name| path.file_name().is_some_and(|wanted| name.eq_ignore_ascii_case(wanted))).min()?;
+    let wanted = path.file_name()?.to_string_lossy().to_lowercase();
+    let found = entries.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min()?;
     Some(path.with_file_name(found))
 }
 

@@ -143,8 +143,8 @@ impl Journey {
         let mut times: Vec<f64> = cues.iter().flat_map(within).collect();
         times.sort_by(f64::total_cmp);
         times.dedup();
-        let mut journey = Self::default();
-        for time in times.into_iter().filter(|_| cues.iter().any(|cue| cue.travel.is_some())) {
+        let (mut journey, travels) = (Self::default(), cues.iter().any(|cue| cue.travel.is_some()));
+        for time in times.into_iter().filter(|_| travels) {
             journey.0.push((time, journey.at(cues, time)));
         }
         journey

@@ -31,11 +31,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let manifest = Manifest::read(&arguments.folder)?;
+    let video = Video::new(&arguments.video, &arguments.codec, !manifest.audio.is_empty())?;
     let frames = arguments.selection.resolve(manifest.frames, &manifest.shots)?;
     if arguments.when_complete && !Reel::has_arrived(&arguments.folder, &manifest, &frames) {
         crate::console::say("some frames are still to come, so the video is left to the last chunk");
         return Ok(());
     }
-    let reel = Reel::check(&arguments.folder, &manifest, &frames)?;
-    Video::new(&arguments.video, &arguments.codec, !manifest.audio.is_empty())?.encode(&reel)
+    video.encode(&Reel::check(&arguments.folder, &manifest, &frames)?)
 }

@@ -42,16 +42,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     } else if !arguments.overrides.is_empty() {
         return Err(Error::input("--set is for timelines"));
     } else {
-        let describe = if import::is_model(path) {
-            model
-        } else if import::track::is_track(path) {
-            track
-        } else {
-            raster
-        };
         describe(path).map_err(|cause| Error::reading(path, cause))?
     };
     if arguments.json { console::print(json) } else { console::print(format_args!("{}: {text}", path.display())) }
+}
+
+/// Any file but a timeline, as JSON and as text.
+pub fn describe(path: &Path) -> import::Result<(Value, String)> {
+    if import::is_model(path) {
+        model(path)
+    } else if import::track::is_track(path) {
+        track(path)
+    } else {
+        raster(path)
+    }
 }
 
 fn timeline(film: &Film) -> (Value, String) {

@@ -5,7 +5,7 @@ mod check;
 mod diff;
 mod encode;
 mod farm;
-mod info;
+pub mod info;
 mod new;
 mod options;
 mod preview;

@@ -15,7 +15,7 @@ use crate::{
 pub struct Arguments {
     #[command(flatten)]
     timeline: Timeline,
-    /// Film times in seconds, or markers: 0,0.5,smash
+    /// Film times in seconds, or markers: 0,0.5,smash,smash+1
     #[arg(long, value_delimiter = ',', default_value = "0", value_name = "LIST", allow_negative_numbers = true)]
     time: Vec<String>,
     /// Also report this node inside a model, as in hero/Head; may be repeated
@@ -38,7 +38,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn film_time(film: &Film, text: &str) -> Result<f64> {
-    let marker = || film.markers.iter().find(|(name, _)| name == text).map(|(_, time)| film.clocks.film_time(*time));
+    let after = |(name, offset): (&str, f64)| {
+        film.markers.iter().find(|(known, _)| known == name).map(|(_, time)| film.clocks.film_time(*time) + offset)
+    };
+    let marker = || crate::timeline::values::marker_readings(text).into_iter().find_map(after);
     let time = text.parse().ok().or_else(marker).filter(|time| (0.0..=END_OF_TIME).contains(time));
     time.ok_or_else(|| {
         Error::input(format!(

@@ -18,6 +18,7 @@ use crate::{
         selection::{Chunk, Selection},
         video::{Reel, Video},
     },
+    profile,
 };
 
 /// What to render and where. The timeline, with any overrides, decides the rest.
@@ -49,6 +50,9 @@ pub struct RenderOptions {
     /// Write the time and the counts of each rendered frame, as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
+    /// Print the time of each pass and each CPU stage, running them one after another
+    #[arg(long)]
+    profile: bool,
 }
 
 impl RenderOptions {
@@ -71,7 +75,10 @@ pub fn render(options: &RenderOptions) -> Result<()> {
         return Err(crate::Error::input(format!("{flag} is for a video; add --video FILE")));
     }
     let format = options.settings.format()?;
-    let mut film = options.timeline.load()?;
+    if options.profile {
+        profile::start();
+    }
+    let mut film = profile::stage("load", || options.timeline.load())?;
     options.settings.apply(&mut film);
     if film.framing.transparent && format == Format::Jpg {
         console::warn("JPEG has no alpha, so the picture lies over black");

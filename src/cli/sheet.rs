@@ -84,7 +84,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut progress = Progress::new("rendering", count);
     for (index, frame) in (0..).zip(frames) {
         let corner = UVec2::new(index % columns, index / columns) * cell + gap;
-        sheet.paste(&Exposed::render(&mut renderer, &film, frame, &[])?.finish(&film).display().over_black().0, corner);
+        sheet
+            .paste(&Exposed::render(&mut renderer, &film, frame, &[])?.finish(&film)?.display().over_black().0, corner);
         sheet.paste(&draw_label(&film, frame, label), corner + UVec2::Y * tile.y);
         progress.advance();
     }

@@ -63,6 +63,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let [html, junit] = ["report.html", "junit.xml"].map(|name| arguments.output.join(name));
     output::claim(&html).and(output::claim(&junit))?;
     let mut renderer = arguments.adapter.open()?;
+    // If the adapter fails, an earlier run's verdict must not stand.
+    [&html, &junit].into_iter().for_each(|stale| drop(std::fs::remove_file(stale)));
 
     let mut report = Report::new(format!("{} on {}", path.display(), renderer.adapter()));
     for test in tests {
@@ -79,7 +81,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         };
         for &frame in &test.frames {
             // Through the bytes of a file, so that it is rounded exactly as the golden was.
-            let pixels = Exposed::render(&mut renderer, &film, frame, &[])?.finish(&film).display().to_8_bits();
+            let pixels = Exposed::render(&mut renderer, &film, frame, &[])?.finish(&film)?.display().to_8_bits();
             let bytes = frame_file::png8(
                 &pixels,
                 &format!("{SIGNATURE} {}", serde_json::json!(stamp::ascii(renderer.adapter()))),

@@ -7,14 +7,14 @@ use crate::{
     digest::{self, Digest},
     error::Result,
     picture::{Grid, Picture},
-    render::{Counts, Pass, Passes, Renderer},
+    render::{Counts, Pass, Passes, Pending, Renderer},
     scene::{film::Film, sampling, viewing::Viewing},
 };
 
-/// What the renderer gives. Finishing it needs no adapter, and can overlap the next frame.
+/// What the renderer gives. Finishing it can overlap the next frames.
 pub struct Exposed {
     number: u32,
-    light: Picture,
+    light: Pending,
     passes: Passes,
     pub counts: Counts,
 }
@@ -38,8 +38,8 @@ impl Exposed {
         Ok(Self { number, light, passes, counts })
     }
 
-    pub fn finish(self, film: &Film) -> Frame {
-        Frame::develop(&film.viewing(), self.number, self.light, self.passes)
+    pub fn finish(self, film: &Film) -> Result<Frame> {
+        Ok(Frame::develop(&film.viewing(), self.number, self.light.wait()?, self.passes))
     }
 }
 

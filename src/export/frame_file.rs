@@ -64,14 +64,8 @@ pub fn decode(bytes: &[u8], name: &Path, tonemap: ToneMap) -> import::Result<Dis
     if bytes.starts_with(Format::Exr.magic()) {
         return exr_file::decode(bytes, tonemap).map(Frame::display);
     }
-    // The decoders forgive a missing end, and JPEG's even fills in the rows that it lacks.
-    if bytes.starts_with(Format::Png.magic()) && memchr::memmem::rfind(bytes, b"IEND\xae\x42\x60\x82").is_none()
-        || bytes.starts_with(Format::Jpg.magic())
-            && memchr::memmem::rfind(bytes, b"\xff\xd9") < memchr::memmem::rfind(bytes, b"\xff\xda")
-    {
-        return Err("it is cut short".into());
-    }
-    let picture = import::picture::decode(bytes, name)?;
+    let picture =
+        import::picture::decode(bytes, name, |pixels| import::Reads::default().make_room(pixels, size_of::<Vec4>()))?;
     let (size, linear) = (UVec2::new(picture.width(), picture.height()), import::picture::holds_linear_light(&picture));
     let pixels = Grid { size, pixels: picture.into_rgba32f().chunks_exact(4).map(Vec4::from_slice).collect() };
     Ok(if linear { Display::new(pixels, tonemap) } else { Display(pixels) })

@@ -1,6 +1,9 @@
 //! Brings some frames of a folder up to date with a film, rendering only those that have changed.
 
-use std::{sync::mpsc, time::Instant};
+use std::{
+    sync::{Arc, Mutex, OnceLock, mpsc},
+    time::Instant,
+};
 
 use rayon::prelude::*;
 
@@ -12,12 +15,16 @@ use super::{
     stamp::Stamp,
 };
 use crate::{
-    console::Progress,
+    console::{self, Progress},
     digest::{self, Digest},
     error::Result,
-    render::{Pass, Renderer},
+    profile::{self, Side},
+    render::{Counts, Pass, Renderer},
     scene::film::Film,
 };
+
+/// Bounds the memory of the frames that are being written at once.
+const MOST_PIXELS_WRITING: usize = 1 << 25;
 
 pub struct Job<'a> {
     film: &'a Film,
@@ -38,14 +45,6 @@ pub struct Rendered {
     reflections: usize,
 }
 
-#[derive(PartialEq)]
-enum Need {
-    Nothing,
-    /// The film has changed, but not in this frame.
-    NewStamp,
-    Render,
-}
-
 impl<'a> Job<'a> {
     pub fn new(film: &'a Film, folder: &'a Folder, passes: Vec<Pass>) -> Self {
         let settings = digest::of_data(&(crate::VERSION, film.framing, folder.format, &passes));
@@ -55,16 +54,18 @@ impl<'a> Job<'a> {
     /// Writes nothing if another program's file is in the way of any frame.
     pub fn run(&self, renderer: &mut Renderer, frames: &[u32], force: bool) -> Result<(Manifest, Vec<Rendered>)> {
         Manifest::claim(&self.folder.path)?;
-        let needs: Vec<Result<Need>> = frames.par_iter().map(|&frame| self.need(frame, force)).collect();
-        let needs: Vec<Need> = needs.into_iter().collect::<Result<_>>()?;
-        let needing = |wanted: Need| {
-            frames
-                .iter()
-                .zip(&needs)
-                .filter(|(_, need)| **need == wanted)
-                .map(|(frame, _)| *frame)
-                .collect::<Vec<u32>>()
-        };
+        let stamps: Vec<Result<Option<Stamp>>> = frames.par_iter().map(|&frame| self.stamp_of(frame, force)).collect();
+        let (mut to_stamp, mut to_render) = (Vec::new(), Vec::new());
+        // In order and on this thread, as a simulation runs forward, under a lock.
+        for (&frame, stamp) in frames.iter().zip(stamps) {
+            match stamp? {
+                Some(stamp) if stamp.cut == self.cut.to_string() => {}
+                Some(stamp) if stamp.content == self.content(frame).to_string() => {
+                    to_stamp.push((frame, stamp.content))
+                }
+                _ => to_render.push(frame),
+            }
+        }
 
         output::create_folder(&self.folder.path)?;
         self.folder.sweep(frames);
@@ -75,8 +76,8 @@ impl<'a> Job<'a> {
             self.folder.keep_sounds(&self.film.sounds)?,
         );
         manifest.write(&self.folder.path)?;
-        needing(Need::NewStamp).into_par_iter().try_for_each(|frame| self.stamp_again(frame))?;
-        let rendered = self.render(renderer, &needing(Need::Render))?;
+        to_stamp.into_par_iter().try_for_each(|(frame, content)| self.stamp_again(frame, &content))?;
+        let rendered = self.render(renderer, &to_render)?;
         self.compare_adapters(frames);
         Ok((manifest, rendered))
     }
@@ -85,20 +86,20 @@ impl<'a> Job<'a> {
         content_digest(self.film, frame, &self.passes, &self.settings)
     }
 
-    fn need(&self, frame: u32, force: bool) -> Result<Need> {
-        Ok(match self.folder.inspect(frame)? {
-            Found::Foreign => return Err(output::not_ours(&self.folder.frame_path(frame))),
-            Found::Whole(stamp, _) if force || stamp.frame != frame => Need::Render,
-            Found::Whole(stamp, _) if stamp.cut == self.cut.to_string() => Need::Nothing,
-            Found::Whole(stamp, _) if stamp.content == self.content(frame).to_string() => Need::NewStamp,
-            _ => Need::Render,
-        })
+    /// Nothing for a frame that cannot be kept.
+    fn stamp_of(&self, frame: u32, force: bool) -> Result<Option<Stamp>> {
+        match self.folder.inspect(frame)? {
+            Found::Foreign => Err(output::not_ours(&self.folder.frame_path(frame))),
+            Found::Whole(stamp, _) if !force && stamp.frame == frame => Ok(Some(stamp)),
+            _ => Ok(None),
+        }
     }
 
-    fn stamp_again(&self, frame: u32) -> Result<()> {
+    /// The film has changed, but not in this frame.
+    fn stamp_again(&self, frame: u32, content: &str) -> Result<()> {
         // Read again, as another process may have replaced it. If so, `encode` will find it stale.
         match self.folder.inspect(frame)? {
-            Found::Whole(stamp, mut bytes) if stamp.content == self.content(frame).to_string() => {
+            Found::Whole(stamp, mut bytes) if stamp.content == content => {
                 Stamp::seal(&mut bytes, Some(&self.cut));
                 output::write_whole(&self.folder.frame_path(frame), &bytes)
             }
@@ -106,53 +107,59 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Each frame is finished and written while the next one renders.
+    /// Frames are read back, finished and written on other threads, while the next ones render.
     fn render(&self, renderer: &mut Renderer, frames: &[u32]) -> Result<Vec<Rendered>> {
-        let adapter = renderer.adapter().to_owned();
-        let (to_writer, exposed) = mpsc::sync_channel::<(u32, Exposed)>(0);
+        let (adapter, progress) = (renderer.adapter().to_owned(), Mutex::new(Progress::new("rendering", frames.len())));
+        let (to_writers, exposed) = mpsc::sync_channel::<(Stamp, Exposed)>(0);
+        let (exposed, failure) = (Arc::new(Mutex::new(exposed)), OnceLock::new());
+        let pixels = self.film.framing.size.element_product() as usize;
+        let writers = (rayon::current_num_threads() / 2).min(MOST_PIXELS_WRITING / pixels).max(1);
+        let write = |stamp: Stamp, exposed: Exposed| match self.write(&stamp, exposed) {
+            Ok(()) => progress.lock().expect("counting cannot panic").advance(),
+            Err(error) => _ = failure.set(error),
+        };
+        let (mut rendered, mut first) = (Vec::new(), Default::default());
         std::thread::scope(|scope| {
-            let writer = scope.spawn(move || {
-                let mut progress = Progress::new("rendering", frames.len());
-                exposed
-                    .into_iter()
-                    .try_for_each(|(frame, exposed)| self.write(frame, exposed, &adapter).map(|()| progress.advance()))
-            });
-            let mut rendered = Vec::new();
-            let mut outcome = Ok(());
-            for &frame in frames {
+            for queue in std::iter::repeat_n(exposed, writers) {
+                let next = move || queue.lock().ok()?.recv().ok();
+                scope.spawn(|| std::iter::from_fn(next).for_each(|(stamp, exposed)| write(stamp, exposed)));
+            }
+            for &frame in frames.iter().take_while(|_| failure.get().is_none()) {
                 let started = Instant::now();
-                let Ok(exposed) =
-                    Exposed::render(renderer, self.film, frame, &self.passes).map_err(|error| outcome = Err(error))
-                else {
-                    break;
-                };
-                let (seconds, counts) = (started.elapsed().as_secs_f64(), exposed.counts);
-                rendered.push(Rendered {
-                    frame,
-                    seconds,
-                    drawn: counts.drawn,
-                    culled: counts.culled,
-                    reflections: counts.reflections,
-                });
-                if to_writer.send((frame, exposed)).is_err() {
+                let exposed = Exposed::render(renderer, self.film, frame, &self.passes);
+                let Ok(exposed) = exposed.map_err(|error| failure.set(error)) else { break };
+                let Counts { drawn, culled, reflections } = exposed.counts;
+                // Here, while the simulations are still at this frame.
+                let stamp = Stamp::new(&self.cut, &profile::stage("digest", || self.content(frame)), frame, &adapter);
+                if profile::is_on() {
+                    write(stamp, exposed);
+                    first = if rendered.is_empty() { profile::take() } else { std::mem::take(&mut first) };
+                } else if to_writers.send((stamp, exposed)).is_err() {
                     break;
                 }
+                rendered.push(Rendered { frame, seconds: started.elapsed().as_secs_f64(), drawn, culled, reflections });
             }
-            drop(to_writer);
-            writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(outcome).map(|()| rendered)
-        })
+            drop(to_writers);
+        });
+        drop(progress);
+        if profile::is_on() {
+            console::say(profile::table(&first, (&profile::take(), rendered.len().saturating_sub(1))));
+        }
+        failure.into_inner().map_or(Ok(rendered), Err)
     }
 
-    fn write(&self, frame: u32, exposed: Exposed, adapter: &str) -> Result<()> {
-        let stamp = Stamp::new(&self.cut, &self.content(frame), frame, adapter);
-        let mut bytes = self.folder.format.encode(exposed.finish(self.film), &stamp.text());
+    fn write(&self, stamp: &Stamp, exposed: Exposed) -> Result<()> {
+        let frame = stamp.frame;
+        let finished = profile::on(Side::Writing, "develop", || exposed.finish(self.film))?;
+        let mut bytes =
+            profile::on(Side::Writing, "tone map and encode", || self.folder.format.encode(finished, &stamp.text()));
         Stamp::seal(&mut bytes, None);
         let path = self.folder.frame_path(frame);
         // Hours may have passed since the folder was looked at.
         if matches!(self.folder.inspect(frame)?, Found::Foreign) {
             return Err(output::not_ours(&path));
         }
-        output::write_whole(&path, &bytes)
+        profile::on(Side::Writing, "disk", || output::write_whole(&path, &bytes))
     }
 
     /// Among these frames and their neighbours, which other chunks may have made. `encode` compares them all.

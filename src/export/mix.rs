@@ -5,6 +5,7 @@ use std::{
     fs::File,
     io::{self, Read, Seek},
     path::Path,
+    rc::Rc,
 };
 
 use glam::Vec2;
@@ -31,7 +32,8 @@ const BLOCK: i64 = 1 << 16;
 /// A sound, placed in samples of film time.
 struct Voice<'a> {
     sound: &'a Sound,
-    samples: File,
+    /// Shared, since a film may have more sounds than a process has open files.
+    samples: Rc<File>,
     gain: Keys<f64>,
     length: i64,
     start: i64,
@@ -49,12 +51,12 @@ impl<'a> Mixer<'a> {
     ) -> io::Result<Self> {
         // A second more than can be heard, so that a sound cut off here never loops.
         let longest = duration - sounds.iter().map(|sound| sound.start).fold(0.0, f64::min) + 1.0;
-        let mut decoded: HashMap<&Path, File> = HashMap::new();
+        let mut decoded: HashMap<&Path, Rc<File>> = HashMap::new();
         let voice = |sound: &'a Sound| {
             if !decoded.contains_key(sound.file.as_path()) {
-                decoded.insert(&sound.file, decode(&sound.file, longest)?);
+                decoded.insert(&sound.file, decode(&sound.file, longest)?.into());
             }
-            Voice::new(sound, decoded[sound.file.as_path()].try_clone()?, (duration * RATE).round() as i64)
+            Voice::new(sound, decoded[sound.file.as_path()].clone(), (duration * RATE).round() as i64)
         };
         sounds.iter().map(voice).collect::<io::Result<_>>().map(Self)
     }
@@ -109,7 +111,7 @@ pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg
 }
 
 impl<'a> Voice<'a> {
-    fn new(sound: &'a Sound, samples: File, film_end: i64) -> io::Result<Self> {
+    fn new(sound: &'a Sound, samples: Rc<File>, film_end: i64) -> io::Result<Self> {
         let length = (samples.metadata()?.len() / size_of::<Vec2>() as u64) as i64;
         let to_sample = |time: f64| (time.clamp(-1e7, 1e7) * RATE).round() as i64;
         let start = to_sample(sound.start);
@@ -121,7 +123,7 @@ impl<'a> Voice<'a> {
     /// `block` begins at sample `first` of the film.
     fn add_to(&self, block: &mut [Vec2], first: i64) -> io::Result<()> {
         let (mut next, stop) = (first.max(self.start), (first + block.len() as i64).min(self.end));
-        let mut samples = &self.samples;
+        let mut samples = &*self.samples;
         while next < stop {
             let into = (next - self.start) % self.length;
             let mut piece = vec![Vec2::ZERO; (stop - next).min(self.length - into) as usize];

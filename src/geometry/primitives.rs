@@ -64,6 +64,7 @@ impl Shape {
 
 /// Poses the capsule's two caps in the unit cube, so that they are round once it is scaled to `size`.
 pub fn capsule_joints(size: Vec3) -> [Mat4; 2] {
+    let size = size.max(Vec3::splat(1e-9));
     let caps = (size.x.min(size.z) / size.y).clamp(1e-6, 1.0);
     let cap = |side: f32| {
         Mat4::from_translation(Vec3::Y * side * (1.0 - caps) / 2.0) * Mat4::from_scale(Vec3::new(1.0, caps, 1.0))

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use glam::{DQuat, DVec3};
+use indexmap::IndexSet;
 
 use super::{
     Reads, Result,
@@ -67,8 +68,8 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
     });
     let mut words = Words { rest: (Box::new(all) as Box<dyn Iterator<Item = _>>).peekable(), line: 1 };
     let (mut model, name) = (Model::default(), path.file_stem().unwrap_or_default().to_string_lossy());
-    let clip =
-        read_skeleton(&mut words, &mut model).and_then(|channels| read_motion(&mut words, &channels, &model, &name));
+    let clip = read_skeleton(&mut words, &mut model)
+        .and_then(|channels| read_motion(&mut words, &channels, &model, &name, reads));
     model.clips.push(clip.map_err(|cause| format!("on line {}, {cause}", words.line))?.into());
     Ok(model)
 }
@@ -118,7 +119,7 @@ fn read_skeleton(words: &mut Words<'_>, model: &mut Model) -> Result<Vec<Channel
 }
 
 /// Position channels replace a joint's offset, and rotations compose in the order that they are listed.
-fn read_motion(words: &mut Words<'_>, channels: &[Channel], model: &Model, name: &str) -> Result<Clip> {
+fn read_motion(words: &mut Words<'_>, channels: &[Channel], model: &Model, name: &str, reads: &Reads) -> Result<Clip> {
     words.expect("Frames")?;
     let frames = words.number()? as usize;
     ["Frame", "Time"].into_iter().try_for_each(|word| words.expect(word))?;
@@ -126,18 +127,23 @@ fn read_motion(words: &mut Words<'_>, channels: &[Channel], model: &Model, name:
     if frames == 0 || !(1e-6..=1e3).contains(&step) {
         return Err(format!("there can be no motion in {frames} frames of {step} s"));
     }
+    let moved: IndexSet<(usize, bool)> = channels.iter().map(|channel| (channel.node, channel.turns)).collect();
+    let nodes: IndexSet<usize> = channels.iter().map(|channel| channel.node).collect();
+    let at_rest: Vec<Transform> = nodes.iter().map(|&node| model.skeleton.joints[node].rest).collect();
+    let places: Vec<usize> = channels.iter().filter_map(|channel| nodes.get_index_of(&channel.node)).collect();
     let mut poses: Vec<Vec<Transform>> = Vec::new();
     while poses.len() < frames {
-        let mut pose = model.skeleton.at_rest().locals;
-        for &Channel { node, axis, turns } in channels {
+        reads.make_room(at_rest.len(), size_of::<Transform>())?;
+        let mut pose = at_rest.clone();
+        for (&Channel { axis, turns, .. }, &place) in channels.iter().zip(&places) {
             if words.rest.peek().is_none() {
                 return Err(format!("it is cut short: it has {} of its {frames} frames", poses.len()));
             }
             match (words.number()?, turns) {
                 (degrees, true) => {
-                    pose[node].rotation *= DQuat::from_axis_angle(DVec3::AXES[axis], degrees.to_radians())
+                    pose[place].rotation *= DQuat::from_axis_angle(DVec3::AXES[axis], degrees.to_radians())
                 }
-                (length, false) => pose[node].position[axis] = length,
+                (length, false) => pose[place].position[axis] = length,
             }
         }
         if words.rest.peek().is_some_and(|(line, _)| *line == words.line) {
@@ -148,15 +154,14 @@ fn read_motion(words: &mut Words<'_>, channels: &[Channel], model: &Model, name:
     if words.rest.next().is_some_and(|(_, word)| word.parse::<f64>().is_ok()) {
         return Err(format!("there are more frames than the {frames} that it states"));
     }
-    let moved: indexmap::IndexSet<(usize, bool)> =
-        channels.iter().map(|channel| (channel.node, channel.turns)).collect();
     let times: Vec<f32> = (0..frames).map(|frame| (frame as f64 * step) as f32).collect();
     let track = |(node, turns): (usize, bool)| {
+        let place = nodes.get_index_of(&node).expect("it has a channel");
         Track::through(
             node,
             if turns { Property::Rotation } else { Property::Position },
             &times,
-            poses.iter().map(|pose| pose[node]),
+            poses.iter().map(|pose| pose[place]),
         )
     };
     Ok(Clip::new(name.into(), moved.into_iter().map(track).collect()))

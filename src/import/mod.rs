@@ -14,7 +14,10 @@ pub mod words;
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use crate::{
@@ -28,12 +31,17 @@ pub type Result<T> = std::result::Result<T, String>;
 
 const MOST_BYTES: u64 = 4 << 30;
 
+/// An asset may unpack to this many bytes, and so many more for each byte of its files.
+const ALLOWANCE: (u64, u64) = (2 << 30, 64);
+
 /// Reads an asset's files, and remembers their bytes, so that a change to any of them is noticed.
 #[derive(Default)]
 pub struct Reads {
     contents: Mutex<BTreeSet<[u8; 32]>>,
     /// Those that could not be read too.
     files: Arc<Mutex<BTreeMap<PathBuf, Stamp>>>,
+    bytes_read: AtomicU64,
+    bytes_unpacked: AtomicU64,
 }
 
 impl Reads {
@@ -42,7 +50,18 @@ impl Reads {
         let bytes = files::read(path, MOST_BYTES).map_err(|cause| cause.to_string())?;
         let digest = digest::of_parts(&[path.file_name().unwrap_or_default().as_encoded_bytes(), &bytes]);
         self.contents.lock().expect("inserting cannot panic").insert(digest.into());
+        self.bytes_read.fetch_add(bytes.len() as u64, Relaxed);
         Ok(bytes)
+    }
+
+    /// To be asked before making `count` things of `size` bytes whose number the files only state.
+    pub fn make_room(&self, count: usize, size: usize) -> Result<()> {
+        let bytes = (count as u64).saturating_mul(size as u64).min(1 << 48);
+        let limit = ALLOWANCE.0 + ALLOWANCE.1 * self.bytes_read.load(Relaxed);
+        match self.bytes_unpacked.fetch_add(bytes, Relaxed) + bytes <= limit {
+            true => Ok(()),
+            false => Err(format!("it unpacks to more than the limit of {} MiB for a file of its size", limit >> 20)),
+        }
     }
 
     pub fn watch(&self, path: &Path) {
@@ -51,7 +70,7 @@ impl Reads {
 
     /// For a part of the asset that needs a digest of its own.
     pub fn part(&self) -> Self {
-        Self { contents: Mutex::default(), files: self.files.clone() }
+        Self { files: self.files.clone(), ..Self::default() }
     }
 
     pub fn files(&self) -> BTreeMap<PathBuf, Stamp> {

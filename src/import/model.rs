@@ -30,7 +30,7 @@ pub struct Model {
     /// The names of its other sets of materials.
     pub variants: Vec<String>,
     /// What the file holds that will not show.
-    pub warnings: Vec<String>,
+    pub warnings: indexmap::IndexSet<String>,
 }
 
 #[derive(Debug, Default)]
@@ -106,10 +106,7 @@ impl Model {
     }
 
     pub fn warn(&mut self, warning: impl Into<String>) {
-        let warning = warning.into();
-        if !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
-        }
+        self.warnings.insert(warning.into());
     }
 
     pub fn cameras(&self) -> impl Iterator<Item = &str> {

@@ -66,6 +66,8 @@ pub struct Desk {
     pub take: Option<Take>,
     pub pick: Option<DVec2>,
     pub errors: String,
+    /// Whether those are the renderer's, which the next picture ends.
+    painting_failed: bool,
     pub warnings: String,
     pub notice: Option<(Refusal, Instant)>,
     pub shown: Option<(Box<Painted>, TextureHandle)>,
@@ -99,6 +101,7 @@ impl Desk {
             take: None,
             pick: None,
             errors: String::new(),
+            painting_failed: false,
             warnings: String::new(),
             notice: None,
             shown: None,
@@ -184,11 +187,12 @@ impl Desk {
                 News::Loaded(outcome) => {
                     self.loads += u64::from(outcome.errors.is_empty() || self.film.is_none());
                     (self.loaded, self.errors, self.warnings) = (outcome.revision, outcome.errors, outcome.warnings);
+                    self.painting_failed = false;
                     self.film = outcome.film.or(self.film.take());
                     self.shaders = outcome.shaders.unwrap_or(self.shaders.clone());
                 }
                 News::Painted(painted) => self.show(painted, window),
-                News::PaintingFailed(error) => self.errors = error,
+                News::PaintingFailed(error) => (self.errors, self.painting_failed) = (error, true),
                 News::Picked(name) => self.select(name.and_then(|name| self.script.table_of(&name))),
             }
         }
@@ -199,6 +203,9 @@ impl Desk {
             return;
         }
         if let Some(counts) = painted.counts {
+            if std::mem::take(&mut self.painting_failed) {
+                self.errors.clear();
+            }
             self.counts = counts;
             self.drafts.push_back(Instant::now());
             self.drafts.retain(|when| when.elapsed() < RATE_SPAN);

@@ -150,7 +150,8 @@ impl Easel {
             }
             let (started, viewing, frame) = (Instant::now(), order.draft(longer_side), order.wish.frame);
             let drawn = self.with_renderer(&order, |renderer| {
-                renderer.render(&viewing.framing, |sample| viewing.instant(frame, sample))
+                let (pending, counts) = renderer.render(&viewing.framing, |sample| viewing.instant(frame, sample))?;
+                Ok((pending.wait()?, counts))
             });
             let Some((light, counts)) = drawn else { continue };
             let (camera, guides) = (viewing.viewpoint(frame), order.wish.overlays.guides(&viewing, frame));
@@ -210,9 +211,10 @@ impl Easel {
         };
         let instant_of = |sample: &_| viewing.instant(order.wish.frame, sample);
         let finished = self.with_renderer(order, |renderer| {
-            renderer.render_gradually(&viewing.framing, instant_of, is_wanted, Some(show))
+            let finished = renderer.render_gradually(&viewing.framing, instant_of, is_wanted, Some(show))?;
+            finished.map(|(pending, _)| pending.wait()).transpose()
         });
-        if let Some(Some((light, _))) = finished {
+        if let Some(Some(light)) = finished {
             show(light, viewing.framing.samples);
         }
     }

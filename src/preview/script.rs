@@ -71,13 +71,23 @@ pub struct Script {
     tree: Option<Value>,
     done: Vec<Step>,
     undone: Vec<Step>,
+    /// Whether a change made outside has displaced edits that only Undo still holds.
+    has_displaced: bool,
     gesture: u64,
 }
 
 impl Script {
     pub fn new(main: PathBuf, overrides: Vec<Arc<Source>>) -> Self {
         let files = Files { main, overrides, unsaved: BTreeMap::new() };
-        let mut script = Self { files, revision: 0, tree: None, done: Vec::new(), undone: Vec::new(), gesture: 0 };
+        let mut script = Self {
+            files,
+            revision: 0,
+            tree: None,
+            done: Vec::new(),
+            undone: Vec::new(),
+            has_displaced: false,
+            gesture: 0,
+        };
         script.parse();
         script
     }
@@ -103,7 +113,7 @@ impl Script {
     }
 
     pub fn is_saved(&self) -> bool {
-        self.files.unsaved.is_empty()
+        self.files.unsaved.is_empty() && !self.has_displaced
     }
 
     pub fn end_gesture(&mut self) {
@@ -169,6 +179,7 @@ impl Script {
 
     /// Changes made outside since then stay. Returns the steps that would bring these back.
     fn revert(&mut self, steps: Vec<Step>) -> Result<Vec<Step>, Refusal> {
+        self.has_displaced = false;
         let revert = |Step { gesture, file, before, after }| {
             let present = self.files.read(&file)?.text.clone();
             let text = diffy::merge(&after, &present, &before)
@@ -194,6 +205,7 @@ impl Script {
                         "{} was changed outside, on lines that you had edited. Undo brings your version back.",
                         file.display()
                     ));
+                    self.has_displaced = true;
                     self.gesture += 2;
                     let (before, after) = (unsaved.text, source.text.clone());
                     self.done.push(Step { gesture: self.gesture - 1, file, before, after });
@@ -221,6 +233,7 @@ impl Script {
             draft.publish().map_err(|cause| failed(&cause))?;
             self.files.unsaved.remove(&file);
         }
+        self.has_displaced = false;
         Ok(())
     }
 }

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     geometry::mesh::Point,
+    profile,
     scene::{instant::Instance, sampling::Sample},
 };
 
@@ -205,7 +206,7 @@ impl<'a> Batcher<'a> {
             chosen.iter().copied().filter(|&index| !(depth_only && scene.material(index).traits.is_liquid)).collect();
         let wanted: Vec<_> =
             chosen.iter().map(|&index| (&scene.instant.instances[index], self.look_of(index, depth_only))).collect();
-        meshes.load(gpu, &wanted);
+        profile::stage("mesh detail", || meshes.load(gpu, &wanted));
         let mut draws = Vec::with_capacity(chosen.len());
         for (&index, (instance, look)) in chosen.iter().zip(wanted) {
             let (placed, mesh) = (&scene.placed[index], meshes.get(instance, look));
@@ -273,7 +274,7 @@ impl<'a> Batcher<'a> {
         let skinning: Vec<&Skinning> = self.skinning.values().collect();
         Buffers {
             instances: gpu.buffer("instances", wgpu::BufferUsages::VERTEX, &rows),
-            skinned: skinning.into_par_iter().map(skin).collect(),
+            skinned: profile::stage("skinning", || skinning.into_par_iter().map(skin).collect()),
         }
     }
 }

@@ -1,72 +1,14 @@
-//! Chooses an adapter, opens it, and turns whatever goes wrong on it into an error.
+//! Opens an adapter, and turns whatever goes wrong on it into an error.
 
 use std::sync::{Arc, OnceLock};
 
 use glam::UVec2;
 use wgpu::util::DeviceExt;
 
-use super::Shaders;
+use super::{Adapter, Shaders};
 use crate::error::{Error, Result};
 
-/// The frame is summed by blending into 32-bit floats.
-const NEEDED: wgpu::Features = wgpu::Features::FLOAT32_BLENDABLE;
-
-const NO_ADAPTER: &str = "no graphics adapter was found. A GPU needs its Vulkan driver; without one, install the \
-    Vulkan loader and Mesa's software driver, lavapipe:\n  \
-    Debian, Ubuntu: sudo apt-get install libvulkan1 mesa-vulkan-drivers\n  \
-    Fedora:         sudo dnf install vulkan-loader mesa-vulkan-drivers\n  \
-    Arch:           sudo pacman -S vulkan-icd-loader vulkan-swrast";
-
-pub struct Adapter(wgpu::Adapter);
-
-impl Adapter {
-    /// The best first: GPUs before software.
-    pub fn all() -> Result<Vec<Self>> {
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        let mut all: Vec<Self> =
-            pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all())).into_iter().map(Self).collect();
-        all.sort_by_key(|adapter| (!adapter.is_usable(), adapter.kind().0));
-        if all.is_empty() { Err(Error::machine(NO_ADAPTER)) } else { Ok(all) }
-    }
-
-    /// The best whose description holds `wanted`, in any letter case.
-    fn choose(wanted: Option<&str>) -> Result<Self> {
-        let mut all = Self::all()?;
-        let wanted = wanted.unwrap_or_default();
-        match all.iter().position(|adapter| adapter.describe().to_lowercase().contains(&wanted.to_lowercase())) {
-            Some(index) => Ok(all.swap_remove(index)),
-            None => {
-                let known: Vec<String> = all.iter().map(Self::describe).collect();
-                Err(Error::input(format!("no adapter matches `{wanted}`; this machine has:\n  {}", known.join("\n  "))))
-            }
-        }
-    }
-
-    pub fn is_usable(&self) -> bool {
-        self.0.features().contains(NEEDED)
-    }
-
-    /// Its rank and its name.
-    fn kind(&self) -> (u8, &'static str) {
-        match self.0.get_info() {
-            info if info.name.starts_with("llvmpipe") => (4, "lavapipe, software"),
-            info => match info.device_type {
-                wgpu::DeviceType::DiscreteGpu => (0, "discrete GPU"),
-                wgpu::DeviceType::IntegratedGpu => (1, "integrated GPU"),
-                wgpu::DeviceType::VirtualGpu => (2, "virtual GPU"),
-                wgpu::DeviceType::Other => (3, "other"),
-                wgpu::DeviceType::Cpu => (5, "software"),
-            },
-        }
-    }
-
-    pub fn describe(&self) -> String {
-        let info = self.0.get_info();
-        let driver = if info.driver_info.is_empty() { info.driver } else { info.driver_info };
-        format!("{} [{}; {:?}; {driver}]", info.name, self.kind().1, info.backend)
-    }
-}
-
+#[derive(Clone)]
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -79,19 +21,7 @@ pub struct Gpu {
 impl Gpu {
     pub fn open(wanted: Option<&str>, shaders: Arc<Shaders>) -> Result<Self> {
         let adapter = Adapter::choose(wanted)?;
-        let description = adapter.describe();
-        if !adapter.is_usable() {
-            return Err(Error::machine(format!(
-                "{description} cannot blend 32-bit floats; see `rushes adapters` for others"
-            )));
-        }
-        let request = wgpu::DeviceDescriptor {
-            required_features: NEEDED | adapter.0.features() & wgpu::Features::POLYGON_MODE_LINE,
-            required_limits: adapter.0.limits(),
-            ..Default::default()
-        };
-        let (device, queue) = pollster::block_on(adapter.0.request_device(&request))
-            .map_err(|cause| Error::machine(format!("cannot open {description}: {cause}")))?;
+        let (description, (device, queue)) = (adapter.describe(), adapter.open()?);
         let failure = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));

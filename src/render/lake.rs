@@ -2,20 +2,21 @@
 
 use super::{
     Renderer,
+    commands::{Commands, Depth},
     light_pass::{Inputs, Layer, Stroke},
     lighting_block::LightingBlock,
     outlooks::Outlook,
     sample::{Drawn, Shared},
-    targets::{Depth, attachment_from, begin_pass, color_attachment},
+    targets::{attachment_from, color_attachment},
     uniforms::Uniforms,
 };
 
 impl Renderer {
     /// While the targets still hold the camera's own surfaces.
-    pub(super) fn cut_ripples(&mut self, encoder: &mut wgpu::CommandEncoder, outlook: &Outlook, camera: &Drawn) {
+    pub(super) fn cut_ripples(&mut self, commands: &mut Commands, outlook: &Outlook, camera: &Drawn) {
         let ripples = self.targets.ripples.sized(&self.gpu, outlook.view.size);
         let mut pass =
-            begin_pass(encoder, "ripples", &[color_attachment(&ripples, true)], &camera.depth, Depth::TestOnly);
+            commands.begin_pass("ripples", &[color_attachment(&ripples, true)], &camera.depth, Depth::TestOnly);
         outlook.view.window.scissor(&mut pass);
         pass.set_bind_group(0, &camera.uniforms, &[camera.block]);
         pass.set_bind_group(1, &camera.inputs, &[]);
@@ -26,8 +27,7 @@ impl Renderer {
     pub(super) fn draw_lake(&mut self, shared: &mut Shared<'_>, outlook: &Outlook, camera: &Drawn) {
         let view = &outlook.view;
         let open = self.targets.stencils[1].sized(&self.gpu, view.size);
-        begin_pass(
-            &mut shared.encoder,
+        shared.commands.begin_pass(
             "open stencil",
             &[attachment_from(&open, Some(wgpu::Color::WHITE))],
             &camera.depth,
@@ -54,8 +54,7 @@ impl Renderer {
             layers: None,
             behind: Some(&image),
         };
-        let mut pass =
-            begin_pass(&mut shared.encoder, "lake", &[color_attachment(&sum, false)], depth, Depth::TestOnly);
+        let mut pass = shared.commands.begin_pass("lake", &[color_attachment(&sum, false)], depth, Depth::TestOnly);
         view.window.scissor(&mut pass);
         pass.set_bind_group(0, &uniforms.upload(gpu, &self.uniforms_layout), &[block]);
         pass.set_bind_group(1, &self.light_pass.bind(gpu, &self.skies, inputs), &[]);

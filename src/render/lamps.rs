@@ -5,12 +5,12 @@ use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, UVec2, Vec3};
 
 use super::{
     batches::{Batch, Batcher},
+    commands::{Commands, Depth},
     device::Gpu,
     mesh_pass::{MeshPass, Output, Resources, ViewBlock},
     meshes::Meshes,
     outlooks::Outlook,
     sample_scene::SampleScene,
-    targets,
     uniforms::Uniforms,
     view::View,
 };
@@ -153,12 +153,12 @@ impl Lamps {
 
     pub fn draw_shadows(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        commands: &mut Commands,
         atlas: &wgpu::TextureView,
         meshes: &mut MeshPass,
         resources: &Resources<'_>,
     ) {
-        let mut pass = targets::begin_pass(encoder, "lamp shadows", &[], atlas, targets::Depth::Clear);
+        let mut pass = commands.begin_pass("lamp shadows", &[], atlas, Depth::Clear);
         for (corner, view, batches) in &self.maps {
             pass.set_viewport(corner.x as f32, corner.y as f32, self.side as f32, self.side as f32, 0.0, 1.0);
             pass.set_scissor_rect(corner.x, corner.y, self.side, self.side);

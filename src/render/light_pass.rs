@@ -92,9 +92,10 @@ pub struct LightPass {
 
 impl LightPass {
     pub fn new(gpu: &Gpu, uniforms: &wgpu::BindGroupLayout) -> Self {
-        use wgpu::TextureSampleType::{Depth, Float, Uint};
+        use wgpu::TextureSampleType::{Float, Uint};
         let plain = Float { filterable: false };
-        let loaded = [Depth, Uint, plain, Depth, Depth, Uint, plain, plain].map(texture_binding);
+        // Depth is bound as plain floats, which is the only way that OpenGL can load it.
+        let loaded = [plain, Uint, plain, plain, plain, Uint, plain, plain].map(texture_binding);
         let inputs_layout = gpu.layout(
             "lighting",
             &[

@@ -1,15 +1,18 @@
-//! Turns instants into pictures. Nothing outside this folder knows wgpu.
+//! Turns instants into pictures. Outside this folder, only the window knows wgpu.
 //!
 //! A frame first finds its indirect light. Each sample then draws its surfaces and adds their light to the frame.
 
+mod adapter;
 mod batches;
 mod cascades;
+mod commands;
 mod culling;
 mod device;
 mod droplets;
 mod lake;
 mod lamps;
 mod light_pass;
+mod light_plan;
 mod lighting_block;
 mod materials;
 mod mesh_pass;
@@ -19,6 +22,7 @@ mod outlooks;
 mod pane_mesh;
 mod passes;
 mod prefilter;
+mod readback;
 mod reflectance;
 mod sample;
 mod sample_scene;
@@ -31,11 +35,12 @@ mod tile_textures;
 mod tiles;
 mod uniforms;
 mod view;
+mod view_passes;
 
 use std::{collections::VecDeque, sync::Arc};
 
+pub use adapter::Adapter;
 use culling::Interest;
-pub use device::Adapter;
 use device::Gpu;
 use glam::Vec4;
 use light_pass::LightPass;
@@ -43,6 +48,7 @@ use materials::Materials;
 use mesh_pass::MeshPass;
 use meshes::Meshes;
 pub use passes::{MATTE_RANKS, Mattes, Pass, Passes};
+use readback::Readback;
 pub use shaders::Shaders;
 use skies::Skies;
 use targets::Targets;
@@ -53,6 +59,7 @@ use crate::{
     bounce::Bounce,
     error::{Error, Result},
     picture::Picture,
+    profile,
     scene::{
         debug::DebugView,
         instant::{Framing, Instant},
@@ -72,6 +79,22 @@ pub struct Counts {
     pub culled: usize,
     /// How many more times the scene was drawn, in mirrors and panes.
     pub reflections: usize,
+}
+
+/// A frame that the adapter may still be drawing, while the next one is prepared.
+pub struct Pending {
+    sum: Readback<Vec4>,
+    samples: u32,
+}
+
+impl Pending {
+    /// The mean of its samples, in nits.
+    pub fn wait(self) -> Result<Picture> {
+        let waited = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.sum.wait()));
+        let mut picture = waited.unwrap_or_else(|_| Err(Error::machine("rendering failed: the driver gave up")))?;
+        picture.pixels.iter_mut().for_each(|sum| *sum /= self.samples as f32);
+        Ok(picture)
+    }
 }
 
 /// It holds only caches and scratch space: nothing from one frame can change the next.
@@ -116,8 +139,7 @@ impl Renderer {
         &self.gpu.description
     }
 
-    /// The mean of the frame's samples, in nits.
-    pub fn render(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<(Picture, Counts)> {
+    pub fn render(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<(Pending, Counts)> {
         let finished = self.render_gradually(framing, instant_of, || true, None::<fn(Picture, u32)>)?;
         Ok(finished.expect("it was wanted to the end"))
     }
@@ -129,7 +151,7 @@ impl Renderer {
         instant_of: impl Fn(&Sample) -> Instant,
         is_wanted: impl Fn() -> bool,
         show: Option<impl Fn(Picture, u32)>,
-    ) -> Result<Option<(Picture, Counts)>> {
+    ) -> Result<Option<(Pending, Counts)>> {
         if framing.size.max_element() > self.gpu.longest_side() {
             return Err(Error::machine(format!(
                 "{} draws at most {} pixels a side",
@@ -158,31 +180,33 @@ impl Renderer {
         instant_of: impl Fn(&Sample) -> Instant,
         is_wanted: impl Fn() -> bool,
         show: Option<impl Fn(Picture, u32)>,
-    ) -> Result<Option<(Picture, Counts)>> {
+    ) -> Result<Option<(Pending, Counts)>> {
         let mut in_flight = VecDeque::new();
         let mut counts = Counts::default();
-        let [mut middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(&instant_of);
+        let instant_of = |sample: &Sample| profile::stage("scene", || instant_of(sample));
+        let [mut middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(instant_of);
         if !middle.crowds.is_empty() {
             // Bounce light keeps its work between frames only if it is given the same still things in each.
             let keeps_still = middle.crowds.iter().map(|crowd| crowd.count).sum::<usize>() <= MOST_KEPT_STILL;
             let interest = Interest::new(&middle, framing, &Sample::CENTRE);
             middle.muster(false, |sphere, moves| !moves && keeps_still || interest.holds(sphere));
         }
-        let sheets = self.make_sheets(framing, &middle, &last)?;
+        let sheets = profile::stage("bounce light", || self.make_sheets(framing, &middle, &last))?;
         drop((middle, last));
         for sample in sampling::samples(framing.samples) {
             if !is_wanted() {
                 return Ok(None);
             }
             if let Some(show) = show.as_ref().filter(|_| sample.index.is_power_of_two()) {
-                show(self.mean_of(framing, sample.index)?, sample.index);
+                show(self.mean_of(framing, sample.index)?.wait()?, sample.index);
             }
             let instant = mustered(instant_of(&sample), framing, &sample);
-            let (commands, seen) = self.draw_sample(framing, &instant, &sample, &sheets);
+            let (submission, seen) =
+                profile::stage("cull and record", || self.draw_sample(framing, &instant, &sample, &sheets));
             if sample.index == framing.samples / 2 {
                 counts = seen;
             }
-            in_flight.push_back(self.gpu.queue.submit([commands]));
+            in_flight.push_back(submission);
             if in_flight.len() > SAMPLES_IN_FLIGHT {
                 self.gpu.wait(in_flight.pop_front())?;
             }
@@ -194,17 +218,15 @@ impl Renderer {
         Ok(Some((picture, counts)))
     }
 
-    fn mean_of(&mut self, framing: &Framing, samples: u32) -> Result<Picture> {
-        let mut picture = targets::read_back::<Vec4>(&self.gpu, &self.targets.sum.sized(&self.gpu, framing.size))?;
-        picture.pixels.iter_mut().for_each(|sum| *sum /= samples as f32);
-        Ok(picture)
+    fn mean_of(&mut self, framing: &Framing, samples: u32) -> Result<Pending> {
+        Ok(Pending { sum: Readback::start(&self.gpu, &self.targets.sum.sized(&self.gpu, framing.size))?, samples })
     }
 }
 
 fn mustered(mut instant: Instant, framing: &Framing, sample: &Sample) -> Instant {
     if !instant.crowds.is_empty() {
         let interest = Interest::new(&instant, framing, sample);
-        instant.muster(!framing.culling, |sphere, _| interest.holds(sphere));
+        profile::stage("crowds", || instant.muster(!framing.culling, |sphere, _| interest.holds(sphere)));
     }
     instant
 }
@@ -228,7 +250,7 @@ mod tests {
                 }
                 film.viewing().instant(0, sample)
             });
-            assert_eq!(outcome.err().map(|error| error.exit_status()), Some(3));
+            assert_eq!(outcome.and_then(|(pending, _)| pending.wait()).err().map(|error| error.exit_status()), Some(3));
         }
     }
 }

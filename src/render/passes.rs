@@ -8,11 +8,13 @@ use indexmap::IndexSet;
 use super::{
     Renderer,
     batches::Batcher,
+    commands::{Commands, Depth},
     culling::Interest,
     mesh_pass::{Output, Resources, ViewBlock},
     mustered,
+    readback::read_back,
     sample_scene::SampleScene,
-    targets::{Depth, begin_pass, color_attachment, read_back},
+    targets::color_attachment,
     uniforms::Uniforms,
     view::View,
 };
@@ -167,9 +169,8 @@ impl Renderer {
         let [data, normals, depth] =
             [&mut self.targets.surfaces, &mut self.targets.emission, &mut self.targets.depths[0]]
                 .map(|target| target.sized(gpu, framing.size));
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut pass = begin_pass(
-            &mut encoder,
+        let mut commands = Commands::new(gpu, "uploads");
+        let mut pass = commands.begin_pass(
             "data",
             &[color_attachment(&data, true), color_attachment(&normals, true)],
             &depth,
@@ -177,7 +178,7 @@ impl Renderer {
         );
         self.mesh_pass.draw(&mut pass, &resources, Output::Data, view_block, &batches);
         drop(pass);
-        gpu.queue.submit([encoder.finish()]);
+        commands.submit();
         Ok((
             read_back(gpu, &data)?,
             batcher.into_rows().into_iter().map(|drawable| scene.label(drawable).clone()).collect(),

@@ -1,24 +1,23 @@
-//! Draws one sample: the lamps' shadows, and then each view's surfaces, glass, sun shadows and light.
+//! Draws one sample: for each of its views, decides what is seen and which passes and targets that needs.
 
 use glam::UVec2;
 
 use super::{
     Counts, Renderer,
     batches::{Batch, Batcher},
-    cascades,
+    commands::{Commands, Depth},
     droplets::DropletBuffer,
     lamps::Lamps,
     light_pass::{Inputs, Layer, Stroke},
-    lighting_block::{LAMPS_A_PASS, LightingBlock},
-    mesh_pass::{Output, Resources, Surfacing, ViewBlock},
+    mesh_pass::{Resources, Surfacing, ViewBlock},
     outlooks::{Outlook, outlooks},
     pane_mesh::PaneMesh,
     sample_scene::SampleScene,
     sheets::Sheets,
-    sunlight::{ShadowDraws, Sunlight},
-    targets::{Depth, attachment_from, begin_pass, color_attachment},
+    targets::color_attachment,
     uniforms::Uniforms,
-    view::{View, Window},
+    view::View,
+    view_passes::ViewPasses,
 };
 use crate::scene::{
     debug::DebugView,
@@ -31,13 +30,13 @@ const BEHIND_MARGIN: f64 = 0.1;
 
 /// What the views of one sample share.
 pub(super) struct Shared<'a> {
-    framing: &'a Framing,
-    instant: &'a Instant,
-    sample: &'a Sample,
-    sheets: &'a Sheets,
-    outlooks: &'a [Outlook],
-    lamps: Lamps,
-    pub encoder: wgpu::CommandEncoder,
+    pub framing: &'a Framing,
+    pub instant: &'a Instant,
+    pub sample: &'a Sample,
+    pub sheets: &'a Sheets,
+    pub outlooks: &'a [Outlook],
+    pub lamps: Lamps,
+    pub commands: Commands,
 }
 
 /// What a view leaves for cutting the stencils of the views within it.
@@ -51,13 +50,6 @@ pub(super) struct Drawn {
     counts: Counts,
 }
 
-/// One pass of light over a view: at most one sun, and a few lamps.
-struct LightDraw {
-    block: u32,
-    layer: Layer,
-    sun: Option<(Sunlight, Vec<ShadowDraws>)>,
-}
-
 impl Renderer {
     pub(super) fn draw_sample(
         &mut self,
@@ -65,38 +57,33 @@ impl Renderer {
         instant: &Instant,
         sample: &Sample,
         sheets: &Sheets,
-    ) -> (wgpu::CommandBuffer, Counts) {
+    ) -> (wgpu::SubmissionIndex, Counts) {
         let outlooks = &outlooks(View::new(&instant.camera, framing.size, sample), instant, framing.mirror_depth);
         let lamps = Lamps::new(&instant.lamps, framing, sample, self.gpu.longest_side());
-        let encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let mut shared = Shared { framing, instant, sample, sheets, outlooks, lamps, encoder };
+        let commands = Commands::new(&self.gpu, "uploads");
+        let mut shared = Shared { framing, instant, sample, sheets, outlooks, lamps, commands };
         let mut lineage: Vec<Drawn> = Vec::new();
         let in_lake = outlooks.last().filter(|outlook| outlook.lake.is_some());
         for outlook in outlooks.iter().filter(|outlook| outlook.lake.is_none()) {
             lineage.truncate(outlook.path.len());
-            let stencil = lineage.last().map(|parent| self.cut_stencil(&mut shared.encoder, outlook, parent));
+            let stencil = lineage.last().map(|parent| self.cut_stencil(&mut shared.commands, outlook, parent));
             lineage.push(self.draw_view(&mut shared, outlook, stencil.as_ref()));
             if let ([camera], Some(in_lake)) = (&lineage[..], in_lake)
                 && camera.layer.has_lake
             {
-                self.cut_ripples(&mut shared.encoder, in_lake, camera);
+                self.cut_ripples(&mut shared.commands, in_lake, camera);
             }
         }
         if let Some(in_lake) = in_lake.filter(|_| lineage[0].layer.has_lake) {
             self.draw_lake(&mut shared, in_lake, &lineage[0]);
         }
-        (shared.encoder.finish(), lineage[0].counts)
+        (shared.commands.submit(), lineage[0].counts)
     }
 
-    fn cut_stencil(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        outlook: &Outlook,
-        parent: &Drawn,
-    ) -> wgpu::TextureView {
+    fn cut_stencil(&mut self, commands: &mut Commands, outlook: &Outlook, parent: &Drawn) -> wgpu::TextureView {
         let stencil = self.targets.stencils[outlook.path.len()].sized(&self.gpu, outlook.view.size);
         let mut pass =
-            begin_pass(encoder, "stencil", &[color_attachment(&stencil, true)], &parent.depth, Depth::TestOnly);
+            commands.begin_pass("stencil", &[color_attachment(&stencil, true)], &parent.depth, Depth::TestOnly);
         if let Some(panes) = &parent.panes {
             outlook.view.window.scissor(&mut pass);
             pass.set_bind_group(0, &parent.uniforms, &[parent.block]);
@@ -158,7 +145,6 @@ impl Renderer {
             })
         };
         let panes = PaneMesh::new(&self.gpu, outlook, &instant.panes, is_mirrored);
-        let has_shards = panes.as_ref().is_some_and(|panes| panes.has_shards);
         let droplets =
             DropletBuffer::new(&self.gpu, view, &instant.droplets).filter(|_| instant.lake_around_camera().is_none());
         let has_liquid = seen().any(|(_, material)| material.traits.is_liquid);
@@ -185,7 +171,7 @@ impl Renderer {
         };
         let lights = self.plan_lights(shared, (outlook, &scene), &mut batcher, &mut uniforms, (layer, behind_window));
 
-        let (gpu, encoder, targets) = (&self.gpu, &mut shared.encoder, &mut self.targets);
+        let (gpu, commands, targets) = (&self.gpu, &mut shared.commands, &mut self.targets);
         let (uniforms, buffers) = (uniforms.upload(gpu, &self.uniforms_layout), batcher.upload(gpu));
         let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: None };
         let sum = if outlook.lake.is_some() { &mut targets.lake } else { &mut targets.sum };
@@ -219,169 +205,43 @@ impl Renderer {
         );
 
         if !is_reflected && !shared.lamps.is_empty() {
-            shared.lamps.draw_shadows(encoder, &lamp_shadows, &mut self.mesh_pass, &resources);
+            shared.lamps.draw_shadows(commands, &lamp_shadows, &mut self.mesh_pass, &resources);
         }
-        // Only pixels that a surface covers are read, so these need no clearing.
-        let attachments =
-            [Some(&surfaces), emission.as_ref(), layers.as_ref()].map(|target| color_attachment(target?, false));
-        let shows_levels = framing.debug.has(DebugView::Levels);
+        let mut passes = ViewPasses {
+            commands,
+            mesh_pass: &mut self.mesh_pass,
+            light_pass: &mut self.light_pass,
+            resources: &resources,
+            view,
+            depth: &depth,
+            sun_shadows: &sun_shadows,
+            lights: &lights,
+            panes: panes.as_ref(),
+            droplets: droplets.as_ref(),
+        };
         let surfacing = Surfacing {
             emission: layer.has_emission,
             layers: layer.has_layers,
             is_reflected,
             is_wire: false,
-            shows_levels,
+            shows_levels: framing.debug.has(DebugView::Levels),
         };
-        let draw_surfaces =
-            |encoder: &mut wgpu::CommandEncoder, meshes: &mut super::MeshPass, usage: Depth, batches: &[Batch]| {
-                let mut pass = begin_pass(encoder, "surfaces", &attachments, &depth, usage);
-                view.window.scissor(&mut pass);
-                meshes.draw(&mut pass, &resources, Output::Surfaces(surfacing), view_block, batches);
-                if framing.debug.has(DebugView::Wireframe) {
-                    meshes.draw(
-                        &mut pass,
-                        &resources,
-                        Output::Surfaces(Surfacing { is_wire: true, ..surfacing }),
-                        wire_block,
-                        batches,
-                    );
-                }
-            };
-        draw_surfaces(encoder, &mut self.mesh_pass, Depth::Clear, &opaque);
+        let blocks = (view_block, framing.debug.has(DebugView::Wireframe).then_some(wire_block));
+        let surface_targets = [Some(&surfaces), emission.as_ref(), layers.as_ref()];
+        passes.surfaces(surface_targets, Depth::Clear, surfacing, blocks, &opaque);
         if let Some(behind) = &behind {
-            let inputs = self.light_pass.bind(gpu, &self.skies, before_glass);
-            for LightDraw { block, layer, sun } in &lights {
-                if let Some((sun, draws)) = sun {
-                    sun.draw_shadows(encoder, &sun_shadows, &mut self.mesh_pass, &resources, draws);
-                }
-                let mut pass =
-                    begin_pass(encoder, "behind", &[color_attachment(behind, layer.is_first)], &depth, Depth::TestOnly);
-                behind_window.scissor(&mut pass);
-                pass.set_bind_group(0, &uniforms, &[*block]);
-                pass.set_bind_group(1, &inputs, &[]);
-                let layer = Layer {
-                    is_behind: true,
-                    has_liquid: false,
-                    has_lake: false,
-                    is_submerged: false,
-                    has_clear: false,
-                    has_fog: false,
-                    has_glass: false,
-                    hides_sky: false,
-                    ..*layer
-                };
-                for stroke in [Stroke::LightSurface].into_iter().chain(layer.is_first.then_some(Stroke::ShowSky)) {
-                    self.light_pass.choose(gpu, &mut pass, stroke, layer);
-                    pass.draw(0..3, 0..1);
-                }
-            }
-            draw_surfaces(encoder, &mut self.mesh_pass, Depth::Keep, &clear);
+            passes.behind(behind, behind_window, &passes.light_pass.bind(gpu, &self.skies, before_glass));
+            passes.surfaces(surface_targets, Depth::Keep, surfacing, blocks, &clear);
         }
-
-        if let Some(target) = &transmittance {
-            let mut pass = begin_pass(
-                encoder,
-                "glass",
-                &[attachment_from(target, Some(wgpu::Color::WHITE))],
-                &depth,
-                Depth::TestOnly,
-            );
-            view.window.scissor(&mut pass);
-            pass.set_bind_group(0, &uniforms, &[lights[0].block]);
-            pass.set_bind_group(1, &self.light_pass.bind(gpu, &self.skies, before_glass), &[]);
-            if let Some(panes) = &panes {
-                pass.set_vertex_buffer(0, panes.corners.slice(..));
-                self.light_pass.choose(gpu, &mut pass, Stroke::LetThrough, layer);
-                pass.draw(0..panes.count, 0..1);
-            }
-            if let Some(droplets) = &droplets {
-                self.light_pass.choose(gpu, &mut pass, Stroke::LetByDroplet, layer);
-                droplets.draw(&mut pass);
-            }
+        if let Some(transmittance) = &transmittance {
+            passes.glass(transmittance, layer, &passes.light_pass.bind(gpu, &self.skies, before_glass));
         }
-        for LightDraw { block, layer, sun } in &lights {
-            // One sun's maps are still there from the view behind.
-            if let Some((sun, draws)) = sun.as_ref().filter(|_| behind.is_none() || instant.suns.len() > 1) {
-                sun.draw_shadows(encoder, &sun_shadows, &mut self.mesh_pass, &resources, draws);
-            }
-            let starts_frame = layer.is_first && (sample.index == 0 && !is_reflected || outlook.lake.is_some());
-            let mut pass =
-                begin_pass(encoder, "light", &[color_attachment(&sum, starts_frame)], &depth, Depth::TestOnly);
-            view.window.scissor(&mut pass);
-            pass.set_bind_group(0, &uniforms, &[*block]);
-            pass.set_bind_group(1, &inputs, &[]);
-            let has_sky =
-                layer.has_fog || layer.is_submerged || layer.is_first && (!layer.hides_sky || layer.has_glass);
-            for stroke in [Stroke::LightSurface].into_iter().chain(has_sky.then_some(Stroke::ShowSky)) {
-                self.light_pass.choose(gpu, &mut pass, stroke, *layer);
-                pass.draw(0..3, 0..1);
-            }
-            if let Some(droplets) = &droplets {
-                self.light_pass.choose(gpu, &mut pass, Stroke::LightDroplet, *layer);
-                droplets.draw(&mut pass);
-            }
-            if let Some(panes) = panes.as_ref().filter(|_| has_shards) {
-                pass.set_vertex_buffer(0, panes.corners.slice(..));
-                self.light_pass.choose(gpu, &mut pass, Stroke::LightShard, *layer);
-                pass.draw(0..panes.count, 0..1);
-            }
-        }
+        // One sun's maps are still there from the view behind.
+        let has_shadows = behind.is_some() && instant.suns.len() <= 1;
+        passes.light(&sum, sample.index == 0 && !is_reflected || outlook.lake.is_some(), has_shadows, &inputs);
         let drawn = drawn.iter().filter(|&&index| scene.tile(index).is_none()).count();
         let counts =
             Counts { drawn, culled: instant.instances.len() + instant.culled - drawn, reflections: outlooks.len() - 1 };
         Drawn { uniforms, inputs, block: lights[0].block, layer, depth, panes, counts }
-    }
-
-    /// There is always at least one.
-    fn plan_lights(
-        &mut self,
-        &Shared { framing, instant, sample, sheets, outlooks, ref lamps, .. }: &Shared<'_>,
-        (outlook, scene): (&Outlook, &SampleScene<'_>),
-        batcher: &mut Batcher<'_>,
-        uniforms: &mut Uniforms,
-        (first, behind_window): (Layer, Window),
-    ) -> Vec<LightDraw> {
-        let (gpu, view) = (&self.gpu, &outlook.view);
-        let sheet = sheets.of(outlook).map_or(bytemuck::Zeroable::zeroed(), |sheet| sheet.block(view, sample));
-        let sky = self.skies.prepare(gpu, &instant.sky, sample.choice[2]);
-        let unlit = LightingBlock::new(view, (instant, sample), sky, (sheets, sheet), lamps).with_behind(behind_window);
-        let unlit =
-            unlit.with_lake(instant.lake_around_camera().or(outlooks.last().and_then(|last| last.lake.as_ref())), view);
-        let fills_air = (first.has_fog || first.has_glass) && instant.fills_air();
-        let shadowed =
-            cascades::Scene { view, placed: &scene.placed, floor: scene.floor().filter(|_| !fills_air), fills_air };
-        let (lamps, plain) = (lamps.blocks(view.eye), ViewBlock::new(view, sample, framing.samples));
-        let plan = |index: usize| {
-            let sun = instant.suns.get(index).map(|sun| {
-                let sun = Sunlight::new(sun, &shadowed, sample, framing.samples, gpu.longest_side());
-                let draws = sun.maps().map(|cascade| {
-                    let casters = scene.choose(framing.culling, |index| cascade.casters.binary_search(&index).is_ok());
-                    let batches =
-                        batcher.batch_for_shadow(gpu, &mut self.meshes, &casters, cascade.texel, sun.direction);
-                    (uniforms.push(&plain.through(sun.cascades.clip_from_eye(cascade))), batches)
-                });
-                let draws: Vec<ShadowDraws> = draws.collect();
-                (sun, draws)
-            });
-            let lamps = lamps.chunks(LAMPS_A_PASS).nth(index).unwrap_or_default();
-            let block = sun.as_ref().map_or(unlit, |(sun, _)| unlit.with_sun(sun, view, sample)).with_lamps(lamps);
-            let later = Layer {
-                is_first: false,
-                has_panorama: false,
-                has_backdrop: false,
-                has_emission: false,
-                has_sheet: false,
-                ..first
-            };
-            let layer = Layer {
-                has_sun: sun.is_some(),
-                softens: sun.as_ref().is_some_and(|(sun, _)| sun.spread > 0.0),
-                lamps: lamps.len() as u8,
-                lamps_soften: lamps.iter().any(|lamp| lamp.softens()),
-                ..if index == 0 { first } else { later }
-            };
-            LightDraw { block: uniforms.push(&block), layer, sun }
-        };
-        (0..instant.suns.len().max(lamps.len().div_ceil(LAMPS_A_PASS)).max(1)).map(plan).collect()
     }
 }

@@ -9,7 +9,10 @@ use super::{
     uniforms::Uniforms,
     view::{Placed, View},
 };
-use crate::scene::{instant::Instant, material::Material, sampling::Sample};
+use crate::{
+    profile,
+    scene::{instant::Instant, material::Material, sampling::Sample},
+};
 
 /// Its drawables are numbered with the instant's instances first, and the tiles after.
 pub struct SampleScene<'a> {
@@ -33,13 +36,8 @@ impl<'a> SampleScene<'a> {
         let mut drawn = Vec::new();
         for (index, field) in instant.fields.iter().enumerate() {
             let material = Material { normal_scale: field.exaggeration as f32, ..field.material.clone() };
-            drawn.extend(tiles.choose(
-                gpu,
-                (index, field),
-                &materials.bind(gpu, &[material], uniforms)[0],
-                frozen.as_ref().unwrap_or(&view),
-                sample,
-            ));
+            let (material, view) = (&materials.bind(gpu, &[material], uniforms)[0], frozen.as_ref().unwrap_or(&view));
+            drawn.extend(profile::stage("terrain tiles", || tiles.choose(gpu, (index, field), material, view, sample)));
         }
         let mut scene = Self {
             instant,

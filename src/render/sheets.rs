@@ -11,11 +11,13 @@ use half::f16;
 use super::{
     Renderer,
     batches::Batcher,
+    commands::{Commands, Depth},
     mesh_pass::{Output, Resources, Surfacing, ViewBlock},
     octahedral,
     outlooks::{Outlook, outlooks},
+    readback::read_back,
     sample_scene::SampleScene,
-    targets::{Depth, begin_pass, color_attachment, read_back},
+    targets::color_attachment,
     uniforms::Uniforms,
     view::{View, Window},
 };
@@ -206,15 +208,15 @@ impl Renderer {
         let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: None };
         let [surfaces, depth] =
             [&mut self.targets.sheet_surfaces, &mut self.targets.sheet_depth].map(|target| target.sized(gpu, whole));
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut commands = Commands::new(gpu, "uploads");
         let mut pass =
-            begin_pass(&mut encoder, "sheet", &[color_attachment(&surfaces, false), None, None], &depth, Depth::Clear);
+            commands.begin_pass("sheet", &[color_attachment(&surfaces, false), None, None], &depth, Depth::Clear);
         pass.set_viewport(0.0, 0.0, size.x as f32, size.y as f32, 0.0, 1.0);
         window.scissor(&mut pass);
         let output = Output::Surfaces(Surfacing { is_reflected: view.mirror.is_some(), ..Surfacing::default() });
         self.mesh_pass.draw(&mut pass, &resources, output, view_block, &batches);
         drop(pass);
-        gpu.queue.submit([encoder.finish()]);
+        commands.submit();
         Ok(Points { size, window, packed: read_back(gpu, &surfaces)?, depths: read_back(gpu, &depth)? })
     }
 }

@@ -8,6 +8,7 @@ use super::{device::Gpu, prefilter};
 use crate::{
     digest::Digest,
     picture::Grid,
+    profile,
     scene::{
         instant::{Dome, Sky},
         panorama::Panorama,
@@ -69,9 +70,9 @@ impl Skies {
     }
 
     pub fn prepare(&mut self, gpu: &Gpu, sky: &Sky, choice: f64) -> SkyBlock {
-        let light_tint = self
-            .light
-            .follow(&sky.light, |panorama| SkyTexture::new(gpu, Some(panorama.digest), &prefilter::atlas(panorama)));
+        let light_tint = self.light.follow(&sky.light, |panorama| {
+            SkyTexture::new(gpu, Some(panorama.digest), &profile::stage("sky", || prefilter::atlas(panorama)))
+        });
         let backdrop_tint = self.backdrop.follow(&sky.backdrop, |Panorama { digest, radiance }| {
             match radiance.size.min(UVec2::splat(gpu.longest_side())) {
                 size if size == radiance.size => SkyTexture::new(gpu, Some(*digest), radiance),

@@ -6,8 +6,8 @@ use glam::{DVec3, UVec2, Vec3, Vec3Swizzles};
 use super::{
     batches::Batch,
     cascades::{Cascade, Cascades, MOST_CASCADES, Scene},
+    commands::{Commands, Depth},
     mesh_pass::{MeshPass, Output, Resources},
-    targets,
     view::View,
 };
 use crate::scene::{instant::Sun, sampling::Sample};
@@ -79,13 +79,13 @@ impl Sunlight {
 
     pub fn draw_shadows(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        commands: &mut Commands,
         atlas: &wgpu::TextureView,
         meshes: &mut MeshPass,
         resources: &Resources<'_>,
         draws: &[ShadowDraws],
     ) {
-        let mut pass = targets::begin_pass(encoder, "shadows", &[], atlas, targets::Depth::Clear);
+        let mut pass = commands.begin_pass("shadows", &[], atlas, Depth::Clear);
         for (Cascade { corner, size, .. }, (view, batches)) in self.maps().zip(draws) {
             pass.set_viewport(corner.x as f32, corner.y as f32, size.x as f32, size.y as f32, 0.0, 1.0);
             pass.set_scissor_rect(corner.x, corner.y, size.x, size.y);

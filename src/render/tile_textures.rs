@@ -5,6 +5,7 @@ use glam::{Vec3, Vec4};
 use wgpu::BindingResource::{Sampler, TextureView};
 
 use super::{
+    commands::Commands,
     device::{FILTERED, Gpu},
     materials,
 };
@@ -86,8 +87,8 @@ impl TilePainter {
             .map(|&tile| Texels::new(&field.land, tile))
             .map(|texels| [&texels.relief, &texels.paint].map(upload))
             .collect();
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_compute_pass(&Default::default());
+        let mut commands = Commands::new(gpu, "terrain colours");
+        let mut pass = commands.encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.pipeline);
         let color = |[(relief, size), (paint, _)]: &[(wgpu::TextureView, glam::UVec2); 2]| {
             let colors = gpu.blank("tile colours", *size, COLORS, wgpu::TextureUsages::STORAGE_BINDING);
@@ -110,7 +111,7 @@ impl TilePainter {
         };
         let groups = inputs.iter().map(color).collect();
         drop(pass);
-        gpu.queue.submit([encoder.finish()]);
+        commands.submit();
         groups
     }
 }

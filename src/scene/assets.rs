@@ -51,6 +51,7 @@ impl Assets {
 
     pub fn drop_unused(&mut self) {
         self.kept.retain(|_, kept| kept.is_used);
+        self.shapes.retain(|_, mesh| Arc::strong_count(mesh) > 1);
     }
 
     /// As they were when they were read.

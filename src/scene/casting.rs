@@ -49,7 +49,7 @@ pub fn cue(
         None => rig.clone(),
     };
     let mut clip = choose(table, &source.model, problems)?.clone();
-    let (from, to) = (table.from, table.to.unwrap_or(clip.duration));
+    let (from, to) = (table.from, table.to.map_or(clip.duration, |to| to.min(clip.duration)));
     if from > to {
         problems
             .error(table.place.near("from"), format!("the clip would begin at {from} s, after its end at {to:.3} s"));
@@ -63,8 +63,7 @@ pub fn cue(
                 source.body(&file.span, "the file's skeleton", problems),
                 rig.body(&file.span, "the object's model", problems),
             );
-            let span = [from, to].map(|time| time.min(clip.duration));
-            Some(retarget::retarget(&clip, span, theirs?, !source.model.has_meshes(), ours?))
+            Some(retarget::retarget(&clip, [from, to], theirs?, !source.model.has_meshes(), ours?))
         })?);
     }
 

@@ -32,6 +32,9 @@ fn troupe_count(grid: &GridTable) -> usize {
 impl Stage<'_> {
     /// A thing and all below it. A grid draws its own children.
     pub(super) fn draw_tree(&mut self, thing: usize, instant: &mut Instant) {
+        if self.posed == Some(thing) {
+            return;
+        }
         self.draw(thing, instant);
         if self.graph.grid(thing).is_none() {
             self.graph.things[thing].children.iter().for_each(|&child| self.draw_tree(child, instant));

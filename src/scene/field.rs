@@ -61,7 +61,8 @@ impl HeightField {
     pub fn bounds(&self) -> Bounds {
         let (half, heights) = (self.size() / 2.0, &self.land.heights);
         let min = DVec3::new(self.position.x - half.x, self.floor(), self.position.z - half.y);
-        let relief = f64::from(heights.highest - heights.lowest) * self.exaggeration;
+        let margin = self.land.spacing.max_element();
+        let relief = (f64::from(heights.highest - heights.lowest) + 2.0 * margin) * self.exaggeration;
         Bounds { min, max: min + DVec3::new(2.0 * half.x, relief, 2.0 * half.y) }
     }
 

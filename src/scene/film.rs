@@ -33,6 +33,9 @@ use crate::{
 pub const MOST_FRAMES: u128 = 10_000_000;
 const MOST_PIXELS: u32 = 1 << 27;
 
+/// Seconds of scene time. Each is stepped through.
+const LONGEST_SIMULATION: f64 = 86_400.0;
+
 pub struct Film {
     pub framing: Framing,
     pub rate: FrameRate,
@@ -133,6 +136,14 @@ impl Film {
             problems,
         );
         let felt = felt.map(|tables| assets.contents.clone().update(tables.as_bytes()).finalize());
+
+        let scene_seconds = clocks.scene_time(duration);
+        if film.duration.is_some() && scene_seconds > LONGEST_SIMULATION && graph.simulations().next().is_some() {
+            let message = format!(
+                "the scene runs for {scene_seconds:.0} s, and the limit with a simulation is {LONGEST_SIMULATION}"
+            );
+            problems.error(film.place.near("duration"), message);
+        }
 
         let mut events: Vec<(&Span, String, f64)> = Vec::new();
         events.extend(

@@ -206,6 +206,24 @@ impl Graph {
         graph
     }
 
+    /// Whether something moves within what a thing draws, which for a grid or a copy is a whole subtree.
+    pub fn draws_motion(&self, thing: usize) -> bool {
+        self.object(thing).is_some_and(|object| {
+            object.is_animated()
+                || object.original.is_some_and(|original| self.subtree_moves(original))
+                || self.grid(thing).is_some()
+                    && self.things[thing].children.iter().any(|&child| self.subtree_moves(child))
+        })
+    }
+
+    fn subtree_moves(&self, thing: usize) -> bool {
+        let Thing { moves, children, .. } = &self.things[thing];
+        let object = self.object(thing);
+        *moves
+            || object.is_some_and(|object| object.is_animated() || object.original.is_some())
+            || children.iter().any(|&child| self.subtree_moves(child))
+    }
+
     pub fn object(&self, thing: usize) -> Option<&Object> {
         match &self.things[thing].kind {
             Kind::Object(object) => Some(object),

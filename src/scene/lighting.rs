@@ -64,6 +64,9 @@ impl Lighting {
             (file, None) => assets.panorama(file.as_ref()?, problems),
         });
         let (mut light, mut spot) = (backdrop.clone(), (DVec3::Y, Vec3::ZERO));
+        if let Some(second) = suns.iter().filter(|sun| sun.from_sky).nth(1) {
+            problems.error(second.place.near("from_sky"), "only one sun can be taken from the sky");
+        }
         if let Some(sun) = suns.iter().find(|sun| sun.from_sky) {
             if let Some(found) = backdrop.as_deref().map(Panorama::brightest_spot) {
                 (light, spot) =

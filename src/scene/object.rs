@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
+use glam::{DAffine3, DVec2, Vec3, Vec4};
 
 use super::{
     actor::{Actor, Placed},
@@ -145,10 +145,8 @@ impl Object {
 
     /// Whether any part of it may move within it.
     pub fn is_animated(&self) -> bool {
-        let has_copies = self.original.is_some() || self.table.grid.is_some();
         self.size.varies()
             || self.table.depth.varies()
-            || has_copies
             || self.actor().is_some_and(|actor| actor.animated.contains(&true))
     }
 
@@ -199,7 +197,7 @@ impl Object {
                     material.color = if style.texture.is_some() { Vec4::ONE } else { material.color };
                     material = style.apply(material, now);
                 }
-                let caps = || Deform::new(capsule_joints(size.as_vec3().max(Vec3::splat(1e-9))).into(), Vec::new());
+                let caps = || Deform::new(capsule_joints(size.as_vec3()).into(), Vec::new());
                 instant.instances.push(Instance {
                     label: self.label.clone(),
                     mesh: mesh.clone(),

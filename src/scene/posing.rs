@@ -12,6 +12,7 @@ use crate::{
         transform::looking_along,
     },
     diagnostic::Diagnostics,
+    geometry::bounds::Bounds,
     timeline::tables::{LookTable, ObjectTable, ReachTable},
 };
 
@@ -118,7 +119,12 @@ impl Posing {
             return;
         }
         if let Some((body, things)) = &self.ground {
-            let ground = stage.ground_of(things);
+            let around = |[thigh, _, foot]: [usize; 3]| {
+                let leg = self.rest[thigh].translation.distance(self.rest[foot].translation);
+                Bounds::around([pose.position(foot).with_y(0.0)]).grown(2.0 * leg)
+            };
+            let near = around(body.legs[0]).union(around(body.legs[1])).transformed(world_from_model);
+            let ground = stage.ground_of(things, near);
             self.stand(pose, body, &|point: DVec3, reach: f64| {
                 let (at, reach) = (world_from_model.transform_point3(point), reach * world_from_model.y_axis.length());
                 ground.height_near(at, reach).map(|height| model_from_world.transform_point3(at.with_y(height)).y)

@@ -43,9 +43,8 @@ impl Rig {
     /// By its own name, or else as a part of the body. An error is a suggestion.
     pub fn find(&self, name: &str) -> Result<usize, String> {
         let found = self.model.skeleton.find(name).or_else(|| Some(self.roles().find(|(role, _)| *role == name)?.1));
-        let names: indexmap::IndexSet<&str> =
-            self.model.skeleton.names().chain(self.roles().map(|(role, _)| role as &str)).collect();
-        found.ok_or_else(|| suggest(name, names))
+        let names = self.model.skeleton.names().chain(self.roles().map(|(role, _)| role as &str));
+        found.ok_or_else(|| suggest(name, names.collect::<indexmap::IndexSet<&str>>()))
     }
 
     pub fn resolve(&self, name: &Text, problems: &mut Diagnostics) -> Option<usize> {

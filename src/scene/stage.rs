@@ -31,6 +31,8 @@ pub struct Stage<'a> {
     solves: bool,
     /// Whether glass is drawn as a solid for simulations to hit.
     for_solids: bool,
+    /// The figure being posed, which is no part of its own ground.
+    pub(super) posed: Option<usize>,
 }
 
 /// The top of a subtree that is being copied.
@@ -54,6 +56,7 @@ impl<'a> Stage<'a> {
             root: None,
             solves: true,
             for_solids: false,
+            posed: None,
         }
     }
 
@@ -115,20 +118,24 @@ impl<'a> Stage<'a> {
         if !self.poses.contains_key(&thing) {
             let mut pose = actor.pose(&object.mix(self.now), self.now);
             if let Some(posing) = object.posing.as_ref().filter(|_| self.solves) {
-                posing.solve(&mut pose, &self.place(thing).0, &mut Self { solves: false, ..self.at(self.now) });
+                posing.solve(
+                    &mut pose,
+                    &self.place(thing).0,
+                    &mut Self { solves: false, posed: Some(thing), ..self.at(self.now) },
+                );
             }
             self.poses.insert(thing, pose.matrices().into());
         }
         self.poses[&thing].clone()
     }
 
-    /// Of some things, and all below them.
-    pub(super) fn ground_of(&mut self, things: &[usize]) -> Ground {
+    /// Of some things, and all below them, as far as it lies within `near`.
+    pub(super) fn ground_of(&mut self, things: &[usize], near: Bounds) -> Ground {
         let (mut drawn, mut stage) = (Instant::default(), Self { for_solids: true, ..self.at(self.now) });
         things.iter().for_each(|&thing| stage.draw_tree(thing, &mut drawn));
-        drawn.muster(false, |_, _| true);
+        drawn.muster(false, |sphere, _| !sphere.bounds().intersection(near).is_empty());
         let fields = things.iter().filter_map(|&thing| self.graph.terrain(thing)?.draw(self.now)).collect();
-        Ground { fields, solids: drawn.instances }
+        Ground::new(fields, &drawn.instances, near)
     }
 
     /// Around all that a thing and its children draw.
@@ -261,8 +268,7 @@ impl Surroundings for Stage<'_> {
 
     fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<(SolidKey, Instance)> {
         let (mut stage, mut solids) = (Self { for_solids: true, ..self.at_scene_time(time) }, Vec::new());
-        let may_move =
-            |&thing: &usize| self.moves(thing) || self.graph.object(thing).is_some_and(|object| object.is_animated());
+        let may_move = |&thing: &usize| self.moves(thing) || self.graph.draws_motion(thing);
         for thing in self.graph.outside_grids().filter(|thing| moving.is_none() || may_move(thing)) {
             let mut drawn = Instant::default();
             stage.draw(thing, &mut drawn);

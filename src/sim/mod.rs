@@ -78,7 +78,7 @@ pub trait Simulated: Send + Sync {
         Vec::new()
     }
 
-    /// Whether shards hit what it draws, and figures can stand on it.
+    /// Whether shards hit what it draws.
     fn is_solid(&self) -> bool {
         false
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-/// The frame being drawn, and the one being written beside it.
+/// The preview drafts one frame while it refines another.
 const KEPT: usize = 2;
 
 pub struct PerFrame<T>(Mutex<Vec<(f64, T)>>);

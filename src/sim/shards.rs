@@ -36,6 +36,9 @@ const DENSITY: f32 = 2500.0;
 /// A shard that has fallen this many metres below its pane has missed everything, and stops.
 const DEEPEST_FALL: f32 = 20_000.0;
 
+/// Metres around a shard's centroid in which the ground is made solid.
+const WIDEST_REACH: f64 = 16.0;
+
 /// How a pane breaks, in the world.
 pub struct Break {
     pub time: f64,
@@ -218,7 +221,7 @@ impl Simulation for Shards {
             }
             let (point, step) =
                 (event.position + body.translation().as_dvec3(), f64::from(body.linvel().length()) / Self::RATE);
-            reaches.push(Bounds { min: point, max: point }.grown(loose.radius + 0.1 + 2.0 * step));
+            reaches.push(Bounds { min: point, max: point }.grown(loose.radius.min(WIDEST_REACH) + 0.1 + 2.0 * step));
             starts.push((index, *body.position(), body.linvel(), body.kinetic_energy()));
         }
         self.obstacles.follow(&mut self.physics, time, &reaches, surroundings);

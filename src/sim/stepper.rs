@@ -8,6 +8,7 @@ use std::{
 };
 
 use super::Surroundings;
+use crate::{console, profile};
 
 /// When there are more than this, every other one goes, and they are taken half as often.
 const MOST_CHECKPOINTS: usize = 12;
@@ -15,6 +16,9 @@ const FIRST_INTERVAL: u64 = 64;
 
 /// Snapshots near the latest step are kept, up to this many bytes.
 const SNAPSHOT_BYTES: usize = 48 << 20;
+
+/// However large they are, those of one frame's shutter stay.
+const FEWEST_SNAPSHOTS: usize = 8;
 
 pub trait Simulation: Clone {
     /// All that drawing and reporting need.
@@ -72,7 +76,8 @@ impl<S: Simulation> Stepper<S> {
         // The margin keeps a time that is meant to be on a step from falling before it by rounding.
         let step = ((time - self.start) * S::RATE + 1e-6) as u64;
         let mut memory = self.memory.lock().expect("a simulation does not panic");
-        let [before, after] = [step, step + 1].map(|step| self.snapshot(&mut memory, step, surroundings));
+        let [before, after] = [step, step + 1]
+            .map(|step| profile::stage("simulations", || self.snapshot(&mut memory, step, surroundings)));
         Between { before, after, times: [step, step + 1].map(|step| self.time_of(step)) }
     }
 
@@ -89,7 +94,7 @@ impl<S: Simulation> Stepper<S> {
             (memory.step, memory.state) = (step, state.clone());
         }
         loop {
-            let room = (SNAPSHOT_BYTES / memory.state.snapshot_bytes().max(1024)).max(4);
+            let room = (SNAPSHOT_BYTES / memory.state.snapshot_bytes().max(1024)).max(FEWEST_SNAPSHOTS);
             // A shutter's samples and the frames just before are likely to be asked for next.
             if wanted - memory.step < room as u64 {
                 memory.snapshots.insert(memory.step, Arc::new(memory.state.snapshot()));
@@ -102,7 +107,7 @@ impl<S: Simulation> Stepper<S> {
             memory.state.advance(self.time_of(memory.step), surroundings);
             memory.check_point();
             if memory.step.is_multiple_of(8) && wanted - memory.step > S::RATE as u64 / 4 {
-                crate::console::note_activity("simulating", memory.step, wanted);
+                console::note_activity("simulating", memory.step, wanted);
             }
         }
     }

@@ -42,12 +42,21 @@ impl Texels {
         let broad = Grid::from_fn(count, |x, y| {
             let (x, y) = (x as i32, y as i32);
             // Beside a hole, only the side with data has a say.
-            let slope = |right: i32, down: i32| {
+            let through = |x: i32, y: i32, right: i32, down: i32| {
                 let [back, on] = [-1, 1]
                     .map(|sign| i32::from(exists.clamped(x + sign * right, y + sign * down) || !exists.clamped(x, y)));
                 (broad.clamped(x + on * right, y + on * down).height
                     - broad.clamped(x - back * right, y - back * down).height)
                     / (on + back).max(1) as f32
+            };
+            // Of a data sample, it is the mean over the four cells around. Coarser levels are means already.
+            let slope = |right: i32, down: i32| {
+                let own = through(x, y, right, down);
+                let beside = |sign: i32| match (x + sign * down, y + sign * right) {
+                    (x, y) if exists.clamped(x, y) => through(x, y, right, down),
+                    _ => own,
+                };
+                if tile.level <= 0 { (beside(-1) + 2.0 * own + beside(1)) / 4.0 } else { own }
             };
             let slopes = Vec2::new(slope(1, 0), slope(0, 1)) / (land.spacing * step).as_vec2();
             slopes.extend(broad.clamped(x, y).height).extend(broad.clamped(x, y).grain)

@@ -6,7 +6,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 /// A kind of table, a key in it, and the keys that cannot stand beside that key.
 const RIVALS: &[(&str, &str, &[&str])] = &[
     ("sky", "hdri", &["color", "faces", "flip", "preset", "haze"]),
-    ("sky", "color", &["hdri", "faces", "flip", "preset", "haze"]),
+    ("sky", "color", &["hdri", "faces", "flip", "preset", "haze", "rotation"]),
     ("sky", "faces", &["hdri", "color", "preset", "haze"]),
     ("sky", "preset", &["hdri", "color", "faces", "flip", "rotation"]),
     ("terrain", "heights", &["fractal"]),

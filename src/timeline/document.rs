@@ -10,7 +10,8 @@ use crate::{
     files,
 };
 
-const MOST_BYTES: u64 = 64 << 20;
+/// Of a timeline with all that it includes.
+pub const MOST_BYTES: u64 = 32 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Value {
@@ -88,7 +89,7 @@ pub fn parse_file(source: &Arc<Source>, problems: &mut Diagnostics) -> Option<Va
         errors.iter().map(|e| (e.span().unwrap_or(0..0), e.message())).collect();
     errors.sort_by_key(|(range, _)| range.start);
     // The parser often trips several times on one slip.
-    errors.dedup_by(|later, earlier| !source.text[earlier.0.start..later.0.start].contains('\n'));
+    errors.dedup_by(|later, earlier| !source.text[earlier.0.start..later.0.start].contains(['\n', '\r']));
     for (range, message) in &errors {
         let mut error = Diagnostic::error(
             &Span { source: source.clone(), range: range.clone() },

@@ -32,7 +32,13 @@ pub fn merge_files(
     problems: &mut Diagnostics,
 ) -> Result<Option<Value>> {
     let source = read(path).map_err(|cause| Error::reading(path, cause))?;
-    let mut includes = Includes { open: path.canonicalize().into_iter().collect(), count: 0, read, problems };
+    let mut includes = Includes {
+        open: path.canonicalize().into_iter().collect(),
+        count: 0,
+        bytes: source.text.len(),
+        read,
+        problems,
+    };
     let mut root = includes.expand(&source);
     if let Some(root) = &mut root {
         for source in overrides {
@@ -49,6 +55,7 @@ struct Includes<'a> {
     /// The files that are including the present one.
     open: Vec<PathBuf>,
     count: usize,
+    bytes: usize,
     read: Read<'a>,
     problems: &'a mut Diagnostics,
 }
@@ -77,8 +84,10 @@ impl Includes<'_> {
             Err("it includes this file in turn, which makes a cycle".into())
         } else if self.open.len() > DEEPEST_INCLUDE || self.count > MOST_INCLUDES {
             Err(format!("the limit is {MOST_INCLUDES} includes, nested {DEEPEST_INCLUDE} deep"))
+        } else if self.bytes as u64 > document::MOST_BYTES {
+            Err(format!("the limit is {} MiB in all", document::MOST_BYTES >> 20))
         } else {
-            (self.read)(&file.path)
+            (self.read)(&file.path).inspect(|source| self.bytes += source.text.len())
         };
         let report =
             |cause| self.problems.error(&file.span, format!("cannot include {}: {cause}", file.path.display()));

@@ -27,6 +27,17 @@ pub struct Time(pub f64);
 
 const TIMES: Limits = Limits::new(-END_OF_TIME..=END_OF_TIME);
 
+/// Each way to read a marker's name and an offset, as the name itself may hold a sign. The first has no offset.
+pub fn marker_readings(text: &str) -> Vec<(&str, f64)> {
+    const LONGEST_OFFSET: usize = 64;
+    let signs = text.match_indices(['+', '-']).filter(|(at, _)| text.len() - at <= LONGEST_OFFSET);
+    let with_offset = signs.filter_map(|(at, _)| {
+        let offset: f64 = text[at..].replace(' ', "").parse().ok()?;
+        (offset.abs() <= END_OF_TIME).then(|| (text[..at].trim_end(), offset))
+    });
+    [(text, 0.0)].into_iter().chain(with_offset).collect()
+}
+
 impl Field for Time {
     fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
         let limits = Limits { least: limits.least.max(TIMES.least), most: limits.most.min(TIMES.most) };
@@ -39,12 +50,7 @@ impl Field for Time {
             return reader
                 .reject(value, "the keys of `speed` take plain seconds: a marker's film time depends on them");
         };
-        // A marker's own name may hold a sign, so try each one as the start of the offset.
-        let with_offset = text.match_indices(['+', '-']).filter_map(|(at, _)| {
-            let offset: f64 = text[at..].replace(' ', "").parse().ok()?;
-            (offset.abs() <= END_OF_TIME).then(|| (text[..at].trim_end(), offset))
-        });
-        let readings: Vec<(&str, f64)> = [(text, 0.0)].into_iter().chain(with_offset).collect();
+        let readings = marker_readings(text);
         let Some((scene_time, offset)) =
             readings.iter().find_map(|(name, offset)| Some((*markers.get(*name)?, offset)))
         else {

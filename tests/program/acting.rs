@@ -198,3 +198,24 @@ fn inner_nodes_take_keys_and_wrong_names_list_the_right_ones() {
         studio.run(&format!("check film.toml --set object.hero.{key}")).ends(2, &[words]);
     }
 }
+
+#[test]
+fn a_figure_that_is_a_child_of_its_ground_does_not_stand_on_itself() {
+    let studio = Studio::new(
+        "camera.main = {}
+        object.deck = { shape = 'plane', size = 10 }
+        object.hero = { model = 'builtin:humanoid', ground = 'deck', clips = [{ name = 'idle' }] }",
+    );
+    let foot = |flags: &str| studio.trace(["hero/left_foot"], [0.5], flags)[0][0];
+    assert_close(foot("--set object.hero.parent=deck"), foot(""), 1e-9);
+}
+
+#[test]
+fn a_clip_ends_at_its_end_whatever_to_says() {
+    let studio = Studio::new("camera.main = {}\nobject.hero.model = 'builtin:humanoid'");
+    let hand = |more: &str| {
+        let flags = format!("--set 'object.hero.clips=[{{name=\"run\",loop=true,root_motion=true{more}}}]'");
+        studio.trace(["hero/left_hand"], [2.3], &flags)[0][0]
+    };
+    assert_close(hand(",to=1e6"), hand(""), 1e-9);
+}

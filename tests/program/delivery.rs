@@ -102,3 +102,11 @@ fn another_program_can_render_through_the_library() {
     assert_eq!(Picture::open(&studio.path("out/frame_00000.png")).centre(), glam::Vec4::ONE);
     assert_eq!(rushes::render(options.set("film.fsp=1")).unwrap_err().exit_status(), 2);
 }
+
+#[test]
+fn a_profile_names_passes_and_stages_and_changes_no_pixel() {
+    let studio = Studio::new(&format!("{FRONT_CAMERA}object.ball.shape = 'sphere'"));
+    studio.run("render film.toml --frames 0-1 -o timed --profile").ends(0, &["  surfaces", "  bounce light", "  disk"]);
+    studio.render("--frames 0-1 -o plain");
+    assert!(studio.files("timed") == studio.files("plain"));
+}

@@ -121,8 +121,8 @@ fn wrong_flags_are_named() {
 fn a_machine_that_lacks_something_is_told_what_to_install_before_any_work() {
     let studio = Studio::new("camera.main = {}");
     Run::of(studio.command("render film.toml --video a.mp4").env("PATH", "")).ends(3, &["apt-get install ffmpeg"]);
-    let with_no_driver =
-        |line: &str| Run::of(studio.command(line).env("VK_ICD_FILENAMES", "none").env("VK_DRIVER_FILES", "none"));
+    let lists_of_drivers = ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"];
+    let with_no_driver = |line: &str| Run::of(studio.command(line).envs(lists_of_drivers.map(|name| (name, "none"))));
     with_no_driver("render film.toml").ends(3, &["mesa-vulkan-drivers"]);
     with_no_driver("check film.toml").ok();
     with_no_driver("probe film.toml").ok();

@@ -127,8 +127,53 @@ fn a_damaged_file_is_refused_with_its_line_and_its_cause() {
         ("a.dae", COLLADA[..900].into(), ["not whole XML", "a.dae"]),
         ("a.dae", COLLADA.replace("0 1 2 3<", "0 1 2 7<"), ["line 7", "no row 7"]),
         ("a.dae", COLLADA.replace("<translate>", "<instance_node url=\"#Base\"/><translate>"), ["cycle", "line"]),
-        ("a.dae", "<a>".repeat(100_000), ["deeper", "limit"]),
+        ("a.dae", "<a>".repeat(100_000), ["not whole XML", "a.dae"]),
+        ("a.obj", OBJ[..OBJ.find("usemtl").unwrap()].into(), ["no faces", "cut short"]),
+        (
+            "a.dae",
+            COLLADA.replace("0 90</float_array>", &format!("0 90</float_array><accessor stride=\"{}\"/>", u64::MAX)),
+            ["do not fit", "line"],
+        ),
     ] {
         showing(name, &text).run(&format!("info {name}")).ends(2, &words);
+    }
+}
+
+#[test]
+fn a_name_may_hold_a_number_sign_and_a_path_accents_in_any_case() {
+    let studio =
+        showing("a.obj", &format!("{}usemtl Material #26 # the last\nf 1 2 3\n", OBJ.replace("glow", "Material #25")));
+    studio.write("my paint.MTL", "newmtl Material #25\nmap_Kd BÉTON #1.TGA\nnewmtl Material #26\n");
+    studio.write("béton #1.tga", studio.read("maps/top left.tga"));
+    studio.run("info a.obj").ends(0, &["materials: Material #25, Material #26\n"]);
+}
+
+#[test]
+fn half_a_picture_is_refused_and_bytes_after_its_end_are_not() {
+    let noise = image::RgbImage::from_fn(64, 64, |x, y| [(x * y * 37) as u8; 3].into());
+    for (name, format) in [("a.jpg", image::ImageFormat::Jpeg), ("a.png", image::ImageFormat::Png)] {
+        let (bytes, studio) =
+            (encode(noise.clone().into(), format), Studio::new(&format!("camera.a = {{}}\nsky.hdri = '{name}'")));
+        studio.write(name, &bytes[..bytes.len() * 3 / 4]).run("check film.toml").ends(2, &[name, "cut short"]);
+        studio.write(name, [&bytes[..], b"\xff\xda a phone's video"].concat()).run("check film.toml").ok();
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_small_file_that_claims_gigabytes_is_refused_before_they_are_taken() {
+    let mut points = crate::fixtures::Gltf::square();
+    let zeros =
+        points.push("accessors", serde_json::json!({ "componentType": 5126, "count": 1 << 22, "type": "VEC3" }));
+    points.0["meshes"][0]["primitives"][0] = serde_json::json!({ "attributes": { "POSITION": zeros }, "mode": 0 });
+    let mut morphs = crate::fixtures::Gltf(points.0.clone());
+    morphs.0["meshes"][0]["primitives"][0]["targets"] = vec![serde_json::json!({}); 100].into();
+    let studio = Studio::empty();
+    studio.write("part.toml", format!("# {}", "x".repeat(1 << 20)));
+    let includes = format!("include = {:?}", ["part.toml"; 4000]);
+    for (name, text) in [("a.gltf", points.text()), ("b.gltf", morphs.text()), ("c.toml", includes)] {
+        let mut capped = studio.write(name, text).program("sh");
+        capped.args(["-c", "ulimit -v 4000000 && exec \"$0\" info \"$1\"", env!("CARGO_BIN_EXE_rushes"), name]);
+        Run::of(&mut capped).ends(2, &[name, "limit"]);
     }
 }

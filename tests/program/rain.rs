@@ -62,3 +62,19 @@ fn rain_is_repeatable_lasts_its_lifetime_and_has_two_looks() {
     studio.run("check film.toml --set rain.storm.rate=9e6").ends(2, &["over the limit"]);
     studio.run("check film.toml --set rain.storm.terrain=lnad").ends(2, &["did you mean `land`"]);
 }
+
+#[test]
+fn a_resume_on_many_threads_keeps_the_frames_before_an_edit() {
+    let film =
+        "film.duration = 1\ncamera.main.position = [0, 5, 20]\nrain.storm = { position = [0, 3, 0], rate = 20000 }";
+    let studio = Studio::new(&format!("terrain.land.fractal = {{ size = 50, height = 1 }}\n{film}"));
+    let render = |flags: &str| {
+        Run::of(
+            studio.command(&format!("render film.toml --draft --stats s.json {flags}")).env("RAYON_NUM_THREADS", "8"),
+        )
+        .ok()
+    };
+    render("");
+    render("--set 'title=[{text=\"End\",start=0.9}]'");
+    assert_eq!(studio.json("s.json")["frames"].as_array().unwrap().len(), 2);
+}

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{
-    document::{Document, Element, Table, children, fault, name_of, names},
+    document::{Document, Element, Table, children, fault, input, name_of, names},
     placing::Placing,
 };
 use crate::{
     anim::clip::{Clip, Property, Track},
-    import::{Result, model::Model, words},
+    import::{Reads, Result, model::Model, words},
 };
 
 /// A stretch that is not a straight move is sampled this many times a second, and at most so many in all.
@@ -19,14 +19,14 @@ struct Curve<'a> {
     /// In the node's stack, and the first of that transform's numbers that it changes.
     step: usize,
     first: usize,
-    times: Vec<f64>,
+    times: std::rc::Rc<[f64]>,
     values: Table<'a>,
     kinds: Vec<&'a str>,
     /// In and out. Each has a time and a value for each number.
     handles: Option<[Table<'a>; 2]>,
 }
 
-pub fn read<'a>(document: &Document<'a>, elements: &[Element<'a>], model: &mut Model) -> Result<()> {
+pub fn read<'a>(document: &Document<'a>, elements: &[Element<'a>], reads: &Reads, model: &mut Model) -> Result<()> {
     let channels_in = |parent: Element<'a>| parent.descendants().filter(|each| each.has_tag_name("channel"));
     let mut takes = Vec::new();
     for (index, take) in document.root.descendants().filter(|each| each.has_tag_name("animation_clip")).enumerate() {
@@ -70,16 +70,26 @@ pub fn read<'a>(document: &Document<'a>, elements: &[Element<'a>], model: &mut M
                 model.warn("animations of anything but a node's transform are ignored");
             }
         }
-        let tracks = curves.into_iter().map(|(node, curves)| sample(node, Placing::of(elements[node])?, &curves, span));
+        let moments = |(node, curves): (usize, Vec<Curve<'a>>)| {
+            let placing = Placing::of(elements[node])?;
+            let times = moments(&placing, &curves, span);
+            reads
+                .make_room(times.len(), size_of::<crate::anim::transform::Transform>())
+                .map(|()| (node, placing, curves, times))
+        };
+        let planned: Vec<_> = curves.into_iter().map(moments).collect::<Result<_>>()?;
+        let tracks =
+            planned.into_iter().map(|(node, placing, curves, times)| sample(node, placing, &curves, &times, span[0]));
         model.clips.push(Clip::new(name, tracks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()).into());
     }
     Ok(())
 }
 
-fn sample(node: usize, mut placing: Placing<'_>, curves: &[Curve<'_>], [start, end]: [f64; 2]) -> Result<[Track; 3]> {
+/// The times between which a node moves in straight steps.
+fn moments(placing: &Placing<'_>, curves: &[Curve<'_>], [start, end]: [f64; 2]) -> Vec<f64> {
     let mut times: Vec<f64> = Vec::new();
     for curve in curves {
-        times.extend(&curve.times);
+        times.extend(&*curve.times);
         for (key, pair) in curve.times.windows(2).enumerate() {
             let is_turn = placing.0[curve.step].0.has_tag_name("rotate");
             let count = match curve.kinds.get(key).copied() {
@@ -96,8 +106,18 @@ fn sample(node: usize, mut placing: Placing<'_>, curves: &[Curve<'_>], [start, e
     times.iter_mut().for_each(|time| *time = time.min(end).max(start));
     times.sort_by(f64::total_cmp);
     times.dedup();
+    times
+}
+
+fn sample(
+    node: usize,
+    mut placing: Placing<'_>,
+    curves: &[Curve<'_>],
+    times: &[f64],
+    start: f64,
+) -> Result<[Track; 3]> {
     let mut poses = Vec::new();
-    for &time in &times {
+    for &time in times {
         for curve in curves {
             curve.apply(time, &mut placing.0[curve.step].1[curve.first..][..curve.values.stride])?;
         }
@@ -125,15 +145,18 @@ impl<'a> Curve<'a> {
             (_, [column, row]) => 4 * row + column,
             _ => room,
         };
-        if first + values.stride > room {
+        if first.saturating_add(values.stride) > room {
             return Err(fault(channel, "its values do not fit what it animates"));
         }
         if times.is_empty() || !times.is_sorted() {
             return Err(fault(sampler, "the times are missing or out of order"));
         }
-        let handles = table("IN_TANGENT").ok().zip(table("OUT_TANGENT").ok()).map(<[Table<'a>; 2]>::from);
+        // Asking for what is absent would word a fault, whose line takes long to find.
+        let optional = |semantic: &str| document.find("source", input(sampler, semantic)?.attribute("source")?);
+        let tangents = |semantic: &str| document.table(optional(semantic)?, 1).ok();
+        let handles = tangents("IN_TANGENT").zip(tangents("OUT_TANGENT")).map(<[Table<'a>; 2]>::from);
         let handles = handles.filter(|both| both.iter().all(|handles| handles.stride == 2 * values.stride));
-        let kinds = document.source(sampler, "INTERPOLATION").map(names).unwrap_or_default();
+        let kinds = optional("INTERPOLATION").map(names).unwrap_or_default();
         Ok(Self { step, first, times, values, kinds, handles })
     }
 

@@ -1,6 +1,10 @@
 //! The XML, and the arrays and references within it.
 
-use std::collections::HashMap;
+use std::{
+    cell::RefCell,
+    collections::{HashMap, hash_map::Entry},
+    rc::Rc,
+};
 
 use glam::{DAffine3, DMat4};
 
@@ -59,7 +63,7 @@ pub fn offset_of(input: Element<'_>) -> usize {
 /// Rows of numbers.
 pub struct Table<'a> {
     element: Element<'a>,
-    pub numbers: Vec<f64>,
+    pub numbers: Rc<[f64]>,
     pub stride: usize,
 }
 
@@ -74,12 +78,14 @@ pub struct Document<'a> {
     pub root: Element<'a>,
     /// Exporters give one id to things of different kinds, so the tag counts too.
     ids: HashMap<(&'a str, &'a str), Element<'a>>,
+    /// Many primitives may share one.
+    arrays: RefCell<HashMap<roxmltree::NodeId, Rc<[f64]>>>,
 }
 
 impl<'a> Document<'a> {
     pub fn new(root: Element<'a>) -> Self {
         let ids = root.descendants().filter_map(|each| Some(((each.tag_name().name(), each.attribute("id")?), each)));
-        Self { root, ids: ids.collect() }
+        Self { root, ids: ids.collect(), arrays: RefCell::default() }
     }
 
     pub fn find(&self, kind: &'a str, id: &'a str) -> Option<Element<'a>> {
@@ -101,8 +107,12 @@ impl<'a> Document<'a> {
     /// Each row has at least `least` numbers.
     pub fn table(&self, source: Element<'a>, least: usize) -> Result<Table<'a>> {
         let setting = |name: &str| within(source, "accessor")?.attribute(name)?.parse::<usize>().ok();
-        let (mut numbers, stride) = (numbers(required(source, "float_array")?)?, setting("stride").unwrap_or(1));
-        numbers.drain(..setting("offset").unwrap_or(0).min(numbers.len()));
+        let mut arrays = self.arrays.borrow_mut();
+        if let Entry::Vacant(entry) = arrays.entry(source.id()) {
+            let all = numbers(required(source, "float_array")?)?;
+            entry.insert(all.get(setting("offset").unwrap_or(0)..).unwrap_or_default().into());
+        }
+        let (numbers, stride) = (arrays[&source.id()].clone(), setting("stride").unwrap_or(1));
         match stride >= least {
             true => Ok(Table { element: source, numbers, stride }),
             false => Err(fault(source, format_args!("a row has {stride} numbers, and needs {least}"))),

@@ -1,31 +1,26 @@
 //! The common profile's Phong, Blinn, Lambert and constant effects.
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{collections::HashMap, path::Path, sync::Arc};
 
 use glam::{Vec3, Vec4};
 
 use super::document::{Document, Element, fault, name_of, number_within, numbers, required, text, within};
 use crate::{
     color::luminance,
-    files,
-    import::{Reads, Result, model::Model, picture::load_texture, polygons::roughness_of_shininess},
+    import::{Reads, Result, model::Model, picture::Textures, polygons::roughness_of_shininess},
     scene::material::{Alpha, Map, Material, Slot, Texture},
 };
 
 pub struct Materials<'a> {
     folder: &'a Path,
     reads: &'a Reads,
-    textures: HashMap<PathBuf, Arc<Texture>>,
+    textures: Textures,
     numbers: HashMap<Option<roxmltree::NodeId>, usize>,
 }
 
 impl<'a> Materials<'a> {
     pub fn new(folder: &'a Path, reads: &'a Reads) -> Self {
-        Self { folder, reads, textures: HashMap::new(), numbers: HashMap::new() }
+        Self { folder, reads, textures: Textures::default(), numbers: HashMap::new() }
     }
 
     /// Its place among the model's. With no element, it is plain grey.
@@ -101,12 +96,6 @@ impl<'a> Materials<'a> {
         let image = chain.filter_map(|name| document.find("image", name)).last();
         let address = required(image.ok_or_else(|| fault(texture, "its image is not in this file"))?, "init_from")?;
         let address = text(within(address, "ref").unwrap_or(address)).trim_start_matches("file://");
-        let path = files::beside_model(self.folder, &percent_encoding::percent_decode_str(address).decode_utf8_lossy());
-        if !self.textures.contains_key(&path) {
-            let texture =
-                load_texture(&path, self.reads).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
-            self.textures.insert(path.clone(), texture.into());
-        }
-        Ok(self.textures[&path].clone())
+        self.textures.get(self.folder, &percent_encoding::percent_decode_str(address).decode_utf8_lossy(), self.reads)
     }
 }

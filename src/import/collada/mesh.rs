@@ -14,7 +14,7 @@ use crate::{
     anim::{skeleton::Joint, transform::Transform},
     geometry::{deform::Influence, mesh::Paint},
     import::{
-        Result,
+        Reads, Result,
         model::{Model, Node, Part, Skin},
         polygons::{Corner, Polygons},
     },
@@ -25,6 +25,7 @@ pub struct Meshes<'a, 'b> {
     /// One for each of the scene's nodes.
     pub elements: &'b [Element<'a>],
     pub materials: Materials<'a>,
+    pub reads: &'a Reads,
     /// By primitive, skin and material.
     pub known: HashMap<(roxmltree::NodeId, Option<roxmltree::NodeId>, usize), Option<Part>>,
 }
@@ -40,7 +41,7 @@ impl<'a> Meshes<'a, '_> {
             let controller = document.follow(instance, "url", "controller")?;
             let skin = within(controller, "skin");
             let mut owner = skin.map_or_else(|| required(controller, "morph"), Ok)?;
-            if let Ok(inner) = document.follow(owner, "source", "controller") {
+            if let Some(inner) = owner.attribute("source").and_then(|id| document.find("controller", id)) {
                 owner = required(inner, "morph")?;
             }
             if owner.has_tag_name("morph") {
@@ -110,7 +111,7 @@ impl<'a> Meshes<'a, '_> {
             model.warn("splines and solids that are not meshes are ignored");
             return Ok(Vec::new());
         };
-        let (mut parts, influences) = (Vec::new(), skin.map(|skin| self.influences(skin)).transpose()?);
+        let (mut parts, mut influences) = (Vec::new(), None);
         for primitive in mesh.children().filter(|child| input(*child, "VERTEX").is_some()) {
             let symbol = primitive.attribute("material");
             let bound = instance.descendants().find(|each| symbol.is_some() && each.attribute("symbol") == symbol);
@@ -119,12 +120,15 @@ impl<'a> Meshes<'a, '_> {
             let material = self.materials.number(self.document, element, model)?;
             let key = (primitive.id(), skin.map(|skin| skin.id()), material);
             if !self.known.contains_key(&key) {
+                if influences.is_none() {
+                    influences = skin.map(|skin| self.influences(skin)).transpose()?;
+                }
                 let triangles = self.polygons(primitive, required(mesh, "vertices")?, influences.as_deref())?.finish();
                 self.known.insert(key, triangles.map(|triangles| Part::new(triangles, material, &model.materials)));
             }
             parts.extend(self.known[&key].clone());
         }
-        Ok(parts)
+        self.reads.make_room(parts.len(), size_of::<Part>()).map(|()| parts)
     }
 
     fn polygons(

@@ -28,7 +28,6 @@ const DEEPEST: usize = 256;
 
 pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
     let source = reads.text(path)?;
-    check_nesting(&source)?;
     let xml =
         roxmltree::Document::parse(source.trim_start()).map_err(|cause| format!("it is not whole XML: {cause}"))?;
     if !xml.root_element().has_tag_name("COLLADA") {
@@ -71,23 +70,11 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
         elements: &elements,
         materials: Materials::new(files::folder_of(path), reads),
         known: HashMap::new(),
+        reads,
     };
     (0..elements.len()).try_for_each(|node| meshes.attach(node, &mut model))?;
-    animation::read(&document, &elements, &mut model)?;
+    animation::read(&document, &elements, reads, &mut model)?;
     Ok(model)
-}
-
-/// The XML parser recurses.
-fn check_nesting(source: &str) -> Result<()> {
-    let mut depth = 0usize;
-    for tag in source.split('<').skip(1).filter(|tag| !tag.starts_with(['?', '!'])) {
-        let is_empty = tag.split_once('>').is_some_and(|(inside, _)| inside.ends_with('/'));
-        depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { depth + usize::from(!is_empty) };
-        if depth > 2 * DEEPEST {
-            return Err(format!("its elements nest deeper than the limit of {}", 2 * DEEPEST));
-        }
-    }
-    Ok(())
 }
 
 fn units_and_axes(root: Element<'_>) -> Result<Transform> {

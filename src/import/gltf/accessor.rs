@@ -6,9 +6,6 @@ use gltf::json::{Accessor, Index, accessor::ComponentType};
 use super::document::{Document, valid};
 use crate::import::Result;
 
-/// An accessor with no buffer view is all zeros, so the file's size does not bound it.
-const MOST_ZEROS: u64 = 1 << 24;
-
 impl Document<'_> {
     /// Elements of `N` numbers each.
     pub fn floats<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>> {
@@ -60,11 +57,14 @@ impl Document<'_> {
             }
         };
         let (size, count) = (N * kind.size(), accessor.count.0);
-        let mut elements: Vec<[T; N]> = match accessor.buffer_view {
-            Some(view) => rows(view, accessor.byte_offset.unwrap_or_default().0, size, count)?.map(element).collect(),
-            None if count <= MOST_ZEROS => vec![[T::default(); N]; count as usize],
-            None => return Err(format!("accessor {index} has no data for its {count} elements")),
-        };
+        let stored =
+            accessor.buffer_view.map(|view| rows(view, accessor.byte_offset.unwrap_or_default().0, size, count));
+        let stored = stored.transpose()?;
+        self.reads
+            .make_room(count as usize, size_of::<[T; N]>())
+            .map_err(|cause| format!("with accessor {index}, {cause}"))?;
+        let mut elements: Vec<[T; N]> =
+            stored.map_or_else(|| vec![[T::default(); N]; count as usize], |rows| rows.map(element).collect());
         if let Some(sparse) = &accessor.sparse {
             let index_kind = valid(&sparse.indices.component_type, "component type")?.0;
             let places =

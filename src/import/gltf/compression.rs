@@ -4,7 +4,7 @@ use draco_core::{DecoderBuffer, MeshDecoder};
 use meshopt::ffi;
 use serde_json::Value;
 
-use crate::import::Result;
+use crate::import::{Reads, Result};
 
 pub const DRACO: &str = "KHR_draco_mesh_compression";
 pub const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
@@ -15,7 +15,7 @@ pub fn meshopt_of(owner: &Value) -> Option<&Value> {
     MESHOPT.into_iter().find_map(|name| owner["extensions"].get(name))
 }
 
-pub fn expand_view(how: &Value, buffers: &[Vec<u8>]) -> Result<Vec<u8>> {
+pub fn expand_view(how: &Value, buffers: &[Vec<u8>], reads: &Reads) -> Result<Vec<u8>> {
     let number = |key: &str| how[key].as_u64().unwrap_or(0) as usize;
     let source = buffers.get(number("buffer")).and_then(|buffer| buffer.get(number("byteOffset")..));
     let source = source.and_then(|rest| rest.get(..number("byteLength"))).ok_or("runs past the end of its buffer")?;
@@ -38,6 +38,7 @@ pub fn expand_view(how: &Value, buffers: &[Vec<u8>]) -> Result<Vec<u8>> {
         (Some("COLOR"), 4 | 8) => Some(ffi::meshopt_decodeFilterColor as _),
         _ => return Err("has a meshopt filter that its stride does not fit".into()),
     };
+    reads.make_room(length, 2).map_err(|cause| format!("is too large: {cause}"))?;
     let mut words = vec![0u32; length.div_ceil(4)];
     // SAFETY: the crate's safe functions need the stride at compile time. `words` is aligned and holds `count` strides,
     // the matches above meet all that the library asserts of a stride, and its decoders check their input.

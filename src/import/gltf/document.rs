@@ -14,11 +14,11 @@ use serde_json::Value;
 use super::compression;
 use crate::{
     files,
-    import::{Reads, Result},
+    import::{Reads, Result, model::MOST_NODES},
 };
 
 pub struct Document<'a> {
-    reads: &'a Reads,
+    pub reads: &'a Reads,
     pub root: json::Root,
     /// The same, untyped, for the extensions.
     pub json: Value,
@@ -54,6 +54,9 @@ impl<'a> Document<'a> {
         if let Some(name) = required.find(|name| !known_extensions.contains(name)) {
             return Err(format!("it requires the extension {name}, which rushes does not read"));
         }
+        if json["nodes"].as_array().is_some_and(|nodes| nodes.len() > MOST_NODES) {
+            return Err(format!("it has more than the limit of {MOST_NODES} nodes"));
+        }
         fill_optional_fields(&mut json);
         // Only the text knows the line of a fault.
         let root = json::Root::deserialize(&json).or_else(|_| json::Root::from_slice(&text)).map_err(not_gltf)?;
@@ -80,7 +83,7 @@ impl<'a> Document<'a> {
         document.buffers = document.root.buffers.iter().enumerate().map(read).collect::<Result<_>>()?;
         for (index, view) in document.json["bufferViews"].as_array().into_iter().flatten().enumerate() {
             if let Some(how) = compression::meshopt_of(view) {
-                let bytes = compression::expand_view(how, &document.buffers);
+                let bytes = compression::expand_view(how, &document.buffers, reads);
                 document.expanded.insert(index, bytes.map_err(|cause| format!("buffer view {index} {cause}"))?);
             }
         }

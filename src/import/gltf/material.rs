@@ -101,8 +101,8 @@ fn number(value: &Value, default: f32) -> f32 {
 fn read_image(document: &Document, image: &json::Image, index: usize) -> Result<Arc<Texture>> {
     let name = image.uri.clone().filter(|uri| !uri.starts_with("data:")).unwrap_or_else(|| format!("image {index}"));
     let texture = match (&image.uri, image.buffer_view) {
-        (Some(uri), _) => decode_texture(&document.fetch(uri)?, Path::new(&name)),
-        (None, Some(view)) => decode_texture(document.view(view)?, Path::new(&name)),
+        (Some(uri), _) => decode_texture(&document.fetch(uri)?, Path::new(&name), document.reads),
+        (None, Some(view)) => decode_texture(document.view(view)?, Path::new(&name), document.reads),
         (None, None) => Err("it has no data".into()),
     };
     texture.map(Arc::new).map_err(|cause| format!("cannot read {name}: {cause}"))

@@ -22,6 +22,8 @@ use crate::{
     scene::material::Material,
 };
 
+const VERTEX_BYTES: usize = size_of::<Point>() + size_of::<Paint>();
+
 /// `uv_sets` has the texture coordinates that each material uses, and ends with the default material's.
 pub fn read(
     document: &Document,
@@ -56,11 +58,19 @@ pub fn read(
             Mode::TriangleStrip if source.draco.is_some() => Mode::Triangles,
             mode => mode,
         };
+        let is_wire = !matches!(mode, Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan);
+        // A point or a segment becomes a solid, and with flat normals no two triangles share a vertex.
+        let copies = match mode {
+            _ if is_wire => 8,
+            _ if json["attributes"].get("NORMAL").is_some() => 0,
+            Mode::Triangles => 1,
+            _ => 3,
+        };
+        document.reads.make_room(listed.len(), copies * (VERTEX_BYTES + vertices.morphs.len() * size_of::<Point>()))?;
         let mut triangles = assemble(vertices, &listed, mode);
         if triangles.indices.is_empty() {
             continue;
         }
-        let is_wire = !matches!(mode, Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan);
         match json["attributes"].get("NORMAL") {
             Some(_) => {}
             // The specification asks that these be drawn with no lighting.
@@ -128,6 +138,8 @@ impl Source<'_> {
 
     fn vertices(&self, uv_sets: [u64; 2]) -> Result<Triangles> {
         let Some(positions) = self.attribute("POSITION")? else { return Ok(Triangles::default()) };
+        let targets = self.json["targets"].as_array().map_or(0, Vec::len);
+        self.document.reads.make_room(positions.len(), VERTEX_BYTES + targets * size_of::<Point>())?;
         let point = |position: [f32; 3]| Point { position: position.into(), ..Point::default() };
         let mut points: Vec<Point> = positions.into_iter().map(point).collect();
         if let Some(normals) = self.attribute("NORMAL")? {

@@ -115,7 +115,10 @@ fn read_copies(document: &Document, attributes: &Value) -> Result<Vec<DAffine3>>
     };
     match positions.len().max(scales.len()).max(rotations.len()) {
         count if count > MOST_NODES => Err(format!("there are more than the limit of {MOST_NODES} instances")),
-        count => Ok((0..count).map(|index| copy(index).matrix()).collect()),
+        count => document
+            .reads
+            .make_room(count, size_of::<DAffine3>())
+            .map(|()| (0..count).map(|index| copy(index).matrix()).collect()),
     }
 }
 

@@ -5,7 +5,7 @@ mod mtl;
 use std::path::Path;
 
 use glam::{Vec2, Vec3};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{
     Reads, Result,
@@ -31,7 +31,7 @@ struct Reader {
     group: String,
     material: String,
     smoothing: u32,
-    libraries: Vec<String>,
+    libraries: IndexSet<String>,
     has_curves: bool,
 }
 
@@ -48,6 +48,9 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
         }
     }
     if reader.groups.is_empty() {
+        if !reader.uvs.is_empty() || !reader.libraries.is_empty() {
+            return Err("it has no faces, and may be cut short".into());
+        }
         // Scanners write a cloud as vertices alone.
         (1..=reader.vertices.len()).try_for_each(|vertex| reader.read(&format!("p {vertex}")))?;
     }
@@ -57,10 +60,11 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
     if reader.has_curves {
         model.warn("curves and free-form surfaces are ignored");
     }
+    let mut numbers: IndexMap<String, usize> = IndexMap::new();
     for (name, by_material) in reader.groups {
         let mut node = Node::default();
         for (material, triangles) in by_material.into_iter().filter_map(|(name, faces)| Some((name, faces.finish()?))) {
-            let index = model.materials.iter().position(|(known, _)| *known == material).unwrap_or_else(|| {
+            let index = *numbers.entry(material.clone()).or_insert_with(|| {
                 let found = library.get(&material).cloned();
                 if found.is_none() && !material.is_empty() && !library.is_empty() {
                     model.warn(format!("the material `{material}` is in none of its MTL files"));
@@ -113,7 +117,7 @@ impl Reader {
             }
             "o" | "g" if !rest.is_empty() => self.group = rest.into(),
             "usemtl" => self.material = rest.into(),
-            "mtllib" => self.libraries.push(rest.into()),
+            "mtllib" => _ = self.libraries.insert(rest.into()),
             "s" => self.smoothing = rest.parse().unwrap_or(rest.eq_ignore_ascii_case("on").into()),
             "curv" | "curv2" | "surf" => self.has_curves = true,
             _ if keyword.contains([',', ';'])

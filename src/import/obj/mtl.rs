@@ -10,15 +10,17 @@ use glam::{Affine2, Vec2, Vec3};
 
 use crate::{
     files,
-    import::{Reads, Result, model::Model, picture::load_texture, polygons::roughness_of_shininess, words},
+    import::{Reads, Result, model::Model, picture::Textures, polygons::roughness_of_shininess, words},
     picture::Grid,
     scene::material::{Alpha, Map, Material, Slot, Texture, Wrap},
 };
 
 struct Library<'a> {
-    folder: &'a Path,
+    folder: PathBuf,
     reads: &'a Reads,
-    textures: HashMap<PathBuf, Arc<Texture>>,
+    textures: Textures,
+    /// By the address and the channel that each of their channels came from.
+    merged: HashMap<[Option<(*const Texture, Option<usize>)>; 4], Arc<Texture>>,
 }
 
 /// One material's lines, by their first word.
@@ -27,11 +29,12 @@ type Statements<'a> = HashMap<String, (usize, &'a str)>;
 /// OBJ files often travel without their library, so one that is missing is only a warning.
 pub fn load_all(
     folder: &Path,
-    named: &[String],
+    named: &indexmap::IndexSet<String>,
     reads: &Reads,
     model: &mut Model,
 ) -> Result<HashMap<String, Material>> {
     let mut materials = HashMap::new();
+    let mut library = Library { folder: folder.into(), reads, textures: Textures::default(), merged: HashMap::new() };
     for line in named {
         // One name with spaces, or several names.
         let whole = files::beside_model(folder, line.trim_matches('"'));
@@ -39,12 +42,13 @@ pub fn load_all(
         let each = line.split_whitespace().map(|name| files::beside_model(folder, name));
         for path in if is_list { each.collect() } else { vec![whole] } {
             if !path.exists() {
+                reads.watch(&path);
                 model.warn(format!("{} is missing, so its materials are grey", path.display()));
                 continue;
             }
             let in_file = |cause: String| format!("in {}, {cause}", path.display());
             let text = reads.text(&path).map_err(in_file)?;
-            let mut library = Library { folder: files::folder_of(&path), reads, textures: HashMap::new() };
+            library.folder = files::folder_of(&path).into();
             for (name, statements) in split(&text) {
                 materials.insert(name.into(), library.material(&statements, model).map_err(in_file)?);
             }
@@ -94,7 +98,9 @@ impl Library<'_> {
         material.layers.coat = share("pc")?.unwrap_or(0.0);
         material.layers.coat_roughness = share("pcr")?.unwrap_or(0.0);
 
-        let (color, cut_out) = (map(&["map_kd"])?, map(&["map_d"])?);
+        let (color, cut_out, rough, metal) =
+            (map(&["map_kd"])?, map(&["map_d"])?, map(&["map_pr"])?, map(&["map_pm"])?);
+        let (glow, bumps) = (map(&["map_ke"])?, map(&["norm", "map_bump", "bump"])?);
         if let Some((color, _)) = &color {
             // As in Blender, the picture replaces the colour.
             material.color = Vec3::ONE.extend(opacity);
@@ -103,21 +109,20 @@ impl Library<'_> {
         if let Some((cut_out, _)) = cut_out {
             let channel = if cut_out.texture.has_alpha { 3 } else { 1 };
             let color = color.as_ref().map(|(color, _)| (color, None));
-            material.maps.set(Slot::Color, merged([color, color, color, Some((&cut_out, Some(channel)))]));
+            material.maps.set(Slot::Color, self.merge([color, color, color, Some((&cut_out, Some(channel)))])?);
             material.alpha = Alpha::Blend;
         }
-        let (rough, metal) = (map(&["map_pr"])?, map(&["map_pm"])?);
         if rough.is_some() || metal.is_some() {
             material.roughness = if rough.is_some() { 1.0 } else { material.roughness };
             material.metallic = if metal.is_some() { 1.0 } else { material.metallic };
             let [rough, metal] = [&rough, &metal].map(|map| map.as_ref().map(|(map, _)| (map, None)));
-            material.maps.set(Slot::MetalRough, merged([None, rough, metal, None]));
+            material.maps.set(Slot::MetalRough, self.merge([None, rough, metal, None])?);
         }
-        if let Some((glow, _)) = map(&["map_ke"])? {
+        if let Some((glow, _)) = glow {
             material.emission = if material.emission == Vec3::ZERO { Vec3::ONE } else { material.emission };
             material.maps.set(Slot::Emission, glow);
         }
-        match map(&["norm", "map_bump", "bump"])? {
+        match bumps {
             Some((bumps, _)) if bumps.texture.texels.pixels.iter().all(|[red, _, blue, _]| red == blue) => {
                 model.warn("bump maps of heights are ignored; normal maps are read");
             }
@@ -148,13 +153,7 @@ impl Library<'_> {
             let word = options.get(option).and_then(|values| values.get(index));
             word.map_or(Ok(default), |word| words::number(word).map(|number| number as f32))
         };
-        let path = files::beside_model(self.folder, rest.trim_matches('"'));
-        if !self.textures.contains_key(&path) {
-            let texture =
-                load_texture(&path, self.reads).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
-            self.textures.insert(path.clone(), texture.into());
-        }
-        let mut map = Map::plain(self.textures[&path].clone());
+        let mut map = Map::plain(self.textures.get(&self.folder, rest.trim_matches('"'), self.reads)?);
         let scale = Vec2::new(number("-s", 0, 1.0)?, number("-s", 1, 1.0)?);
         // Its v runs up the picture, and ours down.
         let offset = Vec2::new(number("-o", 0, 0.0)?, 1.0 - scale.y - number("-o", 1, 0.0)?);
@@ -164,20 +163,25 @@ impl Library<'_> {
         }
         Ok((map, number("-bm", 0, 1.0)?))
     }
-}
 
-/// Each channel from a map's same channel, or the one given, or else full. At least one is given.
-fn merged(channels: [Option<(&Map, Option<usize>)>; 4]) -> Map {
-    let maps = channels.iter().flatten().map(|(map, _)| *map);
-    let largest = maps.max_by_key(|map| map.texture.texels.pixels.len()).expect("one is given");
-    let size = largest.texture.texels.size;
-    let texel = |x: u32, y: u32| {
-        std::array::from_fn(|channel| {
-            channels[channel].map_or(u8::MAX, |(map, other)| {
-                let texels = &map.texture.texels;
-                texels.at(x * texels.size.x / size.x, y * texels.size.y / size.y)[other.unwrap_or(channel)]
+    /// Each channel from a map's same channel, or the one given, or else full. At least one is given.
+    fn merge(&mut self, channels: [Option<(&Map, Option<usize>)>; 4]) -> Result<Map> {
+        let maps = channels.iter().flatten().map(|(map, _)| *map);
+        let largest = maps.max_by_key(|map| map.texture.texels.pixels.len()).expect("one is given");
+        let size = largest.texture.texels.size;
+        let texel = |x: u32, y: u32| {
+            std::array::from_fn(|channel| {
+                channels[channel].map_or(u8::MAX, |(map, other)| {
+                    let texels = &map.texture.texels;
+                    texels.at(x * texels.size.x / size.x, y * texels.size.y / size.y)[other.unwrap_or(channel)]
+                })
             })
-        })
-    };
-    Map { texture: Texture::new(Grid::from_fn(size, texel)).into(), ..largest.clone() }
+        };
+        let key = channels.map(|channel| channel.map(|(map, other)| (Arc::as_ptr(&map.texture), other)));
+        if !self.merged.contains_key(&key) {
+            self.reads.make_room(size.element_product() as usize, 4)?;
+            self.merged.insert(key, Texture::new(Grid::from_fn(size, texel)).into());
+        }
+        Ok(Map { texture: self.merged[&key].clone(), ..largest.clone() })
+    }
 }

@@ -24,7 +24,7 @@ const SEMI_MAJOR_AXIS: u16 = 2057;
 const LINEAR_UNITS: u16 = 3076;
 
 /// Of one row of strips or tiles, decoded.
-const MOST_SAMPLES_AT_ONCE: u64 = 1 << 29;
+const MOST_SAMPLES_AT_ONCE: u64 = 1 << 28;
 
 pub fn recognises(bytes: &[u8]) -> bool {
     [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|magic| bytes.starts_with(*magic))
@@ -40,10 +40,16 @@ fn explain(cause: tiff::TiffError) -> String {
 }
 
 pub fn open(bytes: Vec<u8>) -> Result<Raster> {
-    let mut limits = Limits::default();
+    let (length, mut limits) = (bytes.len() as u64, Limits::default());
     (limits.decoding_buffer_size, limits.intermediate_buffer_size, limits.ifd_value_size) = (1 << 31, 1 << 31, 1 << 26);
     let mut tiff = Decoder::new(Cursor::new(bytes)).map_err(explain)?.with_limits(limits);
     let size = UVec2::from(tiff.dimensions().map_err(explain)?);
+    for tags in [[Tag::StripOffsets, Tag::StripByteCounts], [Tag::TileOffsets, Tag::TileByteCounts]] {
+        let [starts, counts] = tags.map(|tag| tiff.get_tag_u64_vec(tag).unwrap_or_default());
+        if starts.iter().zip(counts).any(|(start, count)| start.saturating_add(count) > length) {
+            return Err(explain(std::io::Error::from(std::io::ErrorKind::UnexpectedEof).into()));
+        }
+    }
     let mut first_of = |tag: Tag| {
         tiff.find_tag_unsigned_vec::<u16>(tag).ok().flatten().and_then(|values| values.first().copied()).unwrap_or(1)
     };

@@ -10,6 +10,7 @@ use crate::import::Result;
 /// file's packet headers. So a region has at least this many samples, and there are at most this many regions.
 const SAMPLES_AT_ONCE: u32 = 12 << 20;
 const MOST_REGIONS: u32 = 24;
+const LARGEST_REGION: u64 = 1 << 28;
 
 const GEOJP2_UUID: &[u8] = b"\xb1\x4b\xf8\xbd\x08\x3d\x4b\x43\xa5\xae\x8c\xd7\xd5\xa6\xce\x03";
 
@@ -35,6 +36,12 @@ pub fn open(bytes: Vec<u8>) -> Result<Raster> {
     let decoder = move |wanted: usize, sink: RowSink<'_>| {
         let mut row = vec![0.0; size.x as usize * wanted];
         let height = (SAMPLES_AT_ONCE / size.x / bands as u32).max(size.y.div_ceil(MOST_REGIONS)).next_multiple_of(128);
+        if u64::from(height.min(size.y)) * u64::from(size.x) * bands as u64 > LARGEST_REGION {
+            return Err(format!(
+                "a JPEG 2000 file is limited to {} samples in all its bands",
+                LARGEST_REGION * u64::from(MOST_REGIONS)
+            ));
+        }
         for top in (0..size.y).step_by(height as usize) {
             let (start, end) = (corner + UVec2::new(0, top), corner + size.with_y((top + height).min(size.y)));
             let region =

@@ -91,7 +91,7 @@ impl Block {
 }
 
 pub fn recognises(bytes: &[u8]) -> bool {
-    let head = bytes[..bytes.len().min(2048)].to_ascii_uppercase();
+    let head = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(2048)]).0.to_ascii_uppercase().into_bytes();
     let start = ["PDS_VERSION_ID", "ODL_VERSION_ID", "RECORD_TYPE", "^IMAGE"]
         .iter()
         .filter_map(|key| memchr::memmem::find(&head, key.as_bytes()))
@@ -101,9 +101,12 @@ pub fn recognises(bytes: &[u8]) -> bool {
 
 /// Up to its `END`, after which the data may follow.
 pub fn parse(bytes: &[u8]) -> Result<Block> {
-    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(MOST_BYTES)]);
-    let mut parser = Parser { rest: text.trim_start_matches('\u{feff}') };
+    let text = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(MOST_BYTES)]).0;
+    let mut parser = Parser { rest: &text };
     parser.block(String::new(), 0).map_err(|cause| {
+        if parser.rest.is_empty() && bytes.len() > MOST_BYTES {
+            return format!("the label is longer than the limit of {} MiB", MOST_BYTES >> 20);
+        }
         let before = &text[..text.len() - parser.rest.len()];
         format!("line {} of the label: {cause}", before.matches('\n').count().max(before.matches('\r').count()) + 1)
     })
@@ -204,9 +207,13 @@ impl<'a> Parser<'a> {
             self.rest = self.rest.trim_start_matches(is_blank);
             let Some(comment) = self.rest.strip_prefix("/*") else { return };
             // The standard ends a comment with its line. Some labels go on, and some never close one.
-            self.rest = match comment.split_once("*/") {
-                Some((inside, rest)) if !inside.contains('\n') || !inside.contains("/*") => rest,
-                _ => comment.trim_start_matches(|letter| letter != '\n'),
+            let is_line_end = |letter: char| letter == '\n' || letter == '\r';
+            let first_line = std::cell::LazyCell::new(|| comment.find(is_line_end).unwrap_or(comment.len()));
+            let mut stars = comment.match_indices('*').map(|(at, _)| (at, comment[at + 1..].starts_with('/')));
+            let close = stars.find(|&(at, closes)| closes || comment[..at].ends_with('/') && at > *first_line);
+            self.rest = match close {
+                Some((at, true)) => &comment[at + 2..],
+                _ => comment.trim_start_matches(|letter| !is_line_end(letter)),
             };
         }
     }

@@ -81,8 +81,10 @@ impl Raster {
     pub fn open(path: &Path, reads: &Reads) -> Result<Self> {
         let bytes = reads.read(path)?;
         let label_beside = || {
+            reads.watch(&path.with_extension("lbl"));
             let label = files::find_in_any_case(&path.with_extension("lbl")).filter(|label| label != path)?;
-            Some(reads.read(&label).map(|text| (label, text)))
+            let text = reads.read(&label).map_err(|cause| format!("by its label, {}, {cause}", label.display()));
+            Some(text.map(|text| (label, text)))
         };
         let raster = if geotiff::recognises(&bytes) {
             geotiff::open(bytes)

@@ -32,9 +32,11 @@ pub fn open(path: &Path, bytes: Vec<u8>, mut data: Option<(&Path, Vec<u8>)>, rea
     let beside = |name: &str| files::find_in_any_case(&files::resolve(files::folder_of(path), name));
     let mut fetch = |name: &str| match data.take() {
         Some((_, bytes)) => Ok(bytes),
-        None => reads
-            .read(&beside(name).ok_or_else(|| format!("no data: the image file {name} is missing"))?)
-            .map_err(|cause| format!("{name}: {cause}")),
+        None => {
+            reads.watch(&files::resolve(files::folder_of(path), name));
+            let file = beside(name).ok_or_else(|| format!("no data: the image file {name} is missing"))?;
+            reads.read(&file).map_err(|cause| format!("{name}: {cause}"))
+        }
     };
 
     // An archive serves the compressed file. Some users have unpacked it, and kept only that.

@@ -16,7 +16,7 @@ pub fn recognises(bytes: &[u8], name: &Path) -> bool {
 }
 
 pub fn open(bytes: &[u8], name: &Path) -> Result<Raster> {
-    let picture = picture::decode(bytes, name)?;
+    let picture = picture::decode(bytes, name, |_| Ok(()))?;
     let (size, color) = (UVec2::new(picture.width(), picture.height()), picture.color());
     let (bands, pixel_bytes) = (usize::from(color.channel_count()), usize::from(color.bytes_per_pixel()));
     let (white, read): (_, fn(&[u8]) -> f64) = match pixel_bytes / bands {

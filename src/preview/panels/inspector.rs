@@ -65,7 +65,8 @@ impl Inspector {
         };
         let keys = schema["properties"].as_object().map_or(written.clone(), |all| all.keys().cloned().collect());
         for key in keys {
-            let is_excluded = timeline::rivals(path, &key).any(|rival| written.iter().any(|key| key == rival));
+            let excludes = |one: &str, other: &str| timeline::rivals(path, one).any(|rival| rival == other);
+            let is_excluded = written.iter().any(|other| excludes(&key, other) || excludes(other, &key));
             if written.contains(&key) || !is_excluded && (self.shows_all || is_usual(desk, path, &key)) {
                 self.entry(ui, desk, film, &join(path, &key), inner_schema(schema, &key));
             }

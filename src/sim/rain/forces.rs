@@ -7,6 +7,9 @@ use rayon::prelude::*;
 /// In stable distances.
 const REACH: f32 = 1.3;
 
+/// Far more than fit in three cells. It keeps the time linear where nothing holds drops apart.
+const MOST_FELT_IN_A_ROW: usize = 256;
+
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Particle {
@@ -62,7 +65,7 @@ impl Law {
         particles.par_iter_mut().zip(&sorted).with_min_len(1024).for_each(|(particle, own)| {
             let (home, mut force, mut wettest) = (bucket_of(own), Vec3::ZERO, 0.0f32);
             let mut feel = |from: usize, to: usize| {
-                for other in &sorted[starts[from] as usize..starts[to] as usize] {
+                for other in sorted[starts[from] as usize..starts[to] as usize].iter().take(MOST_FELT_IN_A_ROW) {
                     let offset = own.position - other.position;
                     let squared = offset.length_squared();
                     if squared < reach_squared && squared > 0.0 {

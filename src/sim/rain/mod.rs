@@ -46,7 +46,8 @@ pub struct Rain {
 /// The most drops that are alive at once, found at the ends of the keys' stretches and all through them.
 fn busiest(table: &RainTable, fallen: &Integral) -> f64 {
     let (keys, life) = (table.rate.keys(), table.lifetime);
-    let (first, span) = (keys[0].time - life, keys[keys.len() - 1].time - keys[0].time + 2.0 * life);
+    let (first, span) =
+        ((keys[0].time - life).max(table.start.0), keys[keys.len() - 1].time - keys[0].time + 2.0 * life);
     let starts = (0..=1000).map(|step| first + span * f64::from(step) / 1000.0).chain(keys.iter().map(|key| key.time));
     starts
         .map(|start| start.max(table.start.0))

@@ -109,10 +109,11 @@ impl Ripples {
         // A pressure p settles the surface at -p, by the force c² ∇²p.
         let scale = if presses { 4.0 * (table.wave_speed / (width * cell)).powi(2) / Self::RATE } else { 1.0 };
         let is_wet = |at: DVec2| bed.clamped(at.x.round() as i32, at.y.round() as i32) < self.shoreline;
+        let start = centre.clamp(DVec2::ZERO, bed.size.as_dvec2());
         for (x, y) in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
             let at = DVec2::new(x.into(), y.into());
-            let (squared, steps) = (at.distance_squared(centre) / (width * width), at.distance(centre).ceil().max(1.0));
-            if squared < 12.25 && (0..=steps as u32).all(|step| is_wet(centre.lerp(at, f64::from(step) / steps))) {
+            let (squared, steps) = (at.distance_squared(centre) / (width * width), at.distance(start).ceil().max(1.0));
+            if squared < 12.25 && (0..=steps as u32).all(|step| is_wet(start.lerp(at, f64::from(step) / steps))) {
                 let values = if presses { &mut self.speeds } else { &mut self.heights.pixels };
                 values[(y * bed.size.x + x) as usize] -= (depth * scale * (1.0 - squared) * libm::exp(-squared)) as f32;
                 self.is_calm = false;

@@ -56,7 +56,7 @@ table! {
         /// Rolling friction, as a share of the train's weight.
         friction: f64 = "0", in 0.0..=10.0;
         /// When the train leaves the start of the track.
-        start: Time = "0";
+        start: Time = "0", in -3600.0..=1e6;
         /// How many cars there are. The others follow the first.
         cars: u32 = "4", in 0.0..=100.0;
         /// For the rails, the spine and the ties.
@@ -185,7 +185,7 @@ table! {
         /// Seconds that each lasts.
         lifetime: f64 = "20", in 0.01..=*SECONDS.end();
         /// When it begins. Before 0, the film opens on a storm that is under way.
-        start: Time = "0";
+        start: Time = "0", in -3600.0..=1e6;
         /// Metres a second, as they leave the disc.
         velocity: Keys<DVec3> = "[0, 0, 0]", in -1000.0..=1000.0;
         /// Metres a second, which the air holds them to.
