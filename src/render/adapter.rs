@@ -66,13 +66,16 @@ impl Adapter {
             .map_err(|cause| Error::machine(format!("cannot open {}: {cause}", self.describe())))
     }
 
+    pub(super) fn can(&self, ability: DownlevelFlags) -> bool {
+        self.0.get_downlevel_capabilities().flags.contains(ability)
+    }
+
     /// The first thing that rendering needs and it does not have.
     fn lack(&self) -> Option<&'static str> {
         let sum = self.0.get_texture_format_features(targets::LIGHT).flags;
-        let abilities = self.0.get_downlevel_capabilities().flags;
         let needs = [
             (sum.contains(wgpu::TextureFormatFeatureFlags::BLENDABLE), "blending of 32-bit floats"),
-            (abilities.contains(DownlevelFlags::COMPUTE_SHADERS), "compute shaders"),
+            (self.can(DownlevelFlags::COMPUTE_SHADERS), "compute shaders"),
             (self.0.limits().max_sampled_textures_per_shader_stage >= TEXTURES_A_SHADER, "enough texture units"),
         ];
         needs.into_iter().find_map(|(has, need)| (!has).then_some(need))

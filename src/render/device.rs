@@ -13,6 +13,8 @@ pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub description: String,
+    /// Whether a pass can load the depth that it tests against.
+    pub loads_tested_depth: bool,
     pub shaders: Arc<Shaders>,
     /// The first thing that went wrong. Nothing drawn after it can be trusted.
     failure: Arc<OnceLock<String>>,
@@ -26,7 +28,14 @@ impl Gpu {
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
         device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("the device was lost. {message}"))));
-        Ok(Self { device, queue, description, shaders, failure })
+        Ok(Self {
+            device,
+            queue,
+            description,
+            loads_tested_depth: adapter.can(wgpu::DownlevelFlags::READ_ONLY_DEPTH_STENCIL),
+            shaders,
+            failure,
+        })
     }
 
     pub fn failed(&self, cause: impl std::fmt::Display) -> Error {
@@ -98,6 +107,24 @@ impl Gpu {
         self.layout_for(wgpu::ShaderStages::VERTEX_FRAGMENT, label, bindings)
     }
 
+    /// The one entry point of a shader file, with the layout of its one group.
+    pub fn compute(
+        &self,
+        shader: &str,
+        bindings: &[wgpu::BindingType],
+    ) -> (wgpu::BindGroupLayout, wgpu::ComputePipeline) {
+        let layout = self.layout_for(wgpu::ShaderStages::COMPUTE, shader, bindings);
+        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(shader),
+            layout: Some(&self.pipeline_layout(&[&layout])),
+            module: &self.shaders.module(&self.device, shader),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        (layout, pipeline)
+    }
+
     pub fn layout_for(
         &self,
         visibility: wgpu::ShaderStages,
@@ -133,6 +160,11 @@ pub const SAMPLER: wgpu::BindingType = wgpu::BindingType::Sampler(wgpu::SamplerB
 
 pub const fn texture_binding(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
     wgpu::BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }
+}
+
+pub const fn written_texture(format: wgpu::TextureFormat) -> wgpu::BindingType {
+    let (access, view_dimension) = (wgpu::StorageTextureAccess::WriteOnly, wgpu::TextureViewDimension::D2);
+    wgpu::BindingType::StorageTexture { access, format, view_dimension }
 }
 
 fn describe_texture(

@@ -41,11 +41,12 @@ impl Renderer {
             [&mut targets.lake, &mut targets.ripples, &mut targets.surfaces, &mut targets.sum]
                 .map(|target| target.sized(gpu, view.size));
         let depth = &camera.depth;
+        // The image also stands in for what this pass never loads.
         let inputs = Inputs {
-            sun_shadows: depth,
-            lamp_shadows: depth,
+            sun_shadows: &image,
+            lamp_shadows: &image,
             surfaces: &surfaces,
-            depth,
+            depth: &image,
             emission: None,
             sheet: None,
             stencil: Some(&ripples),

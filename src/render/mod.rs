@@ -7,6 +7,7 @@ mod batches;
 mod cascades;
 mod commands;
 mod culling;
+mod depth_copy;
 mod device;
 mod droplets;
 mod lake;
@@ -41,6 +42,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 pub use adapter::Adapter;
 use culling::Interest;
+use depth_copy::DepthCopier;
 use device::Gpu;
 use glam::Vec4;
 use light_pass::LightPass;
@@ -108,6 +110,7 @@ pub struct Renderer {
     mesh_pass: MeshPass,
     light_pass: LightPass,
     targets: Targets,
+    depth_copier: DepthCopier,
     bounce: Bounce,
 }
 
@@ -127,6 +130,7 @@ impl Renderer {
             mesh_pass: MeshPass::new(&gpu, &uniforms_layout, &materials.layout),
             light_pass: LightPass::new(&gpu, &uniforms_layout),
             targets: Targets::new(),
+            depth_copier: DepthCopier::new(&gpu),
             bounce: Bounce::default(),
             materials,
             uniforms_layout,

@@ -86,7 +86,7 @@ impl Renderer {
                 view.eye_from_pixel * DVec4::new(f64::from(x) + 0.5, f64::from(y) + 0.5, depth.into(), 1.0)
             };
             if wanted.contains(&Pass::Depth) {
-                let depths = read_back::<f32>(&self.gpu, &depths)?;
+                let depths = self.depth_copier.read(&self.gpu, &depths)?;
                 passes.depth = Some(Grid::from_fn(framing.size, |x, y| match depths.at(x, y) {
                     0.0 => FAR_AWAY,
                     depth => point_at(x, y, depth).project().dot(view.forward) as f32,

@@ -6,6 +6,7 @@ use super::{
     Counts, Renderer,
     batches::{Batch, Batcher},
     commands::{Commands, Depth},
+    depth_copy::DepthCopier,
     droplets::DropletBuffer,
     lamps::Lamps,
     light_pass::{Inputs, Layer, Stroke},
@@ -185,11 +186,12 @@ impl Renderer {
         let sun_shadows =
             targets.sun_shadows[outlook.path.len()].holding(gpu, atlas_sizes.fold(UVec2::ONE, UVec2::max));
         let lamp_shadows = targets.lamp_shadows.sized(gpu, shared.lamps.atlas_size);
+        let depth_copy = (!gpu.loads_tested_depth).then(|| DepthCopier::blank_like(gpu, &depth));
         let before_glass = Inputs {
             sun_shadows: &sun_shadows,
             lamp_shadows: &lamp_shadows,
             surfaces: &surfaces,
-            depth: &depth,
+            depth: depth_copy.as_ref().unwrap_or(&depth),
             emission: emission.as_ref(),
             sheet: sheet.map(|sheet| &sheet.texels),
             stencil,
@@ -214,6 +216,7 @@ impl Renderer {
             resources: &resources,
             view,
             depth: &depth,
+            depth_copy: depth_copy.as_ref().map(|copy| (&self.depth_copier, copy)),
             sun_shadows: &sun_shadows,
             lights: &lights,
             panes: panes.as_ref(),

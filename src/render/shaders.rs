@@ -21,6 +21,7 @@ const FILES: &[(&str, &str)] = embed!(
     "atmosphere",
     "brdf",
     "common",
+    "depth_copy",
     "droplets",
     "fog",
     "glass",
@@ -41,7 +42,7 @@ const FILES: &[(&str, &str)] = embed!(
 );
 
 /// Those that pipelines are made from. They import all the rest.
-const MODULES: [&str; 3] = ["droplets", "palette", "terrain"];
+const MODULES: [&str; 4] = ["depth_copy", "droplets", "palette", "terrain"];
 
 /// The embedded files, but for those that a folder replaces or adds.
 #[derive(Default, PartialEq)]

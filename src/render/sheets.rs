@@ -217,7 +217,7 @@ impl Renderer {
         self.mesh_pass.draw(&mut pass, &resources, output, view_block, &batches);
         drop(pass);
         commands.submit();
-        Ok(Points { size, window, packed: read_back(gpu, &surfaces)?, depths: read_back(gpu, &depth)? })
+        Ok(Points { size, window, packed: read_back(gpu, &surfaces)?, depths: self.depth_copier.read(gpu, &depth)? })
     }
 }
 

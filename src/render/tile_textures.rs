@@ -6,7 +6,7 @@ use wgpu::BindingResource::{Sampler, TextureView};
 
 use super::{
     commands::Commands,
-    device::{FILTERED, Gpu},
+    device::{FILTERED, Gpu, written_texture},
     materials,
 };
 use crate::{
@@ -56,18 +56,7 @@ impl TilePainter {
             has_dynamic_offset: false,
             min_binding_size: None,
         };
-        let (access, view_dimension) = (wgpu::StorageTextureAccess::WriteOnly, wgpu::TextureViewDimension::D2);
-        let bindings =
-            [uniform, FILTERED, FILTERED, wgpu::BindingType::StorageTexture { access, format: COLORS, view_dimension }];
-        let inputs_layout = gpu.layout_for(wgpu::ShaderStages::COMPUTE, "palette", &bindings);
-        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some("palette"),
-            layout: Some(&gpu.pipeline_layout(&[&inputs_layout])),
-            module: &gpu.shaders.module(&gpu.device, "palette"),
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
+        let (inputs_layout, pipeline) = gpu.compute("palette", &[uniform, FILTERED, FILTERED, written_texture(COLORS)]);
         let sampler = materials::sampler(gpu, Sampling { wrap: [Wrap::Clamp; 2], blocky: false });
         Self { inputs_layout, maps_layout: maps_layout.clone(), pipeline, sampler }
     }

@@ -3,6 +3,7 @@
 use super::{
     batches::Batch,
     commands::{Commands, Depth},
+    depth_copy::DepthCopier,
     droplets::DropletBuffer,
     light_pass::{Layer, LightPass, Stroke},
     light_plan::LightDraw,
@@ -19,6 +20,8 @@ pub struct ViewPasses<'a> {
     pub resources: &'a Resources<'a>,
     pub view: &'a View,
     pub depth: &'a wgpu::TextureView,
+    /// What later passes load in its place, where they cannot load it.
+    pub depth_copy: Option<(&'a DepthCopier, &'a wgpu::TextureView)>,
     pub sun_shadows: &'a wgpu::TextureView,
     pub lights: &'a [LightDraw],
     pub panes: Option<&'a PaneMesh>,
@@ -44,6 +47,8 @@ impl ViewPasses<'_> {
             let wires = Output::Surfaces(Surfacing { is_wire: true, ..surfacing });
             self.mesh_pass.draw(&mut pass, self.resources, wires, block, batches);
         }
+        drop(pass);
+        self.depth_copy.inspect(|(copier, copy)| copier.copy(self.resources.gpu, self.commands, self.depth, copy));
     }
 
     /// Lights what clear surfaces will show.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec2, Vec3, Vec4};
+use glam::{DAffine3, DVec3, Vec2, Vec4};
 
 use super::{
     actor::{Actor, Placed},

@@ -30,6 +30,9 @@ const SPIN_DAMPING: [f32; 2] = [0.5, 12.0];
 const STILL_DISTANCE: f32 = 0.002;
 const STILL_STEPS: u32 = 48;
 
+/// What a blow on a corner may give back with no restitution: a share of the speed, and metres a second.
+const GLANCING: (f32, f32) = (0.3, 0.5);
+
 /// Kilograms a cubic metre.
 const DENSITY: f32 = 2500.0;
 
@@ -151,7 +154,12 @@ impl Shards {
             .contact_pairs_with(own)
             .any(|pair| is_carried(pair.collider1) || is_carried(pair.collider2));
         let body = &mut self.physics.bodies[*handle];
-        // The solver now and then flings a sliver. Only gravity and a moving solid may give one energy.
+        // The solver now and then flings a sliver, by metres within one step.
+        let farthest = 2.0 * (velocity.length() + 1.0) / Self::RATE as f32;
+        if !is_pushed && way.length() > farthest {
+            body.set_position(start, false);
+        }
+        // Only gravity and a moving solid may give one energy.
         let most = energy + body.mass() * fallen.length() * (velocity.length() + fallen.length());
         if !is_pushed && body.kinetic_energy() > most {
             // Its spin, which is the more often at fault, gives way first.
@@ -161,7 +169,14 @@ impl Shards {
             body.set_angvel(body.angvel() * spin_share.sqrt(), false);
             body.set_linvel(body.linvel() * (most / moving).min(1.0).sqrt(), false);
         }
-        let is_touching = (body.linvel() - velocity - fallen).length() > 0.1 * fallen.length() + 1e-4;
+        let blow = body.linvel() - velocity - fallen;
+        let is_touching = blow.length() > 0.1 * fallen.length() + 1e-4;
+        if is_touching && !is_pushed {
+            // Or it turns a whole fall back upward.
+            let (away, share) = (blow.normalize(), (self.event.restitution as f32).max(GLANCING.0));
+            let most = (share * velocity.length() + GLANCING.1).max(velocity.dot(away));
+            body.set_linvel(body.linvel() - away * (body.linvel().dot(away) - most).max(0.0), false);
+        }
         if let Some((_, hit)) = crossed.filter(|(_, hit)| hit.time_of_impact > 0.0) {
             body.set_position(start, false);
             body.set_linvel(body.linvel().reject_from_normalized(hit.normal) * 0.5, false);
