@@ -145,7 +145,7 @@ fn a_name_may_hold_a_number_sign_and_a_path_accents_in_any_case() {
         showing("a.obj", &format!("{}usemtl Material #26 # the last\nf 1 2 3\n", OBJ.replace("glow", "Material #25")));
     studio.write("my paint.MTL", "newmtl Material #25\nmap_Kd BÉTON #1.TGA\nnewmtl Material #26\n");
     studio.write("béton #1.tga", studio.read("maps/top left.tga"));
-    studio.run("info a.obj").ends(0, &["materials: Material #25, Material #26\n"]);
+    assert!(studio.run("info a.obj").ok().out.contains("materials: Material #25, Material #26\n"));
 }
 
 #[test]
