@@ -4,7 +4,7 @@
 
 override HAS_LAYERS = false;
 
-// The directional albedo of GGX, split by Schlick's Fresnel term into a scale and a bias (Karis, 2013), and that of
+// The directional albedo of GGX, split by `fresnel_rise` into a scale and a bias (Karis, 2013), and that of
 // sheen. Across is the square root of n·v, and down is roughness.
 @group(1) @binding(0) var reflectance_table: texture_2d<f32>;
 @group(1) @binding(1) var bilinear: sampler;
@@ -91,6 +91,19 @@ fn prepare_shading(surface: Surface, layers: Layers, toward_eye: vec3f) -> Shadi
     return shading;
 }
 
+// Fresnel's equations. Schlick's fifth power reflects a fifth too little at 60°, which dulls rough ground against the sun.
+fn fresnel(cosine: f32, ior: f32) -> f32 {
+    let outside = vec2f(1.0, ior * ior) * cosine;
+    let inside = sqrt(ior * ior - 1.0 + cosine * cosine);
+    let amplitudes = (outside - inside) / (outside + inside);
+    return dot(amplitudes, amplitudes) / 2.0;
+}
+
+// From 0 head-on to 1 at a grazing angle. Every solid takes the curve of glass.
+fn fresnel_rise(cosine: f32) -> f32 {
+    return (fresnel(cosine, 1.5) - DIELECTRIC_F0) / (1.0 - DIELECTRIC_F0);
+}
+
 fn glossy(lobe: Lobe, toward_eye: vec3f, toward_light: vec3f, halfway: vec3f, blur: f32) -> vec3f {
     let n_dot_l = max(dot(lobe.normal, toward_light), 0.0);
     let n_dot_v = lobe.n_dot_v;
@@ -106,9 +119,7 @@ fn glossy(lobe: Lobe, toward_eye: vec3f, toward_light: vec3f, halfway: vec3f, bl
     let masked_view = n_dot_l * sqrt(n_dot_v * n_dot_v * (1.0 - alpha2) + alpha2);
     let masked_light = n_dot_v * sqrt(n_dot_l * n_dot_l * (1.0 - alpha2) + alpha2);
 
-    let grazing = saturate(1.0 - dot(toward_eye, halfway));
-    let grazing2 = grazing * grazing;
-    return mix(lobe.f0, lobe.f90, grazing2 * grazing2 * grazing) * (distribution * 0.5 / (masked_view + masked_light) * n_dot_l);
+    return mix(lobe.f0, lobe.f90, fresnel_rise(saturate(dot(toward_eye, halfway)))) * (distribution * 0.5 / (masked_view + masked_light) * n_dot_l);
 }
 
 // The radiance toward the eye for one lux from `toward_light`. `blur` widens the highlight, as a GGX alpha.

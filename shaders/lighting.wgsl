@@ -119,9 +119,9 @@ fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
         }
     }
     if HAS_SUN {
-        // Under a grazing sun, bumps too small for the mesh shadow one another. None can catch much more light than
-        // the slope that it is on.
-        let caught = 3.0 * dot(surface.face_normal, lighting.toward_sun) + 0.05;
+        // Under a setting sun, bumps too small for the mesh shadow one another. None can catch much more light than
+        // the slope that it is on. A higher sun has no such limit, which would show the facets at each shadow's edge.
+        let caught = 3.0 * max(dot(surface.face_normal, lighting.toward_sun), lighting.toward_sun.y) + 0.05;
         let share = select(1.0, saturate(caught / max(dot(surface.normal, lighting.toward_sun), 1e-3)), surface.is_ground);
         let lux = sunlight_at(position, surface, pixel.xy) * share * f32((indirect.hidden & 1u) == 0u);
         radiance += reflected(shading, lighting.toward_sun, lighting.sun_blur) * lux;

@@ -29,6 +29,8 @@ fn prepare_liquid(surface: Surface, layers: Layers, position: vec3f, ray: vec3f,
     film.color = vec3f(1.0);
     // It thins to nothing at the shore.
     film.specular *= saturate(depth * 60.0);
+    let cosine = max(abs(dot(ray, surface.normal)), 1e-3);
+    film.specular *= fresnel(cosine, layers.ior) / mix(layers.f0.g, 1.0, fresnel_rise(cosine));
     var bare = layers;
     bare.sheen = vec3f(0.0);
     var shading = prepare_shading(film, bare, -ray);

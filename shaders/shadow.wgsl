@@ -2,6 +2,8 @@
 //import surface
 
 override SOFTENS = false;
+// Whether four cascades are enough.
+override IS_SHALLOW = false;
 
 struct Cascade {
     // A point's place in the atlas is xy + its place in light space × z. In metres, w is a texel's side.
@@ -48,6 +50,9 @@ fn nearer_or(current: Cascade, next: Cascade, depth: f32) -> Cascade {
 // Written out, because lavapipe turns an index that varies by pixel into one load for each of them.
 fn cascade_at(all: array<Cascade, 8>, depth: f32) -> Cascade {
     let near = nearer_or(nearer_or(nearer_or(all[0], all[1], depth), all[2], depth), all[3], depth);
+    if IS_SHALLOW {
+        return near;
+    }
     return nearer_or(nearer_or(nearer_or(nearer_or(near, all[4], depth), all[5], depth), all[6], depth), all[7], depth);
 }
 

@@ -18,6 +18,8 @@ const SLICE_RATIO: f64 = 2.5;
 
 /// A texel's side, in pixels at the near end of its slice.
 const TEXEL_PIXELS: f64 = 2.2;
+/// The same on terrain, where shadows graze the ground and stretch each texel along it.
+const LAND_TEXEL_PIXELS: f64 = 1.4;
 
 /// Room around the receivers, in texels, for their lift and for the soft shadows' search.
 const MARGIN: f64 = 4.0;
@@ -58,6 +60,7 @@ pub struct Scene<'a> {
     pub floor: Option<usize>,
     /// Whether shadows fall on fog or on shards, anywhere in the view.
     pub fills_air: bool,
+    pub has_land: bool,
 }
 
 impl Cascades {
@@ -73,9 +76,10 @@ impl Cascades {
         let boxes: Vec<Bounds> =
             placed.iter().map(|each| if each.is_spare { Bounds::EMPTY } else { in_light(each) }).collect();
 
+        let texel_pixels = if scene.has_land && !sample.is_alone { LAND_TEXEL_PIXELS } else { TEXEL_PIXELS };
         let mut list = Vec::new();
         for [start, end, sharpest] in slices(scene, sample.choice[0]) {
-            let texel = view.pixel_at(sharpest) * if view.is_parallel() { 1.0 } else { TEXEL_PIXELS };
+            let texel = view.pixel_at(sharpest) * if view.is_parallel() { 1.0 } else { texel_pixels };
             let margin = DVec3::splat((MARGIN + softness) * texel);
             let seen = receivers(scene, &boxes, [start, end], &light_from_eye);
             let shaft = Bounds { min: seen.min - margin, max: (seen.max + margin).with_z(f64::INFINITY) };
@@ -96,6 +100,11 @@ impl Cascades {
         }
         let atlas_size = pack(&mut list, longest_side);
         Self { light_from_eye, list, atlas_size }
+    }
+
+    /// As `IS_SHALLOW` in shadow.wgsl, which saves a fifth of the cost of lighting on lavapipe.
+    pub fn is_shallow(&self) -> bool {
+        self.list.len() <= 4
     }
 
     pub fn clip_from_eye(&self, cascade: &Cascade) -> DMat4 {

@@ -41,6 +41,7 @@ pub struct Layer {
     pub is_first: bool,
     pub has_sun: bool,
     pub softens: bool,
+    pub is_shallow: bool,
     pub lamps: u8,
     pub lamps_soften: bool,
     pub tints: u8,
@@ -112,7 +113,7 @@ impl LightPass {
             inputs_layout,
             reflectance: gpu.texture("reflectance", table.size, wgpu::TextureFormat::Rgba16Float, 1, &table.pixels),
             blank: gpu.texture("blank", UVec2::ONE, wgpu::TextureFormat::Rgba8Unorm, 1, &[0, 0, 0, u8::MAX]),
-            bilinear: materials::sampler(gpu, Sampling { wrap: [Wrap::Clamp; 2], blocky: false }),
+            bilinear: materials::flat_sampler(gpu),
             around_panorama: materials::sampler(gpu, Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], blocky: false }),
             pipelines: HashMap::new(),
         }
@@ -183,6 +184,7 @@ impl LightPass {
                 has_clear: false,
                 has_emission: false,
                 softens: false,
+                is_shallow: false,
                 lamps_soften: false,
                 ..layer
             },
@@ -215,6 +217,7 @@ impl Layer {
             ("IS_FIRST", self.is_first.into()),
             ("HAS_SUN", self.has_sun.into()),
             ("SOFTENS", self.softens.into()),
+            ("IS_SHALLOW", self.is_shallow.into()),
             ("LAMPS", self.lamps.into()),
             ("LAMPS_SOFTEN", self.lamps_soften.into()),
             ("TINTS", self.tints.into()),

@@ -39,8 +39,13 @@ impl Renderer {
         let unlit =
             unlit.with_lake(instant.lake_around_camera().or(outlooks.last().and_then(|last| last.lake.as_ref())), view);
         let fills_air = (first.has_fog || first.has_glass) && instant.fills_air();
-        let shadowed =
-            cascades::Scene { view, placed: &scene.placed, floor: scene.floor().filter(|_| !fills_air), fills_air };
+        let shadowed = cascades::Scene {
+            view,
+            placed: &scene.placed,
+            floor: scene.floor().filter(|_| !fills_air),
+            fills_air,
+            has_land: !instant.fields.is_empty(),
+        };
         let (lamps, plain) = (lamps.blocks(view.eye), ViewBlock::new(view, sample, framing.samples));
         let plan = |index: usize| {
             let sun = instant.suns.get(index).map(|sun| {
@@ -67,6 +72,7 @@ impl Renderer {
             let layer = Layer {
                 has_sun: sun.is_some(),
                 softens: sun.as_ref().is_some_and(|(sun, _)| sun.spread > 0.0),
+                is_shallow: sun.as_ref().is_some_and(|(sun, _)| sun.cascades.is_shallow()),
                 lamps: lamps.len() as u8,
                 lamps_soften: lamps.iter().any(|lamp| lamp.softens()),
                 ..if index == 0 { first } else { later }

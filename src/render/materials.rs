@@ -226,6 +226,15 @@ pub fn upload(gpu: &Gpu, texture: &Texture, srgb: bool) -> wgpu::TextureView {
 
 /// It reads one mip level, and no more. The samples' jitter and their varied mip bias do the rest.
 pub fn sampler(gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
+    sampler_to_level(gpu, sampling, 32.0)
+}
+
+/// For textures with no mip levels, which spares lavapipe finding one for each pixel.
+pub fn flat_sampler(gpu: &Gpu) -> wgpu::Sampler {
+    sampler_to_level(gpu, Sampling { wrap: [Wrap::Clamp; 2], blocky: false }, 0.0)
+}
+
+fn sampler_to_level(gpu: &Gpu, sampling: Sampling, lod_max_clamp: f32) -> wgpu::Sampler {
     let [address_mode_u, address_mode_v] = sampling.wrap.map(|wrap| match wrap {
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
@@ -237,6 +246,7 @@ pub fn sampler(gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
         address_mode_v,
         mag_filter: filter,
         min_filter: filter,
+        lod_max_clamp,
         ..Default::default()
     })
 }

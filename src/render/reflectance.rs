@@ -31,6 +31,12 @@ fn sheen_albedo(n_dot_v: f32, alpha: f32) -> f32 {
     ((0..SAMPLES).map(sample).sum::<f32>() / SAMPLES as f32).min(1.0)
 }
 
+/// As in brdf.wgsl.
+fn fresnel_rise(cosine: f32) -> f32 {
+    let (outside, inside) = (Vec2::new(1.0, 2.25) * cosine, (1.25 + cosine * cosine).sqrt());
+    (((outside - inside) / (outside + inside)).length_squared() / 2.0 - 0.04) / 0.96
+}
+
 /// Samples the visible normals (Dupuy and Benyoub, 2023), which leaves only the shadowing as a weight.
 fn scale_and_bias(n_dot_v: f32, alpha: f32) -> Vec2 {
     let view = Vec3::new((1.0 - n_dot_v * n_dot_v).sqrt(), 0.0, n_dot_v);
@@ -45,7 +51,7 @@ fn scale_and_bias(n_dot_v: f32, alpha: f32) -> Vec2 {
         let light = (-view).reflect(halfway);
         let unshadowed =
             if light.z > 0.0 { (1.0 + lambda(view.z)) / (1.0 + lambda(view.z) + lambda(light.z)) } else { 0.0 };
-        let grazing = (1.0 - view.dot(halfway)).max(0.0).powi(5);
+        let grazing = fresnel_rise(view.dot(halfway).clamp(0.0, 1.0));
         Vec2::new(1.0 - grazing, grazing) * unshadowed
     };
     (0..SAMPLES).map(sample).sum::<Vec2>() / SAMPLES as f32
@@ -59,7 +65,9 @@ mod tests {
     fn the_ends_match_their_closed_forms() {
         // A mirror loses nothing. At alpha 1, head-on, the integral of cos θ / (1 + cos θ) over cos θ is 1 - ln 2.
         assert!((scale_and_bias(0.5, 0.0).element_sum() - 1.0).abs() < 1e-4);
-        assert!((scale_and_bias(0.5, 0.0).y - 0.5f32.powi(5)).abs() < 1e-4);
+        // At Brewster's angle, glass reflects ((n² - 1) / (n² + 1))² of one polarisation and none of the other.
+        let at_brewster = scale_and_bias(1.5f32.atan().cos(), 0.0).dot(Vec2::new(0.04, 1.0));
+        assert!((at_brewster - (1.25f32 / 3.25).powi(2) / 2.0).abs() < 1e-4);
         assert!((scale_and_bias(1.0, 1.0).element_sum() - (1.0 - 2f32.ln())).abs() < 1e-3);
     }
 }

@@ -11,10 +11,7 @@ use super::{
 };
 use crate::{
     picture::Grid,
-    scene::{
-        instant::{HeightField, Palette},
-        material::{Sampling, Wrap},
-    },
+    scene::instant::{HeightField, Palette},
     terrain::{texels::Texels, tile::Tile},
 };
 
@@ -57,7 +54,7 @@ impl TilePainter {
             min_binding_size: None,
         };
         let (inputs_layout, pipeline) = gpu.compute("palette", &[uniform, FILTERED, FILTERED, written_texture(COLORS)]);
-        let sampler = materials::sampler(gpu, Sampling { wrap: [Wrap::Clamp; 2], blocky: false });
+        let sampler = materials::flat_sampler(gpu);
         Self { inputs_layout, maps_layout: maps_layout.clone(), pipeline, sampler }
     }
 

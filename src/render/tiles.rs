@@ -31,6 +31,9 @@ use crate::{
 const TEXEL_PIXELS: f64 = 2.7;
 const ERROR_PIXELS: f64 = 1.2;
 
+/// A finished frame's triangles keep to this share of that error, as a bump under a pixel high casts a longer shadow.
+const FINISHED_ERROR: f64 = 0.8;
+
 /// Tiles out of view only cast shadows, and may stray this many times as far.
 const UNSEEN_SLACK: f64 = 6.0;
 
@@ -220,6 +223,7 @@ impl Tiles {
                 {
                     open.extend(tile.children());
                 } else {
+                    let allowed = allowed * if sample.is_alone || !placed.in_view { 1.0 } else { FINISHED_ERROR };
                     let tolerance = (2.0 * allowed.max(1e-6).log2()).round() as i32;
                     leaves.push(Leaf { tile, needs_maps: placed.in_view || shape.has_holes, shape, tolerance });
                 }

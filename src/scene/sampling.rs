@@ -16,6 +16,8 @@ const FILTER_RADIUS: f64 = 1.5;
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
     pub index: u32,
+    /// Whether it stands for the whole frame, as in a draft, and should be quick.
+    pub is_alone: bool,
     /// From 0 at the shutter's opening to 1 at its closing.
     pub time: f64,
     /// From the pixel's centre, in pixels.
@@ -30,8 +32,15 @@ pub struct Sample {
 
 impl Sample {
     /// The middle of everything.
-    pub const CENTRE: Self =
-        Self { index: 0, time: 0.5, pixel: DVec2::ZERO, lens: DVec2::ZERO, light: DVec2::ZERO, choice: [0.5; 4] };
+    pub const CENTRE: Self = Self {
+        index: 0,
+        is_alone: true,
+        time: 0.5,
+        pixel: DVec2::ZERO,
+        lens: DVec2::ZERO,
+        light: DVec2::ZERO,
+        choice: [0.5; 4],
+    };
 
     /// The middle of the shutter and its end, from which comes all that is done once a frame.
     pub const FOR_WHOLE_FRAME: [Self; 2] = [Self::CENTRE, Self { time: 1.0, ..Self::CENTRE }];
@@ -48,6 +57,7 @@ pub fn samples(count: u32) -> Vec<Sample> {
     let choices = [11.0, 13.0, 19.0, 29.0].map(deal);
     let sample = |i: usize| Sample {
         index: i as u32,
+        is_alone: false,
         time: stratum(i),
         pixel: DVec2::new(filter_offset(stratum(pixel_order[i])), filter_offset(stratum(rows[pixel_order[i]]))),
         lens: disc[lens_order[i]],

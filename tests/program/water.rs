@@ -60,8 +60,8 @@ fn it_mirrors_by_fresnel_darkens_with_depth_and_is_blue_from_within() {
         water.pond = { level = 1, breeze = 0, resolution = 16, color = [0, 0, 0] }
         camera.main = { position = [0, 5, 10], look_at = [0, 1, 0], fov = 10 }
         object.card = { shape = 'box', size = [4, 4, 0.01], position = [0, 5, -10], material = { color = [1, 1, 1], unlit = true } }");
-    // Fresnel's equations give 0.115 at 68.2°. Schlick's formula is within 0.01 of that.
-    assert_near(studio.light(0, "").centre().y, 0.115, 0.01);
+    // Fresnel's equations give 0.115 at 68.2°.
+    assert_near(studio.light(0, "").centre().y, 0.115, 0.004);
     assert_eq!(studio.light(0, "--set object.card.position=[5,5,-10]").centre().y, 0.0);
 
     let above = "--set camera.main.position=[0,30,0] --set terrain.land.material.emission=[1,1,1]";
