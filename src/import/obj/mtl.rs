@@ -19,9 +19,11 @@ struct Library<'a> {
     folder: PathBuf,
     reads: &'a Reads,
     textures: Textures,
-    /// By the address and the channel that each of their channels came from.
-    merged: HashMap<[Option<(*const Texture, Option<usize>)>; 4], Arc<Texture>>,
+    merged: HashMap<[Option<ChannelSource>; 4], Arc<Texture>>,
 }
+
+/// A texture's address, and its channel if that is another than the one it fills.
+type ChannelSource = (*const Texture, Option<usize>);
 
 /// One material's lines, by their first word.
 type Statements<'a> = HashMap<String, (usize, &'a str)>;

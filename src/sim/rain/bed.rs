@@ -11,6 +11,7 @@ use crate::{picture::Grid, scene::instant::HeightField};
 const SIDE: i32 = 32;
 /// About 70 MB.
 const MOST_TILES: usize = 16_384;
+const MOST_SAMPLES_IN_RADIUS: f64 = 1500.0;
 
 /// Heights above the terrain's lowest, before any exaggeration. NaN is no ground.
 type Tiles = FxHashMap<IVec2, Arc<Grid<f32>>>;
@@ -32,8 +33,9 @@ pub struct Floor {
 }
 
 impl Bed {
-    pub fn new(spacing: f64) -> Self {
-        Self { spacing, tiles: Mutex::default() }
+    /// As fine as a drop, unless the storm is so wide that its ground would not fit.
+    pub fn new(drop_size: f64, storm_radius: f64) -> Self {
+        Self { spacing: drop_size.max(storm_radius / MOST_SAMPLES_IN_RADIUS), tiles: Mutex::default() }
     }
 
     /// With the tiles under `points`. `anchor` is where the first sample lies, from the terrain's middle.

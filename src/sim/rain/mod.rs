@@ -76,7 +76,7 @@ impl Rain {
             above,
             law: Law { size: size as f32, strength: strength as f32, limit: limit as f32, viscosity: viscosity as f32 },
             fallen: fallen.into(),
-            bed: Bed::new(size),
+            bed: Bed::new(size, table.radius.keys().iter().map(|key| key.value).fold(0.0, f64::max)),
             origin: start.with_y(field.surface(start)),
             anchor: (start - field.position).xz(),
             splashes: Default::default(),
