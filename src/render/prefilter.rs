@@ -29,12 +29,15 @@ struct Patch {
 
 /// As tall as its sharp level.
 pub fn atlas(panorama: &Panorama) -> Grid<Vec3> {
-    let pyramid = pyramid(panorama);
+    let (pyramid, is_soft) = (pyramid(panorama), is_soft(&panorama.radiance));
     let mirror_size = panorama.radiance.size.x.next_power_of_two().clamp(256, 2048);
     let mut levels: Vec<Grid<Vec3>> = (1..=ROUGHEST_LEVEL)
         .map(|level| {
             let alpha = (level as f32 / ROUGHEST_LEVEL as f32).powi(2);
-            octahedral((512 >> level).max(32), |direction| blur(&pyramid, direction, alpha))
+            octahedral((512 >> level).max(32), |direction| match level {
+                1 if is_soft => panorama.toward(direction),
+                _ => blur(&pyramid, direction, alpha),
+            })
         })
         .collect();
     levels.push(octahedral(mirror_size, |direction| panorama.toward(direction)));
@@ -46,6 +49,14 @@ pub fn atlas(panorama: &Panorama) -> Grid<Vec3> {
         left += level.size.x;
     }
     atlas
+}
+
+/// Whether the narrowest lobe, which costs the most, would change nothing: its core is no wider than a pixel or two,
+/// and no spot is bright enough for its tails to show. A preset sky is so, and is made anew whenever its sun moves.
+fn is_soft(radiance: &Grid<Vec3>) -> bool {
+    let brightnesses = || radiance.pixels.iter().copied().map(luminance);
+    radiance.size.x <= 256
+        && brightnesses().fold(0.0, f32::max) < 100.0 * brightnesses().sum::<f32>() / radiance.pixels.len() as f32
 }
 
 fn octahedral(side: u32, radiance: impl Fn(Vec3) -> Vec3 + Sync) -> Grid<Vec3> {

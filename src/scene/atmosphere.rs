@@ -3,9 +3,10 @@
 
 use std::{f32::consts::PI, sync::Arc};
 
-use glam::{UVec2, Vec3, vec3};
+use glam::{UVec2, Vec2, Vec3, vec3};
 
-use super::panorama::Panorama;
+use super::panorama::{Panorama, direction_of};
+use crate::picture::Grid;
 
 const STEPS: u32 = 20;
 
@@ -118,12 +119,7 @@ impl Planet {
 
     pub fn skies(self, sine: f32) -> Skies {
         let (air, sun) = (self.air(), vec3((1.0 - sine * sine).max(0.0).sqrt(), sine, 0.0));
-        let backdrop = Panorama::from_fn(UVec2::new(512, 256), |ray| {
-            // Straight down, every side's horizon must agree.
-            let level = vec3(ray.x, 0.0, ray.z).normalize_or(Vec3::Z).x * (1.0 + ray.y).powi(2);
-            air.radiance(if ray.y >= 0.0 { ray } else { vec3(level, 0.0, (1.0 - level * level).max(0.0).sqrt()) }, sun)
-                + air.night
-        });
+        let backdrop = air.backdrop(sun);
         let overhead = [0.3, 0.6, 0.9]
             .map(|up: f32| backdrop.toward(vec3(0.0, up, (1.0 - up * up).sqrt())))
             .into_iter()
@@ -138,6 +134,25 @@ impl Planet {
 }
 
 impl Air {
+    /// Only a quarter is traced: the sky is the same on both sides of the sun, and below it is the horizon again.
+    fn backdrop(&self, sun: Vec3) -> Panorama {
+        let (size, half) = (UVec2::new(512, 256), UVec2::new(256, 128));
+        let above = Grid::from_fn(half, |x, y| self.radiance(direction_of(size, half.x + x, y), sun));
+        let horizon = Grid::from_fn(size.with_y(1), |x, _| {
+            let level = Vec2::from_angle(PI * (x as f32 + 0.5) / size.x as f32);
+            self.radiance(vec3(level.x, 0.0, level.y), sun)
+        });
+        Panorama::new(Grid::from_fn(size, |x, y| {
+            if y < half.y {
+                return above.at(x.max(size.x - 1 - x) - half.x, y) + self.night;
+            }
+            // Straight down, every side's horizon must agree.
+            let ray = direction_of(size, x, y);
+            let level = ray.with_y(0.0).normalize_or(Vec3::Z).x * (1.0 + ray.y).powi(2);
+            horizon.bilinear(Vec2::new(level.clamp(-1.0, 1.0).acos() / PI * size.x as f32, 0.5)) + self.night
+        }))
+    }
+
     /// The optical depth from a height out to space, by Schüler's (2012) approximation of the Chapman function.
     /// `cosine` is from the zenith. A ray through the planet gets a vast depth.
     fn depth_to_space(&self, height: f32, cosine: f32) -> Vec3 {

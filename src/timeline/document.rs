@@ -82,6 +82,16 @@ pub fn read_source(path: &Path) -> Result<Arc<Source>, String> {
     Ok(Arc::new(Source { name: path.display().to_string(), text, folder: files::folder_of(path).into() }))
 }
 
+/// What a character that passes for part of TOML is called, and what it passes for.
+fn typeset(letter: char) -> Option<(&'static str, &'static str)> {
+    match letter {
+        '\u{200b}' => Some(("a space of no width", "nothing")),
+        '“' | '”' | '„' | '‘' | '’' => Some(("a curly quote", "a straight one")),
+        '−' | '–' => Some(("a long dash", "`-`")),
+        _ => (letter.is_whitespace() && !letter.is_ascii()).then_some(("a no-break or wide space", "a plain one")),
+    }
+}
+
 /// A whole file. After a syntax error there is no tree: a guess at one would only breed false reports.
 pub fn parse_file(source: &Arc<Source>, problems: &mut Diagnostics) -> Option<Value> {
     let (table, errors) = DeTable::parse_recoverable(&source.text);
@@ -97,6 +107,11 @@ pub fn parse_file(source: &Arc<Source>, problems: &mut Diagnostics) -> Option<Va
         );
         if source.text[..range.start].ends_with('\\') {
             error = error.help("write a path with `/`, or between 'single quotes'");
+        }
+        let line = source.text[..range.start].chars().rev().take_while(|letter| *letter != '\n');
+        let mut line = line.chain(source.text[range.start..].chars().take_while(|letter| *letter != '\n'));
+        if let Some((name, plain)) = line.find_map(typeset) {
+            error = error.help(format!("this line has {name}, as text from a web page may; type {plain} there"));
         }
         problems.push(error);
     }

@@ -128,3 +128,14 @@ fn a_machine_that_lacks_something_is_told_what_to_install_before_any_work() {
     with_no_driver("probe film.toml").ok();
     assert!(!studio.path("output").exists());
 }
+
+#[test]
+fn characters_from_a_web_page_are_named() {
+    for (line, cause) in [
+        ("film.duration\u{a0}= 1", "a no-break or wide space"),
+        ("sky.preset = “earth”", "a curly quote"),
+        ("render.exposure = −1", "a long dash"),
+    ] {
+        Studio::empty().write("film.toml", line).run("check film.toml").ends(2, &[cause]);
+    }
+}
