@@ -60,7 +60,8 @@ pub struct Scene<'a> {
     pub floor: Option<usize>,
     /// Whether shadows fall on fog or on shards, anywhere in the view.
     pub fills_air: bool,
-    pub has_land: bool,
+    /// Whether texels are as small as terrain needs.
+    pub is_fine: bool,
 }
 
 impl Cascades {
@@ -76,7 +77,7 @@ impl Cascades {
         let boxes: Vec<Bounds> =
             placed.iter().map(|each| if each.is_spare { Bounds::EMPTY } else { in_light(each) }).collect();
 
-        let texel_pixels = if scene.has_land && !sample.is_alone { LAND_TEXEL_PIXELS } else { TEXEL_PIXELS };
+        let texel_pixels = if scene.is_fine { LAND_TEXEL_PIXELS } else { TEXEL_PIXELS };
         let mut list = Vec::new();
         for [start, end, sharpest] in slices(scene, sample.choice[0]) {
             let texel = view.pixel_at(sharpest) * if view.is_parallel() { 1.0 } else { texel_pixels };

@@ -44,7 +44,8 @@ impl Renderer {
             placed: &scene.placed,
             floor: scene.floor().filter(|_| !fills_air),
             fills_air,
-            has_land: !instant.fields.is_empty(),
+            // Maps that fill the air are large already, and each reflection has a set of its own.
+            is_fine: !instant.fields.is_empty() && !sample.is_alone && !fills_air && !first.is_reflected,
         };
         let (lamps, plain) = (lamps.blocks(view.eye), ViewBlock::new(view, sample, framing.samples));
         let plan = |index: usize| {
