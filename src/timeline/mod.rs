@@ -13,6 +13,7 @@ pub mod values;
 
 use std::{path::Path, sync::Arc};
 
+#[cfg(feature = "preview")]
 pub use alternatives::rivals;
 use field::{Field, Limits};
 pub use field::{Named, Text};
