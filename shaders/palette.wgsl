@@ -48,10 +48,8 @@ fn color_tile(@builtin(global_invocation_id) id: vec3u) {
     let paint = textureLoad(paints, id.xy, 0);
     let grey = mix(0.5, paint.g, palette.pictured);
     var color = linear_from_srgb(paint.rgb) * (1.0 + relief.w);
-    if palette.kind == 1u {
-        color = mars(grey, length(relief.xy)) * (1.0 + relief.w);
-    } else if palette.kind == 2u {
-        color = altitude(max(paint.w, 0.0), length(relief.xy), relief.w) * 2.0 * grey;
-    }
+    // Given a branch on a uniform, Mesa 22's lavapipe compiles the shader again for each tile, and keeps every copy.
+    color = select(color, mars(grey, length(relief.xy)) * (1.0 + relief.w), palette.kind == 1u);
+    color = select(color, altitude(max(paint.w, 0.0), length(relief.xy), relief.w) * 2.0 * grey, palette.kind == 2u);
     textureStore(colors, id.xy, vec4f(srgb_from_linear(saturate(color)), select(1.0, 0.0, paint.w < 0.0)));
 }

@@ -25,7 +25,7 @@ fn assert_like_cycles(shot: &str, most_error: &str) {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_courtyard_looks_like_the_path_tracers() {
-    assert_like_cycles("courtyard", "0.09");
+    assert_like_cycles("courtyard", "0.086");
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn every_panorama_loads() {
 #[test]
 #[ignore = "needs ../shared"]
 fn louth_crater_looks_like_the_path_tracers() {
-    assert_like_cycles("louth", "0.078");
+    assert_like_cycles("louth", "0.05");
 }
 
 #[test]
