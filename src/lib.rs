@@ -14,6 +14,7 @@ mod bounce;
 mod cli;
 mod color;
 mod console;
+mod derived;
 mod develop;
 mod diagnostic;
 mod digest;

@@ -1,14 +1,15 @@
 //! What a ray learns of the material that it hits.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use glam::{Affine2, UVec2, Vec2, Vec3, Vec4};
 
 use crate::{
     color::linear_from_srgb8,
+    derived::Derived,
     digest::Digest,
     picture::Grid,
-    scene::material::{Alpha, Map, Material, Slot},
+    scene::material::{Alpha, Map, Material, Slot, Texture},
 };
 
 /// Bounce light and rough reflections cannot show more of a texture than this.
@@ -21,15 +22,19 @@ type Thumbnail = (Arc<Grid<Vec4>>, Affine2);
 
 /// Small linear copies of textures.
 #[derive(Default)]
-pub struct Thumbnails(HashMap<Digest, Arc<Grid<Vec4>>>);
+pub struct Thumbnails(Derived<Digest, Texture, Arc<Grid<Vec4>>>);
 
 impl Thumbnails {
+    pub fn sweep(&mut self) {
+        self.0.sweep();
+    }
+
     fn of(&mut self, material: &Material, slot: Slot) -> Option<Thumbnail> {
         let Map { texture, transform, is_second, .. } = material.maps.get(slot)?;
         let decode = |texel: [u8; 4]| Vec4::from(texel.map(linear_from_srgb8)).with_w(f32::from(texel[3]) / 255.0);
         let size = texture.texels.size.min(UVec2::splat(THUMBNAIL_SIDE));
         let shrink = || Arc::new(texture.texels.shrunk(size, decode, |mean| mean));
-        let texels = self.0.entry(texture.digest).or_insert_with(shrink).clone();
+        let texels = self.0.get_or_make(texture.digest, texture, shrink).clone();
         // Rays know only the first set of coordinates, so a texture on the second counts as its mean.
         let texels = if *is_second { Arc::new(texels.shrunk(UVec2::ONE, |texel| texel, |mean| mean)) } else { texels };
         Some((texels, Affine2::from_scale(material.uv_scale) * *transform))

@@ -105,7 +105,9 @@ impl Bounce {
             Probes::new(World { origin, set: set.clone(), fields: fields.clone(), lights, sparks })
         });
         probes.limit_memory();
-        Lit { probes, movers: Tracer::new(&movers, &instant.materials, origin, &mut self.library) }
+        let movers = Tracer::new(&movers, &instant.materials, origin, &mut self.library);
+        self.library.sweep();
+        Lit { probes, movers }
     }
 }
 

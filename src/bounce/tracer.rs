@@ -3,7 +3,6 @@
 use std::{collections::HashMap, sync::Arc};
 
 use glam::{Affine3A, DAffine3, DVec3, Vec2, Vec3};
-use rayon::prelude::*;
 
 use super::{
     bvh::{Aabb, Bvh, Ray},
@@ -11,11 +10,12 @@ use super::{
     soup::{Face, Soup},
 };
 use crate::{
+    derived::Derived,
     digest::Digest,
     geometry::{
         bounds::Bounds,
         detail::{self, Level, Levels},
-        mesh::Triangles,
+        mesh::{Mesh, Triangles},
     },
     scene::{instant::Instance, material::Material},
 };
@@ -31,9 +31,17 @@ const MOST_MERGED: usize = 100_000;
 pub struct Library {
     thumbnails: Thumbnails,
     /// By mesh, and by whether its paint is kept.
-    levels: HashMap<(Digest, bool), Levels>,
+    levels: Derived<(Digest, bool), Mesh, Levels>,
     /// Also by the level's first index.
-    soups: HashMap<(Digest, bool, u32), Arc<Soup>>,
+    soups: Derived<(Digest, bool, u32), Mesh, Arc<Soup>>,
+}
+
+impl Library {
+    pub fn sweep(&mut self) {
+        self.thumbnails.sweep();
+        self.levels.sweep();
+        self.soups.sweep();
+    }
 }
 
 struct Placed {
@@ -78,11 +86,13 @@ impl Tracer {
         let key_of = |instance: &Instance| {
             (instance.mesh.digest, finishes[instance.material].is_textured() || instance.mesh.has_vertex_colors)
         };
-        let missing = instances.iter().map(|instance| (key_of(instance), &instance.mesh));
-        let missing: HashMap<_, _> = missing.filter(|(key, _)| !library.levels.contains_key(key)).collect();
-        library.levels.par_extend(missing.into_par_iter().map(|(key @ (_, painted), mesh)| {
-            (key, if painted { detail::for_view(mesh, true) } else { detail::for_shadow(mesh) })
-        }));
+        let wanted = instances.iter().map(|instance| (key_of(instance), &instance.mesh));
+        library.levels.make_all(
+            wanted,
+            |&(_, painted), mesh| {
+                if painted { detail::for_view(mesh, true) } else { detail::for_shadow(mesh) }
+            },
+        );
 
         let (mut slack, mut bounds, mut chosen) = (0.0, Bounds::EMPTY, Vec::new());
         for &instance in instances {
@@ -115,7 +125,7 @@ impl Tracer {
                 });
                 let soup = match &instance.deform {
                     Some(deform) => posed_soups.entry((key, deform.digest)).or_insert_with(make),
-                    None => library.soups.entry(key).or_insert_with(make),
+                    None => library.soups.get_or_make(key, &instance.mesh, make),
                 };
                 placed.push(Placed { soup: soup.clone(), mesh_from_world: matrix.inverse().as_affine3a(), finish });
                 boxes.push(Aabb::around(&[in_world.min.as_vec3(), in_world.max.as_vec3()]));

@@ -161,7 +161,7 @@ pub struct Mesh {
     /// Whether it is a plane, a box or as simple a shape that cannot shadow itself.
     #[serde(skip)]
     pub is_plainly_convex: bool,
-    /// Whether it is made for one frame, and not worth simplifying or keeping.
+    /// Whether it is made for one frame, and not worth simplifying.
     #[serde(skip)]
     pub is_fleeting: bool,
     /// Around the vertices that each joint moves, before it moves them.

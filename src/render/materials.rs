@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     color::{linear_from_srgb8, srgb_from_linear},
+    derived::Derived,
     digest::Digest,
     picture::Grid,
     scene::material::{Alpha, Layers, Material, Sampling, Slot, Texture, Wrap},
@@ -72,10 +73,9 @@ pub struct Materials {
     pub layout: wgpu::BindGroupLayout,
     blank: wgpu::TextureView,
     /// By content, and by whether it holds sRGB colours.
-    textures: HashMap<(Digest, bool), wgpu::TextureView>,
+    textures: Derived<(Digest, bool), Texture, wgpu::TextureView>,
     samplers: HashMap<Sampling, wgpu::Sampler>,
     groups: HashMap<MapsKey, wgpu::BindGroup>,
-    fleeting: Vec<Digest>,
 }
 
 impl Materials {
@@ -83,10 +83,9 @@ impl Materials {
         Self {
             layout: gpu.layout("maps", &[[FILTERED, SAMPLER]; Slot::COUNT].concat()),
             blank: gpu.texture("blank", UVec2::ONE, wgpu::TextureFormat::Rgba8Unorm, 1, &[u8::MAX; 4]),
-            textures: HashMap::new(),
+            textures: Derived::default(),
             samplers: HashMap::new(),
             groups: HashMap::new(),
-            fleeting: Vec::new(),
         }
     }
 
@@ -106,9 +105,6 @@ impl Materials {
             let bits = bytemuck::bytes_of(&block).to_vec();
             if !self.groups.contains_key(&key) {
                 let group = self.bind_maps(gpu, material);
-                self.fleeting.extend(
-                    material.maps.all().filter(|(_, map)| map.texture.is_fleeting).map(|(_, map)| map.texture.digest),
-                );
                 self.groups.insert(key.clone(), group);
             }
             Bound {
@@ -123,9 +119,9 @@ impl Materials {
     }
 
     pub fn end_frame(&mut self) {
-        let gone = std::mem::take(&mut self.fleeting);
-        self.textures.retain(|(digest, _), _| !gone.contains(digest));
-        self.groups.retain(|key, _| key.iter().all(|(_, digest, _)| !gone.contains(digest)));
+        self.textures.sweep();
+        self.groups
+            .retain(|key, _| key.iter().all(|(slot, digest, _)| self.textures.contains(&(*digest, slot.holds_srgb()))));
     }
 
     fn bind_maps(&mut self, gpu: &Gpu, material: &Material) -> wgpu::BindGroup {
@@ -139,7 +135,7 @@ impl Materials {
                 .unzip();
             let (srgb, sampling) = (srgb == Some(true), map.map(|map| map.sampling).unwrap_or_default());
             let view = map.map_or(&self.blank, |map| {
-                self.textures.entry((map.texture.digest, srgb)).or_insert_with(|| upload(gpu, &map.texture, srgb))
+                self.textures.get_or_make((map.texture.digest, srgb), &map.texture, || upload(gpu, &map.texture, srgb))
             });
             pairs.push((view.clone(), self.samplers.entry(sampling).or_insert_with(|| sampler(gpu, sampling)).clone()));
         }

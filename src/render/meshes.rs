@@ -1,15 +1,14 @@
 //! Meshes on the GPU, each with its levels of detail.
 
-use std::{collections::HashMap, sync::Arc};
-
-use rayon::prelude::*;
+use std::sync::Arc;
 
 use super::device::Gpu;
 use crate::{
+    derived::Derived,
     digest::Digest,
     geometry::{
         detail::{self, Levels},
-        mesh::Triangles,
+        mesh::{Mesh, Triangles},
     },
     scene::instant::Instance,
     terrain::tile::TileMesh,
@@ -32,7 +31,6 @@ pub struct GpuMesh {
     pub points: wgpu::Buffer,
     pub paint: wgpu::Buffer,
     pub indices: wgpu::Buffer,
-    is_fleeting: bool,
 }
 
 impl GpuMesh {
@@ -44,7 +42,6 @@ impl GpuMesh {
         let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, positions);
         Self {
             detail: Levels { triangles: Triangles::default(), levels, is_solid: false },
-            is_fleeting: false,
             paint: points.clone(),
             points,
             indices: gpu.buffer("indices", wgpu::BufferUsages::INDEX, indices),
@@ -53,7 +50,7 @@ impl GpuMesh {
 }
 
 #[derive(Default)]
-pub struct Meshes(HashMap<(Digest, Look), Arc<GpuMesh>>);
+pub struct Meshes(Derived<(Digest, Look), Mesh, Arc<GpuMesh>>);
 
 impl Meshes {
     /// One that has been loaded.
@@ -62,13 +59,12 @@ impl Meshes {
     }
 
     pub fn end_frame(&mut self) {
-        self.0.retain(|_, mesh| !mesh.is_fleeting);
+        self.0.sweep();
     }
 
     pub fn load(&mut self, gpu: &Gpu, wanted: &[(&Instance, Look)]) {
         let keyed = wanted.iter().map(|(instance, look)| ((instance.mesh.digest, *look), &instance.mesh));
-        let missing: HashMap<_, _> = keyed.filter(|(key, _)| !self.0.contains_key(key)).collect();
-        self.0.par_extend(missing.into_par_iter().map(|(key @ (_, look), mesh)| {
+        self.0.make_all(keyed, |&(_, look), mesh| {
             let mut detail = if mesh.is_fleeting {
                 detail::whole(mesh)
             } else if look == Look::Outline {
@@ -87,7 +83,7 @@ impl Meshes {
             if triangles.is_rigid() {
                 detail.triangles = Triangles::default();
             }
-            (key, Arc::new(GpuMesh { detail, points, paint, indices, is_fleeting: mesh.is_fleeting }))
-        }));
+            Arc::new(GpuMesh { detail, points, paint, indices })
+        });
     }
 }

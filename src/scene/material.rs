@@ -213,13 +213,11 @@ pub struct Texture {
     #[serde(skip)]
     pub texels: Grid<[u8; 4]>,
     pub has_alpha: bool,
-    /// Whether it is made for one frame, and not worth keeping.
-    pub is_fleeting: bool,
 }
 
 impl Texture {
     pub fn new(texels: Grid<[u8; 4]>) -> Self {
         let digest = digest::of_parts(&[bytemuck::bytes_of(&texels.size), texels.pixels.as_flattened()]);
-        Self { digest, has_alpha: texels.pixels.iter().any(|texel| texel[3] < u8::MAX), texels, is_fleeting: false }
+        Self { digest, has_alpha: texels.pixels.iter().any(|texel| texel[3] < u8::MAX), texels }
     }
 }

@@ -56,7 +56,7 @@ impl Sheet {
                 let [across, down] = (slopes.at(x, y) / steepest * 127.0 + 128.0).to_array().map(|level| level as u8);
                 [across, down, u8::MAX, u8::MAX]
             };
-            let texture = Texture { is_fleeting: true, ..Texture::new(Grid::from_fn(size, texel)) };
+            let texture = Texture::new(Grid::from_fn(size, texel));
             (
                 Map { sampling: Sampling { wrap: [Wrap::Clamp; 2], blocky: false }, ..Map::plain(texture.into()) },
                 steepest,
