@@ -113,9 +113,18 @@ impl Encoding {
         Ok(Self { container, codec, quality: choice.quality.unwrap_or(DEFAULT_QUALITY), encoder, sound_encoder })
     }
 
-    /// For full-range RGB frames in.
+    fn by_quality(&self, worst: f32, best: f32) -> f32 {
+        (worst + (best - worst) * f32::from(self.quality) / 100.0).round()
+    }
+
+    /// The filter that chooses a GIF's colours.
+    pub fn palette_filter(&self) -> Option<String> {
+        (self.codec == Codec::Gif).then(|| format!("palettegen=max_colors={}", self.by_quality(16.0, 336.0).min(256.0)))
+    }
+
+    /// For full-range RGB frames in. A GIF's palette is the second input.
     pub fn arguments(&self, alpha: bool) -> Vec<String> {
-        let between = |worst: f32, best: f32| (worst + (best - worst) * f32::from(self.quality) / 100.0).round();
+        let between = |worst: f32, best: f32| self.by_quality(worst, best);
         let (pixels, options) = match self.codec {
             Codec::H264 => ("yuv420p", format!("-crf {}", between(40.0, 8.0))),
             // Apple's players want the hvc1 tag.
@@ -135,10 +144,7 @@ impl Encoding {
         };
         let picture = match self.codec {
             // An ordered dither stays still from frame to frame.
-            Codec::Gif => format!(
-                "-vf split[a][b];[a]palettegen=max_colors={}[p];[b][p]paletteuse=dither=bayer:bayer_scale=4",
-                between(16.0, 336.0).min(256.0)
-            ),
+            Codec::Gif => "-lavfi [0][1]paletteuse=dither=bayer:bayer_scale=4".into(),
             // Left alone, ffmpeg converts with BT.601's matrix and tags nothing.
             _ => format!(
                 "-vf scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd+full_chroma_int,format={pixels},setsar=1,\

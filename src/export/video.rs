@@ -5,7 +5,7 @@ use std::{
     fs,
     io::{Seek, SeekFrom, Write},
     path::{Path, PathBuf},
-    process::Stdio,
+    process::{Command, Stdio},
 };
 
 use glam::UVec2;
@@ -127,16 +127,13 @@ impl Video {
     pub fn encode(&self, reel: &Reel<'_>) -> Result<()> {
         let Reel { manifest, frames, .. } = *reel;
         let raw = self.plan(manifest);
-        let mut command = self.ffmpeg.command();
-        command.args(["-f", "rawvideo", "-pixel_format", if raw.deep { "rgba64le" } else { "rgba" }]);
-        command.args([
-            "-video_size",
-            &format!("{}x{}", raw.size.x, raw.size.y),
-            "-framerate",
-            &manifest.fps.to_string(),
-            "-i",
-            "pipe:0",
-        ]);
+        let palette =
+            self.encoding.palette_filter().map(|filter| self.choose_palette(reel, raw, &filter)).transpose()?;
+        let mut command = self.reading_frames(manifest, raw);
+        if let Some(palette) = &palette {
+            command.args(["-f", "rawvideo", "-pixel_format", "bgra", "-video_size", "16x16", "-i"]);
+            command.arg(ffmpeg::as_file(palette.path()));
+        }
         let mut sound = self.encoding.sound_encoder.map(|_| Draft::new(&self.path)).transpose()?;
         if let Some(sound) = &mut sound {
             mix::write(&reel.folder.path, manifest, frames, &self.ffmpeg, sound)?;
@@ -147,15 +144,40 @@ impl Video {
             .args(self.encoding.arguments(raw.alpha))
             .args(["-metadata", &format!("comment={SIGNATURE}")])
             .arg(ffmpeg::as_file(draft.path()));
+        self.feed(command, reel, raw, "encoding")?;
+        if self.encoding.codec == Codec::Gif {
+            sign_gif(draft.path()).map_err(|cause| draft.failed(cause))?;
+        }
+        output::claim(&self.path)?;
+        draft.publish()?;
+        console::print(self.path.display())
+    }
 
+    /// In a run of its own, or ffmpeg would hold every frame until it had seen the last.
+    fn choose_palette(&self, reel: &Reel<'_>, raw: Raw, filter: &str) -> Result<Draft> {
+        let palette = Draft::new(&self.path)?;
+        let mut command = self.reading_frames(reel.manifest, raw);
+        command.args(["-vf", filter, "-f", "rawvideo", "-pix_fmt", "bgra"]).arg(ffmpeg::as_file(palette.path()));
+        self.feed(command, reel, raw, "choosing colours").map(|()| palette)
+    }
+
+    fn reading_frames(&self, manifest: &Manifest, raw: Raw) -> Command {
+        let mut command = self.ffmpeg.command();
+        command.args(["-f", "rawvideo", "-pixel_format", if raw.deep { "rgba64le" } else { "rgba" }]);
+        command.args(["-video_size", &format!("{}x{}", raw.size.x, raw.size.y)]);
+        command.args(["-framerate", &manifest.fps.to_string(), "-i", "pipe:0"]);
+        command
+    }
+
+    fn feed(&self, mut command: Command, reel: &Reel<'_>, raw: Raw, task: &'static str) -> Result<()> {
         let started = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
         let mut child = started.map_err(|cause| self.ffmpeg.failed(cause))?;
         let mut input = child.stdin.take().expect("it was piped");
         let (fed, finished) = std::thread::scope(|scope| {
             // On its own thread, so that ffmpeg never waits for us to read its messages.
             let finished = scope.spawn(|| child.wait_with_output());
-            let mut progress = Progress::new("encoding", frames.len());
-            let fed: Result<()> = frames.iter().try_for_each(|&frame| {
+            let mut progress = Progress::new(task, reel.frames.len());
+            let fed: Result<()> = reel.frames.iter().try_for_each(|&frame| {
                 input.write_all(&raw.bytes(reel.picture(frame)?)).map_err(|cause| self.ffmpeg.failed(cause))?;
                 progress.advance();
                 Ok(())
@@ -168,16 +190,10 @@ impl Video {
         let said = String::from_utf8_lossy(&finished.stderr);
         let has_failed = !finished.status.success() || said.contains("Error writing") || said.contains("Error closing");
         match fed {
-            Err(error) if error.exit_status() == 2 || !has_failed => return Err(error),
-            _ if has_failed => return Err(self.ffmpeg.failed(format!("{}\n{}", finished.status, said.trim()))),
-            _ => {}
+            Err(error) if error.exit_status() == 2 || !has_failed => Err(error),
+            _ if has_failed => Err(self.ffmpeg.failed(format!("{}\n{}", finished.status, said.trim()))),
+            _ => Ok(()),
         }
-        if self.encoding.codec == Codec::Gif {
-            sign_gif(draft.path()).map_err(|cause| draft.failed(cause))?;
-        }
-        output::claim(&self.path)?;
-        draft.publish()?;
-        console::print(self.path.display())
     }
 
     /// Says what the codec cannot keep.

@@ -78,6 +78,17 @@ fn colours_are_bt709_in_limited_range_and_tagged_so() {
 }
 
 #[test]
+fn a_gif_keeps_the_colours_of_its_first_frame_and_of_its_last() {
+    let studio = Studio::new(
+        "camera.main = {}\nfilm = { duration = 0.5, fps = 10 }\nrender = { tonemap = 'none', size = [16, 16] }
+        sky.color = [{ t = 0, v = '#3060c0', ease = 'step' }, { t = 0.35, v = '#c08010' }]",
+    );
+    studio.render("--video f.gif");
+    let frames = decode(&studio, "f.gif", "", "-pix_fmt rgb24 -f rawvideo");
+    assert_eq!([&frames[..3], &frames[frames.len() - 3..]], [[0x30, 0x60, 0xc0], [0xc0, 0x80, 0x10]]);
+}
+
+#[test]
 fn an_odd_side_is_padded_with_a_note_and_no_dark_edge() {
     let studio = Studio::new("camera.main = {}\nfilm.duration = 0.1\nsky.color = '#808080'");
     studio.run("render film.toml --size 853x480 --draft --video odd.mp4").ends(0, &["padded to 854x480"]);
