@@ -5,6 +5,12 @@ fn pixel_noise(pixel: vec2f) -> f32 {
     return fract(52.9829189 * fract(dot(pixel, vec2f(0.06711056, 0.00583715))));
 }
 
+// OpenGL passes depth through [-1, 1], which costs a reversed float its precision. There, fragments work it out again.
+fn depth_at(clip_from_eye: mat4x4f, position: vec3f) -> f32 {
+    let clip = clip_from_eye * vec4f(position, 1.0);
+    return clip.z / clip.w;
+}
+
 fn sign_not_zero(v: vec2f) -> vec2f {
     return select(vec2f(-1.0), vec2f(1.0), v >= vec2f(0.0));
 }

@@ -35,13 +35,20 @@ fn on_droplet(in: Droplet) -> vec3f {
     return vec3f(flat, sqrt(max(1.0 - dot(flat, flat), 0.0)) * f32(is_seen));
 }
 
-@fragment
-fn let_by_droplet(in: Droplet) -> @location(0) vec4f {
-    return vec4f(vec3f(exp(-in.color.a * on_droplet(in).z)), 1.0);
+fn blended_droplet(in: Droplet, color: vec4f) -> Blended {
+    return Blended(
+        color,
+        //opengl depth_at(lighting.clip_from_eye, in.position),
+    );
 }
 
 @fragment
-fn light_droplet(in: Droplet) -> @location(0) vec4f {
+fn let_by_droplet(in: Droplet) -> Blended {
+    return blended_droplet(in, vec4f(vec3f(exp(-in.color.a * on_droplet(in).z)), 1.0));
+}
+
+@fragment
+fn light_droplet(in: Droplet) -> Blended {
     let ray = ray_through(in.position);
     let shape = on_droplet(in);
     // A drop scatters most of its light onward, so it shines against a lamp.
@@ -57,5 +64,5 @@ fn light_droplet(in: Droplet) -> @location(0) vec4f {
     }
     let left = clamp(transmittance_at(in.clip.xy).g, 1e-4, 0.999);
     let share = in.color.a * shape.z * (1.0 - left) / -log(left);
-    return vec4f(radiance * in.color.rgb * share * fog_clearness(span_to(in.position, ray)) * stencil_at(in.clip.xy), 0.0);
+    return blended_droplet(in, vec4f(radiance * in.color.rgb * share * fog_clearness(span_to(in.position, ray)) * stencil_at(in.clip.xy), 0.0));
 }

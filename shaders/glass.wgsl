@@ -10,6 +10,13 @@ const SHARD_ROUGHNESS = 0.16;
 // Light that has run along inside a pane leaves by its edge, with the green of the iron in the glass.
 const EDGE_COLOR = vec3f(0.66, 0.92, 0.88);
 const EDGE_OPACITY = 0.6;
+// A mirror must win the depth test against its own back.
+const FACET_LEAD = 1.0002;
+
+struct Blended {
+    @location(0) color: vec4f,
+    //opengl @builtin(frag_depth) depth: f32,
+}
 
 // `Corner` in src/render/pane_mesh.rs.
 struct Facet {
@@ -25,9 +32,17 @@ struct Facet {
 
 @vertex
 fn facet_vertex(@location(0) position: vec3f, @location(1) normal: vec4f, @location(2) tint: vec4f, @location(3) looks: vec4f) -> Facet {
-    // A mirror must win the depth test against its own back.
-    let clip = lighting.clip_from_eye * vec4f(position, 1.0) * vec4f(1.0, 1.0, 1.0002, 1.0);
+    let clip = lighting.clip_from_eye * vec4f(position, 1.0) * vec4f(1.0, 1.0, FACET_LEAD, 1.0);
     return Facet(clip, position, normal, tint, looks);
+}
+
+fn on_facet(in: Facet, color: vec4f) -> Blended {
+    //opengl let depth = depth_at(lighting.clip_from_eye, in.position) * FACET_LEAD;
+    return Blended(
+        color,
+        // With the pipeline's slope bias, which a written depth goes without.
+        //opengl depth + 0.1 * fwidth(depth),
+    );
 }
 
 fn refracted_cosine(cosine: f32) -> f32 {
@@ -54,20 +69,20 @@ fn presence(in: Facet) -> f32 {
 }
 
 @fragment
-fn let_through(in: Facet) -> @location(0) vec4f {
+fn let_through(in: Facet) -> Blended {
     let tint = pow(max(in.tint.rgb, vec3f(1e-6)), vec3f(1.0 / refracted_cosine(facing(in))));
     let face = tint * (1.0 - slab_reflectance(facing(in))) * (1.0 - in.looks.w);
-    return vec4f(mix(vec3f(1.0), face * (1.0 - EDGE_OPACITY * in.looks.z), presence(in)), 1.0);
+    return on_facet(in, vec4f(mix(vec3f(1.0), face * (1.0 - EDGE_OPACITY * in.looks.z), presence(in)), 1.0));
 }
 
 // Draws the stencil of the view that lies in this pane.
 @fragment
-fn cut_stencil(in: Facet) -> @location(0) vec4f {
+fn cut_stencil(in: Facet) -> Blended {
     let span = span_to(in.position, ray_through(in.position));
     let reflectance = mix(vec3f(slab_reflectance(facing(in))), in.tint.rgb, in.looks.w) * in.looks.x * presence(in);
     // The margin leaves out the pane itself.
     let before = through_glass(span.start, span.ray, span.length - 0.05) * fog_clearness(span);
-    return vec4f(reflectance * before * stencil_at(in.clip.xy), 0.0);
+    return on_facet(in, vec4f(reflectance * before * stencil_at(in.clip.xy), 0.0));
 }
 
 fn environment(map: f32, direction: vec3f) -> vec3f {
@@ -82,7 +97,7 @@ fn environment(map: f32, direction: vec3f) -> vec3f {
 }
 
 @fragment
-fn light_shard(in: Facet) -> @location(0) vec4f {
+fn light_shard(in: Facet) -> Blended {
     let ray = ray_through(in.position);
     // Its coat counts twice, for the two faces.
     var surface = Surface(vec3f(0.0), in.normal.xyz, vec3f(0.0), SHARD_ROUGHNESS, 0.0, 2.0, 1.0, true);
@@ -103,5 +118,5 @@ fn light_shard(in: Facet) -> @location(0) vec4f {
     if HAS_SUN {
         radiance += (reflected(shading, lighting.toward_sun, lighting.sun_blur) + glows + piped) * sunlight_at(in.position, surface, in.clip.xy);
     }
-    return vec4f(radiance * presence(in) * fog_clearness(span_to(in.position, ray)) * stencil_at(in.clip.xy), 0.0);
+    return on_facet(in, vec4f(radiance * presence(in) * fog_clearness(span_to(in.position, ray)) * stencil_at(in.clip.xy), 0.0));
 }

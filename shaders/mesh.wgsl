@@ -177,7 +177,12 @@ fn finish(lit: Surface, layers: Layers, emission: vec3f, position: vec3f) -> Sur
         surface.color *= mix(vec3f(1.0), exp(-material.absorption * layers.thickness), layers.transmission * (1.0 - surface.metallic));
     }
     let glow = select(emission + lit.color * (1.0 - material.lit), vec3f(0.0), IS_WIRE);
-    return SurfaceTargets(pack_surface(surface), vec4f(glow, 0.0), select(vec4u(0u), pack_layers(layers), HAS_LAYERS));
+    return SurfaceTargets(
+        pack_surface(surface),
+        vec4f(glow, 0.0),
+        select(vec4u(0u), pack_layers(layers), HAS_LAYERS),
+        //opengl depth_at(view.clip_from_eye, position),
+    );
 }
 
 @fragment

@@ -24,6 +24,15 @@ struct Data {
 struct DataTargets {
     @location(0) row_and_later_clip: vec4u,
     @location(1) normal: vec4f,
+    //opengl @builtin(frag_depth) depth: f32,
+}
+
+fn data_targets(in: Data, normal: vec3f) -> DataTargets {
+    return DataTargets(
+        vec4u(in.row + 1u, bitcast<vec3u>(in.later_clip)),
+        vec4f(normal, 0.0),
+        //opengl depth_at(view.clip_from_eye, in.position),
+    );
 }
 
 fn with_later(now: Painted, later: Later) -> Data {
@@ -55,5 +64,5 @@ fn data_fragment(in: Data, @builtin(front_facing) front: bool) -> DataTargets {
     if CUTS_OUT && is_hole(painted_color(painted).a, in.clip.xy) {
         discard;
     }
-    return DataTargets(vec4u(in.row + 1u, bitcast<vec3u>(in.later_clip)), vec4f(normal, 0.0));
+    return data_targets(in, normal);
 }

@@ -39,6 +39,7 @@ struct SurfaceTargets {
     // Attached only when something in view gives off light.
     @location(1) emission: vec4f,
     @location(2) layers: vec4u,
+    //opengl @builtin(frag_depth) depth: f32,
 }
 
 fn pack_surface(surface: Surface) -> vec4u {

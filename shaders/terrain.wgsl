@@ -77,5 +77,5 @@ fn ground_data_fragment(in: Data) -> DataTargets {
     if CUTS_OUT && ground_color(in.uv.xy).a < 0.5 {
         discard;
     }
-    return DataTargets(vec4u(in.row + 1u, bitcast<vec3u>(in.later_clip)), vec4f(normal, 0.0));
+    return data_targets(in, normal);
 }

@@ -1,10 +1,14 @@
 //! The WGSL in `shaders/`, embedded. A line `//import name` brings in `name.wgsl`, once.
+//! A line that starts with `//opengl` is code on that back end, and a comment on the others.
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use wgpu::naga::{
-    self,
-    valid::{Capabilities, ValidationFlags, Validator},
+use wgpu::{
+    Backend,
+    naga::{
+        self,
+        valid::{Capabilities, ValidationFlags, Validator},
+    },
 };
 
 use crate::{
@@ -55,6 +59,38 @@ struct Joined {
     parts: Vec<(usize, Arc<Source>)>,
 }
 
+impl Joined {
+    /// Every byte keeps its place.
+    fn text_for(&self, backend: Backend) -> String {
+        if backend == Backend::Gl { self.text.replace("//opengl ", "         ") } else { self.text.clone() }
+    }
+
+    /// Variants differ only in `override` constants, so one validation covers the code of them all.
+    fn check(&self, backend: Backend) -> Result<()> {
+        let (text, parts) = (self.text_for(backend), &self.parts);
+        let (place, message) = match naga::front::wgsl::parse_str(&text) {
+            Err(error) => (error.labels().next().map(|(span, _)| span), error.message().to_string()),
+            Ok(module) => match Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module) {
+                Ok(_) => return Ok(()),
+                Err(error) => {
+                    let causes =
+                        std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| cause.source());
+                    (
+                        error.spans().last().map(|(span, _)| *span),
+                        causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
+                    )
+                }
+            },
+        };
+        let range = place.and_then(|span| span.to_range()).unwrap_or_default();
+        let (start, source) = parts[parts.partition_point(|(start, _)| *start <= range.start) - 1].clone();
+        let [from, to] = [range.start, range.end].map(|at| (at - start).min(source.text.len()));
+        let mut problems = Diagnostics::default();
+        problems.error(&Span { source, range: from..to }, message);
+        Err(Error::diagnosed(problems))
+    }
+}
+
 impl Shaders {
     /// Checked, with no adapter. `watch` is told of each path that could change them.
     pub fn in_folder(folder: &Path, watch: &mut dyn FnMut(&Path)) -> Result<Self> {
@@ -96,33 +132,14 @@ impl Shaders {
         self.join(name, &mut Vec::new(), &mut joined).map(|()| joined)
     }
 
-    /// Variants differ only in `override` constants, so one validation covers the code of them all.
     fn check(&self, name: &str) -> Result<()> {
-        let Joined { text, parts } = self.joined(name)?;
-        let (place, message) = match naga::front::wgsl::parse_str(&text) {
-            Err(error) => (error.labels().next().map(|(span, _)| span), error.message().to_string()),
-            Ok(module) => match Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module) {
-                Ok(_) => return Ok(()),
-                Err(error) => {
-                    let causes =
-                        std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| cause.source());
-                    (
-                        error.spans().last().map(|(span, _)| *span),
-                        causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
-                    )
-                }
-            },
-        };
-        let range = place.and_then(|span| span.to_range()).unwrap_or_default();
-        let (start, source) = parts[parts.partition_point(|(start, _)| *start <= range.start) - 1].clone();
-        let [from, to] = [range.start, range.end].map(|at| (at - start).min(source.text.len()));
-        let mut problems = Diagnostics::default();
-        problems.error(&Span { source, range: from..to }, message);
-        Err(Error::diagnosed(problems))
+        let joined = self.joined(name)?;
+        [Backend::Vulkan, Backend::Gl].into_iter().try_for_each(|backend| joined.check(backend))
     }
 
     pub(super) fn module(&self, device: &wgpu::Device, name: &str) -> wgpu::ShaderModule {
-        let source = wgpu::ShaderSource::Wgsl(self.joined(name).expect("imports are checked").text.into());
+        let text = self.joined(name).expect("imports are checked").text_for(device.adapter_info().backend);
+        let source = wgpu::ShaderSource::Wgsl(text.into());
         device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(name), source })
     }
 }
