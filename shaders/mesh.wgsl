@@ -18,6 +18,8 @@ struct View {
     mip_bias: f32,
     // This sample's place in [0, 1), for surfaces that show in a share of the samples.
     choice: f32,
+    // Another, or a surface and its shadow would come and go together, and leave a pattern where they overlap.
+    shadow_choice: f32,
     // -1 after an odd number of reflections.
     handedness: f32,
 }
@@ -133,9 +135,9 @@ fn painted_normal(in: Painted) -> vec3f {
     return bumped(NORMAL, normal_map, normal_sampler, material.normal_scale, in);
 }
 
-fn is_hole(alpha: f32, pixel: vec2f) -> bool {
+fn is_hole(alpha: f32, choice: f32) -> bool {
     // The colour shifts the choice, so that two blended layers do not hide in the same samples.
-    let share = fract(view.choice + pixel_noise(pixel) + dot(material.color, vec4f(3.1, 5.7, 9.3, 2.9)));
+    let share = fract(choice + dot(material.color, vec4f(3.1, 5.7, 9.3, 2.9)));
     return select(alpha < material.cutoff, alpha <= share, material.cutoff < 0.0);
 }
 
@@ -242,7 +244,7 @@ fn painted_fragment(in: Painted, @builtin(front_facing) front: bool) -> SurfaceT
     let emission = material.emission * read_map(EMISSION, emission_map, emission_sampler, in).rgb;
     let layers = painted_layers(in, front);
     // Last, because derivatives are undefined after a discard.
-    if CUTS_OUT && is_hole(color.a, in.clip.xy) {
+    if CUTS_OUT && is_hole(color.a, view.choice + pixel_noise(in.clip.xy)) {
         discard;
     }
     return finish(surface, layers, emission, in.position);
@@ -252,7 +254,7 @@ fn painted_fragment(in: Painted, @builtin(front_facing) front: bool) -> SurfaceT
 fn cut_out_fragment(in: Painted) {
     let clearness = material.clearness * read_map(TRANSMISSION, transmission_map, transmission_sampler, in).r;
     // The texel grid moves with each sample, so noise by texel would never average out.
-    if is_hole(painted_color(in).a, vec2f(0.0)) || IS_CLEAR && view.choice < clearness {
+    if is_hole(painted_color(in).a, view.shadow_choice) || IS_CLEAR && view.choice < clearness {
         discard;
     }
 }

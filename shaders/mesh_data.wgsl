@@ -61,7 +61,7 @@ fn painted_data_vertex(
 fn data_fragment(in: Data, @builtin(front_facing) front: bool) -> DataTargets {
     let painted = Painted(in.clip, in.position, in.normal, in.tangent, in.uv, in.color);
     let normal = plain_surface(vec3f(0.0), in.position, painted_normal(painted), front).normal;
-    if CUTS_OUT && is_hole(painted_color(painted).a, in.clip.xy) {
+    if CUTS_OUT && is_hole(painted_color(painted).a, view.choice + pixel_noise(in.clip.xy)) {
         discard;
     }
     return data_targets(in, normal);

@@ -244,7 +244,7 @@ impl<'a> Gatherer<'a> {
         facing.fold([0; 2], |[hidden, beside], (bit, direction, width, distance)| {
             // Farther off, a wide light's shadow is soft, and must be left to the map.
             let reach = (receiver.pixel * 3.0 / width.max(0.002)).min(distance);
-            world.set.first(&Ray { origin, direction }, reach).map_or([hidden, beside], |hit| {
+            world.set.first_opaque(&Ray { origin, direction }, reach).map_or([hidden, beside], |hit| {
                 let is_beside = hit.distance * -hit.normal.dot(direction) < contact;
                 [hidden | 1 << bit, beside | u8::from(is_beside) << bit]
             })

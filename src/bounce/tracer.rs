@@ -140,18 +140,19 @@ impl Tracer {
         all.filter(|(_, finish)| finish.emission != Vec3::ZERO)
     }
 
-    /// Offers each solid crossing to `cross`, which returns the ray's new reach.
+    /// Offers each solid crossing to `cross`, which returns the ray's new reach. `chance` decides for a surface that is
+    /// partly there.
     #[inline]
     fn walk<'a>(
         &'a self,
         ray: &Ray,
         reach: f32,
+        chance: impl Fn(Vec2) -> f32,
         mut cross: impl FnMut(&'a Face, Option<&'a Placed>, Vec2, f32) -> f32,
     ) -> f32 {
         let mut solid = |face: &'a Face, placed: Option<&'a Placed>, within: Vec2, distance: f32| {
             let finish = &self.finishes[placed.map_or(face.finish, |placed| placed.finish) as usize];
-            let chance = || (within.x.to_bits().wrapping_mul(0x9e37_79b9) >> 8) as f32 / (1 << 24) as f32;
-            (finish.is_opaque() || !finish.is_hole(face.uv(within), chance()))
+            (finish.is_opaque() || !finish.is_hole(face.uv(within), chance(within)))
                 .then(|| cross(face, placed, within, distance))
         };
         let reach = self.merged.walk(ray, reach, |face, within, distance| solid(face, None, within, distance));
@@ -169,13 +170,22 @@ impl Tracer {
     }
 
     pub fn blocks(&self, ray: &Ray, reach: f32) -> bool {
-        self.walk(ray, reach, |_, _, _, _| 0.0) < reach
+        self.walk(ray, reach, scrambled, |_, _, _, _| 0.0) < reach
     }
 
     /// The ray's direction is of unit length.
     pub fn first(&self, ray: &Ray, reach: f32) -> Option<Hit> {
+        self.first_by(ray, reach, scrambled)
+    }
+
+    /// Passes whatever lets any light by.
+    pub fn first_opaque(&self, ray: &Ray, reach: f32) -> Option<Hit> {
+        self.first_by(ray, reach, |_| 0.999)
+    }
+
+    fn first_by(&self, ray: &Ray, reach: f32, chance: impl Fn(Vec2) -> f32) -> Option<Hit> {
         let mut nearest = None;
-        let distance = self.walk(ray, reach, |face, placed, within, distance| {
+        let distance = self.walk(ray, reach, chance, |face, placed, within, distance| {
             nearest = Some((face, placed, within));
             distance
         });
@@ -192,6 +202,11 @@ impl Tracer {
             listed_emission: if placed.is_none() { finish.emission } else { Vec3::ZERO },
         })
     }
+}
+
+/// In [0, 1), from where a ray crosses a face.
+fn scrambled(within: Vec2) -> f32 {
+    (within.x.to_bits().wrapping_mul(0x9e37_79b9) >> 8) as f32 / (1 << 24) as f32
 }
 
 fn faces(triangles: &Triangles, level: &Level, points: &[Vec3], finish: u32) -> impl Iterator<Item = Face> {

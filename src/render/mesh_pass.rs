@@ -28,8 +28,8 @@ pub struct ViewBlock {
     mirror: [f32; 4],
     mip_bias: f32,
     choice: f32,
+    shadow_choice: f32,
     handedness: f32,
-    padding: f32,
 }
 
 impl ViewBlock {
@@ -42,6 +42,7 @@ impl ViewBlock {
             handedness: if view.is_flipped { -1.0 } else { 1.0 },
             mip_bias: mip_bias as f32,
             choice: sample.choice[3] as f32,
+            shadow_choice: sample.choice[0] as f32,
             ..Self::zeroed()
         }
     }

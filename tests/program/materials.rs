@@ -152,6 +152,30 @@ fn a_glass_slab_shifts_what_is_behind_it_by_snells_law_and_casts_a_pale_shadow()
 }
 
 #[test]
+fn the_shadow_of_glass_is_even_right_up_to_its_foot() {
+    let studio = Studio::new(&format!("{TOP_CAMERA}sky.color = [0, 0, 0]\nobject.floor = {{ shape = 'plane', size = 9, {MATT} }}
+        light.sun = {{ kind = 'sun', azimuth = 90, elevation = 15, intensity = 10 }}
+        object.wall = {{ shape = 'box', size = [0.05, 3, 30], position = [3.4, 1.5, 0], material = {{ color = [0.5, 0.5, 0.5], transmission = 1 }} }}"));
+    let floor = studio.light(0, "");
+    floor.pixels().for_each(|pixel| assert_near(pixel.y / floor.centre().y, 1.0, 0.2));
+}
+
+#[test]
+fn a_half_clear_sheet_halves_its_own_shadow_at_every_pixel() {
+    let mut sheet = Gltf::square();
+    sheet.0["materials"][0]["alphaMode"] = json!("BLEND");
+    sheet.0["materials"][0]["pbrMetallicRoughness"] = json!({ "baseColorFactor": [0, 0, 0, 0.5] });
+    let studio = Studio::new(&format!(
+        "{TOP_CAMERA}sky.color = [0, 0, 0]\nrender.bounce = false
+        object.floor = {{ shape = 'plane', size = 9, {MATT} }}
+        light.sun = {{ kind = 'sun', elevation = 90, intensity = {PI} }}
+        object.sheet = {{ model = 'sheet.gltf', scale = 9, rotation = [-90, 0, 0], position = [0, 1, 0] }}"
+    ));
+    let floor = studio.write("sheet.gltf", sheet.text()).light(0, "--samples 64");
+    floor.pixels().for_each(|pixel| assert_near(pixel.y, 0.25, 0.08));
+}
+
+#[test]
 fn solid_letters_cover_what_a_title_covers_and_are_as_deep_as_asked() {
     let text = "'Öß8%'";
     let studio = Studio::new(&format!("film.size = [256, 256]\ncamera.main = {{ position = [0, 0, 1000], focal_length = 5625 }}\nsky.color = [0, 0, 0]
