@@ -16,8 +16,8 @@ endif
 film: tools
 	cargo run --release --locked -- render timelines/pendulums.toml --video output/pendulums.mp4
 
-# The window is tested on a display of its own.
-test: PACKAGES += xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6
+# The window is tested on a display of its own, and OpenGL through EGL.
+test: PACKAGES += xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libegl1 libgl1-mesa-dri
 test: tools
 	cargo test --locked
 	$(if $(OPTIONAL_TESTS),cargo test --locked --test program -- --ignored $(OPTIONAL_TESTS))

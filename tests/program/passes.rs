@@ -14,6 +14,10 @@ pub struct Layers {
 impl Layers {
     pub fn render(studio: &Studio, flags: &str) -> Self {
         studio.render(&format!("--frames 12 -o out {flags}"));
+        Self::read(studio)
+    }
+
+    fn read(studio: &Studio) -> Self {
         let layer = read_first_flat_layer_from_file(studio.path("out/frame_00012.exr")).unwrap().layer_data;
         let manifest = match layer.attributes.other.get(b"cryptomatte/3ae39a5/manifest".as_slice()) {
             Some(AttributeValue::Text(text)) => serde_json::from_slice(text.as_slice()).unwrap(),
@@ -92,4 +96,18 @@ fn a_cryptomatte_has_each_objects_exact_share_of_each_pixel() {
         assert_eq!(matte, layers.channels["G"][pixel]);
         assert!(value("G") >= value("A"));
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn opengl_tells_a_metre_apart_at_five_kilometres() {
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}object.card = {{ shape = 'box', size = [500, 500, 2], position = [0, 0, -4991] }}
+        object.wall = {{ shape = 'box', size = [9000, 9000, 2], position = [0, 0, -4992] }}"
+    ));
+    let mut render = studio.command("render film.toml --frames 12 -o out --draft --passes depth --adapter opengl");
+    Run::of(render.env("MESA_EXTENSION_OVERRIDE", "+GL_ARB_color_buffer_float")).ok();
+    let layers = Layers::read(&studio);
+    assert_near(layers.at("Z", 32, 32), 5000.0, 0.05);
+    assert_near(layers.at("Z", 2, 2), 5001.0, 0.05);
 }

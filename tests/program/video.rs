@@ -80,7 +80,7 @@ fn colours_are_bt709_in_limited_range_and_tagged_so() {
 #[test]
 fn a_gif_keeps_the_colours_of_its_first_frame_and_of_its_last() {
     let studio = Studio::new(
-        "camera.main = {}\nfilm = { duration = 0.5, fps = 10 }\nrender = { tonemap = 'none', size = [16, 16] }
+        "camera.main = {}\nfilm = { duration = 0.5, fps = 10 }
         sky.color = [{ t = 0, v = '#3060c0', ease = 'step' }, { t = 0.35, v = '#c08010' }]",
     );
     studio.render("--video f.gif");
