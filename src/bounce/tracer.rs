@@ -178,7 +178,7 @@ impl Tracer {
         self.first_by(ray, reach, scrambled)
     }
 
-    /// Passes whatever lets any light by.
+    /// Passes whatever lets any light by: a chance just under 1 finds a hole in all but the opaque.
     pub fn first_opaque(&self, ray: &Ray, reach: f32) -> Option<Hit> {
         self.first_by(ray, reach, |_| 0.999)
     }

@@ -124,19 +124,18 @@ impl Encoding {
 
     /// For full-range RGB frames in. A GIF's palette is the second input.
     pub fn arguments(&self, alpha: bool) -> Vec<String> {
-        let between = |worst: f32, best: f32| self.by_quality(worst, best);
         let (pixels, options) = match self.codec {
-            Codec::H264 => ("yuv420p", format!("-crf {}", between(40.0, 8.0))),
+            Codec::H264 => ("yuv420p", format!("-crf {}", self.by_quality(40.0, 8.0))),
             // Apple's players want the hvc1 tag.
             Codec::H265 => {
-                ("yuv420p", format!("-crf {} -tag:v hvc1 -x265-params log-level=error", between(42.0, 10.0)))
+                ("yuv420p", format!("-crf {} -tag:v hvc1 -x265-params log-level=error", self.by_quality(42.0, 10.0)))
             }
             Codec::Vp9 => (
                 if alpha { "yuva420p" } else { "yuv420p" },
-                format!("-crf {} -b:v 0 -row-mt 1 -cpu-used 2", between(56.0, 8.0)),
+                format!("-crf {} -b:v 0 -row-mt 1 -cpu-used 2", self.by_quality(56.0, 8.0)),
             ),
-            Codec::Av1 if self.encoder == "libsvtav1" => ("yuv420p", format!("-crf {}", between(58.0, 10.0))),
-            Codec::Av1 => ("yuv420p", format!("-crf {} -b:v 0 -row-mt 1 -cpu-used 6", between(58.0, 10.0))),
+            Codec::Av1 if self.encoder == "libsvtav1" => ("yuv420p", format!("-crf {}", self.by_quality(58.0, 10.0))),
+            Codec::Av1 => ("yuv420p", format!("-crf {} -b:v 0 -row-mt 1 -cpu-used 6", self.by_quality(58.0, 10.0))),
             // 4444 or 4444 XQ with alpha. Without it Proxy, LT, 422 or 422 HQ.
             Codec::Prores if alpha => ("yuva444p10le", format!("-profile:v {}", if self.quality > 90 { 5 } else { 4 })),
             Codec::Prores => ("yuv422p10le", format!("-profile:v {}", (self.quality / 25).min(3))),
