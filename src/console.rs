@@ -68,7 +68,11 @@ impl Progress {
 
     /// It stays out of a log unless the work turns out to be long.
     pub fn reading(path: &Path, rows: u32) -> Self {
-        Self::counting(format!("reading {}", path.file_name().unwrap_or_default().display()), "rows", rows as usize)
+        Self::counting(
+            format!("reading {}", path.file_name().unwrap_or_default().display()),
+            "rows",
+            rows as usize,
+        )
     }
 
     fn counting(verb: String, noun: &'static str, total: usize) -> Self {
@@ -77,7 +81,12 @@ impl Progress {
             .with_prefix(verb.clone())
             .with_message(noun)
             .with_style(style.expect("the template is valid"));
-        Self { verb, noun, bar, last_line: Instant::now() }
+        Self {
+            verb,
+            noun,
+            bar,
+            last_line: Instant::now(),
+        }
     }
 
     pub fn advance(&mut self) {
@@ -90,7 +99,12 @@ impl Progress {
             && (done == 1 && self.noun == "frames" || self.last_line.elapsed() >= Self::LINE_INTERVAL)
         {
             let left = self.bar.elapsed().mul_f64((total - done) as f64 / done as f64);
-            say(format_args!("{} {done}/{total} {}, {} left", self.verb, self.noun, HumanDuration(left)));
+            say(format_args!(
+                "{} {done}/{total} {}, {} left",
+                self.verb,
+                self.noun,
+                HumanDuration(left)
+            ));
             self.last_line = Instant::now();
         }
     }

@@ -47,19 +47,34 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn error(span: &Span, message: impl Into<String>) -> Self {
-        Self { is_error: true, message: message.into(), span: span.clone(), related: None, help: None }
+        Self {
+            is_error: true,
+            message: message.into(),
+            span: span.clone(),
+            related: None,
+            help: None,
+        }
     }
 
     pub fn warning(span: &Span, message: impl Into<String>) -> Self {
-        Self { is_error: false, ..Self::error(span, message) }
+        Self {
+            is_error: false,
+            ..Self::error(span, message)
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub fn related(self, span: &Span, label: impl Into<String>) -> Self {
-        Self { related: Some((span.clone(), label.into())), ..self }
+        Self {
+            related: Some((span.clone(), label.into())),
+            ..self
+        }
     }
 
     fn render(&self, renderer: &Renderer) -> String {
@@ -90,7 +105,10 @@ pub struct Diagnostics {
 impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         let Diagnostic { span, message, .. } = &diagnostic;
-        if self.seen.insert((span.source.name.clone(), span.range.start, message.clone())) {
+        if self
+            .seen
+            .insert((span.source.name.clone(), span.range.start, message.clone()))
+        {
             self.list.push(diagnostic);
         }
     }
@@ -116,7 +134,11 @@ impl Diagnostics {
     fn render(&self, renderer: &Renderer) -> String {
         let mut sorted: Vec<&Diagnostic> = self.list.iter().collect();
         sorted.sort_by_key(|each| (!each.is_error, &each.span.source.name, each.span.range.start));
-        let mut parts: Vec<String> = sorted.iter().take(MOST_SHOWN).map(|each| each.render(renderer)).collect();
+        let mut parts: Vec<String> = sorted
+            .iter()
+            .take(MOST_SHOWN)
+            .map(|each| each.render(renderer))
+            .collect();
         if sorted.len() > MOST_SHOWN {
             parts.push(format!("and {} more", sorted.len() - MOST_SHOWN));
         }

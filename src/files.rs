@@ -27,10 +27,15 @@ pub fn check(path: &Path, most_bytes: u64) -> io::Result<()> {
         return Err(io::Error::other("it is not a file"));
     }
     if metadata.len() > most_bytes {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", most_bytes >> 20)));
+        return Err(io::Error::other(format!(
+            "it is larger than the limit of {} MiB",
+            most_bytes >> 20
+        )));
     }
     if head(path, 64)?.starts_with(b"version https://git-lfs.") {
-        return Err(io::Error::other("it is a Git LFS pointer, not the file itself; run `git lfs pull`"));
+        return Err(io::Error::other(
+            "it is a Git LFS pointer, not the file itself; run `git lfs pull`",
+        ));
     }
     Ok(())
 }
@@ -52,9 +57,14 @@ pub fn find_in_any_case(path: &Path) -> Option<PathBuf> {
     if path.exists() {
         return Some(path.into());
     }
-    let entries = fs::read_dir(Path::new(".").join(folder_of(path))).ok()?.flatten().map(|entry| entry.file_name());
+    let entries = fs::read_dir(Path::new(".").join(folder_of(path)))
+        .ok()?
+        .flatten()
+        .map(|entry| entry.file_name());
     let wanted = path.file_name()?.to_string_lossy().to_lowercase();
-    let found = entries.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min()?;
+    let found = entries
+        .filter(|name| name.to_string_lossy().to_lowercase() == wanted)
+        .min()?;
     Some(path.with_file_name(found))
 }
 
@@ -62,8 +72,12 @@ pub fn find_in_any_case(path: &Path) -> Option<PathBuf> {
 /// there is no such file, one of the same name beside the model will do.
 pub fn beside_model(folder: &Path, written: &str) -> PathBuf {
     let (exact, relative) = (resolve(folder, written), resolve(Path::new(""), written));
-    let in_any_case = relative.iter().try_fold(folder.to_path_buf(), |path, part| find_in_any_case(&path.join(part)));
-    in_any_case.or_else(|| find_in_any_case(&folder.join(exact.file_name()?))).unwrap_or(exact)
+    let in_any_case = relative
+        .iter()
+        .try_fold(folder.to_path_buf(), |path, part| find_in_any_case(&path.join(part)));
+    in_any_case
+        .or_else(|| find_in_any_case(&folder.join(exact.file_name()?)))
+        .unwrap_or(exact)
 }
 
 /// Tells whether a file has changed since, without reading it.
@@ -72,6 +86,10 @@ pub struct Stamp(Option<(u64, Option<std::time::SystemTime>)>);
 
 impl Stamp {
     pub fn of(path: &Path) -> Self {
-        Self(fs::metadata(path).ok().map(|metadata| (metadata.len(), metadata.modified().ok())))
+        Self(
+            fs::metadata(path)
+                .ok()
+                .map(|metadata| (metadata.len(), metadata.modified().ok())),
+        )
     }
 }

@@ -7,7 +7,10 @@
 //! # Ok::<(), rushes::Error>(())
 //! ```
 
-#![cfg_attr(not(feature = "preview"), allow(dead_code, reason = "some parts serve only the window"))]
+#![cfg_attr(
+    not(feature = "preview"),
+    allow(dead_code, reason = "some parts serve only the window")
+)]
 
 mod anim;
 mod bounce;

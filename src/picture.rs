@@ -16,13 +16,21 @@ pub type Picture = Grid<Vec4>;
 
 impl<T: Copy + Send + Sync> Grid<T> {
     pub fn filled(size: UVec2, pixel: T) -> Self {
-        Self { size, pixels: vec![pixel; size.x as usize * size.y as usize] }
+        Self {
+            size,
+            pixels: vec![pixel; size.x as usize * size.y as usize],
+        }
     }
 
     pub fn from_fn(size: UVec2, pixel: impl Fn(u32, u32) -> T + Sync) -> Self {
         let width = size.x as usize;
         let indices = (0..width * size.y as usize).into_par_iter().with_min_len(1024);
-        Self { size, pixels: indices.map(|index| pixel((index % width) as u32, (index / width) as u32)).collect() }
+        Self {
+            size,
+            pixels: indices
+                .map(|index| pixel((index % width) as u32, (index / width) as u32))
+                .collect(),
+        }
     }
 
     pub fn at(&self, x: u32, y: u32) -> T {
@@ -39,7 +47,10 @@ impl<T: Copy + Send + Sync> Grid<T> {
 
     /// The nearest pixel inside the grid.
     pub fn clamped(&self, x: i32, y: i32) -> T {
-        self.at((x.max(0) as u32).min(self.size.x - 1), (y.max(0) as u32).min(self.size.y - 1))
+        self.at(
+            (x.max(0) as u32).min(self.size.x - 1),
+            (y.max(0) as u32).min(self.size.y - 1),
+        )
     }
 
     /// A smaller grid, each pixel of which is the mean of the area that it covers.
@@ -56,7 +67,11 @@ impl<T: Copy + Send + Sync> Grid<T> {
             (start as i32..end.ceil() as i32).map(move |i| (i, share(i)))
         };
         Grid::from_fn(size, |x, y| {
-            let row = |j: i32| covered(x, ratio.x).map(|(i, share)| decode(self.clamped(i, j)) * share).sum::<Vec4>();
+            let row = |j: i32| {
+                covered(x, ratio.x)
+                    .map(|(i, share)| decode(self.clamped(i, j)) * share)
+                    .sum::<Vec4>()
+            };
             encode(covered(y, ratio.y).map(|(j, share)| row(j) * share).sum())
         })
     }

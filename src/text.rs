@@ -96,12 +96,23 @@ impl Font {
     }
 
     fn line(&self, text: &str, tracking: f32) -> Line {
-        let em = f32::from(self.tables().metrics(Size::unscaled(), LocationRef::default()).units_per_em);
+        let em = f32::from(
+            self.tables()
+                .metrics(Size::unscaled(), LocationRef::default())
+                .units_per_em,
+        );
         let shaped = self.shape(text, tracking != 0.0);
-        let mut line = Line { glyphs: Vec::new(), length: 0.0 };
+        let mut line = Line {
+            glyphs: Vec::new(),
+            length: 0.0,
+        };
         for (glyph, place) in shaped.glyph_infos().iter().zip(shaped.glyph_positions()) {
             // An accent has no advance, and stays on its letter.
-            line.length += if place.x_advance != 0 && !line.glyphs.is_empty() { tracking } else { 0.0 };
+            line.length += if place.x_advance != 0 && !line.glyphs.is_empty() {
+                tracking
+            } else {
+                0.0
+            };
             line.glyphs.push((
                 glyph.glyph_id,
                 Vec2::new(line.length + place.x_offset as f32 / em, -place.y_offset as f32 / em),
@@ -132,11 +143,17 @@ impl Font {
         let metrics = tables.metrics(Size::unscaled(), LocationRef::default());
         let scale = setting.size / f32::from(metrics.units_per_em);
         let leading = ((metrics.ascent - metrics.descent + metrics.leading) * scale).max(setting.size * 1.2);
-        let capitals =
-            metrics.cap_height.filter(|height| *height > 0.0).map_or(0.7 * setting.size, |height| height * scale);
+        let capitals = metrics
+            .cap_height
+            .filter(|height| *height > 0.0)
+            .map_or(0.7 * setting.size, |height| height * scale);
         let lines = self.lines(text, setting.tracking / setting.size, setting.width / setting.size);
         let first_baseline = setting.anchor.y + (capitals - leading * (lines.len() as f32 - 1.0)) / 2.0;
-        let mut pen = Pen { commands: Vec::new(), origin: Vec2::ZERO, scale };
+        let mut pen = Pen {
+            commands: Vec::new(),
+            origin: Vec2::ZERO,
+            scale,
+        };
         for (row, line) in lines.iter().enumerate() {
             let before = match setting.align {
                 Align::Left => 0.0,
@@ -150,7 +167,10 @@ impl Font {
             for &(glyph, offset) in &line.glyphs {
                 pen.origin = start + offset * setting.size;
                 // A glyph with no outline, such as a space, draws nothing.
-                tables.outline_glyphs().get(glyph.into()).map(|outline| outline.draw(Size::unscaled(), &mut pen));
+                tables
+                    .outline_glyphs()
+                    .get(glyph.into())
+                    .map(|outline| outline.draw(Size::unscaled(), &mut pen));
             }
         }
         pen.commands
@@ -183,11 +203,16 @@ impl OutlinePen for Pen {
     }
 
     fn quad_to(&mut self, cx: f32, cy: f32, x: f32, y: f32) {
-        self.commands.push(Command::QuadTo(self.point(cx, cy), self.point(x, y)));
+        self.commands
+            .push(Command::QuadTo(self.point(cx, cy), self.point(x, y)));
     }
 
     fn curve_to(&mut self, cx0: f32, cy0: f32, cx1: f32, cy1: f32, x: f32, y: f32) {
-        self.commands.push(Command::CurveTo(self.point(cx0, cy0), self.point(cx1, cy1), self.point(x, y)));
+        self.commands.push(Command::CurveTo(
+            self.point(cx0, cy0),
+            self.point(cx1, cy1),
+            self.point(x, y),
+        ));
     }
 
     fn close(&mut self) {

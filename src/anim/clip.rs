@@ -67,7 +67,11 @@ impl Track {
         let next = self.times.partition_point(|&key| f64::from(key) <= time);
         let key = next.saturating_sub(1);
         if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
-            return value(if self.interpolation == Interpolation::Cubic { 3 * key + 1 } else { key });
+            return value(if self.interpolation == Interpolation::Cubic {
+                3 * key + 1
+            } else {
+                key
+            });
         }
         let span = f64::from(self.times[next]) - f64::from(self.times[key]);
         let u = (time - f64::from(self.times[key])) / span;
@@ -100,8 +104,16 @@ pub struct Clip {
 impl Clip {
     pub fn new(name: String, mut tracks: Vec<Track>) -> Self {
         tracks.sort_by_key(|track| track.node);
-        let duration = tracks.iter().filter_map(|track| track.times.last()).fold(0.0, |a, &b| f32::max(a, b));
-        Self { name, duration: f64::from(duration), tracks, pace: None }
+        let duration = tracks
+            .iter()
+            .filter_map(|track| track.times.last())
+            .fold(0.0, |a, &b| f32::max(a, b));
+        Self {
+            name,
+            duration: f64::from(duration),
+            tracks,
+            pace: None,
+        }
     }
 
     /// From poses at `times`. It has tracks for what differs from rest.
@@ -114,7 +126,10 @@ impl Clip {
                 tracks.extend((track.varies() || track.values[0] != rest.values[0]).then_some(track));
             }
         }
-        Self { duration: times.last().copied().unwrap_or(0.0).into(), ..Self::new(name, tracks) }
+        Self {
+            duration: times.last().copied().unwrap_or(0.0).into(),
+            ..Self::new(name, tracks)
+        }
     }
 
     fn tracks_of(&self, node: usize) -> impl Iterator<Item = &Track> {
@@ -135,18 +150,32 @@ impl Clip {
     }
 
     pub fn weight(&self, node: usize, target: usize, moment: Moment) -> Option<f64> {
-        self.tracks_of(node).find(|track| track.property == Property::Morph(target)).map(|track| track.sample(moment).x)
+        self.tracks_of(node)
+            .find(|track| track.property == Property::Morph(target))
+            .map(|track| track.sample(moment).x)
     }
 
     pub fn pose<'a>(&self, skeleton: &'a Skeleton, time: f64) -> Pose<'a> {
-        let moment = Moment { instant: time, frame: time };
-        let locals = skeleton.joints.iter().enumerate().map(|(node, joint)| self.local(node, joint.rest, moment));
-        Pose { skeleton, locals: locals.collect() }
+        let moment = Moment {
+            instant: time,
+            frame: time,
+        };
+        let locals = skeleton
+            .joints
+            .iter()
+            .enumerate()
+            .map(|(node, joint)| self.local(node, joint.rest, moment));
+        Pose {
+            skeleton,
+            locals: locals.collect(),
+        }
     }
 }
 
 /// Times from one to another, ends included, close enough to sample any motion at. A very long take gets fewer a second.
 pub fn sampling_times([from, to]: [f64; 2]) -> Vec<f64> {
     let steps = ((to - from) * 120.0).ceil().clamp(1.0, 36_000.0);
-    (0..=steps as u32).map(|step| from + (to - from) * f64::from(step) / steps).collect()
+    (0..=steps as u32)
+        .map(|step| from + (to - from) * f64::from(step) / steps)
+        .collect()
 }

@@ -32,8 +32,14 @@ pub struct Now {
 impl Now {
     /// The same time on both clocks, outside any shutter.
     pub fn both(time: f64) -> Self {
-        let moment = Moment { instant: time, frame: time };
-        Self { film: moment, scene: moment }
+        let moment = Moment {
+            instant: time,
+            frame: time,
+        };
+        Self {
+            film: moment,
+            scene: moment,
+        }
     }
 
     pub fn on(self, clock: Clock) -> Moment {
@@ -62,13 +68,21 @@ impl Default for Clocks {
 
 impl Clocks {
     pub fn new(speed: Keys<f64>) -> Self {
-        Self { speed: Integral::new(speed) }
+        Self {
+            speed: Integral::new(speed),
+        }
     }
 
     /// The film time `instant`, within the shutter of a frame at film time `frame`.
     pub fn now(&self, frame: f64, instant: f64) -> Now {
-        let scene = Moment { instant: self.scene_time(instant), frame: self.scene_time(frame) };
-        Now { film: Moment { instant, frame }, scene }
+        let scene = Moment {
+            instant: self.scene_time(instant),
+            frame: self.scene_time(frame),
+        };
+        Now {
+            film: Moment { instant, frame },
+            scene,
+        }
     }
 
     pub fn at(&self, film_time: f64) -> Now {
@@ -77,7 +91,10 @@ impl Clocks {
 
     /// A scene time as simulations see it: outside any shutter, and the same at any frame rate.
     pub fn at_scene_time(&self, time: f64) -> Now {
-        Now { film: Now::both(self.film_time(time).min(END_OF_TIME)).film, ..Now::both(time) }
+        Now {
+            film: Now::both(self.film_time(time).min(END_OF_TIME)).film,
+            ..Now::both(time)
+        }
     }
 
     pub fn scene_time(&self, film_time: f64) -> f64 {
@@ -111,7 +128,18 @@ mod tests {
     use crate::anim::keys::{Ease, Key, Repeat};
 
     fn slowing(ease: Ease, to: f64, repeat: Repeat) -> Keys<f64> {
-        let keys = vec![Key { time: 1.0, value: 1.0, ease }, Key { time: 3.0, value: to, ease }];
+        let keys = vec![
+            Key {
+                time: 1.0,
+                value: 1.0,
+                ease,
+            },
+            Key {
+                time: 3.0,
+                value: to,
+                ease,
+            },
+        ];
         Keys::new(keys, repeat, Clock::Film)
     }
 

@@ -43,7 +43,12 @@ impl Cue {
 
     fn clip_time(&self, played: f64) -> f64 {
         let length = self.to - self.from;
-        self.from + if self.looping && length > 0.0 { played.rem_euclid(length) } else { played.min(length) }
+        self.from
+            + if self.looping && length > 0.0 {
+                played.rem_euclid(length)
+            } else {
+                played.min(length)
+            }
     }
 
     fn weight(&self, scene: Moment) -> f64 {
@@ -56,7 +61,9 @@ impl Cue {
 
     fn step(&self, [from, to]: [f64; 2]) -> Step {
         let at = |travel: &Travel, time: f64| travel.after(self.played(time, &|_| 0.0), self.looping);
-        self.travel.as_ref().map_or(Step::default(), |travel| at(travel, from).inverse().then(at(travel, to)))
+        self.travel.as_ref().map_or(Step::default(), |travel| {
+            at(travel, from).inverse().then(at(travel, to))
+        })
     }
 }
 
@@ -66,7 +73,11 @@ fn showing(cues: &[Cue], scene: Moment) -> Vec<(&Cue, f64)> {
     let started = cues.partition_point(|cue| cue.start <= scene.instant.max(scene.frame + SAME_TIME));
     let mut layers = Vec::new();
     for (index, cue) in cues.iter().enumerate().take(started.max(1)).rev() {
-        let weight = if index == 0 && cue.blend == 0.0 { 1.0 } else { cue.weight(scene) };
+        let weight = if index == 0 && cue.blend == 0.0 {
+            1.0
+        } else {
+            cue.weight(scene)
+        };
         layers.push((cue, weight));
         if weight == 1.0 {
             break;
@@ -103,17 +114,31 @@ impl<'a> Mix<'a> {
 
     /// Blending angles would swing a foot through the floor, so a body's feet go straight from one pose's to the other's.
     pub fn pose<'s>(&self, skeleton: &'s Skeleton, body: Option<&Humanoid>) -> Pose<'s> {
-        let locals = skeleton.joints.iter().enumerate().map(|(node, joint)| self.local(node, joint.rest));
-        let mut pose = Pose { skeleton, locals: locals.collect() };
-        let Some(body) = body.filter(|_| self.is_blending()) else { return pose };
+        let locals = skeleton
+            .joints
+            .iter()
+            .enumerate()
+            .map(|(node, joint)| self.local(node, joint.rest));
+        let mut pose = Pose {
+            skeleton,
+            locals: locals.collect(),
+        };
+        let Some(body) = body.filter(|_| self.is_blending()) else {
+            return pose;
+        };
         for (leg @ [_, shin, foot], toe) in body.legs.into_iter().zip(body.toes) {
             let (ball, before) = (toe.unwrap_or(foot), pose.matrix(foot));
-            let wanted = self.0.iter().fold(skeleton.at_rest().position(ball), |below, &(clip, moment, weight)| {
-                let carry = |at: DVec3, node: usize| {
-                    clip.local(node, skeleton.joints[node].rest, moment).matrix().transform_point3(at)
-                };
-                below.lerp(skeleton.lineage(ball).fold(DVec3::ZERO, carry), weight)
-            });
+            let wanted = self
+                .0
+                .iter()
+                .fold(skeleton.at_rest().position(ball), |below, &(clip, moment, weight)| {
+                    let carry = |at: DVec3, node: usize| {
+                        clip.local(node, skeleton.joints[node].rest, moment)
+                            .matrix()
+                            .transform_point3(at)
+                    };
+                    below.lerp(skeleton.lineage(ball).fold(DVec3::ZERO, carry), weight)
+                });
             if skeleton.descends_from(foot, shin) {
                 let ankle = before.translation + wanted - pose.position(ball);
                 ik::reach(&mut pose, leg, ankle, DVec3::ZERO);
@@ -159,7 +184,16 @@ impl Journey {
             return Step::default();
         };
         let middle = since.midpoint(time);
-        let layers = showing(cues, Moment { instant: middle, frame: middle }).into_iter();
-        so_far.then(layers.fold(Step::default(), |below, (cue, weight)| below.mix(cue.step([since, time]), weight)))
+        let layers = showing(
+            cues,
+            Moment {
+                instant: middle,
+                frame: middle,
+            },
+        )
+        .into_iter();
+        so_far.then(layers.fold(Step::default(), |below, (cue, weight)| {
+            below.mix(cue.step([since, time]), weight)
+        }))
     }
 }

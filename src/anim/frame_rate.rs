@@ -16,11 +16,16 @@ impl FrameRate {
             (divisor, rest) = (rest, divisor % rest);
         }
         let reduced = |term: u128| i32::try_from(term.checked_div(divisor)?).ok().filter(|&term| term > 0);
-        Some(Self { frames: reduced(frames)? as u32, seconds: reduced(seconds)? as u32 })
+        Some(Self {
+            frames: reduced(frames)? as u32,
+            seconds: reduced(seconds)? as u32,
+        })
     }
 
     pub fn from_decimal(rate: f64) -> Option<Self> {
-        let ntsc = [(23.976, 24_000), (29.97, 30_000), (59.94, 60_000)].into_iter().find(|(name, _)| *name == rate);
+        let ntsc = [(23.976, 24_000), (29.97, 30_000), (59.94, 60_000)]
+            .into_iter()
+            .find(|(name, _)| *name == rate);
         let (frames, seconds) = ntsc.map(|(_, frames)| (frames, 1001)).or_else(|| as_typed(rate))?;
         Self::from_fraction(frames, seconds)
     }
@@ -58,7 +63,10 @@ fn as_typed(number: f64) -> Option<(u128, u128)> {
     if text.len() > 28 {
         return None;
     }
-    Some((format!("{whole}{decimals}").parse().ok()?, 10u128.pow(decimals.len() as u32)))
+    Some((
+        format!("{whole}{decimals}").parse().ok()?,
+        10u128.pow(decimals.len() as u32),
+    ))
 }
 
 #[cfg(test)]
@@ -79,7 +87,11 @@ mod tests {
             (59.94, 1001.0, 60_000),
             (12.5, 2.0, 25),
         ] {
-            assert_eq!(FrameRate::from_decimal(rate).unwrap().frames_in(duration), frames, "{duration} s at {rate}");
+            assert_eq!(
+                FrameRate::from_decimal(rate).unwrap().frames_in(duration),
+                frames,
+                "{duration} s at {rate}"
+            );
         }
     }
 }

@@ -57,17 +57,30 @@ fn parse(name: &str) -> (Option<usize>, String) {
         if letter.is_uppercase() && (after_lower || letters.get(index + 1).is_some_and(|next| next.is_lowercase())) {
             spaced.push(' ');
         }
-        spaced.push(if letter.is_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
+        spaced.push(if letter.is_alphabetic() {
+            letter.to_ascii_lowercase()
+        } else {
+            ' '
+        });
     }
-    let side_of = |word: &str| ["l", "r", "left", "right"].iter().position(|side| *side == word).map(|at| at % 2);
-    let rest: String =
-        spaced.split_whitespace().filter(|word| side_of(word).is_none() && !FILLERS.contains(word)).collect();
+    let side_of = |word: &str| {
+        ["l", "r", "left", "right"]
+            .iter()
+            .position(|side| *side == word)
+            .map(|at| at % 2)
+    };
+    let rest: String = spaced
+        .split_whitespace()
+        .filter(|word| side_of(word).is_none() && !FILLERS.contains(word))
+        .collect();
     if let Some(side) = spaced.split_whitespace().find_map(side_of) {
         return (Some(side), rest);
     }
     // As in `lfemur` and `LEFTHAND`.
     let joined = ["left", "right", "l", "r"].into_iter().find_map(|side| {
-        let after = rest.strip_prefix(side).filter(|after| ENDINGS.iter().any(|endings| endings.contains(after)))?;
+        let after = rest
+            .strip_prefix(side)
+            .filter(|after| ENDINGS.iter().any(|endings| endings.contains(after)))?;
         Some((side_of(side), after.to_owned()))
     });
     joined.unwrap_or((None, rest))
@@ -82,10 +95,18 @@ impl Humanoid {
             .collect();
         named.sort_by_key(|(node, ..)| !bones[*node]);
         let ending = |side: Option<usize>, ending: &'static str| {
-            named.iter().filter(move |each| each.1 == side && each.2.ends_with(ending)).map(|each| each.0)
+            named
+                .iter()
+                .filter(move |each| each.1 == side && each.2.ends_with(ending))
+                .map(|each| each.0)
         };
         let parent = |node: usize| skeleton.joints[node].parent;
-        let child = |node: usize| named.iter().map(|each| each.0).find(|&other| parent(other) == Some(node));
+        let child = |node: usize| {
+            named
+                .iter()
+                .map(|each| each.0)
+                .find(|&other| parent(other) == Some(node))
+        };
 
         let mut found = *given;
         for side in 0..2 {
@@ -99,11 +120,16 @@ impl Humanoid {
                 // A plain "leg" is a shin only below another part of the leg.
                 let is_second = |node: usize| {
                     let is_called = |node: usize, endings: &[&'static str]| {
-                        endings.iter().any(|each| ending(Some(side), each).any(|other| other == node))
+                        endings
+                            .iter()
+                            .any(|each| ending(Some(side), each).any(|other| other == node))
                     };
                     !is_called(node, &["leg"])
                         || is_called(node, &["lowerleg"])
-                        || skeleton.lineage(node).skip(1).any(|above| is_called(above, &["leg", "thigh"]))
+                        || skeleton
+                            .lineage(node)
+                            .skip(1)
+                            .any(|above| is_called(above, &["leg", "thigh"]))
                 };
                 let lower = find(first + 1, &is_second).or(numbered.get(1).copied().filter(|_| numbered.len() > 2));
                 let lower = lower.or_else(|| parent(given[side * A_SIDE + first + 2]?));
@@ -118,13 +144,20 @@ impl Humanoid {
             let toe = find(6, &|node| foot.is_some_and(|foot| skeleton.descends_from(node, foot)));
             found[side * A_SIDE + 6] = toe.or(foot.and_then(child).filter(|&node| bones[node]));
         }
-        found[14] = found[14].or(ending(None, "head").next()).or(ending(None, "neck").next_back());
+        found[14] = found[14]
+            .or(ending(None, "head").next())
+            .or(ending(None, "neck").next_back());
         Self::of_roles(skeleton, found)
     }
 
     fn of_roles(skeleton: &Skeleton, found: [Option<usize>; 15]) -> Result<Self, String> {
         let is_needed = |(role, node): &(&str, Option<usize>)| node.is_none() && !role.ends_with("toe");
-        let missing: Vec<&str> = ROLES.into_iter().zip(found).filter(is_needed).map(|(role, _)| role).collect();
+        let missing: Vec<&str> = ROLES
+            .into_iter()
+            .zip(found)
+            .filter(is_needed)
+            .map(|(role, _)| role)
+            .collect();
         if !missing.is_empty() {
             return Err(format!("no joint is known for {}", missing.join(", ")));
         }
@@ -143,7 +176,9 @@ impl Humanoid {
             |nodes: [usize; 3]| skeleton.common_ancestor(skeleton.common_ancestor(nodes[0], nodes[1])?, nodes[2]);
         let chest = join([arms[0][0], arms[1][0], head]).filter(|chest| *chest != head);
         let hips = chest.and_then(|chest| join([legs[0][0], legs[1][0], chest]));
-        let (chest, hips) = chest.zip(hips).ok_or("the head, the arms and the legs do not hang from one trunk")?;
+        let (chest, hips) = chest
+            .zip(hips)
+            .ok_or("the head, the arms and the legs do not hang from one trunk")?;
         let between = |top: usize, bottom: usize| {
             let mut chain: Vec<usize> = skeleton.lineage(top).take_while(|&node| node != bottom).collect();
             chain.reverse();
@@ -151,7 +186,14 @@ impl Humanoid {
         };
         let collars = arms.map(|[upper, ..]| skeleton.joints[upper].parent.filter(|&node| node != chest));
         let spine = [hips].into_iter().chain(between(chest, hips)).collect();
-        Ok(Self { spine, neck: between(head, chest), arms, legs, toes: [found[6], found[13]], collars })
+        Ok(Self {
+            spine,
+            neck: between(head, chest),
+            arms,
+            legs,
+            toes: [found[6], found[13]],
+            collars,
+        })
     }
 
     pub fn hips(&self) -> usize {
@@ -168,9 +210,21 @@ impl Humanoid {
 
     /// Each of `ROLES` that it has, with the hips and the chest.
     pub fn roles(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        let side = |side: usize| self.arms[side].into_iter().chain(self.legs[side]).map(Some).chain([self.toes[side]]);
-        let nodes = side(0).chain(side(1)).chain([self.head(), self.hips(), self.chest()].map(Some));
-        ROLES.into_iter().chain(["hips", "chest"]).zip(nodes).filter_map(|(role, node)| Some((role, node?)))
+        let side = |side: usize| {
+            self.arms[side]
+                .into_iter()
+                .chain(self.legs[side])
+                .map(Some)
+                .chain([self.toes[side]])
+        };
+        let nodes = side(0)
+            .chain(side(1))
+            .chain([self.head(), self.hips(), self.chest()].map(Some));
+        ROLES
+            .into_iter()
+            .chain(["hips", "chest"])
+            .zip(nodes)
+            .filter_map(|(role, node)| Some((role, node?)))
     }
 }
 

@@ -16,8 +16,13 @@ pub fn arc(from: DVec3, to: DVec3) -> DQuat {
 pub fn reach(pose: &mut Pose<'_>, [upper, lower, end]: [usize; 3], target: DVec3, bend: DVec3) {
     let [root, middle, tip] = [upper, lower, end].map(|joint| pose.position(joint));
     let (first, second) = (root.distance(middle), middle.distance(tip));
-    let Some(along) = (target - root).try_normalize().filter(|_| first > 0.0 && second > 0.0) else { return };
-    let span = root.distance(target).max((first - second).abs() + 1e-6 * first).min(first + second);
+    let Some(along) = (target - root).try_normalize().filter(|_| first > 0.0 && second > 0.0) else {
+        return;
+    };
+    let span = root
+        .distance(target)
+        .max((first - second).abs() + 1e-6 * first)
+        .min(first + second);
 
     let swing = arc(tip - root, along);
     let outward = (swing * (middle - root + bend * 0.1 * first)).reject_from_normalized(along);
@@ -32,7 +37,12 @@ pub fn reach(pose: &mut Pose<'_>, [upper, lower, end]: [usize; 3], target: DVec3
 /// Rolls a limb about the line between its ends, by `weight` of the way until its middle joint points at `pole`.
 pub fn roll_toward(pose: &mut Pose<'_>, [upper, lower, end]: [usize; 3], pole: DVec3, weight: f64) {
     let [root, middle, tip] = [upper, lower, end].map(|joint| pose.position(joint));
-    let Some(along) = (tip - root).try_normalize() else { return };
+    let Some(along) = (tip - root).try_normalize() else {
+        return;
+    };
     let [from, to] = [middle, pole].map(|point| (point - root).reject_from_normalized(along));
-    pose.turn(upper, DQuat::from_axis_angle(along, from.cross(to).dot(along).atan2(from.dot(to)) * weight));
+    pose.turn(
+        upper,
+        DQuat::from_axis_angle(along, from.cross(to).dot(along).atan2(from.dot(to)) * weight),
+    );
 }

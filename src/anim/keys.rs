@@ -72,7 +72,15 @@ impl<T> Keys<T> {
     }
 
     pub fn constant(value: T) -> Self {
-        Self::new(vec![Key { time: 0.0, value, ease: Ease::Step }], Repeat::Hold, Clock::Film)
+        Self::new(
+            vec![Key {
+                time: 0.0,
+                value,
+                ease: Ease::Step,
+            }],
+            Repeat::Hold,
+            Clock::Film,
+        )
     }
 
     pub fn keys(&self) -> &[Key<T>] {
@@ -89,9 +97,19 @@ impl<T> Keys<T> {
 
     /// The same timing with other values. Every value is visited, so that each can report its own problem.
     pub fn try_map<U>(&self, mut convert: impl FnMut(&T) -> Option<U>) -> Option<Keys<U>> {
-        let convert = |key: &Key<T>| Some(Key { time: key.time, value: convert(&key.value)?, ease: key.ease });
+        let convert = |key: &Key<T>| {
+            Some(Key {
+                time: key.time,
+                value: convert(&key.value)?,
+                ease: key.ease,
+            })
+        };
         let keys: Vec<Option<Key<U>>> = self.keys.iter().map(convert).collect();
-        Some(Keys { keys: keys.into_iter().collect::<Option<_>>()?, repeat: self.repeat, clock: self.clock })
+        Some(Keys {
+            keys: keys.into_iter().collect::<Option<_>>()?,
+            repeat: self.repeat,
+            clock: self.clock,
+        })
     }
 
     /// Blends what `value_of` makes of the keys, such as the present positions of the things that they name.
@@ -106,10 +124,12 @@ impl<T> Keys<T> {
     pub fn within<V: Blend>(&self, key: usize, fraction: f64, mut value_of: impl FnMut(&T) -> V) -> V {
         let around = [key.saturating_sub(1), key, key + 1, (key + 2).min(self.keys.len() - 1)].map(|i| &self.keys[i]);
         let times = around.map(|key| key.time);
-        V::per_component(around.map(|key| value_of(&key.value)), |values| match self.keys[key].ease {
-            Ease::Smooth => monotone_hermite(times, values, fraction),
-            Ease::Linear => values[1] + (values[2] - values[1]) * fraction,
-            Ease::Step => values[1],
+        V::per_component(around.map(|key| value_of(&key.value)), |values| {
+            match self.keys[key].ease {
+                Ease::Smooth => monotone_hermite(times, values, fraction),
+                Ease::Linear => values[1] + (values[2] - values[1]) * fraction,
+                Ease::Step => values[1],
+            }
         })
     }
 
@@ -179,8 +199,15 @@ impl<T> Keys<T> {
 
     /// The key before a time that lies among the keys, and the fraction of the way to the next.
     pub fn locate(&self, time: f64) -> (usize, f64) {
-        let key = self.keys.partition_point(|key| key.time <= time).clamp(1, self.keys.len() - 1) - 1;
-        (key, (time - self.keys[key].time) / (self.keys[key + 1].time - self.keys[key].time))
+        let key = self
+            .keys
+            .partition_point(|key| key.time <= time)
+            .clamp(1, self.keys.len() - 1)
+            - 1;
+        (
+            key,
+            (time - self.keys[key].time) / (self.keys[key + 1].time - self.keys[key].time),
+        )
     }
 }
 
@@ -211,7 +238,10 @@ fn monotone_hermite(t: [f64; 4], v: [f64; 4], u: f64) -> f64 {
         if rise_in * rise_out <= 0.0 {
             return 0.0;
         }
-        let limit = 3.0 * (rise_in / (t[i] - t[i - 1])).abs().min((rise_out / (t[i + 1] - t[i])).abs());
+        let limit = 3.0
+            * (rise_in / (t[i] - t[i - 1]))
+                .abs()
+                .min((rise_out / (t[i + 1] - t[i])).abs());
         ((v[i + 1] - v[i - 1]) / (t[i + 1] - t[i - 1])).clamp(-limit, limit)
     };
     let (span, rise) = (t[2] - t[1], v[2] - v[1]);
@@ -227,12 +257,22 @@ mod tests {
     use super::*;
 
     fn curve(points: &[(f64, f64, Ease)], repeat: Repeat) -> Keys<f64> {
-        Keys::new(points.iter().map(|&(time, value, ease)| Key { time, value, ease }).collect(), repeat, Clock::Film)
+        Keys::new(
+            points
+                .iter()
+                .map(|&(time, value, ease)| Key { time, value, ease })
+                .collect(),
+            repeat,
+            Clock::Film,
+        )
     }
 
     fn in_shutter(keys: &Keys<f64>, frame: f64, instant: f64) -> f64 {
         let moment = Moment { instant, frame };
-        keys.at(Now { film: moment, scene: moment })
+        keys.at(Now {
+            film: moment,
+            scene: moment,
+        })
     }
 
     fn at(keys: &Keys<f64>, time: f64) -> f64 {
@@ -242,29 +282,51 @@ mod tests {
     #[test]
     fn slopes_are_central_differences_cut_to_three_secants() {
         // Hermite's midpoint is the mean of the ends plus (slope in - slope out) × span / 8.
-        let gentle =
-            curve(&[(0.0, 0.0, Ease::Smooth), (1.0, 1.0, Ease::Smooth), (3.0, 6.0, Ease::Smooth)], Repeat::Hold);
+        let gentle = curve(
+            &[
+                (0.0, 0.0, Ease::Smooth),
+                (1.0, 1.0, Ease::Smooth),
+                (3.0, 6.0, Ease::Smooth),
+            ],
+            Repeat::Hold,
+        );
         assert!((at(&gentle, 0.5) - (0.5 - 2.0 / 8.0)).abs() < 1e-12);
         assert!((at(&gentle, 2.0) - (3.5 + 2.0 * 2.0 / 8.0)).abs() < 1e-12);
-        let steep =
-            curve(&[(0.0, 0.0, Ease::Smooth), (1.0, 1.0, Ease::Smooth), (2.0, 100.0, Ease::Smooth)], Repeat::Hold);
+        let steep = curve(
+            &[
+                (0.0, 0.0, Ease::Smooth),
+                (1.0, 1.0, Ease::Smooth),
+                (2.0, 100.0, Ease::Smooth),
+            ],
+            Repeat::Hold,
+        );
         assert!((at(&steep, 0.5) - (0.5 - 3.0 / 8.0)).abs() < 1e-12);
     }
 
     #[test]
     fn repeats_go_on_in_both_directions() {
         let ramp = [(1.0, 0.0, Ease::Linear), (3.0, 8.0, Ease::Linear)];
-        for (repeat, expected) in
-            [(Repeat::Hold, [0.0, 8.0, 8.0]), (Repeat::Cycle, [6.0, 2.0, 2.0]), (Repeat::Bounce, [2.0, 6.0, 2.0])]
-        {
-            assert_eq!([0.5, 3.5, 5.5].map(|time| at(&curve(&ramp, repeat), time)), expected, "{repeat:?}");
+        for (repeat, expected) in [
+            (Repeat::Hold, [0.0, 8.0, 8.0]),
+            (Repeat::Cycle, [6.0, 2.0, 2.0]),
+            (Repeat::Bounce, [2.0, 6.0, 2.0]),
+        ] {
+            assert_eq!(
+                [0.5, 3.5, 5.5].map(|time| at(&curve(&ramp, repeat), time)),
+                expected,
+                "{repeat:?}"
+            );
         }
     }
 
     #[test]
     fn the_shutter_never_crosses_a_jump() {
-        let points =
-            [(0.0, 0.0, Ease::Linear), (1.0, 1.0, Ease::Step), (2.0, 5.0, Ease::Linear), (3.0, 6.0, Ease::Linear)];
+        let points = [
+            (0.0, 0.0, Ease::Linear),
+            (1.0, 1.0, Ease::Step),
+            (2.0, 5.0, Ease::Linear),
+            (3.0, 6.0, Ease::Linear),
+        ];
         let keys = curve(&points, Repeat::Cycle);
         for period in [0.0, 3.0] {
             assert_eq!(in_shutter(&keys, period + 1.99, period + 2.01), 1.0);

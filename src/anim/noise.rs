@@ -21,5 +21,9 @@ pub fn smooth(seed: u64, phase: f64) -> f64 {
     let outer = |u: f64| u * u * u / 6.0;
     let inner = |u: f64| (3.0 * u * u * u - 6.0 * u * u + 4.0) / 6.0;
     let weights = [outer(1.0 - u), inner(u), inner(1.0 - u), outer(u)];
-    weights.iter().zip(cell - 1..).map(|(weight, index)| weight * random(seed, index)).sum()
+    weights
+        .iter()
+        .zip(cell - 1..)
+        .map(|(weight, index)| weight * random(seed, index))
+        .sum()
 }

@@ -43,7 +43,8 @@ impl Skeleton {
     }
 
     pub fn common_ancestor(&self, one: usize, other: usize) -> Option<usize> {
-        self.lineage(one).find(|&above| above == other || self.descends_from(other, above))
+        self.lineage(one)
+            .find(|&above| above == other || self.descends_from(other, above))
     }
 
     /// Marks all that hangs from what is marked.
@@ -54,7 +55,10 @@ impl Skeleton {
     }
 
     pub fn at_rest(&self) -> Pose<'_> {
-        Pose { skeleton: self, locals: self.joints.iter().map(|joint| joint.rest).collect() }
+        Pose {
+            skeleton: self,
+            locals: self.joints.iter().map(|joint| joint.rest).collect(),
+        }
     }
 }
 
@@ -71,13 +75,17 @@ impl Pose<'_> {
         let mut matrices = vec![DAffine3::IDENTITY; self.locals.len()];
         for &joint in &self.skeleton.order {
             let local = self.locals[joint].matrix();
-            matrices[joint] = self.skeleton.joints[joint].parent.map_or(local, |parent| matrices[parent] * local);
+            matrices[joint] = self.skeleton.joints[joint]
+                .parent
+                .map_or(local, |parent| matrices[parent] * local);
         }
         matrices
     }
 
     pub fn matrix(&self, joint: usize) -> DAffine3 {
-        self.skeleton.lineage(joint).fold(DAffine3::IDENTITY, |below, joint| self.locals[joint].matrix() * below)
+        self.skeleton
+            .lineage(joint)
+            .fold(DAffine3::IDENTITY, |below, joint| self.locals[joint].matrix() * below)
     }
 
     pub fn position(&self, joint: usize) -> DVec3 {

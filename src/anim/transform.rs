@@ -10,17 +10,32 @@ pub struct Transform {
 }
 
 impl Transform {
-    pub const IDENTITY: Self = Self { position: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
+    pub const IDENTITY: Self = Self {
+        position: DVec3::ZERO,
+        rotation: DQuat::IDENTITY,
+        scale: DVec3::ONE,
+    };
 
     /// Any shear is lost.
     pub fn of(matrix: &DAffine3) -> Self {
         let lengths = DVec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length());
-        let scale = if matrix.matrix3.determinant() < 0.0 { lengths.with_x(-lengths.x) } else { lengths };
-        Self { position: matrix.translation, rotation: rotation_of(matrix), scale }
+        let scale = if matrix.matrix3.determinant() < 0.0 {
+            lengths.with_x(-lengths.x)
+        } else {
+            lengths
+        };
+        Self {
+            position: matrix.translation,
+            rotation: rotation_of(matrix),
+            scale,
+        }
     }
 
     pub fn at(position: DVec3) -> Self {
-        Self { position, ..Self::IDENTITY }
+        Self {
+            position,
+            ..Self::IDENTITY
+        }
     }
 
     pub fn matrix(&self) -> DAffine3 {
@@ -38,7 +53,12 @@ impl Transform {
 
 /// Ry·Rx·Rz, from degrees about X, Y and Z.
 pub fn rotation_from_degrees(angles: DVec3) -> DQuat {
-    DQuat::from_euler(EulerRot::YXZ, angles.y.to_radians(), angles.x.to_radians(), angles.z.to_radians())
+    DQuat::from_euler(
+        EulerRot::YXZ,
+        angles.y.to_radians(),
+        angles.x.to_radians(),
+        angles.z.to_radians(),
+    )
 }
 
 /// Azimuth runs clockwise from north (-Z), and elevation up from the horizon, both in degrees.
@@ -51,13 +71,21 @@ pub fn direction_from_degrees(azimuth: f64, elevation: f64) -> DVec3 {
 pub fn looking_along(forward: DVec3) -> DQuat {
     let back = -forward.normalize_or(DVec3::NEG_Z);
     let level = DVec3::Y.cross(back);
-    let right = if level.length() > 1e-9 { level.normalize() } else { DVec3::X };
+    let right = if level.length() > 1e-9 {
+        level.normalize()
+    } else {
+        DVec3::X
+    };
     DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back)).normalize()
 }
 
 /// The rotation left when scale, shear and mirroring are taken out. It keeps the Z axis, which a camera looks along.
 pub fn rotation_of(matrix: &DAffine3) -> DQuat {
     let z = matrix.z_axis.normalize_or(DVec3::Z);
-    let x = matrix.y_axis.cross(z).try_normalize().unwrap_or_else(|| DVec3::Y.cross(z).normalize_or(DVec3::X));
+    let x = matrix
+        .y_axis
+        .cross(z)
+        .try_normalize()
+        .unwrap_or_else(|| DVec3::Y.cross(z).normalize_or(DVec3::X));
     DQuat::from_mat3(&DMat3::from_cols(x, z.cross(x), z)).normalize()
 }

@@ -20,17 +20,28 @@ pub struct Aabb {
 }
 
 impl Aabb {
-    const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+    const EMPTY: Self = Self {
+        min: Vec3::INFINITY,
+        max: Vec3::NEG_INFINITY,
+    };
 
     /// With room for the rounding of a ray that grazes it.
     pub fn around(points: &[Vec3]) -> Self {
-        let tight = points.iter().fold(Self::EMPTY, |all, &point| all.union(Self { min: point, max: point }));
+        let tight = points
+            .iter()
+            .fold(Self::EMPTY, |all, &point| all.union(Self { min: point, max: point }));
         let room = (tight.max - tight.min).max_element() * 2e-5 + tight.max.abs().max(tight.min.abs()) * 1e-6;
-        Self { min: tight.min - room, max: tight.max + room }
+        Self {
+            min: tight.min - room,
+            max: tight.max + room,
+        }
     }
 
     fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
     }
 
     fn half_area(self) -> f32 {
@@ -87,7 +98,9 @@ impl Bvh {
                 true => parts[part].0.half_area(),
                 false => parts[part].1.len() as f32,
             };
-            let Some(largest) = splittable.max_by(|&a, &b| size(a).total_cmp(&size(b))) else { break };
+            let Some(largest) = splittable.max_by(|&a, &b| size(a).total_cmp(&size(b))) else {
+                break;
+            };
             let (_, items) = parts.swap_remove(largest);
             let cut = if depth < DEEPEST_UNEVEN { partition(items) } else { None }.unwrap_or(items.len() / 2);
             parts.extend(<[_; 2]>::from(items.split_at_mut(cut)).map(bounded));
@@ -99,12 +112,16 @@ impl Bvh {
                 [aabb.min, aabb.max][side % 2][side / 2]
             }))
         };
-        self.nodes.push(Node { sides: std::array::from_fn(side), children: [0; 4] });
+        self.nodes.push(Node {
+            sides: std::array::from_fn(side),
+            children: [0; 4],
+        });
         for (child, (_, items)) in parts.into_iter().enumerate() {
             self.nodes[index].children[child] = if items.len() > WIDTH {
                 self.add_node(items, depth + 1)
             } else {
-                self.leaves.push(std::array::from_fn(|slot| items[slot.min(items.len() - 1)].1));
+                self.leaves
+                    .push(std::array::from_fn(|slot| items[slot.min(items.len() - 1)].1));
                 (self.leaves.len() as u32 - 1) | LEAF
             };
         }
@@ -118,7 +135,10 @@ impl Bvh {
         if self.nodes.is_empty() {
             return reach;
         }
-        let inverse = ray.direction.to_array().map(|along| 1.0 / if along.abs() < 1e-20 { 1e-20 } else { along });
+        let inverse = ray
+            .direction
+            .to_array()
+            .map(|along| 1.0 / if along.abs() < 1e-20 { 1e-20 } else { along });
         let entry = [0, 1, 2].map(|axis| 2 * axis + usize::from(inverse[axis] < 0.0));
         let (origin, inverse) = (ray.origin.to_array().map(f32x4::splat), inverse.map(f32x4::splat));
         let (mut stack, mut waiting, mut current) = ([0; STACK], 0, 0);
@@ -127,7 +147,9 @@ impl Bvh {
                 let node = &self.nodes[current as usize];
                 let to = |axis: usize, flip: usize| (node.sides[entry[axis] ^ flip] - origin[axis]) * inverse[axis];
                 let enters = to(0, 0).fast_max(to(1, 0)).fast_max(to(2, 0).fast_max(f32x4::ZERO));
-                let leaves = to(0, 1).fast_min(to(1, 1)).fast_min(to(2, 1).fast_min(f32x4::splat(reach)));
+                let leaves = to(0, 1)
+                    .fast_min(to(1, 1))
+                    .fast_min(to(2, 1).fast_min(f32x4::splat(reach)));
                 let (mut crossed, enters) = (enters.simd_le(leaves).to_bitmask(), enters.to_array());
                 if crossed != 0 {
                     let mut nearest = crossed.trailing_zeros() as usize % 4;
@@ -158,9 +180,18 @@ impl Bvh {
 /// Sorts the items to the two sides of the cut with the least surface area cost (Wald, 2007), if there is one.
 fn partition(items: &mut [Item]) -> Option<usize> {
     let centre = |item: &Item| item.0.min + item.0.max;
-    let centres = items.iter().fold(Aabb::EMPTY, |all, item| all.union(Aabb { min: centre(item), max: centre(item) }));
+    let centres = items.iter().fold(Aabb::EMPTY, |all, item| {
+        all.union(Aabb {
+            min: centre(item),
+            max: centre(item),
+        })
+    });
     let scale = BINS as f32 / (centres.max - centres.min).max(Vec3::splat(1e-20));
-    let bins_of = |item: &Item| ((centre(item) - centres.min) * scale).to_array().map(|at| (at as usize).min(BINS - 1));
+    let bins_of = |item: &Item| {
+        ((centre(item) - centres.min) * scale)
+            .to_array()
+            .map(|at| (at as usize).min(BINS - 1))
+    };
     let mut bins = [[(Aabb::EMPTY, 0usize); BINS]; 3];
     for item in items.iter() {
         for (row, bin) in bins.iter_mut().zip(bins_of(item)) {
@@ -172,7 +203,9 @@ fn partition(items: &mut [Item]) -> Option<usize> {
     let mut best = (f32::INFINITY, None);
     for (axis, row) in bins.iter().enumerate() {
         let (mut above, mut below) = (*row, row[0]);
-        (0..BINS - 1).rev().for_each(|bin| above[bin] = join(above[bin], above[bin + 1]));
+        (0..BINS - 1)
+            .rev()
+            .for_each(|bin| above[bin] = join(above[bin], above[bin + 1]));
         for bin in 1..BINS {
             if below.1 > 0 && above[bin].1 > 0 && cost(below) + cost(above[bin]) < best.0 {
                 best = (cost(below) + cost(above[bin]), Some((axis, bin)));

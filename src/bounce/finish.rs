@@ -30,13 +30,22 @@ impl Thumbnails {
     }
 
     fn of(&mut self, material: &Material, slot: Slot) -> Option<Thumbnail> {
-        let Map { texture, transform, is_second, .. } = material.maps.get(slot)?;
+        let Map {
+            texture,
+            transform,
+            is_second,
+            ..
+        } = material.maps.get(slot)?;
         let decode = |texel: [u8; 4]| Vec4::from(texel.map(linear_from_srgb8)).with_w(f32::from(texel[3]) / 255.0);
         let size = texture.texels.size.min(UVec2::splat(THUMBNAIL_SIDE));
         let shrink = || Arc::new(texture.texels.shrunk(size, decode, |mean| mean));
         let texels = self.0.get_or_make(texture.digest, texture, shrink).clone();
         // Rays know only the first set of coordinates, so a texture on the second counts as its mean.
-        let texels = if *is_second { Arc::new(texels.shrunk(UVec2::ONE, |texel| texel, |mean| mean)) } else { texels };
+        let texels = if *is_second {
+            Arc::new(texels.shrunk(UVec2::ONE, |texel| texel, |mean| mean))
+        } else {
+            texels
+        };
         Some((texels, Affine2::from_scale(material.uv_scale) * *transform))
     }
 }
@@ -102,6 +111,10 @@ impl Finish {
     pub fn at(&self, uv: Vec2, paint: Vec3) -> (Vec3, Vec3) {
         let color = (self.color * self.read(&self.color_map, uv)).truncate() * paint;
         let emission = self.emission * self.read(&self.emission_map, uv).truncate();
-        if self.unlit { (Vec3::ZERO, emission + color) } else { (color.lerp(Vec3::ONE, self.coat), emission) }
+        if self.unlit {
+            (Vec3::ZERO, emission + color)
+        } else {
+            (color.lerp(Vec3::ONE, self.coat), emission)
+        }
     }
 }

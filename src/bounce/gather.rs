@@ -43,7 +43,9 @@ const TRACED_ROUGHNESS: [f32; 2] = [0.3, 0.55];
 /// Points of the unit disc, evenly spread.
 static DISC: LazyLock<Vec<Vec2>> = LazyLock::new(|| {
     let point = |Vec2 { x, y }| Vec2::from_angle(TAU * y) * x.sqrt();
-    (0..PATTERN * MATT_RAYS).map(|index| point(lattice(index, PATTERN * MATT_RAYS))).collect()
+    (0..PATTERN * MATT_RAYS)
+        .map(|index| point(lattice(index, PATTERN * MATT_RAYS)))
+        .collect()
 });
 
 #[derive(Clone, Copy)]
@@ -83,21 +85,33 @@ pub struct Split {
 }
 
 impl Split {
-    pub const OPEN: Self = Self { sky: 1.0, rest: Vec3::ZERO };
+    pub const OPEN: Self = Self {
+        sky: 1.0,
+        rest: Vec3::ZERO,
+    };
 
     /// The sky takes as much as it can, since the renderer knows it for each pixel's own normal.
     fn of(light: Vec3, open_sky: Vec3) -> Self {
         let sky = ((light + 1e-20) / (open_sky + 1e-20)).min_element().clamp(0.0, 1.0);
-        Self { sky, rest: (light - open_sky * sky).max(Vec3::ZERO) }
+        Self {
+            sky,
+            rest: (light - open_sky * sky).max(Vec3::ZERO),
+        }
     }
 }
 
 impl Found {
     pub fn light(self) -> Split {
-        let passed = if self.aimed > 0.0 { self.passed / self.aimed } else { 1.0 };
+        let passed = if self.aimed > 0.0 {
+            self.passed / self.aimed
+        } else {
+            1.0
+        };
         // What stands near is shaded by this surface about as much as it shades this surface.
         let lit = |shade: Vec3| self.far * passed + self.near + self.near_ambient * shade;
-        let shade = (0..3).fold(Vec3::ONE, |shade, _| ((lit(shade) + 1e-20) / (self.far + 1e-20)).min(Vec3::ONE));
+        let shade = (0..3).fold(Vec3::ONE, |shade, _| {
+            ((lit(shade) + 1e-20) / (self.far + 1e-20)).min(Vec3::ONE)
+        });
         Split::of(lit(shade), self.open)
     }
 }
@@ -135,7 +149,13 @@ pub struct Gatherer<'a> {
 
 impl<'a> Gatherer<'a> {
     pub fn new(probes: &'a Probes, movers: &'a Tracer) -> Self {
-        Self { probes, movers, known: Vec::new(), numbers: FxHashMap::default(), around: Vec::new() }
+        Self {
+            probes,
+            movers,
+            known: Vec::new(),
+            numbers: FxHashMap::default(),
+            around: Vec::new(),
+        }
     }
 
     /// Finds the probes in sight of a point, on the widest grid that has any, and returns that grid's spacing.
@@ -145,11 +165,21 @@ impl<'a> Gatherer<'a> {
         for level in (widest - DESCENT..=widest).rev() {
             let (low, within) = Site::below(point, level);
             for corner in 0..8 {
-                let along = |axis: usize| if corner >> axis & 1 == 1 { within[axis] } else { 1.0 - within[axis] };
+                let along = |axis: usize| {
+                    if corner >> axis & 1 == 1 {
+                        within[axis]
+                    } else {
+                        1.0 - within[axis]
+                    }
+                };
                 let site = low.corner(corner);
                 // One that sinks toward the surface's plane fades out.
                 let height = (site.position() - point).dot(normal) * spacing(-level);
-                let rise = if normal == Vec3::ZERO { 1.0 } else { (height * 8.0).min(1.0) };
+                let rise = if normal == Vec3::ZERO {
+                    1.0
+                } else {
+                    (height * 8.0).min(1.0)
+                };
                 let weight = (along(0) * along(1) * along(2) + 1e-4) * rise;
                 if weight > 0.0 && self.probes.world.connects(point, site.position()) {
                     let number = *self.numbers.entry(site).or_insert_with(|| {
@@ -169,7 +199,10 @@ impl<'a> Gatherer<'a> {
     }
 
     fn blend<T: std::iter::Sum + Mul<f32, Output = T>>(&self, read: impl Fn(&Surround) -> T) -> T {
-        self.around.iter().map(|&(number, weight)| read(&self.known[number]) * weight).sum()
+        self.around
+            .iter()
+            .map(|&(number, weight)| read(&self.known[number]) * weight)
+            .sum()
     }
 
     /// The mean radiance around a point in the air.
@@ -181,7 +214,11 @@ impl<'a> Gatherer<'a> {
     /// The first thing along a ray, and how far it counts: a mover wholly, and the set less as probes take over.
     fn first(&self, ray: &Ray, reach: f32, ground: &Option<Ground>) -> Option<(Hit, f32)> {
         let mover = self.movers.first(ray, f32::MAX);
-        match self.probes.world.first(ray, mover.as_ref().map_or(reach, |mover| mover.distance), ground) {
+        match self
+            .probes
+            .world
+            .first(ray, mover.as_ref().map_or(reach, |mover| mover.distance), ground)
+        {
             Some(hit) => {
                 let share = (2.0 - 2.0 * (hit.distance / reach)).min(1.0);
                 (share > 0.0).then_some((hit, share))
@@ -196,10 +233,16 @@ impl<'a> Gatherer<'a> {
         let world = &self.probes.world;
         let blocks = |ray: &Ray, reach: f32| world.set.blocks(ray, reach) || self.movers.blocks(ray, reach);
         let sunlit = ground.map_or(1.0, |ground| ground.sunlit);
-        let direct = world.lights.direct((lifted(ray, hit), hit.normal), chance, sunlit, blocks);
+        let direct = world
+            .lights
+            .direct((lifted(ray, hit), hit.normal), chance, sunlit, blocks);
         // What a lamp lights from very near is a glow about as wide as that distance.
-        let nearest =
-            world.lights.lamps.iter().map(|lamp| lamp.at(ray.at(hit.distance), hit.normal).2).fold(f32::MAX, f32::min);
+        let nearest = world
+            .lights
+            .lamps
+            .iter()
+            .map(|lamp| lamp.at(ray.at(hit.distance), hit.normal).2)
+            .fold(f32::MAX, f32::min);
         let faded = |size: f32| (size / share).min(1.0).powi(2);
         hit.emission * faded(hit.apparent_size)
             + hit.albedo * (direct.from_suns + direct.from_lamps * faded((nearest / hit.distance).powi(2) / 4.0))
@@ -213,7 +256,9 @@ impl<'a> Gatherer<'a> {
 
     /// What one ray sees, however far. `finest` is the narrowest grid of probes to light it by.
     pub fn look(&self, ray: &Ray, ground: &Option<Ground>, finest: f32, chance: Vec2, share: f32) -> Split {
-        let Some((hit, _)) = self.first(ray, f32::MAX, ground) else { return Split::OPEN };
+        let Some((hit, _)) = self.first(ray, f32::MAX, ground) else {
+            return Split::OPEN;
+        };
         let ambient = self.probes.ambient((ray, &hit), finest, chance);
         Split {
             sky: 0.0,
@@ -222,11 +267,25 @@ impl<'a> Gatherer<'a> {
     }
 
     /// A point just off a receiver, in the space that the camera is in.
-    fn start_of(&self, &Receiver { position, face_normal, toward_eye, pixel, is_ground, .. }: &Receiver) -> Vec3 {
+    fn start_of(
+        &self,
+        &Receiver {
+            position,
+            face_normal,
+            toward_eye,
+            pixel,
+            is_ground,
+            ..
+        }: &Receiver,
+    ) -> Vec3 {
         let world = &self.probes.world;
         let slack = 1.5 * world.set.slack.max(self.movers.slack) + position.abs().max_element() * 1e-6;
         let start = position + face_normal * (0.5 * pixel + slack) + toward_eye * (1.5 * pixel + slack);
-        if is_ground { start.with_y(start.y.max(world.ground_height(start) + pixel)) } else { start }
+        if is_ground {
+            start.with_y(start.y.max(world.ground_height(start) + pixel))
+        } else {
+            start
+        }
     }
 
     /// A shadow map cannot tell which side of a thin wall a point is on, within a texel of where they meet. This gives
@@ -234,38 +293,69 @@ impl<'a> Gatherer<'a> {
     /// are the first lamps.
     pub fn hidden_lights(&self, receiver: &Receiver) -> [u8; 2] {
         let (world, origin) = (&self.probes.world, self.start_of(receiver));
-        let sun = world.lights.suns.first().map(|sun| (0, sun.direction.as_vec3(), sun.radius.tan() as f32, f32::MAX));
+        let sun = world
+            .lights
+            .suns
+            .first()
+            .map(|sun| (0, sun.direction.as_vec3(), sun.radius.tan() as f32, f32::MAX));
         let lamps = world.lights.lamps.iter().zip(1..7).map(|(lamp, bit)| {
             let (_, toward, distance) = lamp.at(origin, receiver.normal);
-            (bit, toward, lamp.lamp.radius as f32 / distance, distance - lamp.clearance)
+            (
+                bit,
+                toward,
+                lamp.lamp.radius as f32 / distance,
+                distance - lamp.clearance,
+            )
         });
         let contact = CONTACT_PIXELS * receiver.pixel / receiver.face_normal.dot(receiver.toward_eye).max(0.1);
-        let facing = sun.into_iter().chain(lamps).filter(|(_, toward, ..)| toward.dot(receiver.face_normal) > -0.1);
+        let facing = sun
+            .into_iter()
+            .chain(lamps)
+            .filter(|(_, toward, ..)| toward.dot(receiver.face_normal) > -0.1);
         facing.fold([0; 2], |[hidden, beside], (bit, direction, width, distance)| {
             // Farther off, a wide light's shadow is soft, and must be left to the map.
             let reach = (receiver.pixel * 3.0 / width.max(0.002)).min(distance);
-            world.set.first_opaque(&Ray { origin, direction }, reach).map_or([hidden, beside], |hit| {
-                let is_beside = hit.distance * -hit.normal.dot(direction) < contact;
-                [hidden | 1 << bit, beside | u8::from(is_beside) << bit]
-            })
+            world
+                .set
+                .first_opaque(&Ray { origin, direction }, reach)
+                .map_or([hidden, beside], |hit| {
+                    let is_beside = hit.distance * -hit.normal.dot(direction) < contact;
+                    [hidden | 1 << bit, beside | u8::from(is_beside) << bit]
+                })
         })
     }
 
     /// For matt and for glossy reflection. `turn` is the point's place in the pattern, and `block` that block's
     /// place in a larger one, over which rough reflections are blurred.
     pub fn gather(&mut self, receiver: &Receiver, [turn, block]: [usize; 2]) -> (Found, Split) {
-        let (Receiver { normal, face_normal, .. }, world, origin) =
-            (*receiver, &self.probes.world, self.start_of(receiver));
+        let (
+            Receiver {
+                normal, face_normal, ..
+            },
+            world,
+            origin,
+        ) = (*receiver, &self.probes.world, self.start_of(receiver));
         // The points of a block disagree about the grid, which fades one grid into the next.
         let share = (turn as f32 + 0.5) / PATTERN as f32;
         let spacing = self.settle(origin, face_normal, level_within(receiver.spacing * (1.0 + share)));
-        let ground = if receiver.is_ground { None } else { world.ground_below(origin) };
+        let ground = if receiver.is_ground {
+            None
+        } else {
+            world.ground_below(origin)
+        };
         let reach = NEAR_REACH * receiver.spacing.min(2.0 * spacing);
         let above = |direction: Vec3| direction - face_normal * 2.0 * face_normal.dot(direction).min(0.0);
 
         let (facing, (across, up)) = (Facing::new(normal), normal.any_orthonormal_pair());
-        let (far, open) = (self.blend(|probe| probe.matt(facing)), world.lights.open_sky.matt(facing));
-        let mut found = Found { far, open, ..Found::default() };
+        let (far, open) = (
+            self.blend(|probe| probe.matt(facing)),
+            world.lights.open_sky.matt(facing),
+        );
+        let mut found = Found {
+            far,
+            open,
+            ..Found::default()
+        };
         for index in (turn..PATTERN * MATT_RAYS).step_by(PATTERN) {
             let Vec2 { x, y } = DISC[index];
             let direction = above(across * x + up * y + normal * (1.0 - x * x - y * y).sqrt());
@@ -309,7 +399,15 @@ impl<'a> Gatherer<'a> {
 }
 
 /// The eye's ray, reflected by one of GGX's visible facets (Dupuy and Benyoub, 2023).
-fn glossy_direction(&Receiver { normal, toward_eye, roughness, .. }: &Receiver, even: Vec2) -> Vec3 {
+fn glossy_direction(
+    &Receiver {
+        normal,
+        toward_eye,
+        roughness,
+        ..
+    }: &Receiver,
+    even: Vec2,
+) -> Vec3 {
     let stretch = |vector: Vec3| {
         let height = normal * normal.dot(vector).max(1e-3);
         ((vector - height) * roughness * roughness + height).normalize()

@@ -27,12 +27,22 @@ impl Ground {
         let clearance = |step: i32, toward: DVec3| {
             let distance = 4.0 * 2f64.powi(step);
             let far = at + toward * distance;
-            if field.covers(far) { (far.y - field.broadly(far, distance / 8.0)) / distance } else { 1.0 }
+            if field.covers(far) {
+                (far.y - field.broadly(far, distance / 8.0)) / distance
+            } else {
+                1.0
+            }
         };
-        let lowest = |sun: &Sun| (0..HORIZON_STEPS).map(|step| clearance(step, sun.direction)).fold(1.0, f64::min);
+        let lowest = |sun: &Sun| {
+            (0..HORIZON_STEPS)
+                .map(|step| clearance(step, sun.direction))
+                .fold(1.0, f64::min)
+        };
         Some(Self {
             point: start.with_y(start.y - (at.y - height).max(1e-3) as f32),
-            normal: DVec3::new(-rise(DVec3::X), 2.0 * span, -rise(DVec3::Z)).normalize().as_vec3(),
+            normal: DVec3::new(-rise(DVec3::X), 2.0 * span, -rise(DVec3::Z))
+                .normalize()
+                .as_vec3(),
             albedo: field.albedo(at),
             sunlit: sun.map_or(1.0, |sun| (0.5 + 20.0 * lowest(sun)).clamp(0.0, 1.0) as f32),
         })
@@ -54,6 +64,9 @@ impl Ground {
 
 /// The land that is highest there, and its y.
 pub fn highest(fields: &[HeightField], point: DVec3) -> Option<(&HeightField, f64)> {
-    let heights = fields.iter().filter(|field| field.covers(point)).map(|field| (field, field.surface(point)));
+    let heights = fields
+        .iter()
+        .filter(|field| field.covers(point))
+        .map(|field| (field, field.surface(point)));
     heights.max_by(|a, b| a.1.total_cmp(&b.1))
 }

@@ -34,12 +34,20 @@ impl Site {
         let place = point * spacing(-level) - OFFSET;
         let floor = |along: f32| (along as i32).saturating_sub(i32::from(along < 0.0));
         let cell = IVec3::from(place.to_array().map(floor));
-        (Self { level, cell }, (place - cell.as_vec3()).clamp(Vec3::ZERO, Vec3::ONE))
+        (
+            Self { level, cell },
+            (place - cell.as_vec3()).clamp(Vec3::ZERO, Vec3::ONE),
+        )
     }
 
     /// Bit 0 of `index` steps along X, bit 1 along Y and bit 2 along Z.
     pub fn corner(self, index: i32) -> Self {
-        Self { cell: self.cell.saturating_add(IVec3::new(index & 1, index >> 1 & 1, index >> 2)), ..self }
+        Self {
+            cell: self
+                .cell
+                .saturating_add(IVec3::new(index & 1, index >> 1 & 1, index >> 2)),
+            ..self
+        }
     }
 
     pub fn position(self) -> Vec3 {
@@ -47,7 +55,10 @@ impl Site {
     }
 
     pub fn seed(self) -> u64 {
-        self.cell.to_array().into_iter().fold(self.level as u64, |seed, along| mixed(seed << 20 ^ along as u64))
+        self.cell
+            .to_array()
+            .into_iter()
+            .fold(self.level as u64, |seed, along| mixed(seed << 20 ^ along as u64))
     }
 }
 
@@ -68,13 +79,25 @@ impl<T: Clone> Memo<T> {
         let known = shard.read().expect("reading cannot panic").get(&site).cloned();
         known.unwrap_or_else(|| {
             let made = make();
-            shard.write().expect("inserting cannot panic").entry(site).or_insert(made).clone()
+            shard
+                .write()
+                .expect("inserting cannot panic")
+                .entry(site)
+                .or_insert(made)
+                .clone()
         })
     }
 
     /// Forgets them all once there are too many.
     pub fn limit_to(&mut self, most: usize) {
-        if self.0.iter_mut().flat_map(RwLock::get_mut).map(|shard| shard.len()).sum::<usize>() > most {
+        if self
+            .0
+            .iter_mut()
+            .flat_map(RwLock::get_mut)
+            .map(|shard| shard.len())
+            .sum::<usize>()
+            > most
+        {
             *self = Self::default();
         }
     }

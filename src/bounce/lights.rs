@@ -21,7 +21,9 @@ use crate::{
 const SKY_PIXELS: UVec2 = UVec2::new(256, 128);
 
 pub fn small_sky(panorama: &Panorama) -> Grid<Vec3> {
-    panorama.radiance.shrunk(SKY_PIXELS, |rgb| rgb.extend(0.0), glam::Vec4::truncate)
+    panorama
+        .radiance
+        .shrunk(SKY_PIXELS, |rgb| rgb.extend(0.0), glam::Vec4::truncate)
 }
 
 pub struct PlacedLamp {
@@ -114,8 +116,15 @@ impl Lights {
         blocks: impl Fn(&Ray, f32) -> bool,
     ) -> Direct {
         let seen = |direction: Vec3, reach: f32| {
-            let ray = Ray { origin: point, direction };
-            if blocks(&ray, reach) { Vec3::ZERO } else { self.through_glass(&ray, reach) / PI }
+            let ray = Ray {
+                origin: point,
+                direction,
+            };
+            if blocks(&ray, reach) {
+                Vec3::ZERO
+            } else {
+                self.through_glass(&ray, reach) / PI
+            }
         };
         let mut direct = Direct::default();
         for (index, sun) in self.suns.iter().enumerate() {
@@ -147,8 +156,13 @@ impl Lights {
 }
 
 fn sky_by_cell(sky: &Sky, pixels: Option<&Grid<Vec3>>, cells: &Cells) -> Vec<Vec3> {
-    let Some(pixels) = pixels else { return vec![sky.light.tint; cells.count()] };
-    let (mut sums, turn) = (vec![(Vec3::ZERO, 0.0); cells.count()], Quat::from_rotation_y(-sky.rotation));
+    let Some(pixels) = pixels else {
+        return vec![sky.light.tint; cells.count()];
+    };
+    let (mut sums, turn) = (
+        vec![(Vec3::ZERO, 0.0); cells.count()],
+        Quat::from_rotation_y(-sky.rotation),
+    );
     for y in 0..pixels.size.y {
         let weight = solid_angle(pixels.size, y);
         for x in 0..pixels.size.x {
@@ -156,5 +170,7 @@ fn sky_by_cell(sky: &Sky, pixels: Option<&Grid<Vec3>>, cells: &Cells) -> Vec<Vec
             *sum = (sum.0 + pixels.at(x, y) * weight, sum.1 + weight);
         }
     }
-    sums.into_iter().map(|(sum, weight)| sum / weight * sky.light.tint).collect()
+    sums.into_iter()
+        .map(|(sum, weight)| sum / weight * sky.light.tint)
+        .collect()
 }

@@ -81,28 +81,52 @@ impl Bounce {
             .partition(|each| is_mover(each));
         // A round number, so that the grids stay put, and near enough for single precision.
         let anchors = set.iter().filter(|each| !each.moves).chain(&set).chain(&movers);
-        let origin = anchors.map(|each| (each.world_from_mesh.translation / 1024.0).round() * 1024.0).next();
+        let origin = anchors
+            .map(|each| (each.world_from_mesh.translation / 1024.0).round() * 1024.0)
+            .next();
         let origin = origin.unwrap_or_default();
 
         let described: Vec<_> = set
             .iter()
             .map(|each| {
-                (&each.mesh, each.world_from_mesh, &each.deform, each.material, &instant.materials[each.material])
+                (
+                    &each.mesh,
+                    each.world_from_mesh,
+                    &each.deform,
+                    each.material,
+                    &instant.materials[each.material],
+                )
             })
             .collect();
         let set_digest = digest::of_data(&(described, origin));
-        let set =
-            self.set.get(set_digest, || Arc::new(Tracer::new(&set, &instant.materials, origin, &mut self.library)));
+        let set = self.set.get(set_digest, || {
+            Arc::new(Tracer::new(&set, &instant.materials, origin, &mut self.library))
+        });
         let bulbs: Vec<f64> = instant.lamps.iter().map(|lamp| instant.bulb_radius(lamp)).collect();
-        let Instant { sky, suns, lamps, fields, .. } = instant;
+        let Instant {
+            sky,
+            suns,
+            lamps,
+            fields,
+            ..
+        } = instant;
         let tints: Vec<_> = instant.tints(origin).collect();
         let digest = digest::of_data(&(set_digest, &sky.light, sky.rotation, suns, lamps, bulbs, fields, tints));
         let probes = self.probes.get(digest, || {
-            let small_sky =
-                sky.light.panorama.as_ref().map(|sky| &*self.sky.get(sky.digest, || lights::small_sky(sky)));
+            let small_sky = sky
+                .light
+                .panorama
+                .as_ref()
+                .map(|sky| &*self.sky.get(sky.digest, || lights::small_sky(sky)));
             let mut lights = Lights::new(instant, small_sky, &probes::FINE, origin);
             let sparks = Sparks::new(set, &mut lights);
-            Probes::new(World { origin, set: set.clone(), fields: fields.clone(), lights, sparks })
+            Probes::new(World {
+                origin,
+                set: set.clone(),
+                fields: fields.clone(),
+                lights,
+                sparks,
+            })
         });
         probes.limit_memory();
         let movers = Tracer::new(&movers, &instant.materials, origin, &mut self.library);
@@ -135,12 +159,26 @@ impl Lit<'_> {
 
     /// What a point sees of the set, in the direction that each pixel is given.
     pub fn seen_from(&self, point: DVec3, size: UVec2, toward: impl Fn(u32, u32) -> Vec3 + Sync) -> Grid<Split> {
-        let (origin, nothing) =
-            ((point - self.origin()).as_vec3(), Tracer::new(&[], &[], point, &mut Library::default()));
-        let (gatherer, ground) = (Gatherer::new(self.probes, &nothing), self.probes.world.ground_below(origin));
+        let (origin, nothing) = (
+            (point - self.origin()).as_vec3(),
+            Tracer::new(&[], &[], point, &mut Library::default()),
+        );
+        let (gatherer, ground) = (
+            Gatherer::new(self.probes, &nothing),
+            self.probes.world.ground_below(origin),
+        );
         Grid::from_fn(size, |x, y| {
             let chance = sphere::scatter(y.into(), (x * size.y) as usize);
-            gatherer.look(&Ray { origin, direction: toward(x, y) }, &ground, 1.0, chance, 0.0)
+            gatherer.look(
+                &Ray {
+                    origin,
+                    direction: toward(x, y),
+                },
+                &ground,
+                1.0,
+                chance,
+                0.0,
+            )
         })
     }
 }

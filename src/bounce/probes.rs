@@ -64,7 +64,12 @@ impl Probes {
             let coarse = COARSE.toward(FINE.direction(cell, Vec2::splat(0.5)));
             coarse_sky[coarse] += *radiance * FINE.solid_angles[cell] / COARSE.solid_angles[coarse];
         }
-        Self { world, coarse_sky, fine: Memo::default(), coarse: Default::default() }
+        Self {
+            world,
+            coarse_sky,
+            fine: Memo::default(),
+            coarse: Default::default(),
+        }
     }
 
     pub fn limit_memory(&mut self) {
@@ -98,11 +103,16 @@ impl Probes {
             let drawn = chances.cmplt(within).bitmask() as i32;
             let reachable =
                 |site: &Site| (site.position() - point).dot(hit.normal) > 0.0 && world.connects(point, site.position());
-            if let Some(site) =
-                [0, 1, 2, 4, 3, 5, 6, 7].into_iter().map(|flip| low.corner(drawn ^ flip)).find(reachable)
+            if let Some(site) = [0, 1, 2, 4, 3, 5, 6, 7]
+                .into_iter()
+                .map(|flip| low.corner(drawn ^ flip))
+                .find(reachable)
             {
                 let cube = self.coarse[kind].get(site, || self.trace_coarse(kind, site));
-                return sides_of(hit.normal).into_iter().map(|(side, along)| cube[side] * along * along).sum();
+                return sides_of(hit.normal)
+                    .into_iter()
+                    .map(|(side, along)| cube[side] * along * along)
+                    .sum();
             }
         }
         Vec3::ZERO
@@ -112,7 +122,10 @@ impl Probes {
         let (world, origin, seed) = (&self.world, site.position(), site.seed());
         let (ground, density) = (world.ground_below(origin), FINE.count() as f32 / (4.0 * PI));
         let look = |cell: usize, within: Vec2, chance: Vec2| {
-            let ray = Ray { origin, direction: FINE.direction(cell, within) };
+            let ray = Ray {
+                origin,
+                direction: FINE.direction(cell, within),
+            };
             let Some(hit) = world.first(&ray, f32::MAX, &ground) else {
                 return world.lights.sky[cell] * world.lights.through_glass(&ray, f32::MAX);
             };
@@ -120,15 +133,22 @@ impl Probes {
             (world.first_bounce((&ray, &hit), &ground, (chance.y * 4096.0).fract(), [density, 1.0]) + bounced)
                 * world.lights.through_glass(&ray, hit.distance)
         };
-        let mut cells: Vec<Vec3> =
-            (0..FINE.count()).map(|cell| look(cell, scatter(seed, cell), scatter(!seed, cell))).collect();
+        let mut cells: Vec<Vec3> = (0..FINE.count())
+            .map(|cell| look(cell, scatter(seed, cell), scatter(!seed, cell)))
+            .collect();
 
         let levels: Vec<f32> = cells.iter().map(|radiance| luminance(*radiance)).collect();
-        let contrast =
-            |cell: usize| NEIGHBOURS[cell].iter().map(|&next| (levels[cell] - levels[next]).abs()).fold(0.0, f32::max);
+        let contrast = |cell: usize| {
+            NEIGHBOURS[cell]
+                .iter()
+                .map(|&next| (levels[cell] - levels[next]).abs())
+                .fold(0.0, f32::max)
+        };
         let threshold = levels.iter().sum::<f32>() * SHARP_EDGE;
-        let mut edges: Vec<(f32, usize)> =
-            (0..cells.len()).map(|cell| (contrast(cell), cell)).filter(|(contrast, _)| *contrast > threshold).collect();
+        let mut edges: Vec<(f32, usize)> = (0..cells.len())
+            .map(|cell| (contrast(cell), cell))
+            .filter(|(contrast, _)| *contrast > threshold)
+            .collect();
         edges.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (_, cell) in edges.into_iter().take(MOST_REFINED) {
             // Eight points, each in a row and a column of its own.
@@ -145,7 +165,9 @@ impl Probes {
             let (row, column) = (cell / (3 * BIN_SIDE), cell % (3 * BIN_SIDE));
             fluxes[row / 3 * BIN_SIDE + column / 3] += radiance * FINE.solid_angles[cell];
         }
-        world.look_at_sparks(origin, density, 1, |direction, flux| fluxes[bin_toward(direction)] += flux);
+        world.look_at_sparks(origin, density, 1, |direction, flux| {
+            fluxes[bin_toward(direction)] += flux
+        });
         Surround::new(fluxes)
     }
 
@@ -156,8 +178,14 @@ impl Probes {
         let (ground, density): (Option<Ground>, _) = (world.ground_below(origin), COARSE.count() as f32 / (4.0 * PI));
         let (mut first, mut returned, mut weights) = ([Vec3::ZERO; 6], [[Vec3::ZERO; 6]; 6], [0.0; 6]);
         for (cell, solid_angle) in COARSE.solid_angles.iter().enumerate() {
-            let ray = Ray { origin, direction: COARSE.direction(cell, scatter(seed, cell)) };
-            let (hit, shares) = (world.first(&ray, f32::MAX, &ground), [density, 1.0 / COARSE_SPARK_STRIDE as f32]);
+            let ray = Ray {
+                origin,
+                direction: COARSE.direction(cell, scatter(seed, cell)),
+            };
+            let (hit, shares) = (
+                world.first(&ray, f32::MAX, &ground),
+                [density, 1.0 / COARSE_SPARK_STRIDE as f32],
+            );
             let radiance = hit.as_ref().map_or(self.coarse_sky[cell], |hit| {
                 let chance = scatter(!seed, cell);
                 let ambient = if kind == 0 {
@@ -166,22 +194,33 @@ impl Probes {
                     Vec3::ZERO
                 };
                 world.first_bounce((&ray, hit), &ground, (chance.y * 4096.0).fract(), shares) + hit.albedo * ambient
-            }) * world.lights.through_glass(&ray, hit.as_ref().map_or(f32::MAX, |hit| hit.distance));
+            }) * world
+                .lights
+                .through_glass(&ray, hit.as_ref().map_or(f32::MAX, |hit| hit.distance));
             for (side, along) in sides_of(ray.direction) {
                 let weight = along.abs() * solid_angle;
                 (first[side], weights[side]) = (first[side] + radiance * weight, weights[side] + weight);
-                let Some(hit) = hit.as_ref().filter(|_| kind == 1) else { continue };
+                let Some(hit) = hit.as_ref().filter(|_| kind == 1) else {
+                    continue;
+                };
                 for (lit_side, facing) in sides_of(hit.normal) {
                     returned[side][lit_side] += hit.albedo * (weight * facing * facing);
                 }
             }
         }
         world.look_at_sparks(origin, density, COARSE_SPARK_STRIDE, |direction, flux| {
-            sides_of(direction).into_iter().for_each(|(side, along)| first[side] += flux * along.abs());
+            sides_of(direction)
+                .into_iter()
+                .for_each(|(side, along)| first[side] += flux * along.abs());
         });
         (0..16).fold([Vec3::ZERO; 6], |cube, _| {
-            let bounced =
-                |side: usize| returned[side].iter().zip(cube).map(|(share, light)| *share * light).sum::<Vec3>();
+            let bounced = |side: usize| {
+                returned[side]
+                    .iter()
+                    .zip(cube)
+                    .map(|(share, light)| *share * light)
+                    .sum::<Vec3>()
+            };
             std::array::from_fn(|side| (first[side] + bounced(side)) / weights[side])
         })
     }

@@ -47,39 +47,60 @@ impl Lit<'_> {
                 1.0
             }
         };
-        let receivers = &Grid::from_fn(receivers.size, |x, y| receivers.at(x, y).filter(|each| strength(each) > 0.0));
+        let receivers = &Grid::from_fn(receivers.size, |x, y| {
+            receivers.at(x, y).filter(|each| strength(each) > 0.0)
+        });
         let mut found = Grid::<(Found, Split)>::filled(receivers.size, Default::default());
-        let rows = found.pixels.par_chunks_mut(width).zip(receivers.pixels.par_chunks(width)).enumerate();
+        let rows = found
+            .pixels
+            .par_chunks_mut(width)
+            .zip(receivers.pixels.par_chunks(width))
+            .enumerate();
         rows.with_max_len(8).for_each_init(
             || Gatherer::new(self.probes, &self.movers),
             |gatherer, (y, (row, receivers))| {
                 for (x, (found, receiver)) in row.iter_mut().zip(receivers).enumerate() {
                     let (x, y) = (x + corner.x as usize, y + corner.y as usize);
                     let turns = [TURNS[y % 4][x % 4], TURNS[y / 4 % 4][x / 4 % 4]];
-                    *found = receiver.as_ref().map_or(*found, |receiver| gatherer.gather(receiver, turns));
+                    *found = receiver
+                        .as_ref()
+                        .map_or(*found, |receiver| gatherer.gather(receiver, turns));
                 }
             },
         );
         let gatherer = Gatherer::new(self.probes, &self.movers);
-        let hidden =
-            Grid::from_fn(found.size, |x, y| receivers.at(x, y).map_or([0; 2], |each| gatherer.hidden_lights(&each)));
-        let (matt, glossy) =
-            (Grid::from_fn(found.size, |x, y| found.at(x, y).0), Grid::from_fn(found.size, |x, y| found.at(x, y).1));
+        let hidden = Grid::from_fn(found.size, |x, y| {
+            receivers.at(x, y).map_or([0; 2], |each| gatherer.hidden_lights(&each))
+        });
+        let (matt, glossy) = (
+            Grid::from_fn(found.size, |x, y| found.at(x, y).0),
+            Grid::from_fn(found.size, |x, y| found.at(x, y).1),
+        );
         // Once cancels the pattern on an even surface. Twice also hides it where the light changes fast.
         let matt = (0..2).fold(matt, |matt, _| blur(matt, receivers, 1, |_, _, _| 1.0));
-        let glossy = [1, 4].into_iter().zip(BLURRED).fold(glossy, |glossy, (stride, [sharp, blurred])| {
-            blur(glossy, receivers, stride, |centre, other, step| {
-                let is_alike = other.is_glossy && (centre.roughness - other.roughness).abs() < 0.2;
-                let spread = ((centre.roughness - sharp) / (blurred - sharp)).clamp(0.0, 1.0) * f32::from(is_alike);
-                // On a curved surface, neighbours soon look elsewhere.
-                let turned = centre.normal.distance_squared(other.normal) / (centre.roughness.powi(4) + 1e-9);
-                let overlap = if stride == 1 { 1.0 } else { (2.0 - 2.0 * turned).clamp(0.0, 1.0) };
-                overlap * if step.abs() == 1 { spread } else { spread * spread }
-            })
-        });
+        let glossy = [1, 4]
+            .into_iter()
+            .zip(BLURRED)
+            .fold(glossy, |glossy, (stride, [sharp, blurred])| {
+                blur(glossy, receivers, stride, |centre, other, step| {
+                    let is_alike = other.is_glossy && (centre.roughness - other.roughness).abs() < 0.2;
+                    let spread = ((centre.roughness - sharp) / (blurred - sharp)).clamp(0.0, 1.0) * f32::from(is_alike);
+                    // On a curved surface, neighbours soon look elsewhere.
+                    let turned = centre.normal.distance_squared(other.normal) / (centre.roughness.powi(4) + 1e-9);
+                    let overlap = if stride == 1 {
+                        1.0
+                    } else {
+                        (2.0 - 2.0 * turned).clamp(0.0, 1.0)
+                    };
+                    overlap * if step.abs() == 1 { spread } else { spread * spread }
+                })
+            });
         Grid::from_fn(receivers.size, |x, y| {
-            let (found, glossy, strength) =
-                (matt.at(x, y), glossy.at(x, y), receivers.at(x, y).as_ref().map_or(0.0, strength));
+            let (found, glossy, strength) = (
+                matt.at(x, y),
+                glossy.at(x, y),
+                receivers.at(x, y).as_ref().map_or(0.0, strength),
+            );
             let fade = |split: Split| split * strength + Split::OPEN * (1.0 - strength);
             Indirect {
                 matt: fade(found.light()),
@@ -102,8 +123,11 @@ where
 {
     let size = values.size;
     let at = |place: IVec2| {
-        let index =
-            place.as_uvec2().cmplt(size).all().then(|| place.y as usize * size.x as usize + place.x as usize)?;
+        let index = place
+            .as_uvec2()
+            .cmplt(size)
+            .all()
+            .then(|| place.y as usize * size.x as usize + place.x as usize)?;
         Some((index, receivers.pixels[index].as_ref()?))
     };
     IVec2::AXES.into_iter().fold(values, |values, axis| {
@@ -119,10 +143,20 @@ where
                     })
                 };
                 let (index, weight) = weighed(step);
-                let (twin_index, twin_weight) = if step == 2 || weight < 1.0 { weighed(twin) } else { (0, 0.0) };
-                let share = if step == 2 { (weight + twin_weight).max(1.0).recip() } else { 1.0 };
-                let (weight, twin_weight) =
-                    (weight * share, twin_weight * if step == 2 { share } else { 1.0 - weight });
+                let (twin_index, twin_weight) = if step == 2 || weight < 1.0 {
+                    weighed(twin)
+                } else {
+                    (0, 0.0)
+                };
+                let share = if step == 2 {
+                    (weight + twin_weight).max(1.0).recip()
+                } else {
+                    1.0
+                };
+                let (weight, twin_weight) = (
+                    weight * share,
+                    twin_weight * if step == 2 { share } else { 1.0 - weight },
+                );
                 sum = sum + values.pixels[index] * weight + values.pixels[twin_index] * twin_weight;
                 total += weight + twin_weight;
             }
@@ -132,9 +166,15 @@ where
 }
 
 fn hidden_all_around(hidden: &Grid<[u8; 2]>, receivers: &Grid<Option<Receiver>>, x: u32, y: u32) -> u8 {
-    let Some(centre) = (hidden.at(x, y)[1] != 0).then(|| receivers.at(x, y)).flatten() else { return 0 };
+    let Some(centre) = (hidden.at(x, y)[1] != 0).then(|| receivers.at(x, y)).flatten() else {
+        return 0;
+    };
     let around = (0..9).map(|index| (x as i32 + index % 3 - 1, y as i32 + index / 3 - 1));
-    let alike = around.filter(|&(x, y)| receivers.clamped(x, y).is_some_and(|other| likeness(&centre, &other) > 0.0));
+    let alike = around.filter(|&(x, y)| {
+        receivers
+            .clamped(x, y)
+            .is_some_and(|other| likeness(&centre, &other) > 0.0)
+    });
     alike.fold(hidden.at(x, y)[1], |all, (x, y)| all & hidden.clamped(x, y)[0])
 }
 

@@ -51,9 +51,16 @@ impl Soup {
             let gather = |part: &dyn Fn(&[Vec3; 3]) -> Vec3| {
                 [0, 1, 2].map(|axis| f32x4::from(leaf.map(|face| part(&faces[face as usize].corners)[axis])))
             };
-            Packet { corner: gather(&|c| c[0]), sides: [gather(&|c| c[1] - c[0]), gather(&|c| c[2] - c[0])] }
+            Packet {
+                corner: gather(&|c| c[0]),
+                sides: [gather(&|c| c[1] - c[0]), gather(&|c| c[2] - c[0])],
+            }
         };
-        Self { packets: tree.leaves.iter().map(pack).collect(), faces, tree }
+        Self {
+            packets: tree.leaves.iter().map(pack).collect(),
+            faces,
+            tree,
+        }
     }
 
     /// Offers each crossing within reach to `cross`, with its place in the face and its distance. `cross` returns the
@@ -62,7 +69,11 @@ impl Soup {
     pub fn walk<'a>(&'a self, ray: &Ray, reach: f32, mut cross: impl FnMut(&'a Face, Vec2, f32) -> Option<f32>) -> f32 {
         let dot = |a: &Vectors, b: &Vectors| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
         let across = |a: &Vectors, b: &Vectors| {
-            [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+            [
+                a[1] * b[2] - a[2] * b[1],
+                a[2] * b[0] - a[0] * b[2],
+                a[0] * b[1] - a[1] * b[0],
+            ]
         };
         let [origin, direction] = [ray.origin, ray.direction].map(|vector| vector.to_array().map(f32x4::splat));
         self.tree.walk(ray, reach, |leaf, mut reach| {
@@ -70,7 +81,11 @@ impl Soup {
             let from = [origin[0] - corner[0], origin[1] - corner[1], origin[2] - corner[2]];
             let (p, q) = (across(&direction, &sides[1]), across(&from, &sides[0]));
             let scale = f32x4::ONE / dot(&sides[0], &p);
-            let (u, v, distance) = (dot(&from, &p) * scale, dot(&direction, &q) * scale, dot(&sides[1], &q) * scale);
+            let (u, v, distance) = (
+                dot(&from, &p) * scale,
+                dot(&direction, &q) * scale,
+                dot(&sides[1], &q) * scale,
+            );
             let inside = u.fast_min(v).simd_ge(f32x4::splat(-OVERLAP)) & (u + v).simd_le(f32x4::splat(1.0 + OVERLAP));
             let mut crossed =
                 (inside & distance.simd_gt(f32x4::ZERO) & distance.simd_lt(f32x4::splat(reach))).to_bitmask();
@@ -106,7 +121,10 @@ mod tests {
         let each: Vec<Soup> = all.faces.iter().map(|face| Soup::new(vec![*face])).collect();
         let mut hits = 0;
         for index in 0..300 {
-            let ray = Ray { origin: vector(7, index) * 5.0, direction: vector(8, index).normalize() };
+            let ray = Ray {
+                origin: vector(7, index) * 5.0,
+                direction: vector(8, index).normalize(),
+            };
             let nearest = |soup: &Soup| soup.walk(&ray, 100.0, |_, _, distance| Some(distance));
             assert_eq!(nearest(&all), each.iter().map(nearest).fold(100.0, f32::min));
             hits += usize::from(nearest(&all) < 100.0);

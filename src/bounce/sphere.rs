@@ -17,7 +17,11 @@ const CORNERS: usize = 6 * CORNER_SIDE * CORNER_SIDE;
 /// `place` lies in the unit square. A quadratic warp keeps the cells within a factor of two in size.
 fn direction_on(face: usize, place: Vec2) -> Vec3 {
     let warp = |along: f32| along * (along.abs() + 2.0) / 3.0;
-    let (u, v, out) = (warp(2.0 * place.x - 1.0), warp(2.0 * place.y - 1.0), 1.0 - 2.0 * (face % 2) as f32);
+    let (u, v, out) = (
+        warp(2.0 * place.x - 1.0),
+        warp(2.0 * place.y - 1.0),
+        1.0 - 2.0 * (face % 2) as f32,
+    );
     let toward = [Vec3::new(out, u, v), Vec3::new(v, out, u), Vec3::new(u, v, out)][face / 2];
     toward / (1.0 + u * u + v * v).sqrt()
 }
@@ -30,7 +34,11 @@ fn place_of(direction: Vec3) -> (usize, Vec2) {
         (false, false) => (2, z, x, y),
     };
     let scale = 3.0 / out.abs();
-    let unwarp = |along: f32| 0.5 + (0.5 * (1.0 + along.abs() * scale).sqrt() - 0.5).min(0.499_99).copysign(along);
+    let unwarp = |along: f32| {
+        0.5 + (0.5 * (1.0 + along.abs() * scale).sqrt() - 0.5)
+            .min(0.499_99)
+            .copysign(along)
+    };
     (2 * axis + usize::from(out < 0.0), Vec2::new(unwarp(u), unwarp(v)))
 }
 
@@ -42,7 +50,10 @@ pub struct Cells {
 
 impl Cells {
     pub fn new(side: usize) -> Self {
-        let mut cells = Self { side, solid_angles: Vec::new() };
+        let mut cells = Self {
+            side,
+            solid_angles: Vec::new(),
+        };
         let area = |cell: usize| {
             let [a, b, c, d] = [Vec2::ZERO, Vec2::ONE, Vec2::X, Vec2::Y].map(|corner| cells.direction(cell, corner));
             (b - a).cross(d - c).length()
@@ -61,7 +72,10 @@ impl Cells {
     pub fn direction(&self, cell: usize, within: Vec2) -> Vec3 {
         let (row, column) = (cell as u32 / self.side as u32, cell as u32 % self.side as u32);
         let (face, row) = (row / self.side as u32, row % self.side as u32);
-        direction_on(face as usize, (Vec2::new(column as f32, row as f32) + within) / self.side as f32)
+        direction_on(
+            face as usize,
+            (Vec2::new(column as f32, row as f32) + within) / self.side as f32,
+        )
     }
 
     pub fn toward(&self, direction: Vec3) -> usize {
@@ -97,7 +111,10 @@ impl Facing {
         let (column, row) = (place.x as usize, place.y as usize);
         let (x, y) = (place.x - column as f32, place.y - row as f32);
         let weights = [(1.0 - x) * (1.0 - y), x * (1.0 - y), (1.0 - x) * y, x * y];
-        Self { corner: (face * CORNER_SIDE + row) * CORNER_SIDE + column, weights }
+        Self {
+            corner: (face * CORNER_SIDE + row) * CORNER_SIDE + column,
+            weights,
+        }
     }
 }
 
@@ -115,14 +132,19 @@ static SHARES: LazyLock<Vec<(f32, [f32; CORNERS])>> = LazyLock::new(|| {
     let (fine, mut shares) = (Cells::new(6 * BIN_SIDE), vec![(0.0, [0.0; CORNERS]); BINS]);
     let normal_at = |corner: usize| {
         let (column, row) = (corner % CORNER_SIDE, corner / CORNER_SIDE % CORNER_SIDE);
-        direction_on(corner / CORNER_SIDE.pow(2), Vec2::new(column as f32, row as f32) / BIN_SIDE as f32)
+        direction_on(
+            corner / CORNER_SIDE.pow(2),
+            Vec2::new(column as f32, row as f32) / BIN_SIDE as f32,
+        )
     };
     let normals: [Vec3; CORNERS] = std::array::from_fn(normal_at);
     for (cell, solid_angle) in fine.solid_angles.iter().enumerate() {
         let direction = fine.direction(cell, Vec2::splat(0.5));
         let (total, row) = &mut shares[bin_toward(direction)];
         *total += solid_angle;
-        row.iter_mut().zip(normals).for_each(|(share, normal)| *share += normal.dot(direction).max(0.0) * solid_angle);
+        row.iter_mut()
+            .zip(normals)
+            .for_each(|(share, normal)| *share += normal.dot(direction).max(0.0) * solid_angle);
     }
     for corner in 0..CORNERS {
         let sum: f32 = shares.iter().map(|(_, row)| row[corner]).sum();
@@ -138,11 +160,18 @@ impl Surround {
         let mut channels = [[0.0; CORNERS]; 3];
         for (radiance, (_, shares)) in bins.iter().zip(SHARES.iter()) {
             for (channel, level) in channels.iter_mut().zip(radiance.to_array()) {
-                channel.iter_mut().zip(shares).for_each(|(sum, share)| *sum += share * level);
+                channel
+                    .iter_mut()
+                    .zip(shares)
+                    .for_each(|(sum, share)| *sum += share * level);
             }
         }
         let matt = std::array::from_fn(|corner| Vec3::from(channels.each_ref().map(|channel| channel[corner])));
-        Self { bins, luminances: bins.map(luminance), matt }
+        Self {
+            bins,
+            luminances: bins.map(luminance),
+            matt,
+        }
     }
 
     /// The radiance of a white matt surface.
@@ -155,7 +184,12 @@ impl Surround {
     }
 
     pub fn mean(&self) -> Vec3 {
-        self.bins.iter().zip(SHARES.iter()).map(|(radiance, (angle, _))| *radiance * *angle).sum::<Vec3>() / (2.0 * TAU)
+        self.bins
+            .iter()
+            .zip(SHARES.iter())
+            .map(|(radiance, (angle, _))| *radiance * *angle)
+            .sum::<Vec3>()
+            / (2.0 * TAU)
     }
 }
 
@@ -167,5 +201,8 @@ pub fn scatter(seed: u64, index: usize) -> Vec2 {
 
 /// Point `index` of `count`, spread evenly over the unit square.
 pub fn lattice(index: usize, count: usize) -> Vec2 {
-    Vec2::new((index as f32 + 0.5) / count as f32, (index as f64 * 0.618_033_988_749_895).fract() as f32)
+    Vec2::new(
+        (index as f32 + 0.5) / count as f32,
+        (index as f64 * 0.618_033_988_749_895).fract() as f32,
+    )
 }

@@ -74,8 +74,10 @@ pub struct Hit {
 
 impl Tracer {
     pub fn new(instances: &[&Instance], materials: &[Material], origin: DVec3, library: &mut Library) -> Self {
-        let mut finishes: Vec<Finish> =
-            materials.iter().map(|each| Finish::new(each, &mut library.thumbnails)).collect();
+        let mut finishes: Vec<Finish> = materials
+            .iter()
+            .map(|each| Finish::new(each, &mut library.thumbnails))
+            .collect();
         for instance in instances {
             let (matrix, own) = (instance.world_from_mesh.matrix3, instance.mesh.bounds.size());
             let size = DVec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length()) * own;
@@ -84,25 +86,37 @@ impl Tracer {
             *area = area.max((instance.mesh.area * sides(size) / sides(own).max(1e-30)) as f32);
         }
         let key_of = |instance: &Instance| {
-            (instance.mesh.digest, finishes[instance.material].is_textured() || instance.mesh.has_vertex_colors)
+            (
+                instance.mesh.digest,
+                finishes[instance.material].is_textured() || instance.mesh.has_vertex_colors,
+            )
         };
         let wanted = instances.iter().map(|instance| (key_of(instance), &instance.mesh));
-        library.levels.make_all(
-            wanted,
-            |&(_, painted), mesh| {
-                if painted { detail::for_view(mesh, true) } else { detail::for_shadow(mesh) }
-            },
-        );
+        library.levels.make_all(wanted, |&(_, painted), mesh| {
+            if painted {
+                detail::for_view(mesh, true)
+            } else {
+                detail::for_shadow(mesh)
+            }
+        });
 
         let (mut slack, mut bounds, mut chosen) = (0.0, Bounds::EMPTY, Vec::new());
         for &instance in instances {
             let matrix = DAffine3::from_translation(-origin) * instance.world_from_mesh;
-            let (levels, placed) = (&library.levels[&key_of(instance)], instance.bounds().transformed(&matrix));
-            let scale =
-                [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec3::length).into_iter().fold(0.0, f64::max);
+            let (levels, placed) = (
+                &library.levels[&key_of(instance)],
+                instance.bounds().transformed(&matrix),
+            );
+            let scale = [matrix.x_axis, matrix.y_axis, matrix.z_axis]
+                .map(DVec3::length)
+                .into_iter()
+                .fold(0.0, f64::max);
             let allowed = (placed.size().length() * TOLERANCE[0]).min(TOLERANCE[1]);
             let level = levels.within((allowed / scale) as f32);
-            (slack, bounds) = (f32::max(slack, levels.levels[level].error * scale as f32), bounds.union(placed));
+            (slack, bounds) = (
+                f32::max(slack, levels.levels[level].error * scale as f32),
+                bounds.union(placed),
+            );
             chosen.push((instance, matrix, placed, &levels.triangles, &levels.levels[level]));
         }
         chosen.sort_by_key(|(.., level)| level.indices.len());
@@ -121,22 +135,39 @@ impl Tracer {
             } else {
                 let (digest, painted) = key_of(instance);
                 let (key, make) = ((digest, painted, level.indices.start), || {
-                    Arc::new(Soup::new(faces(triangles, level, &posed().collect::<Vec<Vec3>>(), 0).collect()))
+                    Arc::new(Soup::new(
+                        faces(triangles, level, &posed().collect::<Vec<Vec3>>(), 0).collect(),
+                    ))
                 });
                 let soup = match &instance.deform {
                     Some(deform) => posed_soups.entry((key, deform.digest)).or_insert_with(make),
                     None => library.soups.get_or_make(key, &instance.mesh, make),
                 };
-                placed.push(Placed { soup: soup.clone(), mesh_from_world: matrix.inverse().as_affine3a(), finish });
+                placed.push(Placed {
+                    soup: soup.clone(),
+                    mesh_from_world: matrix.inverse().as_affine3a(),
+                    finish,
+                });
                 boxes.push(Aabb::around(&[in_world.min.as_vec3(), in_world.max.as_vec3()]));
             }
         }
-        Self { merged: Soup::new(merged), placed, placed_tree: Bvh::new(boxes.into_iter()), finishes, slack, bounds }
+        Self {
+            merged: Soup::new(merged),
+            placed,
+            placed_tree: Bvh::new(boxes.into_iter()),
+            finishes,
+            slack,
+            bounds,
+        }
     }
 
     /// The faces that give off light and can be aimed at, each with its finish.
     pub fn emitters(&self) -> impl Iterator<Item = (&Face, &Finish)> {
-        let all = self.merged.faces.iter().map(|face| (face, &self.finishes[face.finish as usize]));
+        let all = self
+            .merged
+            .faces
+            .iter()
+            .map(|face| (face, &self.finishes[face.finish as usize]));
         all.filter(|(_, finish)| finish.emission != Vec3::ZERO)
     }
 
@@ -155,17 +186,28 @@ impl Tracer {
             (finish.is_opaque() || !finish.is_hole(face.uv(within), chance(within)))
                 .then(|| cross(face, placed, within, distance))
         };
-        let reach = self.merged.walk(ray, reach, |face, within, distance| solid(face, None, within, distance));
+        let reach = self
+            .merged
+            .walk(ray, reach, |face, within, distance| solid(face, None, within, distance));
         if self.placed.is_empty() || reach <= 0.0 {
             return reach;
         }
         self.placed_tree.walk(ray, reach, |leaf, reach| {
-            self.placed_tree.leaves[leaf].chunk_by(u32::eq).fold(reach, |reach, same| {
-                let placed @ Placed { soup, mesh_from_world, .. } = &self.placed[same[0] as usize];
-                let origin = mesh_from_world.transform_point3(ray.origin);
-                let local = Ray { origin, direction: mesh_from_world.transform_vector3(ray.direction) };
-                soup.walk(&local, reach, |face, within, distance| solid(face, Some(placed), within, distance))
-            })
+            self.placed_tree.leaves[leaf]
+                .chunk_by(u32::eq)
+                .fold(reach, |reach, same| {
+                    let placed @ Placed {
+                        soup, mesh_from_world, ..
+                    } = &self.placed[same[0] as usize];
+                    let origin = mesh_from_world.transform_point3(ray.origin);
+                    let local = Ray {
+                        origin,
+                        direction: mesh_from_world.transform_vector3(ray.direction),
+                    };
+                    soup.walk(&local, reach, |face, within, distance| {
+                        solid(face, Some(placed), within, distance)
+                    })
+                })
         })
     }
 
@@ -191,7 +233,9 @@ impl Tracer {
         });
         let (face, placed, within) = nearest?;
         let finish = &self.finishes[placed.map_or(face.finish, |placed| placed.finish) as usize];
-        let normal = placed.map_or(face.normal(), |placed| placed.mesh_from_world.matrix3.transpose() * face.normal());
+        let normal = placed.map_or(face.normal(), |placed| {
+            placed.mesh_from_world.matrix3.transpose() * face.normal()
+        });
         let (albedo, emission) = finish.at(face.uv(within), face.color);
         Some(Hit {
             distance,
@@ -210,14 +254,16 @@ fn scrambled(within: Vec2) -> f32 {
 }
 
 fn faces(triangles: &Triangles, level: &Level, points: &[Vec3], finish: u32) -> impl Iterator<Item = Face> {
-    triangles.indices[level.indices.start as usize..level.indices.end as usize].chunks(3).map(move |corners| {
-        let corners = [0, 1, 2].map(|corner| corners[corner] as usize);
-        let paint = corners.map(|corner| triangles.paint[corner]);
-        Face {
-            corners: corners.map(|corner| points[corner]),
-            uvs: paint.map(|paint| paint.uv),
-            color: paint.iter().map(|paint| Vec3::from_slice(&paint.color)).sum::<Vec3>() / 3.0,
-            finish,
-        }
-    })
+    triangles.indices[level.indices.start as usize..level.indices.end as usize]
+        .chunks(3)
+        .map(move |corners| {
+            let corners = [0, 1, 2].map(|corner| corners[corner] as usize);
+            let paint = corners.map(|corner| triangles.paint[corner]);
+            Face {
+                corners: corners.map(|corner| points[corner]),
+                uvs: paint.map(|paint| paint.uv),
+                color: paint.iter().map(|paint| Vec3::from_slice(&paint.color)).sum::<Vec3>() / 3.0,
+                finish,
+            }
+        })
 }

@@ -51,29 +51,53 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { timeline, selection, settings, codec, .. } = arguments;
+    let Arguments {
+        timeline,
+        selection,
+        settings,
+        codec,
+        ..
+    } = arguments;
     let film = timeline.load()?;
     settings.format()?;
     let frames = selection.resolve(film.frame_count, &shot_frames(&film))?;
     let folder = arguments.output.clone().unwrap_or_else(|| timeline.default_folder());
-    let video = arguments.video.clone().unwrap_or_else(|| folder.with_added_extension("mp4"));
+    let video = arguments
+        .video
+        .clone()
+        .unwrap_or_else(|| folder.with_added_extension("mp4"));
     codec.resolve(&video)?;
     output::claim(&video)?;
 
     let own = |path: std::io::Result<PathBuf>| {
         path.map_err(|cause| Error::machine(format!("cannot tell where rushes is running: {cause}")))
     };
-    let overrides = timeline.overrides.iter().map(|assignment| format!("--set={assignment}"));
+    let overrides = timeline
+        .overrides
+        .iter()
+        .map(|assignment| format!("--set={assignment}"));
     let adapter = arguments.adapter.adapter.iter().map(|name| format!("--adapter={name}"));
     let job = FarmJob {
-        name: timeline.path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-        chunks: arguments.chunks.map_or(frames.len().div_ceil(FRAMES_A_CHUNK).min(MOST_CHUNKS.into()), usize::from),
+        name: timeline
+            .path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
+        chunks: arguments.chunks.map_or(
+            frames.len().div_ceil(FRAMES_A_CHUNK).min(MOST_CHUNKS.into()),
+            usize::from,
+        ),
         program: text(&own(arguments.program.clone().map_or_else(std::env::current_exe, Ok))?)?,
         directory: text(&own(std::env::current_dir())?)?,
         timeline: text(&timeline.path)?,
         folder: text(&folder)?,
         video: text(&video)?,
-        render_flags: overrides.chain(selection.arguments()).chain(settings.arguments()).chain(adapter).collect(),
+        render_flags: overrides
+            .chain(selection.arguments())
+            .chain(settings.arguments())
+            .chain(adapter)
+            .collect(),
         encode_flags: [selection.arguments(), codec.arguments()].concat(),
     };
     console::print(job.describe(arguments.scheduler)?)

@@ -38,13 +38,23 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let path = &arguments.file;
     let (json, text) = if files::extension(path) == "toml" {
-        timeline(&Timeline { path: path.clone(), overrides: arguments.overrides.clone() }.load()?)
+        timeline(
+            &Timeline {
+                path: path.clone(),
+                overrides: arguments.overrides.clone(),
+            }
+            .load()?,
+        )
     } else if !arguments.overrides.is_empty() {
         return Err(Error::input("--set is for timelines"));
     } else {
         describe(path).map_err(|cause| Error::reading(path, cause))?
     };
-    if arguments.json { console::print(json) } else { console::print(format_args!("{}: {text}", path.display())) }
+    if arguments.json {
+        console::print(json)
+    } else {
+        console::print(format_args!("{}: {text}", path.display()))
+    }
 }
 
 /// Any file but a timeline, as JSON and as text.
@@ -61,7 +71,10 @@ pub fn describe(path: &Path) -> import::Result<(Value, String)> {
 fn timeline(film: &Film) -> (Value, String) {
     let names: Vec<&str> = film.graph.names.all().collect();
     let marker = |(name, time): &(String, f64)| {
-        (name.clone(), json!({ "scene_time": time, "film_time": film.clocks.film_time(*time) }))
+        (
+            name.clone(),
+            json!({ "scene_time": time, "film_time": film.clocks.film_time(*time) }),
+        )
     };
     let json = json!({
         "kind": "timeline",
@@ -79,19 +92,49 @@ fn timeline(film: &Film) -> (Value, String) {
 fn model(path: &Path) -> import::Result<(Value, String)> {
     let model = import::load_model(path, None, &Reads::default())?;
     model.warnings.iter().for_each(console::warn);
-    let (skeleton, capture) = (&model.skeleton, model.clips.first().filter(|_| files::extension(path) == "bvh"));
-    let pose = capture.map_or(skeleton.at_rest(), |clip| clip.pose(skeleton, 0.0)).matrices();
+    let (skeleton, capture) = (
+        &model.skeleton,
+        model.clips.first().filter(|_| files::extension(path) == "bvh"),
+    );
+    let pose = capture
+        .map_or(skeleton.at_rest(), |clip| clip.pose(skeleton, 0.0))
+        .matrices();
     let at_rest = |node: usize| {
-        instances_of(&model, node, &pose, model.nodes[node].morphs.iter().map(|(_, weight)| *weight).collect())
+        instances_of(
+            &model,
+            node,
+            &pose,
+            model.nodes[node].morphs.iter().map(|(_, weight)| *weight).collect(),
+        )
     };
     let instances: Vec<_> = (0..pose.len()).flat_map(at_rest).collect();
-    let triangles: usize = instances.iter().map(|instance| instance.mesh.triangles.indices.len() / 3).sum();
-    let joints = pose.iter().map(|joint| joint.translation).filter(|_| instances.is_empty());
-    let bounds = Bounds::around(instances.iter().flat_map(|instance| instance.world_positions()).chain(joints));
-    let bounds = if bounds.is_empty() { Bounds::around([glam::DVec3::ZERO]) } else { bounds };
+    let triangles: usize = instances
+        .iter()
+        .map(|instance| instance.mesh.triangles.indices.len() / 3)
+        .sum();
+    let joints = pose
+        .iter()
+        .map(|joint| joint.translation)
+        .filter(|_| instances.is_empty());
+    let bounds = Bounds::around(
+        instances
+            .iter()
+            .flat_map(|instance| instance.world_positions())
+            .chain(joints),
+    );
+    let bounds = if bounds.is_empty() {
+        Bounds::around([glam::DVec3::ZERO])
+    } else {
+        bounds
+    };
 
-    let used =
-        |material: &usize| model.nodes.iter().flat_map(|node| &node.parts).any(|part| part.material == *material);
+    let used = |material: &usize| {
+        model
+            .nodes
+            .iter()
+            .flat_map(|node| &node.parts)
+            .any(|part| part.material == *material)
+    };
     let humanoid = Humanoid::find(skeleton, &model.bones(), &Default::default());
     let parts: Vec<(&str, &str)> = humanoid
         .iter()
@@ -134,7 +177,9 @@ fn model(path: &Path) -> import::Result<(Value, String)> {
     });
     let (mut kind, mut unit) = (format!("a model of {}", console::count(triangles, "triangle")), "m");
     if let Some(times) = capture.map(|clip| &clip.tracks[0].times) {
-        let step = times.get(1).map(|step| step.to_string().parse::<f64>().unwrap_or_default());
+        let step = times
+            .get(1)
+            .map(|step| step.to_string().parse::<f64>().unwrap_or_default());
         (json["kind"], json["frames"], json["frame_time"], json["joints"]) =
             (json!("motion"), json!(times.len()), json!(step), json!(pose.len()));
         (kind, unit) = (
@@ -146,9 +191,21 @@ fn model(path: &Path) -> import::Result<(Value, String)> {
             "units",
         );
     }
-    let mut lines =
-        vec![kind, format!("size: {:.3} {unit}, from {:.3} to {:.3}", bounds.size(), bounds.min, bounds.max)];
-    lines.extend(model.clips.iter().map(|clip| format!("clip {}: {:.3} s", clip.name, clip.duration)));
+    let mut lines = vec![
+        kind,
+        format!(
+            "size: {:.3} {unit}, from {:.3} to {:.3}",
+            bounds.size(),
+            bounds.min,
+            bounds.max
+        ),
+    ];
+    lines.extend(
+        model
+            .clips
+            .iter()
+            .map(|clip| format!("clip {}: {:.3} s", clip.name, clip.duration)),
+    );
     for (key, names) in lists {
         lines.extend((!names.is_empty()).then(|| format!("{key}: {}", names.join(", "))));
         json[key] = json!(names);
@@ -160,12 +217,19 @@ fn model(path: &Path) -> import::Result<(Value, String)> {
 
 fn track(path: &Path) -> import::Result<(Value, String)> {
     let points = import::track::load(path, &Reads::default())?;
-    let (bounds, closed) = (Bounds::around(points.iter().copied()), crate::sim::coaster::wraps_around(&points));
+    let (bounds, closed) = (
+        Bounds::around(points.iter().copied()),
+        crate::sim::coaster::wraps_around(&points),
+    );
     let length = Spline::uniform(SplineKind::BSpline, &points, false).map(|spline| spline.length());
     let json = json!({ "kind": "track", "points": points.len(), "length": length, "closed": closed, "size": bounds.size(), "min": bounds.min, "max": bounds.max });
-    let length = length
-        .map_or("none as a B-spline, which needs four points".into(), |length| format!("{length:.3} as a B-spline"));
-    let (shape, count) = (if closed { "a closed" } else { "an open" }, console::count(points.len(), "point"));
+    let length = length.map_or("none as a B-spline, which needs four points".into(), |length| {
+        format!("{length:.3} as a B-spline")
+    });
+    let (shape, count) = (
+        if closed { "a closed" } else { "an open" },
+        console::count(points.len(), "point"),
+    );
     Ok((
         json,
         format!(
@@ -180,7 +244,12 @@ fn track(path: &Path) -> import::Result<(Value, String)> {
 fn raster(path: &Path) -> import::Result<(Value, String)> {
     let raster = Raster::open(path, &Reads::default())?;
     let (size, bands, map) = (raster.size, raster.bands, raster.scale.map());
-    let Statistics { min, max, mean, missing } = raster.statistics()?;
+    let Statistics {
+        min,
+        max,
+        mean,
+        missing,
+    } = raster.statistics()?;
     let json = json!({
         "kind": "raster",
         "width": size.x,
@@ -200,7 +269,15 @@ fn raster(path: &Path) -> import::Result<(Value, String)> {
             if map.from_degrees { ", from degrees" } else { "" }
         )
     });
-    let (bands, values) =
-        (console::count(bands, "band"), format!("from {min:.3} to {max:.3}, mean {mean:.3}, {missing} missing"));
-    Ok((json, format!("a raster of {}x{}, with {bands}\n  spacing: {spacing}\n  band 1: {values}", size.x, size.y)))
+    let (bands, values) = (
+        console::count(bands, "band"),
+        format!("from {min:.3} to {max:.3}, mean {mean:.3}, {missing} missing"),
+    );
+    Ok((
+        json,
+        format!(
+            "a raster of {}x{}, with {bands}\n  spacing: {spacing}\n  band 1: {values}",
+            size.x, size.y
+        ),
+    ))
 }

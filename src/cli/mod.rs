@@ -112,7 +112,9 @@ fn prepare_process() {
     unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
 
     // Catching SIGXFSZ turns a file size limit into an ordinary failed write.
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else { return };
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else {
+        return;
+    };
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().find(|signal| *signal != SIGXFSZ) {
             let _no_new_drafts = crate::export::output::abandon_drafts();

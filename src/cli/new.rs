@@ -26,9 +26,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ]
     .map(|(name, text)| (arguments.folder.join(name), text));
     if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-        return Err(Error::input(format!("{} is already there; choose another folder", path.display())));
+        return Err(Error::input(format!(
+            "{} is already there; choose another folder",
+            path.display()
+        )));
     }
-    files.iter().try_for_each(|(path, text)| output::write_whole(path, text.as_bytes()))?;
+    files
+        .iter()
+        .try_for_each(|(path, text)| output::write_whole(path, text.as_bytes()))?;
     console::print(files[0].0.display())?;
     console::say(
         "in that folder, try:\n  rushes sheet film.toml -o sheet.png\n  rushes render film.toml --video film.mp4",

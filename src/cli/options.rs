@@ -27,7 +27,10 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn load(&self) -> Result<Film> {
-        Film::load(&self.path, &crate::timeline::overrides(&self.overrides, "--set", "".as_ref()))
+        Film::load(
+            &self.path,
+            &crate::timeline::overrides(&self.overrides, "--set", "".as_ref()),
+        )
     }
 
     pub fn default_folder(&self) -> PathBuf {
@@ -50,7 +53,11 @@ pub struct Sampling {
 
 impl Sampling {
     pub fn apply(&self, film: &mut Film) {
-        film.framing.samples = if self.draft { 1 } else { self.samples.unwrap_or(film.framing.samples) };
+        film.framing.samples = if self.draft {
+            1
+        } else {
+            self.samples.unwrap_or(film.framing.samples)
+        };
         film.framing.debug = DebugViews::of(&self.debug);
         film.framing.bounce &= !self.draft && !self.debug.contains(&DebugView::Normals);
     }
@@ -82,13 +89,20 @@ impl FrameSettings {
         match (self.format, self.passes.is_empty()) {
             (format, true) => Ok(format.unwrap_or_default()),
             (None | Some(Format::Exr), false) => Ok(Format::Exr),
-            _ => Err(crate::Error::input("--passes needs --format exr, the only one with layers")),
+            _ => Err(crate::Error::input(
+                "--passes needs --format exr, the only one with layers",
+            )),
         }
     }
 
     /// In order, each once.
     pub fn passes(&self) -> Vec<Pass> {
-        self.passes.iter().copied().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        self.passes
+            .iter()
+            .copied()
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// The flags that make these settings.
@@ -97,14 +111,29 @@ impl FrameSettings {
         let samples = self.sampling.samples.map(|samples| format!("--samples={samples}"));
         let draft = self.sampling.draft.then(|| "--draft".into());
         let format = self.format.map(|format| format!("--format={format:?}").to_lowercase());
-        let passes = self.passes().into_iter().map(|pass| format!("--passes={pass:?}").to_lowercase());
-        let debug = self.sampling.debug.iter().map(|view| format!("--debug={view:?}").to_lowercase());
-        [size, samples, draft, format].into_iter().flatten().chain(passes).chain(debug).collect()
+        let passes = self
+            .passes()
+            .into_iter()
+            .map(|pass| format!("--passes={pass:?}").to_lowercase());
+        let debug = self
+            .sampling
+            .debug
+            .iter()
+            .map(|view| format!("--debug={view:?}").to_lowercase());
+        [size, samples, draft, format]
+            .into_iter()
+            .flatten()
+            .chain(passes)
+            .chain(debug)
+            .collect()
     }
 }
 
 pub fn parse_size(text: &str) -> std::result::Result<UVec2, String> {
-    match text.split_once(['x', 'X', '×']).map(|(width, height)| (width.trim().parse(), height.trim().parse())) {
+    match text
+        .split_once(['x', 'X', '×'])
+        .map(|(width, height)| (width.trim().parse(), height.trim().parse()))
+    {
         Some((Ok(width), Ok(height))) => check_size(UVec2::new(width, height)).map(|()| UVec2::new(width, height)),
         _ => Err("expected a width and a height, as in 1280x720".into()),
     }

@@ -17,7 +17,13 @@ pub struct Arguments {
 }
 
 #[cfg(feature = "preview")]
-pub fn run(Arguments { timeline, shaders, adapter }: Arguments) -> Result<()> {
+pub fn run(
+    Arguments {
+        timeline,
+        shaders,
+        adapter,
+    }: Arguments,
+) -> Result<()> {
     crate::files::check(&timeline.path, u64::MAX).map_err(|cause| Error::reading(&timeline.path, cause))?;
     if let Some(folder) = &shaders {
         folder.read_dir().map_err(|cause| Error::reading(folder, cause))?;

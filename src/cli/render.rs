@@ -58,7 +58,13 @@ pub struct RenderOptions {
 impl RenderOptions {
     /// Every frame of a timeline, as `rushes render` does with no flags.
     pub fn new(timeline: impl Into<PathBuf>) -> Self {
-        Self { timeline: Timeline { path: timeline.into(), overrides: Vec::new() }, ..Self::default() }
+        Self {
+            timeline: Timeline {
+                path: timeline.into(),
+                overrides: Vec::new(),
+            },
+            ..Self::default()
+        }
     }
 
     /// Changes one value of the timeline, as `--set` does: `options.set("camera.wide.fov=30")`.
@@ -85,13 +91,22 @@ pub fn render(options: &RenderOptions) -> Result<()> {
     }
     let selected = options.selection.resolve(film.frame_count, &shot_frames(&film))?;
     let frames = options.chunk.map_or(&selected[..], |chunk| chunk.of(&selected));
-    let video =
-        options.video.as_ref().map(|path| Video::new(path, &options.codec, !film.sounds.is_empty())).transpose()?;
+    let video = options
+        .video
+        .as_ref()
+        .map(|path| Video::new(path, &options.codec, !film.sounds.is_empty()))
+        .transpose()?;
     options.stats.as_deref().map(output::claim).transpose()?;
     let mut renderer = options.adapter.open()?;
     let load_s = started.elapsed().as_secs_f64();
 
-    let folder = Folder { path: options.output.clone().unwrap_or_else(|| options.timeline.default_folder()), format };
+    let folder = Folder {
+        path: options
+            .output
+            .clone()
+            .unwrap_or_else(|| options.timeline.default_folder()),
+        format,
+    };
     let job = Job::new(&film, &folder, options.settings.passes());
     let (manifest, rendered) = job.run(&mut renderer, frames, options.force)?;
     let kept = match frames.len() - rendered.len() {

@@ -58,23 +58,40 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .clone()
         .unwrap_or_else(|| format!("{}-sheet.png", arguments.timeline.default_folder().display()).into());
     if files::extension(&path) != "png" {
-        return Err(Error::input(format!("cannot write {}: a sheet's name ends in .png", path.display())));
+        return Err(Error::input(format!(
+            "cannot write {}: a sheet's name ends in .png",
+            path.display()
+        )));
     }
     output::claim(&path)?;
     let mut film = arguments.timeline.load()?;
     let selected = arguments.selection.resolve(film.frame_count, &shot_frames(&film))?;
-    let usual = if arguments.selection.frames.is_some() { selected.len() } else { DEFAULT_COUNT };
+    let usual = if arguments.selection.frames.is_some() {
+        selected.len()
+    } else {
+        DEFAULT_COUNT
+    };
     let count = arguments.count.map_or(usual, usize::from).min(selected.len());
     let frames = (0..count).map(|index| selected[index * (selected.len() - 1) / (count - 1).max(1)]);
 
-    let tile = UVec2::new(arguments.width.into(), ((f64::from(arguments.width) / film.aspect()).round() as u32).max(1));
+    let tile = UVec2::new(
+        arguments.width.into(),
+        ((f64::from(arguments.width) / film.aspect()).round() as u32).max(1),
+    );
     let (gap, label) = (tile.x / 50 + 2, UVec2::new(tile.x, (tile.x / 16).max(16)));
     let cell = tile + UVec2::new(gap, label.y + gap);
-    let columns = arguments.columns.map_or((count as f64).sqrt().ceil() as u32, u32::from).min(count as u32);
-    let size =
-        cell.saturating_mul(UVec2::new(columns, (count as u32).div_ceil(columns))).saturating_add(UVec2::splat(gap));
+    let columns = arguments
+        .columns
+        .map_or((count as f64).sqrt().ceil() as u32, u32::from)
+        .min(count as u32);
+    let size = cell
+        .saturating_mul(UVec2::new(columns, (count as u32).div_ceil(columns)))
+        .saturating_add(UVec2::splat(gap));
     check_size(size).map_err(|cause| {
-        Error::input(format!("the sheet would be {}x{}, but {cause}; lower --count or --width", size.x, size.y))
+        Error::input(format!(
+            "the sheet would be {}x{}, but {cause}; lower --count or --width",
+            size.x, size.y
+        ))
     })?;
     film.framing.size = tile;
     arguments.sampling.apply(&mut film);
@@ -84,8 +101,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut progress = Progress::new("rendering", count);
     for (index, frame) in (0..).zip(frames) {
         let corner = UVec2::new(index % columns, index / columns) * cell + gap;
-        sheet
-            .paste(&Exposed::render(&mut renderer, &film, frame, &[])?.finish(&film)?.display().over_black().0, corner);
+        sheet.paste(
+            &Exposed::render(&mut renderer, &film, frame, &[])?
+                .finish(&film)?
+                .display()
+                .over_black()
+                .0,
+            corner,
+        );
         sheet.paste(&draw_label(&film, frame, label), corner + UVec2::Y * tile.y);
         progress.advance();
     }
@@ -108,8 +131,10 @@ fn draw_label(film: &Film, frame: u32, size: UVec2) -> Grid<Vec4> {
         shadow: 0.0,
     };
     let when = format!("frame {frame}  ·  {:.2} s", film.rate.time_of(frame));
-    let captions =
-        [caption(when, Align::Left, 0.0, 0.9), caption(film.shot_of(frame).name.clone(), Align::Right, 1.0, 0.55)];
+    let captions = [
+        caption(when, Align::Left, 0.0, 0.9),
+        caption(film.shot_of(frame).name.clone(), Align::Right, 1.0, 0.55),
+    ];
     let mut label = Display(Grid::filled(size, BACKGROUND));
     captions::draw(&captions, size).inspect(|text| label.overlay(text));
     label.0

@@ -47,8 +47,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let path =
-        arguments.suite.as_deref().or_else(|| USUAL_SUITES.map(Path::new).into_iter().find(|path| path.exists()));
+    let path = arguments
+        .suite
+        .as_deref()
+        .or_else(|| USUAL_SUITES.map(Path::new).into_iter().find(|path| path.exists()));
     let path =
         path.ok_or_else(|| Error::input(format!("name a suite, or write one at {}", USUAL_SUITES.join(" or "))))?;
     let suite = Suite::load(path)?;
@@ -64,7 +66,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     output::claim(&html).and(output::claim(&junit))?;
     let mut renderer = arguments.adapter.open()?;
     // If the adapter fails, an earlier run's verdict must not stand.
-    [&html, &junit].into_iter().for_each(|stale| drop(std::fs::remove_file(stale)));
+    [&html, &junit]
+        .into_iter()
+        .for_each(|stale| drop(std::fs::remove_file(stale)));
 
     let mut report = Report::new(format!("{} on {}", path.display(), renderer.adapter()));
     for test in tests {
@@ -73,7 +77,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Err(error) => {
                 error.print();
                 report.add(
-                    Case { name: test.name.clone(), verdict: Verdict::Error, message: error.to_string() },
+                    Case {
+                        name: test.name.clone(),
+                        verdict: Verdict::Error,
+                        message: error.to_string(),
+                    },
                     &Pictures::default(),
                 );
                 continue;
@@ -81,7 +89,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         };
         for &frame in &test.frames {
             // Through the bytes of a file, so that it is rounded exactly as the golden was.
-            let pixels = Exposed::render(&mut renderer, &film, frame, &[])?.finish(&film)?.display().to_8_bits();
+            let pixels = Exposed::render(&mut renderer, &film, frame, &[])?
+                .finish(&film)?
+                .display()
+                .to_8_bits();
             let bytes = frame_file::png8(
                 &pixels,
                 &format!("{SIGNATURE} {}", serde_json::json!(stamp::ascii(renderer.adapter()))),
@@ -104,12 +115,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     console::print(report.summary())?;
     match (report.count(Verdict::Error), report.count(Verdict::Failed)) {
         (0, 0) => Ok(()),
-        (0, failed) => {
-            Err(Error::difference(format!("{} failed; see {}", console::count(failed, "frame"), html.display())))
-        }
-        (errors, _) => {
-            Err(Error::input(format!("{} could not be run; see {}", console::count(errors, "test"), html.display())))
-        }
+        (0, failed) => Err(Error::difference(format!(
+            "{} failed; see {}",
+            console::count(failed, "frame"),
+            html.display()
+        ))),
+        (errors, _) => Err(Error::input(format!(
+            "{} could not be run; see {}",
+            console::count(errors, "test"),
+            html.display()
+        ))),
     }
 }
 
@@ -123,20 +138,41 @@ fn judge(
 ) -> Result<()> {
     let expected = match golden.exists() {
         true => load_picture(golden).map_err(|error| error.to_string()),
-        false => {
-            Err(format!("{} is missing; look at the picture in the report, then run with --update", golden.display()))
-        }
+        false => Err(format!(
+            "{} is missing; look at the picture in the report, then run with --update",
+            golden.display()
+        )),
     };
-    let comparison = expected.as_ref().map_err(String::clone).and_then(|expected| Comparison::new(expected, actual));
-    let passed = comparison.as_ref().is_ok_and(|comparison| comparison.is_within(tolerance));
-    let mut message = comparison.as_ref().map_or_else(String::clone, |comparison| comparison.describe(tolerance));
+    let comparison = expected
+        .as_ref()
+        .map_err(String::clone)
+        .and_then(|expected| Comparison::new(expected, actual));
+    let passed = comparison
+        .as_ref()
+        .is_ok_and(|comparison| comparison.is_within(tolerance));
+    let mut message = comparison
+        .as_ref()
+        .map_or_else(String::clone, |comparison| comparison.describe(tolerance));
     if let Some(other) = adapter_of(golden).filter(|other| *other != stamp::ascii(adapter)) {
         message += &format!("; the golden is from {other}");
     }
-    console::print(format_args!("{} {name}: {message}", if passed { "ok    " } else { "FAILED" }))?;
-    let pictures =
-        Pictures { expected: expected.as_ref().ok(), actual: Some(actual), comparison: comparison.as_ref().ok() };
-    report.add(Case { name, verdict: if passed { Verdict::Passed } else { Verdict::Failed }, message }, &pictures);
+    console::print(format_args!(
+        "{} {name}: {message}",
+        if passed { "ok    " } else { "FAILED" }
+    ))?;
+    let pictures = Pictures {
+        expected: expected.as_ref().ok(),
+        actual: Some(actual),
+        comparison: comparison.as_ref().ok(),
+    };
+    report.add(
+        Case {
+            name,
+            verdict: if passed { Verdict::Passed } else { Verdict::Failed },
+            message,
+        },
+        &pictures,
+    );
     Ok(())
 }
 

@@ -14,15 +14,22 @@ pub fn apply(picture: &mut Picture, share: f32) {
     let mut levels: Vec<Picture> = Vec::new();
     for rows in std::iter::successors(Some(FINEST), |rows| (*rows > COARSEST).then_some(rows / 2)) {
         let size = UVec2::new((rows as f32 * aspect).ceil() as u32, rows).min(picture.size);
-        levels.push(soften(&levels.last().unwrap_or(picture).shrunk(size, |pixel| pixel, |pixel| pixel)));
+        levels.push(soften(&levels.last().unwrap_or(picture).shrunk(
+            size,
+            |pixel| pixel,
+            |pixel| pixel,
+        )));
     }
     let count = levels.len() as f32;
     let add_coarser = |coarse: Picture, fine: Picture| {
-        soften(&Grid::from_fn(fine.size, |x, y| fine.at(x, y) + enlarge(&coarse, fine.size, x, y)))
+        soften(&Grid::from_fn(fine.size, |x, y| {
+            fine.at(x, y) + enlarge(&coarse, fine.size, x, y)
+        }))
     };
     let glow = levels.into_iter().rev().reduce(add_coarser).expect("there are levels");
-    *picture =
-        Grid::from_fn(picture.size, |x, y| picture.at(x, y).lerp(enlarge(&glow, picture.size, x, y) / count, share));
+    *picture = Grid::from_fn(picture.size, |x, y| {
+        picture.at(x, y).lerp(enlarge(&glow, picture.size, x, y) / count, share)
+    });
 }
 
 /// The binomial filter [1, 2, 1], both ways.

@@ -57,7 +57,12 @@ fn neutral(light: Vec3) -> Vec3 {
     const KNEE: f32 = 0.8 - FRESNEL;
     const DESATURATION: f32 = 0.15;
     let least = light.min_element();
-    let color = light - if least < 2.0 * FRESNEL { least - least * least / (4.0 * FRESNEL) } else { FRESNEL };
+    let color = light
+        - if least < 2.0 * FRESNEL {
+            least - least * least / (4.0 * FRESNEL)
+        } else {
+            FRESNEL
+        };
     let peak = color.max_element();
     if peak <= KNEE {
         return color;
@@ -68,9 +73,17 @@ fn neutral(light: Vec3) -> Vec3 {
 
 /// Stephen Hill's fit to the ACES 1 reference rendering and sRGB output transforms.
 fn aces(light: Vec3) -> Vec3 {
-    let v = rows([[0.59719, 0.35458, 0.04823], [0.076, 0.90834, 0.01566], [0.0284, 0.13383, 0.83777]]) * light;
+    let v = rows([
+        [0.59719, 0.35458, 0.04823],
+        [0.076, 0.90834, 0.01566],
+        [0.0284, 0.13383, 0.83777],
+    ]) * light;
     let fitted = (v * (v + 0.024_578_6) - 0.000_090_537) / (v * (0.983_729 * v + 0.432_951) + 0.238_081);
-    rows([[1.60475, -0.53108, -0.07367], [-0.10208, 1.10813, -0.00605], [-0.00327, -0.07276, 1.07602]]) * fitted
+    rows([
+        [1.60475, -0.53108, -0.07367],
+        [-0.10208, 1.10813, -0.00605],
+        [-0.00327, -0.07276, 1.07602],
+    ]) * fitted
 }
 
 #[cfg(test)]
@@ -83,7 +96,10 @@ mod tests {
             let shown = |light: f32| map.apply(Vec3::splat(light)).clamp(Vec3::ZERO, Vec3::ONE);
             let ramp: Vec<Vec3> = (-60..30).map(|step| shown((step as f32 / 4.0).exp2())).collect();
             assert!(ramp.windows(2).all(|pair| pair[1].y >= pair[0].y), "{map:?}");
-            assert!(ramp.iter().all(|grey| grey.max_element() - grey.min_element() < 1e-3), "{map:?}");
+            assert!(
+                ramp.iter().all(|grey| grey.max_element() - grey.min_element() < 1e-3),
+                "{map:?}"
+            );
             assert!(shown(0.0) == Vec3::ZERO && shown(1e30).y > 0.99, "{map:?}");
         }
     }
@@ -93,6 +109,10 @@ mod tests {
         // AgX puts middle grey at half the signal, ACES at a tenth of the peak, and Neutral takes off the 4% gloss.
         assert!((ToneMap::Agx.apply(Vec3::splat(0.18)).y.powf(1.0 / 2.2) - 0.5).abs() < 0.005);
         assert!((ToneMap::Aces.apply(Vec3::splat(0.18)).y - 0.104).abs() < 0.005);
-        assert!(ToneMap::Neutral.apply(Vec3::new(0.74, 0.34, 0.14)).abs_diff_eq(Vec3::new(0.7, 0.3, 0.1), 1e-6));
+        assert!(
+            ToneMap::Neutral
+                .apply(Vec3::new(0.74, 0.34, 0.14))
+                .abs_diff_eq(Vec3::new(0.7, 0.3, 0.1), 1e-6)
+        );
     }
 }

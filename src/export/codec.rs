@@ -91,7 +91,9 @@ impl CodecChoice {
     /// The flags that make this choice.
     pub fn arguments(&self) -> Vec<String> {
         let codec = self.codec.iter().map(|codec| format!("--codec={}", codec.name()));
-        codec.chain(self.quality.iter().map(|quality| format!("--quality={quality}"))).collect()
+        codec
+            .chain(self.quality.iter().map(|quality| format!("--quality={quality}")))
+            .collect()
     }
 }
 
@@ -107,10 +109,17 @@ pub struct Encoding {
 impl Encoding {
     pub fn new(choice: &CodecChoice, video: &Path, has_sound: bool, ffmpeg: &Ffmpeg) -> Result<Self> {
         let (container, codec, sound_encoders) = choice.resolve(video)?;
-        let sound_encoder =
-            (has_sound && !sound_encoders.is_empty()).then(|| ffmpeg.first_available(sound_encoders)).transpose()?;
+        let sound_encoder = (has_sound && !sound_encoders.is_empty())
+            .then(|| ffmpeg.first_available(sound_encoders))
+            .transpose()?;
         let encoder = ffmpeg.first_available(codec.encoders())?;
-        Ok(Self { container, codec, quality: choice.quality.unwrap_or(DEFAULT_QUALITY), encoder, sound_encoder })
+        Ok(Self {
+            container,
+            codec,
+            quality: choice.quality.unwrap_or(DEFAULT_QUALITY),
+            encoder,
+            sound_encoder,
+        })
     }
 
     fn by_quality(&self, worst: f32, best: f32) -> f32 {
@@ -127,17 +136,27 @@ impl Encoding {
         let (pixels, options) = match self.codec {
             Codec::H264 => ("yuv420p", format!("-crf {}", self.by_quality(40.0, 8.0))),
             // Apple's players want the hvc1 tag.
-            Codec::H265 => {
-                ("yuv420p", format!("-crf {} -tag:v hvc1 -x265-params log-level=error", self.by_quality(42.0, 10.0)))
-            }
+            Codec::H265 => (
+                "yuv420p",
+                format!(
+                    "-crf {} -tag:v hvc1 -x265-params log-level=error",
+                    self.by_quality(42.0, 10.0)
+                ),
+            ),
             Codec::Vp9 => (
                 if alpha { "yuva420p" } else { "yuv420p" },
                 format!("-crf {} -b:v 0 -row-mt 1 -cpu-used 2", self.by_quality(56.0, 8.0)),
             ),
             Codec::Av1 if self.encoder == "libsvtav1" => ("yuv420p", format!("-crf {}", self.by_quality(58.0, 10.0))),
-            Codec::Av1 => ("yuv420p", format!("-crf {} -b:v 0 -row-mt 1 -cpu-used 6", self.by_quality(58.0, 10.0))),
+            Codec::Av1 => (
+                "yuv420p",
+                format!("-crf {} -b:v 0 -row-mt 1 -cpu-used 6", self.by_quality(58.0, 10.0)),
+            ),
             // 4444 or 4444 XQ with alpha. Without it Proxy, LT, 422 or 422 HQ.
-            Codec::Prores if alpha => ("yuva444p10le", format!("-profile:v {}", if self.quality > 90 { 5 } else { 4 })),
+            Codec::Prores if alpha => (
+                "yuva444p10le",
+                format!("-profile:v {}", if self.quality > 90 { 5 } else { 4 }),
+            ),
             Codec::Prores => ("yuv422p10le", format!("-profile:v {}", (self.quality / 25).min(3))),
             Codec::Gif => ("", String::new()),
         };
@@ -156,8 +175,15 @@ impl Encoding {
             Some(encoder) => format!("-c:a {encoder} -b:a 192k"),
             None => String::new(),
         };
-        let flags = if matches!(self.container, "mp4" | "mov") { "-movflags +faststart+write_colr" } else { "" };
-        let all = format!("{picture} -c:v {} {options} {sound} {flags} -f {}", self.encoder, self.container);
+        let flags = if matches!(self.container, "mp4" | "mov") {
+            "-movflags +faststart+write_colr"
+        } else {
+            ""
+        };
+        let all = format!(
+            "{picture} -c:v {} {options} {sound} {flags} -f {}",
+            self.encoder, self.container
+        );
         all.split_whitespace().map(String::from).collect()
     }
 }

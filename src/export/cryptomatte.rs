@@ -7,7 +7,11 @@ const LAYER: &str = "CryptoObject";
 /// MurmurHash3 of a name, with one exponent bit flipped where it would read as a float that software mangles.
 fn id_bits(name: &str) -> u32 {
     let hash = murmur3::murmur3_32(&mut name.as_bytes(), 0).expect("reading from memory cannot fail");
-    if matches!((hash >> 23) & 255, 0 | 255) { hash ^ (1 << 23) } else { hash }
+    if matches!((hash >> 23) & 255, 0 | 255) {
+        hash ^ (1 << 23)
+    } else {
+        hash
+    }
 }
 
 /// Each layer holds two ranks, as id, coverage, id, coverage. `add` takes a layer, its channels and their values.
@@ -16,14 +20,21 @@ pub fn add_layers(mattes: &Mattes, add: &mut impl FnMut(&str, &str, &dyn Fn(usiz
     for layer in 0..MATTE_RANKS / 2 {
         add(&format!("{LAYER}{layer:02}."), "RGBA", &|pixel, channel| {
             let (name, coverage) = mattes.ranks.pixels[pixel][2 * layer + channel / 2];
-            if channel % 2 == 0 && coverage > 0.0 { ids[name as usize] } else { coverage }
+            if channel % 2 == 0 && coverage > 0.0 {
+                ids[name as usize]
+            } else {
+                coverage
+            }
         });
     }
 }
 
 pub fn metadata(mattes: &Mattes) -> [(String, String); 4] {
-    let manifest: serde_json::Value =
-        mattes.names.iter().map(|name| (name.to_string(), format!("{:08x}", id_bits(name)))).collect();
+    let manifest: serde_json::Value = mattes
+        .names
+        .iter()
+        .map(|name| (name.to_string(), format!("{:08x}", id_bits(name))))
+        .collect();
     let key = &format!("{:08x}", id_bits(LAYER))[..7];
     [
         ("name", LAYER),

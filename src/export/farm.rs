@@ -35,25 +35,38 @@ impl FarmJob {
 
     /// Neither scheduler has a way to quote a job's name.
     fn plain_name(&self) -> String {
-        let plain = self.name.chars().take(60).map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' });
+        let plain = self
+            .name
+            .chars()
+            .take(60)
+            .map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' });
         format!("rushes-{}", plain.collect::<String>())
     }
 
     /// One script, so it needs no second submission, and works where compute nodes may not submit.
     fn slurm(&self) -> Result<String> {
         let quoted = |words: &[String]| {
-            let words = words.iter().map(|word| shlex::try_quote(word).map(|word| format!(" \\\n    {word}")));
+            let words = words
+                .iter()
+                .map(|word| shlex::try_quote(word).map(|word| format!(" \\\n    {word}")));
             words
                 .collect::<std::result::Result<String, _>>()
                 .map_err(|cause| Error::input(format!("cannot write the job: {cause}")))
         };
         let program = quoted(&[self.program.clone(), format!("--directory={}", self.directory)])?;
         let render = quoted(
-            &[&self.render_flags[..], &[format!("--output={}", self.folder), "--".into(), self.timeline.clone()]]
-                .concat(),
+            &[
+                &self.render_flags[..],
+                &[format!("--output={}", self.folder), "--".into(), self.timeline.clone()],
+            ]
+            .concat(),
         )?;
         let encode = quoted(
-            &[&self.encode_flags[..], &[format!("--output={}", self.video), "--".into(), self.folder.clone()]].concat(),
+            &[
+                &self.encode_flags[..],
+                &[format!("--output={}", self.video), "--".into(), self.folder.clone()],
+            ]
+            .concat(),
         )?;
         let (name, chunks, last) = (self.plain_name(), self.chunks, self.chunks - 1);
         Ok(format!(
@@ -102,7 +115,9 @@ run_rushes encode --when-complete{encode}"#
         let [render_flags, encode_flags] = [&self.render_flags, &self.encode_flags]
             .map(|flags| flags.iter().map(|flag| as_argument(flag)).collect::<Vec<_>>());
         if parameters.len() > MOST_PARAMETERS
-            || parameters.iter().any(|(_, value)| value.chars().count() > LONGEST_VALUE)
+            || parameters
+                .iter()
+                .any(|(_, value)| value.chars().count() > LONGEST_VALUE)
         {
             return Err(Error::input(format!(
                 "Open Job Description takes {MOST_PARAMETERS} values of up to {LONGEST_VALUE} characters; move the --set flags into a timeline that includes this one"

@@ -25,7 +25,9 @@ impl Ffmpeg {
 
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.0);
-        command.args(["-hide_banner", "-nostdin", "-loglevel", "error", "-y"]).stdin(Stdio::null());
+        command
+            .args(["-hide_banner", "-nostdin", "-loglevel", "error", "-y"])
+            .stdin(Stdio::null());
         // Ctrl-C is for us alone to answer. Ffmpeg stops when its input does.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -40,8 +42,9 @@ impl Ffmpeg {
     pub fn first_available(&self, encoders: &[&'static str]) -> Result<&'static str> {
         let listed = finish(self.command().arg("-encoders").output()).map_err(|cause| self.failed(cause))?;
         let listed = String::from_utf8_lossy(&listed);
-        let found =
-            encoders.iter().find(|name| listed.lines().any(|line| line.split_whitespace().nth(1) == Some(name)));
+        let found = encoders
+            .iter()
+            .find(|name| listed.lines().any(|line| line.split_whitespace().nth(1) == Some(name)));
         found.copied().ok_or_else(|| {
             Error::machine(format!(
                 "{} was built without {}; install a full ffmpeg, or choose another codec",
@@ -57,21 +60,32 @@ impl Ffmpeg {
         // A playlist in disguise must not reach the network.
         command.args(["-protocol_whitelist", "file", "-i"]).arg(as_file(file));
         // Left alone, ffmpeg would play a mono file 3 dB quieter than the same sound in stereo.
-        command.args(["-af", "aformat=channel_layouts=mono|stereo,pan=stereo|FL=FL+FC|FR=FR+FC"]);
-        command.args(["-map", "0:a:0", "-t", &format!("{seconds:.6}")]).args(raw_sound()).arg("pipe:1");
+        command.args([
+            "-af",
+            "aformat=channel_layouts=mono|stereo,pan=stereo|FL=FL+FC|FR=FR+FC",
+        ]);
+        command
+            .args(["-map", "0:a:0", "-t", &format!("{seconds:.6}")])
+            .args(raw_sound())
+            .arg("pipe:1");
         command
     }
 
     pub fn decode_into(&self, file: &Path, seconds: f64, samples: File) -> std::io::Result<File> {
         let run = self.decode_sound(file, seconds).stdout(samples.try_clone()?).output();
-        finish(run).map(|_| samples).map_err(|cause| std::io::Error::other(self.failed(cause)))
+        finish(run)
+            .map(|_| samples)
+            .map_err(|cause| std::io::Error::other(self.failed(cause)))
     }
 
     pub fn check_sound(&self, file: &Path) -> std::result::Result<(), String> {
         match finish(self.decode_sound(file, 0.1).output()) {
             Ok(samples) if samples.is_empty() => Err("it holds no sound".into()),
             Ok(_) => Ok(()),
-            Err(cause) => Err(format!("ffmpeg finds no sound in it: {}", cause.lines().last().unwrap_or_default())),
+            Err(cause) => Err(format!(
+                "ffmpeg finds no sound in it: {}",
+                cause.lines().last().unwrap_or_default()
+            )),
         }
     }
 }

@@ -72,15 +72,20 @@ impl Folder {
     /// `frames` are in order.
     pub fn sweep(&self, frames: &[u32]) {
         let number = |name: &str| name.strip_prefix("frame_")?.split_once('.')?.0.parse::<u32>().ok();
-        output::sweep(&self.path, |name| number(name).is_some_and(|frame| frames.binary_search(&frame).is_ok()));
+        output::sweep(&self.path, |name| {
+            number(name).is_some_and(|frame| frames.binary_search(&frame).is_ok())
+        });
     }
 
     /// Copies each sound's file in, named by its content, and returns the sounds with those names.
     pub fn keep_sounds(&self, sounds: &[Sound]) -> Result<Vec<Sound>> {
         let keep = |sound: &Sound| {
             let digest = digest_of(&sound.file).map_err(|cause| Error::reading(&sound.file, cause))?;
-            let extension: String =
-                files::extension(&sound.file).chars().filter(char::is_ascii_alphanumeric).take(8).collect();
+            let extension: String = files::extension(&sound.file)
+                .chars()
+                .filter(char::is_ascii_alphanumeric)
+                .take(8)
+                .collect();
             let name = PathBuf::from(format!("sound/{digest}.{extension}"));
             let copy = self.path.join(&name);
             if !is_whole_sound(&copy) {
@@ -99,7 +104,11 @@ impl Folder {
 }
 
 fn digest_of(path: &Path) -> io::Result<String> {
-    Ok(blake3::Hasher::new().update_reader(fs::File::open(path)?)?.finalize().to_hex()[..32].into())
+    Ok(blake3::Hasher::new()
+        .update_reader(fs::File::open(path)?)?
+        .finalize()
+        .to_hex()[..32]
+        .into())
 }
 
 /// Whether a sound in a frame folder still has the content that it is named for.
@@ -110,11 +119,15 @@ pub fn is_whole_sound(path: &Path) -> bool {
 /// Drivers round differently, which can show as a flicker where one takes over from another.
 pub fn warn_of_mixed_adapters<'a>(frames: impl IntoIterator<Item = (u32, &'a str)>) {
     let mut by_adapter: BTreeMap<&str, Vec<u32>> = BTreeMap::new();
-    frames.into_iter().for_each(|(frame, adapter)| by_adapter.entry(adapter).or_default().push(frame));
+    frames
+        .into_iter()
+        .for_each(|(frame, adapter)| by_adapter.entry(adapter).or_default().push(frame));
     if by_adapter.len() > 1 {
         by_adapter.values_mut().for_each(|frames| frames.sort_unstable());
-        let lines: String =
-            by_adapter.iter().map(|(adapter, frames)| format!("\n  {}: {adapter}", describe_frames(frames))).collect();
+        let lines: String = by_adapter
+            .iter()
+            .map(|(adapter, frames)| format!("\n  {}: {adapter}", describe_frames(frames)))
+            .collect();
         console::warn(format!(
             "these frames come from different drivers, and may not match; `--force` renders them again on one:{lines}"
         ));

@@ -35,11 +35,21 @@ impl Exposed {
         let (light, counts) = renderer.render(&film.framing, instant_of)?;
         let passes =
             renderer.render_passes(&film.framing, wanted, instant_of, || viewing.instants_of_passes(number))?;
-        Ok(Self { number, light, passes, counts })
+        Ok(Self {
+            number,
+            light,
+            passes,
+            counts,
+        })
     }
 
     pub fn finish(self, film: &Film) -> Result<Frame> {
-        Ok(Frame::develop(&film.viewing(), self.number, self.light.wait()?, self.passes))
+        Ok(Frame::develop(
+            &film.viewing(),
+            self.number,
+            self.light.wait()?,
+            self.passes,
+        ))
     }
 }
 
@@ -48,7 +58,13 @@ impl Frame {
         viewing.grade(number).apply(&mut light);
         let mut titles = captions::draw(&viewing.captions(number), light.size);
         guides::draw(&viewing.guides(number), light.size, &mut titles);
-        Self { light, titles, passes, tonemap: viewing.tonemap(), transparent: viewing.framing.transparent }
+        Self {
+            light,
+            titles,
+            passes,
+            tonemap: viewing.tonemap(),
+            transparent: viewing.framing.transparent,
+        }
     }
 
     pub fn display(self) -> Display {
@@ -68,9 +84,17 @@ pub fn content_digest(film: &Film, number: u32, passes: &[Pass], base: &Digest) 
     let (viewing, mut hasher) = (film.viewing(), blake3::Hasher::new());
     add(
         &mut hasher,
-        &(base, viewing.tonemap(), viewing.grade(number), viewing.captions(number), viewing.guides(number)),
+        &(
+            base,
+            viewing.tonemap(),
+            viewing.grade(number),
+            viewing.captions(number),
+            viewing.guides(number),
+        ),
     );
-    let samples = sampling::samples(film.framing.samples).into_iter().chain(sampling::Sample::FOR_WHOLE_FRAME);
+    let samples = sampling::samples(film.framing.samples)
+        .into_iter()
+        .chain(sampling::Sample::FOR_WHOLE_FRAME);
     samples.for_each(|sample| add(&mut hasher, &viewing.instant(number, &sample)));
     if !passes.is_empty() {
         add(&mut hasher, &viewing.instants_of_passes(number));

@@ -64,16 +64,32 @@ pub fn decode(bytes: &[u8], name: &Path, tonemap: ToneMap) -> import::Result<Dis
     if bytes.starts_with(Format::Exr.magic()) {
         return exr_file::decode(bytes, tonemap).map(Frame::display);
     }
-    let picture =
-        import::picture::decode(bytes, name, |pixels| import::Reads::default().make_room(pixels, size_of::<Vec4>()))?;
-    let (size, linear) = (UVec2::new(picture.width(), picture.height()), import::picture::holds_linear_light(&picture));
-    let pixels = Grid { size, pixels: picture.into_rgba32f().chunks_exact(4).map(Vec4::from_slice).collect() };
-    Ok(if linear { Display::new(pixels, tonemap) } else { Display(pixels) })
+    let picture = import::picture::decode(bytes, name, |pixels| {
+        import::Reads::default().make_room(pixels, size_of::<Vec4>())
+    })?;
+    let (size, linear) = (
+        UVec2::new(picture.width(), picture.height()),
+        import::picture::holds_linear_light(&picture),
+    );
+    let pixels = Grid {
+        size,
+        pixels: picture.into_rgba32f().chunks_exact(4).map(Vec4::from_slice).collect(),
+    };
+    Ok(if linear {
+        Display::new(pixels, tonemap)
+    } else {
+        Display(pixels)
+    })
 }
 
 /// An opaque or transparent 8-bit PNG, for anything that is not a frame.
 pub fn png8(pixels: &Grid<[u8; 4]>, note: &str) -> Vec<u8> {
-    png(pixels, pixels.pixels.iter().any(|pixel| pixel[3] < u8::MAX), note, |channel| [channel])
+    png(
+        pixels,
+        pixels.pixels.iter().any(|pixel| pixel[3] < u8::MAX),
+        note,
+        |channel| [channel],
+    )
 }
 
 fn png<T: Copy, const BYTES: usize>(
@@ -84,14 +100,23 @@ fn png<T: Copy, const BYTES: usize>(
 ) -> Vec<u8> {
     let channels = if alpha { 4 } else { 3 };
     let mut samples = Vec::with_capacity(pixels.pixels.len() * channels * BYTES);
-    pixels
-        .pixels
-        .iter()
-        .for_each(|pixel| pixel[..channels].iter().for_each(|&channel| samples.extend(to_bytes(channel))));
+    pixels.pixels.iter().for_each(|pixel| {
+        pixel[..channels]
+            .iter()
+            .for_each(|&channel| samples.extend(to_bytes(channel)))
+    });
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, pixels.size.x, pixels.size.y);
-    encoder.set_color(if alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
-    encoder.set_depth(if BYTES == 2 { png::BitDepth::Sixteen } else { png::BitDepth::Eight });
+    encoder.set_color(if alpha {
+        png::ColorType::Rgba
+    } else {
+        png::ColorType::Rgb
+    });
+    encoder.set_depth(if BYTES == 2 {
+        png::BitDepth::Sixteen
+    } else {
+        png::BitDepth::Eight
+    });
     encoder.set_compression(png::Compression::Fast);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     let write = || {
@@ -108,12 +133,19 @@ fn jpeg(pixels: &Grid<[u8; 4]>, note: &str) -> Vec<u8> {
     let rgb: Vec<u8> = pixels.pixels.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
     let mut file = Vec::new();
     let mut encoder = image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY);
-    encoder.encode(&rgb, pixels.size.x, pixels.size.y, image::ExtendedColorType::Rgb8).expect("the size is valid");
+    encoder
+        .encode(&rgb, pixels.size.x, pixels.size.y, image::ExtendedColorType::Rgb8)
+        .expect("the size is valid");
     // A comment segment, after the JFIF one that must come first.
     let after_jfif = 4 + usize::from(u16::from_be_bytes([file[4], file[5]]));
     file.splice(
         after_jfif..after_jfif,
-        [&b"\xff\xfe"[..], &(note.len() as u16 + 2).to_be_bytes(), note.as_bytes()].concat(),
+        [
+            &b"\xff\xfe"[..],
+            &(note.len() as u16 + 2).to_be_bytes(),
+            note.as_bytes(),
+        ]
+        .concat(),
     );
     file
 }

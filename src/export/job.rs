@@ -48,7 +48,13 @@ pub struct Rendered {
 impl<'a> Job<'a> {
     pub fn new(film: &'a Film, folder: &'a Folder, passes: Vec<Pass>) -> Self {
         let settings = digest::of_data(&(crate::VERSION, film.framing, folder.format, &passes));
-        Self { film, folder, passes, settings, cut: digest::of_parts(&[settings.as_bytes(), film.digest.as_bytes()]) }
+        Self {
+            film,
+            folder,
+            passes,
+            settings,
+            cut: digest::of_parts(&[settings.as_bytes(), film.digest.as_bytes()]),
+        }
     }
 
     /// Writes nothing if another program's file is in the way of any frame.
@@ -76,7 +82,9 @@ impl<'a> Job<'a> {
             self.folder.keep_sounds(&self.film.sounds)?,
         );
         manifest.write(&self.folder.path)?;
-        to_stamp.into_par_iter().try_for_each(|(frame, content)| self.stamp_again(frame, &content))?;
+        to_stamp
+            .into_par_iter()
+            .try_for_each(|(frame, content)| self.stamp_again(frame, &content))?;
         let rendered = self.render(renderer, &to_render)?;
         self.compare_adapters(frames);
         Ok((manifest, rendered))
@@ -109,11 +117,16 @@ impl<'a> Job<'a> {
 
     /// Frames are read back, finished and written on other threads, while the next ones render.
     fn render(&self, renderer: &mut Renderer, frames: &[u32]) -> Result<Vec<Rendered>> {
-        let (adapter, progress) = (renderer.adapter().to_owned(), Mutex::new(Progress::new("rendering", frames.len())));
+        let (adapter, progress) = (
+            renderer.adapter().to_owned(),
+            Mutex::new(Progress::new("rendering", frames.len())),
+        );
         let (to_writers, exposed) = mpsc::sync_channel::<(Stamp, Exposed)>(0);
         let (exposed, failure) = (Arc::new(Mutex::new(exposed)), OnceLock::new());
         let pixels = self.film.framing.size.element_product() as usize;
-        let writers = (rayon::current_num_threads() / 2).min(MOST_PIXELS_WRITING / pixels).max(1);
+        let writers = (rayon::current_num_threads() / 2)
+            .min(MOST_PIXELS_WRITING / pixels)
+            .max(1);
         let write = |stamp: Stamp, exposed: Exposed| match self.write(&stamp, exposed) {
             Ok(()) => progress.lock().expect("counting cannot panic").advance(),
             Err(error) => _ = failure.set(error),
@@ -127,23 +140,47 @@ impl<'a> Job<'a> {
             for &frame in frames.iter().take_while(|_| failure.get().is_none()) {
                 let started = Instant::now();
                 let exposed = Exposed::render(renderer, self.film, frame, &self.passes);
-                let Ok(exposed) = exposed.map_err(|error| failure.set(error)) else { break };
-                let Counts { drawn, culled, reflections } = exposed.counts;
+                let Ok(exposed) = exposed.map_err(|error| failure.set(error)) else {
+                    break;
+                };
+                let Counts {
+                    drawn,
+                    culled,
+                    reflections,
+                } = exposed.counts;
                 // Here, while the simulations are still at this frame.
-                let stamp = Stamp::new(&self.cut, &profile::stage("digest", || self.content(frame)), frame, &adapter);
+                let stamp = Stamp::new(
+                    &self.cut,
+                    &profile::stage("digest", || self.content(frame)),
+                    frame,
+                    &adapter,
+                );
                 if profile::is_on() {
                     write(stamp, exposed);
-                    first = if rendered.is_empty() { profile::take() } else { std::mem::take(&mut first) };
+                    first = if rendered.is_empty() {
+                        profile::take()
+                    } else {
+                        std::mem::take(&mut first)
+                    };
                 } else if to_writers.send((stamp, exposed)).is_err() {
                     break;
                 }
-                rendered.push(Rendered { frame, seconds: started.elapsed().as_secs_f64(), drawn, culled, reflections });
+                rendered.push(Rendered {
+                    frame,
+                    seconds: started.elapsed().as_secs_f64(),
+                    drawn,
+                    culled,
+                    reflections,
+                });
             }
             drop(to_writers);
         });
         drop(progress);
         if profile::is_on() {
-            console::say(profile::table(&first, (&profile::take(), rendered.len().saturating_sub(1))));
+            console::say(profile::table(
+                &first,
+                (&profile::take(), rendered.len().saturating_sub(1)),
+            ));
         }
         failure.into_inner().map_or(Ok(rendered), Err)
     }
@@ -151,8 +188,9 @@ impl<'a> Job<'a> {
     fn write(&self, stamp: &Stamp, exposed: Exposed) -> Result<()> {
         let frame = stamp.frame;
         let finished = profile::on(Side::Writing, "develop", || exposed.finish(self.film))?;
-        let mut bytes =
-            profile::on(Side::Writing, "tone map and encode", || self.folder.format.encode(finished, &stamp.text()));
+        let mut bytes = profile::on(Side::Writing, "tone map and encode", || {
+            self.folder.format.encode(finished, &stamp.text())
+        });
         Stamp::seal(&mut bytes, None);
         let path = self.folder.frame_path(frame);
         // Hours may have passed since the folder was looked at.
@@ -164,13 +202,18 @@ impl<'a> Job<'a> {
 
     /// Among these frames and their neighbours, which other chunks may have made. `encode` compares them all.
     fn compare_adapters(&self, frames: &[u32]) {
-        let around = frames.iter().flat_map(|&frame| [frame.saturating_sub(1), frame, frame + 1]);
+        let around = frames
+            .iter()
+            .flat_map(|&frame| [frame.saturating_sub(1), frame, frame + 1]);
         let stamp_of = |frame: u32| {
             let stamp = self.folder.stamp(frame)?;
             (stamp.cut == self.cut.to_string()).then_some((frame, stamp.adapter))
         };
-        let stamps: Vec<_> =
-            around.collect::<std::collections::BTreeSet<u32>>().into_iter().filter_map(stamp_of).collect();
+        let stamps: Vec<_> = around
+            .collect::<std::collections::BTreeSet<u32>>()
+            .into_iter()
+            .filter_map(stamp_of)
+            .collect();
         warn_of_mixed_adapters(stamps.iter().map(|(frame, adapter)| (*frame, adapter.as_str())));
     }
 }

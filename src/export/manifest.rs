@@ -76,14 +76,21 @@ impl Manifest {
         let manifest: Self = serde_json::from_value(json).map_err(|cause| Error::reading(&path, cause))?;
         check_size(manifest.size.into()).map_err(|cause| Error::reading(&path, cause))?;
         let rate_is_valid = FrameRate::from_fraction(manifest.fps.frames.into(), manifest.fps.seconds.into()).is_some();
-        let is_inside =
-            |sound: &Sound| sound.file.components().all(|part| matches!(part, std::path::Component::Normal(_)));
+        let is_inside = |sound: &Sound| {
+            sound
+                .file
+                .components()
+                .all(|part| matches!(part, std::path::Component::Normal(_)))
+        };
         match rate_is_valid
             && (1..=MOST_FRAMES).contains(&manifest.frames.into())
             && manifest.audio.iter().all(is_inside)
         {
             true => Ok(manifest),
-            false => Err(Error::reading(&path, "its frame rate, its count of frames or a sound's path is impossible")),
+            false => Err(Error::reading(
+                &path,
+                "its frame rate, its count of frames or a sound's path is impossible",
+            )),
         }
     }
 
@@ -96,7 +103,10 @@ impl Manifest {
 
     /// Every chunk of a job writes the same bytes, so it does not matter which comes last.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        let (path, text) = (folder.join(NAME), serde_json::to_string_pretty(self).expect("its paths are ASCII") + "\n");
+        let (path, text) = (
+            folder.join(NAME),
+            serde_json::to_string_pretty(self).expect("its paths are ASCII") + "\n",
+        );
         if std::fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
             Ok(())
         } else {
@@ -108,7 +118,11 @@ impl Manifest {
 pub fn shot_frames(film: &Film) -> Vec<ShotFrames> {
     let describe = |shot: &crate::scene::shots::Shot| {
         let frames = film.frames_of(shot);
-        ShotFrames { name: shot.name.clone(), first: frames.start, count: frames.len() as u32 }
+        ShotFrames {
+            name: shot.name.clone(),
+            first: frames.start,
+            count: frames.len() as u32,
+        }
     };
     film.shots.0.iter().map(describe).collect()
 }

@@ -56,7 +56,11 @@ impl<'a> Mixer<'a> {
             if !decoded.contains_key(sound.file.as_path()) {
                 decoded.insert(&sound.file, decode(&sound.file, longest)?.into());
             }
-            Voice::new(sound, decoded[sound.file.as_path()].clone(), (duration * RATE).round() as i64)
+            Voice::new(
+                sound,
+                decoded[sound.file.as_path()].clone(),
+                (duration * RATE).round() as i64,
+            )
         };
         sounds.iter().map(voice).collect::<io::Result<_>>().map(Self)
     }
@@ -64,7 +68,10 @@ impl<'a> Mixer<'a> {
     /// From sample `first` of the film.
     pub fn block(&self, first: i64, length: usize) -> io::Result<Vec<Vec2>> {
         let mut block = vec![Vec2::ZERO; length];
-        self.0.iter().try_for_each(|voice| voice.add_to(&mut block, first)).map(|()| block)
+        self.0
+            .iter()
+            .try_for_each(|voice| voice.add_to(&mut block, first))
+            .map(|()| block)
     }
 }
 
@@ -80,7 +87,10 @@ pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg
             )));
         }
         if sound.gain().is_none() {
-            return Err(Error::reading(folder, "a sound's gain has no keys, or has them out of order"));
+            return Err(Error::reading(
+                folder,
+                "a sound's gain has no keys, or has them out of order",
+            ));
         }
     }
     let scratch = || tempfile::tempfile_in(crate::files::folder_of(mix.path()));
@@ -105,7 +115,9 @@ pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg
         frames_done += run.len() as u32;
     }
     if peak > 1.01 {
-        console::warn(format!("the sound peaks at {peak:.2} times full scale, and is clipped; lower a `gain`"));
+        console::warn(format!(
+            "the sound peaks at {peak:.2} times full scale, and is clipped; lower a `gain`"
+        ));
     }
     Ok(())
 }
@@ -115,9 +127,20 @@ impl<'a> Voice<'a> {
         let length = (samples.metadata()?.len() / size_of::<Vec2>() as u64) as i64;
         let to_sample = |time: f64| (time.clamp(-1e7, 1e7) * RATE).round() as i64;
         let start = to_sample(sound.start);
-        let own_end = if sound.looping && length > 0 { i64::MAX } else { start + length };
+        let own_end = if sound.looping && length > 0 {
+            i64::MAX
+        } else {
+            start + length
+        };
         let gain = sound.gain().ok_or(io::ErrorKind::InvalidData)?;
-        Ok(Self { sound, samples, gain, length, start, end: sound.end.map_or(film_end, to_sample).min(own_end) })
+        Ok(Self {
+            sound,
+            samples,
+            gain,
+            length,
+            start,
+            end: sound.end.map_or(film_end, to_sample).min(own_end),
+        })
     }
 
     /// `block` begins at sample `first` of the film.
@@ -131,7 +154,10 @@ impl<'a> Voice<'a> {
             samples.read_exact(bytemuck::cast_slice_mut(&mut piece))?;
             for sample in piece {
                 let time = next as f64 / RATE;
-                let fade = self.sound.fade.level(time, self.start.max(0) as f64 / RATE, self.end as f64 / RATE);
+                let fade = self
+                    .sound
+                    .fade
+                    .level(time, self.start.max(0) as f64 / RATE, self.end as f64 / RATE);
                 block[(next - first) as usize] += sample * (self.gain.at(Now::both(time)) * fade) as f32;
                 next += 1;
             }

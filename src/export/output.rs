@@ -46,7 +46,13 @@ impl Draft {
     pub fn new(destination: &Path) -> Result<Self> {
         let folder = Path::new(".").join(files::folder_of(destination));
         create_folder(&folder)?;
-        let name: String = destination.file_name().unwrap_or_default().to_string_lossy().chars().take(50).collect();
+        let name: String = destination
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .chars()
+            .take(50)
+            .collect();
         let mut drafts = open_drafts();
         // Opened here so that it gets the usual permissions, and not a temporary file's private ones.
         let draft = tempfile::Builder::new()
@@ -60,7 +66,12 @@ impl Draft {
             let _ = file.try_lock();
         }
         drafts.insert(path.to_path_buf());
-        Ok(Self { file, _listed: Listed(path.to_path_buf()), path, destination: destination.into() })
+        Ok(Self {
+            file,
+            _listed: Listed(path.to_path_buf()),
+            path,
+            destination: destination.into(),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -77,7 +88,9 @@ impl Draft {
 
     pub fn publish(self) -> Result<()> {
         self.file.sync_data().map_err(|cause| self.failed(cause))?;
-        self.path.persist(&self.destination).map_err(|cause| Error::writing(&self.destination, cause.error))
+        self.path
+            .persist(&self.destination)
+            .map_err(|cause| Error::writing(&self.destination, cause.error))
     }
 }
 
@@ -91,9 +104,15 @@ pub fn abandon_drafts() -> impl Sized {
 
 /// Removes what killed processes left of the files that this one is about to write.
 pub fn sweep(folder: &Path, will_write: impl Fn(&str) -> bool) {
-    for entry in fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten() {
+    for entry in fs::read_dir(Path::new(".").join(folder))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         let name = entry.file_name();
-        let inner = name.to_str().and_then(|name| name.strip_prefix('.')?.strip_suffix(DRAFT_SUFFIX));
+        let inner = name
+            .to_str()
+            .and_then(|name| name.strip_prefix('.')?.strip_suffix(DRAFT_SUFFIX));
         let destination = inner.and_then(|inner| inner.get(..inner.len().checked_sub(DRAFT_RANDOM_LETTERS)?));
         if destination.is_some_and(&will_write) && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok()) {
             let _ = fs::remove_file(entry.path());
@@ -130,7 +149,9 @@ pub fn is_stream(path: &Path) -> bool {
 pub fn claim(path: &Path) -> Result<()> {
     // A long MP4's tags come after megabytes of index.
     const SEARCHED: u64 = 32 << 20;
-    let Ok(metadata) = fs::metadata(path) else { return Ok(()) };
+    let Ok(metadata) = fs::metadata(path) else {
+        return Ok(());
+    };
     if metadata.is_dir() {
         return Err(Error::writing(path, io::ErrorKind::IsADirectory.into()));
     }
@@ -143,7 +164,11 @@ pub fn claim(path: &Path) -> Result<()> {
         file.read_to_end(&mut ends)?;
         Ok(memchr::memmem::find(&ends, SIGNATURE.as_bytes()).is_some())
     };
-    if is_signed().map_err(|cause| Error::reading(path, cause))? { Ok(()) } else { Err(not_ours(path)) }
+    if is_signed().map_err(|cause| Error::reading(path, cause))? {
+        Ok(())
+    } else {
+        Err(not_ours(path))
+    }
 }
 
 pub fn not_ours(path: &Path) -> Error {

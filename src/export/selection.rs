@@ -22,10 +22,15 @@ impl FromStr for FrameList {
             match [first, last, step].map(|number| number.trim().parse::<u32>()) {
                 [Ok(first), Ok(last), _] if last < first => Err(format!("`{part}` runs backward")),
                 [Ok(first), Ok(last), Ok(step @ 1..)] => Ok((first, last, step)),
-                _ => Err(format!("`{part}` is not a frame, a range or a range with a step, as in 0-47,60,70-90:2")),
+                _ => Err(format!(
+                    "`{part}` is not a frame, a range or a range with a step, as in 0-47,60,70-90:2"
+                )),
             }
         };
-        text.split(',').map(range).collect::<std::result::Result<_, _>>().map(Self)
+        text.split(',')
+            .map(range)
+            .collect::<std::result::Result<_, _>>()
+            .map(Self)
     }
 }
 
@@ -62,7 +67,9 @@ impl Selection {
                     frame_count - 1
                 )));
             }
-            (first..=last).step_by(step as usize).for_each(|frame| chosen[frame as usize] = true);
+            (first..=last)
+                .step_by(step as usize)
+                .for_each(|frame| chosen[frame as usize] = true);
         }
         let mut frames: Vec<u32> = (0..frame_count).filter(|&frame| chosen[frame as usize]).collect();
         if let Some(name) = &self.shot {
@@ -74,10 +81,16 @@ impl Selection {
                 )));
             }
             frames.retain(|&frame| {
-                named.iter().any(|shot| frame.checked_sub(shot.first).is_some_and(|into| into < shot.count))
+                named
+                    .iter()
+                    .any(|shot| frame.checked_sub(shot.first).is_some_and(|into| into < shot.count))
             });
             if frames.is_empty() {
-                let which = if self.frames.is_some() { "none of those frames" } else { "no frames" };
+                let which = if self.frames.is_some() {
+                    "none of those frames"
+                } else {
+                    "no frames"
+                };
                 return Err(Error::input(format!("the shot `{name}` has {which}")));
             }
         }
@@ -87,7 +100,9 @@ impl Selection {
     /// The flags that make this selection.
     pub fn arguments(&self) -> Vec<String> {
         let frames = self.frames.iter().map(|list| format!("--frames={list}"));
-        frames.chain(self.shot.iter().map(|name| format!("--shot={name}"))).collect()
+        frames
+            .chain(self.shot.iter().map(|name| format!("--shot={name}")))
+            .collect()
     }
 }
 
@@ -102,7 +117,10 @@ impl FromStr for Chunk {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        match text.split_once('/').map(|(index, count)| (index.trim().parse(), count.trim().parse())) {
+        match text
+            .split_once('/')
+            .map(|(index, count)| (index.trim().parse(), count.trim().parse()))
+        {
             Some((Ok(index), Ok(count))) if index < count => Ok(Self { index, count }),
             _ => Err("expected I/N, with I from 0 to N - 1".into()),
         }
@@ -124,6 +142,18 @@ pub fn runs(frames: &[u32]) -> impl Iterator<Item = &[u32]> {
 /// As `--frames` takes them, cut short where there are many runs.
 pub fn describe_frames(frames: &[u32]) -> String {
     const MOST_RUNS: usize = 20;
-    let list = FrameList(runs(frames).take(MOST_RUNS).map(|run| (run[0], run[run.len() - 1], 1)).collect());
-    format!("{list}{}", if runs(frames).count() > MOST_RUNS { " and more" } else { "" })
+    let list = FrameList(
+        runs(frames)
+            .take(MOST_RUNS)
+            .map(|run| (run[0], run[run.len() - 1], 1))
+            .collect(),
+    );
+    format!(
+        "{list}{}",
+        if runs(frames).count() > MOST_RUNS {
+            " and more"
+        } else {
+            ""
+        }
+    )
 }

@@ -50,7 +50,10 @@ impl Stamp {
     }
 
     pub fn text(&self) -> String {
-        format!("{SIGNATURE} {}", serde_json::to_string(self).expect("it holds only text and numbers"))
+        format!(
+            "{SIGNATURE} {}",
+            serde_json::to_string(self).expect("it holds only text and numbers")
+        )
     }
 
     /// The stamp, and where its text lies.
@@ -69,7 +72,9 @@ impl Stamp {
 
     /// Writes the file's length and checksum into the stamp that it holds, and with them a new cut.
     pub fn seal(file: &mut [u8], cut: Option<&Digest>) {
-        let Some((mut stamp, place)) = Self::find(file) else { return };
+        let Some((mut stamp, place)) = Self::find(file) else {
+            return;
+        };
         stamp.cut = cut.map_or(stamp.cut, Digest::to_string);
         stamp.length = format!("{:012}", file.len());
         file[place.clone()].copy_from_slice(stamp.text().as_bytes());
@@ -95,11 +100,17 @@ pub fn note_in<T: serde::de::DeserializeOwned>(file: &[u8]) -> Option<(T, Range<
 
 /// The formats' text fields agree on nothing wider.
 pub fn ascii(text: &str) -> String {
-    text.chars().filter(|letter| letter.is_ascii() && !letter.is_control()).collect()
+    text.chars()
+        .filter(|letter| letter.is_ascii() && !letter.is_control())
+        .collect()
 }
 
 fn checksum(file: &[u8], place: &Range<usize>) -> String {
     let value_starts = place.end - "\"}".len() - 64;
     let after = file.get(place.end + 4..).unwrap_or_default();
-    blake3::Hasher::new().update(&file[..value_starts]).update(after).finalize().to_string()
+    blake3::Hasher::new()
+        .update(&file[..value_starts])
+        .update(after)
+        .finalize()
+        .to_string()
 }

@@ -53,7 +53,14 @@ pub struct Reel<'a> {
 
 impl<'a> Reel<'a> {
     pub fn check(folder: &Path, manifest: &'a Manifest, frames: &'a [u32]) -> Result<Self> {
-        let reel = Self { folder: Folder { path: folder.into(), format: manifest.format }, manifest, frames };
+        let reel = Self {
+            folder: Folder {
+                path: folder.into(),
+                format: manifest.format,
+            },
+            manifest,
+            frames,
+        };
         let adapter_of = |&frame: &u32| Ok(reel.read(frame)?.map(|(stamp, _)| stamp.adapter));
         let adapters: Vec<_> = frames.par_iter().map(adapter_of).collect::<Result<_>>()?;
         let (mut good, mut faults) = (Vec::new(), BTreeMap::<&str, Vec<u32>>::new());
@@ -67,20 +74,32 @@ impl<'a> Reel<'a> {
             warn_of_mixed_adapters(good);
             return Ok(reel);
         }
-        let mut lines: Vec<String> = faults.iter().map(|(fault, frames)| reel.describe(fault, frames)).collect();
+        let mut lines: Vec<String> = faults
+            .iter()
+            .map(|(fault, frames)| reel.describe(fault, frames))
+            .collect();
         lines.push("run `rushes render` again to make just those, or choose others with --frames or --shot".into());
         Err(Error::input(lines.join("\n  ")))
     }
 
     /// A quick look, at the stamps alone. The late frames come first, as they are the likeliest to be missing.
     pub fn has_arrived(folder: &Path, manifest: &Manifest, frames: &[u32]) -> bool {
-        let folder = Folder { path: folder.into(), format: manifest.format };
-        frames.iter().rev().all(|&frame| folder.stamp(frame).is_some_and(|stamp| stamp.cut == manifest.cut))
+        let folder = Folder {
+            path: folder.into(),
+            format: manifest.format,
+        };
+        frames
+            .iter()
+            .rev()
+            .all(|&frame| folder.stamp(frame).is_some_and(|stamp| stamp.cut == manifest.cut))
     }
 
     fn describe(&self, fault: &str, frames: &[u32]) -> String {
-        let others =
-            if frames.len() > 1 { format!(" (frames {} are)", describe_frames(frames)) } else { String::new() };
+        let others = if frames.len() > 1 {
+            format!(" (frames {} are)", describe_frames(frames))
+        } else {
+            String::new()
+        };
         format!("{} is {fault}{others}", self.folder.frame_path(frames[0]).display())
     }
 
@@ -97,7 +116,9 @@ impl<'a> Reel<'a> {
     }
 
     fn picture(&self, frame: u32) -> Result<Display> {
-        let (_, bytes) = self.read(frame)?.map_err(|fault| Error::input(self.describe(fault, &[frame])))?;
+        let (_, bytes) = self
+            .read(frame)?
+            .map_err(|fault| Error::input(self.describe(fault, &[frame])))?;
         let path = self.folder.frame_path(frame);
         let picture =
             frame_file::decode(&bytes, &path, self.manifest.tonemap).map_err(|cause| Error::reading(&path, cause))?;
@@ -116,28 +137,47 @@ impl Video {
         let ffmpeg = Ffmpeg::find()?;
         let encoding = Encoding::new(choice, path, has_sound, &ffmpeg)?;
         if output::is_stream(path) {
-            return Err(Error::input(format!("cannot write {}: a video needs a real file", path.display())));
+            return Err(Error::input(format!(
+                "cannot write {}: a video needs a real file",
+                path.display()
+            )));
         }
         output::claim(path)?;
-        output::sweep(files::folder_of(path), |name| path.file_name().is_some_and(|own| own == name));
+        output::sweep(files::folder_of(path), |name| {
+            path.file_name().is_some_and(|own| own == name)
+        });
         Draft::new(path)?;
-        Ok(Self { path: path.into(), ffmpeg, encoding })
+        Ok(Self {
+            path: path.into(),
+            ffmpeg,
+            encoding,
+        })
     }
 
     pub fn encode(&self, reel: &Reel<'_>) -> Result<()> {
         let Reel { manifest, frames, .. } = *reel;
         let raw = self.plan(manifest);
-        let palette =
-            self.encoding.palette_filter().map(|filter| self.choose_palette(reel, raw, &filter)).transpose()?;
+        let palette = self
+            .encoding
+            .palette_filter()
+            .map(|filter| self.choose_palette(reel, raw, &filter))
+            .transpose()?;
         let mut command = self.reading_frames(manifest, raw);
         if let Some(palette) = &palette {
             command.args(["-f", "rawvideo", "-pixel_format", "bgra", "-video_size", "16x16", "-i"]);
             command.arg(ffmpeg::as_file(palette.path()));
         }
-        let mut sound = self.encoding.sound_encoder.map(|_| Draft::new(&self.path)).transpose()?;
+        let mut sound = self
+            .encoding
+            .sound_encoder
+            .map(|_| Draft::new(&self.path))
+            .transpose()?;
         if let Some(sound) = &mut sound {
             mix::write(&reel.folder.path, manifest, frames, &self.ffmpeg, sound)?;
-            command.args(ffmpeg::raw_sound()).arg("-i").arg(ffmpeg::as_file(sound.path()));
+            command
+                .args(ffmpeg::raw_sound())
+                .arg("-i")
+                .arg(ffmpeg::as_file(sound.path()));
         }
         let draft = Draft::new(&self.path)?;
         command
@@ -157,20 +197,31 @@ impl Video {
     fn choose_palette(&self, reel: &Reel<'_>, raw: Raw, filter: &str) -> Result<Draft> {
         let palette = Draft::new(&self.path)?;
         let mut command = self.reading_frames(reel.manifest, raw);
-        command.args(["-vf", filter, "-f", "rawvideo", "-pix_fmt", "bgra"]).arg(ffmpeg::as_file(palette.path()));
+        command
+            .args(["-vf", filter, "-f", "rawvideo", "-pix_fmt", "bgra"])
+            .arg(ffmpeg::as_file(palette.path()));
         self.feed(command, reel, raw, "choosing colours").map(|()| palette)
     }
 
     fn reading_frames(&self, manifest: &Manifest, raw: Raw) -> Command {
         let mut command = self.ffmpeg.command();
-        command.args(["-f", "rawvideo", "-pixel_format", if raw.deep { "rgba64le" } else { "rgba" }]);
+        command.args([
+            "-f",
+            "rawvideo",
+            "-pixel_format",
+            if raw.deep { "rgba64le" } else { "rgba" },
+        ]);
         command.args(["-video_size", &format!("{}x{}", raw.size.x, raw.size.y)]);
         command.args(["-framerate", &manifest.fps.to_string(), "-i", "pipe:0"]);
         command
     }
 
     fn feed(&self, mut command: Command, reel: &Reel<'_>, raw: Raw, task: &'static str) -> Result<()> {
-        let started = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+        let started = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn();
         let mut child = started.map_err(|cause| self.ffmpeg.failed(cause))?;
         let mut input = child.stdin.take().expect("it was piped");
         let (fed, finished) = std::thread::scope(|scope| {
@@ -178,7 +229,9 @@ impl Video {
             let finished = scope.spawn(|| child.wait_with_output());
             let mut progress = Progress::new(task, reel.frames.len());
             let fed: Result<()> = reel.frames.iter().try_for_each(|&frame| {
-                input.write_all(&raw.bytes(reel.picture(frame)?)).map_err(|cause| self.ffmpeg.failed(cause))?;
+                input
+                    .write_all(&raw.bytes(reel.picture(frame)?))
+                    .map_err(|cause| self.ffmpeg.failed(cause))?;
                 progress.advance();
                 Ok(())
             });
@@ -199,7 +252,11 @@ impl Video {
     /// Says what the codec cannot keep.
     fn plan(&self, manifest: &Manifest) -> Raw {
         let (codec, size) = (self.encoding.codec, UVec2::from(manifest.size));
-        let padded = if codec.needs_even_sides() { size.map(|side| side.next_multiple_of(2)) } else { size };
+        let padded = if codec.needs_even_sides() {
+            size.map(|side| side.next_multiple_of(2))
+        } else {
+            size
+        };
         if padded != size {
             console::say(format!(
                 "note: {} needs even sides, so {}x{} is padded to {}x{}",
@@ -242,7 +299,11 @@ impl Raw {
             bytemuck::cast_slice(&pixels.pixels).to_vec()
         }
         let picture = if self.alpha { picture } else { picture.over_black() };
-        if self.deep { padded(picture.to_16_bits(), self.size) } else { padded(picture.to_8_bits(), self.size) }
+        if self.deep {
+            padded(picture.to_16_bits(), self.size)
+        } else {
+            padded(picture.to_8_bits(), self.size)
+        }
     }
 }
 

@@ -57,7 +57,15 @@ const ARM: Chain<'_> = (
     ],
 );
 const HAND: Chain<'_> = (1, &[("hand", 0.0, 0.0)]);
-const LEG: Chain<'_> = (1, &[("foot", 0.0, 0.0), ("shin", 0.085, 0.05), ("thigh", 0.51, 0.1), ("hips", 0.96, 0.2)]);
+const LEG: Chain<'_> = (
+    1,
+    &[
+        ("foot", 0.0, 0.0),
+        ("shin", 0.085, 0.05),
+        ("thigh", 0.51, 0.1),
+        ("hips", 0.96, 0.2),
+    ],
+);
 const FOOT: Chain<'_> = (2, &[("foot", 0.0, 0.0), ("toe", 0.135, 0.05)]);
 
 struct Tailor<'a> {
@@ -66,7 +74,12 @@ struct Tailor<'a> {
 }
 
 fn loft(sections: &[Section], domes: [f32; 2], squareness: f32) -> Triangles {
-    Loft { sections, domes, squareness }.triangles()
+    Loft {
+        sections,
+        domes,
+        squareness,
+    }
+    .triangles()
 }
 
 /// An ellipsoid, turned by degrees about X and Z.
@@ -78,20 +91,31 @@ fn blob(centre: [f32; 3], [across, tall, deep]: [f32; 3], [pitch, roll]: [f32; 2
 
 /// A loft that lies along +Z. Each section is its z, its centre's y, and its half width and half height.
 fn lengthwise(x: f32, sections: &[[f32; 4]], domes: [f32; 2], squareness: f32) -> Triangles {
-    let upright: Vec<Section> = sections.iter().map(|&[z, y, across, tall]| [x, z, -y, across, tall]).collect();
+    let upright: Vec<Section> = sections
+        .iter()
+        .map(|&[z, y, across, tall]| [x, z, -y, across, tall])
+        .collect();
     loft(&upright, domes, squareness).transformed(Affine3A::from_rotation_x(FRAC_PI_2))
 }
 
 impl Tailor<'_> {
     fn add_on(&mut self, side: usize, stuff: Stuff, (axis, chain): Chain<'_>, mut piece: Triangles) {
-        let joints: Vec<u32> = chain.iter().map(|(name, ..)| joint(self.skeleton, side, name) as u32).collect();
+        let joints: Vec<u32> = chain
+            .iter()
+            .map(|(name, ..)| joint(self.skeleton, side, name) as u32)
+            .collect();
         let influence = |at: Vec3| {
             let taken = |index: usize| match chain.get(index) {
                 _ if index == 0 => 1.0,
                 Some((_, place, width)) => smoothstep(((at[axis] - place) / width + 0.5).into()) as f32,
                 None => 0.0,
             };
-            Influence::new(joints.iter().enumerate().map(|(index, joint)| (*joint, taken(index) - taken(index + 1))))
+            Influence::new(
+                joints
+                    .iter()
+                    .enumerate()
+                    .map(|(index, joint)| (*joint, taken(index) - taken(index + 1))),
+            )
         };
         piece.influences = piece.points.iter().map(|point| influence(point.position)).collect();
         self.meshes[stuff as usize].append(piece);
@@ -103,7 +127,14 @@ impl Tailor<'_> {
 
     /// The left one, and its mirror image.
     fn pair(&mut self, stuff: Stuff, chain: Chain<'_>, piece: Triangles) {
-        self.add_on(1, stuff, chain, piece.clone().transformed(Affine3A::from_scale(Vec3::new(-1.0, 1.0, 1.0))));
+        self.add_on(
+            1,
+            stuff,
+            chain,
+            piece
+                .clone()
+                .transformed(Affine3A::from_scale(Vec3::new(-1.0, 1.0, 1.0))),
+        );
         self.add_on(0, stuff, chain, piece);
     }
 
@@ -174,14 +205,29 @@ impl Tailor<'_> {
 }
 
 pub fn parts(skeleton: &Skeleton) -> (Vec<(String, Material)>, Vec<Part>) {
-    let mut tailor = Tailor { skeleton, meshes: Default::default() };
-    [Tailor::trunk, Tailor::head, Tailor::arms, Tailor::legs].into_iter().for_each(|sew| sew(&mut tailor));
+    let mut tailor = Tailor {
+        skeleton,
+        meshes: Default::default(),
+    };
+    [Tailor::trunk, Tailor::head, Tailor::arms, Tailor::legs]
+        .into_iter()
+        .for_each(|sew| sew(&mut tailor));
     let materials = MATERIALS.map(|(name, color, roughness)| {
         (
             name.into(),
-            Material { color: Vec3::from(color).extend(1.0), roughness, double_sided: false, ..Material::default() },
+            Material {
+                color: Vec3::from(color).extend(1.0),
+                roughness,
+                double_sided: false,
+                ..Material::default()
+            },
         )
     });
-    let parts = tailor.meshes.into_iter().enumerate().map(|(index, mesh)| Part::new(mesh, index, &materials)).collect();
+    let parts = tailor
+        .meshes
+        .into_iter()
+        .enumerate()
+        .map(|(index, mesh)| Part::new(mesh, index, &materials))
+        .collect();
     (materials.into(), parts)
 }

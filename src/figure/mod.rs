@@ -38,23 +38,51 @@ const SIDES: [(&str, f64); 2] = [("left_", 1.0), ("right_", -1.0)];
 
 /// A side's own joint of that name, or else the trunk's.
 fn joint(skeleton: &Skeleton, side: usize, name: &str) -> usize {
-    skeleton.find(&format!("{}{name}", SIDES[side].0)).or(skeleton.find(name)).expect("the figure has that joint")
+    skeleton
+        .find(&format!("{}{name}", SIDES[side].0))
+        .or(skeleton.find(name))
+        .expect("the figure has that joint")
 }
 
 pub fn humanoid() -> Model {
     let mut skeleton = Skeleton::default();
     let trunk = TRUNK.map(|each| (0, "", each));
-    for (side, prefix, (name, parent, at)) in
-        trunk.into_iter().chain([0, 1].into_iter().flat_map(|side| SIDE.map(|each| (side, SIDES[side].0, each))))
-    {
+    for (side, prefix, (name, parent, at)) in trunk.into_iter().chain(
+        [0, 1]
+            .into_iter()
+            .flat_map(|side| SIDE.map(|each| (side, SIDES[side].0, each))),
+    ) {
         let parent = (!parent.is_empty()).then(|| joint(&skeleton, side, parent));
         let from = parent.map_or(DVec3::ZERO, |parent| skeleton.at_rest().position(parent));
         let at = DVec3::from(at) * DVec3::new(SIDES[side].1, 1.0, 1.0);
-        skeleton.push(Joint { name: format!("{prefix}{name}"), parent, rest: Transform::at(at - from) });
+        skeleton.push(Joint {
+            name: format!("{prefix}{name}"),
+            parent,
+            rest: Transform::at(at - from),
+        });
     }
-    let skin = Skin(skeleton.at_rest().matrices().iter().map(|matrix| matrix.inverse()).enumerate().collect());
+    let skin = Skin(
+        skeleton
+            .at_rest()
+            .matrices()
+            .iter()
+            .map(|matrix| matrix.inverse())
+            .enumerate()
+            .collect(),
+    );
     let (materials, parts) = body::parts(&skeleton);
     let mut nodes: Vec<Node> = skeleton.joints.iter().map(|_| Node::default()).collect();
-    nodes[0] = Node { parts, skin: Some(0), ..Node::default() };
-    Model { clips: clips::all(&skeleton), skeleton, nodes, materials, skins: vec![skin], ..Model::default() }
+    nodes[0] = Node {
+        parts,
+        skin: Some(0),
+        ..Node::default()
+    };
+    Model {
+        clips: clips::all(&skeleton),
+        skeleton,
+        nodes,
+        materials,
+        skins: vec![skin],
+        ..Model::default()
+    }
 }

@@ -59,8 +59,10 @@ impl Stance {
             orient(&mut pose, joint(skeleton, 0, name), turn);
         }
         for (side, (_, sign)) in SIDES.into_iter().enumerate() {
-            let (joint, [swing, lift, twist, elbow, curl]) =
-                (|name: &str| joint(skeleton, side, name), self.arms[side].map(f64::to_radians));
+            let (joint, [swing, lift, twist, elbow, curl]) = (
+                |name: &str| joint(skeleton, side, name),
+                self.arms[side].map(f64::to_radians),
+            );
             let shrug =
                 DQuat::from_rotation_y(-0.12 * swing * sign) * DQuat::from_rotation_z(0.2 * lift.max(0.0) * sign);
             pose.locals[joint("shoulder")].rotation = shrug;
@@ -73,10 +75,18 @@ impl Stance {
             pose.locals[joint("fingers")].rotation = DQuat::from_rotation_z(-curl * sign);
 
             let [x, lift, z, pitch] = self.feet[side];
-            let (splay, tilt) = (DQuat::from_rotation_y(0.09 * sign), DQuat::from_rotation_x(pitch.to_radians()));
+            let (splay, tilt) = (
+                DQuat::from_rotation_y(0.09 * sign),
+                DQuat::from_rotation_x(pitch.to_radians()),
+            );
             let pivot = if pitch > 0.0 { BALL } else { HEEL };
             let ankle = DVec3::new(x + 0.09 * sign, lift, z) + splay * (pivot + tilt * (ANKLE - pivot));
-            ik::reach(&mut pose, ["thigh", "shin", "foot"].map(joint), ankle, pelvis * splay * DVec3::Z);
+            ik::reach(
+                &mut pose,
+                ["thigh", "shin", "foot"].map(joint),
+                ankle,
+                pelvis * splay * DVec3::Z,
+            );
             orient(&mut pose, joint("foot"), splay * tilt);
             pose.locals[joint("toe")].rotation =
                 DQuat::from_rotation_x(-pitch.clamp(0.0, 60.0).to_radians() * smoothstep(1.0 - lift / 0.08));

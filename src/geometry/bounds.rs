@@ -17,7 +17,10 @@ pub struct Sphere {
 impl Sphere {
     /// By a matrix that does not scale.
     pub fn moved(self, matrix: &DAffine3) -> Self {
-        Self { centre: matrix.transform_point3(self.centre), ..self }
+        Self {
+            centre: matrix.transform_point3(self.centre),
+            ..self
+        }
     }
 
     pub fn bounds(self) -> Bounds {
@@ -26,7 +29,10 @@ impl Sphere {
 }
 
 impl Bounds {
-    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+    pub const EMPTY: Self = Self {
+        min: DVec3::INFINITY,
+        max: DVec3::NEG_INFINITY,
+    };
 
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
         points.into_iter().fold(Self::EMPTY, Self::including)
@@ -37,11 +43,17 @@ impl Bounds {
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
     }
 
     pub fn intersection(self, other: Self) -> Self {
-        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+        Self {
+            min: self.min.max(other.min),
+            max: self.max.min(other.max),
+        }
     }
 
     pub fn is_empty(self) -> bool {
@@ -53,11 +65,17 @@ impl Bounds {
     }
 
     pub fn grown(self, margin: f64) -> Self {
-        Self { min: self.min - margin, max: self.max + margin }
+        Self {
+            min: self.min - margin,
+            max: self.max + margin,
+        }
     }
 
     pub fn sphere(self) -> Sphere {
-        Sphere { centre: self.centre(), radius: self.size().length() / 2.0 }
+        Sphere {
+            centre: self.centre(),
+            radius: self.size().length() / 2.0,
+        }
     }
 
     pub fn centre(self) -> DVec3 {
@@ -78,7 +96,13 @@ impl Bounds {
         if self.is_empty() {
             return self;
         }
-        let (centre, reach) = (matrix.transform_point3(self.centre()), matrix.matrix3.abs() * self.size() / 2.0);
-        Self { min: centre - reach, max: centre + reach }
+        let (centre, reach) = (
+            matrix.transform_point3(self.centre()),
+            matrix.matrix3.abs() * self.size() / 2.0,
+        );
+        Self {
+            min: centre - reach,
+            max: centre + reach,
+        }
     }
 }

@@ -21,11 +21,17 @@ pub struct Influence(SmallVec<[Share; 4]>);
 impl Influence {
     /// A vertex with no weight at all follows the first joint.
     pub fn new(weighted_joints: impl IntoIterator<Item = (u32, f32)>) -> Self {
-        let shares = weighted_joints.into_iter().map(|(joint, weight)| Share { joint, weight });
+        let shares = weighted_joints
+            .into_iter()
+            .map(|(joint, weight)| Share { joint, weight });
         let mut shares: SmallVec<[Share; 4]> = shares.filter(|share| share.weight > 0.0).collect();
         let total: f32 = shares.iter().map(|share| share.weight).sum();
         shares.iter_mut().for_each(|share| share.weight /= total);
-        if total.is_normal() { Self(shares) } else { Self::new([(0, 1.0)]) }
+        if total.is_normal() {
+            Self(shares)
+        } else {
+            Self::new([(0, 1.0)])
+        }
     }
 
     pub fn weighted_joints(&self) -> impl Iterator<Item = (usize, f32)> {
@@ -38,12 +44,20 @@ impl Influence {
 
     /// Linear blend skinning.
     pub fn apply(&self, point: &Point, joints: &[Mat4]) -> Point {
-        let matrix = self.weighted_joints().fold(Mat4::ZERO, |sum, (joint, weight)| sum + joints[joint] * weight);
+        let matrix = self
+            .weighted_joints()
+            .fold(Mat4::ZERO, |sum, (joint, weight)| sum + joints[joint] * weight);
         let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(Vec4::truncate);
         // Cofactors turn a normal rightly under any scale, with no division.
         let normal = y.cross(z) * point.normal.x + z.cross(x) * point.normal.y + x.cross(y) * point.normal.z;
-        let tangent = matrix.transform_vector3(Vec3::from_slice(&point.tangent)).extend(point.tangent[3]);
-        Point { position: matrix.transform_point3(point.position), normal, tangent: tangent.into() }
+        let tangent = matrix
+            .transform_vector3(Vec3::from_slice(&point.tangent))
+            .extend(point.tangent[3]);
+        Point {
+            position: matrix.transform_point3(point.position),
+            normal,
+            tangent: tangent.into(),
+        }
     }
 }
 
@@ -61,12 +75,21 @@ pub struct Deform {
 
 impl Deform {
     pub fn new(joints: Vec<Mat4>, weights: Vec<f32>) -> Self {
-        Self { digest: digest::of_parts(&[cast_slice(&joints), cast_slice(&weights)]), joints, weights }
+        Self {
+            digest: digest::of_parts(&[cast_slice(&joints), cast_slice(&weights)]),
+            joints,
+            weights,
+        }
     }
 
     pub fn apply(&self, triangles: &Triangles, vertex: usize) -> Point {
         let mut point = triangles.points[vertex];
-        for (morph, &weight) in triangles.morphs.iter().zip(&self.weights).filter(|(_, weight)| **weight != 0.0) {
+        for (morph, &weight) in triangles
+            .morphs
+            .iter()
+            .zip(&self.weights)
+            .filter(|(_, weight)| **weight != 0.0)
+        {
             point.position += morph[vertex].position * weight;
             point.normal += morph[vertex].normal * weight;
             point.tangent = (Vec4::from(point.tangent) + Vec4::from(morph[vertex].tangent) * weight).into();

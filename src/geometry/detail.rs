@@ -41,16 +41,33 @@ impl Levels {
 
 pub fn whole(mesh: &Mesh) -> Levels {
     let Triangles { points, indices, .. } = &mesh.triangles;
-    let level = Level { indices: 0..indices.len() as u32, vertices: points.len(), error: 0.0 };
-    Levels { triangles: mesh.triangles.clone(), levels: vec![level], is_solid: false }
+    let level = Level {
+        indices: 0..indices.len() as u32,
+        vertices: points.len(),
+        error: 0.0,
+    };
+    Levels {
+        triangles: mesh.triangles.clone(),
+        levels: vec![level],
+        is_solid: false,
+    }
 }
 
 /// For the camera: it keeps the shading and the textures, as well as the outline.
 pub fn for_view(mesh: &Mesh, textured: bool) -> Levels {
     let Triangles { points, paint, .. } = &mesh.triangles;
     let describe = |vertex: usize| {
-        let uv = if textured { (paint[vertex].uv + paint[vertex].second_uv) * 2.0 } else { glam::Vec2::ZERO };
-        [&(points[vertex].normal * 0.5).to_array()[..], &uv.to_array(), &paint[vertex].color].concat()
+        let uv = if textured {
+            (paint[vertex].uv + paint[vertex].second_uv) * 2.0
+        } else {
+            glam::Vec2::ZERO
+        };
+        [
+            &(points[vertex].normal * 0.5).to_array()[..],
+            &uv.to_array(),
+            &paint[vertex].color,
+        ]
+        .concat()
     };
     simplify(&mesh.triangles, (0..points.len()).map(describe).collect())
 }
@@ -61,10 +78,18 @@ pub fn for_shadow(mesh: &Mesh) -> Levels {
     bare.points
         .iter_mut()
         .chain(bare.morphs.iter_mut().flatten())
-        .for_each(|point| *point = Point { position: point.position, ..Point::default() });
+        .for_each(|point| {
+            *point = Point {
+                position: point.position,
+                ..Point::default()
+            }
+        });
     bare.paint.fill(Paint::white(glam::Vec2::ZERO));
     let bare = bare.welded();
-    Levels { is_solid: bare.is_solid(), ..simplify(&bare, vec![Vec::new(); bare.points.len()]) }
+    Levels {
+        is_solid: bare.is_solid(),
+        ..simplify(&bare, vec![Vec::new(); bare.points.len()])
+    }
 }
 
 fn simplify(full: &Triangles, mut attributes: Vec<Vec<f32>>) -> Levels {
@@ -73,7 +98,11 @@ fn simplify(full: &Triangles, mut attributes: Vec<Vec<f32>>) -> Levels {
     for (attributes, influence) in attributes.iter_mut().zip(&full.influences) {
         let mark = |joint: usize| Vec3::from_array([0, 1, 2].map(|axis| random(axis, joint as i64) as f32));
         attributes.extend(
-            influence.weighted_joints().map(|(joint, weight)| mark(joint) * weight * weight).sum::<Vec3>().to_array(),
+            influence
+                .weighted_joints()
+                .map(|(joint, weight)| mark(joint) * weight * weight)
+                .sum::<Vec3>()
+                .to_array(),
         );
     }
     // Likewise a flat cheek would lose the vertices that make it smile.
@@ -88,7 +117,10 @@ fn simplify(full: &Triangles, mut attributes: Vec<Vec<f32>>) -> Levels {
     let unlocked = vec![false; full.points.len()];
 
     let mut versions = vec![(full.indices.clone(), 0.0)];
-    while let Some((indices, error)) = versions.last().filter(|(indices, _)| indices.len() > 3 * FEWEST_TRIANGLES) {
+    while let Some((indices, error)) = versions
+        .last()
+        .filter(|(indices, _)| indices.len() > 3 * FEWEST_TRIANGLES)
+    {
         let mut added_error = 0.0;
         let simpler = meshopt::simplify_with_attributes_and_locks(
             indices,
@@ -123,8 +155,19 @@ fn pack(full: &Triangles, versions: Vec<(Vec<u32>, f32)>) -> Levels {
                 order.len() as u32 - 1
             }));
         }
-        levels.push(Level { indices: start..indices.len() as u32, vertices: order.len(), error });
+        levels.push(Level {
+            indices: start..indices.len() as u32,
+            vertices: order.len(),
+            error,
+        });
     }
     levels.reverse();
-    Levels { triangles: Triangles { indices, ..full.pick(&order) }, levels, is_solid: false }
+    Levels {
+        triangles: Triangles {
+            indices,
+            ..full.pick(&order)
+        },
+        levels,
+        is_solid: false,
+    }
 }

@@ -48,7 +48,10 @@ impl Fracture {
             spokes *= 1.04;
         };
         sites.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let points = sites[..count].iter().map(|(site, _)| Point2::new(site.x, site.y)).collect();
+        let points = sites[..count]
+            .iter()
+            .map(|(site, _)| Point2::new(site.x, site.y))
+            .collect();
         let mesh = DelaunayTriangulation::<Point2<f64>>::bulk_load_stable(points).expect("the sites are finite");
         let cell = |vertex: spade::handles::VertexHandle<'_, Point2<f64>, (), (), ()>| {
             let site = DVec2::from(<[f64; 2]>::from(vertex.position()));
@@ -58,7 +61,10 @@ impl Fracture {
             });
             Cell::new(corners, size / 2.0)
         };
-        Self { digest: digest::of_data(&(size, impact, count, seed)), cells: mesh.vertices().map(cell).collect() }
+        Self {
+            digest: digest::of_data(&(size, impact, count, seed)),
+            cells: mesh.vertices().map(cell).collect(),
+        }
     }
 }
 
@@ -81,9 +87,15 @@ impl Cell {
 
     fn new(corners: Vec<DVec2>, half: DVec2) -> Self {
         let (area, centroid) = polygon::area_and_centroid(&corners);
-        let on_edge =
-            polygon::sides(&corners).map(|(a, b)| (a.midpoint(b).abs() / half).max_element() > 1.0 - 1e-9).collect();
-        Self { centroid, outline: corners.iter().map(|corner| *corner - centroid).collect(), on_edge, area }
+        let on_edge = polygon::sides(&corners)
+            .map(|(a, b)| (a.midpoint(b).abs() / half).max_element() > 1.0 - 1e-9)
+            .collect();
+        Self {
+            centroid,
+            outline: corners.iter().map(|corner| *corner - centroid).collect(),
+            on_edge,
+            area,
+        }
     }
 }
 
@@ -145,13 +157,23 @@ mod tests {
     fn shards_are_small_at_the_impact_and_long_toward_the_frame() {
         let cells = Fracture::new(DVec2::new(3.0, 2.5), DVec2::ZERO, 400, 1).cells;
         let mean = |band: std::ops::Range<f64>, of: &dyn Fn(&Cell) -> f64| {
-            let within: Vec<f64> = cells.iter().filter(|cell| band.contains(&cell.centroid.length())).map(of).collect();
+            let within: Vec<f64> = cells
+                .iter()
+                .filter(|cell| band.contains(&cell.centroid.length()))
+                .map(of)
+                .collect();
             within.iter().sum::<f64>() / within.len() as f64
         };
         assert!(mean(0.0..0.25, &|cell| cell.area) * 10.0 < mean(1.0..2.0, &|cell| cell.area));
-        let span =
-            |cell: &Cell, axis: DVec2| cell.outline.iter().map(|corner| corner.dot(axis).abs()).fold(0.0, f64::max);
-        let stretch = mean(0.7..2.0, &|cell| span(cell, cell.centroid) / span(cell, cell.centroid.perp()));
+        let span = |cell: &Cell, axis: DVec2| {
+            cell.outline
+                .iter()
+                .map(|corner| corner.dot(axis).abs())
+                .fold(0.0, f64::max)
+        };
+        let stretch = mean(0.7..2.0, &|cell| {
+            span(cell, cell.centroid) / span(cell, cell.centroid.perp())
+        });
         assert!(stretch > 2.0, "{stretch}");
     }
 }

@@ -30,40 +30,81 @@ pub fn extrude(outline: &[Command]) -> Option<Triangles> {
         }
     }
     let mut face: VertexBuffers<Vec2, u32> = VertexBuffers::new();
-    let mut builder = BuffersBuilder::new(&mut face, |vertex: FillVertex<'_>| Vec2::from(vertex.position().to_array()));
+    let mut builder = BuffersBuilder::new(&mut face, |vertex: FillVertex<'_>| {
+        Vec2::from(vertex.position().to_array())
+    });
     FillTessellator::new()
-        .tessellate_path(&path.build(), &FillOptions::non_zero().with_tolerance(TOLERANCE), &mut builder)
+        .tessellate_path(
+            &path.build(),
+            &FillOptions::non_zero().with_tolerance(TOLERANCE),
+            &mut builder,
+        )
         .ok()?;
     let at = |vertex: u32| face.vertices[vertex as usize];
-    let area: f32 = face.indices.chunks(3).map(|t| (at(t[1]) - at(t[0])).perp_dot(at(t[2]) - at(t[0]))).sum();
-    let faces: Vec<[u32; 3]> =
-        face.indices.as_chunks().0.iter().map(|&[a, b, c]| if area < 0.0 { [a, c, b] } else { [a, b, c] }).collect();
+    let area: f32 = face
+        .indices
+        .chunks(3)
+        .map(|t| (at(t[1]) - at(t[0])).perp_dot(at(t[2]) - at(t[0])))
+        .sum();
+    let faces: Vec<[u32; 3]> = face
+        .indices
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&[a, b, c]| if area < 0.0 { [a, c, b] } else { [a, b, c] })
+        .collect();
 
     let mut solid = Triangles::default();
     let mut add = |flat: Vec2, z: f32, normal: Vec3| {
         solid.indices.push(solid.points.len() as u32);
-        solid.points.push(Point { position: flat.extend(z), normal, ..Point::default() });
+        solid.points.push(Point {
+            position: flat.extend(z),
+            normal,
+            ..Point::default()
+        });
         solid.paint.push(Paint::white(Vec2::new(flat.x, -flat.y)));
     };
     for &[a, b, c] in &faces {
         [a, b, c].into_iter().for_each(|vertex| add(at(vertex), 0.5, Vec3::Z));
-        [a, c, b].into_iter().for_each(|vertex| add(at(vertex), -0.5, Vec3::NEG_Z));
+        [a, c, b]
+            .into_iter()
+            .for_each(|vertex| add(at(vertex), -0.5, Vec3::NEG_Z));
     }
     // The walls follow the filled face's rim, so strokes and accents that overlap have none between them.
     let sides: BTreeSet<(u32, u32)> = faces.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
-    let rim: BTreeSet<(u32, u32)> = sides.iter().copied().filter(|&(from, to)| !sides.contains(&(to, from))).collect();
+    let rim: BTreeSet<(u32, u32)> = sides
+        .iter()
+        .copied()
+        .filter(|&(from, to)| !sides.contains(&(to, from)))
+        .collect();
     let backward: BTreeSet<(u32, u32)> = rim.iter().map(|&(from, to)| (to, from)).collect();
     let outward = |from: u32, to: u32| (at(from) - at(to)).perp().normalize_or_zero();
     for &(from, to) in &rim {
-        let before = backward.range((from, 0)..=(from, u32::MAX)).map(|&(_, earlier)| outward(earlier, from)).next();
-        let after = rim.range((to, 0)..=(to, u32::MAX)).map(|&(_, later)| outward(to, later)).next();
+        let before = backward
+            .range((from, 0)..=(from, u32::MAX))
+            .map(|&(_, earlier)| outward(earlier, from))
+            .next();
+        let after = rim
+            .range((to, 0)..=(to, u32::MAX))
+            .map(|&(_, later)| outward(to, later))
+            .next();
         let (own, length) = (outward(from, to), at(from).distance(at(to)));
         // A long straight stroke stays flat up to the curve that it joins.
         let normal = |beside: Option<Vec2>| {
-            (own + beside.filter(|other| other.dot(own) > SMOOTH && length < 0.1).unwrap_or(own)).normalize_or_zero()
+            (own + beside
+                .filter(|other| other.dot(own) > SMOOTH && length < 0.1)
+                .unwrap_or(own))
+            .normalize_or_zero()
         };
         let [start, end] = [(at(from), normal(before)), (at(to), normal(after))];
-        for ((flat, normal), z) in [(start, 0.5), (start, -0.5), (end, -0.5), (start, 0.5), (end, -0.5), (end, 0.5)] {
+        for ((flat, normal), z) in [
+            (start, 0.5),
+            (start, -0.5),
+            (end, -0.5),
+            (start, 0.5),
+            (end, -0.5),
+            (end, 0.5),
+        ] {
             add(flat, z, normal.extend(0.0));
         }
     }

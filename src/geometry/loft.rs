@@ -20,20 +20,31 @@ pub struct Loft<'a> {
 
 impl Loft<'_> {
     pub fn triangles(&self) -> Triangles {
-        let widest = self.sections.iter().map(|section| section[3].max(section[4])).fold(0.0, f32::max);
+        let widest = self
+            .sections
+            .iter()
+            .map(|section| section[3].max(section[4]))
+            .fold(0.0, f32::max);
         let segments: u32 = if widest < 0.03 { 12 } else { 32 };
         let mut solid = Triangles::default();
         for (ring, [x, y, z, across, deep]) in (0..).zip(self.rings()) {
             for segment in 0..segments {
                 let round = Vec2::from_angle(TAU * segment as f32 / segments as f32);
-                let round = round / round.abs().powf(self.squareness).element_sum().powf(self.squareness.recip());
+                let round = round
+                    / round
+                        .abs()
+                        .powf(self.squareness)
+                        .element_sum()
+                        .powf(self.squareness.recip());
                 solid.points.push(Point {
                     position: Vec3::new(x + round.y * across, y, z + round.x * deep),
                     ..Point::default()
                 });
                 if ring > 0 {
                     let [here, next] = [segment, (segment + 1) % segments].map(|segment| ring * segments + segment);
-                    solid.indices.extend([here - segments, next - segments, next, here - segments, next, here]);
+                    solid
+                        .indices
+                        .extend([here - segments, next - segments, next, here - segments, next, here]);
                 }
             }
         }
@@ -48,9 +59,14 @@ impl Loft<'_> {
             .collect();
         for triangle in solid.indices.chunks(3) {
             let [a, b, c] = [0, 1, 2].map(|corner| solid.points[triangle[corner] as usize].position);
-            triangle.iter().for_each(|&vertex| solid.points[vertex as usize].normal += (b - a).cross(c - a));
+            triangle
+                .iter()
+                .for_each(|&vertex| solid.points[vertex as usize].normal += (b - a).cross(c - a));
         }
-        solid.points.iter_mut().for_each(|point| point.normal = point.normal.normalize_or(Vec3::Y));
+        solid
+            .points
+            .iter_mut()
+            .for_each(|point| point.normal = point.normal.normalize_or(Vec3::Y));
         solid
     }
 
@@ -75,7 +91,9 @@ impl Loft<'_> {
                     + u * (1.0 - u) * (slope(a, c) * (1.0 - u) - slope(b, d) * u)
             })
         };
-        let below = (1..=IN_DOME).rev().map(|step| dome(self.sections[0], -self.domes[0], step));
+        let below = (1..=IN_DOME)
+            .rev()
+            .map(|step| dome(self.sections[0], -self.domes[0], step));
         let above = (1..=IN_DOME).map(|step| dome(self.sections[last], self.domes[1], step));
         below.chain((0..=last * BETWEEN).map(between)).chain(above).collect()
     }
@@ -86,10 +104,16 @@ impl Triangles {
     pub fn transformed(mut self, matrix: Affine3A) -> Self {
         let for_normals = matrix.matrix3.inverse().transpose();
         for point in &mut self.points {
-            (point.position, point.normal) =
-                (matrix.transform_point3(point.position), (for_normals * point.normal).normalize_or_zero());
-            let tangent = matrix.transform_vector3(Vec3::from_slice(&point.tangent)).normalize_or_zero();
-            point.tangent = tangent.extend(point.tangent[3] * matrix.matrix3.determinant().signum()).into();
+            (point.position, point.normal) = (
+                matrix.transform_point3(point.position),
+                (for_normals * point.normal).normalize_or_zero(),
+            );
+            let tangent = matrix
+                .transform_vector3(Vec3::from_slice(&point.tangent))
+                .normalize_or_zero();
+            point.tangent = tangent
+                .extend(point.tangent[3] * matrix.matrix3.determinant().signum())
+                .into();
         }
         if matrix.matrix3.determinant() < 0.0 {
             self.indices.reverse();

@@ -30,7 +30,11 @@ pub struct Paint {
 
 impl Paint {
     pub fn white(uv: Vec2) -> Self {
-        Self { uv, second_uv: Vec2::ZERO, color: [1.0; 4] }
+        Self {
+            uv,
+            second_uv: Vec2::ZERO,
+            color: [1.0; 4],
+        }
     }
 }
 
@@ -50,7 +54,10 @@ impl Triangles {
     /// These vertices, in this order, with no triangles yet.
     pub fn pick(&self, vertices: &[u32]) -> Self {
         fn pick<T: Clone>(from: &[T], vertices: &[u32]) -> Vec<T> {
-            vertices.iter().filter_map(|&vertex| from.get(vertex as usize).cloned()).collect()
+            vertices
+                .iter()
+                .filter_map(|&vertex| from.get(vertex as usize).cloned())
+                .collect()
         }
         let influences = pick(&self.influences, vertices);
         Self {
@@ -64,7 +71,9 @@ impl Triangles {
 
     /// Where a vertex lies once any morphs and joints have moved it.
     pub fn posed(&self, vertex: usize, deform: Option<&Deform>) -> Vec3 {
-        deform.map_or(self.points[vertex], |deform| deform.apply(self, vertex)).position
+        deform
+            .map_or(self.points[vertex], |deform| deform.apply(self, vertex))
+            .position
     }
 
     pub fn is_rigid(&self) -> bool {
@@ -82,7 +91,10 @@ impl Triangles {
 
     /// Gives each triangle its own three vertices.
     pub fn unwelded(&self) -> Self {
-        Self { indices: (0..self.indices.len() as u32).collect(), ..self.pick(&self.indices) }
+        Self {
+            indices: (0..self.indices.len() as u32).collect(),
+            ..self.pick(&self.indices)
+        }
     }
 
     /// Merges the vertices that are the same in every way.
@@ -94,14 +106,22 @@ impl Triangles {
             let influence = self.influences.get(i).map(Influence::bytes);
             let morphs: Vec<&[u8]> = self.morphs.iter().map(|morph| bytemuck::bytes_of(&morph[i])).collect();
             *numbers
-                .entry((bytemuck::bytes_of(&self.points[i]), bytemuck::bytes_of(&self.paint[i]), influence, morphs))
+                .entry((
+                    bytemuck::bytes_of(&self.points[i]),
+                    bytemuck::bytes_of(&self.paint[i]),
+                    influence,
+                    morphs,
+                ))
                 .or_insert_with(|| {
                     kept.push(index);
                     kept.len() as u32 - 1
                 })
         };
         let indices = self.indices.iter().map(number).collect();
-        Self { indices, ..self.pick(&kept) }
+        Self {
+            indices,
+            ..self.pick(&kept)
+        }
     }
 
     /// Whether it is a solid that faces outward, so that its back faces are always hidden from outside.
@@ -131,8 +151,13 @@ impl Triangles {
     }
 
     pub fn with_flat_normals(&self) -> Self {
-        let normal_of =
-            |[a, b, c]: [Vec3; 3]| (b - a).as_dvec3().cross((c - a).as_dvec3()).normalize_or_zero().as_vec3();
+        let normal_of = |[a, b, c]: [Vec3; 3]| {
+            (b - a)
+                .as_dvec3()
+                .cross((c - a).as_dvec3())
+                .normalize_or_zero()
+                .as_vec3()
+        };
         let mut flat = self.unwelded();
         for (face, corners) in flat.points.chunks_exact_mut(3).enumerate() {
             let normal = normal_of([0, 1, 2].map(|i| corners[i].position));
@@ -174,9 +199,19 @@ pub struct Mesh {
 
 impl Mesh {
     pub fn new(triangles: Triangles) -> Self {
-        let Triangles { points, paint, influences, morphs, indices } = &triangles;
-        let weights: Vec<u8> =
-            influences.iter().flat_map(|influence| [influence.bytes(), &[0]]).flatten().copied().collect();
+        let Triangles {
+            points,
+            paint,
+            influences,
+            morphs,
+            indices,
+        } = &triangles;
+        let weights: Vec<u8> = influences
+            .iter()
+            .flat_map(|influence| [influence.bytes(), &[0]])
+            .flatten()
+            .copied()
+            .collect();
         let reach_of = |morph: &Vec<Point>| morph.iter().map(|step| step.position.length()).fold(0.0, f32::max);
         let mut joint_bounds = Vec::new();
         for (point, influence) in points.iter().zip(influences) {
@@ -209,7 +244,11 @@ impl Mesh {
     }
 
     pub fn fleeting(triangles: Triangles) -> Self {
-        Self { is_fleeting: true, is_plainly_convex: false, ..Self::new(triangles) }
+        Self {
+            is_fleeting: true,
+            is_plainly_convex: false,
+            ..Self::new(triangles)
+        }
     }
 
     /// How many joints a skeleton needs to move this mesh; 0 if it is rigid.
@@ -219,13 +258,24 @@ impl Mesh {
 
     /// A skinned vertex is a weighted mean of where its joints put it, so it stays within their boxes' union.
     pub fn posed_bounds(&self, deform: &Deform) -> Bounds {
-        let reach: f32 =
-            self.morph_reaches.iter().zip(&deform.weights).map(|(reach, weight)| reach * weight.abs()).sum();
+        let reach: f32 = self
+            .morph_reaches
+            .iter()
+            .zip(&deform.weights)
+            .map(|(reach, weight)| reach * weight.abs())
+            .sum();
         if deform.joints.is_empty() {
             return self.bounds.grown(reach.into());
         }
-        self.joint_bounds.iter().zip(&deform.joints).fold(Bounds::EMPTY, |all, (bounds, joint)| {
-            all.union(bounds.grown(reach.into()).transformed(&DAffine3::from_mat4(joint.as_dmat4())))
-        })
+        self.joint_bounds
+            .iter()
+            .zip(&deform.joints)
+            .fold(Bounds::EMPTY, |all, (bounds, joint)| {
+                all.union(
+                    bounds
+                        .grown(reach.into())
+                        .transformed(&DAffine3::from_mat4(joint.as_dmat4())),
+                )
+            })
     }
 }

@@ -48,7 +48,10 @@ impl Shape {
                 add_disc(&mut mesh, -1.0);
             }
             Self::Capsule => {
-                revolve(&mut mesh, &[arc(0.0, FRAC_PI_2, SEGMENTS / 4), arc(FRAC_PI_2, PI, SEGMENTS / 4)].concat());
+                revolve(
+                    &mut mesh,
+                    &[arc(0.0, FRAC_PI_2, SEGMENTS / 4), arc(FRAC_PI_2, PI, SEGMENTS / 4)].concat(),
+                );
                 let count = mesh.points.len();
                 for (index, paint) in mesh.paint.iter_mut().enumerate() {
                     let lower = index >= count / 2;
@@ -73,14 +76,23 @@ pub fn capsule_joints(size: Vec3) -> [Mat4; 2] {
 }
 
 fn add_vertex(mesh: &mut Triangles, position: Vec3, normal: Vec3, uv: Vec2) {
-    mesh.points.push(Point { position, normal, tangent: [0.0; 4] });
+    mesh.points.push(Point {
+        position,
+        normal,
+        tangent: [0.0; 4],
+    });
     mesh.paint.push(Paint::white(uv));
 }
 
 fn add_square(mesh: &mut Triangles, normal: Vec3, up: Vec3, distance: f32) {
     let first = mesh.points.len() as u32;
     for uv in [vec2(0.0, 0.0), vec2(0.0, 1.0), vec2(1.0, 1.0), vec2(1.0, 0.0)] {
-        add_vertex(mesh, normal * distance + up.cross(normal) * (uv.x - 0.5) + up * (0.5 - uv.y), normal, uv);
+        add_vertex(
+            mesh,
+            normal * distance + up.cross(normal) * (uv.x - 0.5) + up * (0.5 - uv.y),
+            normal,
+            uv,
+        );
     }
     mesh.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
 }
@@ -110,12 +122,21 @@ fn arc(from: f32, to: f32, steps: u32) -> Vec<(Vec2, Vec2)> {
 fn revolve(mesh: &mut Triangles, outline: &[(Vec2, Vec2)]) {
     let first = mesh.points.len() as u32;
     for &(point, normal) in outline {
-        let v = if normal == point * 2.0 { normal.y.acos() / PI } else { 0.5 - point.y };
+        let v = if normal == point * 2.0 {
+            normal.y.acos() / PI
+        } else {
+            0.5 - point.y
+        };
         for segment in 0..=SEGMENTS {
             let (sin, cos) = (TAU * (segment % SEGMENTS) as f32 / SEGMENTS as f32).sin_cos();
             // Adding 0 turns -0 into 0, so that the vertices on the axis are all one.
             let turn = |flat: Vec2| Vec3::new(-sin * flat.x, flat.y, -cos * flat.x) + 0.0;
-            add_vertex(mesh, turn(point), turn(normal), vec2(segment as f32 / SEGMENTS as f32, v));
+            add_vertex(
+                mesh,
+                turn(point),
+                turn(normal),
+                vec2(segment as f32 / SEGMENTS as f32, v),
+            );
         }
     }
     for (ring, pair) in (0..).zip(outline.windows(2)) {
@@ -154,7 +175,10 @@ mod tests {
             for triangle in mesh.indices.chunks(3) {
                 let [a, b, c] = [0, 1, 2].map(|i| mesh.points[triangle[i] as usize]);
                 volume += a.position.dot(b.position.cross(c.position)) / 6.0;
-                assert!((b.position - a.position).cross(c.position - a.position).dot(a.normal) > 0.0, "{shape:?}");
+                assert!(
+                    (b.position - a.position).cross(c.position - a.position).dot(a.normal) > 0.0,
+                    "{shape:?}"
+                );
             }
             assert!((volume / expected - 1.0).abs() < 0.002, "{shape:?}: {volume}");
         }

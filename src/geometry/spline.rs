@@ -24,7 +24,12 @@ pub struct Spline {
 }
 
 fn hermite([from, to]: [DVec3; 2], [leaving, arriving]: [DVec3; 2]) -> Span {
-    [from, leaving, 3.0 * (to - from) - 2.0 * leaving - arriving, 2.0 * (from - to) + leaving + arriving]
+    [
+        from,
+        leaving,
+        3.0 * (to - from) - 2.0 * leaving - arriving,
+        2.0 * (from - to) + leaving + arriving,
+    ]
 }
 
 /// The slopes that make the curvature continuous, and nil at open ends. Each of Jacobi's rounds halves the error.
@@ -52,7 +57,10 @@ impl Spline {
         let last = points.len().checked_sub(1).filter(|last| *last > 0)?;
         let (before, after) = match is_closed {
             true => (vec![points[last]], points[..2].to_vec()),
-            false => (vec![2.0 * points[0] - points[1]], vec![2.0 * points[last] - points[last - 1]]),
+            false => (
+                vec![2.0 * points[0] - points[1]],
+                vec![2.0 * points[last] - points[last - 1]],
+            ),
         };
         let span = |p: &[DVec3]| {
             let gaps = [0, 1, 2].map(|index| p[index].distance(p[index + 1]).sqrt());
@@ -62,7 +70,10 @@ impl Spline {
             };
             hermite([p[1], p[2]], [slope(0) * gaps[1], slope(1) * gaps[1]])
         };
-        Self::new([before, points, after].concat().windows(4).map(span).collect(), is_closed)
+        Self::new(
+            [before, points, after].concat().windows(4).map(span).collect(),
+            is_closed,
+        )
     }
 
     /// With evenly spaced knots. `None` with too few points, or with no length.
@@ -74,14 +85,20 @@ impl Spline {
             (SplineKind::Natural, false) => count.checked_sub(1)?,
             (_, false) => count.checked_sub(3)?,
         };
-        let slopes =
-            if kind == SplineKind::Natural && count > 1 { natural_slopes(points, is_closed) } else { Vec::new() };
+        let slopes = if kind == SplineKind::Natural && count > 1 {
+            natural_slopes(points, is_closed)
+        } else {
+            Vec::new()
+        };
         let span = |first: usize| {
             let [a, b, c, d] = [0, 1, 2, 3].map(|step| at(first + step));
             match kind {
-                SplineKind::BSpline => {
-                    [(a + 4.0 * b + c) / 6.0, (c - a) / 2.0, (a + c) / 2.0 - b, (d - a) / 6.0 + (b - c) / 2.0]
-                }
+                SplineKind::BSpline => [
+                    (a + 4.0 * b + c) / 6.0,
+                    (c - a) / 2.0,
+                    (a + c) / 2.0 - b,
+                    (d - a) / 6.0 + (b - c) / 2.0,
+                ],
                 SplineKind::CatmullRom => hermite([b, c], [(c - a) / 2.0, (d - b) / 2.0]),
                 SplineKind::Natural => hermite([a, b], [slopes[first], slopes[(first + 1) % count]]),
             }
@@ -94,17 +111,24 @@ impl Spline {
         let top = |span: &Span| {
             let [a, b, c, d] = span.map(|term| term.y);
             let root = (c * c - 3.0 * b * d).max(0.0).sqrt();
-            let level =
-                [0.0, 1.0, b / (root - c), (-c - root) / (3.0 * d)].into_iter().filter(|u| (0.0..=1.0).contains(u));
+            let level = [0.0, 1.0, b / (root - c), (-c - root) / (3.0 * d)]
+                .into_iter()
+                .filter(|u| (0.0..=1.0).contains(u));
             level.map(|u| a + u * (b + u * (c + u * d))).fold(f64::MIN, f64::max)
         };
         self.spans.iter().map(top).fold(f64::MIN, f64::max)
     }
 
     fn new(spans: Vec<Span>, is_closed: bool) -> Option<Self> {
-        let mut spline = Self { spans, lengths: vec![0.0], is_closed };
+        let mut spline = Self {
+            spans,
+            lengths: vec![0.0],
+            is_closed,
+        };
         for mark in 0..spline.spans.len() * MARKS {
-            spline.lengths.push(spline.lengths[mark] + spline.length_past(mark, 1.0));
+            spline
+                .lengths
+                .push(spline.lengths[mark] + spline.length_past(mark, 1.0));
         }
         spline.length().is_normal().then_some(spline)
     }
@@ -116,7 +140,10 @@ impl Spline {
     /// The position, and its derivative by marks, a share of the way from one mark to the next.
     fn past(&self, mark: usize, share: f64) -> [DVec3; 2] {
         let ([a, b, c, d], u) = (self.spans[mark / MARKS], ((mark % MARKS) as f64 + share) / MARKS as f64);
-        [a + u * (b + u * (c + u * d)), (b + u * (2.0 * c + 3.0 * u * d)) / MARKS as f64]
+        [
+            a + u * (b + u * (c + u * d)),
+            (b + u * (2.0 * c + 3.0 * u * d)) / MARKS as f64,
+        ]
     }
 
     /// By Gauss-Legendre quadrature, with three points.
@@ -127,14 +154,25 @@ impl Spline {
 
     /// A closed curve goes round again, and an open one stops at its ends.
     pub fn within(&self, distance: f64) -> f64 {
-        if self.is_closed { distance.rem_euclid(self.length()) } else { distance.clamp(0.0, self.length()) }
+        if self.is_closed {
+            distance.rem_euclid(self.length())
+        } else {
+            distance.clamp(0.0, self.length())
+        }
     }
 
     /// The position and the direction, so far along it.
     pub fn at(&self, distance: f64) -> (DVec3, DVec3) {
         let distance = self.within(distance);
-        let mark = self.lengths.partition_point(|length| *length <= distance).clamp(1, self.lengths.len() - 1) - 1;
-        let (left, gap) = (distance - self.lengths[mark], self.lengths[mark + 1] - self.lengths[mark]);
+        let mark = self
+            .lengths
+            .partition_point(|length| *length <= distance)
+            .clamp(1, self.lengths.len() - 1)
+            - 1;
+        let (left, gap) = (
+            distance - self.lengths[mark],
+            self.lengths[mark + 1] - self.lengths[mark],
+        );
         let improve = |share: f64, _| {
             (share
                 - (self.length_past(mark, share) - left) / self.past(mark, share)[1].length().max(gap / 8.0 + 1e-300))

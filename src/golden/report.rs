@@ -52,7 +52,11 @@ pub struct Report {
 
 impl Report {
     pub fn new(title: String) -> Self {
-        Self { title, cases: Vec::new(), picture_bytes: 0 }
+        Self {
+            title,
+            cases: Vec::new(),
+            picture_bytes: 0,
+        }
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {
@@ -69,7 +73,11 @@ impl Report {
 
     pub fn add(&mut self, case: Case, pictures: &Pictures<'_>) {
         // Passes leave most of the room to failures.
-        let room = if case.verdict == Verdict::Passed { MOST_PICTURE_BYTES / 4 } else { MOST_PICTURE_BYTES };
+        let room = if case.verdict == Verdict::Passed {
+            MOST_PICTURE_BYTES / 4
+        } else {
+            MOST_PICTURE_BYTES
+        };
         let html = if self.picture_bytes < room {
             figures(pictures)
         } else {
@@ -83,7 +91,11 @@ impl Report {
         let mut cases: Vec<&(Case, String)> = self.cases.iter().collect();
         cases.sort_by_key(|(case, _)| case.verdict);
         let section = |(case, figures): &(Case, String)| {
-            let (class, open) = if case.verdict == Verdict::Passed { ("passed", "") } else { ("failed", " open") };
+            let (class, open) = if case.verdict == Verdict::Passed {
+                ("passed", "")
+            } else {
+                ("failed", " open")
+            };
             let (name, message) = (escape(&case.name), escape(&case.message));
             format!(
                 "<details class=\"{class}\"{open}><summary><b>{class}</b> {name}</summary><pre>{message}</pre>{figures}</details>\n"
@@ -105,7 +117,10 @@ impl Report {
                 Verdict::Failed => format!("<failure message=\"{message}\">{message}</failure>"),
                 Verdict::Error => format!("<error message=\"{message}\">{message}</error>"),
             };
-            format!("    <testcase classname=\"golden\" name=\"{}\">{body}</testcase>\n", escape(&case.name))
+            format!(
+                "    <testcase classname=\"golden\" name=\"{}\">{body}</testcase>\n",
+                escape(&case.name)
+            )
         };
         let counts = format!(
             "tests=\"{}\" failures=\"{}\" errors=\"{}\"",
@@ -128,7 +143,13 @@ fn escape(text: &str) -> String {
         .into_owned()
 }
 
-fn figures(Pictures { expected, actual, comparison }: &Pictures<'_>) -> String {
+fn figures(
+    Pictures {
+        expected,
+        actual,
+        comparison,
+    }: &Pictures<'_>,
+) -> String {
     let figure = |caption: &str, pixels: Grid<[u8; 4]>| {
         let data = base64::prelude::BASE64_STANDARD.encode(png8(&pixels, SIGNATURE));
         format!(
@@ -141,7 +162,10 @@ fn figures(Pictures { expected, actual, comparison }: &Pictures<'_>) -> String {
         comparison.map(|comparison| figure("heat map", heat_map(comparison))),
         comparison.map(|_| WIPE.into()),
     ];
-    format!("<div class=\"figures\">{}</div>", all.into_iter().flatten().collect::<String>())
+    format!(
+        "<div class=\"figures\">{}</div>",
+        all.into_iter().flatten().collect::<String>()
+    )
 }
 
 /// The page's script lends it the two pictures, so that each is stored once.
@@ -150,9 +174,14 @@ const WIPE: &str = "<figure class=\"wipe\"><div><img alt=\"\"><img alt=\"\"><inp
 
 /// From black through red to pale yellow, with the worst region outlined.
 fn heat_map(comparison: &Comparison) -> Grid<[u8; 4]> {
-    let ramp =
-        [[0.0, 0.0, 0.0], [70.0, 15.0, 115.0], [190.0, 50.0, 110.0], [250.0, 140.0, 80.0], [255.0, 250.0, 200.0]]
-            .map(Vec3::from);
+    let ramp = [
+        [0.0, 0.0, 0.0],
+        [70.0, 15.0, 115.0],
+        [190.0, 50.0, 110.0],
+        [250.0, 140.0, 80.0],
+        [255.0, 250.0, 200.0],
+    ]
+    .map(Vec3::from);
     Grid::from_fn(comparison.errors.size, |x, y| {
         let from_middle = (2 * (UVec2::new(x, y).as_ivec2() - comparison.corner.as_ivec2()) - (REGION as i32 - 1))
             .abs()

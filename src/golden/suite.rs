@@ -72,7 +72,8 @@ impl Suite {
         let mut problems = Diagnostics::default();
         let root = document::parse_file(&source, &mut problems);
         let root = root.filter(|root| {
-            root.get("version").is_none_or(|version| timeline::check_version(version, &mut problems).is_some())
+            root.get("version")
+                .is_none_or(|version| timeline::check_version(version, &mut problems).is_some())
         });
         let table = root.and_then(|root| SuiteTable::read(&root, Limits::ANY, &mut Reader::new(&mut problems)));
         match table.map(|table| Self::new(table, path, &mut problems)) {
@@ -82,24 +83,43 @@ impl Suite {
     }
 
     fn new(suite: SuiteTable, path: &Path, problems: &mut Diagnostics) -> Self {
-        let SuiteTable { version: _checked_already, test: tables, .. } = &suite;
+        let SuiteTable {
+            version: _checked_already,
+            test: tables,
+            ..
+        } = &suite;
         if tables.is_empty() && !problems.has_errors() {
             problems.error(&suite.place.span, "the suite has no `[[test]]`");
         }
         let (folder, mut taken) = (files::folder_of(path), HashMap::new());
         let mut test = |table: &TestTable| {
-            let stem = || table.timeline.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            let (name, span) = table
-                .name
-                .as_ref()
-                .map_or_else(|| (stem(), &table.timeline.span), |name| (name.value.clone(), &name.span));
+            let stem = || {
+                table
+                    .timeline
+                    .path
+                    .file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned()
+            };
+            let (name, span) = table.name.as_ref().map_or_else(
+                || (stem(), &table.timeline.span),
+                |name| (name.value.clone(), &name.span),
+            );
             if name.is_empty() || name.contains(|letter: char| letter.is_control() || matches!(letter, '/' | '\\')) {
-                problems.error(span, "a test's name is part of a file's, so it cannot be empty or hold a slash");
+                problems.error(
+                    span,
+                    "a test's name is part of a file's, so it cannot be empty or hold a slash",
+                );
             }
             // Some file systems ignore letter case.
             if let Some(first) = taken.insert(name.to_lowercase(), span.clone()) {
                 let error = Diagnostic::error(span, format!("two tests are named `{name}`"));
-                problems.push(error.related(&first, "the other one").help("give one a `name` of its own"));
+                problems.push(
+                    error
+                        .related(&first, "the other one")
+                        .help("give one a `name` of its own"),
+                );
             }
             let size = table.size.or(suite.size).map(UVec2::from);
             if let Some(Err(message)) = size.map(check_size) {
@@ -126,7 +146,12 @@ impl Suite {
             }
         };
         let tests = tables.iter().map(&mut test).collect();
-        Self { goldens: suite.goldens.map_or_else(|| folder.join("goldens"), |goldens| goldens.path), tests }
+        Self {
+            goldens: suite
+                .goldens
+                .map_or_else(|| folder.join("goldens"), |goldens| goldens.path),
+            tests,
+        }
     }
 }
 

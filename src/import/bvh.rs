@@ -32,7 +32,10 @@ struct Words<'a> {
 
 impl<'a> Words<'a> {
     fn next(&mut self, wanted: &str) -> Result<&'a str> {
-        let (line, word) = self.rest.next().ok_or_else(|| format!("it is cut short before {wanted}"))?;
+        let (line, word) = self
+            .rest
+            .next()
+            .ok_or_else(|| format!("it is cut short before {wanted}"))?;
         self.line = line;
         Ok(word)
     }
@@ -66,11 +69,16 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
         let words = line.split(move |letter: char| letter.is_whitespace() || has_label && letter == ':');
         words.filter(|word| !word.is_empty()).map(move |word| (number, word))
     });
-    let mut words = Words { rest: (Box::new(all) as Box<dyn Iterator<Item = _>>).peekable(), line: 1 };
+    let mut words = Words {
+        rest: (Box::new(all) as Box<dyn Iterator<Item = _>>).peekable(),
+        line: 1,
+    };
     let (mut model, name) = (Model::default(), path.file_stem().unwrap_or_default().to_string_lossy());
     let clip = read_skeleton(&mut words, &mut model)
         .and_then(|channels| read_motion(&mut words, &channels, &model, &name, reads));
-    model.clips.push(clip.map_err(|cause| format!("on line {}, {cause}", words.line))?.into());
+    model
+        .clips
+        .push(clip.map_err(|cause| format!("on line {}, {cause}", words.line))?.into());
     Ok(model)
 }
 
@@ -85,8 +93,11 @@ fn read_skeleton(words: &mut Words<'_>, model: &mut Model) -> Result<Vec<Channel
                 return Err(format!("the joints nest deeper than the limit of {DEEPEST}"));
             }
             ("root", None) | ("joint", Some(Some(_))) => {
-                let joint =
-                    Joint { name: words.name(), parent: open.last().copied().flatten(), rest: Transform::IDENTITY };
+                let joint = Joint {
+                    name: words.name(),
+                    parent: open.last().copied().flatten(),
+                    rest: Transform::IDENTITY,
+                };
                 open.push(Some(model.add_node(joint, Node::default())?));
                 words.expect("{")?;
             }
@@ -106,7 +117,11 @@ fn read_skeleton(words: &mut Words<'_>, model: &mut Model) -> Result<Vec<Channel
                     let axis = ["x", "y", "z"].iter().position(|known| *known == axis);
                     let axis = axis.filter(|_| ["position", "rotation"].contains(&kind));
                     let axis = axis.ok_or_else(|| format!("`{}` is not a channel", words::shortened(&name)))?;
-                    channels.push(Channel { node, axis, turns: kind == "rotation" });
+                    channels.push(Channel {
+                        node,
+                        axis,
+                        turns: kind == "rotation",
+                    });
                 }
             }
             ("}", Some(_)) => _ = open.pop(),
@@ -130,14 +145,20 @@ fn read_motion(words: &mut Words<'_>, channels: &[Channel], model: &Model, name:
     let moved: IndexSet<(usize, bool)> = channels.iter().map(|channel| (channel.node, channel.turns)).collect();
     let nodes: IndexSet<usize> = channels.iter().map(|channel| channel.node).collect();
     let at_rest: Vec<Transform> = nodes.iter().map(|&node| model.skeleton.joints[node].rest).collect();
-    let places: Vec<usize> = channels.iter().filter_map(|channel| nodes.get_index_of(&channel.node)).collect();
+    let places: Vec<usize> = channels
+        .iter()
+        .filter_map(|channel| nodes.get_index_of(&channel.node))
+        .collect();
     let mut poses: Vec<Vec<Transform>> = Vec::new();
     while poses.len() < frames {
         reads.make_room(at_rest.len(), size_of::<Transform>())?;
         let mut pose = at_rest.clone();
         for (&Channel { axis, turns, .. }, &place) in channels.iter().zip(&places) {
             if words.rest.peek().is_none() {
-                return Err(format!("it is cut short: it has {} of its {frames} frames", poses.len()));
+                return Err(format!(
+                    "it is cut short: it has {} of its {frames} frames",
+                    poses.len()
+                ));
             }
             match (words.number()?, turns) {
                 (degrees, true) => {
@@ -147,7 +168,10 @@ fn read_motion(words: &mut Words<'_>, channels: &[Channel], model: &Model, name:
             }
         }
         if words.rest.peek().is_some_and(|(line, _)| *line == words.line) {
-            return Err(format!("a frame does not have one number for each of the {} channels", channels.len()));
+            return Err(format!(
+                "a frame does not have one number for each of the {} channels",
+                channels.len()
+            ));
         }
         poses.push(pose);
     }

@@ -49,7 +49,10 @@ impl Reads {
         self.watch(path);
         let bytes = files::read(path, MOST_BYTES).map_err(|cause| cause.to_string())?;
         let digest = digest::of_parts(&[path.file_name().unwrap_or_default().as_encoded_bytes(), &bytes]);
-        self.contents.lock().expect("inserting cannot panic").insert(digest.into());
+        self.contents
+            .lock()
+            .expect("inserting cannot panic")
+            .insert(digest.into());
         self.bytes_read.fetch_add(bytes.len() as u64, Relaxed);
         Ok(bytes)
     }
@@ -60,17 +63,26 @@ impl Reads {
         let limit = ALLOWANCE.0 + ALLOWANCE.1 * self.bytes_read.load(Relaxed);
         match self.bytes_unpacked.fetch_add(bytes, Relaxed) + bytes <= limit {
             true => Ok(()),
-            false => Err(format!("it unpacks to more than the limit of {} MiB for a file of its size", limit >> 20)),
+            false => Err(format!(
+                "it unpacks to more than the limit of {} MiB for a file of its size",
+                limit >> 20
+            )),
         }
     }
 
     pub fn watch(&self, path: &Path) {
-        self.files.lock().expect("inserting cannot panic").insert(path.into(), Stamp::of(path));
+        self.files
+            .lock()
+            .expect("inserting cannot panic")
+            .insert(path.into(), Stamp::of(path));
     }
 
     /// For a part of the asset that needs a digest of its own.
     pub fn part(&self) -> Self {
-        Self { files: self.files.clone(), ..Self::default() }
+        Self {
+            files: self.files.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn files(&self) -> BTreeMap<PathBuf, Stamp> {
@@ -79,12 +91,22 @@ impl Reads {
 
     /// With every kind of line end as `\n`.
     pub fn text(&self, path: &Path) -> Result<String> {
-        Ok(encoding_rs::UTF_8.decode(&self.read(path)?).0.replace("\r\n", "\n").replace('\r', "\n"))
+        Ok(encoding_rs::UTF_8
+            .decode(&self.read(path)?)
+            .0
+            .replace("\r\n", "\n")
+            .replace('\r', "\n"))
     }
 
     pub fn digest(self) -> Digest {
         blake3::hash(
-            &self.contents.into_inner().expect("inserting cannot panic").into_iter().flatten().collect::<Vec<u8>>(),
+            &self
+                .contents
+                .into_inner()
+                .expect("inserting cannot panic")
+                .into_iter()
+                .flatten()
+                .collect::<Vec<u8>>(),
         )
     }
 }

@@ -59,10 +59,20 @@ pub struct Light {
 impl Light {
     pub fn shine(&self, world_from_node: &DAffine3, strength: f32, instant: &mut Instant) {
         let Self { cone, range, .. } = *self;
-        let (position, rotation, intensity) =
-            (world_from_node.translation, rotation_of(world_from_node), self.intensity * strength);
+        let (position, rotation, intensity) = (
+            world_from_node.translation,
+            rotation_of(world_from_node),
+            self.intensity * strength,
+        );
         if !self.is_sun {
-            instant.lamps.push(Lamp { position, rotation, intensity, radius: Lamp::USUAL_RADIUS, cone, range });
+            instant.lamps.push(Lamp {
+                position,
+                rotation,
+                intensity,
+                radius: Lamp::USUAL_RADIUS,
+                cone,
+                range,
+            });
         } else if intensity != Vec3::ZERO {
             instant.suns.push(Sun {
                 direction: rotation * DVec3::Z,
@@ -91,7 +101,10 @@ impl Part {
             Some(map) if triangles.points[0].tangent[3] == 0.0 => with_tangents(&triangles, map.is_second),
             _ => triangles,
         };
-        Self { mesh: Arc::new(Mesh::new(triangles)), material }
+        Self {
+            mesh: Arc::new(Mesh::new(triangles)),
+            material,
+        }
     }
 }
 
@@ -110,7 +123,11 @@ impl Model {
     }
 
     pub fn cameras(&self) -> impl Iterator<Item = &str> {
-        self.skeleton.names().zip(&self.nodes).filter(|(_, node)| node.lens.is_some()).map(|(name, _)| name)
+        self.skeleton
+            .names()
+            .zip(&self.nodes)
+            .filter(|(_, node)| node.lens.is_some())
+            .map(|(name, _)| name)
     }
 
     pub fn has_meshes(&self) -> bool {
@@ -120,7 +137,10 @@ impl Model {
     /// For each node, whether a skin hangs on it.
     pub fn bones(&self) -> Vec<bool> {
         let mut bones = vec![false; self.nodes.len()];
-        self.skins.iter().flat_map(|skin| &skin.0).for_each(|(joint, _)| bones[*joint] = true);
+        self.skins
+            .iter()
+            .flat_map(|skin| &skin.0)
+            .for_each(|(joint, _)| bones[*joint] = true);
         bones
     }
 }

@@ -52,7 +52,9 @@ fn has_its_end(mut bytes: &[u8], format: ImageFormat) -> bool {
             // A thumbnail among the first segments has an end of its own.
             bytes = bytes.get(2..).unwrap_or_default();
             while let [0xff, 0xe0..=0xef, high, low, ..] = *bytes {
-                bytes = bytes.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+                bytes = bytes
+                    .get(2 + usize::from(u16::from_be_bytes([high, low]))..)
+                    .unwrap_or_default();
             }
             memchr::memmem::find(bytes, b"\xff\xd9").is_some()
         }
@@ -66,12 +68,24 @@ fn decode_basis(bytes: &[u8], reads: &Reads) -> Result<Texture> {
     let transcoder = basisu::Transcoder::new(bytes).map_err(refusal)?;
     let size = UVec2::from(transcoder.base_dimensions());
     if size.min_element() == 0 || size.max_element() > LONGEST_SIDE / 2 {
-        return Err(format!("each side of a KTX2 texture is from 1 to {} pixels", LONGEST_SIDE / 2));
+        return Err(format!(
+            "each side of a KTX2 texture is from 1 to {} pixels",
+            LONGEST_SIDE / 2
+        ));
     }
     reads.make_room(size.element_product() as usize, 4)?;
-    let texels = transcoder.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE).map_err(refusal)?;
-    let pixels = texels.as_chunks().0.get(..size.element_product() as usize).ok_or("it is cut short")?;
-    Ok(Texture::new(Grid { size, pixels: pixels.to_vec() }))
+    let texels = transcoder
+        .transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE)
+        .map_err(refusal)?;
+    let pixels = texels
+        .as_chunks()
+        .0
+        .get(..size.element_product() as usize)
+        .ok_or("it is cut short")?;
+    Ok(Texture::new(Grid {
+        size,
+        pixels: pixels.to_vec(),
+    }))
 }
 
 pub fn decode_texture(bytes: &[u8], name: &Path, reads: &Reads) -> Result<Texture> {
@@ -83,7 +97,10 @@ pub fn decode_texture(bytes: &[u8], name: &Path, reads: &Reads) -> Result<Textur
         return Err("a texture is a PNG, JPEG, BMP, TGA, WebP or KTX2 picture".into());
     }
     let size = UVec2::new(picture.width(), picture.height());
-    Ok(Texture::new(Grid { size, pixels: grouped(picture.into_rgba8().into_raw()) }))
+    Ok(Texture::new(Grid {
+        size,
+        pixels: grouped(picture.into_rgba8().into_raw()),
+    }))
 }
 
 pub fn load_texture(path: &Path, reads: &Reads) -> Result<Texture> {
@@ -112,8 +129,13 @@ fn grouped<Channel: bytemuck::Pod, Pixel: bytemuck::Pod>(channels: Vec<Channel>)
 }
 
 pub fn load_panorama(path: &Path, reads: &Reads) -> Result<Panorama> {
-    let picture = decode(&reads.read(path)?, path, |pixels| reads.make_room(pixels, size_of::<Vec3>()))?;
-    let (size, linear) = (UVec2::new(picture.width(), picture.height()), holds_linear_light(&picture));
+    let picture = decode(&reads.read(path)?, path, |pixels| {
+        reads.make_room(pixels, size_of::<Vec3>())
+    })?;
+    let (size, linear) = (
+        UVec2::new(picture.width(), picture.height()),
+        holds_linear_light(&picture),
+    );
     // One NaN or infinity would spread over the whole sky's light. Half-float files clip their sun to infinity.
     let radiance = |value: f32| match value {
         f32::INFINITY => half::f16::MAX.to_f32(),
@@ -128,7 +150,10 @@ pub fn load_panorama(path: &Path, reads: &Reads) -> Result<Panorama> {
     };
     let mut values = picture.into_rgb32f().into_raw();
     values.iter_mut().for_each(|value| *value = radiance(*value));
-    Ok(Panorama::new(Grid { size, pixels: grouped::<f32, Vec3>(values) }))
+    Ok(Panorama::new(Grid {
+        size,
+        pixels: grouped::<f32, Vec3>(values),
+    }))
 }
 
 pub fn holds_linear_light(picture: &DynamicImage) -> bool {

@@ -34,7 +34,11 @@ pub struct Polygons {
 
 fn push(to: &mut Triangles, corner: &Corner, usual_normal: Vec3) -> u32 {
     let normal = corner.normal.and_then(Vec3::try_normalize).unwrap_or(usual_normal);
-    to.points.push(Point { position: corner.position, normal, ..Point::default() });
+    to.points.push(Point {
+        position: corner.position,
+        normal,
+        ..Point::default()
+    });
     to.paint.push(corner.paint);
     to.influences.extend(corner.influence.clone());
     to.points.len() as u32 - 1
@@ -47,7 +51,10 @@ impl Polygons {
             return rings.iter().take(1).for_each(|ring| self.add_line(ring));
         };
         let from_first = |corner: &Corner| (corner.position - outline[0].position).as_dvec3();
-        let area: DVec3 = outline.windows(2).map(|side| from_first(&side[0]).cross(from_first(&side[1]))).sum();
+        let area: DVec3 = outline
+            .windows(2)
+            .map(|side| from_first(&side[0]).cross(from_first(&side[1])))
+            .sum();
         let Some(normal) = area.try_normalize() else { return };
         let (first, corners) = (self.faces.points.len() as u32, || rings.iter().copied().flatten());
         for corner in corners() {
@@ -61,27 +68,35 @@ impl Polygons {
             return self.faces.indices.extend(first..first + 3);
         }
         let (across, up) = normal.any_orthonormal_pair();
-        let flat = corners().map(from_first).map(|point| [point.dot(across), point.dot(up)]);
+        let flat = corners()
+            .map(from_first)
+            .map(|point| [point.dot(across), point.dot(up)]);
         let ends = rings.iter().scan(0, |count, ring| {
             *count += ring.len() as u32;
             Some(*count)
         });
         let mut cut: Vec<u32> = Vec::new();
-        self.cutter.earcut(flat, &ends.take(rings.len() - 1).collect::<Vec<u32>>(), &mut cut);
+        self.cutter
+            .earcut(flat, &ends.take(rings.len() - 1).collect::<Vec<u32>>(), &mut cut);
         for triangle in cut.as_chunks().0 {
             let [a, b, c] = triangle.map(|corner| first + corner);
             let [from, to, last] = [a, b, c].map(|corner| self.faces.points[corner as usize].position.as_dvec3());
-            self.faces.indices.extend(if (to - from).cross(last - from).dot(normal) < 0.0 {
-                [a, c, b]
-            } else {
-                [a, b, c]
-            });
+            self.faces
+                .indices
+                .extend(if (to - from).cross(last - from).dot(normal) < 0.0 {
+                    [a, c, b]
+                } else {
+                    [a, b, c]
+                });
         }
     }
 
     /// One corner alone is a point.
     pub fn add_line(&mut self, corners: &[Corner]) {
-        let numbers: Vec<u32> = corners.iter().map(|corner| push(&mut self.wires, corner, Vec3::ZERO)).collect();
+        let numbers: Vec<u32> = corners
+            .iter()
+            .map(|corner| push(&mut self.wires, corner, Vec3::ZERO))
+            .collect();
         self.dots.extend(numbers.first().filter(|_| numbers.len() == 1));
         self.lines.extend(numbers.windows(2).map(|ends| [ends[0], ends[1]]));
     }

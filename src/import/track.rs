@@ -22,21 +22,30 @@ fn row(line: &str) -> Result<Vec<f64>> {
         .filter(|word| !word.is_empty())
         .collect();
     match words[..] {
-        [only] => only.split(',').map(|word| words::number(word.trim_matches('"'))).collect(),
-        _ => words.into_iter().map(|word| words::number(&word.replace(',', "."))).collect(),
+        [only] => only
+            .split(',')
+            .map(|word| words::number(word.trim_matches('"')))
+            .collect(),
+        _ => words
+            .into_iter()
+            .map(|word| words::number(&word.replace(',', ".")))
+            .collect(),
     }
 }
 
 /// The count that the file states, and the lines after it. Lines of words before it are a title.
 fn counted(text: &str) -> Result<(usize, Vec<(usize, &str)>)> {
     let mut lines = words::lines(text).filter(|(_, line)| !line.trim_matches([',', ';', ' ']).is_empty());
-    let (number, header) =
-        lines.find_map(|(number, line)| Some((number, row(line).ok()?))).ok_or("it has no line with a count")?;
+    let (number, header) = lines
+        .find_map(|(number, line)| Some((number, row(line).ok()?)))
+        .ok_or("it has no line with a count")?;
     match header[..] {
         [count] | [count, _] if count.fract() == 0.0 && (1.0..=MOST_POINTS as f64).contains(&count) => {
             Ok((count as usize, lines.collect()))
         }
-        _ => Err(format!("on line {number}, expected a count from 1 to {MOST_POINTS}, as in `48 0`")),
+        _ => Err(format!(
+            "on line {number}, expected a count from 1 to {MOST_POINTS}, as in `48 0`"
+        )),
     }
 }
 
@@ -50,7 +59,11 @@ fn points(count: usize, lines: &[(usize, &str)]) -> Result<Vec<DVec3>> {
         point.map_err(|cause| format!("on line {number}, {cause}"))
     };
     let points: Vec<DVec3> = lines.iter().map(point).collect::<Result<_>>()?;
-    if points.len() == count { Ok(points) } else { Err(format!("it states {count} points, and has {}", points.len())) }
+    if points.len() == count {
+        Ok(points)
+    } else {
+        Err(format!("it states {count} points, and has {}", points.len()))
+    }
 }
 
 /// In a list, each file is moved to start where the one before it ends.
@@ -66,7 +79,9 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Vec<DVec3>> {
     let mut all: Vec<DVec3> = Vec::new();
     for (number, name) in lines {
         let part = files::beside_model(files::folder_of(path), name.trim_matches('"'));
-        let read = reads.text(&part).and_then(|text| counted(&text).and_then(|(count, lines)| points(count, &lines)));
+        let read = reads
+            .text(&part)
+            .and_then(|text| counted(&text).and_then(|(count, lines)| points(count, &lines)));
         let read = read.map_err(|cause| format!("on line {number}, cannot read {}: {cause}", part.display()))?;
         let shift = all.pop().map_or(DVec3::ZERO, |end| end - read[0]);
         all.extend(read.into_iter().map(|point| point + shift));

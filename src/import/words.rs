@@ -8,9 +8,9 @@ pub fn number(word: &str) -> Result<f64> {
     match word.parse::<f64>() {
         Ok(number) if (number as f32).is_finite() => Ok(number),
         Ok(_) => Err(format!("`{}` is not a finite number", shortened(word))),
-        Err(_) if word.replace(',', ".").parse::<f64>().is_ok() => {
-            Err(format!("`{word}` has a comma; numbers take a decimal point, and spaces between them"))
-        }
+        Err(_) if word.replace(',', ".").parse::<f64>().is_ok() => Err(format!(
+            "`{word}` has a comma; numbers take a decimal point, and spaces between them"
+        )),
         Err(_) => Err(format!("expected a number, found `{}`", shortened(word))),
     }
 }
@@ -36,9 +36,16 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
             line[..at].chars().next_back().is_none_or(char::is_whitespace)
                 && !(is_named && line[at + 1..].starts_with(|letter: char| letter.is_ascii_digit()))
         };
-        line[..line.match_indices('#').map(|(at, _)| at).find(starts_word).unwrap_or(line.len())].trim()
+        line[..line
+            .match_indices('#')
+            .map(|(at, _)| at)
+            .find(starts_word)
+            .unwrap_or(line.len())]
+            .trim()
     }
-    (1..).zip(text.lines().map(uncommented)).filter(|(_, line)| !line.is_empty())
+    (1..)
+        .zip(text.lines().map(uncommented))
+        .filter(|(_, line)| !line.is_empty())
 }
 
 /// A line's first word, in lower case, and the rest.

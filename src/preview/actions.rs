@@ -47,8 +47,18 @@ pub const ACTIONS: &[(&str, &str, KeyboardShortcut, Action)] = &[
     ("File", "Save", command(Key::S), Action::Save),
     ("File", "Quit", command(Key::Q), Action::Quit),
     ("Edit", "Undo", command(Key::Z), Action::Undo),
-    ("Edit", "Redo", KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), Key::Z), Action::Redo),
-    ("Edit", "Key the camera from this view", plain(Key::K), Action::SetCameraKey),
+    (
+        "Edit",
+        "Redo",
+        KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), Key::Z),
+        Action::Redo,
+    ),
+    (
+        "Edit",
+        "Key the camera from this view",
+        plain(Key::K),
+        Action::SetCameraKey,
+    ),
     ("Edit", "Delete the selected key", plain(Key::Delete), Action::DeleteKey),
     ("Edit", "Begin or end a take", plain(Key::T), Action::Record),
     ("Play", "Play or pause", plain(Key::Space), Action::Play),
@@ -60,7 +70,12 @@ pub const ACTIONS: &[(&str, &str, KeyboardShortcut, Action)] = &[
     ("Camera", "Back to the shot's", plain(Key::Escape), Action::BackToShot),
     ("Camera", "Look through the next", plain(Key::C), Action::NextCamera),
     ("Camera", "Frame the selection", plain(Key::F), Action::FrameSelection),
-    ("Camera", "Reset the free camera, or the take", plain(Key::R), Action::Reset),
+    (
+        "Camera",
+        "Reset the free camera, or the take",
+        plain(Key::R),
+        Action::Reset,
+    ),
     ("Camera", "Hover over the terrain", plain(Key::G), Action::Hover),
     ("Camera", "Actual pixels", plain(Key::Num1), Action::ActualSize),
     ("Help", "List the controls", plain(Key::Questionmark), Action::Help),
@@ -79,21 +94,40 @@ pub const GESTURES: &[(&str, &str)] = &[
 ];
 
 fn action_of(event: &Event) -> Option<Action> {
-    let Event::Key { key, pressed: true, modifiers, .. } = event else { return None };
+    let Event::Key {
+        key,
+        pressed: true,
+        modifiers,
+        ..
+    } = event
+    else {
+        return None;
+    };
     // Redo's keys hold Undo's, so it is tried first.
-    let mut matching = ACTIONS.iter().rev().filter(|(.., shortcut, _)| shortcut.logical_key == *key);
-    matching.find(|(.., shortcut, _)| modifiers.matches_logically(shortcut.modifiers)).map(|(.., action)| *action)
+    let mut matching = ACTIONS
+        .iter()
+        .rev()
+        .filter(|(.., shortcut, _)| shortcut.logical_key == *key);
+    matching
+        .find(|(.., shortcut, _)| modifiers.matches_logically(shortcut.modifiers))
+        .map(|(.., action)| *action)
 }
 
 impl Desk {
     pub fn read_keyboard(&mut self, window: &egui::Context) {
         let pressed = |input: &mut InputState| {
             let mut actions = Vec::new();
-            input.events.retain(|event| action_of(event).map(|action| actions.push(action)).is_none());
+            input
+                .events
+                .retain(|event| action_of(event).map(|action| actions.push(action)).is_none());
             actions
         };
         let is_typing = window.egui_wants_keyboard_input();
-        for action in if is_typing { Vec::new() } else { window.input_mut(pressed) } {
+        for action in if is_typing {
+            Vec::new()
+        } else {
+            window.input_mut(pressed)
+        } {
             if self.take.is_none() || !matches!(action, Action::Step(_)) {
                 self.act(action, window);
             }
@@ -119,14 +153,19 @@ impl Desk {
             let stage = film.stage(film.rate.time_of(self.transport.frame(&film)));
             let hovers = self.switches.hovers && film.graph.terrains().next().is_some();
             let step = f64::from(seconds.min(0.1)) * if modifiers.shift { 4.0 } else { 1.0 };
-            self.free_camera(&film).fly(way * step, hovers.then_some(|point| stage.ground_at(point)));
+            self.free_camera(&film)
+                .fly(way * step, hovers.then_some(|point| stage.ground_at(point)));
             window.request_repaint();
         }
     }
 
     /// A take starts to play once the film that it began has been loaded and shown.
     fn perform(&mut self, film: &Film, hands: Hands) {
-        let Some(take) = self.take.as_ref().filter(|take| self.loaded >= take.revision && !self.restarts) else {
+        let Some(take) = self
+            .take
+            .as_ref()
+            .filter(|take| self.loaded >= take.revision && !self.restarts)
+        else {
             return;
         };
         if self.transport.is_playing() {
@@ -147,7 +186,10 @@ impl Desk {
 
     fn try_to(&mut self, action: Action, window: &egui::Context) -> Result<(), Refusal> {
         let take = self.take.as_ref().map(|take| (take.name.clone(), take.first_frame));
-        if !matches!(action, Action::NextCamera | Action::BackToShot | Action::Help | Action::ActualSize) {
+        if !matches!(
+            action,
+            Action::NextCamera | Action::BackToShot | Action::Help | Action::ActualSize
+        ) {
             self.end_take();
         }
         let flip = |switch: &mut bool| *switch = !*switch;
@@ -169,9 +211,9 @@ impl Desk {
             (Action::Record, Some(film), None) => self.begin_take(film, None)?,
             (Action::Play, ..) if self.transport.is_playing() => self.transport.pause(),
             (Action::Play, Some(film), _) => self.transport.play(film),
-            (Action::Step(by), Some(film), _) => {
-                self.transport.seek(film, self.transport.frame(film).saturating_add_signed(by))
-            }
+            (Action::Step(by), Some(film), _) => self
+                .transport
+                .seek(film, self.transport.frame(film).saturating_add_signed(by)),
             (Action::Seek { to_end }, Some(film), _) => self.transport.seek(film, if to_end { u32::MAX } else { 0 }),
             (Action::Reset, Some(film), None) => {
                 self.looking = Looking::AtShot;
@@ -179,8 +221,9 @@ impl Desk {
             }
             (Action::NextCamera, Some(film), _) => {
                 let (count, present) = (film.graph.things.len(), self.camera(film));
-                let next =
-                    (1..=count).map(|on| (present + on) % count).find(|&thing| film.graph.camera(thing).is_some());
+                let next = (1..=count)
+                    .map(|on| (present + on) % count)
+                    .find(|&thing| film.graph.camera(thing).is_some());
                 self.looking = Looking::Through(film.graph.names.name(next.unwrap_or(present)).into());
             }
             (Action::FrameSelection, Some(film), _) => {
@@ -205,8 +248,9 @@ impl Desk {
                     .curve
                     .as_mut()
                     .and_then(|(path, key)| Some((Curve::of(&self.script, film, path)?, key.take()?)));
-                let (curve, key) =
-                    chosen.filter(|(curve, key)| *key < curve.written.len()).ok_or("Select a key to delete.")?;
+                let (curve, key) = chosen
+                    .filter(|(curve, key)| *key < curve.written.len())
+                    .ok_or("Select a key to delete.")?;
                 curve.delete_key(&mut self.script, key)?;
             }
         }
@@ -215,12 +259,20 @@ impl Desk {
 
     /// For the named or selected vehicle or rain, or else the first.
     fn begin_take(&mut self, film: &Film, name: Option<&str>) -> Result<(), Refusal> {
-        let chosen = name.and_then(|name| self.script.table_of(name)).or(self.selection.clone());
-        let mut tables = chosen.into_iter().chain(film.graph.names.all().filter_map(|name| self.script.table_of(name)));
+        let chosen = name
+            .and_then(|name| self.script.table_of(name))
+            .or(self.selection.clone());
+        let mut tables = chosen
+            .into_iter()
+            .chain(film.graph.names.all().filter_map(|name| self.script.table_of(name)));
         let table = tables.find(|table| ["vehicle", "rain"].contains(&table[0].as_str()));
         let table = table.ok_or("A take needs a vehicle or rain.")?;
         self.transport.pause();
-        self.take = Some(Take::begin(&mut self.script, (film, self.transport.frame(film)), &table)?);
+        self.take = Some(Take::begin(
+            &mut self.script,
+            (film, self.transport.frame(film)),
+            &table,
+        )?);
         self.restarts = true;
         self.select(Some(table));
         Ok(())

@@ -48,14 +48,22 @@ pub struct Curve {
 }
 
 fn clock_of(path: &[String]) -> Clock {
-    if ["camera", "render", "time", "title", "audio"].contains(&path[0].as_str()) { Clock::Film } else { Clock::Scene }
+    if ["camera", "render", "time", "title", "audio"].contains(&path[0].as_str()) {
+        Clock::Film
+    } else {
+        Clock::Scene
+    }
 }
 
 impl Curve {
     /// `None` unless the value has keys.
     pub fn of(script: &Script, film: &Film, path: &[String]) -> Option<Self> {
         let value = script.get(path)?;
-        let list = if value.get("keys").is_some() { join(path, "keys") } else { path.into() };
+        let list = if value.get("keys").is_some() {
+            join(path, "keys")
+        } else {
+            path.into()
+        };
         let (clock, mut problems) = (clock_of(path), Diagnostics::default());
         let mut reader = Reader::new(&mut problems);
         (reader.clock, reader.clocks) = (clock, film.clocks.clone());
@@ -64,7 +72,13 @@ impl Curve {
         let Data::Array(all) = &items.data else { return None };
         all.first()?.get("v")?;
         let written = Vec::read(items, Limits::ANY, &mut reader)?;
-        Some(Self { keys: Keys::read(value, Limits::ANY, &mut reader)?, path: path.into(), list, clock, written })
+        Some(Self {
+            keys: Keys::read(value, Limits::ANY, &mut reader)?,
+            path: path.into(),
+            list,
+            clock,
+            written,
+        })
     }
 
     /// Every curve at or below a path.
@@ -80,14 +94,25 @@ impl Curve {
 
     pub fn film_time(&self, film: &Film, index: usize) -> f64 {
         let time = self.written[index].time;
-        if self.clock == Clock::Film { time } else { film.clocks.film_time(time) }
+        if self.clock == Clock::Film {
+            time
+        } else {
+            film.clocks.film_time(time)
+        }
     }
 
     /// None if a key is a name.
     pub fn components(&self) -> Vec<Keys<f64>> {
-        let count = self.written.iter().map(|key| numbers(&key.value).len()).max().unwrap_or(0);
-        let component =
-            |index: usize| self.keys.try_map(|value| numbers(value).get(index).or(numbers(value).first()).copied());
+        let count = self
+            .written
+            .iter()
+            .map(|key| numbers(&key.value).len())
+            .max()
+            .unwrap_or(0);
+        let component = |index: usize| {
+            self.keys
+                .try_map(|value| numbers(value).get(index).or(numbers(value).first()).copied())
+        };
         (0..count).map_while(component).collect()
     }
 
@@ -96,7 +121,12 @@ impl Curve {
         let time = now.on(self.clock).frame;
         let (keys, among_keys) = (self.keys.keys(), self.keys.fold(time).2);
         let before = &keys[keys.partition_point(|key| key.time <= among_keys).saturating_sub(1)];
-        match self.components().iter().map(|keys| tidy(keys.at(now))).collect::<Vec<f64>>() {
+        match self
+            .components()
+            .iter()
+            .map(|keys| tidy(keys.at(now)))
+            .collect::<Vec<f64>>()
+        {
             blended if blended.is_empty() || before.value.is_boolean() || before.time == time => before.value.clone(),
             blended if blended.len() == 1 => json!(blended[0]),
             blended => json!(blended),
@@ -119,12 +149,22 @@ impl Curve {
         }
         let path = join(&self.key_path(index), "t");
         let written = script.get(&path).map(to_json).unwrap_or_default();
-        let named =
-            film.markers.iter().filter(|(name, _)| written.as_str().is_some_and(|text| text.trim().starts_with(name)));
+        let named = film
+            .markers
+            .iter()
+            .filter(|(name, _)| written.as_str().is_some_and(|text| text.trim().starts_with(name)));
         let value = match named.max_by_key(|(name, _)| name.len()) {
             Some((name, scene_time)) => {
-                let base = if self.clock == Clock::Film { film.clocks.film_time(*scene_time) } else { *scene_time };
-                json!(format!("{name} {} {}", if time < base { '-' } else { '+' }, tidy((time - base).abs())))
+                let base = if self.clock == Clock::Film {
+                    film.clocks.film_time(*scene_time)
+                } else {
+                    *scene_time
+                };
+                json!(format!(
+                    "{name} {} {}",
+                    if time < base { '-' } else { '+' },
+                    tidy((time - base).abs())
+                ))
             }
             None => json!(time),
         };
@@ -150,9 +190,16 @@ pub fn numbers(value: &Json) -> Vec<f64> {
     match value {
         Json::Number(number) => number.as_f64().into_iter().collect(),
         Json::Bool(on) => vec![f64::from(*on)],
-        Json::Array(items) => items.iter().map(Json::as_f64).collect::<Option<_>>().unwrap_or_default(),
+        Json::Array(items) => items
+            .iter()
+            .map(Json::as_f64)
+            .collect::<Option<_>>()
+            .unwrap_or_default(),
         Json::String(text) => eframe::egui::Color32::from_hex(text).map_or(Vec::new(), |color| {
-            color.to_array()[..3].iter().map(|&part| linear_from_srgb8(part).into()).collect()
+            color.to_array()[..3]
+                .iter()
+                .map(|&part| linear_from_srgb8(part).into())
+                .collect()
         }),
         _ => Vec::new(),
     }
@@ -169,7 +216,10 @@ pub fn set_key(
     let mut time = time_of(film, clock_of(path), frame);
     let Some(curve) = Curve::of(script, film, path) else {
         let first = json!({ "t": 0, "v": script.get(path).map_or(default, to_json) });
-        let keys = (time > 0.0).then_some(first).into_iter().chain([json!({ "t": time, "v": value })]);
+        let keys = (time > 0.0)
+            .then_some(first)
+            .into_iter()
+            .chain([json!({ "t": time, "v": value })]);
         return script.edit(path, Change::Set(keys.collect()));
     };
     if curve.repeats() {

@@ -89,7 +89,10 @@ pub struct Desk {
 impl Desk {
     pub fn new(options: Options, renderer: Renderer, window: &egui::Context) -> Self {
         let (sender, news) = mpsc::channel();
-        let post = Post { sender, window: window.clone() };
+        let post = Post {
+            sender,
+            window: window.clone(),
+        };
         Self {
             script: Script::new(options.timeline, options.overrides),
             film: None,
@@ -120,7 +123,10 @@ impl Desk {
     }
 
     pub fn report(&mut self, outcome: Result<(), Refusal>) {
-        self.notice = outcome.err().map(|refusal| (refusal, Instant::now())).or(self.notice.take());
+        self.notice = outcome
+            .err()
+            .map(|refusal| (refusal, Instant::now()))
+            .or(self.notice.take());
     }
 
     pub fn select(&mut self, table: Option<KeyPath>) {
@@ -147,16 +153,22 @@ impl Desk {
     /// Starts from the present view, if the camera is not free yet.
     pub fn free_camera(&mut self, film: &Film) -> &mut FreeCamera {
         if !matches!(self.looking, Looking::Freely(_)) {
-            let (thing, mut stage) = (self.camera(film), film.stage(film.rate.time_of(self.transport.frame(film))));
+            let (thing, mut stage) = (
+                self.camera(film),
+                film.stage(film.rate.time_of(self.transport.frame(film))),
+            );
             let view = stage.viewpoint(thing, film.aspect());
             let aim = film.graph.camera(thing).and_then(|camera| camera.aim(&mut stage));
             let over_ground =
                 Some(view.position.y - stage.ground_at(view.position)).filter(|height| height.is_finite());
-            let distance =
-                aim.map_or(over_ground.map_or(5.0, |height| 3.0 * height), |aim| aim.distance(view.position));
+            let distance = aim.map_or(over_ground.map_or(5.0, |height| 3.0 * height), |aim| {
+                aim.distance(view.position)
+            });
             self.looking = Looking::Freely(FreeCamera::new(&view, distance.max(0.1)));
         }
-        let Looking::Freely(free) = &mut self.looking else { unreachable!("it was just made free") };
+        let Looking::Freely(free) = &mut self.looking else {
+            unreachable!("it was just made free")
+        };
         free
     }
 
@@ -171,9 +183,16 @@ impl Desk {
     }
 
     pub fn frames_a_second(&self) -> f64 {
-        let span =
-            self.drafts.front().zip(self.drafts.back()).map_or(0.0, |(first, last)| (*last - *first).as_secs_f64());
-        if span > 0.0 { (self.drafts.len() - 1) as f64 / span } else { 0.0 }
+        let span = self
+            .drafts
+            .front()
+            .zip(self.drafts.back())
+            .map_or(0.0, |(first, last)| (*last - *first).as_secs_f64());
+        if span > 0.0 {
+            (self.drafts.len() - 1) as f64 / span
+        } else {
+            0.0
+        }
     }
 
     pub fn hear(&mut self, window: &egui::Context) {
@@ -199,7 +218,11 @@ impl Desk {
     }
 
     fn show(&mut self, mut painted: Box<Painted>, window: &egui::Context) {
-        if self.shown.as_ref().is_some_and(|(shown, _)| shown.serial > painted.serial) {
+        if self
+            .shown
+            .as_ref()
+            .is_some_and(|(shown, _)| shown.serial > painted.serial)
+        {
             return;
         }
         if let Some(counts) = painted.counts {
@@ -220,12 +243,18 @@ impl Desk {
         if (self.requested != self.script.revision || self.restarts) && !is_performing {
             self.requested = self.script.revision;
             let (files, restarts) = (self.script.files.clone(), std::mem::take(&mut self.restarts));
-            let _ = self.loader.send(Request { files, revision: self.requested, restarts });
+            let _ = self.loader.send(Request {
+                files,
+                revision: self.requested,
+                restarts,
+            });
         }
         let Some(film) = self.film.clone() else { return };
         let wish = self.wish(&film, is_dragging);
         if self.pick.is_some() || self.ordered.as_ref().is_none_or(|(ordered, _)| *ordered != wish) {
-            let serial = self.painter.order(wish.clone(), film, self.shaders.clone(), self.pick.take());
+            let serial = self
+                .painter
+                .order(wish.clone(), film, self.shaders.clone(), self.pick.take());
             self.ordered = Some((wish, serial));
         }
     }
@@ -238,9 +267,15 @@ impl Desk {
             Looking::Freely(free) => Eye::Free(free.viewpoint()),
         };
         let in_shot = film.frames_of(film.shot_of(frame));
-        let path = if film.shot_of(frame).camera == camera { in_shot } else { 0..film.frame_count };
+        let path = if film.shot_of(frame).camera == camera {
+            in_shot
+        } else {
+            0..film.frame_count
+        };
         let overlays = Overlays {
-            selection: self.selected_thing(film).filter(|&thing| thing != camera && !self.transport.is_playing()),
+            selection: self
+                .selected_thing(film)
+                .filter(|&thing| thing != camera && !self.transport.is_playing()),
             camera_path: matches!(eye, Eye::Free(_)).then_some((camera, [path.start, path.end])),
             terrain_normals: self.switches.terrain_normals,
             wheels: self.switches.wheels,

@@ -26,19 +26,34 @@ pub struct FreeCamera {
 
 /// Azimuth and elevation, in degrees.
 pub fn angles_of(direction: DVec3) -> DVec2 {
-    DVec2::new(direction.x.atan2(-direction.z), direction.y.atan2(direction.x.hypot(direction.z))).map(f64::to_degrees)
+    DVec2::new(
+        direction.x.atan2(-direction.z),
+        direction.y.atan2(direction.x.hypot(direction.z)),
+    )
+    .map(f64::to_degrees)
 }
 
 impl FreeCamera {
     pub fn new(from: &Viewpoint, distance: f64) -> Self {
         let outward = from.rotation * DVec3::Z;
-        Self { pivot: from.position - outward * distance, distance, angles: angles_of(outward), lens: from.lens }
+        Self {
+            pivot: from.position - outward * distance,
+            distance,
+            angles: angles_of(outward),
+            lens: from.lens,
+        }
     }
 
     pub fn viewpoint(&self) -> Viewpoint {
         let outward = direction_from_degrees(self.angles.x, self.angles.y);
         let (position, rotation) = (self.pivot + outward * self.distance, looking_along(-outward));
-        Viewpoint { position, rotation, lens: self.lens, aperture_radius: 0.0, focus: self.distance }
+        Viewpoint {
+            position,
+            rotation,
+            lens: self.lens,
+            aperture_radius: 0.0,
+            focus: self.distance,
+        }
     }
 
     /// A drag is in heights of the picture, to the right and down.

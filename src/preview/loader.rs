@@ -46,7 +46,12 @@ struct Loader {
 
 pub fn start(shader_folder: Option<PathBuf>, post: Post) -> mpsc::Sender<Request> {
     let (sender, requests) = mpsc::channel::<Request>();
-    let mut loader = Loader { assets: Assets::default(), shader_folder, last: None, watched: BTreeMap::new() };
+    let mut loader = Loader {
+        assets: Assets::default(),
+        shader_folder,
+        last: None,
+        watched: BTreeMap::new(),
+    };
     let mut polled = BTreeMap::new();
     std::thread::spawn(move || {
         loop {
@@ -59,8 +64,11 @@ pub fn start(shader_folder: Option<PathBuf>, post: Post) -> mpsc::Sender<Request
                     post.send(News::Loaded(loader.load(requests.try_iter().fold(first, merged))));
                 }
                 Err(RecvTimeoutError::Timeout) => {
-                    let now: BTreeMap<_, _> =
-                        loader.watched.keys().map(|path| (path.clone(), Stamp::of(path))).collect();
+                    let now: BTreeMap<_, _> = loader
+                        .watched
+                        .keys()
+                        .map(|path| (path.clone(), Stamp::of(path)))
+                        .collect();
                     // An editor may save in several writes, so a change counts once it has stood for one poll.
                     if now != loader.watched && now == polled {
                         loader.watched = now.clone();
@@ -76,7 +84,14 @@ pub fn start(shader_folder: Option<PathBuf>, post: Post) -> mpsc::Sender<Request
 }
 
 impl Loader {
-    fn load(&mut self, Request { files, revision, restarts }: Request) -> Outcome {
+    fn load(
+        &mut self,
+        Request {
+            files,
+            revision,
+            restarts,
+        }: Request,
+    ) -> Outcome {
         let (mut problems, mut watched) = (Diagnostics::default(), BTreeMap::new());
         let mut watch = |path: &std::path::Path| _ = watched.insert(path.to_path_buf(), Stamp::of(path));
         let shaders = match &self.shader_folder {
@@ -92,7 +107,10 @@ impl Loader {
             .map(|loaded| loaded.map(|loaded| Film::new(loaded, &mut self.assets, &mut problems)));
         let (film, warnings) = match film {
             Ok(Some(mut film)) if !problems.has_errors() => {
-                self.last.as_ref().filter(|_| !restarts).inspect(|last| film.take_over_simulations(last));
+                self.last
+                    .as_ref()
+                    .filter(|_| !restarts)
+                    .inspect(|last| film.take_over_simulations(last));
                 self.assets.drop_unused();
                 (Ok(self.last.insert(Arc::new(film)).clone()), problems.to_string())
             }
@@ -100,9 +118,18 @@ impl Loader {
         };
         watched.extend(self.assets.files());
         self.watched = watched;
-        let errors: Vec<String> =
-            [film.as_ref().err(), shaders.as_ref().err()].into_iter().flatten().map(Error::to_string).collect();
+        let errors: Vec<String> = [film.as_ref().err(), shaders.as_ref().err()]
+            .into_iter()
+            .flatten()
+            .map(Error::to_string)
+            .collect();
         let (errors, warnings) = (errors.join("\n").trim().into(), warnings.trim().into());
-        Outcome { revision, film: film.ok(), shaders: shaders.ok().map(Arc::new), errors, warnings }
+        Outcome {
+            revision,
+            film: film.ok(),
+            shaders: shaders.ok().map(Arc::new),
+            errors,
+            warnings,
+        }
     }
 }

@@ -62,10 +62,15 @@ impl Post {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let instead = format!("`rushes sheet {}` shows the film without one", options.timeline.display());
+    let instead = format!(
+        "`rushes sheet {}` shows the film without one",
+        options.timeline.display()
+    );
     let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     if cfg!(target_os = "linux") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
-        return Err(Error::machine(format!("there is no display to open a window on; {instead}")));
+        return Err(Error::machine(format!(
+            "there is no display to open a window on; {instead}"
+        )));
     }
     let renderer = Renderer::new(options.adapter.as_deref())?;
     crate::console::say(format_args!("adapter: {}", renderer.adapter()));
@@ -75,7 +80,9 @@ pub fn run(options: Options) -> Result<()> {
         setup.instance_descriptor.flags = wgpu::InstanceFlags::empty().with_env();
     }
     let native = eframe::NativeOptions {
-        viewport: egui::ViewportBuilder::default().with_inner_size([1280.0, 800.0]).with_min_inner_size([640.0, 400.0]),
+        viewport: egui::ViewportBuilder::default()
+            .with_inner_size([1280.0, 800.0])
+            .with_min_inner_size([640.0, 400.0]),
         // Dither would change the picture's pixels.
         dithering: false,
         wgpu_options,

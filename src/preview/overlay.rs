@@ -50,7 +50,11 @@ impl Overlays {
             lines.extend(normals(&stage, &eye));
         }
         if self.wheels {
-            lines.extend(film.graph.simulations().flat_map(|simulation| simulation.guides(stage.now, &stage)));
+            lines.extend(
+                film.graph
+                    .simulations()
+                    .flat_map(|simulation| simulation.guides(stage.now, &stage)),
+            );
         }
         debug::project_all(lines, &eye, film.aspect())
     }
@@ -73,7 +77,10 @@ fn normals(stage: &Stage<'_>, eye: &Viewpoint) -> Vec<Line> {
     let normal = |(x, z): (i32, i32)| {
         let foot = on_ground((middle + DVec3::new(x.into(), 0.0, z.into())) * step);
         let [east, south] = [DVec3::X, DVec3::Z].map(|way| on_ground(foot + way * step / 16.0) - foot);
-        ([foot, foot + south.cross(east).normalize() * step / 2.0], Vec3::new(0.3, 1.0, 0.4))
+        (
+            [foot, foot + south.cross(east).normalize() * step / 2.0],
+            Vec3::new(0.3, 1.0, 0.4),
+        )
     };
     let steps = || -NORMAL_STEPS..=NORMAL_STEPS;
     steps().flat_map(|x| steps().map(move |z| (x, z))).map(normal).collect()

@@ -85,31 +85,68 @@ impl Painter {
             post: post.clone(),
         });
         std::thread::spawn(move || quick.draft_all(&for_drafts, &to_refine));
-        std::thread::spawn(move || for_refining.iter().for_each(|(order, draft)| fine.refine(&order, draft)));
+        std::thread::spawn(move || {
+            for_refining
+                .iter()
+                .for_each(|(order, draft)| fine.refine(&order, draft))
+        });
         Self { orders, latest }
     }
 
     /// Returns the serial that its pictures will bear.
     pub fn order(&self, wish: Wish, film: Arc<Film>, shaders: Arc<Shaders>, pick: Option<DVec2>) -> u64 {
         let serial = self.latest.fetch_add(1, Ordering::Relaxed) + 1;
-        let _ = self.orders.send(Order { serial, wish, film, shaders, pick });
+        let _ = self.orders.send(Order {
+            serial,
+            wish,
+            film,
+            shaders,
+            pick,
+        });
         serial
     }
 }
 
 impl Order {
     fn viewing(&self) -> Viewing<'_> {
-        let Wish { eye, debug, culling, frozen, .. } = self.wish;
+        let Wish {
+            eye,
+            debug,
+            culling,
+            frozen,
+            ..
+        } = self.wish;
         let usual = self.film.framing;
         let bounce = usual.bounce && !debug.has(DebugView::Normals);
-        let framing = Framing { debug, bounce, frozen, culling: culling && usual.culling, ..usual };
-        Viewing { film: &self.film, framing, eye }
+        let framing = Framing {
+            debug,
+            bounce,
+            frozen,
+            culling: culling && usual.culling,
+            ..usual
+        };
+        Viewing {
+            film: &self.film,
+            framing,
+            eye,
+        }
     }
 
     fn draft(&self, longer_side: f64) -> Viewing<'_> {
         let (viewing, whole) = (self.viewing(), self.film.framing.size.as_dvec2());
-        let size = (whole * (longer_side / whole.max_element()).min(1.0)).round().as_uvec2().max(UVec2::ONE);
-        Viewing { framing: Framing { size, samples: 1, bounce: false, ..viewing.framing }, ..viewing }
+        let size = (whole * (longer_side / whole.max_element()).min(1.0))
+            .round()
+            .as_uvec2()
+            .max(UVec2::ONE);
+        Viewing {
+            framing: Framing {
+                size,
+                samples: 1,
+                bounce: false,
+                ..viewing.framing
+            },
+            ..viewing
+        }
     }
 
     fn image(&self, viewing: &Viewing<'_>, light: Picture) -> ColorImage {
@@ -137,14 +174,18 @@ impl Easel {
         self.shaders = order.shaders.clone();
         let outcome = kept.map_or_else(|| Renderer::with_shaders(Some(&self.adapter), self.shaders.clone()), Ok);
         let outcome = outcome.and_then(|mut renderer| work(&mut renderer).inspect(|_| self.renderer = Some(renderer)));
-        outcome.map_err(|error| self.post.send(News::PaintingFailed(error.to_string()))).ok()
+        outcome
+            .map_err(|error| self.post.send(News::PaintingFailed(error.to_string())))
+            .ok()
     }
 
     fn draft_all(&mut self, orders: &mpsc::Receiver<Order>, to_refine: &mpsc::Sender<(Order, Painted)>) {
         let mut longer_side = SMALLEST_DRAFT;
         while let Ok(first) = orders.recv() {
-            let order =
-                orders.try_iter().fold(first, |older, newer| Order { pick: newer.pick.or(older.pick), ..newer });
+            let order = orders.try_iter().fold(first, |older, newer| Order {
+                pick: newer.pick.or(older.pick),
+                ..newer
+            });
             if let Some(place) = order.pick {
                 self.pick(&order, place);
             }
@@ -166,7 +207,14 @@ impl Easel {
                 samples,
             };
             let image = order.image(&viewing, light);
-            self.post.send(News::Painted(Painted { image, guides: draft.guides.clone(), ..draft }.into()));
+            self.post.send(News::Painted(
+                Painted {
+                    image,
+                    guides: draft.guides.clone(),
+                    ..draft
+                }
+                .into(),
+            ));
 
             let frames_taken = started.elapsed().as_secs_f64() * order.film.rate.per_second().min(30.0);
             let change = if frames_taken > 1.0 {
@@ -176,7 +224,9 @@ impl Easel {
             } else {
                 1.0
             };
-            longer_side = (longer_side * change).min(order.film.framing.size.max_element().into()).max(SMALLEST_DRAFT);
+            longer_side = (longer_side * change)
+                .min(order.film.framing.size.max_element().into())
+                .max(SMALLEST_DRAFT);
             if order.wish.refines {
                 let _ = to_refine.send((order, draft));
             }
@@ -187,14 +237,20 @@ impl Easel {
         let (viewing, frame) = (order.draft(2.0 * SMALLEST_DRAFT), order.wish.frame);
         let instant_of = |sample: &_| viewing.instant(frame, sample);
         let passes = self.with_renderer(order, |renderer| {
-            renderer.render_passes(&viewing.framing, &[Pass::Id], instant_of, || viewing.instants_of_passes(frame))
+            renderer.render_passes(&viewing.framing, &[Pass::Id], instant_of, || {
+                viewing.instants_of_passes(frame)
+            })
         });
         let label = passes.and_then(|passes| passes.mattes).and_then(|mattes| {
-            let pixel = (place * mattes.ranks.size.as_dvec2()).as_uvec2().min(mattes.ranks.size - 1);
+            let pixel = (place * mattes.ranks.size.as_dvec2())
+                .as_uvec2()
+                .min(mattes.ranks.size - 1);
             let (name, share) = mattes.ranks.at(pixel.x, pixel.y)[0];
             (share > 0.0).then(|| mattes.names[name as usize].clone())
         });
-        self.post.send(News::Picked(label.and_then(|label| label.split('/').next().map(String::from))));
+        self.post.send(News::Picked(
+            label.and_then(|label| label.split('/').next().map(String::from)),
+        ));
     }
 
     fn refine(&mut self, order: &Order, draft: Painted) {
@@ -206,7 +262,14 @@ impl Easel {
         let show = |light: Picture, done: u32| {
             let (image, samples) = (order.image(&viewing, light), [done, viewing.framing.samples]);
             post.send(News::Painted(
-                Painted { image, samples, guides: draft.guides.clone(), counts: None, ..draft }.into(),
+                Painted {
+                    image,
+                    samples,
+                    guides: draft.guides.clone(),
+                    counts: None,
+                    ..draft
+                }
+                .into(),
             ));
         };
         let instant_of = |sample: &_| viewing.instant(order.wish.frame, sample);

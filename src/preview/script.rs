@@ -45,9 +45,15 @@ struct Unsaved {
 
 impl Files {
     pub fn read(&self, path: &Path) -> Result<Arc<Source>, String> {
-        let Some(Unsaved { text, .. }) = self.unsaved.get(&identity(path)) else { return document::read_source(path) };
+        let Some(Unsaved { text, .. }) = self.unsaved.get(&identity(path)) else {
+            return document::read_source(path);
+        };
         let (name, folder) = (path.display().to_string(), files::folder_of(path).into());
-        Ok(Arc::new(Source { name, text: text.clone(), folder }))
+        Ok(Arc::new(Source {
+            name,
+            text: text.clone(),
+            folder,
+        }))
     }
 }
 
@@ -78,7 +84,11 @@ pub struct Script {
 
 impl Script {
     pub fn new(main: PathBuf, overrides: Vec<Arc<Source>>) -> Self {
-        let files = Files { main, overrides, unsaved: BTreeMap::new() };
+        let files = Files {
+            main,
+            overrides,
+            unsaved: BTreeMap::new(),
+        };
         let mut script = Self {
             files,
             revision: 0,
@@ -94,21 +104,28 @@ impl Script {
 
     fn parse(&mut self) {
         let Files { main, overrides, .. } = &self.files;
-        let merged =
-            timeline::merge_files(main, overrides, &mut |path| self.files.read(path), &mut Diagnostics::default());
+        let merged = timeline::merge_files(
+            main,
+            overrides,
+            &mut |path| self.files.read(path),
+            &mut Diagnostics::default(),
+        );
         self.tree = merged.ok().flatten().or(self.tree.take());
         self.revision += 1;
     }
 
     pub fn get(&self, path: &[String]) -> Option<&Value> {
-        path.iter().try_fold(self.tree.as_ref()?, |value, part| inside(value, part))
+        path.iter()
+            .try_fold(self.tree.as_ref()?, |value, part| inside(value, part))
     }
 
     /// The path of a named thing's table.
     pub fn table_of(&self, name: &str) -> Option<KeyPath> {
         let kinds = ["object", "camera", "light", "terrain", "mirror", "glass", "path"];
-        let mut paths =
-            kinds.iter().chain(&["coaster", "vehicle", "water", "rain"]).map(|kind| join(&[kind.to_string()], name));
+        let mut paths = kinds
+            .iter()
+            .chain(&["coaster", "vehicle", "water", "rain"])
+            .map(|kind| join(&[kind.to_string()], name));
         paths.find(|path| self.get(path).is_some())
     }
 
@@ -127,9 +144,10 @@ impl Script {
             _ => Some((length, &self.get(&path[..length])?.span.source)),
         };
         match (1..=path.len()).rev().find_map(written) {
-            Some((length, source)) if self.files.overrides.iter().any(|set| Arc::ptr_eq(set, source)) => {
-                Err(format!("`{}` is given by --set, and is in no file.", path[..length].join(".")))
-            }
+            Some((length, source)) if self.files.overrides.iter().any(|set| Arc::ptr_eq(set, source)) => Err(format!(
+                "`{}` is given by --set, and is in no file.",
+                path[..length].join(".")
+            )),
             Some((_, source)) => Ok(identity(source.name.as_ref())),
             None => Ok(identity(&self.files.main)),
         }
@@ -138,8 +156,17 @@ impl Script {
     /// A key that excludes others takes their place.
     pub fn edit(&mut self, path: &[String], change: Change) -> Result<(), Refusal> {
         let file = self.holder(path)?;
-        let before = self.files.read(&file).map_err(|cause| format!("Cannot read {}: {cause}", file.display()))?;
-        let failed = || format!("Mend {} first: `{}` cannot be written into it.", file.display(), path.join("."));
+        let before = self
+            .files
+            .read(&file)
+            .map_err(|cause| format!("Cannot read {}: {cause}", file.display()))?;
+        let failed = || {
+            format!(
+                "Mend {} first: `{}` cannot be written into it.",
+                file.display(),
+                path.join(".")
+            )
+        };
         let mut after = toml_text::changed(&before.text, path, &change).ok_or_else(failed)?;
         if let Some((key, table)) = path.split_last().filter(|_| !matches!(change, Change::Remove)) {
             for rival in timeline::rivals(table, key).map(|rival| join(table, rival)) {
@@ -153,7 +180,12 @@ impl Script {
             self.put(&file, &before.text, &after);
             match self.done.last_mut() {
                 Some(last) if last.gesture == self.gesture && last.after == before.text => last.after = after,
-                _ => self.done.push(Step { gesture: self.gesture, file, before: before.text.clone(), after }),
+                _ => self.done.push(Step {
+                    gesture: self.gesture,
+                    file,
+                    before: before.text.clone(),
+                    after,
+                }),
             }
             self.parse();
         }
@@ -161,9 +193,19 @@ impl Script {
     }
 
     fn put(&mut self, file: &Path, present: &str, text: &str) {
-        let on_disk = self.files.unsaved.remove(file).map_or_else(|| present.into(), |unsaved| unsaved.on_disk);
+        let on_disk = self
+            .files
+            .unsaved
+            .remove(file)
+            .map_or_else(|| present.into(), |unsaved| unsaved.on_disk);
         if on_disk != text {
-            self.files.unsaved.insert(file.into(), Unsaved { on_disk, text: text.into() });
+            self.files.unsaved.insert(
+                file.into(),
+                Unsaved {
+                    on_disk,
+                    text: text.into(),
+                },
+            );
         }
     }
 
@@ -180,12 +222,22 @@ impl Script {
     /// Changes made outside since then stay. Returns the steps that would bring these back.
     fn revert(&mut self, steps: Vec<Step>) -> Result<Vec<Step>, Refusal> {
         self.has_displaced = false;
-        let revert = |Step { gesture, file, before, after }| {
+        let revert = |Step {
+                          gesture,
+                          file,
+                          before,
+                          after,
+                      }| {
             let present = self.files.read(&file)?.text.clone();
             let text = diffy::merge(&after, &present, &before)
                 .map_err(|_| format!("Those lines of {} have been changed outside since.", file.display()))?;
             self.put(&file, &present, &text);
-            Ok(Step { gesture, file, before: present, after: text })
+            Ok(Step {
+                gesture,
+                file,
+                before: present,
+                after: text,
+            })
         };
         let reverted = steps.into_iter().rev().map(revert).collect();
         self.parse();
@@ -196,7 +248,9 @@ impl Script {
     pub fn catch_up(&mut self) -> Result<(), Refusal> {
         let mut outcome = Ok(());
         for (file, unsaved) in self.files.unsaved.clone() {
-            let Ok(source) = document::read_source(&file) else { continue };
+            let Ok(source) = document::read_source(&file) else {
+                continue;
+            };
             self.files.unsaved.remove(&file);
             match diffy::merge(&unsaved.on_disk, &unsaved.text, &source.text) {
                 Ok(merged) => self.put(&file, &source.text, &merged),
@@ -208,7 +262,12 @@ impl Script {
                     self.has_displaced = true;
                     self.gesture += 2;
                     let (before, after) = (unsaved.text, source.text.clone());
-                    self.done.push(Step { gesture: self.gesture - 1, file, before, after });
+                    self.done.push(Step {
+                        gesture: self.gesture - 1,
+                        file,
+                        before,
+                        after,
+                    });
                 }
             }
         }
@@ -247,7 +306,14 @@ fn inside<'a>(value: &'a Value, part: &str) -> Option<&'a Value> {
 
 fn last_gesture(steps: &mut Vec<Step>) -> Option<Vec<Step>> {
     let gesture = steps.last()?.gesture;
-    Some(steps.split_off(steps.iter().rposition(|step| step.gesture != gesture).map_or(0, |other| other + 1)))
+    Some(
+        steps.split_off(
+            steps
+                .iter()
+                .rposition(|step| step.gesture != gesture)
+                .map_or(0, |other| other + 1),
+        ),
+    )
 }
 
 #[cfg(test)]
@@ -269,7 +335,10 @@ mod tests {
 
     fn set(script: &mut Script, path: &str, value: f64) -> Result<(), Refusal> {
         script.end_gesture();
-        script.edit(&path.split('.').map(String::from).collect::<Vec<_>>(), Change::Set(json!(value)))
+        script.edit(
+            &path.split('.').map(String::from).collect::<Vec<_>>(),
+            Change::Set(json!(value)),
+        )
     }
 
     #[test]
@@ -278,7 +347,10 @@ mod tests {
         let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
         set(&mut script, "camera.main.fov", 50.0).unwrap();
         script.save().unwrap();
-        assert_eq!([read("film.toml"), read("set.toml")], [FILM, "[camera.main]\nfov = 50 # tight\n"]);
+        assert_eq!(
+            [read("film.toml"), read("set.toml")],
+            [FILM, "[camera.main]\nfov = 50 # tight\n"]
+        );
         set(&mut script, "camera.main.focal_length", 35.0).unwrap();
         script.save().unwrap();
         assert_eq!(read("set.toml"), "[camera.main]\nfocal_length = 35\n");

@@ -37,7 +37,18 @@ impl Speaker {
     pub fn start(film: &Film, from: f64) -> Option<Self> {
         let ffmpeg = Ffmpeg::find().ok().filter(|_| !film.sounds.is_empty())?;
         let mut player = Command::new("ffplay")
-            .args(["-nodisp", "-autoexit", "-loglevel", "quiet", "-stats", "-probesize", "32", "-f", "au", "pipe:0"])
+            .args([
+                "-nodisp",
+                "-autoexit",
+                "-loglevel",
+                "quiet",
+                "-stats",
+                "-probesize",
+                "32",
+                "-f",
+                "au",
+                "pipe:0",
+            ])
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
@@ -53,8 +64,10 @@ impl Speaker {
             let set = |clock: Clock| *shared.lock().expect("setting cannot panic") = clock;
             // Each status line begins with the seconds played, or with `nan`.
             for line in BufReader::new(report).split(b'\r').map_while(Result::ok) {
-                let played =
-                    String::from_utf8_lossy(&line).split_whitespace().next().and_then(|word| word.parse().ok());
+                let played = String::from_utf8_lossy(&line)
+                    .split_whitespace()
+                    .next()
+                    .and_then(|word| word.parse().ok());
                 played
                     .filter(|played: &f64| *played >= 0.0)
                     .inspect(|played| set(Clock::Heard(*played, Instant::now())));
@@ -85,12 +98,18 @@ fn feed(mut input: ChildStdin, sounds: &[Sound], span: [f64; 2], ffmpeg: &Ffmpeg
     const FLOATS: u32 = 6;
     let header = [u32::from_be_bytes(*b".snd"), 32, u32::MAX, FLOATS, SAMPLE_RATE, 2, 0, 0];
     input.write_all(header.map(u32::to_be_bytes).as_flattened())?;
-    let mixer = Mixer::new(sounds, span[1], |file, seconds| ffmpeg.decode_into(file, seconds, tempfile::tempfile()?))?;
+    let mixer = Mixer::new(sounds, span[1], |file, seconds| {
+        ffmpeg.decode_into(file, seconds, tempfile::tempfile()?)
+    })?;
     let [first, end] = span.map(|time| (time * f64::from(SAMPLE_RATE)) as i64);
     for start in (first..end).step_by(BLOCK as usize) {
         let block = mixer.block(start, BLOCK as usize)?;
         input.write_all(
-            &block.iter().flat_map(|sample| sample.to_array()).flat_map(f32::to_be_bytes).collect::<Vec<u8>>(),
+            &block
+                .iter()
+                .flat_map(|sample| sample.to_array())
+                .flat_map(f32::to_be_bytes)
+                .collect::<Vec<u8>>(),
         )?;
     }
     Ok(())

@@ -49,7 +49,11 @@ impl Take {
         if script.get(&join(table, "follow")).is_some() {
             return Err(format!("`{}` follows a path, and cannot be driven.", table[1]));
         }
-        let control = |key: &str, full: Json, wanted| Control { path: join(table, key), full, wanted };
+        let control = |key: &str, full: Json, wanted| Control {
+            path: join(table, key),
+            full,
+            wanted,
+        };
         let controls = if table[0] == "vehicle" {
             vec![
                 control("throttle", json!(1), (|hands| hands.ahead) as fn(Hands) -> f64),
@@ -63,7 +67,11 @@ impl Take {
                 Curve::of(script, film, &path).map(|curve| curve.written.into_iter().map(|key| key.value).collect());
             let values: Vec<Json> = values.unwrap_or_else(|| script.get(&path).map(to_json).into_iter().collect());
             let most = values.iter().flat_map(numbers).fold(0.0, f64::max);
-            vec![control("rate", json!(if most > 0.0 { most } else { USUAL_RATE }), |hands| hands.water)]
+            vec![control(
+                "rate",
+                json!(if most > 0.0 { most } else { USUAL_RATE }),
+                |hands| hands.water,
+            )]
         };
         let now = film.clocks.at(film.rate.time_of(frame));
         let time = to_millisecond(now.scene.frame);
@@ -72,24 +80,37 @@ impl Take {
                 Some(curve) if !curve.repeats() => {
                     let count = curve.written.len();
                     script.edit(&curve.key_path(count), Change::Insert(key(time, curve.value(now))))?;
-                    for index in (0..count).rev().filter(|&index| curve.written[index].time > time - 5e-4) {
+                    for index in (0..count)
+                        .rev()
+                        .filter(|&index| curve.written[index].time > time - 5e-4)
+                    {
                         script.edit(&curve.key_path(index), Change::Remove)?;
                     }
                 }
                 curve => {
-                    let default = if table[0] == "rain" { full.clone() } else { scaled(full, 0.0) };
+                    let default = if table[0] == "rain" {
+                        full.clone()
+                    } else {
+                        scaled(full, 0.0)
+                    };
                     let value = curve.map(|curve| curve.value(now)).or(script.get(path).map(to_json));
                     script.edit(path, Change::Set(json!([key(time, value.unwrap_or(default))])))?;
                 }
             }
         }
-        Ok(Self { name: table[1].clone(), first_frame: frame, revision: script.revision, controls })
+        Ok(Self {
+            name: table[1].clone(),
+            first_frame: frame,
+            revision: script.revision,
+            controls,
+        })
     }
 
     pub fn record(&self, script: &mut Script, (film, frame): (&Film, u32), hands: Hands) -> Result<(), Refusal> {
         let thing = film.graph.names.find(&self.name).ok().flatten();
-        let simulation =
-            thing.and_then(|anchor| film.graph.simulation(anchor.thing)).ok_or("The performer is gone.")?;
+        let simulation = thing
+            .and_then(|anchor| film.graph.simulation(anchor.thing))
+            .ok_or("The performer is gone.")?;
         let soonest = film.clocks.scene_time(film.rate.time_of(frame)) + LEAD;
         for Control { path, full, wanted } in &self.controls {
             let read = |script: &Script| Curve::of(script, film, path).ok_or("The take's keys were changed outside.");
@@ -101,12 +122,18 @@ impl Take {
             let start = to_millisecond(soonest.max(last.time + 0.001));
             let keys = match wanted.is_boolean() {
                 true => vec![key(start, wanted)],
-                false => vec![key(start, last.value.clone()), key(to_millisecond(start + RAMP), wanted)],
+                false => vec![
+                    key(start, last.value.clone()),
+                    key(to_millisecond(start + RAMP), wanted),
+                ],
             };
             for (index, key) in (curve.written.len()..).zip(keys) {
                 script.edit(&curve.key_path(index), Change::Insert(key))?;
             }
-            read(script)?.components().pop().inspect(|keys| simulation.perform(&path[2], keys));
+            read(script)?
+                .components()
+                .pop()
+                .inspect(|keys| simulation.perform(&path[2], keys));
         }
         Ok(())
     }
@@ -146,13 +173,21 @@ mod tests {
             let (live, mut seen) = (Film::load(&file, &[]).unwrap(), Vec::new());
             for frame in 24..72 {
                 let held = |period: u32| f64::from(frame / period % 2);
-                let hands = Hands { ahead: held(13), right: held(2) - held(7), brake: held(40), water: held(9) };
+                let hands = Hands {
+                    ahead: held(13),
+                    right: held(2) - held(7),
+                    brake: held(40),
+                    water: held(9),
+                };
                 seen.push(reports(&live, frame));
                 take.record(&mut script, (&live, frame), hands).unwrap();
             }
             script.save().unwrap();
             let rendered = Film::load(&file, &[]).unwrap();
-            assert_eq!(seen, (24..72).map(|frame| reports(&rendered, frame)).collect::<Vec<_>>());
+            assert_eq!(
+                seen,
+                (24..72).map(|frame| reports(&rendered, frame)).collect::<Vec<_>>()
+            );
             assert_ne!(seen[47][name], unperformed[name]);
         }
     }

@@ -21,7 +21,11 @@ pub fn changed(text: &str, path: &[String], change: &Change) -> Option<String> {
             true => parent.get_mut(part.parse::<usize>().ok()?)?,
             false => {
                 let has_header = depth == 0 && parent.is_table();
-                let empty = if has_header { Item::Table(Table::new()) } else { toml_edit::InlineTable::new().into() };
+                let empty = if has_header {
+                    Item::Table(Table::new())
+                } else {
+                    toml_edit::InlineTable::new().into()
+                };
                 parent.as_table_like_mut()?.entry(part).or_insert(empty)
             }
         };
@@ -35,7 +39,11 @@ pub fn changed(text: &str, path: &[String], change: &Change) -> Option<String> {
         },
         (table, _) => change_table(table, last, change)?,
     }
-    let written = if body.contains("\r\n") { document.to_string().replace('\n', "\r\n") } else { document.to_string() };
+    let written = if body.contains("\r\n") {
+        document.to_string().replace('\n', "\r\n")
+    } else {
+        document.to_string()
+    };
     Some(format!("{}{written}", &text[..text.len() - body.len()]))
 }
 
@@ -51,7 +59,8 @@ fn change_table(table: &mut Item, key: &str, change: &Change) -> Option<()> {
     let mut new = to_toml(json);
     // The space before a closing brace belongs to the last value.
     if let Some((_, last)) = table.as_inline_table_mut().and_then(|table| table.iter_mut().last()) {
-        new.decor_mut().set_suffix(last.decor().suffix().cloned().unwrap_or_else(|| " ".into()));
+        new.decor_mut()
+            .set_suffix(last.decor().suffix().cloned().unwrap_or_else(|| " ".into()));
         last.decor_mut().set_suffix("");
     }
     table.as_table_like_mut()?.insert(key, Item::Value(new));
@@ -65,7 +74,10 @@ fn replace(old: &mut Value, json: &Json) {
     {
         return old.iter_mut().zip(new).for_each(|(old, new)| replace(old, new));
     }
-    if json.as_f64().is_none_or(|new| Some(new) != old.as_float().or(old.as_integer().map(|whole| whole as f64))) {
+    if json
+        .as_f64()
+        .is_none_or(|new| Some(new) != old.as_float().or(old.as_integer().map(|whole| whole as f64)))
+    {
         let decor = old.decor().clone();
         *old = to_toml(json);
         *old.decor_mut() = decor;
@@ -76,7 +88,10 @@ fn replace(old: &mut Value, json: &Json) {
 fn change_list(list: &mut Array, index: usize, change: &Change) -> Option<()> {
     let text_of = |raw: Option<&RawString>| raw.and_then(RawString::as_str).unwrap_or_default().to_string();
     let gap = |list: &Array, index: usize| {
-        text_of(list.get(index).map_or(Some(list.trailing()), |item| item.decor().prefix()))
+        text_of(
+            list.get(index)
+                .map_or(Some(list.trailing()), |item| item.decor().prefix()),
+        )
     };
     let set_gap = |list: &mut Array, index: usize, gap: String| match list.get_mut(index) {
         Some(item) => item.decor_mut().set_prefix(gap),
@@ -133,7 +148,11 @@ fn to_toml(json: &Json) -> Value {
 
 /// As a person would type it: to three decimals, or three digits if it is small.
 pub fn tidy(number: f64) -> f64 {
-    let text = if (1e-7..0.1).contains(&number.abs()) { format!("{number:.2e}") } else { format!("{number:.3}") };
+    let text = if (1e-7..0.1).contains(&number.abs()) {
+        format!("{number:.2e}")
+    } else {
+        format!("{number:.3}")
+    };
     text.parse().unwrap_or(number)
 }
 
@@ -150,21 +169,51 @@ mod tests {
     #[test]
     fn only_the_value_changes() {
         let text = "\u{feff}# top\r\n[a.b]  # here\r\nv = [ 1_000,  2.50 ] # two\r\nm = { x = 1 }\r\n";
-        assert_eq!(after(text, "a.b.v", Change::Set(json!([1000, 3]))), text.replace("2.50", "3"));
-        assert_eq!(after(text, "a.b.m.y", Change::Set(json!(true))), text.replace("1 }", "1, y = true }"));
-        assert_eq!(after(text, "c.d", Change::Set(json!(0.5))), format!("{text}\r\n[c]\r\nd = 0.5\r\n"));
-        assert_eq!(after("a.b = 1\n", "a.c", Change::Set(json!("x"))), "a.b = 1\na.c = \"x\"\n");
+        assert_eq!(
+            after(text, "a.b.v", Change::Set(json!([1000, 3]))),
+            text.replace("2.50", "3")
+        );
+        assert_eq!(
+            after(text, "a.b.m.y", Change::Set(json!(true))),
+            text.replace("1 }", "1, y = true }")
+        );
+        assert_eq!(
+            after(text, "c.d", Change::Set(json!(0.5))),
+            format!("{text}\r\n[c]\r\nd = 0.5\r\n")
+        );
+        assert_eq!(
+            after("a.b = 1\n", "a.c", Change::Set(json!("x"))),
+            "a.b = 1\na.c = \"x\"\n"
+        );
     }
 
     #[test]
     fn comments_stay_beside_their_items_in_a_list() {
         let text = "k = [\n  1, # one\n  3, # three\n]\n";
-        assert_eq!(after(text, "k.1", Change::Insert(json!(2))), "k = [\n  1, # one\n  2,\n  3, # three\n]\n");
-        assert_eq!(after(text, "k.2", Change::Insert(json!(4))), "k = [\n  1, # one\n  3, # three\n  4,\n]\n");
-        assert_eq!(after("k = [\n  1, # one\n  2,\n]\n", "k.1", Change::Remove), "k = [\n  1, # one\n]\n");
-        assert_eq!(after("k = [\n  1 # one\n]\n", "k.1", Change::Insert(json!(2))), "k = [\n  1, # one\n  2\n]\n");
-        for (index, expected) in ["k = [0, 1, 2]\n", "k = [1, 0, 2]\n", "k = [1, 2, 0]\n"].into_iter().enumerate() {
-            assert_eq!(after("k = [1, 2]\n", &format!("k.{index}"), Change::Insert(json!(0))), expected);
+        assert_eq!(
+            after(text, "k.1", Change::Insert(json!(2))),
+            "k = [\n  1, # one\n  2,\n  3, # three\n]\n"
+        );
+        assert_eq!(
+            after(text, "k.2", Change::Insert(json!(4))),
+            "k = [\n  1, # one\n  3, # three\n  4,\n]\n"
+        );
+        assert_eq!(
+            after("k = [\n  1, # one\n  2,\n]\n", "k.1", Change::Remove),
+            "k = [\n  1, # one\n]\n"
+        );
+        assert_eq!(
+            after("k = [\n  1 # one\n]\n", "k.1", Change::Insert(json!(2))),
+            "k = [\n  1, # one\n  2\n]\n"
+        );
+        for (index, expected) in ["k = [0, 1, 2]\n", "k = [1, 0, 2]\n", "k = [1, 2, 0]\n"]
+            .into_iter()
+            .enumerate()
+        {
+            assert_eq!(
+                after("k = [1, 2]\n", &format!("k.{index}"), Change::Insert(json!(0))),
+                expected
+            );
             assert_eq!(after(expected, &format!("k.{index}"), Change::Remove), "k = [1, 2]\n");
         }
     }

@@ -30,7 +30,11 @@ impl Transport {
 
     pub fn play(&mut self, film: &Film) {
         let speaker = Speaker::start(film, self.time);
-        self.playing = Some(Playing { from: self.time, since: Instant::now(), speaker });
+        self.playing = Some(Playing {
+            from: self.time,
+            since: Instant::now(),
+            speaker,
+        });
     }
 
     pub fn pause(&mut self) {
@@ -42,14 +46,23 @@ impl Transport {
     }
 
     fn frames(&self, film: &Film) -> Range<u32> {
-        if self.loops_shot { film.frames_of(film.shot_of(self.frame(film))) } else { 0..film.frame_count }
+        if self.loops_shot {
+            film.frames_of(film.shot_of(self.frame(film)))
+        } else {
+            0..film.frame_count
+        }
     }
 
     /// Moves on with the sound, or else with the wall clock. Returns whether it came to the end and began again.
     pub fn tick(&mut self, film: &Film) -> bool {
         let frames = self.frames(film);
-        let Some(Playing { from, since, speaker }) = &self.playing else { return false };
-        let played = speaker.as_ref().and_then(Speaker::played).unwrap_or(since.elapsed().as_secs_f64());
+        let Some(Playing { from, since, speaker }) = &self.playing else {
+            return false;
+        };
+        let played = speaker
+            .as_ref()
+            .and_then(Speaker::played)
+            .unwrap_or(since.elapsed().as_secs_f64());
         self.time = self.time.max(from + played);
         let has_ended = self.time >= film.rate.time_of(frames.end);
         if has_ended {

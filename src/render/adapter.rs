@@ -74,9 +74,15 @@ impl Adapter {
     fn lack(&self) -> Option<&'static str> {
         let sum = self.0.get_texture_format_features(targets::LIGHT).flags;
         let needs = [
-            (sum.contains(wgpu::TextureFormatFeatureFlags::BLENDABLE), "blending of 32-bit floats"),
+            (
+                sum.contains(wgpu::TextureFormatFeatureFlags::BLENDABLE),
+                "blending of 32-bit floats",
+            ),
             (self.can(DownlevelFlags::COMPUTE_SHADERS), "compute shaders"),
-            (self.0.limits().max_sampled_textures_per_shader_stage >= TEXTURES_A_SHADER, "enough texture units"),
+            (
+                self.0.limits().max_sampled_textures_per_shader_stage >= TEXTURES_A_SHADER,
+                "enough texture units",
+            ),
         ];
         needs.into_iter().find_map(|(has, need)| (!has).then_some(need))
     }
@@ -99,9 +105,16 @@ impl Adapter {
 
     pub(super) fn describe(&self) -> String {
         let info = self.0.get_info();
-        let driver = if info.driver_info.is_empty() { info.driver } else { info.driver_info };
-        let backend =
-            if info.backend == wgpu::Backend::Gl { "OpenGL".to_owned() } else { format!("{:?}", info.backend) };
+        let driver = if info.driver_info.is_empty() {
+            info.driver
+        } else {
+            info.driver_info
+        };
+        let backend = if info.backend == wgpu::Backend::Gl {
+            "OpenGL".to_owned()
+        } else {
+            format!("{:?}", info.backend)
+        };
         format!("{} [{}; {backend}; {driver}]", info.name, self.kind().1)
     }
 }
@@ -109,6 +122,7 @@ impl Adapter {
 impl std::fmt::Display for Adapter {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(&self.describe())?;
-        self.lack().map_or(Ok(()), |lack| write!(out, " (unusable: it lacks {lack})"))
+        self.lack()
+            .map_or(Ok(()), |lack| write!(out, " (unusable: it lacks {lack})"))
     }
 }

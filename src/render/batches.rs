@@ -66,13 +66,21 @@ pub struct Buffers {
 
 impl Buffers {
     pub fn points_of<'a>(&'a self, batch: &'a Batch) -> wgpu::BufferSlice<'a> {
-        batch.skinned.map_or(&batch.mesh.points, |skinned| &self.skinned[skinned]).slice(..)
+        batch
+            .skinned
+            .map_or(&batch.mesh.points, |skinned| &self.skinned[skinned])
+            .slice(..)
     }
 }
 
 impl<'a> Batcher<'a> {
     pub fn new(scene: &'a SampleScene<'a>) -> Self {
-        Self { scene, rows: Vec::new(), nudged: HashMap::new(), skinning: Default::default() }
+        Self {
+            scene,
+            rows: Vec::new(),
+            nudged: HashMap::new(),
+            skinning: Default::default(),
+        }
     }
 
     fn look_of(&self, instance: usize, depth_only: bool) -> Look {
@@ -90,7 +98,9 @@ impl<'a> Batcher<'a> {
     /// The samples disagree a little about the level of detail, which fades one level into the next.
     pub fn batch_for_view(&mut self, gpu: &Gpu, meshes: &mut Meshes, chosen: &[usize], sample: &Sample) -> Vec<Batch> {
         let (view, pixels) = (&self.scene.view, VIEW_TOLERANCE * (sample.choice[2] - 0.5).exp2());
-        let mut batches = self.batch(gpu, meshes, chosen, false, |each| view.pixel_at(each.depths[0]) * pixels);
+        let mut batches = self.batch(gpu, meshes, chosen, false, |each| {
+            view.pixel_at(each.depths[0]) * pixels
+        });
         batches.iter_mut().for_each(|batch| batch.mirrored ^= view.is_flipped);
         batches
     }
@@ -134,8 +144,12 @@ impl<'a> Batcher<'a> {
     ) -> Vec<Batch> {
         let first_row = self.rows.len();
         let mut batches = self.batch(gpu, meshes, chosen, true, |_| texel * SHADOW_TOLERANCE);
-        for (row, &index) in
-            self.rows.iter().enumerate().skip(first_row).filter(|(_, index)| self.scene.is_plainly_convex(**index))
+        for (row, &index) in self
+            .rows
+            .iter()
+            .enumerate()
+            .skip(first_row)
+            .filter(|(_, index)| self.scene.is_plainly_convex(**index))
         {
             self.nudged.extend(
                 thickened(&self.scene.placed[index], self.scene.view.lens, texel, toward_sun)
@@ -150,28 +164,46 @@ impl<'a> Batcher<'a> {
     /// drawn farther from the light, where it cannot touch the ground beside it: the skirts, which close cracks,
     /// and the near slopes of land with an edge, which can have things beneath it.
     fn split_for_shadow(&mut self, batches: &mut Vec<Batch>, texel: f64, toward_sun: DVec3) {
-        let (instant, tiles) = (self.scene.instant, batches.partition_point(|batch| batch.look != Look::Ground));
+        let (instant, tiles) = (
+            self.scene.instant,
+            batches.partition_point(|batch| batch.look != Look::Ground),
+        );
         let has_company = !instant.instances.is_empty() || instant.fields.len() > 1;
         let back = DAffine3::from_translation(-toward_sun * 12.0 * texel);
         let sunk = DAffine3::from_translation(DVec3::NEG_Y * 4.0 * texel) * back;
         for index in tiles..batches.len() {
-            let (all, surface) = (batches[index].indices.clone(), batches[index].mesh.detail.levels[1].indices.clone());
+            let (all, surface) = (
+                batches[index].indices.clone(),
+                batches[index].mesh.detail.levels[1].indices.clone(),
+            );
             batches[index].indices = surface.clone();
             let (drawable, row) = (batches[index].drawable, self.rows.len() as u32);
-            let has_edges = self.scene.tile(drawable).is_some_and(|tile| !instant.fields[tile.field].land.is_endless());
+            let has_edges = self
+                .scene
+                .tile(drawable)
+                .is_some_and(|tile| !instant.fields[tile.field].land.is_endless());
             let extras = [(surface.end..all.end, false, back), (surface, true, sunk)];
             for (row, (indices, mirrored, nudge)) in (row..).zip(extras).take(1 + usize::from(has_company && has_edges))
             {
                 self.rows.push(drawable);
-                self.nudged.insert(row as usize, nudge * self.scene.placed[drawable].eye_from_mesh);
-                batches.push(Batch { indices, instances: row..row + 1, mirrored, ..batches[index].clone() });
+                self.nudged
+                    .insert(row as usize, nudge * self.scene.placed[drawable].eye_from_mesh);
+                batches.push(Batch {
+                    indices,
+                    instances: row..row + 1,
+                    mirrored,
+                    ..batches[index].clone()
+                });
             }
         }
     }
 
     /// Near ones first, so that the ground which they hide is never shaded. A light sees the same mesh as the camera.
     fn batch_tiles(&mut self, chosen: &[usize]) -> Vec<Batch> {
-        let mut tiles: Vec<_> = chosen.iter().filter_map(|&index| Some((index, self.scene.tile(index)?))).collect();
+        let mut tiles: Vec<_> = chosen
+            .iter()
+            .filter_map(|&index| Some((index, self.scene.tile(index)?)))
+            .collect();
         tiles.sort_by(|a, b| self.scene.placed[a.0].depths[0].total_cmp(&self.scene.placed[b.0].depths[0]));
         let batch = |(drawable, tile): (usize, &Drawn)| {
             let (row, indices) = (self.rows.len() as u32, tile.mesh.detail.levels[0].indices.clone());
@@ -202,19 +234,35 @@ impl<'a> Batcher<'a> {
     ) -> Vec<Batch> {
         let scene = self.scene;
         let (chosen, tiles) = chosen.split_at(chosen.partition_point(|&index| scene.tile(index).is_none()));
-        let chosen: Vec<usize> =
-            chosen.iter().copied().filter(|&index| !(depth_only && scene.material(index).traits.is_liquid)).collect();
-        let wanted: Vec<_> =
-            chosen.iter().map(|&index| (&scene.instant.instances[index], self.look_of(index, depth_only))).collect();
+        let chosen: Vec<usize> = chosen
+            .iter()
+            .copied()
+            .filter(|&index| !(depth_only && scene.material(index).traits.is_liquid))
+            .collect();
+        let wanted: Vec<_> = chosen
+            .iter()
+            .map(|&index| (&scene.instant.instances[index], self.look_of(index, depth_only)))
+            .collect();
         profile::stage("mesh detail", || meshes.load(gpu, &wanted));
         let mut draws = Vec::with_capacity(chosen.len());
         for (&index, (instance, look)) in chosen.iter().zip(wanted) {
             let (placed, mesh) = (&scene.placed[index], meshes.get(instance, look));
             let level = mesh.detail.within((tolerance(placed) / placed.scale) as f32);
-            let material = if look == Look::Outline { 0 } else { scene.material(index).offset };
+            let material = if look == Look::Outline {
+                0
+            } else {
+                scene.material(index).offset
+            };
             let mirrored = placed.eye_from_mesh.matrix3.determinant() < 0.0;
-            let pose = instance.deform.as_ref().map(|deform| (*deform.digest.as_bytes(), &instance.label));
-            draws.push(((look, mirrored, material, *instance.mesh.digest.as_bytes(), level, pose), index, mesh));
+            let pose = instance
+                .deform
+                .as_ref()
+                .map(|deform| (*deform.digest.as_bytes(), &instance.label));
+            draws.push((
+                (look, mirrored, material, *instance.mesh.digest.as_bytes(), level, pose),
+                index,
+                mesh,
+            ));
         }
         draws.sort_by_key(|(key, ..)| *key);
         let batch = |alike: &[(_, usize, &Arc<GpuMesh>)]| {
@@ -225,7 +273,11 @@ impl<'a> Batcher<'a> {
             let skinned = pose.map(|(pose, label): (_, &Arc<str>)| {
                 let entry = self.skinning.entry((digest, pose, label.clone(), look));
                 let number = entry.index();
-                let skinning = entry.or_insert_with(|| Skinning { instance: first, mesh: mesh.clone(), vertices: 0 });
+                let skinning = entry.or_insert_with(|| Skinning {
+                    instance: first,
+                    mesh: mesh.clone(),
+                    vertices: 0,
+                });
                 skinning.vertices = skinning.vertices.max(level.vertices);
                 number
             });
@@ -264,11 +316,19 @@ impl<'a> Batcher<'a> {
             .enumerate()
             .map(|(row, &index)| *self.nudged.get(&row).unwrap_or(&placed[index].eye_from_mesh));
         let matrices = matrices.map(|matrix| glam::DMat4::from(matrix).as_mat4());
-        let rows: Vec<[[f32; 4]; 3]> = matrices.map(|matrix| [0, 1, 2].map(|row| matrix.row(row).to_array())).collect();
-        let skin = |Skinning { instance, mesh, vertices }: &Skinning| {
+        let rows: Vec<[[f32; 4]; 3]> = matrices
+            .map(|matrix| [0, 1, 2].map(|row| matrix.row(row).to_array()))
+            .collect();
+        let skin = |Skinning {
+                        instance,
+                        mesh,
+                        vertices,
+                    }: &Skinning| {
             let (deform, triangles) = (&instances[*instance].deform, &mesh.detail.triangles);
-            let posed: Vec<Point> =
-                deform.iter().flat_map(|deform| (0..*vertices).map(|vertex| deform.apply(triangles, vertex))).collect();
+            let posed: Vec<Point> = deform
+                .iter()
+                .flat_map(|deform| (0..*vertices).map(|vertex| deform.apply(triangles, vertex)))
+                .collect();
             gpu.buffer("skinned points", wgpu::BufferUsages::VERTEX, &posed)
         };
         let skinning: Vec<&Skinning> = self.skinning.values().collect();

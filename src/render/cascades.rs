@@ -67,15 +67,25 @@ pub struct Scene<'a> {
 impl Cascades {
     /// `softness` is the extra margin in texels, and `longest_side` the atlas's limit.
     pub fn fit(scene: &Scene<'_>, toward_sun: DVec3, sample: &Sample, softness: f64, longest_side: u32) -> Self {
-        let Scene { view, placed, floor, .. } = *scene;
+        let Scene {
+            view, placed, floor, ..
+        } = *scene;
         // With X along the picture's width, a slice fills most of its rectangle.
         let x = view.right.reject_from_normalized(toward_sun);
-        let x = if x.length() > 1e-3 { x.normalize() } else { toward_sun.any_orthonormal_vector() };
+        let x = if x.length() > 1e-3 {
+            x.normalize()
+        } else {
+            toward_sun.any_orthonormal_vector()
+        };
         let light_from_eye = DMat3::from_cols(x, toward_sun.cross(x), toward_sun).transpose();
-        let in_light =
-            |each: &Placed| each.bounds.transformed(&(DAffine3::from_mat3(light_from_eye) * each.eye_from_mesh));
-        let boxes: Vec<Bounds> =
-            placed.iter().map(|each| if each.is_spare { Bounds::EMPTY } else { in_light(each) }).collect();
+        let in_light = |each: &Placed| {
+            each.bounds
+                .transformed(&(DAffine3::from_mat3(light_from_eye) * each.eye_from_mesh))
+        };
+        let boxes: Vec<Bounds> = placed
+            .iter()
+            .map(|each| if each.is_spare { Bounds::EMPTY } else { in_light(each) })
+            .collect();
 
         let texel_pixels = if scene.is_fine { LAND_TEXEL_PIXELS } else { TEXEL_PIXELS };
         let mut list = Vec::new();
@@ -83,24 +93,43 @@ impl Cascades {
             let texel = view.pixel_at(sharpest) * if view.is_parallel() { 1.0 } else { texel_pixels };
             let margin = DVec3::splat((MARGIN + softness) * texel);
             let seen = receivers(scene, &boxes, [start, end], &light_from_eye);
-            let shaft = Bounds { min: seen.min - margin, max: (seen.max + margin).with_z(f64::INFINITY) };
-            let others =
-                (0..boxes.len()).filter(|&index| Some(index) != floor).map(|index| boxes[index].intersection(shaft));
-            let shaded = others.filter(|part| !part.is_empty()).fold(Bounds::EMPTY, Bounds::union);
+            let shaft = Bounds {
+                min: seen.min - margin,
+                max: (seen.max + margin).with_z(f64::INFINITY),
+            };
+            let others = (0..boxes.len())
+                .filter(|&index| Some(index) != floor)
+                .map(|index| boxes[index].intersection(shaft));
+            let shaded = others
+                .filter(|part| !part.is_empty())
+                .fold(Bounds::EMPTY, Bounds::union);
             let needed = Bounds {
                 min: (shaded.min - margin).max(shaft.min).with_z(shaft.min.z),
                 max: (shaded.max + margin).min(shaft.max),
             };
-            let mut cascade =
-                Cascade { start, texel, volume: needed, corner: UVec2::ZERO, size: UVec2::ZERO, casters: Vec::new() };
+            let mut cascade = Cascade {
+                start,
+                texel,
+                volume: needed,
+                corner: UVec2::ZERO,
+                size: UVec2::ZERO,
+                casters: Vec::new(),
+            };
             if !needed.is_empty() {
-                cascade.lay_grid(DVec2::new(sample.choice[1], sample.choice[2]), (longest_side / 4).min(4096));
+                cascade.lay_grid(
+                    DVec2::new(sample.choice[1], sample.choice[2]),
+                    (longest_side / 4).min(4096),
+                );
                 cascade.gather_casters(&boxes);
             }
             list.push(cascade);
         }
         let atlas_size = pack(&mut list, longest_side);
-        Self { light_from_eye, list, atlas_size }
+        Self {
+            light_from_eye,
+            list,
+            atlas_size,
+        }
     }
 
     /// As `IS_SHALLOW` in shadow.wgsl, which saves a fifth of the cost of lighting on lavapipe.
@@ -118,17 +147,27 @@ impl Cascades {
 
 impl Cascade {
     fn lay_grid(&mut self, shift: DVec2, longest_side: u32) {
-        self.texel = self.texel.max(self.volume.size().xy().max_element() / f64::from(longest_side - 2));
+        self.texel = self
+            .texel
+            .max(self.volume.size().xy().max_element() / f64::from(longest_side - 2));
         let min = ((self.volume.min.xy() / self.texel - shift).floor() + shift) * self.texel;
         let texels = ((self.volume.max.xy() - min) / self.texel).ceil().max(DVec2::ONE);
         self.size = texels.as_uvec2();
-        self.volume =
-            Bounds { min: min.extend(self.volume.min.z), max: (min + texels * self.texel).extend(f64::INFINITY) };
+        self.volume = Bounds {
+            min: min.extend(self.volume.min.z),
+            max: (min + texels * self.texel).extend(f64::INFINITY),
+        };
     }
 
     fn gather_casters(&mut self, boxes: &[Bounds]) {
-        self.casters = (0..boxes.len()).filter(|&index| !boxes[index].intersection(self.volume).is_empty()).collect();
-        let top = self.casters.iter().map(|&index| boxes[index].max.z).fold(self.volume.min.z, f64::max);
+        self.casters = (0..boxes.len())
+            .filter(|&index| !boxes[index].intersection(self.volume).is_empty())
+            .collect();
+        let top = self
+            .casters
+            .iter()
+            .map(|&index| boxes[index].max.z)
+            .fold(self.volume.min.z, f64::max);
         self.volume.max.z = top + 2.0 * THICKNESS * self.texel + (top - self.volume.min.z) * 1e-3;
     }
 }
@@ -151,9 +190,20 @@ pub fn thickened(convex: &Placed, lens: DVec3, texel: f64, toward_sun: DVec3) ->
 }
 
 /// Each slice's start and end, and the depth whose pixels set its texels.
-fn slices(&Scene { view, placed, fills_air, .. }: &Scene<'_>, shift: f64) -> Vec<[f64; 3]> {
-    let [mut nearest, mut farthest] =
-        if fills_air { AIR_DEPTHS.map(|depth| depth + view.near) } else { [f64::INFINITY, 0.0] };
+fn slices(
+    &Scene {
+        view,
+        placed,
+        fills_air,
+        ..
+    }: &Scene<'_>,
+    shift: f64,
+) -> Vec<[f64; 3]> {
+    let [mut nearest, mut farthest] = if fills_air {
+        AIR_DEPTHS.map(|depth| depth + view.near)
+    } else {
+        [f64::INFINITY, 0.0]
+    };
     for each in placed.iter().filter(|each| each.in_view) {
         let mut depths = Bounds::EMPTY;
         visit_part_between(view, each, [view.near, each.depths[1] * 1.001], |point| {
@@ -162,7 +212,11 @@ fn slices(&Scene { view, placed, fills_air, .. }: &Scene<'_>, shift: f64) -> Vec
         if !depths.is_empty() {
             // From inside a box, such as a room's, nothing says how near its surfaces are.
             let inside = depths.min.x < view.near * 1.01;
-            nearest = nearest.min(if inside { (each.diagonal / 100.0).max(view.near) } else { depths.min.x });
+            nearest = nearest.min(if inside {
+                (each.diagonal / 100.0).max(view.near)
+            } else {
+                depths.min.x
+            });
             farthest = farthest.max(depths.max.x * 1.001);
         }
     }
@@ -173,14 +227,27 @@ fn slices(&Scene { view, placed, fills_air, .. }: &Scene<'_>, shift: f64) -> Vec
         return vec![[view.near, farthest, 0.0]];
     }
     // A view from a pebble to the horizon needs deeper slices. Their texels grow, so that their maps do not.
-    let ratio = (farthest / nearest).powf(1.0 / (MOST_CASCADES - 1) as f64).max(SLICE_RATIO);
+    let ratio = (farthest / nearest)
+        .powf(1.0 / (MOST_CASCADES - 1) as f64)
+        .max(SLICE_RATIO);
     let first = (nearest.log(ratio) - shift).floor() + shift;
     let cut = |index: usize| ratio.powf(first + index as f64);
     let slice = |index: usize| {
-        let end = if index + 1 == MOST_CASCADES { farthest } else { cut(index + 1).min(farthest) };
-        [if index == 0 { view.near } else { cut(index) }, end, cut(index) * ratio / SLICE_RATIO]
+        let end = if index + 1 == MOST_CASCADES {
+            farthest
+        } else {
+            cut(index + 1).min(farthest)
+        };
+        [
+            if index == 0 { view.near } else { cut(index) },
+            end,
+            cut(index) * ratio / SLICE_RATIO,
+        ]
     };
-    (0..MOST_CASCADES).map(slice).take_while(|[start, ..]| *start < farthest).collect()
+    (0..MOST_CASCADES)
+        .map(slice)
+        .take_while(|[start, ..]| *start < farthest)
+        .collect()
 }
 
 /// Around all that can be seen between two depths, in light space.
@@ -199,7 +266,11 @@ fn receivers(scene: &Scene<'_>, boxes: &[Bounds], [start, end]: [f64; 2], light_
     }
     let corners = [start, end].map(|depth| scene.view.corners_at(depth)).concat();
     let slice = Bounds::around(corners.into_iter().map(|corner| *light_from_eye * corner));
-    if scene.fills_air { slice } else { seen.intersection(slice) }
+    if scene.fills_air {
+        slice
+    } else {
+        seen.intersection(slice)
+    }
 }
 
 /// Clipping is worth its cost only for what looms large.
@@ -213,8 +284,19 @@ fn visit_part_between(view: &View, placed: &Placed, [start, end]: [f64; 2], mut 
     if is_small(placed) {
         return (0..8).map(corner).for_each(visit);
     }
-    let planes = [&view.sides[..], &[view.forward.extend(-start), (-view.forward).extend(end)]].concat();
-    for face in [[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]] {
+    let planes = [
+        &view.sides[..],
+        &[view.forward.extend(-start), (-view.forward).extend(end)],
+    ]
+    .concat();
+    for face in [
+        [0, 1, 3, 2],
+        [4, 5, 7, 6],
+        [0, 1, 5, 4],
+        [2, 3, 7, 6],
+        [0, 2, 6, 4],
+        [1, 3, 7, 5],
+    ] {
         planes
             .iter()
             .fold(face.map(corner).to_vec(), |corners, plane| {

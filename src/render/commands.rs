@@ -20,7 +20,11 @@ pub struct Commands {
 
 impl Commands {
     pub fn new(gpu: &Gpu, label: &'static str) -> Self {
-        Self { gpu: gpu.clone(), encoder: gpu.device.create_command_encoder(&Default::default()), label }
+        Self {
+            gpu: gpu.clone(),
+            encoder: gpu.device.create_command_encoder(&Default::default()),
+            label,
+        }
     }
 
     /// For a profile, it waits until they are done.
@@ -52,8 +56,15 @@ impl Commands {
             Depth::Keep => Some(wgpu::LoadOp::Load),
             Depth::TestOnly => None,
         };
-        let depth_ops = load.map(|load| wgpu::Operations { load, store: wgpu::StoreOp::Store });
-        let depth = wgpu::RenderPassDepthStencilAttachment { view: depth, depth_ops, stencil_ops: None };
+        let depth_ops = load.map(|load| wgpu::Operations {
+            load,
+            store: wgpu::StoreOp::Store,
+        });
+        let depth = wgpu::RenderPassDepthStencilAttachment {
+            view: depth,
+            depth_ops,
+            stencil_ops: None,
+        };
         self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some(label),
             color_attachments,

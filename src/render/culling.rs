@@ -39,16 +39,27 @@ impl Interest {
                 .map(|plane| (plane - DVec4::W * plane.truncate().dot(view.eye)) / plane.truncate().length())
                 .collect()
         };
-        let views = outlooks(View::new(&instant.camera, framing.size, sample), instant, framing.mirror_depth);
+        let views = outlooks(
+            View::new(&instant.camera, framing.size, sample),
+            instant,
+            framing.mirror_depth,
+        );
         let is_unbounded = instant.fills_air();
-        let floors = (instant.instances.iter().map(|each| each.bounds().transformed(&each.world_from_mesh).min.y))
-            .chain(instant.crowds.iter().map(|crowd| crowd.floor()))
-            .chain(instant.fields.iter().map(|field| field.floor()));
+        let floors = (instant
+            .instances
+            .iter()
+            .map(|each| each.bounds().transformed(&each.world_from_mesh).min.y))
+        .chain(instant.crowds.iter().map(|crowd| crowd.floor()))
+        .chain(instant.fields.iter().map(|field| field.floor()));
         Self {
             frusta: views.iter().map(|outlook| frustum(&outlook.view)).collect(),
             suns: instant.suns.clone(),
             lamps: instant.lamps.clone(),
-            floor: if is_unbounded { f64::NEG_INFINITY } else { floors.fold(f64::INFINITY, f64::min) },
+            floor: if is_unbounded {
+                f64::NEG_INFINITY
+            } else {
+                floors.fold(f64::INFINITY, f64::min)
+            },
         }
     }
 
@@ -74,7 +85,10 @@ impl Interest {
         self.frusta.iter().any(|planes| {
             let (mut first, mut last) = (0.0f64, f64::INFINITY);
             for plane in planes.iter().chain([&above_floor]) {
-                let (inside, rate) = (plane.dot(centre.extend(1.0)) + radius, plane.truncate().dot(direction) + growth);
+                let (inside, rate) = (
+                    plane.dot(centre.extend(1.0)) + radius,
+                    plane.truncate().dot(direction) + growth,
+                );
                 if rate > 0.0 {
                     first = first.max(-inside / rate);
                 } else if inside < 0.0 {

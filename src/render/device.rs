@@ -26,7 +26,9 @@ impl Gpu {
         let (description, (device, queue)) = (adapter.describe(), adapter.open()?);
         let failure = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (failure.clone(), failure.clone());
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            drop(on_error.set(error.to_string()))
+        }));
         device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("the device was lost. {message}"))));
         Ok(Self {
             device,
@@ -51,7 +53,10 @@ impl Gpu {
     pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
         self.check()?;
         self.device
-            .poll(wgpu::PollType::Wait { submission_index, timeout: None })
+            .poll(wgpu::PollType::Wait {
+                submission_index,
+                timeout: None,
+            })
             .map_err(|cause| self.failed(cause))?;
         self.check()
     }
@@ -62,13 +67,26 @@ impl Gpu {
 
     pub fn buffer<T: bytemuck::Pod>(&self, label: &str, usage: wgpu::BufferUsages, contents: &[T]) -> wgpu::Buffer {
         // An empty buffer cannot be bound.
-        let contents = if contents.is_empty() { &[0; 4] } else { bytemuck::cast_slice(contents) };
-        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some(label), contents, usage })
+        let contents = if contents.is_empty() {
+            &[0; 4]
+        } else {
+            bytemuck::cast_slice(contents)
+        };
+        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: Some(label),
+            contents,
+            usage,
+        })
     }
 
     /// Something to draw into, and then to read.
     pub fn target(&self, label: &str, size: UVec2, format: wgpu::TextureFormat) -> wgpu::TextureView {
-        self.blank(label, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC)
+        self.blank(
+            label,
+            size,
+            format,
+            wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+        )
     }
 
     /// A texture that shaders can read, and that `usage` says how to fill.
@@ -80,7 +98,9 @@ impl Gpu {
         usage: wgpu::TextureUsages,
     ) -> wgpu::TextureView {
         let usage = usage | wgpu::TextureUsages::TEXTURE_BINDING;
-        self.device.create_texture(&describe_texture(label, size, format, 1, usage)).create_view(&Default::default())
+        self.device
+            .create_texture(&describe_texture(label, size, format, 1, usage))
+            .create_view(&Default::default())
     }
 
     /// `texels` holds each of the `levels` in turn, from the largest.
@@ -131,9 +151,17 @@ impl Gpu {
         label: &str,
         bindings: &[wgpu::BindingType],
     ) -> wgpu::BindGroupLayout {
-        let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+        let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility,
+            ty,
+            count: None,
+        };
         let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
-        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries: &entries })
+        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label: Some(label),
+            entries: &entries,
+        })
     }
 
     pub fn bind<'a>(
@@ -141,9 +169,15 @@ impl Gpu {
         layout: &wgpu::BindGroupLayout,
         resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
     ) -> wgpu::BindGroup {
-        let entries: Vec<_> =
-            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+        let entries: Vec<_> = (0..)
+            .zip(resources)
+            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+            .collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries: &entries,
+        })
     }
 
     pub fn pipeline_layout(&self, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
@@ -159,12 +193,20 @@ pub const FILTERED: wgpu::BindingType = texture_binding(wgpu::TextureSampleType:
 pub const SAMPLER: wgpu::BindingType = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
 
 pub const fn texture_binding(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
-    wgpu::BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }
+    wgpu::BindingType::Texture {
+        sample_type,
+        view_dimension: wgpu::TextureViewDimension::D2,
+        multisampled: false,
+    }
 }
 
 pub const fn written_texture(format: wgpu::TextureFormat) -> wgpu::BindingType {
     let (access, view_dimension) = (wgpu::StorageTextureAccess::WriteOnly, wgpu::TextureViewDimension::D2);
-    wgpu::BindingType::StorageTexture { access, format, view_dimension }
+    wgpu::BindingType::StorageTexture {
+        access,
+        format,
+        view_dimension,
+    }
 }
 
 fn describe_texture(
@@ -176,7 +218,11 @@ fn describe_texture(
 ) -> wgpu::TextureDescriptor<'_> {
     wgpu::TextureDescriptor {
         label: Some(label),
-        size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+        size: wgpu::Extent3d {
+            width: size.x,
+            height: size.y,
+            depth_or_array_layers: 1,
+        },
         mip_level_count: levels,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,

@@ -17,7 +17,11 @@ impl DropletBuffer {
             cloud
                 .all
                 .iter()
-                .map(|each| Droplet { from: each.from + shift, to: each.to + shift, ..*each })
+                .map(|each| Droplet {
+                    from: each.from + shift,
+                    to: each.to + shift,
+                    ..*each
+                })
                 .filter(|each| {
                     let reach = each.radius + each.from.distance(each.to) + 0.01 * each.from.length();
                     planes.iter().all(|plane| plane.dot(each.from.extend(1.0)) > -reach)

@@ -70,7 +70,11 @@ pub struct Lamps {
 }
 
 fn faces_of(lamp: &Lamp) -> std::ops::Range<usize> {
-    if lamp.cone.is_some_and(|[_, outer]| outer <= WIDEST_SINGLE) { 5..6 } else { 0..6 }
+    if lamp.cone.is_some_and(|[_, outer]| outer <= WIDEST_SINGLE) {
+        5..6
+    } else {
+        0..6
+    }
 }
 
 impl Lamps {
@@ -80,16 +84,27 @@ impl Lamps {
         let even_share = (TEXELS_A_PIXEL * f64::from(framing.size.element_product()) / f64::from(tiles.max(4))).sqrt();
         let side = (even_share.clamp(SIDES[0], SIDES[1]) as u32).min(longest_side / columns);
         // The disc, wrapped on a sphere that looks as wide from every side.
-        let height = if framing.samples == 1 { 0.0 } else { 1.0 - 2.0 * sample.light.length_squared() };
+        let height = if framing.samples == 1 {
+            0.0
+        } else {
+            1.0 - 2.0 * sample.light.length_squared()
+        };
         let around = sample.light.normalize_or_zero() * (1.0 - height * height).max(0.0).sqrt();
         let (offset, mut next_tile) = (DVec3::new(around.x, height, around.y) * 0.75f64.sqrt(), 0);
         let shine = |lamp: &Lamp| {
             let first_tile = next_tile;
             next_tile += faces_of(lamp).len() as u32;
-            let tangent =
-                lamp.cone.filter(|_| faces_of(lamp).len() == 1).map_or(1.0, |[_, outer]| f64::from(outer).tan());
+            let tangent = lamp
+                .cone
+                .filter(|_| faces_of(lamp).len() == 1)
+                .map_or(1.0, |[_, outer]| f64::from(outer).tan());
             let zoom = (f64::from(side) / 2.0 - MARGIN) / tangent;
-            Shone { lamp: *lamp, point: lamp.position + offset * lamp.radius, first_tile, zoom }
+            Shone {
+                lamp: *lamp,
+                point: lamp.position + offset * lamp.radius,
+                first_tile,
+                zoom,
+            }
         };
         Self {
             list: lamps.iter().map(shine).collect(),
@@ -97,7 +112,11 @@ impl Lamps {
             columns,
             atlas_size: UVec2::new(columns, tiles.div_ceil(columns)) * side,
             middle: f64::from(side) / 2.0 + 2.0 * (DVec2::new(sample.choice[1], sample.choice[2]) - 0.5),
-            share: if framing.samples == 1 { 0.0 } else { f64::from(framing.samples).sqrt().recip() },
+            share: if framing.samples == 1 {
+                0.0
+            } else {
+                f64::from(framing.samples).sqrt().recip()
+            },
             turn: sample.choice[3],
             maps: Vec::new(),
         }
@@ -114,8 +133,13 @@ impl Lamps {
     ) {
         for shone in &self.list {
             let (lamp, source) = (&shone.lamp, shone.point - scene.view.eye);
-            let is_bulb =
-                |index: usize| scene.instant.instances.get(index).is_some_and(|each| scene.instant.is_bulb(each, lamp));
+            let is_bulb = |index: usize| {
+                scene
+                    .instant
+                    .instances
+                    .get(index)
+                    .is_some_and(|each| scene.instant.is_bulb(each, lamp))
+            };
             let bulbs: Vec<usize> = (0..scene.placed.len()).filter(|&index| is_bulb(index)).collect();
             for (tile, face) in (shone.first_tile..).zip(faces_of(lamp)) {
                 let axes = DMat3::from_quat(lamp.rotation);
@@ -134,19 +158,24 @@ impl Lamps {
                     continue;
                 }
                 let from_source = |row: DVec3| row.extend(-row.dot(source));
-                let (scale, shift) =
-                    (2.0 * shone.zoom / f64::from(self.side), 2.0 * self.middle / f64::from(self.side) - 1.0);
+                let (scale, shift) = (
+                    2.0 * shone.zoom / f64::from(self.side),
+                    2.0 * self.middle / f64::from(self.side) - 1.0,
+                );
                 let [x, y, w] = [across * scale + out * shift.x, -up * scale - out * shift.y, out].map(from_source);
                 let clip_from_eye = DMat4::from_cols(x, y, DVec4::W * Lamp::NEAR, w).transpose();
                 let within = |index: usize| {
-                    [w + x, w - x, w + y, w - y].into_iter().all(|side| scene.placed[index].reaches(side))
+                    [w + x, w - x, w + y, w - y]
+                        .into_iter()
+                        .all(|side| scene.placed[index].reaches(side))
                 };
                 let mut casters = scene.choose(culling, within);
                 casters.retain(|index| !bulbs.contains(index));
                 let is_flipped = face % 2 == 0;
                 let batches = batcher.batch_for_lamp(gpu, meshes, &casters, source, shone.zoom.recip(), is_flipped);
                 let corner = UVec2::new(tile % self.columns, tile / self.columns) * self.side;
-                self.maps.push((corner, uniforms.push(&plain.through(clip_from_eye)), batches));
+                self.maps
+                    .push((corner, uniforms.push(&plain.through(clip_from_eye)), batches));
             }
         }
     }
@@ -160,7 +189,14 @@ impl Lamps {
     ) {
         let mut pass = commands.begin_pass("lamp shadows", &[], atlas, Depth::Clear);
         for (corner, view, batches) in &self.maps {
-            pass.set_viewport(corner.x as f32, corner.y as f32, self.side as f32, self.side as f32, 0.0, 1.0);
+            pass.set_viewport(
+                corner.x as f32,
+                corner.y as f32,
+                self.side as f32,
+                self.side as f32,
+                0.0,
+                1.0,
+            );
             pass.set_scissor_rect(corner.x, corner.y, self.side, self.side);
             meshes.draw(&mut pass, resources, Output::Depth, *view, batches);
         }
@@ -172,15 +208,29 @@ impl Lamps {
 
     /// `LampAtlas` in lamp.wgsl.
     pub fn atlas_block(&self) -> [f32; 4] {
-        [self.side as f32, self.columns as f32, Lamp::NEAR as f32, self.turn as f32]
+        [
+            self.side as f32,
+            self.columns as f32,
+            Lamp::NEAR as f32,
+            self.turn as f32,
+        ]
     }
 
     /// As a view from `eye` sees them.
     pub fn blocks(&self, eye: DVec3) -> Vec<LampBlock> {
-        let block = |Shone { lamp, point, first_tile, zoom }: &Shone| {
+        let block = |Shone {
+                         lamp,
+                         point,
+                         first_tile,
+                         zoom,
+                     }: &Shone| {
             let ([scale, offset], axes) = (lamp.cone_ramp(), DMat3::from_quat(lamp.rotation).as_mat3());
             let beside = [scale, offset, lamp.radius.powi(2) as f32];
-            let tile = if faces_of(lamp).len() == 1 { -1.0 - *first_tile as f32 } else { *first_tile as f32 };
+            let tile = if faces_of(lamp).len() == 1 {
+                -1.0 - *first_tile as f32
+            } else {
+                *first_tile as f32
+            };
             LampBlock {
                 position: (*point - eye).as_vec3(),
                 share: (lamp.radius * self.share) as f32,

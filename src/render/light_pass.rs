@@ -111,10 +111,28 @@ impl LightPass {
             module: gpu.shaders.module(&gpu.device, "droplets"),
             layout: gpu.pipeline_layout(&[uniforms, &inputs_layout]),
             inputs_layout,
-            reflectance: gpu.texture("reflectance", table.size, wgpu::TextureFormat::Rgba16Float, 1, &table.pixels),
-            blank: gpu.texture("blank", UVec2::ONE, wgpu::TextureFormat::Rgba8Unorm, 1, &[0, 0, 0, u8::MAX]),
+            reflectance: gpu.texture(
+                "reflectance",
+                table.size,
+                wgpu::TextureFormat::Rgba16Float,
+                1,
+                &table.pixels,
+            ),
+            blank: gpu.texture(
+                "blank",
+                UVec2::ONE,
+                wgpu::TextureFormat::Rgba8Unorm,
+                1,
+                &[0, 0, 0, u8::MAX],
+            ),
             bilinear: materials::flat_sampler(gpu),
-            around_panorama: materials::sampler(gpu, Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], blocky: false }),
+            around_panorama: materials::sampler(
+                gpu,
+                Sampling {
+                    wrap: [Wrap::Repeat, Wrap::Clamp],
+                    blocky: false,
+                },
+            ),
             pipelines: HashMap::new(),
         }
     }
@@ -127,10 +145,21 @@ impl LightPass {
             TextureView(&skies.backdrop.view),
             Sampler(&self.around_panorama),
         ];
-        let [emission, stencil, transmittance, environments] =
-            [inputs.emission, inputs.stencil, inputs.transmittance, inputs.environments]
-                .map(|view| view.unwrap_or(&self.blank));
-        let Inputs { sun_shadows, lamp_shadows, surfaces, depth, sheet, .. } = inputs;
+        let [emission, stencil, transmittance, environments] = [
+            inputs.emission,
+            inputs.stencil,
+            inputs.transmittance,
+            inputs.environments,
+        ]
+        .map(|view| view.unwrap_or(&self.blank));
+        let Inputs {
+            sun_shadows,
+            lamp_shadows,
+            surfaces,
+            depth,
+            sheet,
+            ..
+        } = inputs;
         let loaded = [
             sun_shadows,
             surfaces,
@@ -149,9 +178,18 @@ impl LightPass {
 
     pub fn choose(&mut self, gpu: &Gpu, pass: &mut wgpu::RenderPass<'_>, stroke: Stroke, layer: Layer) {
         // What a stroke never reads must not make it a pipeline of its own.
-        let Layer { is_reflected, has_fog, tints, .. } = layer;
+        let Layer {
+            is_reflected,
+            has_fog,
+            tints,
+            ..
+        } = layer;
         let layer = match stroke {
-            Stroke::LightSurface => Layer { has_backdrop: false, hides_sky: false, ..layer },
+            Stroke::LightSurface => Layer {
+                has_backdrop: false,
+                hides_sky: false,
+                ..layer
+            },
             Stroke::ShowSky if has_fog || layer.is_submerged => Layer {
                 has_layers: false,
                 has_clear: false,
@@ -162,8 +200,16 @@ impl LightPass {
                 ..layer
             },
             Stroke::ShowSky => {
-                let Layer { is_first, has_backdrop, has_air, has_glass, hides_sky, is_behind, shows_normals, .. } =
-                    layer;
+                let Layer {
+                    is_first,
+                    has_backdrop,
+                    has_air,
+                    has_glass,
+                    hides_sky,
+                    is_behind,
+                    shows_normals,
+                    ..
+                } = layer;
                 Layer {
                     is_first,
                     has_backdrop,
@@ -197,8 +243,16 @@ impl LightPass {
                 has_glass: layer.has_glass,
                 ..Layer::default()
             },
-            Stroke::LetThrough | Stroke::LetByDroplet => Layer { is_reflected, ..Layer::default() },
-            Stroke::CutStencil => Layer { is_reflected, has_fog, tints, ..Layer::default() },
+            Stroke::LetThrough | Stroke::LetByDroplet => Layer {
+                is_reflected,
+                ..Layer::default()
+            },
+            Stroke::CutStencil => Layer {
+                is_reflected,
+                has_fog,
+                tints,
+                ..Layer::default()
+            },
         };
         let make = || layer.pipeline(stroke, gpu, &self.module, &self.layout);
         pass.set_pipeline(self.pipelines.entry((stroke, layer)).or_insert_with(make));
@@ -238,7 +292,10 @@ impl Layer {
             ("HIDES_SKY", self.hides_sky.into()),
             ("IS_REFLECTED", self.is_reflected.into()),
         ];
-        let compilation_options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let compilation_options = wgpu::PipelineCompilationOptions {
+            constants: &constants,
+            ..Default::default()
+        };
         let (entry, test, format) = match stroke {
             Stroke::LightSurface => ("light_surface", CompareFunction::Less, targets::LIGHT),
             Stroke::ShowSky => ("show_sky", CompareFunction::Equal, targets::LIGHT),
@@ -255,9 +312,18 @@ impl Layer {
         } else {
             [BlendFactor::One; 2]
         };
-        let blend = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
-        let target =
-            wgpu::ColorTargetState { blend: Some(wgpu::BlendState { color: blend, alpha: blend }), ..format.into() };
+        let blend = wgpu::BlendComponent {
+            src_factor,
+            dst_factor,
+            operation: wgpu::BlendOperation::Add,
+        };
+        let target = wgpu::ColorTargetState {
+            blend: Some(wgpu::BlendState {
+                color: blend,
+                alpha: blend,
+            }),
+            ..format.into()
+        };
         let attributes = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x4, 2 => Float32x4, 3 => Float32x4];
         let corners = [Some(wgpu::VertexBufferLayout {
             array_stride: size_of::<Corner>() as u64,
@@ -278,7 +344,10 @@ impl Layer {
             _ => ("whole_picture", &[][..], PrimitiveTopology::TriangleList),
         };
         let is_facet = vertex == "facet_vertex";
-        let bias = wgpu::DepthBiasState { slope_scale: if is_facet { 0.1 } else { 0.0 }, ..Default::default() };
+        let bias = wgpu::DepthBiasState {
+            slope_scale: if is_facet { 0.1 } else { 0.0 },
+            ..Default::default()
+        };
         gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(entry),
             layout: Some(layout),
@@ -288,7 +357,10 @@ impl Layer {
                 compilation_options: compilation_options.clone(),
                 buffers,
             },
-            primitive: wgpu::PrimitiveState { topology, ..Default::default() },
+            primitive: wgpu::PrimitiveState {
+                topology,
+                ..Default::default()
+            },
             depth_stencil: targets::depth_test(test, false).map(|state| wgpu::DepthStencilState { bias, ..state }),
             multisample: Default::default(),
             fragment: Some(wgpu::FragmentState {

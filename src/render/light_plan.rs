@@ -26,18 +26,32 @@ impl Renderer {
     /// There is always at least one.
     pub(super) fn plan_lights(
         &mut self,
-        &Shared { framing, instant, sample, sheets, outlooks, ref lamps, .. }: &Shared<'_>,
+        &Shared {
+            framing,
+            instant,
+            sample,
+            sheets,
+            outlooks,
+            ref lamps,
+            ..
+        }: &Shared<'_>,
         (outlook, scene): (&Outlook, &SampleScene<'_>),
         batcher: &mut Batcher<'_>,
         uniforms: &mut Uniforms,
         (first, behind_window): (Layer, Window),
     ) -> Vec<LightDraw> {
         let (gpu, view) = (&self.gpu, &outlook.view);
-        let sheet = sheets.of(outlook).map_or(bytemuck::Zeroable::zeroed(), |sheet| sheet.block(view, sample));
+        let sheet = sheets
+            .of(outlook)
+            .map_or(bytemuck::Zeroable::zeroed(), |sheet| sheet.block(view, sample));
         let sky = self.skies.prepare(gpu, &instant.sky, sample.choice[2]);
         let unlit = LightingBlock::new(view, (instant, sample), sky, (sheets, sheet), lamps).with_behind(behind_window);
-        let unlit =
-            unlit.with_lake(instant.lake_around_camera().or(outlooks.last().and_then(|last| last.lake.as_ref())), view);
+        let unlit = unlit.with_lake(
+            instant
+                .lake_around_camera()
+                .or(outlooks.last().and_then(|last| last.lake.as_ref())),
+            view,
+        );
         let fills_air = (first.has_fog || first.has_glass) && instant.fills_air();
         let shadowed = cascades::Scene {
             view,
@@ -55,13 +69,19 @@ impl Renderer {
                     let casters = scene.choose(framing.culling, |index| cascade.casters.binary_search(&index).is_ok());
                     let batches =
                         batcher.batch_for_shadow(gpu, &mut self.meshes, &casters, cascade.texel, sun.direction);
-                    (uniforms.push(&plain.through(sun.cascades.clip_from_eye(cascade))), batches)
+                    (
+                        uniforms.push(&plain.through(sun.cascades.clip_from_eye(cascade))),
+                        batches,
+                    )
                 });
                 let draws: Vec<ShadowDraws> = draws.collect();
                 (sun, draws)
             });
             let lamps = lamps.chunks(LAMPS_A_PASS).nth(index).unwrap_or_default();
-            let block = sun.as_ref().map_or(unlit, |(sun, _)| unlit.with_sun(sun, view, sample)).with_lamps(lamps);
+            let block = sun
+                .as_ref()
+                .map_or(unlit, |(sun, _)| unlit.with_sun(sun, view, sample))
+                .with_lamps(lamps);
             let later = Layer {
                 is_first: false,
                 has_panorama: false,
@@ -78,8 +98,14 @@ impl Renderer {
                 lamps_soften: lamps.iter().any(|lamp| lamp.softens()),
                 ..if index == 0 { first } else { later }
             };
-            LightDraw { block: uniforms.push(&block), layer, sun }
+            LightDraw {
+                block: uniforms.push(&block),
+                layer,
+                sun,
+            }
         };
-        (0..instant.suns.len().max(lamps.len().div_ceil(LAMPS_A_PASS)).max(1)).map(plan).collect()
+        (0..instant.suns.len().max(lamps.len().div_ceil(LAMPS_A_PASS)).max(1))
+            .map(plan)
+            .collect()
     }
 }

@@ -86,9 +86,24 @@ impl LightingBlock {
         (sheets, sheet): (&Sheets, SheetBlock),
         lamps: &Lamps,
     ) -> Self {
-        let fog = |Fog { density, floor, height, color, anisotropy }: Fog| {
+        let fog = |Fog {
+                       density,
+                       floor,
+                       height,
+                       color,
+                       anisotropy,
+                   }: Fog| {
             let eye_height = (view.eye.y - floor) as f32;
-            [color.x, color.y, color.z, density, height.recip(), eye_height, anisotropy, sample.choice[2] as f32]
+            [
+                color.x,
+                color.y,
+                color.z,
+                density,
+                height.recip(),
+                eye_height,
+                anisotropy,
+                sample.choice[2] as f32,
+            ]
         };
         let mut block = Self {
             eye_from_pixel: view.eye_from_pixel.as_mat4().to_cols_array(),
@@ -100,7 +115,11 @@ impl LightingBlock {
             glow: sheets.glow.rest.extend(sheets.glow.sky).into(),
             pixel_size: [view.pixel_size.x as f32, view.pixel_size.y as f32, 0.0, 0.0],
             sky,
-            air: instant.sky.air.as_ref().map_or(AirBlock::zeroed(), |air| AirBlock::new(air, view)),
+            air: instant
+                .sky
+                .air
+                .as_ref()
+                .map_or(AirBlock::zeroed(), |air| AirBlock::new(air, view)),
             fog: instant.fog.map(fog).unwrap_or_default(),
             sheet,
             lamp_atlas: lamps.atlas_block(),
@@ -114,12 +133,21 @@ impl LightingBlock {
 
     pub fn with_sun(self, sun: &Sunlight, view: &View, sample: &Sample) -> Self {
         let shadow = sun.shadow_block(view, sample);
-        Self { toward_sun: sun.direction.as_vec3(), sun_blur: sun.blur, illuminance: sun.illuminance, shadow, ..self }
+        Self {
+            toward_sun: sun.direction.as_vec3(),
+            sun_blur: sun.blur,
+            illuminance: sun.illuminance,
+            shadow,
+            ..self
+        }
     }
 
     pub fn with_behind(self, window: Window) -> Self {
         let (first, last) = (window.min.as_vec2() + 0.5, window.max.as_vec2() - 0.5);
-        Self { behind_window: [first.x, first.y, last.x, last.y], ..self }
+        Self {
+            behind_window: [first.x, first.y, last.x, last.y],
+            ..self
+        }
     }
 
     pub fn with_lake(self, lake: Option<&Lake>, view: &View) -> Self {

@@ -92,8 +92,11 @@ impl Materials {
     pub fn bind(&mut self, gpu: &Gpu, materials: &[Material], uniforms: &mut Uniforms) -> Vec<Bound> {
         let mut offsets = HashMap::new();
         let bind = |material: &Material| {
-            let key: MapsKey =
-                material.maps.all().map(|(slot, map)| (slot, map.texture.digest, map.sampling)).collect();
+            let key: MapsKey = material
+                .maps
+                .all()
+                .map(|(slot, map)| (slot, map.texture.digest, map.sampling))
+                .collect();
             let traits = Traits {
                 maps: key.iter().map(|(slot, ..)| 1 << *slot as u16).sum(),
                 is_clear: material.is_clear(),
@@ -112,7 +115,9 @@ impl Materials {
                 emits: material.unlit || material.emission != Vec3::ZERO,
                 has_layers: material.has_layers(),
                 maps: self.groups[&key].clone(),
-                offset: *offsets.entry((bits, key, traits)).or_insert_with(|| uniforms.push(&block)),
+                offset: *offsets
+                    .entry((bits, key, traits))
+                    .or_insert_with(|| uniforms.push(&block)),
             }
         };
         materials.iter().map(bind).collect()
@@ -120,8 +125,10 @@ impl Materials {
 
     pub fn end_frame(&mut self) {
         self.textures.sweep();
-        self.groups
-            .retain(|key, _| key.iter().all(|(slot, digest, _)| self.textures.contains(&(*digest, slot.holds_srgb()))));
+        self.groups.retain(|key, _| {
+            key.iter()
+                .all(|(slot, digest, _)| self.textures.contains(&(*digest, slot.holds_srgb())))
+        });
     }
 
     fn bind_maps(&mut self, gpu: &Gpu, material: &Material) -> wgpu::BindGroup {
@@ -135,12 +142,23 @@ impl Materials {
                 .unzip();
             let (srgb, sampling) = (srgb == Some(true), map.map(|map| map.sampling).unwrap_or_default());
             let view = map.map_or(&self.blank, |map| {
-                self.textures.get_or_make((map.texture.digest, srgb), &map.texture, || upload(gpu, &map.texture, srgb))
+                self.textures.get_or_make((map.texture.digest, srgb), &map.texture, || {
+                    upload(gpu, &map.texture, srgb)
+                })
             });
-            pairs.push((view.clone(), self.samplers.entry(sampling).or_insert_with(|| sampler(gpu, sampling)).clone()));
+            pairs.push((
+                view.clone(),
+                self.samplers
+                    .entry(sampling)
+                    .or_insert_with(|| sampler(gpu, sampling))
+                    .clone(),
+            ));
         }
         let resources = pairs.iter().flat_map(|(view, sampler)| {
-            [wgpu::BindingResource::TextureView(view), wgpu::BindingResource::Sampler(sampler)]
+            [
+                wgpu::BindingResource::TextureView(view),
+                wgpu::BindingResource::Sampler(sampler),
+            ]
         });
         gpu.bind(&self.layout, resources)
     }
@@ -200,10 +218,18 @@ fn block_of(material: &Material) -> Block {
 pub fn upload(gpu: &Gpu, texture: &Texture, srgb: bool) -> wgpu::TextureView {
     let decode = |texel: [u8; 4]| {
         let plain = Vec4::from(texel.map(f32::from)) / 255.0;
-        if srgb { Vec4::from(texel.map(linear_from_srgb8)).with_w(plain.w) } else { plain }
+        if srgb {
+            Vec4::from(texel.map(linear_from_srgb8)).with_w(plain.w)
+        } else {
+            plain
+        }
     };
     let encode = |value: Vec4| {
-        let encoded = if srgb { value.map(srgb_from_linear).with_w(value.w) } else { value };
+        let encoded = if srgb {
+            value.map(srgb_from_linear).with_w(value.w)
+        } else {
+            value
+        };
         encoded.to_array().map(|channel| (channel * 255.0 + 0.5) as u8)
     };
     let halve = |level: &Grid<[u8; 4]>| {
@@ -216,7 +242,11 @@ pub fn upload(gpu: &Gpu, texture: &Texture, srgb: bool) -> wgpu::TextureView {
         .filter(|level| level.size.max_element() <= gpu.longest_side())
         .collect();
     let texels: Vec<[u8; 4]> = levels.iter().flat_map(|level| &level.pixels).copied().collect();
-    let format = if srgb { wgpu::TextureFormat::Rgba8UnormSrgb } else { wgpu::TextureFormat::Rgba8Unorm };
+    let format = if srgb {
+        wgpu::TextureFormat::Rgba8UnormSrgb
+    } else {
+        wgpu::TextureFormat::Rgba8Unorm
+    };
     gpu.texture("map", levels[0].size, format, levels.len() as u32, &texels)
 }
 
@@ -227,7 +257,14 @@ pub fn sampler(gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
 
 /// For textures with no mip levels, which spares lavapipe finding one for each pixel.
 pub fn flat_sampler(gpu: &Gpu) -> wgpu::Sampler {
-    sampler_to_level(gpu, Sampling { wrap: [Wrap::Clamp; 2], blocky: false }, 0.0)
+    sampler_to_level(
+        gpu,
+        Sampling {
+            wrap: [Wrap::Clamp; 2],
+            blocky: false,
+        },
+        0.0,
+    )
 }
 
 fn sampler_to_level(gpu: &Gpu, sampling: Sampling, lod_max_clamp: f32) -> wgpu::Sampler {
@@ -236,7 +273,11 @@ fn sampler_to_level(gpu: &Gpu, sampling: Sampling, lod_max_clamp: f32) -> wgpu::
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
         Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
     });
-    let filter = if sampling.blocky { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear };
+    let filter = if sampling.blocky {
+        wgpu::FilterMode::Nearest
+    } else {
+        wgpu::FilterMode::Linear
+    };
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         address_mode_u,
         address_mode_v,

@@ -54,11 +54,17 @@ impl ViewBlock {
 
     /// For a shadow map.
     pub fn through(self, clip_from_eye: DMat4) -> Self {
-        Self { clip_from_eye: clip_from_eye.as_mat4().to_cols_array(), ..self }
+        Self {
+            clip_from_eye: clip_from_eye.as_mat4().to_cols_array(),
+            ..self
+        }
     }
 
     pub fn with_later(self, clip_from_eye: DMat4) -> Self {
-        Self { later_clip_from_eye: clip_from_eye.as_mat4().to_cols_array(), ..self }
+        Self {
+            later_clip_from_eye: clip_from_eye.as_mat4().to_cols_array(),
+            ..self
+        }
     }
 }
 
@@ -123,7 +129,13 @@ impl MeshPass {
         view: u32,
         batches: &[Batch],
     ) {
-        let Resources { gpu, uniforms, scene, buffers, later } = *resources;
+        let Resources {
+            gpu,
+            uniforms,
+            scene,
+            buffers,
+            later,
+        } = *resources;
         pass.set_bind_group(0, uniforms, &[view]);
         pass.set_vertex_buffer(0, buffers.instances.slice(..));
         for (index, batch) in batches.iter().enumerate() {
@@ -143,17 +155,33 @@ impl MeshPass {
                 (Output::Depth, look @ Look::Ground) => Variant {
                     output,
                     look,
-                    traits: Traits { double_sided: false, ..material.traits },
+                    traits: Traits {
+                        double_sided: false,
+                        ..material.traits
+                    },
                     mirrored: batch.mirrored,
                 },
                 // Light is stopped by either side of any surface.
-                (Output::Depth, look) => {
-                    Variant { output, look, traits: Traits { double_sided: true, ..material.traits }, mirrored: false }
-                }
-                (_, look) => Variant { output, look, traits: material.traits, mirrored: batch.mirrored },
+                (Output::Depth, look) => Variant {
+                    output,
+                    look,
+                    traits: Traits {
+                        double_sided: true,
+                        ..material.traits
+                    },
+                    mirrored: false,
+                },
+                (_, look) => Variant {
+                    output,
+                    look,
+                    traits: material.traits,
+                    mirrored: batch.mirrored,
+                },
             };
             pass.set_pipeline(
-                self.pipelines.entry(variant).or_insert_with(|| variant.pipeline(gpu, &self.module, &self.layout)),
+                self.pipelines
+                    .entry(variant)
+                    .or_insert_with(|| variant.pipeline(gpu, &self.module, &self.layout)),
             );
             if index == 0 || batch.look != Look::Outline {
                 pass.set_bind_group(1, uniforms, &[material.offset]);
@@ -194,7 +222,11 @@ impl Variant {
         let paint = wgpu::vertex_attr_array![6 => Float32x4, 7 => Float32x4];
         let later_rows = wgpu::vertex_attr_array![8 => Float32x4, 9 => Float32x4, 10 => Float32x4];
         let later_point = wgpu::vertex_attr_array![11 => Float32x3];
-        let point_stride = if self.look == Look::Ground { size_of::<glam::Vec3>() } else { size_of::<Point>() };
+        let point_stride = if self.look == Look::Ground {
+            size_of::<glam::Vec3>()
+        } else {
+            size_of::<Point>()
+        };
         let buffers = [
             (true, 48, Instance, &rows[..]),
             (true, point_stride, Vertex, &point[..point_attributes]),
@@ -203,9 +235,17 @@ impl Variant {
             (self.output == Output::Data, point_stride, Vertex, &later_point),
         ]
         .map(|(used, stride, step_mode, attributes)| {
-            used.then_some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
+            used.then_some(wgpu::VertexBufferLayout {
+                array_stride: stride as u64,
+                step_mode,
+                attributes,
+            })
         });
-        let surfacing = if let Output::Surfaces(surfacing) = self.output { surfacing } else { Surfacing::default() };
+        let surfacing = if let Output::Surfaces(surfacing) = self.output {
+            surfacing
+        } else {
+            Surfacing::default()
+        };
         let constants: [(&str, f64); _] = [
             ("MAPS", self.traits.maps.into()),
             ("CUTS_OUT", self.traits.cuts_out.into()),
@@ -216,7 +256,10 @@ impl Variant {
             ("IS_WIRE", surfacing.is_wire.into()),
             ("SHOWS_LEVELS", surfacing.shows_levels.into()),
         ];
-        let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let options = wgpu::PipelineCompilationOptions {
+            constants: &constants,
+            ..Default::default()
+        };
         let targets = match self.output {
             Output::Depth => vec![],
             Output::Surfaces(Surfacing { emission, layers, .. }) => {
@@ -238,8 +281,16 @@ impl Variant {
                 buffers: &buffers,
             },
             primitive: wgpu::PrimitiveState {
-                front_face: if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
-                polygon_mode: if surfacing.is_wire { wgpu::PolygonMode::Line } else { wgpu::PolygonMode::Fill },
+                front_face: if self.mirrored {
+                    wgpu::FrontFace::Cw
+                } else {
+                    wgpu::FrontFace::Ccw
+                },
+                polygon_mode: if surfacing.is_wire {
+                    wgpu::PolygonMode::Line
+                } else {
+                    wgpu::PolygonMode::Fill
+                },
                 cull_mode: (!self.traits.double_sided).then_some(wgpu::Face::Back),
                 ..Default::default()
             },

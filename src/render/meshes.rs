@@ -35,13 +35,30 @@ pub struct GpuMesh {
 
 impl GpuMesh {
     /// Its two levels are all of it, and its surface alone.
-    pub fn of_tile(gpu: &Gpu, TileMesh { positions, surface, skirts }: &TileMesh) -> Self {
-        let level = |count: usize| detail::Level { indices: 0..count as u32, vertices: positions.len(), error: 0.0 };
-        let (levels, indices) =
-            (vec![level(surface.len() + skirts.len()), level(surface.len())], &[&surface[..], skirts].concat());
+    pub fn of_tile(
+        gpu: &Gpu,
+        TileMesh {
+            positions,
+            surface,
+            skirts,
+        }: &TileMesh,
+    ) -> Self {
+        let level = |count: usize| detail::Level {
+            indices: 0..count as u32,
+            vertices: positions.len(),
+            error: 0.0,
+        };
+        let (levels, indices) = (
+            vec![level(surface.len() + skirts.len()), level(surface.len())],
+            &[&surface[..], skirts].concat(),
+        );
         let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, positions);
         Self {
-            detail: Levels { triangles: Triangles::default(), levels, is_solid: false },
+            detail: Levels {
+                triangles: Triangles::default(),
+                levels,
+                is_solid: false,
+            },
             paint: points.clone(),
             points,
             indices: gpu.buffer("indices", wgpu::BufferUsages::INDEX, indices),
@@ -63,7 +80,9 @@ impl Meshes {
     }
 
     pub fn load(&mut self, gpu: &Gpu, wanted: &[(&Instance, Look)]) {
-        let keyed = wanted.iter().map(|(instance, look)| ((instance.mesh.digest, *look), &instance.mesh));
+        let keyed = wanted
+            .iter()
+            .map(|(instance, look)| ((instance.mesh.digest, *look), &instance.mesh));
         self.0.make_all(keyed, |&(_, look), mesh| {
             let mut detail = if mesh.is_fleeting {
                 detail::whole(mesh)
@@ -83,7 +102,12 @@ impl Meshes {
             if triangles.is_rigid() {
                 detail.triangles = Triangles::default();
             }
-            Arc::new(GpuMesh { detail, points, paint, indices })
+            Arc::new(GpuMesh {
+                detail,
+                points,
+                paint,
+                indices,
+            })
         });
     }
 }

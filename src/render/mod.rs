@@ -205,8 +205,9 @@ impl Renderer {
                 show(self.mean_of(framing, sample.index)?.wait()?, sample.index);
             }
             let instant = mustered(instant_of(&sample), framing, &sample);
-            let (submission, seen) =
-                profile::stage("cull and record", || self.draw_sample(framing, &instant, &sample, &sheets));
+            let (submission, seen) = profile::stage("cull and record", || {
+                self.draw_sample(framing, &instant, &sample, &sheets)
+            });
             if sample.index == framing.samples / 2 {
                 counts = seen;
             }
@@ -223,14 +224,19 @@ impl Renderer {
     }
 
     fn mean_of(&mut self, framing: &Framing, samples: u32) -> Result<Pending> {
-        Ok(Pending { sum: Readback::start(&self.gpu, &self.targets.sum.sized(&self.gpu, framing.size))?, samples })
+        Ok(Pending {
+            sum: Readback::start(&self.gpu, &self.targets.sum.sized(&self.gpu, framing.size))?,
+            samples,
+        })
     }
 }
 
 fn mustered(mut instant: Instant, framing: &Framing, sample: &Sample) -> Instant {
     if !instant.crowds.is_empty() {
         let interest = Interest::new(&instant, framing, sample);
-        profile::stage("crowds", || instant.muster(!framing.culling, |sphere, _| interest.holds(sphere)));
+        profile::stage("crowds", || {
+            instant.muster(!framing.culling, |sphere, _| interest.holds(sphere))
+        });
     }
     instant
 }
@@ -242,8 +248,11 @@ mod tests {
 
     #[test]
     fn a_lost_device_is_a_failure_of_the_machine_and_never_a_picture() {
-        let mut film =
-            Film::load(concat!(env!("CARGO_MANIFEST_DIR"), "/timelines/starter.toml").as_ref(), &[]).unwrap();
+        let mut film = Film::load(
+            concat!(env!("CARGO_MANIFEST_DIR"), "/timelines/starter.toml").as_ref(),
+            &[],
+        )
+        .unwrap();
         film.framing.size = glam::UVec2::splat(16);
         for lost_at in [0, 7, 15] {
             let mut renderer = Renderer::new(None).unwrap();
@@ -254,7 +263,13 @@ mod tests {
                 }
                 film.viewing().instant(0, sample)
             });
-            assert_eq!(outcome.and_then(|(pending, _)| pending.wait()).err().map(|error| error.exit_status()), Some(3));
+            assert_eq!(
+                outcome
+                    .and_then(|(pending, _)| pending.wait())
+                    .err()
+                    .map(|error| error.exit_status()),
+                Some(3)
+            );
         }
     }
 }

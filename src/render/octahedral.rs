@@ -4,7 +4,11 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 pub fn place(direction: Vec3) -> Vec2 {
     let flat = direction.xz() / direction.abs().element_sum();
-    if direction.y < 0.0 { (1.0 - Vec2::new(flat.y, flat.x).abs()) * flat.signum() } else { flat }
+    if direction.y < 0.0 {
+        (1.0 - Vec2::new(flat.y, flat.x).abs()) * flat.signum()
+    } else {
+        flat
+    }
 }
 
 pub fn direction(place: Vec2) -> Vec3 {

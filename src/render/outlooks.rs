@@ -62,19 +62,44 @@ impl Outlook {
         }
         let child = |(normal, _, members): (DVec3, DVec3, Vec<usize>)| {
             let outline = |pane: &Pane| {
-                let half = pane.size / 2.0 + if pane.broken().is_some() { 2.0 * LOOSE_DISTANCE } else { 0.0 };
+                let half = pane.size / 2.0
+                    + if pane.broken().is_some() {
+                        2.0 * LOOSE_DISTANCE
+                    } else {
+                        0.0
+                    };
                 [DVec2::NEG_ONE, DVec2::new(1.0, -1.0), DVec2::ONE, DVec2::new(-1.0, 1.0)]
                     .map(|corner| pane.position - view.eye + pane.rotation * (corner * half).extend(0.0))
             };
-            let reflectance =
-                |pane: &Pane| if pane.glass.is_some() { GLASS_REFLECTANCE } else { pane.tint.max_element() };
+            let reflectance = |pane: &Pane| {
+                if pane.glass.is_some() {
+                    GLASS_REFLECTANCE
+                } else {
+                    pane.tint.max_element()
+                }
+            };
             let own = || members.iter().map(|&index| &panes[index]);
-            let (outlines, strength) =
-                (own().map(outline).collect::<Vec<_>>(), own().map(reflectance).fold(0.0, f32::max));
-            let (view, path) = (view.reflected(normal, &outlines)?, [&self.path[..], &members[..1]].concat());
-            Some(Self { view, path, panes: members, strength: self.strength * strength, lake: None })
+            let (outlines, strength) = (
+                own().map(outline).collect::<Vec<_>>(),
+                own().map(reflectance).fold(0.0, f32::max),
+            );
+            let (view, path) = (
+                view.reflected(normal, &outlines)?,
+                [&self.path[..], &members[..1]].concat(),
+            );
+            Some(Self {
+                view,
+                path,
+                panes: members,
+                strength: self.strength * strength,
+                lake: None,
+            })
         };
-        planes.into_iter().filter_map(child).filter(|child| child.strength >= FAINTEST).collect()
+        planes
+            .into_iter()
+            .filter_map(child)
+            .filter(|child| child.strength >= FAINTEST)
+            .collect()
     }
 }
 
@@ -82,13 +107,30 @@ impl Outlook {
 /// The first lake in view comes last.
 pub fn outlooks(view: View, instant: &Instant, deepest: u32) -> Vec<Outlook> {
     let (panes, is_dry) = (&instant.panes, instant.lake_around_camera().is_none());
-    let in_lake =
-        instant.lakes.iter().filter(|lake| deepest > 0 && is_dry && view.eye.y > lake.surface.min.y).find_map(|lake| {
-            let view =
-                view.reflected(DVec3::Y, &[[0, 1, 5, 4].map(|corner| lake.surface.corner(corner) - view.eye)])?;
-            Some(Outlook { view, path: vec![usize::MAX], panes: Vec::new(), strength: 1.0, lake: Some(*lake) })
+    let in_lake = instant
+        .lakes
+        .iter()
+        .filter(|lake| deepest > 0 && is_dry && view.eye.y > lake.surface.min.y)
+        .find_map(|lake| {
+            let view = view.reflected(
+                DVec3::Y,
+                &[[0, 1, 5, 4].map(|corner| lake.surface.corner(corner) - view.eye)],
+            )?;
+            Some(Outlook {
+                view,
+                path: vec![usize::MAX],
+                panes: Vec::new(),
+                strength: 1.0,
+                lake: Some(*lake),
+            })
         });
-    let mut open = VecDeque::from([Outlook { view, path: Vec::new(), panes: Vec::new(), strength: 1.0, lake: None }]);
+    let mut open = VecDeque::from([Outlook {
+        view,
+        path: Vec::new(),
+        panes: Vec::new(),
+        strength: 1.0,
+        lake: None,
+    }]);
     let mut all = Vec::new();
     while let Some(outlook) = open.pop_front().filter(|_| all.len() < MOST_OUTLOOKS) {
         if outlook.path.len() < deepest as usize {

@@ -38,11 +38,22 @@ pub struct PaneMesh {
 impl PaneMesh {
     /// `mirrored` tells whether a pane's reflection is drawn. `None` if no pane is in view.
     pub fn new(gpu: &Gpu, outlook: &Outlook, panes: &[Pane], mirrored: impl Fn(usize) -> bool) -> Option<Self> {
-        let (mut builder, mut ranges) = (Builder { view: &outlook.view, corners: Vec::new() }, Vec::new());
+        let (mut builder, mut ranges) = (
+            Builder {
+                view: &outlook.view,
+                corners: Vec::new(),
+            },
+            Vec::new(),
+        );
         let mut environment = 0.0;
         for (index, pane) in panes.iter().enumerate() {
             let (start, is_here) = (builder.corners.len() as u32, !outlook.lies_in_plane_of(pane));
-            let look = Corner { environment, tint: pane.tint, presence: 1.0, ..Corner::zeroed() };
+            let look = Corner {
+                environment,
+                tint: pane.tint,
+                presence: 1.0,
+                ..Corner::zeroed()
+            };
             let thickness = pane.glass.as_ref().map(|glass| glass.thickness);
             match (thickness, pane.broken()) {
                 (Some(thickness), Some(broken)) => {
@@ -53,7 +64,12 @@ impl PaneMesh {
                     environment += 1.0;
                 }
                 (Some(thickness), None) if is_here => {
-                    let shard = Shard { position: pane.position, rotation: pane.rotation, cracked: 0.0, loose: 0.0 };
+                    let shard = Shard {
+                        position: pane.position,
+                        rotation: pane.rotation,
+                        cracked: 0.0,
+                        loose: 0.0,
+                    };
                     builder.add_slab(&Cell::whole(pane.size), &shard, thickness, look);
                 }
                 (None, _) if mirrored(index) => {
@@ -63,7 +79,10 @@ impl PaneMesh {
                     builder.add_facet(
                         &outline,
                         pane.rotation * DVec3::Z,
-                        Corner { looks: [1.0, 0.0, 0.0, 1.0], ..look },
+                        Corner {
+                            looks: [1.0, 0.0, 0.0, 1.0],
+                            ..look
+                        },
                     );
                 }
                 _ => {}
@@ -88,8 +107,16 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn add_facet(&mut self, outline: &[DVec3], normal: DVec3, look: Corner) {
         if normal.dot(self.view.toward_eye(outline[0])) > 0.0 {
-            let corner = |point: DVec3| Corner { position: point.as_vec3(), normal: normal.as_vec3(), ..look };
-            self.corners.extend(outline[1..].windows(2).flat_map(|side| [outline[0], side[0], side[1]].map(corner)));
+            let corner = |point: DVec3| Corner {
+                position: point.as_vec3(),
+                normal: normal.as_vec3(),
+                ..look
+            };
+            self.corners.extend(
+                outline[1..]
+                    .windows(2)
+                    .flat_map(|side| [outline[0], side[0], side[1]].map(corner)),
+            );
         }
     }
 
@@ -105,8 +132,18 @@ impl Builder<'_> {
         let ridge: Vec<DVec3> = cell.outline.iter().map(|corner| in_eye(*corner, 0.0)).collect();
         for side in [1.0, -1.0] {
             let front = placed.eye_from_mesh.z_axis * side;
-            let face: Vec<DVec3> = cell.inset(bevel).map(|corner| in_eye(corner, side * thickness / 2.0)).collect();
-            self.add_facet(&face, front, Corner { looks: [1.0 - shard.loose, shard.loose, 0.0, 0.0], ..look });
+            let face: Vec<DVec3> = cell
+                .inset(bevel)
+                .map(|corner| in_eye(corner, side * thickness / 2.0))
+                .collect();
+            self.add_facet(
+                &face,
+                front,
+                Corner {
+                    looks: [1.0 - shard.loose, shard.loose, 0.0, 0.0],
+                    ..look
+                },
+            );
             for (((a, b), (above_a, above_b)), is_outer) in sides(&ridge).zip(sides(&face)).zip(&cell.on_edge) {
                 let normal = ((b - a).cross(above_a - a) * side).normalize_or_zero();
                 let presence = look.presence * if *is_outer { 1.0 } else { shard.cracked };
@@ -114,7 +151,11 @@ impl Builder<'_> {
                     self.add_facet(
                         &[a, b, above_b, above_a],
                         normal,
-                        Corner { presence, looks: [0.0, 0.0, 1.0, 0.0], ..look },
+                        Corner {
+                            presence,
+                            looks: [0.0, 0.0, 1.0, 0.0],
+                            ..look
+                        },
                     );
                 }
             }

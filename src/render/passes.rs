@@ -114,15 +114,27 @@ impl Renderer {
 
     /// From the same samples as the picture, so that a matte's edge blurs exactly as the object does.
     fn render_mattes(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<Mattes> {
-        let mut mattes = Mattes { names: IndexSet::new(), ranks: Grid::filled(framing.size, [(0, 0.0); MATTE_RANKS]) };
+        let mut mattes = Mattes {
+            names: IndexSet::new(),
+            ranks: Grid::filled(framing.size, [(0, 0.0); MATTE_RANKS]),
+        };
         for sample in sampling::samples(framing.samples) {
             let instant = mustered(instant_of(&sample), framing, &sample);
             // What is out of view is named too, so that a compositor can pick it on any frame.
-            mattes.names.extend(instant.instances.iter().map(|each| each.label.clone()));
+            mattes
+                .names
+                .extend(instant.instances.iter().map(|each| each.label.clone()));
             let (data, labels) = self.draw_data(framing, [&instant, &instant], &sample)?;
-            let name_of_row: Vec<u32> =
-                labels.into_iter().map(|label| mattes.names.insert_full(label).0 as u32).collect();
-            for (ranks, &[row, ..]) in mattes.ranks.pixels.iter_mut().zip(&data.pixels).filter(|(_, data)| data[0] > 0)
+            let name_of_row: Vec<u32> = labels
+                .into_iter()
+                .map(|label| mattes.names.insert_full(label).0 as u32)
+                .collect();
+            for (ranks, &[row, ..]) in mattes
+                .ranks
+                .pixels
+                .iter_mut()
+                .zip(&data.pixels)
+                .filter(|(_, data)| data[0] > 0)
             {
                 let name = name_of_row[row as usize - 1];
                 if let Some(rank) = ranks.iter_mut().find(|(known, count)| *known == name || *count == 0.0) {
@@ -164,11 +176,20 @@ impl Renderer {
             batcher.upload_as(gpu, &instants[1].instances, &scene.place(instants[1], &later_view)),
         );
         let uniforms = uniforms.upload(gpu, &self.uniforms_layout);
-        let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: Some(&later) };
+        let resources = Resources {
+            gpu,
+            uniforms: &uniforms,
+            scene: &scene,
+            buffers: &buffers,
+            later: Some(&later),
+        };
 
-        let [data, normals, depth] =
-            [&mut self.targets.surfaces, &mut self.targets.emission, &mut self.targets.depths[0]]
-                .map(|target| target.sized(gpu, framing.size));
+        let [data, normals, depth] = [
+            &mut self.targets.surfaces,
+            &mut self.targets.emission,
+            &mut self.targets.depths[0],
+        ]
+        .map(|target| target.sized(gpu, framing.size));
         let mut commands = Commands::new(gpu, "uploads");
         let mut pass = commands.begin_pass(
             "data",
@@ -176,12 +197,17 @@ impl Renderer {
             &depth,
             Depth::Clear,
         );
-        self.mesh_pass.draw(&mut pass, &resources, Output::Data, view_block, &batches);
+        self.mesh_pass
+            .draw(&mut pass, &resources, Output::Data, view_block, &batches);
         drop(pass);
         commands.submit();
         Ok((
             read_back(gpu, &data)?,
-            batcher.into_rows().into_iter().map(|drawable| scene.label(drawable).clone()).collect(),
+            batcher
+                .into_rows()
+                .into_iter()
+                .map(|drawable| scene.label(drawable).clone())
+                .collect(),
         ))
     }
 }
@@ -189,5 +215,9 @@ impl Renderer {
 /// None for a point that has passed behind the camera.
 fn motion_to(clip: DVec4, from: UVec2, size: UVec2) -> Vec2 {
     let to = (DVec2::new(clip.x, -clip.y) / clip.w + 1.0) / 2.0 * size.as_dvec2();
-    if clip.w > 0.0 { (to - from.as_dvec2() - 0.5).as_vec2() } else { Vec2::ZERO }
+    if clip.w > 0.0 {
+        (to - from.as_dvec2() - 0.5).as_vec2()
+    } else {
+        Vec2::ZERO
+    }
 }

@@ -42,7 +42,10 @@ pub fn atlas(panorama: &Panorama) -> Grid<Vec3> {
         .collect();
     levels.push(octahedral(mirror_size, |direction| panorama.toward(direction)));
 
-    let mut atlas = Grid::filled(UVec2::new(levels.iter().map(|level| level.size.x).sum(), mirror_size), Vec3::ZERO);
+    let mut atlas = Grid::filled(
+        UVec2::new(levels.iter().map(|level| level.size.x).sum(), mirror_size),
+        Vec3::ZERO,
+    );
     let mut left = 0;
     for level in levels {
         atlas.paste(&level, UVec2::new(left, 0));
@@ -60,23 +63,36 @@ fn is_soft(radiance: &Grid<Vec3>) -> bool {
 }
 
 fn octahedral(side: u32, radiance: impl Fn(Vec3) -> Vec3 + Sync) -> Grid<Vec3> {
-    Grid::from_fn(UVec2::splat(side), |x, y| radiance(octahedral::direction_at(x, y, side)))
+    Grid::from_fn(UVec2::splat(side), |x, y| {
+        radiance(octahedral::direction_at(x, y, side))
+    })
 }
 
 /// From 512 patches across down to 8.
 fn pyramid(panorama: &Panorama) -> Vec<Grid<Patch>> {
     let size = UVec2::new(512, 256);
     let radiance = match panorama.radiance.size.x >= size.x {
-        true => panorama.radiance.shrunk(size, |rgb| rgb.extend(0.0), glam::Vec4::truncate),
+        true => panorama
+            .radiance
+            .shrunk(size, |rgb| rgb.extend(0.0), glam::Vec4::truncate),
         false => Grid::from_fn(size, |x, y| panorama.toward(direction_of(size, x, y))),
     };
     let finest = Grid::from_fn(size, |x, y| {
         let (middle, solid_angle) = (direction_of(size, x, y), solid_angle(size, y));
-        Patch { light: radiance.at(x, y) * solid_angle, solid_angle, middle, bright_point: middle }
+        Patch {
+            light: radiance.at(x, y) * solid_angle,
+            solid_angle,
+            middle,
+            bright_point: middle,
+        }
     });
     let merge = |finer: &Grid<Patch>, x: u32, y: u32| {
         let parts = children(x, y).map(|(x, y)| finer.at(x, y));
-        let middle = parts.iter().map(|part| part.middle * part.solid_angle).sum::<Vec3>().normalize();
+        let middle = parts
+            .iter()
+            .map(|part| part.middle * part.solid_angle)
+            .sum::<Vec3>()
+            .normalize();
         Patch {
             light: parts.iter().map(|part| part.light).sum(),
             solid_angle: parts.iter().map(|part| part.solid_angle).sum(),

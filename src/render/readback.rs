@@ -22,7 +22,12 @@ pub struct Readback<T> {
 /// `T` has the size of the texture's texel.
 impl<T: bytemuck::Pod> Readback<T> {
     pub fn start(gpu: &Gpu, view: &wgpu::TextureView) -> Result<Self> {
-        let mut this = Self { gpu: gpu.clone(), size: size_of_view(view), pixels: Vec::new(), last: None };
+        let mut this = Self {
+            gpu: gpu.clone(),
+            size: size_of_view(view),
+            pixels: Vec::new(),
+            last: None,
+        };
         let band = BAND_BYTES / this.stride();
         for top in (0..this.size.y).step_by(band as usize) {
             this.collect()?;
@@ -32,7 +37,10 @@ impl<T: bytemuck::Pod> Readback<T> {
     }
 
     pub fn wait(mut self) -> Result<Grid<T>> {
-        self.collect().map(|()| Grid { size: self.size, pixels: self.pixels })
+        self.collect().map(|()| Grid {
+            size: self.size,
+            pixels: self.pixels,
+        })
     }
 
     fn stride(&self) -> u32 {
@@ -48,27 +56,48 @@ impl<T: bytemuck::Pod> Readback<T> {
             mapped_at_creation: false,
         });
         let mut commands = Commands::new(&self.gpu, "readback");
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(stride), rows_per_image: None };
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(stride),
+            rows_per_image: None,
+        };
         commands.encoder.copy_texture_to_buffer(
             wgpu::TexelCopyTextureInfo {
-                origin: wgpu::Origin3d { x: 0, y: rows.start, z: 0 },
+                origin: wgpu::Origin3d {
+                    x: 0,
+                    y: rows.start,
+                    z: 0,
+                },
                 ..view.texture().as_image_copy()
             },
-            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-            wgpu::Extent3d { width: self.size.x, height, depth_or_array_layers: 1 },
+            wgpu::TexelCopyBufferInfo {
+                buffer: &buffer,
+                layout,
+            },
+            wgpu::Extent3d {
+                width: self.size.x,
+                height,
+                depth_or_array_layers: 1,
+            },
         );
         self.last = Some((buffer, commands.submit()));
     }
 
     fn collect(&mut self) -> Result<()> {
-        let Some((buffer, submission)) = self.last.take() else { return Ok(()) };
+        let Some((buffer, submission)) = self.last.take() else {
+            return Ok(());
+        };
         let (sender, mapping) = std::sync::mpsc::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
         self.gpu.wait(Some(submission))?;
         // Another thread's wait may be the one that answers.
-        mapping.recv().map_err(|cause| self.gpu.failed(cause))?.map_err(|cause| self.gpu.failed(cause))?;
+        mapping
+            .recv()
+            .map_err(|cause| self.gpu.failed(cause))?
+            .map_err(|cause| self.gpu.failed(cause))?;
         let mapped = buffer.get_mapped_range(..).map_err(|cause| self.gpu.failed(cause))?;
-        self.pixels.reserve_exact(self.size.element_product() as usize - self.pixels.len());
+        self.pixels
+            .reserve_exact(self.size.element_product() as usize - self.pixels.len());
         for padded in mapped.chunks(self.stride() as usize) {
             let start = self.pixels.len();
             self.pixels.resize(start + self.size.x as usize, T::zeroed());

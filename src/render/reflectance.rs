@@ -15,7 +15,11 @@ pub fn table() -> Grid<[half::f16; 4]> {
         let [root, roughness] = [x, y].map(|index| index as f32 / (SIZE - 1) as f32);
         let n_dot_v = (root * root).max(0.001);
         let sheen = sheen_albedo(n_dot_v, roughness.max(SMOOTHEST_SHEEN).powi(2));
-        scale_and_bias(n_dot_v, roughness * roughness).extend(sheen).extend(0.0).to_array().map(half::f16::from_f32)
+        scale_and_bias(n_dot_v, roughness * roughness)
+            .extend(sheen)
+            .extend(0.0)
+            .to_array()
+            .map(half::f16::from_f32)
     })
 }
 
@@ -49,8 +53,11 @@ fn scale_and_bias(n_dot_v: f32, alpha: f32) -> Vec2 {
             (Vec2::from_angle(TAU * (index as f32 * 0.618_034).fract()) * (1.0 - z * z).max(0.0).sqrt()).extend(z);
         let halfway = ((on_cap + stretched) * stretch).normalize();
         let light = (-view).reflect(halfway);
-        let unshadowed =
-            if light.z > 0.0 { (1.0 + lambda(view.z)) / (1.0 + lambda(view.z) + lambda(light.z)) } else { 0.0 };
+        let unshadowed = if light.z > 0.0 {
+            (1.0 + lambda(view.z)) / (1.0 + lambda(view.z) + lambda(light.z))
+        } else {
+            0.0
+        };
         let grazing = fresnel_rise(view.dot(halfway).clamp(0.0, 1.0));
         Vec2::new(1.0 - grazing, grazing) * unshadowed
     };

@@ -59,15 +59,29 @@ impl Renderer {
         sample: &Sample,
         sheets: &Sheets,
     ) -> (wgpu::SubmissionIndex, Counts) {
-        let outlooks = &outlooks(View::new(&instant.camera, framing.size, sample), instant, framing.mirror_depth);
+        let outlooks = &outlooks(
+            View::new(&instant.camera, framing.size, sample),
+            instant,
+            framing.mirror_depth,
+        );
         let lamps = Lamps::new(&instant.lamps, framing, sample, self.gpu.longest_side());
         let commands = Commands::new(&self.gpu, "uploads");
-        let mut shared = Shared { framing, instant, sample, sheets, outlooks, lamps, commands };
+        let mut shared = Shared {
+            framing,
+            instant,
+            sample,
+            sheets,
+            outlooks,
+            lamps,
+            commands,
+        };
         let mut lineage: Vec<Drawn> = Vec::new();
         let in_lake = outlooks.last().filter(|outlook| outlook.lake.is_some());
         for outlook in outlooks.iter().filter(|outlook| outlook.lake.is_none()) {
             lineage.truncate(outlook.path.len());
-            let stencil = lineage.last().map(|parent| self.cut_stencil(&mut shared.commands, outlook, parent));
+            let stencil = lineage
+                .last()
+                .map(|parent| self.cut_stencil(&mut shared.commands, outlook, parent));
             lineage.push(self.draw_view(&mut shared, outlook, stencil.as_ref()));
             if let ([camera], Some(in_lake)) = (&lineage[..], in_lake)
                 && camera.layer.has_lake
@@ -83,15 +97,23 @@ impl Renderer {
 
     fn cut_stencil(&mut self, commands: &mut Commands, outlook: &Outlook, parent: &Drawn) -> wgpu::TextureView {
         let stencil = self.targets.stencils[outlook.path.len()].sized(&self.gpu, outlook.view.size);
-        let mut pass =
-            commands.begin_pass("stencil", &[color_attachment(&stencil, true)], &parent.depth, Depth::TestOnly);
+        let mut pass = commands.begin_pass(
+            "stencil",
+            &[color_attachment(&stencil, true)],
+            &parent.depth,
+            Depth::TestOnly,
+        );
         if let Some(panes) = &parent.panes {
             outlook.view.window.scissor(&mut pass);
             pass.set_bind_group(0, &parent.uniforms, &[parent.block]);
             pass.set_bind_group(1, &parent.inputs, &[]);
             pass.set_vertex_buffer(0, panes.corners.slice(..));
-            self.light_pass.choose(&self.gpu, &mut pass, Stroke::CutStencil, parent.layer);
-            outlook.panes.iter().for_each(|&pane| pass.draw(panes.ranges[pane].clone(), 0..1));
+            self.light_pass
+                .choose(&self.gpu, &mut pass, Stroke::CutStencil, parent.layer);
+            outlook
+                .panes
+                .iter()
+                .for_each(|&pane| pass.draw(panes.ranges[pane].clone(), 0..1));
         }
         drop(pass);
         stencil
@@ -103,7 +125,14 @@ impl Renderer {
         outlook: &Outlook,
         stencil: Option<&wgpu::TextureView>,
     ) -> Drawn {
-        let Shared { framing, instant, sample, sheets, outlooks, .. } = *shared;
+        let Shared {
+            framing,
+            instant,
+            sample,
+            sheets,
+            outlooks,
+            ..
+        } = *shared;
         let (view, is_reflected, mut uniforms) = (&outlook.view, stencil.is_some(), Uniforms::default());
         let scene = SampleScene::new(
             &self.gpu,
@@ -111,7 +140,10 @@ impl Renderer {
             &mut uniforms,
             (
                 view.clone(),
-                framing.frozen.filter(|_| !is_reflected).map(|frozen| View::new(&frozen, view.size, sample)),
+                framing
+                    .frozen
+                    .filter(|_| !is_reflected)
+                    .map(|frozen| View::new(&frozen, view.size, sample)),
             ),
             instant,
             sample,
@@ -119,15 +151,18 @@ impl Renderer {
         let (mut drawn, mut batcher) = (scene.in_view(framing.culling), Batcher::new(&scene));
         drawn.retain(|&index| outlook.lake.is_none() || !scene.material(index).traits.is_liquid);
         let batches = batcher.batch_for_view(&self.gpu, &mut self.meshes, &drawn, sample);
-        let (clear, opaque): (Vec<Batch>, Vec<Batch>) =
-            batches.into_iter().partition(|batch| scene.material(batch.drawable).traits.is_clear);
+        let (clear, opaque): (Vec<Batch>, Vec<Batch>) = batches
+            .into_iter()
+            .partition(|batch| scene.material(batch.drawable).traits.is_clear);
         let seen = || {
             drawn
                 .iter()
                 .filter(|&&index| scene.placed[index].in_view)
                 .map(|&index| (&scene.placed[index], scene.material(index)))
         };
-        let seen_through = seen().filter(|(_, material)| material.traits.is_clear).map(|(placed, _)| placed);
+        let seen_through = seen()
+            .filter(|(_, material)| material.traits.is_clear)
+            .map(|(placed, _)| placed);
         let behind_window = view.window_around(seen_through, f64::from(view.size.y) * BEHIND_MARGIN);
         let plain = ViewBlock::new(view, sample, framing.samples);
         let (view_block, wire_block) = (uniforms.push(&plain), uniforms.push(&plain.for_wires(view)));
@@ -170,19 +205,38 @@ impl Renderer {
             is_reflected,
             ..Layer::default()
         };
-        let lights = self.plan_lights(shared, (outlook, &scene), &mut batcher, &mut uniforms, (layer, behind_window));
+        let lights = self.plan_lights(
+            shared,
+            (outlook, &scene),
+            &mut batcher,
+            &mut uniforms,
+            (layer, behind_window),
+        );
 
         let (gpu, commands, targets) = (&self.gpu, &mut shared.commands, &mut self.targets);
         let (uniforms, buffers) = (uniforms.upload(gpu, &self.uniforms_layout), batcher.upload(gpu));
-        let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: None };
-        let sum = if outlook.lake.is_some() { &mut targets.lake } else { &mut targets.sum };
+        let resources = Resources {
+            gpu,
+            uniforms: &uniforms,
+            scene: &scene,
+            buffers: &buffers,
+            later: None,
+        };
+        let sum = if outlook.lake.is_some() {
+            &mut targets.lake
+        } else {
+            &mut targets.sum
+        };
         let [surfaces, depth, sum] = [&mut targets.surfaces, &mut targets.depths[outlook.path.len()], sum]
             .map(|target| target.sized(gpu, view.size));
         let emission = layer.has_emission.then(|| targets.emission.sized(gpu, view.size));
         let layers = layer.has_layers.then(|| targets.layers.sized(gpu, view.size));
         let behind = layer.has_clear.then(|| targets.behind.sized(gpu, view.size));
         let transmittance = layer.has_glass.then(|| targets.transmittance.sized(gpu, view.size));
-        let atlas_sizes = lights.iter().flat_map(|light| &light.sun).map(|(sun, _)| sun.cascades.atlas_size);
+        let atlas_sizes = lights
+            .iter()
+            .flat_map(|light| &light.sun)
+            .map(|(sun, _)| sun.cascades.atlas_size);
         let sun_shadows =
             targets.sun_shadows[outlook.path.len()].holding(gpu, atlas_sizes.fold(UVec2::ONE, UVec2::max));
         let lamp_shadows = targets.lamp_shadows.sized(gpu, shared.lamps.atlas_size);
@@ -203,11 +257,17 @@ impl Renderer {
         let inputs = self.light_pass.bind(
             gpu,
             &self.skies,
-            Inputs { transmittance: transmittance.as_ref(), behind: behind.as_ref(), ..before_glass },
+            Inputs {
+                transmittance: transmittance.as_ref(),
+                behind: behind.as_ref(),
+                ..before_glass
+            },
         );
 
         if !is_reflected && !shared.lamps.is_empty() {
-            shared.lamps.draw_shadows(commands, &lamp_shadows, &mut self.mesh_pass, &resources);
+            shared
+                .lamps
+                .draw_shadows(commands, &lamp_shadows, &mut self.mesh_pass, &resources);
         }
         let mut passes = ViewPasses {
             commands,
@@ -229,22 +289,49 @@ impl Renderer {
             is_wire: false,
             shows_levels: framing.debug.has(DebugView::Levels),
         };
-        let blocks = (view_block, framing.debug.has(DebugView::Wireframe).then_some(wire_block));
+        let blocks = (
+            view_block,
+            framing.debug.has(DebugView::Wireframe).then_some(wire_block),
+        );
         let surface_targets = [Some(&surfaces), emission.as_ref(), layers.as_ref()];
         passes.surfaces(surface_targets, Depth::Clear, surfacing, blocks, &opaque);
         if let Some(behind) = &behind {
-            passes.behind(behind, behind_window, &passes.light_pass.bind(gpu, &self.skies, before_glass));
+            passes.behind(
+                behind,
+                behind_window,
+                &passes.light_pass.bind(gpu, &self.skies, before_glass),
+            );
             passes.surfaces(surface_targets, Depth::Keep, surfacing, blocks, &clear);
         }
         if let Some(transmittance) = &transmittance {
-            passes.glass(transmittance, layer, &passes.light_pass.bind(gpu, &self.skies, before_glass));
+            passes.glass(
+                transmittance,
+                layer,
+                &passes.light_pass.bind(gpu, &self.skies, before_glass),
+            );
         }
         // One sun's maps are still there from the view behind.
         let has_shadows = behind.is_some() && instant.suns.len() <= 1;
-        passes.light(&sum, sample.index == 0 && !is_reflected || outlook.lake.is_some(), has_shadows, &inputs);
+        passes.light(
+            &sum,
+            sample.index == 0 && !is_reflected || outlook.lake.is_some(),
+            has_shadows,
+            &inputs,
+        );
         let drawn = drawn.iter().filter(|&&index| scene.tile(index).is_none()).count();
-        let counts =
-            Counts { drawn, culled: instant.instances.len() + instant.culled - drawn, reflections: outlooks.len() - 1 };
-        Drawn { uniforms, inputs, block: lights[0].block, layer, depth, panes, counts }
+        let counts = Counts {
+            drawn,
+            culled: instant.instances.len() + instant.culled - drawn,
+            reflections: outlooks.len() - 1,
+        };
+        Drawn {
+            uniforms,
+            inputs,
+            block: lights[0].block,
+            layer,
+            depth,
+            panes,
+            counts,
+        }
     }
 }

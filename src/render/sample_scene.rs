@@ -35,9 +35,17 @@ impl<'a> SampleScene<'a> {
     ) -> Self {
         let mut drawn = Vec::new();
         for (index, field) in instant.fields.iter().enumerate() {
-            let material = Material { normal_scale: field.exaggeration as f32, ..field.material.clone() };
-            let (material, view) = (&materials.bind(gpu, &[material], uniforms)[0], frozen.as_ref().unwrap_or(&view));
-            drawn.extend(profile::stage("terrain tiles", || tiles.choose(gpu, (index, field), material, view, sample)));
+            let material = Material {
+                normal_scale: field.exaggeration as f32,
+                ..field.material.clone()
+            };
+            let (material, view) = (
+                &materials.bind(gpu, &[material], uniforms)[0],
+                frozen.as_ref().unwrap_or(&view),
+            );
+            drawn.extend(profile::stage("terrain tiles", || {
+                tiles.choose(gpu, (index, field), material, view, sample)
+            }));
         }
         let mut scene = Self {
             instant,
@@ -47,8 +55,11 @@ impl<'a> SampleScene<'a> {
             view,
         };
         scene.placed = scene.place(instant, &scene.view);
-        for (index, placed) in
-            frozen.iter().flat_map(|frozen| scene.place(instant, frozen)).enumerate().collect::<Vec<_>>()
+        for (index, placed) in frozen
+            .iter()
+            .flat_map(|frozen| scene.place(instant, frozen))
+            .enumerate()
+            .collect::<Vec<_>>()
         {
             scene.placed[index].in_view &= placed.in_view;
         }
@@ -62,9 +73,19 @@ impl<'a> SampleScene<'a> {
                 view.place_box(&instance.world_from_mesh, instance.bounds()),
                 index + instant.spares >= instant.instances.len(),
             );
-            Placed { in_view: placed.in_view && !is_spare, is_spare, ..placed }
+            Placed {
+                in_view: placed.in_view && !is_spare,
+                is_spare,
+                ..placed
+            }
         });
-        instances.chain(self.tiles.iter().map(|tile| tile.place(&instant.fields[tile.field], view))).collect()
+        instances
+            .chain(
+                self.tiles
+                    .iter()
+                    .map(|tile| tile.place(&instant.fields[tile.field], view)),
+            )
+            .collect()
     }
 
     pub fn tile(&self, drawable: usize) -> Option<&Drawn> {
@@ -72,18 +93,24 @@ impl<'a> SampleScene<'a> {
     }
 
     pub fn material(&self, drawable: usize) -> &Bound {
-        self.tile(drawable)
-            .map_or_else(|| &self.materials[self.instant.instances[drawable].material], |tile| &tile.material)
+        self.tile(drawable).map_or_else(
+            || &self.materials[self.instant.instances[drawable].material],
+            |tile| &tile.material,
+        )
     }
 
     pub fn label(&self, drawable: usize) -> &Arc<str> {
-        self.tile(drawable)
-            .map_or_else(|| &self.instant.instances[drawable].label, |tile| &self.instant.fields[tile.field].label)
+        self.tile(drawable).map_or_else(
+            || &self.instant.instances[drawable].label,
+            |tile| &self.instant.fields[tile.field].label,
+        )
     }
 
     /// Those that pass `test`, and with no culling every instance besides. A tile out of view has no maps to draw with.
     pub fn choose(&self, culling: bool, test: impl Fn(usize) -> bool) -> Vec<usize> {
-        (0..self.placed.len()).filter(|&drawable| test(drawable) || !culling && self.tile(drawable).is_none()).collect()
+        (0..self.placed.len())
+            .filter(|&drawable| test(drawable) || !culling && self.tile(drawable).is_none())
+            .collect()
     }
 
     pub fn in_view(&self, culling: bool) -> Vec<usize> {
@@ -91,7 +118,10 @@ impl<'a> SampleScene<'a> {
     }
 
     pub fn is_plainly_convex(&self, drawable: usize) -> bool {
-        self.instant.instances.get(drawable).is_some_and(|instance| instance.mesh.is_plainly_convex)
+        self.instant
+            .instances
+            .get(drawable)
+            .is_some_and(|instance| instance.mesh.is_plainly_convex)
     }
 
     /// The largest drawable that cannot shadow itself, which is usually the floor. A box that the camera is in can.

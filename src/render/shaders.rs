@@ -62,7 +62,11 @@ struct Joined {
 impl Joined {
     /// Every byte keeps its place.
     fn text_for(&self, backend: Backend) -> String {
-        if backend == Backend::Gl { self.text.replace("//opengl ", "         ") } else { self.text.clone() }
+        if backend == Backend::Gl {
+            self.text.replace("//opengl ", "         ")
+        } else {
+            self.text.clone()
+        }
     }
 
     /// Variants differ only in `override` constants, so one validation covers the code of them all.
@@ -86,7 +90,13 @@ impl Joined {
         let (start, source) = parts[parts.partition_point(|(start, _)| *start <= range.start) - 1].clone();
         let [from, to] = [range.start, range.end].map(|at| (at - start).min(source.text.len()));
         let mut problems = Diagnostics::default();
-        problems.error(&Span { source, range: from..to }, message);
+        problems.error(
+            &Span {
+                source,
+                range: from..to,
+            },
+            message,
+        );
         Err(Error::diagnosed(problems))
     }
 }
@@ -96,14 +106,22 @@ impl Shaders {
     pub fn in_folder(folder: &Path, watch: &mut dyn FnMut(&Path)) -> Result<Self> {
         watch(folder);
         let entries = folder.read_dir().map_err(|cause| Error::reading(folder, cause))?;
-        let paths = entries.flatten().map(|entry| entry.path()).filter(|path| crate::files::extension(path) == "wgsl");
+        let paths = entries
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| crate::files::extension(path) == "wgsl");
         let mut shaders = Self::default();
         for path in paths.filter(|path| path.is_file()) {
             watch(&path);
             let source = read_source(&path).map_err(|cause| Error::reading(&path, cause))?;
-            shaders.0.insert(path.file_stem().unwrap_or_default().to_string_lossy().into(), source);
+            shaders
+                .0
+                .insert(path.file_stem().unwrap_or_default().to_string_lossy().into(), source);
         }
-        MODULES.iter().try_for_each(|name| shaders.check(name)).map(|()| shaders)
+        MODULES
+            .iter()
+            .try_for_each(|name| shaders.check(name))
+            .map(|()| shaders)
     }
 
     fn join(&self, name: &str, seen: &mut Vec<String>, joined: &mut Joined) -> Result<()> {
@@ -113,7 +131,11 @@ impl Shaders {
         seen.push(name.into());
         let embedded = || {
             let (_, text) = FILES.iter().find(|(file, _)| *file == name)?;
-            Some(Arc::new(Source { name: format!("{name}.wgsl"), text: text.to_string(), folder: Default::default() }))
+            Some(Arc::new(Source {
+                name: format!("{name}.wgsl"),
+                text: text.to_string(),
+                folder: Default::default(),
+            }))
         };
         let missing = || Error::input(format!("a shader imports `{name}`, and there is no {name}.wgsl"));
         let source = self.0.get(name).cloned().or_else(embedded).ok_or_else(missing)?;
@@ -134,13 +156,21 @@ impl Shaders {
 
     fn check(&self, name: &str) -> Result<()> {
         let joined = self.joined(name)?;
-        [Backend::Vulkan, Backend::Gl].into_iter().try_for_each(|backend| joined.check(backend))
+        [Backend::Vulkan, Backend::Gl]
+            .into_iter()
+            .try_for_each(|backend| joined.check(backend))
     }
 
     pub(super) fn module(&self, device: &wgpu::Device, name: &str) -> wgpu::ShaderModule {
-        let text = self.joined(name).expect("imports are checked").text_for(device.adapter_info().backend);
+        let text = self
+            .joined(name)
+            .expect("imports are checked")
+            .text_for(device.adapter_info().backend);
         let source = wgpu::ShaderSource::Wgsl(text.into());
-        device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(name), source })
+        device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some(name),
+            source,
+        })
     }
 }
 
@@ -150,7 +180,12 @@ mod tests {
 
     #[test]
     fn every_shader_is_embedded_and_valid_with_no_gpu() {
-        assert_eq!(std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).unwrap().count(), FILES.len());
+        assert_eq!(
+            std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders"))
+                .unwrap()
+                .count(),
+            FILES.len()
+        );
         for (name, _) in FILES {
             Shaders::default().check(name).unwrap_or_else(|error| panic!("{error}"));
         }
@@ -158,12 +193,24 @@ mod tests {
 
     #[test]
     fn a_mistake_is_reported_at_its_line_in_its_own_file() {
-        let (folder, sky) = (tempfile::tempdir().unwrap(), FILES.iter().find(|(name, _)| *name == "sky").unwrap().1);
+        let (folder, sky) = (
+            tempfile::tempdir().unwrap(),
+            FILES.iter().find(|(name, _)| *name == "sky").unwrap().1,
+        );
         for mistake in ["fn broken( {", "fn broken() -> f32 { return 1u; }"] {
-            std::fs::write(folder.path().join("sky.wgsl"), format!("\u{feff}{sky}{mistake}").replace('\n', "\r\n"))
-                .unwrap();
-            let error = Shaders::in_folder(folder.path(), &mut |_| {}).err().unwrap().to_string();
-            assert!(error.contains(&format!("sky.wgsl:{}:", sky.lines().count() + 1)), "{error}");
+            std::fs::write(
+                folder.path().join("sky.wgsl"),
+                format!("\u{feff}{sky}{mistake}").replace('\n', "\r\n"),
+            )
+            .unwrap();
+            let error = Shaders::in_folder(folder.path(), &mut |_| {})
+                .err()
+                .unwrap()
+                .to_string();
+            assert!(
+                error.contains(&format!("sky.wgsl:{}:", sky.lines().count() + 1)),
+                "{error}"
+            );
         }
     }
 }

@@ -85,7 +85,10 @@ impl Sheets {
 
 impl Sheet {
     pub fn block(&self, view: &View, sample: &Sample) -> SheetBlock {
-        let ([x, y, w], half) = ([0, 1, 3].map(|row| self.view.clip_from_eye.row(row)), self.size.as_dvec2() / 2.0);
+        let ([x, y, w], half) = (
+            [0, 1, 3].map(|row| self.view.clip_from_eye.row(row)),
+            self.size.as_dvec2() / 2.0,
+        );
         let corner = self.window.min.as_dvec2();
         let rows = DMat4::from_cols(
             (w + x) * half.x - w * corner.x,
@@ -99,7 +102,12 @@ impl Sheet {
             sheet_from_eye: (rows.transpose() * DMat4::from_translation(view.eye - self.view.eye))
                 .as_mat4()
                 .to_cols_array(),
-            last_and_nudge: [last.x, last.y, sample.choice[0] as f32 - 0.5, sample.choice[3] as f32 - 0.5],
+            last_and_nudge: [
+                last.x,
+                last.y,
+                sample.choice[0] as f32 - 0.5,
+                sample.choice[3] as f32 - 0.5,
+            ],
             scales: [texel.x, texel.y, self.scale, self.first_clear_row as f32],
         }
     }
@@ -108,12 +116,19 @@ impl Sheet {
 impl Renderer {
     /// `instant` is the middle of the shutter, and `last` its end.
     pub(super) fn make_sheets(&mut self, framing: &Framing, instant: &Instant, last: &Instant) -> Result<Sheets> {
-        let mut sheets =
-            Sheets { by_path: HashMap::new(), glow: Split::OPEN, environments: None, environment_scale: 0.0 };
+        let mut sheets = Sheets {
+            by_path: HashMap::new(),
+            glow: Split::OPEN,
+            environments: None,
+            environment_scale: 0.0,
+        };
         let broken = last.panes.iter().filter(|pane| pane.broken().is_some());
         let (bounces, has_shards) = (
             framing.bounce
-                && instant.instances.iter().any(|each| instant.materials[each.material].layers.liquid.is_none()),
+                && instant
+                    .instances
+                    .iter()
+                    .any(|each| instant.materials[each.material].layers.liquid.is_none()),
             broken.clone().next().is_some(),
         );
         if !bounces && !has_shards {
@@ -123,8 +138,12 @@ impl Renderer {
         let mut outlooks = outlooks(view, instant, framing.mirror_depth);
         outlooks.retain(|outlook| bounces && outlook.lake.is_none());
         let kinds = &[false, true][..1 + usize::from(instant.materials.iter().any(Material::is_clear))];
-        let mut draw =
-            |outlook: &Outlook| kinds.iter().map(|&is_clear| self.draw_points(outlook, instant, is_clear)).collect();
+        let mut draw = |outlook: &Outlook| {
+            kinds
+                .iter()
+                .map(|&is_clear| self.draw_points(outlook, instant, is_clear))
+                .collect()
+        };
         let drawn: Vec<Vec<Points>> = outlooks.iter().map(&mut draw).collect::<Result<_>>()?;
 
         let lit = self.bounce.prepare(instant);
@@ -134,25 +153,40 @@ impl Renderer {
             let (view, to_pixels) = (outlook.view, framing.size.as_dvec2() / size.as_dvec2());
             let pixels_apart = (f64::from(framing.size.y) * PROBE_SPACING[0]).max(PROBE_SPACING[1]);
             let pixels_apart = pixels_apart * if outlook.strength < FAINT { 2.0 } else { 1.0 };
-            let receivers = Grid::from_fn((window.max - window.min) * UVec2::new(1, points.len() as u32), |x, y| {
-                let (at, Points { packed, depths, .. }) =
-                    (window.min + UVec2::new(x, y % rows), &points[(y / rows) as usize]);
-                let (pixel, depth) = ((at.as_dvec2() + 0.5) * to_pixels, depths.at(at.x, at.y));
-                let point = (view.eye_from_pixel * DVec4::new(pixel.x, pixel.y, depth.into(), 1.0)).project();
-                (depth > 0.0).then(|| receiver(packed.at(at.x, at.y), point, &view, lit.origin(), pixels_apart))
-            });
+            let receivers = Grid::from_fn(
+                (window.max - window.min) * UVec2::new(1, points.len() as u32),
+                |x, y| {
+                    let (at, Points { packed, depths, .. }) =
+                        (window.min + UVec2::new(x, y % rows), &points[(y / rows) as usize]);
+                    let (pixel, depth) = ((at.as_dvec2() + 0.5) * to_pixels, depths.at(at.x, at.y));
+                    let point = (view.eye_from_pixel * DVec4::new(pixel.x, pixel.y, depth.into(), 1.0)).project();
+                    (depth > 0.0).then(|| receiver(packed.at(at.x, at.y), point, &view, lit.origin(), pixels_apart))
+                },
+            );
             let light = lit.light(&receivers, window.min.as_ivec2());
-            let brightest = light.pixels.iter().map(|each| each.matt.rest.max(each.glossy.rest).max_element());
+            let brightest = light
+                .pixels
+                .iter()
+                .map(|each| each.matt.rest.max(each.glossy.rest).max_element());
             let scale = brightest.fold(1e-20, f32::max);
             let (eye, forward) = ((view.eye - lit.origin()).as_vec3(), view.forward.as_vec3());
             let texels = Grid::from_fn(light.size, |x, y| match receivers.at(x, y) {
                 Some(at) => pack(light.at(x, y), scale, (at.position - eye).dot(forward), at.face_normal),
                 None => [0, 0, 0xffff, 0],
             });
-            let texels = self.gpu.texture("sheet", texels.size, wgpu::TextureFormat::Rgba32Uint, 1, &texels.pixels);
+            let texels = self
+                .gpu
+                .texture("sheet", texels.size, wgpu::TextureFormat::Rgba32Uint, 1, &texels.pixels);
             sheets.by_path.insert(
                 outlook.path,
-                Sheet { texels, view, size, window, scale, first_clear_row: rows * (points.len() as u32 - 1) },
+                Sheet {
+                    texels,
+                    view,
+                    size,
+                    window,
+                    scale,
+                    first_clear_row: rows * (points.len() as u32 - 1),
+                },
             );
         }
         if bounces
@@ -160,19 +194,30 @@ impl Renderer {
                 || !instant.panes.is_empty()
                 || instant.has_droplets() && instant.fields.is_empty())
         {
-            sheets.glow = Split { sky: 0.0, rest: lit.glow_at(instant.camera.position) };
+            sheets.glow = Split {
+                sky: 0.0,
+                rest: lit.glow_at(instant.camera.position),
+            };
         }
         if has_shards {
             let toward = |x: u32, y: u32| octahedral::direction_at(x, y, ENVIRONMENT_SIDE);
             let maps: Vec<Split> = broken
-                .flat_map(|pane| lit.seen_from(pane.position, UVec2::splat(ENVIRONMENT_SIDE), toward).pixels)
+                .flat_map(|pane| {
+                    lit.seen_from(pane.position, UVec2::splat(ENVIRONMENT_SIDE), toward)
+                        .pixels
+                })
                 .collect();
             let scale = maps.iter().map(|seen| seen.rest.max_element()).fold(1e-20, f32::max) / 32_768.0;
-            let texels: Vec<[f16; 4]> =
-                maps.iter().map(|seen| (seen.rest / scale).extend(seen.sky).to_array().map(f16::from_f32)).collect();
+            let texels: Vec<[f16; 4]> = maps
+                .iter()
+                .map(|seen| (seen.rest / scale).extend(seen.sky).to_array().map(f16::from_f32))
+                .collect();
             let size = UVec2::new(ENVIRONMENT_SIDE, texels.len() as u32 / ENVIRONMENT_SIDE);
             sheets.environments =
-                Some(self.gpu.texture("environments", size, wgpu::TextureFormat::Rgba16Float, 1, &texels));
+                Some(
+                    self.gpu
+                        .texture("environments", size, wgpu::TextureFormat::Rgba16Float, 1, &texels),
+                );
             sheets.environment_scale = scale;
         }
         Ok(sheets)
@@ -183,7 +228,11 @@ impl Renderer {
         let (gpu, view, sample) = (&self.gpu, &outlook.view, &Sample::CENTRE);
         let apart = (f64::from(view.size.y) / ROWS).clamp(PIXELS_APART[0], PIXELS_APART[1]);
         let whole = (view.size.as_dvec2() / apart).ceil().as_uvec2();
-        let size = if outlook.strength < FAINT { (whole + 1) / 2 } else { whole };
+        let size = if outlook.strength < FAINT {
+            (whole + 1) / 2
+        } else {
+            whole
+        };
         let to_points = size.as_dvec2() / view.size.as_dvec2();
         let window = Window {
             min: (view.window.min.as_dvec2() * to_points).as_uvec2(),
@@ -200,24 +249,43 @@ impl Renderer {
             sample,
         );
         let mut batcher = Batcher::new(&scene);
-        let chosen = scene
-            .choose(true, |index| scene.placed[index].in_view && scene.material(index).traits.is_clear == is_clear);
+        let chosen = scene.choose(true, |index| {
+            scene.placed[index].in_view && scene.material(index).traits.is_clear == is_clear
+        });
         let batches = batcher.batch_for_view(gpu, &mut self.meshes, &chosen, sample);
         let view_block = uniforms.push(&ViewBlock::new(view, sample, 1));
         let (uniforms, buffers) = (uniforms.upload(gpu, &self.uniforms_layout), batcher.upload(gpu));
-        let resources = Resources { gpu, uniforms: &uniforms, scene: &scene, buffers: &buffers, later: None };
+        let resources = Resources {
+            gpu,
+            uniforms: &uniforms,
+            scene: &scene,
+            buffers: &buffers,
+            later: None,
+        };
         let [surfaces, depth] =
             [&mut self.targets.sheet_surfaces, &mut self.targets.sheet_depth].map(|target| target.sized(gpu, whole));
         let mut commands = Commands::new(gpu, "uploads");
-        let mut pass =
-            commands.begin_pass("sheet", &[color_attachment(&surfaces, false), None, None], &depth, Depth::Clear);
+        let mut pass = commands.begin_pass(
+            "sheet",
+            &[color_attachment(&surfaces, false), None, None],
+            &depth,
+            Depth::Clear,
+        );
         pass.set_viewport(0.0, 0.0, size.x as f32, size.y as f32, 0.0, 1.0);
         window.scissor(&mut pass);
-        let output = Output::Surfaces(Surfacing { is_reflected: view.mirror.is_some(), ..Surfacing::default() });
+        let output = Output::Surfaces(Surfacing {
+            is_reflected: view.mirror.is_some(),
+            ..Surfacing::default()
+        });
         self.mesh_pass.draw(&mut pass, &resources, output, view_block, &batches);
         drop(pass);
         commands.submit();
-        Ok(Points { size, window, packed: read_back(gpu, &surfaces)?, depths: self.depth_copier.read(gpu, &depth)? })
+        Ok(Points {
+            size,
+            window,
+            packed: read_back(gpu, &surfaces)?,
+            depths: self.depth_copier.read(gpu, &depth)?,
+        })
     }
 }
 
@@ -255,7 +323,10 @@ fn pack(light: Indirect, scale: f32, depth: f32, face_normal: Vec3) -> [u32; 4] 
             .map(|level| (level as u32).min(511));
         r | g << 9 | b << 18 | exponent << 27
     };
-    let [x, y] = (octahedral::place(face_normal) * 127.0).round().to_array().map(|along| u32::from(along as i8 as u8));
+    let [x, y] = (octahedral::place(face_normal) * 127.0)
+        .round()
+        .to_array()
+        .map(|along| u32::from(along as i8 as u8));
     let [matt, glossy] = [light.matt.sky, light.glossy.sky].map(|share| (share.min(1.0).sqrt() * 4095.0 + 0.5) as u32);
     let depth = (((depth.log2() + 10.0) * 2048.0 + 0.5) as u32).min(0xfffe);
     [

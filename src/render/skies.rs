@@ -37,9 +37,17 @@ pub struct SkyTexture {
 
 impl SkyTexture {
     fn new(gpu: &Gpu, source: Option<Digest>, radiance: &Grid<Vec3>) -> Self {
-        let scale = radiance.pixels.iter().map(|rgb| rgb.max_element()).fold(1e-20, f32::max) / 32_768.0;
-        let texels: Vec<[f16; 4]> =
-            radiance.pixels.iter().map(|rgb| (*rgb / scale).extend(0.0).to_array().map(f16::from_f32)).collect();
+        let scale = radiance
+            .pixels
+            .iter()
+            .map(|rgb| rgb.max_element())
+            .fold(1e-20, f32::max)
+            / 32_768.0;
+        let texels: Vec<[f16; 4]> = radiance
+            .pixels
+            .iter()
+            .map(|rgb| (*rgb / scale).extend(0.0).to_array().map(f16::from_f32))
+            .collect();
         Self {
             source,
             view: gpu.texture("sky", radiance.size, wgpu::TextureFormat::Rgba16Float, 1, &texels),
@@ -50,7 +58,9 @@ impl SkyTexture {
 
     /// Makes the texture from the dome's panorama if it has changed, and returns what to multiply it by.
     fn follow(&mut self, dome: &Dome, make: impl FnOnce(&Panorama) -> Self) -> Vec3 {
-        let Some(panorama) = &dome.panorama else { return dome.tint };
+        let Some(panorama) = &dome.panorama else {
+            return dome.tint;
+        };
         if self.source != Some(panorama.digest) {
             *self = make(panorama);
         }
@@ -66,12 +76,19 @@ pub struct Skies {
 impl Skies {
     pub fn new(gpu: &Gpu) -> Self {
         let blank = || SkyTexture::new(gpu, None, &Grid::filled(UVec2::ONE, Vec3::ZERO));
-        Self { light: blank(), backdrop: blank() }
+        Self {
+            light: blank(),
+            backdrop: blank(),
+        }
     }
 
     pub fn prepare(&mut self, gpu: &Gpu, sky: &Sky, choice: f64) -> SkyBlock {
         let light_tint = self.light.follow(&sky.light, |panorama| {
-            SkyTexture::new(gpu, Some(panorama.digest), &profile::stage("sky", || prefilter::atlas(panorama)))
+            SkyTexture::new(
+                gpu,
+                Some(panorama.digest),
+                &profile::stage("sky", || prefilter::atlas(panorama)),
+            )
         });
         let backdrop_tint = self.backdrop.follow(&sky.backdrop, |Panorama { digest, radiance }| {
             match radiance.size.min(UVec2::splat(gpu.longest_side())) {

@@ -43,7 +43,11 @@ impl Sunlight {
         let direction = sun.direction * cosine + across * offset.x + up * offset.y;
         let share = sun.radius.tan() / f64::from(samples).sqrt();
         // Narrower than this, the samples' own shadows lie less than a texel apart.
-        let spread = if samples == 1 { 0.0 } else { (share * 0.8 - 0.004).max(0.0) };
+        let spread = if samples == 1 {
+            0.0
+        } else {
+            (share * 0.8 - 0.004).max(0.0)
+        };
         let cascades = Cascades::fit(scene, direction, sample, (spread * 500.0).min(48.0), longest_side);
         Self {
             direction,
@@ -56,12 +60,22 @@ impl Sunlight {
 
     pub fn shadow_block(&self, view: &View, sample: &Sample) -> ShadowBlock {
         let describe = |cascade: &Cascade| {
-            let Cascade { start, texel, volume, corner, size, .. } = *cascade;
+            let Cascade {
+                start,
+                texel,
+                volume,
+                corner,
+                size,
+                ..
+            } = *cascade;
             if size == UVec2::ZERO {
                 return [[0.0, 0.0, 0.0, texel], [0.0; 4], [0.0, 0.0, start, 0.0]];
             }
-            let (origin, low, high) =
-                (corner.as_dvec2() - volume.min.xy() / texel, corner.as_dvec2(), (corner + size).as_dvec2());
+            let (origin, low, high) = (
+                corner.as_dvec2() - volume.min.xy() / texel,
+                corner.as_dvec2(),
+                (corner + size).as_dvec2(),
+            );
             [
                 [origin.x, origin.y, 1.0 / texel, texel],
                 [low.x, low.y, high.x, high.y],

@@ -66,7 +66,11 @@ pub struct Target {
 
 impl Target {
     pub fn new(label: &'static str, format: wgpu::TextureFormat) -> Self {
-        Self { label, format, view: None }
+        Self {
+            label,
+            format,
+            view: None,
+        }
     }
 
     pub fn size(&self) -> UVec2 {
@@ -75,14 +79,23 @@ impl Target {
 
     pub fn sized(&mut self, gpu: &Gpu, size: UVec2) -> wgpu::TextureView {
         self.view.take_if(|view| size_of_view(view) != size);
-        self.view.get_or_insert_with(|| gpu.target(self.label, size, self.format)).clone()
+        self.view
+            .get_or_insert_with(|| gpu.target(self.label, size, self.format))
+            .clone()
     }
 
     /// At least this large. It keeps its size while that is not much too large, as needs vary by sample.
     pub fn holding(&mut self, gpu: &Gpu, needed: UVec2) -> wgpu::TextureView {
         let roomy = needed.map(|side| side.max(1).next_multiple_of(64));
         let grown = self.size().max(roomy);
-        self.sized(gpu, if grown.element_product() > 3 * roomy.element_product() { roomy } else { grown })
+        self.sized(
+            gpu,
+            if grown.element_product() > 3 * roomy.element_product() {
+                roomy
+            } else {
+                grown
+            },
+        )
     }
 }
 
@@ -99,9 +112,16 @@ pub fn attachment_from(
     view: &wgpu::TextureView,
     start: Option<wgpu::Color>,
 ) -> Option<wgpu::RenderPassColorAttachment<'_>> {
-    let ops =
-        wgpu::Operations { load: start.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear), store: wgpu::StoreOp::Store };
-    Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
+    let ops = wgpu::Operations {
+        load: start.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear),
+        store: wgpu::StoreOp::Store,
+    };
+    Some(wgpu::RenderPassColorAttachment {
+        view,
+        depth_slice: None,
+        resolve_target: None,
+        ops,
+    })
 }
 
 pub fn depth_test(compare: wgpu::CompareFunction, writes: bool) -> Option<wgpu::DepthStencilState> {

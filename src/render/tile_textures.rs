@@ -30,10 +30,23 @@ pub struct PaletteBlock {
 
 impl PaletteBlock {
     pub fn new(field: &HeightField) -> Self {
-        let plain = Self { pictured: [field.land.drape.is_some().into(); 4], ..Self::zeroed() };
+        let plain = Self {
+            pictured: [field.land.drape.is_some().into(); 4],
+            ..Self::zeroed()
+        };
         match field.palette {
             Palette::Plain => plain,
-            Palette::Mars { dust, rock, slope_weight } => Self { kind: 1, dust, rock, slope_weight, ..plain },
+            Palette::Mars {
+                dust,
+                rock,
+                slope_weight,
+            } => Self {
+                kind: 1,
+                dust,
+                rock,
+                slope_weight,
+                ..plain
+            },
             Palette::Altitude => Self { kind: 2, ..plain },
         }
     }
@@ -55,7 +68,12 @@ impl TilePainter {
         };
         let (inputs_layout, pipeline) = gpu.compute("palette", &[uniform, FILTERED, FILTERED, written_texture(COLORS)]);
         let sampler = materials::flat_sampler(gpu);
-        Self { inputs_layout, maps_layout: maps_layout.clone(), pipeline, sampler }
+        Self {
+            inputs_layout,
+            maps_layout: maps_layout.clone(),
+            pipeline,
+            sampler,
+        }
     }
 
     /// Each tile's maps, bound as a material's are.
@@ -66,7 +84,10 @@ impl TilePainter {
             use half::slice::HalfFloatSliceExt;
             let mut halves = vec![half::f16::ZERO; 4 * grid.pixels.len()];
             halves.convert_from_f32_slice(bytemuck::cast_slice(&grid.pixels));
-            (gpu.texture("tile", grid.size, wgpu::TextureFormat::Rgba16Float, 1, &halves), grid.size)
+            (
+                gpu.texture("tile", grid.size, wgpu::TextureFormat::Rgba16Float, 1, &halves),
+                grid.size,
+            )
         };
         let inputs: Vec<_> = tiles
             .par_iter()
@@ -82,7 +103,12 @@ impl TilePainter {
                 0,
                 &gpu.bind(
                     &self.inputs_layout,
-                    [palette.as_entire_binding(), TextureView(relief), TextureView(paint), TextureView(&colors)],
+                    [
+                        palette.as_entire_binding(),
+                        TextureView(relief),
+                        TextureView(paint),
+                        TextureView(&colors),
+                    ],
                 ),
                 &[],
             );

@@ -69,14 +69,27 @@ struct Recent<K, V> {
 
 impl<K: Copy + Eq + Hash, V: Clone> Recent<K, V> {
     fn new(spare: usize) -> Self {
-        Self { entries: HashMap::new(), frame: 0, spare }
+        Self {
+            entries: HashMap::new(),
+            frame: 0,
+            spare,
+        }
     }
 
     /// `make` is given the keys that are not there yet.
     fn get_all(&mut self, keys: &[K], make: impl FnOnce(&[K]) -> Vec<V>) -> Vec<V> {
-        let missing: Vec<K> = keys.iter().copied().filter(|key| !self.entries.contains_key(key)).collect();
+        let missing: Vec<K> = keys
+            .iter()
+            .copied()
+            .filter(|key| !self.entries.contains_key(key))
+            .collect();
         if !missing.is_empty() {
-            self.entries.extend(missing.iter().copied().zip(make(&missing).into_iter().map(|value| (value, 0))));
+            self.entries.extend(
+                missing
+                    .iter()
+                    .copied()
+                    .zip(make(&missing).into_iter().map(|value| (value, 0))),
+            );
         }
         let touch = |key: &K| {
             self.entries.get_mut(key).map(|entry| {
@@ -144,16 +157,29 @@ impl Tiles {
         let triangulate = |&(_, tile, tolerance): &(Digest, Tile, i32)| {
             let (shape, tolerance) = (shapes[&tile], (tolerance as f32 / 2.0).exp2());
             let skirt = 4.0 * (tolerance + shape.error) + (tile.texel() * land.spacing.max_element()) as f32 / 4.0;
-            let mesh = shape.triangulate(tolerance, skirt.min((shape.highest - shape.lowest).max(tolerance) * 4.0));
+            let mesh = shape.triangulate(
+                tolerance,
+                skirt.min((shape.highest - shape.lowest).max(tolerance) * 4.0),
+            );
             Arc::new(GpuMesh::of_tile(gpu, &mesh))
         };
-        let keys: Vec<_> = leaves.iter().map(|leaf| (land.digest, leaf.tile, leaf.tolerance)).collect();
-        let meshes = self.meshes.get_all(&keys, |missing| missing.par_iter().map(triangulate).collect());
+        let keys: Vec<_> = leaves
+            .iter()
+            .map(|leaf| (land.digest, leaf.tile, leaf.tolerance))
+            .collect();
+        let meshes = self
+            .meshes
+            .get_all(&keys, |missing| missing.par_iter().map(triangulate).collect());
 
-        let painter = self.painter.get_or_insert_with(|| TilePainter::new(gpu, &self.maps_layout));
+        let painter = self
+            .painter
+            .get_or_insert_with(|| TilePainter::new(gpu, &self.maps_layout));
         let palette = bytemuck::cast(PaletteBlock::new(field));
-        let keys: Vec<_> =
-            leaves.iter().filter(|leaf| leaf.needs_maps).map(|leaf| (land.digest, leaf.tile, palette)).collect();
+        let keys: Vec<_> = leaves
+            .iter()
+            .filter(|leaf| leaf.needs_maps)
+            .map(|leaf| (land.digest, leaf.tile, palette))
+            .collect();
         let paint = |some: &[(Digest, Tile, [u32; 12])]| {
             let groups = painter.paint(gpu, field, &some.iter().map(|(_, tile, _)| *tile).collect::<Vec<_>>());
             if some.len() == PAINTED_AT_ONCE {
@@ -162,11 +188,23 @@ impl Tiles {
             }
             groups
         };
-        let mut maps =
-            self.maps.get_all(&keys, |missing| missing.chunks(PAINTED_AT_ONCE).flat_map(paint).collect()).into_iter();
+        let mut maps = self
+            .maps
+            .get_all(&keys, |missing| {
+                missing.chunks(PAINTED_AT_ONCE).flat_map(paint).collect()
+            })
+            .into_iter();
 
         let is_colored = !matches!(field.palette, Palette::Plain) || land.drape.is_some() || land.detail.strength > 0.0;
-        let draw = |(Leaf { tile, shape, needs_maps, .. }, mesh): (&Leaf, Arc<GpuMesh>)| {
+        let draw = |(
+            Leaf {
+                tile,
+                shape,
+                needs_maps,
+                ..
+            },
+            mesh,
+        ): (&Leaf, Arc<GpuMesh>)| {
             let traits = Traits {
                 maps: u16::from(is_colored || shape.has_holes) << Slot::Color as u16 | 1 << Slot::Normal as u16,
 
@@ -174,11 +212,18 @@ impl Tiles {
                 double_sided: true,
                 ..Traits::default()
             };
-            let maps = needs_maps.then(|| maps.next()).flatten().unwrap_or_else(|| material.maps.clone());
+            let maps = needs_maps
+                .then(|| maps.next())
+                .flatten()
+                .unwrap_or_else(|| material.maps.clone());
             Drawn {
                 field: index,
                 mesh,
-                material: Bound { traits, maps, ..*material },
+                material: Bound {
+                    traits,
+                    maps,
+                    ..*material
+                },
                 tile: *tile,
                 range: [shape.lowest, shape.highest],
             }
@@ -195,9 +240,16 @@ impl Tiles {
             let may_split = leaves.len() + 4 * open.len() <= MOST_TILES;
             let keys: Vec<_> = open.drain(..).map(|tile| (land.digest, tile)).collect();
             let shapes = self.shapes.get_all(&keys, |missing| {
-                missing.par_iter().map(|(_, tile)| Shape::new(land, *tile).map(Arc::new)).collect()
+                missing
+                    .par_iter()
+                    .map(|(_, tile)| Shape::new(land, *tile).map(Arc::new))
+                    .collect()
             });
-            for ((_, tile), shape) in keys.into_iter().zip(shapes).filter_map(|(key, shape)| Some((key, shape?))) {
+            for ((_, tile), shape) in keys
+                .into_iter()
+                .zip(shapes)
+                .filter_map(|(key, shape)| Some((key, shape?)))
+            {
                 let placed = place(field, tile, [shape.lowest, shape.highest], view);
                 let in_eye = placed.bounds.transformed(&placed.eye_from_mesh);
                 let nearest = DVec3::ZERO.clamp(in_eye.min, in_eye.max);
@@ -214,7 +266,12 @@ impl Tiles {
                 let texel = tile.texel() * land.spacing.max_element();
                 let facing =
                     nearest.y.abs() / nearest.length().max(1e-9) + in_eye.size().y / (texel * f64::from(TEXELS));
-                let is_blurry = texel * if view.is_parallel() { 1.0 } else { (2.0 * facing).sqrt().clamp(0.35, 1.0) }
+                let is_blurry = texel
+                    * if view.is_parallel() {
+                        1.0
+                    } else {
+                        (2.0 * facing).sqrt().clamp(0.35, 1.0)
+                    }
                     > pixel * TEXEL_PIXELS;
                 let has_more = tile.texel() > finest_known * 1.01 || land.detail.strength > 0.0 || shape.has_holes;
                 if may_split
@@ -223,9 +280,19 @@ impl Tiles {
                 {
                     open.extend(tile.children());
                 } else {
-                    let allowed = allowed * if sample.is_alone || !placed.in_view { 1.0 } else { FINISHED_ERROR };
+                    let allowed = allowed
+                        * if sample.is_alone || !placed.in_view {
+                            1.0
+                        } else {
+                            FINISHED_ERROR
+                        };
                     let tolerance = (2.0 * allowed.max(1e-6).log2()).round() as i32;
-                    leaves.push(Leaf { tile, needs_maps: placed.in_view || shape.has_holes, shape, tolerance });
+                    leaves.push(Leaf {
+                        tile,
+                        needs_maps: placed.in_view || shape.has_holes,
+                        shape,
+                        tolerance,
+                    });
                 }
             }
         }
@@ -235,10 +302,23 @@ impl Tiles {
 
 fn place(field: &HeightField, tile: Tile, [lowest, highest]: [f32; 2], view: &View) -> Placed {
     let (land, floor) = (&field.land, f64::from(field.land.heights.lowest));
-    let (corner, side) = ((tile.corner() - land.middle()) * land.spacing, tile.side() * land.spacing);
-    let origin =
-        field.position + DVec3::new(corner.x, floor + (f64::from(lowest) - floor) * field.exaggeration, corner.y);
+    let (corner, side) = (
+        (tile.corner() - land.middle()) * land.spacing,
+        tile.side() * land.spacing,
+    );
+    let origin = field.position
+        + DVec3::new(
+            corner.x,
+            floor + (f64::from(lowest) - floor) * field.exaggeration,
+            corner.y,
+        );
     let world_from_tile =
         DAffine3::from_translation(origin) * DAffine3::from_scale(DVec3::new(side.x, field.exaggeration, side.y));
-    view.place_box(&world_from_tile, Bounds { min: DVec3::ZERO, max: DVec3::new(1.0, (highest - lowest).into(), 1.0) })
+    view.place_box(
+        &world_from_tile,
+        Bounds {
+            min: DVec3::ZERO,
+            max: DVec3::new(1.0, (highest - lowest).into(), 1.0),
+        },
+    )
 }

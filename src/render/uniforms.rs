@@ -12,7 +12,14 @@ pub struct Uniforms(Vec<u8>);
 impl Uniforms {
     pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
         let ty = wgpu::BufferBindingType::Uniform;
-        gpu.layout("uniforms", &[wgpu::BindingType::Buffer { ty, has_dynamic_offset: true, min_binding_size: None }])
+        gpu.layout(
+            "uniforms",
+            &[wgpu::BindingType::Buffer {
+                ty,
+                has_dynamic_offset: true,
+                min_binding_size: None,
+            }],
+        )
     }
 
     /// Returns the block's offset.
@@ -27,8 +34,11 @@ impl Uniforms {
     pub fn upload(mut self, gpu: &Gpu, layout: &wgpu::BindGroupLayout) -> wgpu::BindGroup {
         self.0.resize(self.0.len() + LARGEST_BLOCK, 0);
         let buffer = gpu.buffer("uniforms", wgpu::BufferUsages::UNIFORM, &self.0);
-        let binding =
-            wgpu::BufferBinding { buffer: &buffer, offset: 0, size: wgpu::BufferSize::new(LARGEST_BLOCK as u64) };
+        let binding = wgpu::BufferBinding {
+            buffer: &buffer,
+            offset: 0,
+            size: wgpu::BufferSize::new(LARGEST_BLOCK as u64),
+        };
         gpu.bind(layout, [wgpu::BindingResource::Buffer(binding)])
     }
 }

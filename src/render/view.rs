@@ -53,7 +53,14 @@ pub struct View {
 
 impl View {
     pub fn new(camera: &Viewpoint, size: UVec2, sample: &Sample) -> Self {
-        let (window, size, near) = (Window { min: UVec2::ZERO, max: size }, size.as_dvec2(), camera.lens.near);
+        let (window, size, near) = (
+            Window {
+                min: UVec2::ZERO,
+                max: size,
+            },
+            size.as_dvec2(),
+            camera.lens.near,
+        );
         let on_lens = sample.lens * camera.aperture_radius;
         let jitter = sample.pixel * 2.0 / size;
         let scale_of = |half_height: f64| DVec2::new(size.y / size.x, 1.0) / half_height;
@@ -68,7 +75,10 @@ impl View {
             Projection::Orthographic { height, far } => {
                 let scale = scale_of(height / 2.0);
                 let (x, y) = (dvec4(scale.x, 0.0, 0.0, jitter.x), dvec4(0.0, scale.y, 0.0, jitter.y));
-                ([x, y, dvec4(0.0, 0.0, 1.0, far) / (far - near), DVec4::W], DVec2::X * height / size.y)
+                (
+                    [x, y, dvec4(0.0, 0.0, 1.0, far) / (far - near), DVec4::W],
+                    DVec2::X * height / size.y,
+                )
             }
         };
         let clip_from_eye = DMat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose()
@@ -96,11 +106,15 @@ impl View {
     /// What shows in the polygons `outlines`, which lie in a plane that `normal` faces this view from. All are in eye
     /// space. `None` if they are out of view.
     pub fn reflected(&self, normal: DVec3, outlines: &[[DVec3; 4]]) -> Option<Self> {
-        let planes = self.sides.into_iter().chain([self.forward.extend(-self.near)]).chain(self.mirror);
+        let planes = self
+            .sides
+            .into_iter()
+            .chain([self.forward.extend(-self.near)])
+            .chain(self.mirror);
         let clipped = |outline: &[DVec3; 4]| {
-            planes
-                .clone()
-                .fold(outline.to_vec(), |corners, plane| polygon::clip(&corners, |point| plane.dot(point.extend(1.0))))
+            planes.clone().fold(outline.to_vec(), |corners, plane| {
+                polygon::clip(&corners, |point| plane.dot(point.extend(1.0)))
+            })
         };
         let seen: Vec<DVec3> = outlines.iter().flat_map(clipped).collect();
         let (size, height) = (self.size.as_dvec2(), -normal.dot(*seen.first()?));
@@ -113,7 +127,9 @@ impl View {
             min: (spanned.min.truncate() - 1.0).as_uvec2().max(self.window.min),
             max: (spanned.max.truncate() + 2.0).as_uvec2().min(self.window.max),
         };
-        let flip = DMat4::from_mat3(DMat3::from_cols_array_2d(&DVec3::AXES.map(|axis| axis.reflect(normal).into())));
+        let flip = DMat4::from_mat3(DMat3::from_cols_array_2d(
+            &DVec3::AXES.map(|axis| axis.reflect(normal).into()),
+        ));
         let (clip_from_eye, shift) = (self.clip_from_eye * flip, -2.0 * height * normal);
         let [x, y, w] = [0, 1, 3].map(|row| clip_from_eye.row(row));
         let [low, high] = [window.min, window.max].map(|corner| corner.as_dvec2() / size * 2.0 - 1.0);
@@ -149,12 +165,19 @@ impl View {
         }
         let [min, max] = [spanned.min - margin, spanned.max + margin].map(|corner| corner.truncate().as_uvec2());
         let min = min.clamp(self.window.min, self.window.max - 1);
-        Window { min, max: max.clamp(min + 1, self.window.max) }
+        Window {
+            min,
+            max: max.clamp(min + 1, self.window.max),
+        }
     }
 
     /// From a point toward the eye.
     pub fn toward_eye(&self, point: DVec3) -> DVec3 {
-        if self.is_parallel() { -self.forward } else { -point.normalize_or_zero() }
+        if self.is_parallel() {
+            -self.forward
+        } else {
+            -point.normalize_or_zero()
+        }
     }
 
     pub fn is_parallel(&self) -> bool {
@@ -176,7 +199,10 @@ impl View {
     }
 
     pub fn place_box(&self, world_from_mesh: &DAffine3, bounds: Bounds) -> Placed {
-        let eye_from_mesh = DAffine3 { translation: world_from_mesh.translation - self.eye, ..*world_from_mesh };
+        let eye_from_mesh = DAffine3 {
+            translation: world_from_mesh.translation - self.eye,
+            ..*world_from_mesh
+        };
         let centre = eye_from_mesh.transform_point3(bounds.centre());
         let reach_along = |axis: DVec3| (eye_from_mesh.matrix3.transpose() * axis).abs().dot(bounds.size()) / 2.0;
         let (depth, reach) = (centre.dot(self.forward), reach_along(self.forward));
@@ -212,7 +238,10 @@ pub struct Placed {
 impl Placed {
     /// Whether any of its box is on the positive side of a plane in eye space.
     pub fn reaches(&self, plane: DVec4) -> bool {
-        let reach = (self.eye_from_mesh.matrix3.transpose() * plane.truncate()).abs().dot(self.bounds.size()) / 2.0;
+        let reach = (self.eye_from_mesh.matrix3.transpose() * plane.truncate())
+            .abs()
+            .dot(self.bounds.size())
+            / 2.0;
         plane.dot(self.eye_from_mesh.transform_point3(self.bounds.centre()).extend(1.0)) + reach >= 0.0
     }
 

@@ -42,13 +42,18 @@ impl ViewPasses<'_> {
         let attachments = targets.map(|target| color_attachment(target?, false));
         let mut pass = self.commands.begin_pass("surfaces", &attachments, self.depth, usage);
         self.view.window.scissor(&mut pass);
-        self.mesh_pass.draw(&mut pass, self.resources, Output::Surfaces(surfacing), block, batches);
+        self.mesh_pass
+            .draw(&mut pass, self.resources, Output::Surfaces(surfacing), block, batches);
         if let Some(block) = wire_block {
-            let wires = Output::Surfaces(Surfacing { is_wire: true, ..surfacing });
+            let wires = Output::Surfaces(Surfacing {
+                is_wire: true,
+                ..surfacing
+            });
             self.mesh_pass.draw(&mut pass, self.resources, wires, block, batches);
         }
         drop(pass);
-        self.depth_copy.inspect(|(copier, copy)| copier.copy(self.resources.gpu, self.commands, self.depth, copy));
+        self.depth_copy
+            .inspect(|(copier, copy)| copier.copy(self.resources.gpu, self.commands, self.depth, copy));
     }
 
     /// Lights what clear surfaces will show.
@@ -56,7 +61,9 @@ impl ViewPasses<'_> {
         for light in self.lights {
             self.shadows(light);
             let attachments = [color_attachment(target, light.layer.is_first)];
-            let mut pass = self.commands.begin_pass("behind", &attachments, self.depth, Depth::TestOnly);
+            let mut pass = self
+                .commands
+                .begin_pass("behind", &attachments, self.depth, Depth::TestOnly);
             window.scissor(&mut pass);
             pass.set_bind_group(0, self.resources.uniforms, &[light.block]);
             pass.set_bind_group(1, inputs, &[]);
@@ -71,7 +78,10 @@ impl ViewPasses<'_> {
                 hides_sky: false,
                 ..light.layer
             };
-            for stroke in [Stroke::LightSurface].into_iter().chain(layer.is_first.then_some(Stroke::ShowSky)) {
+            for stroke in [Stroke::LightSurface]
+                .into_iter()
+                .chain(layer.is_first.then_some(Stroke::ShowSky))
+            {
                 self.light_pass.choose(self.resources.gpu, &mut pass, stroke, layer);
                 pass.draw(0..3, 0..1);
             }
@@ -81,17 +91,21 @@ impl ViewPasses<'_> {
     /// Finds what the panes and the droplets in front of each pixel let through.
     pub fn glass(&mut self, target: &wgpu::TextureView, layer: Layer, inputs: &wgpu::BindGroup) {
         let attachments = [attachment_from(target, Some(wgpu::Color::WHITE))];
-        let mut pass = self.commands.begin_pass("glass", &attachments, self.depth, Depth::TestOnly);
+        let mut pass = self
+            .commands
+            .begin_pass("glass", &attachments, self.depth, Depth::TestOnly);
         self.view.window.scissor(&mut pass);
         pass.set_bind_group(0, self.resources.uniforms, &[self.lights[0].block]);
         pass.set_bind_group(1, inputs, &[]);
         if let Some(panes) = self.panes {
             pass.set_vertex_buffer(0, panes.corners.slice(..));
-            self.light_pass.choose(self.resources.gpu, &mut pass, Stroke::LetThrough, layer);
+            self.light_pass
+                .choose(self.resources.gpu, &mut pass, Stroke::LetThrough, layer);
             pass.draw(0..panes.count, 0..1);
         }
         if let Some(droplets) = self.droplets {
-            self.light_pass.choose(self.resources.gpu, &mut pass, Stroke::LetByDroplet, layer);
+            self.light_pass
+                .choose(self.resources.gpu, &mut pass, Stroke::LetByDroplet, layer);
             droplets.draw(&mut pass);
         }
     }
@@ -103,23 +117,30 @@ impl ViewPasses<'_> {
                 self.shadows(light);
             }
             let attachments = [color_attachment(sum, starts_sum && layer.is_first)];
-            let mut pass = self.commands.begin_pass("light", &attachments, self.depth, Depth::TestOnly);
+            let mut pass = self
+                .commands
+                .begin_pass("light", &attachments, self.depth, Depth::TestOnly);
             self.view.window.scissor(&mut pass);
             pass.set_bind_group(0, self.resources.uniforms, &[block]);
             pass.set_bind_group(1, inputs, &[]);
             let has_sky =
                 layer.has_fog || layer.is_submerged || layer.is_first && (!layer.hides_sky || layer.has_glass);
-            for stroke in [Stroke::LightSurface].into_iter().chain(has_sky.then_some(Stroke::ShowSky)) {
+            for stroke in [Stroke::LightSurface]
+                .into_iter()
+                .chain(has_sky.then_some(Stroke::ShowSky))
+            {
                 self.light_pass.choose(self.resources.gpu, &mut pass, stroke, layer);
                 pass.draw(0..3, 0..1);
             }
             if let Some(droplets) = self.droplets {
-                self.light_pass.choose(self.resources.gpu, &mut pass, Stroke::LightDroplet, layer);
+                self.light_pass
+                    .choose(self.resources.gpu, &mut pass, Stroke::LightDroplet, layer);
                 droplets.draw(&mut pass);
             }
             if let Some(panes) = self.panes.filter(|panes| panes.has_shards) {
                 pass.set_vertex_buffer(0, panes.corners.slice(..));
-                self.light_pass.choose(self.resources.gpu, &mut pass, Stroke::LightShard, layer);
+                self.light_pass
+                    .choose(self.resources.gpu, &mut pass, Stroke::LightShard, layer);
                 pass.draw(0..panes.count, 0..1);
             }
         }

@@ -50,17 +50,29 @@ impl Actor {
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Option<Self> {
-        let model = assets.model(file, table.variant.as_ref().map(|variant| variant.value.as_str()), problems)?;
-        table.variant.as_ref().map(|variant| is_among(variant, "variant", model.variants.iter(), problems));
+        let model = assets.model(
+            file,
+            table.variant.as_ref().map(|variant| variant.value.as_str()),
+            problems,
+        )?;
+        table
+            .variant
+            .as_ref()
+            .map(|variant| is_among(variant, "variant", model.variants.iter(), problems));
         let rig = Rig::new(model.clone(), &table.map, problems);
-        let cues =
-            table.clips.iter().filter_map(|clip| casting::cue(clip, &rig, table.follow.is_some(), assets, problems));
+        let cues = table
+            .clips
+            .iter()
+            .filter_map(|clip| casting::cue(clip, &rig, table.follow.is_some(), assets, problems));
         let mut cues: Vec<Cue> = cues.collect();
         cues.sort_by(|a, b| a.start.total_cmp(&b.start));
 
         let (mut nodes, mut morphs) = (BTreeMap::new(), BTreeMap::new());
         for (name, keys) in table.nodes.take_readable() {
-            if rig.resolve(&name, problems).is_some_and(|node| nodes.insert(node, keys).is_some()) {
+            if rig
+                .resolve(&name, problems)
+                .is_some_and(|node| nodes.insert(node, keys).is_some())
+            {
                 problems.error(&name.span, "this node has keys under another name too");
             }
         }
@@ -76,10 +88,24 @@ impl Actor {
         let styles = Styles::new(&mut table.materials, &model.materials, assets, problems);
 
         let is_one_piece = model.nodes.iter().filter(|node| !node.parts.is_empty()).count() == 1;
-        let label = |node: &str| if is_one_piece { name.into() } else { format!("{name}/{node}").into() };
+        let label = |node: &str| {
+            if is_one_piece {
+                name.into()
+            } else {
+                format!("{name}/{node}").into()
+            }
+        };
         let labels = model.skeleton.names().map(label).collect();
-        let mut actor =
-            Self { journey: Journey::new(&cues), rig, cues, nodes, morphs, styles, labels, animated: Vec::new() };
+        let mut actor = Self {
+            journey: Journey::new(&cues),
+            rig,
+            cues,
+            nodes,
+            morphs,
+            styles,
+            labels,
+            animated: Vec::new(),
+        };
         actor.animated = actor.ever_moved(!table.reach.is_empty() || table.look.is_some() || table.ground.is_some());
         Some(actor)
     }
@@ -87,15 +113,32 @@ impl Actor {
     fn ever_moved(&self, is_solved: bool) -> Vec<bool> {
         let model = &self.rig.model;
         let is_morphed = |(name, _): &(String, f32)| self.morphs.get(name).is_some_and(Keys::varies);
-        let mut moved: Vec<bool> =
-            model.nodes.iter().map(|node| is_solved || node.morphs.iter().any(is_morphed)).collect();
+        let mut moved: Vec<bool> = model
+            .nodes
+            .iter()
+            .map(|node| is_solved || node.morphs.iter().any(is_morphed))
+            .collect();
         let changes_clips = self.cues.len() > 1 || self.cues.iter().any(|cue| cue.blend > 0.0);
         for track in self.cues.iter().flat_map(|cue| &cue.clip.tracks) {
             moved[track.node] |= changes_clips || track.varies();
         }
-        for (&node, NodeTable { position, rotation, scale, turn, visible, .. }) in &self.nodes {
-            moved[node] |=
-                visible.varies() || [position, rotation, scale, turn].into_iter().flatten().any(Keys::varies);
+        for (
+            &node,
+            NodeTable {
+                position,
+                rotation,
+                scale,
+                turn,
+                visible,
+                ..
+            },
+        ) in &self.nodes
+        {
+            moved[node] |= visible.varies()
+                || [position, rotation, scale, turn]
+                    .into_iter()
+                    .flatten()
+                    .any(Keys::varies);
         }
         model.skeleton.spread_down(&mut moved);
         moved
@@ -115,7 +158,9 @@ impl Actor {
 
     pub fn pose(&self, mix: &Mix<'_>, now: Now) -> Pose<'_> {
         let mut pose = mix.pose(&self.rig.model.skeleton, self.rig.humanoid.as_ref().ok());
-        self.nodes.keys().for_each(|&node| pose.locals[node] = self.keyed(node, pose.locals[node], now));
+        self.nodes
+            .keys()
+            .for_each(|&node| pose.locals[node] = self.keyed(node, pose.locals[node], now));
         pose
     }
 
@@ -125,8 +170,13 @@ impl Actor {
             return self.pose(mix, now).matrix(node);
         }
         let skeleton = &self.rig.model.skeleton;
-        let local = |node: usize| self.keyed(node, mix.local(node, skeleton.joints[node].rest), now).matrix();
-        skeleton.lineage(node).fold(DAffine3::IDENTITY, |below, node| local(node) * below)
+        let local = |node: usize| {
+            self.keyed(node, mix.local(node, skeleton.joints[node].rest), now)
+                .matrix()
+        };
+        skeleton
+            .lineage(node)
+            .fold(DAffine3::IDENTITY, |below, node| local(node) * below)
     }
 
     /// `style` is for all of its materials. `pose` has `model_from_node` for every node.
@@ -140,29 +190,45 @@ impl Actor {
             )
         }));
         let mut hidden = vec![false; model.nodes.len()];
-        self.nodes.iter().for_each(|(&node, keys)| hidden[node] = !keys.visible.is_on(now));
+        self.nodes
+            .iter()
+            .for_each(|(&node, keys)| hidden[node] = !keys.visible.is_on(now));
         model.skeleton.spread_down(&mut hidden);
 
         for (index, node) in model.nodes.iter().enumerate().filter(|(index, _)| !hidden[*index]) {
             let weight = |(target, (name, rest)): (usize, &(String, f32))| {
-                self.morphs.get(name).map_or_else(|| mix.weight(index, target, (*rest).into()), |keys| keys.at(now))
+                self.morphs
+                    .get(name)
+                    .map_or_else(|| mix.weight(index, target, (*rest).into()), |keys| keys.at(now))
                     as f32
             };
-            let joints = node.skin.into_iter().flat_map(|skin| &model.skins[skin].0).map(|(joint, _)| *joint);
+            let joints = node
+                .skin
+                .into_iter()
+                .flat_map(|skin| &model.skins[skin].0)
+                .map(|(joint, _)| *joint);
             let moves = placed.moves || joints.chain([index]).any(|node| self.animated[node]);
             instant.instances.extend(
-                instances_of(model, index, placed.pose, node.morphs.iter().enumerate().map(weight).collect()).map(
-                    |each| Instance {
-                        label: self.labels[index].clone(),
-                        material: first_material + each.material,
-                        world_from_mesh: placed.world_from_model * each.world_from_mesh,
-                        moves,
-                        ..each
-                    },
-                ),
+                instances_of(
+                    model,
+                    index,
+                    placed.pose,
+                    node.morphs.iter().enumerate().map(weight).collect(),
+                )
+                .map(|each| Instance {
+                    label: self.labels[index].clone(),
+                    material: first_material + each.material,
+                    world_from_mesh: placed.world_from_model * each.world_from_mesh,
+                    moves,
+                    ..each
+                }),
             );
             node.light.inspect(|light| {
-                light.shine(&(placed.world_from_model * placed.pose[index]), placed.light_strength, instant)
+                light.shine(
+                    &(placed.world_from_model * placed.pose[index]),
+                    placed.light_strength,
+                    instant,
+                )
             });
         }
     }
@@ -187,26 +253,46 @@ pub fn instances_of<'a>(
     // A skinned mesh follows its joints alone. It is held relative to the first, so that single precision
     // suffices however far the figure has walked, and its space has the scale that its vertices were made in.
     let skinned = node.skin.filter(|_| !node.parts.is_empty()).and_then(|skin| {
-        let model_from_mesh: Vec<DAffine3> =
-            model.skins[skin].0.iter().map(|(joint, bind)| pose[*joint] * *bind).collect();
+        let model_from_mesh: Vec<DAffine3> = model.skins[skin]
+            .0
+            .iter()
+            .map(|(joint, bind)| pose[*joint] * *bind)
+            .collect();
         let first = *model_from_mesh.first()?;
-        let base = if first.inverse().is_finite() { first } else { DAffine3::IDENTITY };
+        let base = if first.inverse().is_finite() {
+            first
+        } else {
+            DAffine3::IDENTITY
+        };
         let mesh_from_model = base.inverse();
-        let joints: Vec<Mat4> =
-            model_from_mesh.iter().map(|joint| (mesh_from_model * *joint).as_affine3a().into()).collect();
+        let joints: Vec<Mat4> = model_from_mesh
+            .iter()
+            .map(|joint| (mesh_from_model * *joint).as_affine3a().into())
+            .collect();
         Some((base, Some(Arc::new(Deform::new(joints, weights.clone())))))
     });
-    let rigid = (model_from_node, (!weights.is_empty()).then(|| Arc::new(Deform::new(Vec::new(), weights))));
-    let copies = node.copies.iter().chain(node.copies.is_empty().then_some(&DAffine3::IDENTITY));
-    copies.flat_map(|copy| node.parts.iter().map(move |part| (copy, part))).map(move |(copy, part)| {
-        let (base, deform) = skinned.as_ref().filter(|_| part.mesh.joint_count() > 0).unwrap_or(&rigid);
-        Instance {
-            label: UNNAMED.clone(),
-            mesh: part.mesh.clone(),
-            material: part.material,
-            world_from_mesh: *base * *copy,
-            deform: deform.clone().filter(|_| !part.mesh.triangles.is_rigid()),
-            moves: false,
-        }
-    })
+    let rigid = (
+        model_from_node,
+        (!weights.is_empty()).then(|| Arc::new(Deform::new(Vec::new(), weights))),
+    );
+    let copies = node
+        .copies
+        .iter()
+        .chain(node.copies.is_empty().then_some(&DAffine3::IDENTITY));
+    copies
+        .flat_map(|copy| node.parts.iter().map(move |part| (copy, part)))
+        .map(move |(copy, part)| {
+            let (base, deform) = skinned
+                .as_ref()
+                .filter(|_| part.mesh.joint_count() > 0)
+                .unwrap_or(&rigid);
+            Instance {
+                label: UNNAMED.clone(),
+                mesh: part.mesh.clone(),
+                material: part.material,
+                world_from_mesh: *base * *copy,
+                deform: deform.clone().filter(|_| !part.mesh.triangles.is_rigid()),
+                moves: false,
+            }
+        })
 }

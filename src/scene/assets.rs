@@ -63,7 +63,12 @@ impl Assets {
     pub fn get_or_make<T: Any + Clone + Send + Sync>(&mut self, recipe: String, make: impl FnOnce(&Reads) -> T) -> T {
         let kept = self.kept.entry((type_name::<T>(), recipe)).or_insert_with(|| {
             let reads = Reads::default();
-            Kept { asset: Arc::new(make(&reads)), files: reads.files(), digest: reads.digest(), is_used: false }
+            Kept {
+                asset: Arc::new(make(&reads)),
+                files: reads.files(),
+                digest: reads.digest(),
+                is_used: false,
+            }
         });
         if !std::mem::replace(&mut kept.is_used, true) {
             self.contents.update(kept.digest.as_bytes());
@@ -77,14 +82,23 @@ impl Assets {
         read: impl FnOnce(&Path, &Reads) -> import::Result<T>,
         problems: &mut Diagnostics,
     ) -> Option<Arc<T>> {
-        self.get_or_make(format!("{:?} {variant:?}", file.path), |reads| read(&file.path, reads).map(Arc::new))
-            .map_err(|cause| problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display())))
-            .ok()
+        self.get_or_make(format!("{:?} {variant:?}", file.path), |reads| {
+            read(&file.path, reads).map(Arc::new)
+        })
+        .map_err(|cause| problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display())))
+        .ok()
     }
 
     pub fn model(&mut self, file: &FilePath, variant: Option<&str>, problems: &mut Diagnostics) -> Option<Arc<Model>> {
-        let is_new = self.kept.values().all(|kept| !kept.is_used || !kept.files.contains_key(&file.path));
-        let model = self.load((file, variant), |path, reads| import::load_model(path, variant, reads), problems)?;
+        let is_new = self
+            .kept
+            .values()
+            .all(|kept| !kept.is_used || !kept.files.contains_key(&file.path));
+        let model = self.load(
+            (file, variant),
+            |path, reads| import::load_model(path, variant, reads),
+            problems,
+        )?;
         for warning in model.warnings.iter().filter(|_| is_new) {
             problems.warning(&file.span, format!("in {}, {warning}", file.path.display()));
         }
@@ -113,13 +127,20 @@ impl Assets {
         let build = || {
             let mut triangles = shape.triangles();
             if let Some(joints) = pose.map(capsule_joints) {
-                for (point, influence) in triangles.points.iter_mut().zip(std::mem::take(&mut triangles.influences)) {
+                for (point, influence) in triangles
+                    .points
+                    .iter_mut()
+                    .zip(std::mem::take(&mut triangles.influences))
+                {
                     *point = influence.apply(point, &joints);
                     point.normal = point.normal.normalize();
                 }
             }
             Arc::new(Mesh::new(triangles))
         };
-        self.shapes.entry((shape, pose.map(|size| size.to_array().map(f32::to_bits)))).or_insert_with(build).clone()
+        self.shapes
+            .entry((shape, pose.map(|size| size.to_array().map(f32::to_bits))))
+            .or_insert_with(build)
+            .clone()
     }
 }

@@ -129,7 +129,10 @@ impl Planet {
         let light = Panorama::from_fn(UVec2::new(256, 128), |ray| {
             backdrop.toward(ray).lerp(ground, (-ray.y * 10.0).clamp(0.0, 1.0))
         });
-        Skies { backdrop: Arc::new(backdrop), light: Arc::new(light) }
+        Skies {
+            backdrop: Arc::new(backdrop),
+            light: Arc::new(light),
+        }
     }
 }
 
@@ -173,12 +176,16 @@ impl Air {
 
     fn radiance(&self, ray: Vec3, sun: Vec3) -> Vec3 {
         let cosine = ray.dot(sun);
-        let phases = self.layers.each_ref().map(|Layer { forward, sharpness: g, .. }| {
-            let spread = 1.0 + *g * *g - 2.0 * *g * cosine;
-            (*forward * (1.0 - *g * *g) / (spread * spread.map(f32::sqrt))
-                + (1.0 - *forward) * 0.75 * (1.0 + cosine * cosine))
-                / (4.0 * PI)
-        });
+        let phases = self.layers.each_ref().map(
+            |Layer {
+                 forward, sharpness: g, ..
+             }| {
+                let spread = 1.0 + *g * *g - 2.0 * *g * cosine;
+                (*forward * (1.0 - *g * *g) / (spread * spread.map(f32::sqrt))
+                    + (1.0 - *forward) * 0.75 * (1.0 + cosine * cosine))
+                    / (4.0 * PI)
+            },
+        );
         let (top, along) = (self.radius + 70.0, self.radius * ray.y);
         let length = (along * along + top * top - self.radius * self.radius).sqrt() - along;
         let (mut light, mut clear) = (Vec3::ZERO, Vec3::ONE);

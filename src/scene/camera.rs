@@ -39,7 +39,9 @@ pub struct Camera {
 impl Camera {
     pub fn new(table: CameraTable, names: &Names, problems: &mut Diagnostics) -> Option<Self> {
         if table.place.lacks(&["rotation", "node"]) {
-            table.place.require(&["look_offset", "lag", "orbit"], &["look_at"], problems);
+            table
+                .place
+                .require(&["look_offset", "lag", "orbit"], &["look_at"], problems);
         }
         table.place.require(&["focus"], &["fstop"], problems);
         table.place.require(&["fstop"], &["focus", "look_at"], problems);
@@ -50,8 +52,17 @@ impl Camera {
             .follow
             .as_ref()
             .map(|follow| Follow::new(follow, Clock::Film, table.above.is_some(), names, problems));
-        if let Some(Some((_, Lens { projection: Projection::Orthographic { .. }, .. }))) = node
-            && let Some(span) = table.place.key("fstop").filter(|_| table.place.lacks(&["fov", "focal_length"]))
+        if let Some(Some((
+            _,
+            Lens {
+                projection: Projection::Orthographic { .. },
+                ..
+            },
+        ))) = node
+            && let Some(span) = table
+                .place
+                .key("fstop")
+                .filter(|_| table.place.lacks(&["fov", "focal_length"]))
         {
             problems.error(span, "an orthographic camera has no focus blur");
         }
@@ -70,7 +81,10 @@ impl Camera {
 
     /// What must be placed first, besides the parent.
     pub fn follows(&self) -> impl Iterator<Item = Anchor> {
-        self.look_at.iter().flat_map(Target::anchors).chain(self.node.map(|(anchor, _)| anchor))
+        self.look_at
+            .iter()
+            .flat_map(Target::anchors)
+            .chain(self.node.map(|(anchor, _)| anchor))
     }
 
     pub fn clearance_key(&self) -> Option<&crate::diagnostic::Span> {
@@ -95,10 +109,20 @@ impl Camera {
         let planned = match (node, target.zip(outward)) {
             (Some(world_from_node), _) => world_from_node.translation,
             (None, Some((target, (outward, radius)))) => target + outward * radius,
-            (None, None) => stage.locate(thing, world_from_parent, riding.transform_point3(table.position.at(now))),
+            (None, None) => stage.locate(
+                thing,
+                world_from_parent,
+                riding.transform_point3(table.position.at(now)),
+            ),
         };
-        let clearance = table.clearance.as_ref().map(|keys| keys.at(now)).or(stage.graph.usual_clearance(thing));
-        let position = clearance.map_or(planned, |clearance| kept_clear(planned, stage.ground_at(planned), clearance));
+        let clearance = table
+            .clearance
+            .as_ref()
+            .map(|keys| keys.at(now))
+            .or(stage.graph.usual_clearance(thing));
+        let position = clearance.map_or(planned, |clearance| {
+            kept_clear(planned, stage.ground_at(planned), clearance)
+        });
         let mut rotation = match (node, target, outward) {
             (Some(world_from_node), ..) => rotation_of(&world_from_node),
             // An orbit of no radius still has a direction.
@@ -117,7 +141,9 @@ impl Camera {
     }
 
     pub fn parent_from_rider(&self, now: Now) -> DAffine3 {
-        self.follow.as_ref().map_or(DAffine3::IDENTITY, |follow| follow.parent_from_rider(now, -1.0))
+        self.follow
+            .as_ref()
+            .map_or(DAffine3::IDENTITY, |follow| follow.parent_from_rider(now, -1.0))
     }
 
     fn target(&self, stage: &mut Stage<'_>) -> Option<DVec3> {
@@ -155,10 +181,19 @@ impl Camera {
             .map(|fov| fov.at(now))
             .or(table.focal_length.as_ref().map(|length| fov_of(length.at(now))))
         {
-            lens = Lens { projection: Projection::Perspective { fov }, near: lens.near.max(1e-6) };
+            lens = Lens {
+                projection: Projection::Perspective { fov },
+                near: lens.near.max(1e-6),
+            };
         }
         let (position, rotation) = (world_from_camera.translation, rotation_of(world_from_camera));
-        let mut viewpoint = Viewpoint { position, rotation, lens, aperture_radius: 0.0, focus: 1.0 };
+        let mut viewpoint = Viewpoint {
+            position,
+            rotation,
+            lens,
+            aperture_radius: 0.0,
+            focus: 1.0,
+        };
         if let (Some(fstop), Projection::Perspective { fov }) = (&table.fstop, lens.projection) {
             let depth_of = |point: DVec3| (point - position).dot(rotation * DVec3::NEG_Z);
             let focus = match &self.focus {
@@ -166,7 +201,9 @@ impl Camera {
                     NameOr::Name(anchor) => depth_of(stage.world_from(anchor).translation).abs(),
                     NameOr::Value(distance) => distance,
                 }),
-                None => self.target(stage).map_or(1.0, |target| depth_of(target + table.look_offset.at(now)).abs()),
+                None => self
+                    .target(stage)
+                    .map_or(1.0, |target| depth_of(target + table.look_offset.at(now)).abs()),
             };
             let focal_length = sensor_height / 2.0 / (fov / 2.0).to_radians().tan();
             viewpoint.aperture_radius = focal_length / fstop.at(now) / 2.0;
@@ -190,7 +227,9 @@ fn resolve_node(name: &Text, names: &Names, problems: &mut Diagnostics) -> Optio
     let lens = anchor.node.and_then(|node| nodes[node].lens);
     if lens.is_none() {
         let cameras = names.model(anchor.thing).into_iter().flat_map(|model| model.cameras());
-        let cameras: Vec<String> = cameras.map(|node| format!("{}/{node}", names.name(anchor.thing))).collect();
+        let cameras: Vec<String> = cameras
+            .map(|node| format!("{}/{node}", names.name(anchor.thing)))
+            .collect();
         let error = Diagnostic::error(&name.span, format!("`{}` is not a camera inside a model", name.value));
         problems.push(error.help(suggest(&name.value, cameras.iter().map(String::as_str))));
     }

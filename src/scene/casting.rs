@@ -11,7 +11,10 @@ use crate::{
 };
 
 fn choose<'a>(table: &ClipTable, model: &'a Model, problems: &mut Diagnostics) -> Option<&'a Arc<Clip>> {
-    let (clips, owner) = (&model.clips, if table.file.is_some() { "the file" } else { "the model" });
+    let (clips, owner) = (
+        &model.clips,
+        if table.file.is_some() { "the file" } else { "the model" },
+    );
     let loosely = |name: &str| name.to_lowercase().replace([' ', '-'], "_");
     let (found, span, message) = match &table.name {
         Some(name) => {
@@ -51,8 +54,10 @@ pub fn cue(
     let mut clip = choose(table, &source.model, problems)?.clone();
     let (from, to) = (table.from, table.to.map_or(clip.duration, |to| to.min(clip.duration)));
     if from > to {
-        problems
-            .error(table.place.near("from"), format!("the clip would begin at {from} s, after its end at {to:.3} s"));
+        problems.error(
+            table.place.near("from"),
+            format!("the clip would begin at {from} s, after its end at {to:.3} s"),
+        );
         return None;
     }
     let skeleton = &rig.model.skeleton;
@@ -63,19 +68,40 @@ pub fn cue(
                 source.body(&file.span, "the file's skeleton", problems),
                 rig.body(&file.span, "the object's model", problems),
             );
-            Some(retarget::retarget(&clip, [from, to], theirs?, !source.model.has_meshes(), ours?))
+            Some(retarget::retarget(
+                &clip,
+                [from, to],
+                theirs?,
+                !source.model.has_meshes(),
+                ours?,
+            ))
         })?);
     }
 
     let (start, blend, speed, looping) = (table.start.0, table.blend, table.speed, table.r#loop);
-    let mut cue = Cue { clip, start, blend, speed, from, to, looping, travel: None, pace: None };
+    let mut cue = Cue {
+        clip,
+        start,
+        blend,
+        speed,
+        from,
+        to,
+        looping,
+        travel: None,
+        pace: None,
+    };
     if table.root_motion || follows && looping {
         let (travel, on_the_spot) = Travel::split(&cue.clip, skeleton, &rig.model.bones(), [from, to], looping);
         cue.clip = on_the_spot.into();
         if !follows {
             cue.travel = Some(travel);
         } else if looping && table.place.key("speed").is_none() {
-            let height = skeleton.at_rest().matrices().iter().map(|each| each.translation.y).fold(1e-9, f64::max);
+            let height = skeleton
+                .at_rest()
+                .matrices()
+                .iter()
+                .map(|each| each.translation.y)
+                .fold(1e-9, f64::max);
             cue.pace = Some(travel.speed()).filter(|pace| *pace > 0.1 * height);
         }
     }

@@ -26,7 +26,11 @@ const MOST_PANES: f64 = 4096.0;
 const DEEPEST: usize = 300;
 
 fn troupe_count(grid: &GridTable) -> usize {
-    if grid.phase > 0.0 { PHASES.min(grid.count[0] as usize * grid.count[1] as usize) } else { 1 }
+    if grid.phase > 0.0 {
+        PHASES.min(grid.count[0] as usize * grid.count[1] as usize)
+    } else {
+        1
+    }
 }
 
 impl Stage<'_> {
@@ -37,14 +41,25 @@ impl Stage<'_> {
         }
         self.draw(thing, instant);
         if self.graph.grid(thing).is_none() {
-            self.graph.things[thing].children.iter().for_each(|&child| self.draw_tree(child, instant));
+            self.graph.things[thing]
+                .children
+                .iter()
+                .for_each(|&child| self.draw_tree(child, instant));
         }
     }
 
     pub(super) fn draw_copy(&mut self, thing: usize, original: usize, instant: &mut Instant) {
         let (world_from_parent, moves) = (self.world_from(Anchor { thing, node: None }), self.moves(thing));
-        self.beneath(Root { thing: original, world_from_parent, is_replaced: true, moves }, 0.0)
-            .draw_tree(original, instant);
+        self.beneath(
+            Root {
+                thing: original,
+                world_from_parent,
+                is_replaced: true,
+                moves,
+            },
+            0.0,
+        )
+        .draw_tree(original, instant);
     }
 
     pub(super) fn draw_grid(&mut self, thing: usize, grid: &GridTable, instant: &mut Instant) {
@@ -52,9 +67,15 @@ impl Stage<'_> {
         let mut extras: Vec<(DVec3, Vec<Lamp>, Vec<Pane>)> = Vec::new();
         for index in 0..troupe_count(grid) {
             let mut stage = self.beneath(root, grid.phase * index as f64 / troupe_count(grid) as f64);
-            let mut drawn = Instant { materials: std::mem::take(&mut instant.materials), ..Instant::default() };
+            let mut drawn = Instant {
+                materials: std::mem::take(&mut instant.materials),
+                ..Instant::default()
+            };
             stage.draw_own(thing, &mut drawn);
-            graph.things[thing].children.iter().for_each(|&child| stage.draw_tree(child, &mut drawn));
+            graph.things[thing]
+                .children
+                .iter()
+                .for_each(|&child| stage.draw_tree(child, &mut drawn));
             let pivot = stage.world_from(Anchor { thing, node: None }).translation;
             instant.materials = drawn.materials;
             instant.suns.extend(drawn.suns.into_iter().filter(|_| index == 0));
@@ -66,21 +87,31 @@ impl Stage<'_> {
         let terrain = graph.things[thing].above.and_then(|terrain| graph.terrain(terrain));
         let copy = |index: i64| {
             let chance = |draw: i64| random(grid.seed.into(), 4 * index + draw);
-            let cell =
-                DVec2::new((2 * (index % columns) - columns + 1) as f64, (2 * (index / columns) - rows + 1) as f64)
-                    / 2.0;
+            let cell = DVec2::new(
+                (2 * (index % columns) - columns + 1) as f64,
+                (2 * (index / columns) - rows + 1) as f64,
+            ) / 2.0;
             let place = cell * spacing + DVec2::new(chance(0), chance(1)) * grid.scatter;
             let troupe = ((chance(2) + 1.0) / 2.0 * troupes.len() as f64) as usize;
-            let (shift, pivot) =
-                (root.world_from_parent.transform_vector3(DVec3::new(place.x, 0.0, place.y)), extras[troupe].0);
+            let (shift, pivot) = (
+                root.world_from_parent
+                    .transform_vector3(DVec3::new(place.x, 0.0, place.y)),
+                extras[troupe].0,
+            );
             let rise =
                 terrain.map(|terrain| terrain.surface(pivot + shift, self.now) - terrain.surface(pivot, self.now));
-            Copy { troupe, shift: shift.with_y(rise.unwrap_or(shift.y)), turn: chance(3) * grid.turn.to_radians() }
+            Copy {
+                troupe,
+                shift: shift.with_y(rise.unwrap_or(shift.y)),
+                turn: chance(3) * grid.turn.to_radians(),
+            }
         };
         let copies: Vec<Copy> = (0..columns * rows).map(copy).collect();
 
-        let lit =
-            graph.object(thing).filter(|object| object.original.is_none()).map(|_| rows / 2 * columns + columns / 2);
+        let lit = graph
+            .object(thing)
+            .filter(|object| object.original.is_none())
+            .map(|_| rows / 2 * columns + columns / 2);
         for (index, copy) in (0..).zip(&copies) {
             let (pivot, lamps, panes) = &extras[copy.troupe];
             let moved = |position: DVec3, rotation: glam::DQuat| {
@@ -89,11 +120,19 @@ impl Stage<'_> {
             };
             for lamp in lamps.iter().filter(|_| grid.lamps || lit == Some(index)) {
                 let (position, rotation) = moved(lamp.position, lamp.rotation);
-                instant.lamps.push(Lamp { position, rotation, ..*lamp });
+                instant.lamps.push(Lamp {
+                    position,
+                    rotation,
+                    ..*lamp
+                });
             }
             for pane in panes {
                 let (position, rotation) = moved(pane.position, pane.rotation);
-                instant.panes.push(Pane { position, rotation, ..pane.clone() });
+                instant.panes.push(Pane {
+                    position,
+                    rotation,
+                    ..pane.clone()
+                });
             }
         }
         instant.crowds.push(Crowd::new(troupes, copies));
@@ -128,14 +167,24 @@ impl Tally {
 pub fn check(graph: &Graph, problems: &mut Diagnostics) -> bool {
     let (mut known, mut total) = (vec![None; graph.things.len()], Tally::default());
     for thing in (0..graph.things.len()).filter(|&thing| graph.things[thing].parent.is_none()) {
-        let Some(tally) = tally(graph, thing, 0, &mut known, problems) else { break };
+        let Some(tally) = tally(graph, thing, 0, &mut known, problems) else {
+            break;
+        };
         total.add(tally);
         let limits = [
-            (total.lamps, MOST_LAMPS as f64, "lamps, counting those in models and copies"),
+            (
+                total.lamps,
+                MOST_LAMPS as f64,
+                "lamps, counting those in models and copies",
+            ),
             (total.panes, MOST_PANES, "mirrors and panes"),
             (total.copies, MOST_COPIES, "copies in grids"),
             (total.instances, MOST_INSTANCES, "meshes, counting all copies"),
-            (total.posed, MOST_POSED, "things to pose, counting each `copy` and each phase of a grid"),
+            (
+                total.posed,
+                MOST_POSED,
+                "things to pose, counting each `copy` and each phase of a grid",
+            ),
         ];
         if let Some((_, most, what)) = limits.into_iter().find(|(count, most, _)| count > most) {
             problems.error(graph.names.span(thing), format!("the limit is {most} {what}"));
@@ -167,13 +216,28 @@ fn tally(
         return known[thing];
     }
     let mut sum = match &graph.things[thing].kind {
-        Kind::Object(object) => {
-            Tally { lamps: object.light_count() as f64, instances: object.part_count() as f64, ..Tally::default() }
-        }
-        Kind::Simulated(simulation) => Tally { lamps: simulation.lamp_count() as f64, ..Tally::default() },
-        Kind::Lamp(_) => Tally { lamps: 1.0, ..Tally::default() },
-        Kind::Mirror(_) => Tally { panes: 1.0, ..Tally::default() },
-        Kind::Glass(glass) => Tally { panes: 1.0, shatters: glass.shatter().is_some(), ..Tally::default() },
+        Kind::Object(object) => Tally {
+            lamps: object.light_count() as f64,
+            instances: object.part_count() as f64,
+            ..Tally::default()
+        },
+        Kind::Simulated(simulation) => Tally {
+            lamps: simulation.lamp_count() as f64,
+            ..Tally::default()
+        },
+        Kind::Lamp(_) => Tally {
+            lamps: 1.0,
+            ..Tally::default()
+        },
+        Kind::Mirror(_) => Tally {
+            panes: 1.0,
+            ..Tally::default()
+        },
+        Kind::Glass(glass) => Tally {
+            panes: 1.0,
+            shatters: glass.shatter().is_some(),
+            ..Tally::default()
+        },
         _ => Tally::default(),
     };
     sum.posed = 1.0;
@@ -181,15 +245,24 @@ fn tally(
     for below in original.iter().chain(&graph.things[thing].children) {
         let tally = tally(graph, *below, depth + 1, known, problems)?;
         if tally.shatters && (original == Some(*below) || graph.grid(thing).is_some()) {
-            problems.error(span, format!("`{name}` would copy glass that shatters; give each pane a table of its own"));
+            problems.error(
+                span,
+                format!("`{name}` would copy glass that shatters; give each pane a table of its own"),
+            );
         }
         sum.add(tally);
     }
     if original.is_some_and(|original| !matches!(graph.things[original].kind, Kind::Object(_) | Kind::Unreadable)) {
-        problems.error(span, "`copy` takes an object; to copy anything else, give it an object for its `parent`");
+        problems.error(
+            span,
+            "`copy` takes an object; to copy anything else, give it an object for its `parent`",
+        );
     }
     if let Some(grid) = graph.grid(thing) {
-        let (count, troupes) = (f64::from(grid.count[0]) * f64::from(grid.count[1]), troupe_count(grid) as f64);
+        let (count, troupes) = (
+            f64::from(grid.count[0]) * f64::from(grid.count[1]),
+            troupe_count(grid) as f64,
+        );
         sum = Tally {
             lamps: sum.lamps * if grid.lamps { count } else { original.is_none().into() },
             panes: sum.panes * count,

@@ -37,15 +37,26 @@ pub struct Copy {
 
 impl Copy {
     pub fn matrix(&self, pivot: DVec3) -> DAffine3 {
-        let turn = if self.turn == 0.0 { DAffine3::IDENTITY } else { DAffine3::from_rotation_y(self.turn) };
-        DAffine3 { translation: pivot - turn.transform_vector3(pivot) + self.shift, ..turn }
+        let turn = if self.turn == 0.0 {
+            DAffine3::IDENTITY
+        } else {
+            DAffine3::from_rotation_y(self.turn)
+        };
+        DAffine3 {
+            translation: pivot - turn.transform_vector3(pivot) + self.shift,
+            ..turn
+        }
     }
 }
 
 impl Troupe {
     pub fn new(instances: Vec<Instance>, crowds: Vec<Crowd>, pivot: DVec3) -> Self {
-        let boxes = instances.iter().map(|each| each.bounds().transformed(&each.world_from_mesh));
-        let bounds = boxes.chain(crowds.iter().map(|crowd| crowd.sphere.bounds())).fold(Bounds::EMPTY, Bounds::union);
+        let boxes = instances
+            .iter()
+            .map(|each| each.bounds().transformed(&each.world_from_mesh));
+        let bounds = boxes
+            .chain(crowds.iter().map(|crowd| crowd.sphere.bounds()))
+            .fold(Bounds::EMPTY, Bounds::union);
         let count = instances.len() + crowds.iter().map(|crowd| crowd.count).sum::<usize>();
         Self {
             sphere: if count == 0 { Bounds::around([pivot]) } else { bounds }.sphere(),
@@ -63,10 +74,24 @@ impl Crowd {
             troupe.instances.iter().any(|each| each.moves) || troupe.crowds.iter().any(|crowd| crowd.moves)
         });
         // Bounce light keeps what stands still, and must not be given a part of a figure that the view may drop.
-        troupes.iter_mut().flat_map(|troupe| &mut troupe.instances).for_each(|each| each.moves = moves);
-        let around = |copy: &Copy| troupes[copy.troupe].sphere.moved(&copy.matrix(troupes[copy.troupe].pivot)).bounds();
+        troupes
+            .iter_mut()
+            .flat_map(|troupe| &mut troupe.instances)
+            .for_each(|each| each.moves = moves);
+        let around = |copy: &Copy| {
+            troupes[copy.troupe]
+                .sphere
+                .moved(&copy.matrix(troupes[copy.troupe].pivot))
+                .bounds()
+        };
         let sphere = copies.iter().map(around).fold(Bounds::EMPTY, Bounds::union).sphere();
-        Self { count: copies.iter().map(|copy| troupes[copy.troupe].count).sum(), troupes, copies, sphere, moves }
+        Self {
+            count: copies.iter().map(|copy| troupes[copy.troupe].count).sum(),
+            troupes,
+            copies,
+            sphere,
+            moves,
+        }
     }
 
     /// Below all of it.
@@ -102,15 +127,21 @@ impl Crowd {
             if is_wanted || all {
                 for (number, each) in (next..).zip(&troupe.instances) {
                     take(
-                        Instance { world_from_mesh: placing * each.world_from_mesh, ..each.clone() },
+                        Instance {
+                            world_from_mesh: placing * each.world_from_mesh,
+                            ..each.clone()
+                        },
                         number,
                         is_wanted,
                     );
                 }
-                troupe.crowds.iter().fold(next + troupe.instances.len(), |first, crowd| {
-                    crowd.muster_at((&placing, first), is_wanted, all, wanted, take);
-                    first + crowd.count
-                });
+                troupe
+                    .crowds
+                    .iter()
+                    .fold(next + troupe.instances.len(), |first, crowd| {
+                        crowd.muster_at((&placing, first), is_wanted, all, wanted, take);
+                        first + crowd.count
+                    });
             }
             next += troupe.count;
         }

@@ -54,9 +54,16 @@ pub struct Guide {
 
 /// Cut-outs stay, or leaves would be cards.
 pub fn strip_to_clay(instant: &mut Instant) {
-    let clay = Material { color: Vec4::new(0.6, 0.6, 0.6, 1.0), roughness: 0.7, ..Material::default() };
+    let clay = Material {
+        color: Vec4::new(0.6, 0.6, 0.6, 1.0),
+        roughness: 0.7,
+        ..Material::default()
+    };
     for material in &mut instant.materials {
-        let mut plain = Material { double_sided: material.double_sided, ..clay.clone() };
+        let mut plain = Material {
+            double_sided: material.double_sided,
+            ..clay.clone()
+        };
         if let (Alpha::Mask(_), Some(map)) = (material.alpha, material.maps.get(super::material::Slot::Color)) {
             (plain.alpha, plain.uv_scale) = (material.alpha, material.uv_scale);
             plain.maps.set(super::material::Slot::Color, map.clone());
@@ -69,25 +76,37 @@ pub fn strip_to_clay(instant: &mut Instant) {
 }
 
 pub fn guides(views: DebugViews, mut stage: Stage<'_>, viewpoint: &Viewpoint, aspect: f64) -> Vec<Guide> {
-    if ![DebugView::Bounds, DebugView::Skeletons, DebugView::Axes].into_iter().any(|view| views.has(view)) {
+    if ![DebugView::Bounds, DebugView::Skeletons, DebugView::Axes]
+        .into_iter()
+        .any(|view| views.has(view))
+    {
         return Vec::new();
     }
     let (graph, mut lines) = (stage.graph, Vec::new());
     let add_axes = |lines: &mut Vec<Line>, frame: DAffine3| {
-        lines.extend(axes(&frame, viewpoint).into_iter().filter(|_| views.has(DebugView::Axes)))
+        lines.extend(
+            axes(&frame, viewpoint)
+                .into_iter()
+                .filter(|_| views.has(DebugView::Axes)),
+        )
     };
     for thing in 0..graph.things.len() {
-        let (world_from_thing, true) = stage.place(thing) else { continue };
+        let (world_from_thing, true) = stage.place(thing) else {
+            continue;
+        };
         if world_from_thing.translation != viewpoint.position {
             add_axes(&mut lines, world_from_thing);
         }
-        let Some(model) = graph.names.model(thing) else { continue };
+        let Some(model) = graph.names.model(thing) else {
+            continue;
+        };
         let (pose, bones) = (stage.pose(thing), model.bones());
         let is_bone = |node: usize| bones[node] || model.skins.is_empty();
         for (node, joint) in model.skeleton.joints.iter().enumerate() {
             add_axes(&mut lines, world_from_thing * pose[node]);
-            if let Some(parent) =
-                joint.parent.filter(|&parent| views.has(DebugView::Skeletons) && is_bone(node) && is_bone(parent))
+            if let Some(parent) = joint
+                .parent
+                .filter(|&parent| views.has(DebugView::Skeletons) && is_bone(node) && is_bone(parent))
             {
                 let ends = [parent, node].map(|node| world_from_thing.transform_point3(pose[node].translation));
                 lines.push((ends, Vec3::new(0.2, 1.0, 1.0)));
@@ -100,7 +119,11 @@ pub fn guides(views: DebugViews, mut stage: Stage<'_>, viewpoint: &Viewpoint, as
             (viewpoint.rotation.inverse() * (sphere.centre - viewpoint.position)).z < sphere.radius
         });
         for each in instant.instances.iter().take(MOST_BOXES) {
-            lines.extend(box_edges(each.bounds(), &each.world_from_mesh, Vec3::new(1.0, 0.9, 0.1)));
+            lines.extend(box_edges(
+                each.bounds(),
+                &each.world_from_mesh,
+                Vec3::new(1.0, 0.9, 0.1),
+            ));
         }
     }
     project_all(lines, viewpoint, aspect)
@@ -116,14 +139,26 @@ pub fn axes(frame: &DAffine3, viewpoint: &Viewpoint) -> [Line; 3] {
 }
 
 pub fn box_edges(bounds: Bounds, world_from_box: &DAffine3, color: Vec3) -> impl Iterator<Item = Line> {
-    let edges = (0..8).flat_map(|corner| [1, 2, 4].map(|bit| [corner, corner ^ bit])).filter(|[from, to]| from < to);
-    edges.map(move |ends| (ends.map(|corner| world_from_box.transform_point3(bounds.corner(corner))), color))
+    let edges = (0..8)
+        .flat_map(|corner| [1, 2, 4].map(|bit| [corner, corner ^ bit]))
+        .filter(|[from, to]| from < to);
+    edges.map(move |ends| {
+        (
+            ends.map(|corner| world_from_box.transform_point3(bounds.corner(corner))),
+            color,
+        )
+    })
 }
 
 pub fn project_all(lines: Vec<Line>, viewpoint: &Viewpoint, aspect: f64) -> Vec<Guide> {
     lines
         .into_iter()
-        .filter_map(|(ends, color)| Some(Guide { ends: project(ends, viewpoint, aspect)?, color }))
+        .filter_map(|(ends, color)| {
+            Some(Guide {
+                ends: project(ends, viewpoint, aspect)?,
+                color,
+            })
+        })
         .collect()
 }
 
@@ -135,13 +170,16 @@ pub fn half_height(camera: &Viewpoint, depth: f64) -> f64 {
 }
 
 fn project(ends: [DVec3; 2], camera: &Viewpoint, aspect: f64) -> Option<[DVec2; 2]> {
-    let mut seen = polygon::clip(&ends.map(|end| camera.rotation.inverse() * (end - camera.position)), |at| {
-        -at.z - camera.lens.near
-    });
+    let mut seen = polygon::clip(
+        &ends.map(|end| camera.rotation.inverse() * (end - camera.position)),
+        |at| -at.z - camera.lens.near,
+    );
     for side in [DVec3::X / aspect, DVec3::NEG_X / aspect, DVec3::Y, DVec3::NEG_Y] {
         seen = polygon::clip(&seen, |at| half_height(camera, -at.z) - at.dot(side));
     }
     let first = *seen.first()?;
-    let other = seen.into_iter().max_by(|a, b| a.distance(first).total_cmp(&b.distance(first)))?;
+    let other = seen
+        .into_iter()
+        .max_by(|a, b| a.distance(first).total_cmp(&b.distance(first)))?;
     Some([first, other].map(|at| DVec2::new(at.x / aspect, -at.y) / half_height(camera, -at.z) / 2.0 + 0.5))
 }

@@ -71,7 +71,12 @@ impl Film {
 
     /// It cannot be run if there are errors among the `problems`.
     pub fn new(
-        Loaded { timeline, clocks, digest, felt }: Loaded,
+        Loaded {
+            timeline,
+            clocks,
+            digest,
+            felt,
+        }: Loaded,
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Self {
@@ -127,7 +132,12 @@ impl Film {
                 terrains: terrain,
                 mirrors: mirror,
                 panes: glass,
-                simulations: sim::Tables { coasters: coaster, vehicles: vehicle, waters: water, rains: rain },
+                simulations: sim::Tables {
+                    coasters: coaster,
+                    vehicles: vehicle,
+                    waters: water,
+                    rains: rain,
+                },
                 sky,
                 fog,
                 physics,
@@ -146,28 +156,48 @@ impl Film {
         }
 
         let mut events: Vec<(&Span, String, f64)> = Vec::new();
-        events.extend(
-            marker
-                .readable()
-                .map(|(name, time)| (&name.span, format!("the marker `{}`", name.value), clocks.film_time(*time))),
-        );
+        events.extend(marker.readable().map(|(name, time)| {
+            (
+                &name.span,
+                format!("the marker `{}`", name.value),
+                clocks.film_time(*time),
+            )
+        }));
         for thing in &graph.things {
             if let Kind::Glass(glass) = &thing.kind {
-                events.extend(
-                    glass
-                        .shatter()
-                        .map(|shatter| (shatter.place.near("t"), "this break".into(), clocks.film_time(shatter.t.0))),
-                );
+                events.extend(glass.shatter().map(|shatter| {
+                    (
+                        shatter.place.near("t"),
+                        "this break".into(),
+                        clocks.film_time(shatter.t.0),
+                    )
+                }));
             }
             let Kind::Object(object) = &thing.kind else { continue };
             let later_clips = object.table.clips.iter().filter(|clip| clip.start.0 > 0.0);
-            events.extend(
-                later_clips.map(|clip| (clip.place.near("start"), "this clip".into(), clocks.film_time(clip.start.0))),
-            );
+            events.extend(later_clips.map(|clip| {
+                (
+                    clip.place.near("start"),
+                    "this clip".into(),
+                    clocks.film_time(clip.start.0),
+                )
+            }));
         }
-        events.extend(title.iter().map(|title| (title.place.near("start"), "this title".into(), title.start.0)));
-        events.extend(audio.iter().map(|audio| (audio.place.near("start"), "this sound".into(), audio.start.0)));
-        let last_frame = if frame_count == 0 { f64::INFINITY } else { film.fps.time_of(frame_count as u32 - 1) };
+        events.extend(
+            title
+                .iter()
+                .map(|title| (title.place.near("start"), "this title".into(), title.start.0)),
+        );
+        events.extend(
+            audio
+                .iter()
+                .map(|audio| (audio.place.near("start"), "this sound".into(), audio.start.0)),
+        );
+        let last_frame = if frame_count == 0 {
+            f64::INFINITY
+        } else {
+            film.fps.time_of(frame_count as u32 - 1)
+        };
         let late_shots = shot.iter().filter(|shot| shot.start.0 > last_frame + SAME_TIME);
         let late_events = events.into_iter().filter(|(.., time)| *time > duration + SAME_TIME);
         for (span, what, time) in
@@ -187,12 +217,18 @@ impl Film {
             true => Shots(Vec::new()),
             false => Shots::new(shot, &cameras, &graph, duration, header, problems),
         };
-        let titles = title.into_iter().filter_map(|table| Title::new(table, duration, assets, problems)).collect();
+        let titles = title
+            .into_iter()
+            .filter_map(|table| Title::new(table, duration, assets, problems))
+            .collect();
         Self {
             titles,
             felt,
             digest: assets.contents.update(digest.as_bytes()).finalize(),
-            sounds: audio.into_iter().filter_map(|table| Sound::new(table, assets, problems)).collect(),
+            sounds: audio
+                .into_iter()
+                .filter_map(|table| Sound::new(table, assets, problems))
+                .collect(),
             framing: Framing {
                 size,
                 samples: render.samples,
@@ -207,7 +243,10 @@ impl Film {
             duration,
             frame_count: frame_count as u32,
             clocks,
-            markers: marker.readable().map(|(name, time)| (name.value.clone(), *time)).collect(),
+            markers: marker
+                .readable()
+                .map(|(name, time)| (name.value.clone(), *time))
+                .collect(),
             shots,
             graph,
             render,
@@ -225,7 +264,11 @@ impl Film {
     pub fn frames_of(&self, shot: &Shot) -> std::ops::Range<u32> {
         let first_from =
             |time: f64| (((time - SAME_TIME) * self.rate.per_second()).ceil() as u32).min(self.frame_count);
-        first_from(shot.start)..if shot.end < self.duration { first_from(shot.end) } else { self.frame_count }
+        first_from(shot.start)..if shot.end < self.duration {
+            first_from(shot.end)
+        } else {
+            self.frame_count
+        }
     }
 
     pub fn stage(&self, time: f64) -> Stage<'_> {
@@ -234,7 +277,11 @@ impl Film {
 
     /// As it is exported.
     pub fn viewing(&self) -> Viewing<'_> {
-        Viewing { film: self, framing: self.framing, eye: Eye::Shot }
+        Viewing {
+            film: self,
+            framing: self.framing,
+            eye: Eye::Shot,
+        }
     }
 
     /// Goes on with an earlier version's simulations, as far as nothing that they feel has changed.
@@ -249,7 +296,10 @@ impl Film {
     }
 
     pub fn captions(&self, frame: u32) -> Vec<Caption> {
-        self.titles.iter().filter_map(|title| title.at(self.clocks.at(self.rate.time_of(frame)))).collect()
+        self.titles
+            .iter()
+            .filter_map(|title| title.at(self.clocks.at(self.rate.time_of(frame))))
+            .collect()
     }
 }
 

@@ -20,7 +20,10 @@ use crate::{
 pub fn path(table: &PathTable, problems: &mut Diagnostics) -> Option<Arc<Spline>> {
     let spline = Spline::through(&table.points, table.closed);
     if spline.is_none() && (table.place.lacks(&["points"]) || !problems.has_errors()) {
-        problems.error(table.place.near("points"), "a path needs at least two different `points`");
+        problems.error(
+            table.place.near("points"),
+            "a path needs at least two different `points`",
+        );
     }
     spline.map(Arc::new)
 }
@@ -50,15 +53,24 @@ impl Follow {
             Contents::Path(path) => path.clone(),
             Contents::Unreadable => return None,
             _ => {
-                let paths =
-                    names.all().enumerate().filter(|(thing, _)| matches!(names.contents(*thing), Contents::Path(_)));
+                let paths = names
+                    .all()
+                    .enumerate()
+                    .filter(|(thing, _)| matches!(names.contents(*thing), Contents::Path(_)));
                 let error = Diagnostic::error(&table.path.span, format!("`{}` is not a path", table.path.value));
                 problems.push(error.help(suggest(&table.path.value, paths.map(|(_, name)| name))));
                 return None;
             }
         };
         let (speed, upright) = (table.speed.clone().map(Integral::new), table.upright.unwrap_or(upright));
-        Some(Self { path, speed, start: table.start.0, distance: table.distance.clone(), upright, clock })
+        Some(Self {
+            path,
+            speed,
+            start: table.start.0,
+            distance: table.distance.clone(),
+            upright,
+            clock,
+        })
     }
 
     pub fn varies(&self) -> bool {
@@ -68,10 +80,17 @@ impl Follow {
     /// It keeps counting round a closed path.
     pub fn distance(&self, now: Now) -> f64 {
         let time = now.on(self.clock).instant;
-        let driven =
-            self.speed.as_ref().filter(|_| time > self.start).map(|speed| speed.until(time) - speed.until(self.start));
+        let driven = self
+            .speed
+            .as_ref()
+            .filter(|_| time > self.start)
+            .map(|speed| speed.until(time) - speed.until(self.start));
         let distance = self.distance.at(now) + driven.unwrap_or(0.0);
-        if self.path.is_closed { distance } else { self.path.within(distance) }
+        if self.path.is_closed {
+            distance
+        } else {
+            self.path.within(distance)
+        }
     }
 
     /// `forward` is 1 for a model and -1 for a camera.

@@ -56,7 +56,12 @@ impl Glass {
                 problems.error(shatter.place.near("point"), message);
             }
         }
-        Self { table, label: name.into(), slab: assets.shape(Shape::Box, None), simulation: OnceLock::new() }
+        Self {
+            table,
+            label: name.into(),
+            slab: assets.shape(Shape::Box, None),
+            simulation: OnceLock::new(),
+        }
     }
 
     pub fn parent_from_glass(&self, now: Now) -> DAffine3 {
@@ -72,7 +77,14 @@ impl Glass {
 
     /// A pane that breaks counts, as it stops being a solid.
     pub fn moves(&self) -> bool {
-        let GlassTable { position, rotation, size, visible, shatter, .. } = &self.table;
+        let GlassTable {
+            position,
+            rotation,
+            size,
+            visible,
+            shatter,
+            ..
+        } = &self.table;
         position.varies() || rotation.varies() || size.varies() || visible.varies() || shatter.is_some()
     }
 
@@ -85,8 +97,14 @@ impl Glass {
     }
 
     fn whole(&self, world_from_glass: &DAffine3, now: Now) -> Pane {
-        let glass = Some(pane::Glass { thickness: self.table.thickness.at(now), broken: None });
-        Pane { glass, ..pane_at(world_from_glass, self.table.size.at(now), self.table.tint.at(now).0) }
+        let glass = Some(pane::Glass {
+            thickness: self.table.thickness.at(now),
+            broken: None,
+        });
+        Pane {
+            glass,
+            ..pane_at(world_from_glass, self.table.size.at(now), self.table.tint.at(now).0)
+        }
     }
 
     /// What other panes' shards can hit.
@@ -110,8 +128,16 @@ impl Glass {
             const MOMENT: f64 = 1e-3;
             let place = |time: f64| stage.at_scene_time(time).world_from(Anchor { thing, node: None });
             let (time, now) = (shatter.t.0, Now::both(shatter.t.0));
-            let Pane { position, rotation, size, .. } = self.whole(&place(time), now);
-            let (impact, size) = (shatter.point * size / self.table.size.at(now), size.max(glam::DVec2::splat(1e-3)));
+            let Pane {
+                position,
+                rotation,
+                size,
+                ..
+            } = self.whole(&place(time), now);
+            let (impact, size) = (
+                shatter.point * size / self.table.size.at(now),
+                size.max(glam::DVec2::splat(1e-3)),
+            );
             let event = Arc::new(Break {
                 time,
                 position,
@@ -135,30 +161,57 @@ impl Glass {
     pub fn pane(&self, thing: usize, stage: &mut Stage<'_>) -> Pane {
         let (now, time) = (stage.now, stage.now.scene.instant);
         let whole = self.whole(&stage.world_from(Anchor { thing, node: None }), now);
-        let Some(shatter) = self.broken_by(now) else { return whole };
+        let Some(shatter) = self.broken_by(now) else {
+            return whole;
+        };
         let (event, stepper) = self.simulation(thing, shatter, stage);
         let Between { before, after, times } = stepper.around(time, stage);
         let shard = |(index, cell): (usize, &Cell)| {
-            let (seat, freed) = (whole.position + whole.rotation * cell.centroid.extend(0.0), event.cracks_at(cell));
+            let (seat, freed) = (
+                whole.position + whole.rotation * cell.centroid.extend(0.0),
+                event.cracks_at(cell),
+            );
             let cracked = ((time - freed) / (OPENING * event.crack_time).max(1e-9) + 1.0).clamp(0.0, 1.0);
             let cracked = cracked.min((time - event.time) / (OPENING * event.crack_time).max(1e-9)) as f32;
             let Some((end, end_turn)) = after[index].filter(|_| time >= freed) else {
-                return Shard { position: seat, rotation: whole.rotation, cracked, loose: 0.0 };
+                return Shard {
+                    position: seat,
+                    rotation: whole.rotation,
+                    cracked,
+                    loose: 0.0,
+                };
             };
             let (since, start, start_turn) = match before[index] {
                 Some((position, rotation)) => (times[0], position.as_dvec3(), rotation.as_dquat()),
                 None => (freed, event.seat(cell, freed), event.rotation),
             };
             let along = ((time - since) / (times[1] - since).max(1e-12)).clamp(0.0, 1.0);
-            let (position, rotation) =
-                (event.position + start.lerp(end.as_dvec3(), along), start_turn.lerp(end_turn.as_dquat(), along));
+            let (position, rotation) = (
+                event.position + start.lerp(end.as_dvec3(), along),
+                start_turn.lerp(end_turn.as_dquat(), along),
+            );
             let tilt = (rotation * DVec3::Z).distance(whole.rotation * DVec3::Z);
             let loose = (position.distance(seat) / LOOSE_DISTANCE + tilt / LOOSE_ANGLE).min(1.0) as f32;
-            Shard { position, rotation, cracked, loose }
+            Shard {
+                position,
+                rotation,
+                cracked,
+                loose,
+            }
         };
         let shards = event.fracture.cells.iter().enumerate().map(shard).collect();
-        let broken = Some(Broken { fracture: event.fracture.clone(), shards });
-        Pane { size: event.size, glass: Some(pane::Glass { thickness: event.thickness, broken }), ..whole }
+        let broken = Some(Broken {
+            fracture: event.fracture.clone(),
+            shards,
+        });
+        Pane {
+            size: event.size,
+            glass: Some(pane::Glass {
+                thickness: event.thickness,
+                broken,
+            }),
+            ..whole
+        }
     }
 
     /// For `rushes probe`. The centroid is the centre of mass, and a whole pane has no shards.
@@ -166,14 +219,20 @@ impl Glass {
         let pane = self.pane(thing, stage);
         let shards = pane.broken().map_or(&[][..], |broken| &broken.shards);
         let centroid = pane.broken().map_or(pane.position, |Broken { fracture, shards }| {
-            let moments =
-                fracture.cells.iter().zip(shards).map(|(cell, shard)| (shard.position - pane.position) * cell.area);
+            let moments = fracture
+                .cells
+                .iter()
+                .zip(shards)
+                .map(|(cell, shard)| (shard.position - pane.position) * cell.area);
             pane.position + moments.sum::<DVec3>() / pane.size.element_product()
         });
         let heights = || shards.iter().map(|shard| shard.position.y);
-        let state = self
-            .broken_by(stage.now)
-            .map(|shatter| self.simulation(thing, shatter, stage).1.around(stage.now.scene.instant, stage).before);
+        let state = self.broken_by(stage.now).map(|shatter| {
+            self.simulation(thing, shatter, stage)
+                .1
+                .around(stage.now.scene.instant, stage)
+                .before
+        });
         json!({
             "count": shards.len(),
             "centroid": centroid,

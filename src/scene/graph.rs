@@ -85,29 +85,40 @@ impl Graph {
         let terrain_names: Vec<String> = tables.terrains.0.iter().map(|(name, _)| name.value.clone()).collect();
         let mut declared: Vec<([Option<Text>; 2], Kind)> = Vec::new();
         for (name, table) in tables.objects.0 {
-            let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
+            let carriers = table
+                .as_ref()
+                .map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
             let object = table.and_then(|table| Object::new(&name.value, table, assets, problems));
             let contents = object.as_ref().map_or(Contents::Unreadable, Object::contents);
             if names.declare(&name, contents, problems) {
-                declared.push((carriers, object.map_or(Kind::Unreadable, |object| Kind::Object(object.into()))));
+                declared.push((
+                    carriers,
+                    object.map_or(Kind::Unreadable, |object| Kind::Object(object.into())),
+                ));
             }
         }
         for (name, table) in tables.terrains.0 {
             let terrain = table.and_then(|table| Terrain::new(&name.value, table, assets, problems));
             if names.declare(&name, Contents::Nothing, problems) {
-                declared
-                    .push(([None, None], terrain.map_or(Kind::Unreadable, |terrain| Kind::Terrain(terrain.into()))));
+                declared.push((
+                    [None, None],
+                    terrain.map_or(Kind::Unreadable, |terrain| Kind::Terrain(terrain.into())),
+                ));
             }
         }
         for (name, table) in tables.mirrors.0 {
-            let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
+            let carriers = table
+                .as_ref()
+                .map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
             let mirror = table.map(|table| Kind::Mirror(Mirror::new(&name.value, table, assets).into()));
             if names.declare(&name, Contents::Nothing, problems) {
                 declared.push((carriers, mirror.unwrap_or(Kind::Unreadable)));
             }
         }
         for (name, table) in tables.panes.0 {
-            let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
+            let carriers = table
+                .as_ref()
+                .map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
             let glass = table.map(|table| Kind::Glass(Glass::new(&name.value, table, assets, problems).into()));
             if names.declare(&name, Contents::Nothing, problems) {
                 declared.push((carriers, glass.unwrap_or(Kind::Unreadable)));
@@ -119,17 +130,24 @@ impl Graph {
                 declared.push(([None, None], Kind::Path));
             }
         }
-        let terrains =
-            (0..declared.len()).filter(|&thing| terrain_names.iter().any(|name| name == names.name(thing))).collect();
+        let terrains = (0..declared.len())
+            .filter(|&thing| terrain_names.iter().any(|name| name == names.name(thing)))
+            .collect();
         let field = |(thing, (_, kind)): (usize, &(_, Kind))| match kind {
             Kind::Terrain(terrain) => Some((thing, terrain.field(Now::both(0.0)))),
             _ => None,
         };
         let fields = declared.iter().enumerate().filter_map(field).collect();
-        for (name, built) in
-            tables.simulations.build(&mut sim::Workshop { names: &names, terrains, fields, assets, problems })
-        {
-            let contents = built.as_ref().map_or(Contents::Unreadable, |built| Contents::Nodes(built.nodes()));
+        for (name, built) in tables.simulations.build(&mut sim::Workshop {
+            names: &names,
+            terrains,
+            fields,
+            assets,
+            problems,
+        }) {
+            let contents = built
+                .as_ref()
+                .map_or(Contents::Unreadable, |built| Contents::Nodes(built.nodes()));
             if names.declare(&name, contents, problems) {
                 declared.push(([None, None], built.map_or(Kind::Unreadable, Kind::Simulated)));
             }
@@ -139,23 +157,34 @@ impl Graph {
         lights.retain(|(name, _)| names.declare(name, Contents::Nothing, problems));
         cameras.retain(|(name, _)| names.declare(name, Contents::Nothing, problems));
         for (_, table) in lights {
-            let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
-            let kind = table.inspect(|table| lamp::check_keys(table, problems)).and_then(|table| match table.kind {
-                LightKind::Sun => {
-                    suns.push(table);
-                    Some(Kind::Sun(suns.len() - 1))
-                }
-                _ => Lamp::new(table, &names, problems).map(|lamp| Kind::Lamp(lamp.into())),
-            });
+            let carriers = table
+                .as_ref()
+                .map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
+            let kind = table
+                .inspect(|table| lamp::check_keys(table, problems))
+                .and_then(|table| match table.kind {
+                    LightKind::Sun => {
+                        suns.push(table);
+                        Some(Kind::Sun(suns.len() - 1))
+                    }
+                    _ => Lamp::new(table, &names, problems).map(|lamp| Kind::Lamp(lamp.into())),
+                });
             declared.push((carriers, kind.unwrap_or(Kind::Unreadable)));
         }
         for (_, table) in cameras {
-            let carriers = table.as_ref().map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
+            let carriers = table
+                .as_ref()
+                .map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
             let camera = table.and_then(|table| Camera::new(table, &names, problems));
-            declared.push((carriers, camera.map_or(Kind::Unreadable, |camera| Kind::Camera(camera.into()))));
+            declared.push((
+                carriers,
+                camera.map_or(Kind::Unreadable, |camera| Kind::Camera(camera.into())),
+            ));
         }
-        let may_be_terrain: Vec<bool> =
-            declared.iter().map(|(_, kind)| matches!(kind, Kind::Terrain(_) | Kind::Unreadable)).collect();
+        let may_be_terrain: Vec<bool> = declared
+            .iter()
+            .map(|(_, kind)| matches!(kind, Kind::Terrain(_) | Kind::Unreadable))
+            .collect();
         let thing = |([parent, above], kind): ([Option<Text>; 2], Kind)| {
             let above = above.and_then(|name| {
                 let thing = names.resolve(&name, problems)?.thing;
@@ -175,14 +204,21 @@ impl Graph {
         };
         let mut things: Vec<Thing> = declared.into_iter().map(thing).collect();
         for index in 0..things.len() {
-            things[index].parent.inspect(|parent| things[parent.thing].children.push(index));
+            things[index]
+                .parent
+                .inspect(|parent| things[parent.thing].children.push(index));
             if let Kind::Object(object) = &mut things[index].kind {
                 object.link(&names, problems);
             }
         }
 
         let lighting = Lighting::new(tables.sky, tables.fog, suns, assets, problems);
-        let mut graph = Self { names, things, lighting, physics: tables.physics };
+        let mut graph = Self {
+            names,
+            things,
+            lighting,
+            physics: tables.physics,
+        };
         for thing in graph.order_by_dependency(problems) {
             let parent = graph.things[thing].parent.map(|parent| parent.thing);
             graph.things[thing].is_in_grid =
@@ -194,14 +230,26 @@ impl Graph {
         }
         for object in (0..graph.things.len()).filter_map(|thing| graph.object(thing)) {
             let is_ground = |&thing: &usize| {
-                matches!(graph.things[thing].kind, Kind::Object(_) | Kind::Terrain(_) | Kind::Unreadable)
+                matches!(
+                    graph.things[thing].kind,
+                    Kind::Object(_) | Kind::Terrain(_) | Kind::Unreadable
+                )
             };
-            if object.posing.as_ref().is_some_and(|posing| !posing.ground().iter().all(is_ground)) {
+            if object
+                .posing
+                .as_ref()
+                .is_some_and(|posing| !posing.ground().iter().all(is_ground))
+            {
                 problems.error(object.table.place.near("ground"), "`ground` takes terrains and objects");
             }
         }
-        for camera in (0..graph.things.len()).filter_map(|thing| graph.camera(thing)).filter(|_| !has_terrain) {
-            camera.clearance_key().inspect(|span| problems.error(span, "`clearance` means nothing without a terrain"));
+        for camera in (0..graph.things.len())
+            .filter_map(|thing| graph.camera(thing))
+            .filter(|_| !has_terrain)
+        {
+            camera
+                .clearance_key()
+                .inspect(|span| problems.error(span, "`clearance` means nothing without a terrain"));
         }
         graph
     }
@@ -212,7 +260,10 @@ impl Graph {
             object.is_animated()
                 || object.original.is_some_and(|original| self.subtree_moves(original))
                 || self.grid(thing).is_some()
-                    && self.things[thing].children.iter().any(|&child| self.subtree_moves(child))
+                    && self.things[thing]
+                        .children
+                        .iter()
+                        .any(|&child| self.subtree_moves(child))
         })
     }
 
@@ -244,7 +295,9 @@ impl Graph {
 
     /// Metres above the ground, for a camera that rides or watches something that drives on it.
     pub fn usual_clearance(&self, camera: usize) -> Option<f64> {
-        self.dependencies(camera).iter().find_map(|anchor| self.simulation(anchor.thing)?.camera_clearance())
+        self.dependencies(camera)
+            .iter()
+            .find_map(|anchor| self.simulation(anchor.thing)?.camera_clearance())
     }
 
     pub fn grid(&self, thing: usize) -> Option<&GridTable> {
@@ -286,9 +339,14 @@ impl Graph {
     /// What it depends on is known already.
     fn ever_moves(&self, thing: usize) -> bool {
         let carries = |anchor: &Anchor| match (&self.things[anchor.thing], anchor.node) {
-            (Thing { kind: Kind::Object(object), moves, .. }, Some(node)) => {
-                *moves || object.actor().is_some_and(|actor| actor.animated[node])
-            }
+            (
+                Thing {
+                    kind: Kind::Object(object),
+                    moves,
+                    ..
+                },
+                Some(node),
+            ) => *moves || object.actor().is_some_and(|actor| actor.animated[node]),
             (carrier, _) => carrier.moves,
         };
         let own = match &self.things[thing].kind {
@@ -300,16 +358,19 @@ impl Graph {
             Kind::Path => false,
             Kind::Camera(_) | Kind::Sun(_) | Kind::Simulated(_) | Kind::Unreadable => true,
         };
-        let on_moving_ground =
-            self.things[thing].above.and_then(|terrain| self.terrain(terrain)).is_some_and(Terrain::moves);
+        let on_moving_ground = self.things[thing]
+            .above
+            .and_then(|terrain| self.terrain(terrain))
+            .is_some_and(Terrain::moves);
         own || on_moving_ground || self.dependencies(thing).iter().any(carries)
     }
 
     /// Each thing after what it depends on (Kahn, 1962). What is left over leads into a cycle, which is reported.
     fn order_by_dependency(&self, problems: &mut Diagnostics) -> Vec<usize> {
         let count = self.things.len();
-        let needs: Vec<Vec<usize>> =
-            (0..count).map(|thing| self.dependencies(thing).iter().map(|anchor| anchor.thing).collect()).collect();
+        let needs: Vec<Vec<usize>> = (0..count)
+            .map(|thing| self.dependencies(thing).iter().map(|anchor| anchor.thing).collect())
+            .collect();
         let mut needed_by = vec![Vec::new(); count];
         for (thing, needs) in needs.iter().enumerate() {
             needs.iter().for_each(|&need| needed_by[need].push(thing));
@@ -321,10 +382,16 @@ impl Graph {
             order.push(thing);
             let (name, span) = (self.names.name(thing), self.names.span(thing));
             if chain[thing] == LONGEST_CHAIN + 1 {
-                problems.error(span, format!("`{name}` is nested deeper than the limit of {LONGEST_CHAIN}"));
+                problems.error(
+                    span,
+                    format!("`{name}` is nested deeper than the limit of {LONGEST_CHAIN}"),
+                );
             }
             if self.camera(thing).is_some_and(Camera::lags) && std::mem::replace(&mut lags[thing], true) {
-                problems.error(span, format!("`{name}` has a `lag`, so it cannot follow another camera that has one"));
+                problems.error(
+                    span,
+                    format!("`{name}` has a `lag`, so it cannot follow another camera that has one"),
+                );
             }
             for &next in &needed_by[thing] {
                 chain[next] = chain[next].max(chain[thing] + 1);
@@ -338,14 +405,23 @@ impl Graph {
             let (mut walk, mut thing) = (Vec::new(), start);
             while !std::mem::replace(&mut visited[thing], true) {
                 walk.push(thing);
-                thing = needs[thing].iter().copied().find(|&need| waiting[need] > 0).unwrap_or(thing);
+                thing = needs[thing]
+                    .iter()
+                    .copied()
+                    .find(|&need| waiting[need] > 0)
+                    .unwrap_or(thing);
             }
             if let Some(first) = walk.iter().position(|&earlier| earlier == thing) {
-                let cycle: Vec<&str> =
-                    walk[first..].iter().chain([&thing]).map(|&thing| self.names.name(thing)).collect();
+                let cycle: Vec<&str> = walk[first..]
+                    .iter()
+                    .chain([&thing])
+                    .map(|&thing| self.names.name(thing))
+                    .collect();
                 let error = Diagnostic::error(self.names.span(thing), format!("`{}` depends on itself", cycle[0]));
-                problems
-                    .push(error.help(format!("`parent`, `look_at` and `node` make the cycle {}", cycle.join(" → "))));
+                problems.push(error.help(format!(
+                    "`parent`, `look_at` and `node` make the cycle {}",
+                    cycle.join(" → ")
+                )));
             }
         }
         order

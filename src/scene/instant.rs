@@ -80,25 +80,42 @@ impl Instant {
 
     /// Whether an instance is a lamp's own bulb, which does not shadow it: it holds the lamp, and glows or is no larger.
     pub fn is_bulb(&self, instance: &Instance, lamp: &Lamp) -> bool {
-        let size = instance.mesh.bounds.transformed(&instance.world_from_mesh).size().max_element();
+        let size = instance
+            .mesh
+            .bounds
+            .transformed(&instance.world_from_mesh)
+            .size()
+            .max_element();
         let material = &self.materials[instance.material];
         let glows = material.unlit || material.emission != Vec3::ZERO;
         size <= (2.2 * lamp.radius).max(if glows { LARGEST_BULB } else { 0.0 })
-            && instance.mesh.bounds.holds(instance.world_from_mesh.inverse().transform_point3(lamp.position))
+            && instance
+                .mesh
+                .bounds
+                .holds(instance.world_from_mesh.inverse().transform_point3(lamp.position))
     }
 
     /// Metres from a lamp, within which nothing shadows it.
     pub fn bulb_radius(&self, lamp: &Lamp) -> f64 {
         let reach = |bulb: &Instance| {
             let corner = |index: usize| bulb.world_from_mesh.transform_point3(bulb.mesh.bounds.corner(index));
-            (0..8).map(|index| corner(index).distance(lamp.position)).fold(0.0, f64::max)
+            (0..8)
+                .map(|index| corner(index).distance(lamp.position))
+                .fold(0.0, f64::max)
         };
-        self.instances.iter().filter(|each| self.is_bulb(each, lamp)).map(reach).fold(Lamp::NEAR, f64::max)
+        self.instances
+            .iter()
+            .filter(|each| self.is_bulb(each, lamp))
+            .map(reach)
+            .fold(Lamp::NEAR, f64::max)
     }
 
     /// The panes that colour the light that passes them, counted from `origin`.
     pub fn tints(&self, origin: DVec3) -> impl Iterator<Item = Tint> {
-        self.panes.iter().filter_map(move |pane| pane.tint_on_light(origin)).take(MOST_TINTS)
+        self.panes
+            .iter()
+            .filter_map(move |pane| pane.tint_on_light(origin))
+            .take(MOST_TINTS)
     }
 }
 
@@ -140,7 +157,10 @@ pub struct Lens {
 /// Reversed float depth loses nothing to a near plane this close.
 impl Default for Lens {
     fn default() -> Self {
-        Self { projection: Projection::Perspective { fov: 40.0 }, near: 0.001 }
+        Self {
+            projection: Projection::Perspective { fov: 40.0 },
+            near: 0.001,
+        }
     }
 }
 
@@ -257,7 +277,10 @@ pub struct Instance {
 impl Instance {
     /// Of a skinned mesh.
     pub fn joints(&self) -> Option<&[Mat4]> {
-        self.deform.as_ref().map(|deform| &deform.joints[..]).filter(|joints| !joints.is_empty())
+        self.deform
+            .as_ref()
+            .map(|deform| &deform.joints[..])
+            .filter(|joints| !joints.is_empty())
     }
 
     pub fn world_positions(&self) -> impl Iterator<Item = DVec3> {
@@ -267,6 +290,8 @@ impl Instance {
 
     /// In the mesh's space.
     pub fn bounds(&self) -> Bounds {
-        self.deform.as_ref().map_or(self.mesh.bounds, |deform| self.mesh.posed_bounds(deform))
+        self.deform
+            .as_ref()
+            .map_or(self.mesh.bounds, |deform| self.mesh.posed_bounds(deform))
     }
 }

@@ -28,7 +28,10 @@ pub struct Lamp {
 /// Reports each key that belongs to another kind of light.
 pub fn check_keys(table: &LightTable, problems: &mut Diagnostics) {
     let of_suns = ["azimuth", "elevation", "from_sky", "diameter"];
-    let (of_lamps, of_spots) = (["position", "parent", "above", "radius"], ["rotation", "look_at", "cone"]);
+    let (of_lamps, of_spots) = (
+        ["position", "parent", "above", "radius"],
+        ["rotation", "look_at", "cone"],
+    );
     let (foreign, kind) = match table.kind {
         LightKind::Sun => ([&of_lamps[..], &of_spots].concat(), "a sun"),
         LightKind::Point => ([&of_suns[..], &of_spots].concat(), "a point light"),
@@ -38,7 +41,10 @@ pub fn check_keys(table: &LightTable, problems: &mut Diagnostics) {
         problems.error(span, format!("`{key}` means nothing for {kind}"));
     }
     if table.cone.keys().iter().any(|key| key.value.x > key.value.y) {
-        problems.error(table.place.near("cone"), "a cone is [inner, outer], and the inner angle cannot be the wider");
+        problems.error(
+            table.place.near("cone"),
+            "a cone is [inner, outer], and the inner angle cannot be the wider",
+        );
     }
 }
 
@@ -60,7 +66,13 @@ impl Lamp {
     }
 
     pub fn moves(&self) -> bool {
-        let LightTable { position, rotation, visible, look_at, .. } = &self.table;
+        let LightTable {
+            position,
+            rotation,
+            visible,
+            look_at,
+            ..
+        } = &self.table;
         position.varies() || rotation.varies() || visible.varies() || look_at.as_ref().is_some_and(|keys| keys.varies())
     }
 

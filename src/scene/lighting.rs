@@ -45,8 +45,14 @@ impl Lighting {
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Self {
-        if let Some(sky) = sky.as_ref().filter(|sky| sky.place.lacks(&["hdri", "color", "faces", "preset"])) {
-            problems.error(&sky.place.span, "a sky needs one of `hdri`, `faces`, `color` and `preset`");
+        if let Some(sky) = sky
+            .as_ref()
+            .filter(|sky| sky.place.lacks(&["hdri", "color", "faces", "preset"]))
+        {
+            problems.error(
+                &sky.place.span,
+                "a sky needs one of `hdri`, `faces`, `color` and `preset`",
+            );
         }
         if let Some(sky) = &sky {
             sky.place.require(&["flip"], &["faces"], problems);
@@ -69,13 +75,27 @@ impl Lighting {
         }
         if let Some(sun) = suns.iter().find(|sun| sun.from_sky) {
             if let Some(found) = backdrop.as_deref().map(Panorama::brightest_spot) {
-                (light, spot) =
-                    (Some(Arc::new(found.rest)), (found.direction.as_dvec3().normalize(), found.illuminance));
+                (light, spot) = (
+                    Some(Arc::new(found.rest)),
+                    (found.direction.as_dvec3().normalize(), found.illuminance),
+                );
             } else if sky.as_ref().is_none_or(|sky| sky.place.lacks(&["hdri", "faces"])) {
-                problems.error(sun.place.near("from_sky"), "`from_sky` needs a `[sky]` with `hdri` or `faces`");
+                problems.error(
+                    sun.place.near("from_sky"),
+                    "`from_sky` needs a `[sky]` with `hdri` or `faces`",
+                );
             }
         }
-        Self { sky, fog, suns, is_studio: false, backdrop, light, spot, last_skies: Mutex::default() }
+        Self {
+            sky,
+            fog,
+            suns,
+            is_studio: false,
+            backdrop,
+            light,
+            spot,
+            last_skies: Mutex::default(),
+        }
     }
 
     /// For a film with no lamps.
@@ -86,7 +106,9 @@ impl Lighting {
     }
 
     fn sky_rotation(&self, now: Now) -> f64 {
-        self.sky.as_ref().map_or(0.0, |sky| (sky.rotation.at(now) % 360.0).to_radians())
+        self.sky
+            .as_ref()
+            .map_or(0.0, |sky| (sky.rotation.at(now) % 360.0).to_radians())
     }
 
     /// Toward a sun.
@@ -112,17 +134,29 @@ impl Lighting {
     /// `floor` is the world's y at which haze is thickest.
     pub fn at(&self, now: Now, floor: f64) -> (Sky, Vec<Sun>) {
         if self.is_studio {
-            let key =
-                Sun { direction: direction_from_degrees(220.0, 50.0), illuminance: Vec3::splat(2.2), radius: 0.1 };
+            let key = Sun {
+                direction: direction_from_degrees(220.0, 50.0),
+                illuminance: Vec3::splat(2.2),
+                radius: 0.1,
+            };
             return (
-                Sky { light: Dome { panorama: self.light.clone(), tint: Vec3::ONE }, ..Sky::default() },
+                Sky {
+                    light: Dome {
+                        panorama: self.light.clone(),
+                        tint: Vec3::ONE,
+                    },
+                    ..Sky::default()
+                },
                 vec![key],
             );
         }
         let tint = self.sky.as_ref().map_or(Vec3::ZERO, |sky| {
             (sky.color.as_ref().map_or(DVec3::ONE, |color| color.at(now).0) * sky.intensity.at(now)).as_vec3()
         });
-        let dome = |panorama: &Option<Arc<Panorama>>| Dome { panorama: panorama.clone(), tint };
+        let dome = |panorama: &Option<Arc<Panorama>>| Dome {
+            panorama: panorama.clone(),
+            tint,
+        };
         let sky = Sky {
             light: dome(&self.light),
             backdrop: dome(&self.backdrop),
@@ -148,25 +182,59 @@ impl Lighting {
     /// `tint` is the sky's.
     fn sun(&self, index: usize, tint: Vec3, now: Now) -> Sun {
         let table = &self.suns[index];
-        let usual = if table.from_sky { self.spot.1 * tint } else { Vec3::splat(DEFAULT_LUX) };
-        let usual_color = if luminance(usual) > 0.0 { usual / luminance(usual) } else { Vec3::ONE };
-        let lux = table.intensity.as_ref().map_or(luminance(usual), |lux| lux.at(now) as f32);
-        let illuminance = table.color.as_ref().map_or(usual_color, |color| color.at(now).0.as_vec3()) * lux;
-        Sun { direction: self.direction(index, now), illuminance, radius: table.diameter.at(now).to_radians() / 2.0 }
+        let usual = if table.from_sky {
+            self.spot.1 * tint
+        } else {
+            Vec3::splat(DEFAULT_LUX)
+        };
+        let usual_color = if luminance(usual) > 0.0 {
+            usual / luminance(usual)
+        } else {
+            Vec3::ONE
+        };
+        let lux = table
+            .intensity
+            .as_ref()
+            .map_or(luminance(usual), |lux| lux.at(now) as f32);
+        let illuminance = table
+            .color
+            .as_ref()
+            .map_or(usual_color, |color| color.at(now).0.as_vec3())
+            * lux;
+        Sun {
+            direction: self.direction(index, now),
+            illuminance,
+            radius: table.diameter.at(now).to_radians() / 2.0,
+        }
     }
 
     /// The sky of the first sun, which the air dims and reddens in turn. With no sun, it adds one.
     fn preset(&self, planet: Planet, table: &SkyTable, suns: &mut Vec<Sun>, now: Now, floor: f64) -> Sky {
         // The sky changes slowly and costs much, so it is made for the frame's own time.
-        let toward_sun =
-            if suns.is_empty() { direction_from_degrees(135.0, 45.0) } else { self.direction(0, now.of_frame()) };
+        let toward_sun = if suns.is_empty() {
+            direction_from_degrees(135.0, 45.0)
+        } else {
+            self.direction(0, now.of_frame())
+        };
         if suns.is_empty() {
-            suns.push(Sun { direction: toward_sun, illuminance: Vec3::splat(DEFAULT_LUX), radius: Sun::USUAL_RADIUS });
+            suns.push(Sun {
+                direction: toward_sun,
+                illuminance: Vec3::splat(DEFAULT_LUX),
+                radius: Sun::USUAL_RADIUS,
+            });
         }
         let sine = toward_sun.y as f32;
-        let kept = self.last_skies.lock().ok().and_then(|last| last.clone()).filter(|(made_for, _)| *made_for == sine);
+        let kept = self
+            .last_skies
+            .lock()
+            .ok()
+            .and_then(|last| last.clone())
+            .filter(|(made_for, _)| *made_for == sine);
         let (_, skies) = kept.unwrap_or_else(|| (sine, planet.skies(sine)));
-        let _ = self.last_skies.lock().map(|mut last| *last = Some((sine, skies.clone())));
+        let _ = self
+            .last_skies
+            .lock()
+            .map(|mut last| *last = Some((sine, skies.clone())));
 
         let tint = suns[0].illuminance * table.intensity.at(now) as f32;
         let first = &mut suns[0];
@@ -174,8 +242,14 @@ impl Lighting {
         let (extinction, scale_height) = planet.haze();
         let stars = luminance(tint) * (-sine * 8.0 - 0.3).clamp(0.0, 1.0).powi(2);
         Sky {
-            light: Dome { panorama: Some(skies.light), tint },
-            backdrop: Dome { panorama: Some(skies.backdrop), tint },
+            light: Dome {
+                panorama: Some(skies.light),
+                tint,
+            },
+            backdrop: Dome {
+                panorama: Some(skies.backdrop),
+                tint,
+            },
             rotation: toward_sun.z.atan2(toward_sun.x) as f32,
             air: Some(Air {
                 extinction: extinction * table.haze.at(now) as f32,

@@ -75,16 +75,36 @@ impl Default for Layers {
 
 impl Material {
     pub fn plain(color: [f32; 3], roughness: f32, metallic: f32) -> Self {
-        Self { color: Vec3::from(color).extend(1.0), roughness, metallic, ..Self::default() }
+        Self {
+            color: Vec3::from(color).extend(1.0),
+            roughness,
+            metallic,
+            ..Self::default()
+        }
     }
 
     pub fn water(color: Vec3, absorption: Vec3, liquid: Liquid) -> Self {
-        let layers = Layers { ior: 1.333, transmission: 1.0, absorption, liquid: Some(liquid), ..Layers::default() };
-        Self { layers, ..Self::plain(color.into(), 0.06, 0.0) }
+        let layers = Layers {
+            ior: 1.333,
+            transmission: 1.0,
+            absorption,
+            liquid: Some(liquid),
+            ..Layers::default()
+        };
+        Self {
+            layers,
+            ..Self::plain(color.into(), 0.06, 0.0)
+        }
     }
 
     pub fn has_layers(&self) -> bool {
-        let Layers { ior, specular_color, coat, sheen, .. } = self.layers;
+        let Layers {
+            ior,
+            specular_color,
+            coat,
+            sheen,
+            ..
+        } = self.layers;
         let is_tinted = specular_color != Vec3::ONE || self.maps.get(Slot::SpecularColor).is_some();
         !self.unlit && (ior != 1.5 || is_tinted || coat > 0.0 || sheen != Vec3::ZERO || self.is_clear())
     }
@@ -93,7 +113,11 @@ impl Material {
     pub fn clearness(&self) -> f32 {
         let through = self.layers.transmission * (1.0 - self.metallic) * crate::color::luminance(self.color.truncate());
         // A solid bends much of its light away, into caustics that are not drawn.
-        if self.is_clear() { through * if self.layers.thickness > 0.0 { 0.7 } else { 0.92 } } else { 0.0 }
+        if self.is_clear() {
+            through * if self.layers.thickness > 0.0 { 0.7 } else { 0.92 }
+        } else {
+            0.0
+        }
     }
 
     /// Whether what lies behind it shows through.
@@ -187,7 +211,12 @@ pub struct Map {
 
 impl Map {
     pub fn plain(texture: Arc<Texture>) -> Self {
-        Self { texture, sampling: Sampling::default(), is_second: false, transform: Affine2::IDENTITY }
+        Self {
+            texture,
+            sampling: Sampling::default(),
+            is_second: false,
+            transform: Affine2::IDENTITY,
+        }
     }
 }
 
@@ -218,6 +247,10 @@ pub struct Texture {
 impl Texture {
     pub fn new(texels: Grid<[u8; 4]>) -> Self {
         let digest = digest::of_parts(&[bytemuck::bytes_of(&texels.size), texels.pixels.as_flattened()]);
-        Self { digest, has_alpha: texels.pixels.iter().any(|texel| texel[3] < u8::MAX), texels }
+        Self {
+            digest,
+            has_alpha: texels.pixels.iter().any(|texel| texel[3] < u8::MAX),
+            texels,
+        }
     }
 }

@@ -40,7 +40,11 @@ pub fn pane_at(world_from_pane: &DAffine3, size: DVec2, tint: DVec3) -> Pane {
 
 impl Mirror {
     pub fn new(name: &str, table: MirrorTable, assets: &mut Assets) -> Self {
-        Self { table, label: name.into(), backing: assets.shape(Shape::Plane, None) }
+        Self {
+            table,
+            label: name.into(),
+            backing: assets.shape(Shape::Plane, None),
+        }
     }
 
     pub fn parent_from_mirror(&self, now: Now) -> DAffine3 {
@@ -55,13 +59,22 @@ impl Mirror {
     }
 
     pub fn moves(&self) -> bool {
-        let MirrorTable { position, rotation, size, visible, .. } = &self.table;
+        let MirrorTable {
+            position,
+            rotation,
+            size,
+            visible,
+            ..
+        } = &self.table;
         position.varies() || rotation.varies() || size.varies() || visible.varies()
     }
 
     pub fn draw(&self, world_from_mirror: &DAffine3, moves: bool, now: Now, instant: &mut Instant) {
         let pane = pane_at(world_from_mirror, self.table.size.at(now), self.table.tint.at(now).0);
-        let (scale, upright) = (DVec3::new(pane.size.x, 1.0, pane.size.y), DQuat::from_rotation_x(90f64.to_radians()));
+        let (scale, upright) = (
+            DVec3::new(pane.size.x, 1.0, pane.size.y),
+            DQuat::from_rotation_x(90f64.to_radians()),
+        );
         instant.instances.push(Instance {
             label: self.label.clone(),
             mesh: self.backing.clone(),

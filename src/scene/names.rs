@@ -86,9 +86,14 @@ impl Names {
 
     /// `Ok(None)` for a node in a model that could not be read.
     pub fn find(&self, path: &str) -> Result<Option<Anchor>, Missing> {
-        let (name, inner) = path.split_once('/').map_or((path, None), |(name, inner)| (name, Some(inner)));
+        let (name, inner) = path
+            .split_once('/')
+            .map_or((path, None), |(name, inner)| (name, Some(inner)));
         let Some((thing, _, (_, contents))) = self.0.get_full(name) else {
-            return Err(Missing { message: format!("nothing is named `{name}`"), help: suggest(name, self.all()) });
+            return Err(Missing {
+                message: format!("nothing is named `{name}`"),
+                help: suggest(name, self.all()),
+            });
         };
         match (inner, contents) {
             (None, _) => Ok(Some(Anchor { thing, node: None })),
@@ -98,15 +103,24 @@ impl Names {
                 help: "a child object goes by its own name alone".into(),
             }),
             (Some(inner), Contents::Nodes(nodes)) => match nodes.iter().position(|node| *node == inner) {
-                Some(node) => Ok(Some(Anchor { thing, node: Some(node) })),
+                Some(node) => Ok(Some(Anchor {
+                    thing,
+                    node: Some(node),
+                })),
                 None => Err(Missing {
                     message: format!("`{name}` has no node `{inner}`"),
                     help: suggest(inner, nodes.iter().copied()),
                 }),
             },
             (Some(inner), Contents::Model(rig)) => match rig.find(inner) {
-                Ok(node) => Ok(Some(Anchor { thing, node: Some(node) })),
-                Err(help) => Err(Missing { message: format!("`{name}` has no node `{inner}`"), help }),
+                Ok(node) => Ok(Some(Anchor {
+                    thing,
+                    node: Some(node),
+                })),
+                Err(help) => Err(Missing {
+                    message: format!("`{name}` has no node `{inner}`"),
+                    help,
+                }),
             },
         }
     }

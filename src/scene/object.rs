@@ -54,7 +54,20 @@ enum Body {
 
 fn check_keys(table: &ObjectTable, problems: &mut Diagnostics) {
     let place = &table.place;
-    place.require(&["variant", "materials", "map", "nodes", "morphs", "reach", "look", "ground"], &["model"], problems);
+    place.require(
+        &[
+            "variant",
+            "materials",
+            "map",
+            "nodes",
+            "morphs",
+            "reach",
+            "look",
+            "ground",
+        ],
+        &["model"],
+        problems,
+    );
     place.require(&["font", "depth", "align", "tracking"], &["text"], problems);
     place.require(&["material"], &["shape", "model", "text"], problems);
     if place.lacks(&["shape", "model", "text", "copy"]) {
@@ -64,7 +77,9 @@ fn check_keys(table: &ObjectTable, problems: &mut Diagnostics) {
     if let Some(material) = table.material.as_ref().filter(|_| table.model.is_none()) {
         material.place.require(&["texture_repeat"], &["texture"], problems);
         material.place.require(&["emission_strength"], &["emission"], problems);
-        material.place.require(&["clearcoat_roughness"], &["clearcoat"], problems);
+        material
+            .place
+            .require(&["clearcoat_roughness"], &["clearcoat"], problems);
     }
 }
 
@@ -81,8 +96,14 @@ impl Object {
                 .unwrap_or_else(|()| Keys::constant(DVec3::ONE))
         };
         let size = or_report("size", size);
-        let scale = or_report("scale", per_axis(&table.scale, 3, "`scale` is [x, y, z], or one number for all"));
-        let style = table.material.take().map(|material| Style::new(material, assets, problems));
+        let scale = or_report(
+            "scale",
+            per_axis(&table.scale, 3, "`scale` is [x, y, z], or one number for all"),
+        );
+        let style = table
+            .material
+            .take()
+            .map(|material| Style::new(material, assets, problems));
         let body = match (table.shape, table.model.clone(), &table.text) {
             (_, Some(file), _) => Body::Model(Actor::new(name, &file, &mut table, assets, problems)?.into()),
             (Some(shape), ..) => {
@@ -92,10 +113,22 @@ impl Object {
             _ if table.place.key("model").is_some() => return None,
             _ => Body::Group,
         };
-        let object =
-            Self { table, label: name.into(), body, size, scale, style, follow: None, posing: None, original: None };
-        if let Some(span) =
-            object.table.place.key("light_strength").filter(|_| object.actor().is_some() && object.light_count() == 0)
+        let object = Self {
+            table,
+            label: name.into(),
+            body,
+            size,
+            scale,
+            style,
+            follow: None,
+            posing: None,
+            original: None,
+        };
+        if let Some(span) = object
+            .table
+            .place
+            .key("light_strength")
+            .filter(|_| object.actor().is_some() && object.light_count() == 0)
         {
             problems.error(span, "`light_strength` means nothing, as the model has no lights");
         }
@@ -106,9 +139,13 @@ impl Object {
     pub fn link(&mut self, names: &Names, problems: &mut Diagnostics) {
         let table = &self.table;
         let upright = !table.clips.is_empty() || table.above.is_some();
-        self.follow =
-            table.follow.as_ref().and_then(|follow| Follow::new(follow, Clock::Scene, upright, names, problems));
-        self.posing = self.actor().and_then(|actor| Posing::new(table, &actor.rig, names, problems));
+        self.follow = table
+            .follow
+            .as_ref()
+            .and_then(|follow| Follow::new(follow, Clock::Scene, upright, names, problems));
+        self.posing = self
+            .actor()
+            .and_then(|actor| Posing::new(table, &actor.rig, names, problems));
         self.original = table.copy.as_ref().and_then(|name| {
             let anchor = names.resolve(name, problems)?;
             anchor
@@ -119,11 +156,16 @@ impl Object {
     }
 
     pub fn actor(&self) -> Option<&Actor> {
-        if let Body::Model(actor) = &self.body { Some(actor) } else { None }
+        if let Body::Model(actor) = &self.body {
+            Some(actor)
+        } else {
+            None
+        }
     }
 
     pub fn contents(&self) -> Contents {
-        self.actor().map_or(Contents::Nothing, |actor| Contents::Model(actor.rig.clone().into()))
+        self.actor()
+            .map_or(Contents::Nothing, |actor| Contents::Model(actor.rig.clone().into()))
     }
 
     pub fn shows(&self, now: Now) -> bool {
@@ -132,7 +174,13 @@ impl Object {
 
     /// As a whole.
     pub fn moves(&self) -> bool {
-        let ObjectTable { position, rotation, visible, grid, .. } = &self.table;
+        let ObjectTable {
+            position,
+            rotation,
+            visible,
+            grid,
+            ..
+        } = &self.table;
         let travels = self.follow.as_ref().is_some_and(Follow::varies)
             || self.actor().is_some_and(|actor| actor.journey.goes_anywhere());
         position.varies()
@@ -151,14 +199,24 @@ impl Object {
     }
 
     pub fn light_count(&self) -> usize {
-        self.actor().map_or(0, |actor| actor.rig.model.nodes.iter().filter(|node| node.light.is_some()).count())
+        self.actor().map_or(0, |actor| {
+            actor.rig.model.nodes.iter().filter(|node| node.light.is_some()).count()
+        })
     }
 
     /// How many instances it draws at most, copies aside.
     pub fn part_count(&self) -> usize {
-        let in_model =
-            |actor: &Actor| actor.rig.model.nodes.iter().map(|node| node.parts.len() * node.copies.len().max(1)).sum();
-        self.actor().map_or(matches!(self.body, Body::Shape(_)).into(), in_model)
+        let in_model = |actor: &Actor| {
+            actor
+                .rig
+                .model
+                .nodes
+                .iter()
+                .map(|node| node.parts.len() * node.copies.len().max(1))
+                .sum()
+        };
+        self.actor()
+            .map_or(matches!(self.body, Body::Shape(_)).into(), in_model)
     }
 
     /// Where it is put, before its scale and its root motion.
@@ -167,21 +225,29 @@ impl Object {
             rotation: rotation_from_degrees(self.table.rotation.at(now)),
             ..Transform::at(self.table.position.at(now))
         };
-        self.follow.as_ref().map_or(own.matrix(), |follow| follow.parent_from_rider(now, 1.0) * own.matrix())
+        self.follow
+            .as_ref()
+            .map_or(own.matrix(), |follow| follow.parent_from_rider(now, 1.0) * own.matrix())
     }
 
     /// The rest of `parent_from_object`.
     pub fn scale_and_travel(&self, now: Now) -> DAffine3 {
-        let travel = self.actor().map(|actor| actor.journey.at(&actor.cues, now.scene.instant).matrix());
+        let travel = self
+            .actor()
+            .map(|actor| actor.journey.at(&actor.cues, now.scene.instant).matrix());
         DAffine3::from_scale(self.scale.at(now)) * travel.unwrap_or_default()
     }
 
     pub fn mix(&self, now: Now) -> Mix<'_> {
         let distance_at = |time: f64| {
             let scale = self.scale.at(now.of_frame()).z.abs().max(1e-9);
-            self.follow.as_ref().map_or(0.0, |follow| follow.distance(Now::both(time)) / scale)
+            self.follow
+                .as_ref()
+                .map_or(0.0, |follow| follow.distance(Now::both(time)) / scale)
         };
-        self.actor().map(|actor| Mix::new(&actor.cues, now.scene, &distance_at)).unwrap_or_default()
+        self.actor()
+            .map(|actor| Mix::new(&actor.cues, now.scene, &distance_at))
+            .unwrap_or_default()
     }
 
     /// `pose` is a model's.
@@ -190,11 +256,25 @@ impl Object {
             Body::Group => {}
             Body::Shape(mesh) => {
                 let (size, is_text) = (self.size.at(now), self.table.text.is_some());
-                let size = if is_text { size.with_z(size.z * self.table.depth.at(now)) } else { size };
-                let layers = Layers { thickness: (self.table.shape != Some(Shape::Plane)).into(), ..Layers::default() };
-                let mut material = Material { layers, ..Material::default() };
+                let size = if is_text {
+                    size.with_z(size.z * self.table.depth.at(now))
+                } else {
+                    size
+                };
+                let layers = Layers {
+                    thickness: (self.table.shape != Some(Shape::Plane)).into(),
+                    ..Layers::default()
+                };
+                let mut material = Material {
+                    layers,
+                    ..Material::default()
+                };
                 if let Some(style) = &self.style {
-                    material.color = if style.texture.is_some() { Vec4::ONE } else { material.color };
+                    material.color = if style.texture.is_some() {
+                        Vec4::ONE
+                    } else {
+                        material.color
+                    };
                     material = style.apply(material, now);
                 }
                 let caps = || Deform::new(capsule_joints(size.as_vec3()).into(), Vec::new());
@@ -231,10 +311,13 @@ fn solid_text(text: &Text, table: &ObjectTable, assets: &mut Assets, problems: &
         anchor: Vec2::ZERO,
     };
     let solid = letters::extrude(&font.outline(&text.value, setting));
-    solid.is_none().then(|| problems.error(&text.span, "the text has no letters to make solid"));
+    solid
+        .is_none()
+        .then(|| problems.error(&text.span, "the text has no letters to make solid"));
     Some(Mesh::new(solid?).into())
 }
 
 fn per_axis<'a>(keys: &Keys<Extents>, axes: usize, form: &'a str) -> Result<Keys<DVec3>, &'a str> {
-    keys.try_map(|extents| (extents.numbers == 1 || extents.numbers == axes).then_some(extents.xyz)).ok_or(form)
+    keys.try_map(|extents| (extents.numbers == 1 || extents.numbers == axes).then_some(extents.xyz))
+        .ok_or(form)
 }

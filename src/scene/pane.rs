@@ -70,7 +70,11 @@ impl Pane {
     /// The share of its area that still lies in its plane.
     pub fn wholeness(&self) -> f32 {
         self.broken().map_or(1.0, |Broken { fracture, shards }| {
-            let left = fracture.cells.iter().zip(shards).map(|(cell, shard)| cell.area * f64::from(1.0 - shard.loose));
+            let left = fracture
+                .cells
+                .iter()
+                .zip(shards)
+                .map(|(cell, shard)| cell.area * f64::from(1.0 - shard.loose));
             (left.sum::<f64>() / self.size.element_product()) as f32
         })
     }

@@ -28,7 +28,10 @@ pub struct Spot {
 
 impl Panorama {
     pub fn new(radiance: Grid<Vec3>) -> Self {
-        let digest = digest::of_parts(&[bytemuck::bytes_of(&radiance.size), bytemuck::cast_slice(&radiance.pixels)]);
+        let digest = digest::of_parts(&[
+            bytemuck::bytes_of(&radiance.size),
+            bytemuck::cast_slice(&radiance.pixels),
+        ]);
         Self { digest, radiance }
     }
 
@@ -39,11 +42,19 @@ impl Panorama {
     /// Bilinear, and seamless all the way round.
     pub fn toward(&self, direction: Vec3) -> Vec3 {
         let size = self.radiance.size;
-        let uv = Vec2::new(0.5 + direction.z.atan2(direction.x) / TAU, direction.y.clamp(-1.0, 1.0).acos() / PI);
+        let uv = Vec2::new(
+            0.5 + direction.z.atan2(direction.x) / TAU,
+            direction.y.clamp(-1.0, 1.0).acos() / PI,
+        );
         let place = uv * size.as_vec2() - 0.5;
         let (corner, within) = (place.floor().as_ivec2(), place - place.floor());
-        let texel = |x: i32, y: i32| self.radiance.clamped((corner.x + x).rem_euclid(size.x as i32), corner.y + y);
-        texel(0, 0).lerp(texel(1, 0), within.x).lerp(texel(0, 1).lerp(texel(1, 1), within.x), within.y)
+        let texel = |x: i32, y: i32| {
+            self.radiance
+                .clamped((corner.x + x).rem_euclid(size.x as i32), corner.y + y)
+        };
+        texel(0, 0)
+            .lerp(texel(1, 0), within.x)
+            .lerp(texel(0, 1).lerp(texel(1, 1), within.x), within.y)
     }
 
     /// The spot is whatever outshines its surroundings, within a few degrees of the brightest pixel.
@@ -58,13 +69,18 @@ impl Panorama {
         let angle_of = |index: usize| direction_of(*size, place(index).0, place(index).1).angle_between(toward_peak);
         let rows_within =
             |index: &usize| place(*index).1.abs_diff(place(peak).1) as f32 * PI / size.y as f32 <= 1.5 * radius;
-        let nearby = (0..pixels.len()).filter(rows_within).filter(|&index| angle_of(index) <= 1.5 * radius);
+        let nearby = (0..pixels.len())
+            .filter(rows_within)
+            .filter(|&index| angle_of(index) <= 1.5 * radius);
         let (inside, ring): (Vec<usize>, Vec<usize>) = nearby.partition(|&index| angle_of(index) <= radius);
         let surroundings = ring.iter().map(|&index| luminance(pixels[index])).sum::<f32>() / ring.len().max(1) as f32;
 
         let mut rest = self.radiance.clone();
         let (mut illuminance, mut core) = (Vec3::ZERO, Vec3::ZERO);
-        for index in inside.into_iter().filter(|&index| luminance(pixels[index]) > surroundings) {
+        for index in inside
+            .into_iter()
+            .filter(|&index| luminance(pixels[index]) > surroundings)
+        {
             let ((x, y), brightness) = (place(index), luminance(pixels[index]));
             rest.pixels[index] *= surroundings / brightness;
             illuminance += (pixels[index] - rest.pixels[index]) * solid_angle(*size, y);
@@ -72,7 +88,11 @@ impl Panorama {
                 core += direction_of(*size, x, y) * brightness * solid_angle(*size, y);
             }
         }
-        Spot { direction: core.normalize_or(toward_peak), illuminance, rest: Self::new(rest) }
+        Spot {
+            direction: core.normalize_or(toward_peak),
+            illuminance,
+            rest: Self::new(rest),
+        }
     }
 }
 

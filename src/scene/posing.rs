@@ -45,7 +45,10 @@ pub struct Posing {
 
 impl Reach {
     fn new(table: &ReachTable, rig: &Rig, names: &Names, problems: &mut Diagnostics) -> Option<Self> {
-        let (end, target) = (rig.resolve(&table.node, problems), Target::new(&table.target, names, problems));
+        let (end, target) = (
+            rig.resolve(&table.node, problems),
+            Target::new(&table.target, names, problems),
+        );
         let pole = table.pole.as_ref().and_then(|keys| Target::new(keys, names, problems));
         let end = end?;
         let of_body =
@@ -53,11 +56,21 @@ impl Reach {
         let (arm, leg) = (of_body(|body| body.arms), of_body(|body| body.legs));
         let above: Vec<usize> = rig.model.skeleton.lineage(end).take(3).collect();
         let Some(limb) = arm.or(leg).or(above.get(2).map(|&upper| [upper, above[1], end])) else {
-            problems.error(&table.node.span, format!("`{}` needs two nodes above it, to bend", table.node.value));
+            problems.error(
+                &table.node.span,
+                format!("`{}` needs two nodes above it, to bend", table.node.value),
+            );
             return None;
         };
         let bend = if arm.is_some() { DVec3::NEG_Z } else { DVec3::Z };
-        Some(Self { limb, bend, is_leg: leg.is_some(), target: target?, pole, weight: table.weight.clone() })
+        Some(Self {
+            limb,
+            bend,
+            is_leg: leg.is_some(),
+            target: target?,
+            pole,
+            weight: table.weight.clone(),
+        })
     }
 }
 
@@ -68,12 +81,19 @@ impl Look {
             Some(name) => vec![(rig.resolve(name, problems)?, 1.0)],
             None => {
                 let body = rig.body(&table.place.span, "the model", problems)?.parts;
-                let neck =
-                    body.neck.iter().zip((1..=body.neck.len()).rev()).map(|(&joint, left)| (joint, 1.0 / left as f64));
+                let neck = body
+                    .neck
+                    .iter()
+                    .zip((1..=body.neck.len()).rev())
+                    .map(|(&joint, left)| (joint, 1.0 / left as f64));
                 [(body.chest(), 0.2)].into_iter().chain(neck).collect()
             }
         };
-        Some(Self { joints, target: target?, weight: table.weight.clone() })
+        Some(Self {
+            joints,
+            target: target?,
+            weight: table.weight.clone(),
+        })
     }
 
     fn solve(&self, pose: &mut Pose<'_>, rest: &[DAffine3], target: DVec3, weight: f64) {
@@ -89,7 +109,10 @@ impl Look {
             }
             // Between upright frames, so that the head does not tilt as it turns.
             let goal = looking_along(-start).slerp(looking_along(-wanted), weight);
-            pose.turn(joint, DQuat::IDENTITY.slerp(goal * looking_along(-facing(pose, head)).inverse(), share));
+            pose.turn(
+                joint,
+                DQuat::IDENTITY.slerp(goal * looking_along(-facing(pose, head)).inverse(), share),
+            );
         }
     }
 }
@@ -97,15 +120,35 @@ impl Look {
 impl Posing {
     /// `None` if the table asks for none.
     pub fn new(table: &ObjectTable, rig: &Rig, names: &Names, problems: &mut Diagnostics) -> Option<Self> {
-        let reaches: Vec<Reach> =
-            table.reach.iter().filter_map(|reach| Reach::new(reach, rig, names, problems)).collect();
-        let look = table.look.as_ref().and_then(|look| Look::new(look, rig, names, problems));
+        let reaches: Vec<Reach> = table
+            .reach
+            .iter()
+            .filter_map(|reach| Reach::new(reach, rig, names, problems))
+            .collect();
+        let look = table
+            .look
+            .as_ref()
+            .and_then(|look| Look::new(look, rig, names, problems));
         let ground = table.ground.as_ref().and_then(|listed| {
-            let things = listed.0.iter().filter_map(|name| Some(names.resolve(name, problems)?.thing)).collect();
-            Some((rig.body(table.place.near("ground"), "the model", problems)?.parts.clone(), things))
+            let things = listed
+                .0
+                .iter()
+                .filter_map(|name| Some(names.resolve(name, problems)?.thing))
+                .collect();
+            Some((
+                rig.body(table.place.near("ground"), "the model", problems)?
+                    .parts
+                    .clone(),
+                things,
+            ))
         });
         let is_wanted = !reaches.is_empty() || look.is_some() || ground.is_some();
-        is_wanted.then(|| Self { rest: rig.model.skeleton.at_rest().matrices(), ground, look, reaches })
+        is_wanted.then(|| Self {
+            rest: rig.model.skeleton.at_rest().matrices(),
+            ground,
+            look,
+            reaches,
+        })
     }
 
     pub fn ground(&self) -> &[usize] {
@@ -123,23 +166,38 @@ impl Posing {
                 let leg = self.rest[thigh].translation.distance(self.rest[foot].translation);
                 Bounds::around([pose.position(foot).with_y(0.0)]).grown(2.0 * leg)
             };
-            let near = around(body.legs[0]).union(around(body.legs[1])).transformed(world_from_model);
+            let near = around(body.legs[0])
+                .union(around(body.legs[1]))
+                .transformed(world_from_model);
             let ground = stage.ground_of(things, near);
             self.stand(pose, body, &|point: DVec3, reach: f64| {
-                let (at, reach) = (world_from_model.transform_point3(point), reach * world_from_model.y_axis.length());
-                ground.height_near(at, reach).map(|height| model_from_world.transform_point3(at.with_y(height)).y)
+                let (at, reach) = (
+                    world_from_model.transform_point3(point),
+                    reach * world_from_model.y_axis.length(),
+                );
+                ground
+                    .height_near(at, reach)
+                    .map(|height| model_from_world.transform_point3(at.with_y(height)).y)
             });
         }
         let mut locate = |target: &Target| model_from_world.transform_point3(target.at(stage));
         if let Some(look) = &self.look {
             look.solve(pose, &self.rest, locate(&look.target), look.weight.at(now));
         }
-        for (reach, weight) in
-            self.reaches.iter().map(|reach| (reach, reach.weight.at(now))).filter(|(_, weight)| *weight > 0.0)
+        for (reach, weight) in self
+            .reaches
+            .iter()
+            .map(|reach| (reach, reach.weight.at(now)))
+            .filter(|(_, weight)| *weight > 0.0)
         {
             let (limb @ [upper, _, end], before) = (reach.limb, pose.matrix(reach.limb[2]));
             let bend = pose.turned_since(upper, &self.rest[upper]) * reach.bend;
-            ik::reach(pose, limb, before.translation.lerp(locate(&reach.target), weight), bend * weight);
+            ik::reach(
+                pose,
+                limb,
+                before.translation.lerp(locate(&reach.target), weight),
+                bend * weight,
+            );
             if let Some(pole) = &reach.pole {
                 ik::roll_toward(pose, limb, locate(pole), weight);
             }
@@ -152,8 +210,13 @@ impl Posing {
     /// Raises each foot by the ground under it, and the hips as far as the lower foot allows.
     fn stand(&self, pose: &mut Pose<'_>, body: &Humanoid, height_at: &dyn Fn(DVec3, f64) -> Option<f64>) {
         let feet = body.legs.map(|[thigh, _, foot]| {
-            let (matrix, leg) = (pose.matrix(foot), self.rest[thigh].translation.distance(self.rest[foot].translation));
-            let ahead = (pose.turned_since(foot, &self.rest[foot]) * DVec3::X).cross(DVec3::Y).normalize_or(DVec3::Z);
+            let (matrix, leg) = (
+                pose.matrix(foot),
+                self.rest[thigh].translation.distance(self.rest[foot].translation),
+            );
+            let ahead = (pose.turned_since(foot, &self.rest[foot]) * DVec3::X)
+                .cross(DVec3::Y)
+                .normalize_or(DVec3::Z);
             let height = |along: f64, across: f64| {
                 height_at(
                     matrix.translation.with_y(0.0) + (ahead * along + DVec3::Y.cross(ahead) * across) * leg,
@@ -177,7 +240,10 @@ impl Posing {
             let rise = |along: f64| height(along, 0.0) - slope.xz().dot(ahead.xz()) * along * leg;
             let sole = |shift: f64| rise(shift - 0.03).max(rise(shift + 0.17));
             let rise = (-4..=4).map(|tap| sole(spread * f64::from(tap) / 4.0)).sum::<f64>() / 9.0;
-            let stride = (-6..=6).map(|tap| height(0.07 + f64::from(tap) * 0.06, 0.0)).sum::<f64>() / 13.0;
+            let stride = (-6..=6)
+                .map(|tap| height(0.07 + f64::from(tap) * 0.06, 0.0))
+                .sum::<f64>()
+                / 13.0;
             (
                 matrix,
                 rise,

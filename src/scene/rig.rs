@@ -21,7 +21,13 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(model: Arc<Model>, map: &Named<Text>, problems: &mut Diagnostics) -> Self {
-        let (mut rig, mut given) = (Self { model, humanoid: Err(String::new()) }, [None; ROLES.len()]);
+        let (mut rig, mut given) = (
+            Self {
+                model,
+                humanoid: Err(String::new()),
+            },
+            [None; ROLES.len()],
+        );
         for (role, name) in map.readable() {
             match ROLES.iter().position(|known| *known == role.value) {
                 Some(index) => given[index] = rig.resolve(name, problems),
@@ -32,7 +38,9 @@ impl Rig {
             }
         }
         rig.humanoid = Humanoid::find(&rig.model.skeleton, &rig.model.bones(), &given);
-        map.0.first().map(|(role, _)| rig.body(&role.span, "the model", problems));
+        map.0
+            .first()
+            .map(|(role, _)| rig.body(&role.span, "the model", problems));
         rig
     }
 
@@ -42,24 +50,40 @@ impl Rig {
 
     /// By its own name, or else as a part of the body. An error is a suggestion.
     pub fn find(&self, name: &str) -> Result<usize, String> {
-        let found = self.model.skeleton.find(name).or_else(|| Some(self.roles().find(|(role, _)| *role == name)?.1));
-        let names = self.model.skeleton.names().chain(self.roles().map(|(role, _)| role as &str));
+        let found = self
+            .model
+            .skeleton
+            .find(name)
+            .or_else(|| Some(self.roles().find(|(role, _)| *role == name)?.1));
+        let names = self
+            .model
+            .skeleton
+            .names()
+            .chain(self.roles().map(|(role, _)| role as &str));
         found.ok_or_else(|| suggest(name, names.collect::<indexmap::IndexSet<&str>>()))
     }
 
     pub fn resolve(&self, name: &Text, problems: &mut Diagnostics) -> Option<usize> {
         let error = || Diagnostic::error(&name.span, format!("the model has no node `{}`", name.value));
-        self.find(&name.value).map_err(|help| problems.push(error().help(help))).ok()
+        self.find(&name.value)
+            .map_err(|help| problems.push(error().help(help)))
+            .ok()
     }
 
     /// Reports at `span` if `what` is not a humanoid.
     pub fn body(&self, span: &Span, what: &str, problems: &mut Diagnostics) -> Option<Body<'_>> {
         let report = |cause: &String| {
-            let error = Diagnostic::error(span, format!("{what} is not a humanoid that rushes can make out: {cause}"));
+            let error = Diagnostic::error(
+                span,
+                format!("{what} is not a humanoid that rushes can make out: {cause}"),
+            );
             problems.push(error.help(
                 "name its joints in `map`, as in `map = { left_hand = \"Bone.014\" }`; `rushes info` lists them",
             ));
         };
-        self.humanoid.as_ref().map_err(report).ok().map(|parts| Body { skeleton: &self.model.skeleton, parts })
+        self.humanoid.as_ref().map_err(report).ok().map(|parts| Body {
+            skeleton: &self.model.skeleton,
+            parts,
+        })
     }
 }

@@ -43,7 +43,13 @@ impl Sample {
     };
 
     /// The middle of the shutter and its end, from which comes all that is done once a frame.
-    pub const FOR_WHOLE_FRAME: [Self; 2] = [Self::CENTRE, Self { time: 1.0, ..Self::CENTRE }];
+    pub const FOR_WHOLE_FRAME: [Self; 2] = [
+        Self::CENTRE,
+        Self {
+            time: 1.0,
+            ..Self::CENTRE
+        },
+    ];
 }
 
 pub fn samples(count: u32) -> Vec<Sample> {
@@ -59,7 +65,10 @@ pub fn samples(count: u32) -> Vec<Sample> {
         index: i as u32,
         is_alone: false,
         time: stratum(i),
-        pixel: DVec2::new(filter_offset(stratum(pixel_order[i])), filter_offset(stratum(rows[pixel_order[i]]))),
+        pixel: DVec2::new(
+            filter_offset(stratum(pixel_order[i])),
+            filter_offset(stratum(rows[pixel_order[i]])),
+        ),
         lens: disc[lens_order[i]],
         light: disc[light_order[i]],
         choice: choices.each_ref().map(|order| stratum(order[i])),
@@ -73,7 +82,10 @@ fn ranks(count: u32, stride: f64) -> Vec<usize> {
     let mut sorted: Vec<usize> = (0..count as usize).collect();
     sorted.sort_by(|&a, &b| term(a).total_cmp(&term(b)));
     let mut ranks = vec![0; sorted.len()];
-    sorted.into_iter().enumerate().for_each(|(rank, index)| ranks[index] = rank);
+    sorted
+        .into_iter()
+        .enumerate()
+        .for_each(|(rank, index)| ranks[index] = rank);
     ranks
 }
 
@@ -82,7 +94,10 @@ fn disc(count: u32) -> Vec<DVec2> {
     let point = |i: f64| DVec2::from_angle(i * GOLDEN * TAU) * ((i + 0.5) / f64::from(count)).sqrt();
     let points: Vec<DVec2> = (0..count).map(f64::from).map(point).collect();
     let mean = points.iter().sum::<DVec2>() / f64::from(count);
-    points.into_iter().map(|point| (point - mean).clamp_length_max(1.0)).collect()
+    points
+        .into_iter()
+        .map(|point| (point - mean).clamp_length_max(1.0))
+        .collect()
 }
 
 /// The offset below which `share` of the Blackman-Harris window lies (Harris, 1978). Placing samples by the
@@ -95,7 +110,11 @@ fn filter_offset(share: f64) -> f64 {
     let (mut low, mut high) = (-1.0, 1.0);
     for _ in 0..30 {
         let middle = (low + high) / 2.0;
-        *(if area_below(middle) < share { &mut low } else { &mut high }) = middle;
+        *(if area_below(middle) < share {
+            &mut low
+        } else {
+            &mut high
+        }) = middle;
     }
     (low + high) / 2.0 * FILTER_RADIUS
 }

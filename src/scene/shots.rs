@@ -52,7 +52,11 @@ impl Shots {
         };
         if tables.is_empty() {
             let span = cameras.get(1).map_or(film, |second| &second.span);
-            let camera = only_camera(span, "each stretch of the film needs a `[[shot]]` that names one", problems);
+            let camera = only_camera(
+                span,
+                "each stretch of the film needs a `[[shot]]` that names one",
+                problems,
+            );
             let whole = |camera| Shot {
                 name: graph.names.name(camera).into(),
                 camera,
@@ -73,19 +77,33 @@ impl Shots {
                 }
                 None => None,
             };
-            shots.extend(camera.map(|camera| Shot {
-                name: table.name.as_ref().map_or(graph.names.name(camera), |name| &name.value).into(),
-                camera,
-                start: table.start.0,
-                end: tables.get(index + 1).map_or(duration, |next| next.start.0.min(duration)),
-                fade: Fade { fade_in: table.fade_in, fade_out: table.fade_out },
+            shots.extend(camera.map(|camera| {
+                Shot {
+                    name: table
+                        .name
+                        .as_ref()
+                        .map_or(graph.names.name(camera), |name| &name.value)
+                        .into(),
+                    camera,
+                    start: table.start.0,
+                    end: tables
+                        .get(index + 1)
+                        .map_or(duration, |next| next.start.0.min(duration)),
+                    fade: Fade {
+                        fade_in: table.fade_in,
+                        fade_out: table.fade_out,
+                    },
+                }
             }));
         }
         Self(shots)
     }
 
     pub fn at(&self, time: f64) -> &Shot {
-        &self.0[self.0.partition_point(|shot| shot.start <= time + SAME_TIME).saturating_sub(1)]
+        &self.0[self
+            .0
+            .partition_point(|shot| shot.start <= time + SAME_TIME)
+            .saturating_sub(1)]
     }
 }
 
@@ -96,8 +114,14 @@ fn check_order_and_names(tables: &[ShotTable], problems: &mut Diagnostics) {
             "the earliest shot must start at 0, or the film opens with no camera",
         );
     }
-    for pair in tables.windows(2).filter(|pair| pair[1].start.0 - pair[0].start.0 < SAME_TIME) {
-        let error = Diagnostic::error(pair[1].place.near("start"), format!("two shots start at {} s", pair[1].start.0));
+    for pair in tables
+        .windows(2)
+        .filter(|pair| pair[1].start.0 - pair[0].start.0 < SAME_TIME)
+    {
+        let error = Diagnostic::error(
+            pair[1].place.near("start"),
+            format!("two shots start at {} s", pair[1].start.0),
+        );
         problems.push(error.related(pair[0].place.near("start"), "the other one"));
     }
     let mut named = HashMap::new();

@@ -15,10 +15,22 @@ pub enum Flip {
 
 /// `faces` are +X, -X, +Y, -Y, +Z and -Z, oriented as in a Vulkan or OpenGL cube map.
 pub fn panorama(faces: [&Panorama; 6], flip: Flip) -> Panorama {
-    let side = faces.iter().map(|face| face.radiance.size.max_element()).fold(64, u32::max).min(2048);
+    let side = faces
+        .iter()
+        .map(|face| face.radiance.size.max_element())
+        .fold(64, u32::max)
+        .min(2048);
     let signs = Vec2::new(
-        if matches!(flip, Flip::Horizontal | Flip::Both) { -1.0 } else { 1.0 },
-        if matches!(flip, Flip::Vertical | Flip::Both) { -1.0 } else { 1.0 },
+        if matches!(flip, Flip::Horizontal | Flip::Both) {
+            -1.0
+        } else {
+            1.0
+        },
+        if matches!(flip, Flip::Vertical | Flip::Both) {
+            -1.0
+        } else {
+            1.0
+        },
     );
     Panorama::from_fn(UVec2::new(4 * side, 2 * side), |direction| {
         let axis = direction.abs().max_position();

@@ -46,10 +46,20 @@ impl Sound {
         };
         assets.load((&table.file, None), check, problems);
         let file = table.file.path;
-        let fade =
-            Fade { fade_in: table.fade_in.unwrap_or(table.fade), fade_out: table.fade_out.unwrap_or(table.fade) };
+        let fade = Fade {
+            fade_in: table.fade_in.unwrap_or(table.fade),
+            fade_out: table.fade_out.unwrap_or(table.fade),
+        };
         let (gain, gain_repeat) = (table.gain.keys().to_vec(), table.gain.repeat());
-        start.is_finite().then_some(Self { file, start, end, looping: table.r#loop, fade, gain, gain_repeat })
+        start.is_finite().then_some(Self {
+            file,
+            start,
+            end,
+            looping: table.r#loop,
+            fade,
+            gain,
+            gain_repeat,
+        })
     }
 
     /// `None` if the stored keys are missing or out of order.

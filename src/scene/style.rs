@@ -20,13 +20,20 @@ pub struct Style {
 
 impl Style {
     pub fn new(table: MaterialTable, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
-        Self { texture: table.texture.as_ref().and_then(|file| assets.texture(file, problems)), table }
+        Self {
+            texture: table.texture.as_ref().and_then(|file| assets.texture(file, problems)),
+            table,
+        }
     }
 
     pub fn apply(&self, mut material: Material, now: Now) -> Material {
         if let Some(texture) = &self.texture {
             material.maps.set(Slot::Color, Map::plain(texture.clone()));
-            material.alpha = if texture.has_alpha { Alpha::Mask(0.5) } else { material.alpha };
+            material.alpha = if texture.has_alpha {
+                Alpha::Mask(0.5)
+            } else {
+                material.alpha
+            };
         }
         restyled(material, &self.table, now)
     }
@@ -42,14 +49,21 @@ pub fn restyled(mut material: Material, table: &MaterialTable, now: Now) -> Mate
         material.emission = emission.at(now).0.as_vec3();
     }
     if let Some(sheen) = &table.sheen {
-        material.layers.sheen_roughness =
-            if material.layers.sheen == glam::Vec3::ZERO { 0.5 } else { material.layers.sheen_roughness };
+        material.layers.sheen_roughness = if material.layers.sheen == glam::Vec3::ZERO {
+            0.5
+        } else {
+            material.layers.sheen_roughness
+        };
         material.layers.sheen = sheen.at(now).0.as_vec3();
     }
     let (opacity, layers) = (number(&table.opacity, material.color.w), material.layers);
     Material {
         color: material.color.with_w(opacity),
-        alpha: if table.opacity.is_some() && opacity < 1.0 { Alpha::Blend } else { material.alpha },
+        alpha: if table.opacity.is_some() && opacity < 1.0 {
+            Alpha::Blend
+        } else {
+            material.alpha
+        },
         emission: material.emission * table.emission_strength.at(now) as f32,
         roughness: number(&table.roughness, material.roughness),
         metallic: number(&table.metallic, material.metallic),
@@ -85,6 +99,9 @@ impl Styles {
     }
 
     pub fn apply(&self, name: &str, material: Material, now: Now) -> Material {
-        self.0.get(name).into_iter().fold(material, |material, style| style.apply(material, now))
+        self.0
+            .get(name)
+            .into_iter()
+            .fold(material, |material, style| style.apply(material, now))
     }
 }

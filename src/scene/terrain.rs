@@ -54,22 +54,50 @@ impl Terrain {
     pub fn new(name: &str, table: TerrainTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Self> {
         check_keys(&table, problems);
         let files = [&table.heights, &table.image].map(Option::as_ref);
-        let fractal = table.fractal.as_ref().map(|each| (each.seed, each.size, each.height, each.roughness));
+        let fractal = table
+            .fractal
+            .as_ref()
+            .map(|each| (each.seed, each.size, each.height, each.roughness));
         let paths = files.map(|file| file.map(|file| &file.path));
-        let recipe = format!("{:?}", (paths, fractal, table.spacing, table.height_range, table.detail, table.surround));
+        let recipe = format!(
+            "{:?}",
+            (
+                paths,
+                fractal,
+                table.spacing,
+                table.height_range,
+                table.detail,
+                table.surround
+            )
+        );
         let (land, failures) = assets.get_or_make(recipe, |reads| make_land(&table, reads));
-        for (file, cause) in files.into_iter().zip(failures).filter_map(|(file, cause)| file.zip(cause)) {
+        for (file, cause) in files
+            .into_iter()
+            .zip(failures)
+            .filter_map(|(file, cause)| file.zip(cause))
+        {
             problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display()));
         }
         let land = land?;
         let is_colored = land.drape.as_ref().is_some_and(|drape| !drape.is_grey);
         if let Some(span) = table.place.key("palette").filter(|_| is_colored) {
-            problems.warning(span, "the image has colours of its own, which are shown in place of the palette's");
+            problems.warning(
+                span,
+                "the image has colours of its own, which are shown in place of the palette's",
+            );
         }
         let is_bare_fractal = table.fractal.is_some() && table.material.is_none() && land.drape.is_none();
-        let palette = table.palette.or(is_bare_fractal.then_some(PaletteName::Altitude)).filter(|_| !is_colored);
+        let palette = table
+            .palette
+            .or(is_bare_fractal.then_some(PaletteName::Altitude))
+            .filter(|_| !is_colored);
         assets.contents.update(land.digest.as_bytes());
-        Some(Self { land, label: name.into(), palette, table })
+        Some(Self {
+            land,
+            label: name.into(),
+            palette,
+            table,
+        })
     }
 
     pub fn position(&self, now: Now) -> DVec3 {
@@ -108,11 +136,21 @@ impl Terrain {
                 slope_weight: table.slope_weight.at(frame) as f32,
             },
         };
-        let plain = Material { roughness: 1.0, ..Material::default() };
+        let plain = Material {
+            roughness: 1.0,
+            ..Material::default()
+        };
         let material = match (self.palette, &self.land.drape) {
             (None, None) => plain,
-            (None, Some(_)) if table.material.is_some() => Material { color: Vec4::ONE, ..plain },
-            _ => Material { color: Vec4::ONE, specular: 0.0, ..plain },
+            (None, Some(_)) if table.material.is_some() => Material {
+                color: Vec4::ONE,
+                ..plain
+            },
+            _ => Material {
+                color: Vec4::ONE,
+                specular: 0.0,
+                ..plain
+            },
         };
         HeightField {
             label: self.label.clone(),
@@ -120,7 +158,10 @@ impl Terrain {
             position: self.position(now),
             exaggeration: table.exaggeration.at(now),
             palette,
-            material: table.material.as_ref().map_or(material.clone(), |style| restyled(material, style, now)),
+            material: table
+                .material
+                .as_ref()
+                .map_or(material.clone(), |style| restyled(material, style, now)),
         }
     }
 }
@@ -130,17 +171,24 @@ fn check_keys(table: &TerrainTable, problems: &mut Diagnostics) {
     if place.lacks(&["heights", "fractal"]) {
         problems.error(&place.span, "a terrain needs `heights` or `fractal`");
     }
-    for key in
-        ["dust_color", "rock_color", "slope_weight"].into_iter().filter(|_| table.palette != Some(PaletteName::Mars))
+    for key in ["dust_color", "rock_color", "slope_weight"]
+        .into_iter()
+        .filter(|_| table.palette != Some(PaletteName::Mars))
     {
         place
             .key(key)
             .inspect(|span| problems.error(span, format!("`{key}` means nothing without `palette = \"mars\"`")));
     }
-    for span in ["texture", "texture_repeat"].into_iter().filter_map(|key| table.material.as_ref()?.place.key(key)) {
+    for span in ["texture", "texture_repeat"]
+        .into_iter()
+        .filter_map(|key| table.material.as_ref()?.place.key(key))
+    {
         problems.error(span, "a terrain takes its picture from `image`");
     }
-    for span in ["opacity", "transmission"].into_iter().filter_map(|key| table.material.as_ref()?.place.key(key)) {
+    for span in ["opacity", "transmission"]
+        .into_iter()
+        .filter_map(|key| table.material.as_ref()?.place.key(key))
+    {
         problems.error(span, "a terrain is opaque");
     }
 }
@@ -151,23 +199,53 @@ fn make_land(table: &TerrainTable, reads: &Reads) -> (Option<Arc<Land>>, [Option
         (Some(file), _) => read_heights(file, table, reads.part()).map(Some),
         (None, Some(fractal)) => {
             let samples = fractal::mountains(fractal.seed, fractal.height as f32, fractal.roughness as f32);
-            let digest = blake3::hash(bytemuck::cast_slice(&[fractal.seed.into(), fractal.height, fractal.roughness]));
+            let digest = blake3::hash(bytemuck::cast_slice(&[
+                fractal.seed.into(),
+                fractal.height,
+                fractal.roughness,
+            ]));
             let spacing = DVec2::splat(fractal.size / f64::from(samples.size.x - 1));
-            Ok(Heights::new(samples).map(|heights| Source { heights, spacing, map: None, digest }))
+            Ok(Heights::new(samples).map(|heights| Source {
+                heights,
+                spacing,
+                map: None,
+                digest,
+            }))
         }
         (None, None) => Ok(None),
     };
     let beneath = source.as_ref().ok().and_then(Option::as_ref);
-    let image = table.image.as_ref().map_or(Ok(None), |file| read_image(file, beneath, reads.part()));
+    let image = table
+        .image
+        .as_ref()
+        .map_or(Ok(None), |file| read_image(file, beneath, reads.part()));
     let failures = [source.as_ref().err().cloned(), image.as_ref().err().cloned()];
-    let land = source.ok().flatten().map(|Source { heights, spacing, digest, .. }| {
-        let (drape, image_digest) = image.ok().flatten().unzip();
-        let strength = table.detail.unwrap_or(table.fractal.is_some().into());
-        let seed = table.fractal.as_ref().map_or(0, |fractal| fractal.seed);
-        let detail = Detail { strength: strength as f32, seed, coarsest: spacing.max_element() };
-        let digest = digest::of_data(&(digest, image_digest, spacing, table.height_range, strength, table.surround));
-        Arc::new(Land::new(digest, heights, spacing, detail, drape, table.surround))
-    });
+    let land = source.ok().flatten().map(
+        |Source {
+             heights,
+             spacing,
+             digest,
+             ..
+         }| {
+            let (drape, image_digest) = image.ok().flatten().unzip();
+            let strength = table.detail.unwrap_or(table.fractal.is_some().into());
+            let seed = table.fractal.as_ref().map_or(0, |fractal| fractal.seed);
+            let detail = Detail {
+                strength: strength as f32,
+                seed,
+                coarsest: spacing.max_element(),
+            };
+            let digest = digest::of_data(&(
+                digest,
+                image_digest,
+                spacing,
+                table.height_range,
+                strength,
+                table.surround,
+            ));
+            Arc::new(Land::new(digest, heights, spacing, detail, drape, table.surround))
+        },
+    );
     (land, failures)
 }
 
@@ -175,14 +253,21 @@ fn read_heights(file: &FilePath, table: &TerrainTable, reads: Reads) -> import::
     let raster = Raster::open(&file.path, &reads)?;
     let (size, map) = (raster.size, raster.scale.map());
     if size.min_element() < 2 || size.as_u64vec2().element_product() > MOST_HEIGHTS {
-        return Err(format!("it is {}x{}, and a terrain takes from 2x2 to {MOST_HEIGHTS} heights", size.x, size.y));
+        return Err(format!(
+            "it is {}x{}, and a terrain takes from 2x2 to {MOST_HEIGHTS} heights",
+            size.x, size.y
+        ));
     }
-    let spacing = table.spacing.map(DVec2::splat).or(map.map(|map| map.spacing)).ok_or(match raster.scale {
-        Scale::Degrees => {
-            "its pixels are in degrees, on a body of unknown radius; give the terrain a `spacing` in metres"
-        }
-        _ => "it gives no scale in metres (it has none, or one in degrees); give the terrain a `spacing`",
-    })?;
+    let spacing = table
+        .spacing
+        .map(DVec2::splat)
+        .or(map.map(|map| map.spacing))
+        .ok_or(match raster.scale {
+            Scale::Degrees => {
+                "its pixels are in degrees, on a body of unknown radius; give the terrain a `spacing` in metres"
+            }
+            _ => "it gives no scale in metres (it has none, or one in degrees); give the terrain a `spacing`",
+        })?;
     let (gain, offset) = match table.height_range {
         Some([black, white]) => ((white - black) / raster.white.unwrap_or(1.0), black),
         None if raster.format == Format::Picture => {
@@ -202,7 +287,12 @@ fn read_heights(file: &FilePath, table: &TerrainTable, reads: Reads) -> import::
             heights.lowest, heights.highest
         ));
     }
-    Ok(Source { heights, spacing, map, digest: reads.digest() })
+    Ok(Source {
+        heights,
+        spacing,
+        map,
+        digest: reads.digest(),
+    })
 }
 
 /// With no heights to lie on, it is only opened, for the sake of its errors.
@@ -210,7 +300,10 @@ fn read_image(file: &FilePath, source: Option<&Source>, reads: Reads) -> import:
     let raster = Raster::open(&file.path, &reads)?;
     let Some(source) = source else { return Ok(None) };
     let (land, picture) = (source.heights.size().as_dvec2(), raster.size.as_dvec2());
-    let by_map = source.map.zip(raster.scale.map()).and_then(|(land, picture)| land.onto(&picture));
+    let by_map = source
+        .map
+        .zip(raster.scale.map())
+        .and_then(|(land, picture)| land.onto(&picture));
     let [scale, offset] = by_map.unwrap_or([picture / land, (picture / land - 1.0) / 2.0]);
     if offset.cmpgt(picture).any() || (land * scale + offset).cmplt(DVec2::ZERO).any() {
         return Err("by their map coordinates, it lies wholly outside the heights; they may be of two places, or in two projections".into());

@@ -50,8 +50,10 @@ pub fn font_for(
     if text.value.chars().count() > MOST_CHARACTERS {
         problems.error(&text.span, format!("the limit is {MOST_CHARACTERS} characters a text"));
     } else if let Some(missing) = font.first_missing(&text.value) {
-        let error =
-            Diagnostic::error(&text.span, format!("the font has no `{missing}` (U+{:04X})", u32::from(missing)));
+        let error = Diagnostic::error(
+            &text.span,
+            format!("the font has no `{missing}` (U+{:04X})", u32::from(missing)),
+        );
         problems.push(error.help("give it a `font` that has it"));
     } else {
         return Some(font);
@@ -65,24 +67,32 @@ impl Title {
             problems.error(table.place.near("end"), "the title would end before it starts");
         }
         let font = font_for(&table.text, table.font.as_ref(), assets, problems)?;
-        Some(Self { end: table.end.map_or(duration, |end| end.0), table, font })
+        Some(Self {
+            end: table.end.map_or(duration, |end| end.0),
+            table,
+            font,
+        })
     }
 
     pub fn at(&self, now: Now) -> Option<Caption> {
         let (table, time) = (&self.table, now.film.frame);
-        let fade =
-            Fade { fade_in: table.fade_in.unwrap_or(table.fade), fade_out: table.fade_out.unwrap_or(table.fade) };
-        (table.start.0..self.end).contains(&(time + SAME_TIME)).then(|| Caption {
-            text: table.text.value.clone(),
-            font: self.font.clone(),
-            size: table.size.at(now) as f32,
-            position: table.position.at(now).as_vec2(),
-            align: table.align,
-            width: table.width as f32,
-            tracking: table.tracking.at(now) as f32,
-            color: table.color.at(now).0.as_vec3(),
-            opacity: (table.opacity.at(now) * fade.level(time, table.start.0, self.end)) as f32,
-            shadow: table.shadow.at(now) as f32,
-        })
+        let fade = Fade {
+            fade_in: table.fade_in.unwrap_or(table.fade),
+            fade_out: table.fade_out.unwrap_or(table.fade),
+        };
+        (table.start.0..self.end)
+            .contains(&(time + SAME_TIME))
+            .then(|| Caption {
+                text: table.text.value.clone(),
+                font: self.font.clone(),
+                size: table.size.at(now) as f32,
+                position: table.position.at(now).as_vec2(),
+                align: table.align,
+                width: table.width as f32,
+                tracking: table.tracking.at(now) as f32,
+                color: table.color.at(now).0.as_vec3(),
+                opacity: (table.opacity.at(now) * fade.level(time, table.start.0, self.end)) as f32,
+                shadow: table.shadow.at(now) as f32,
+            })
     }
 }

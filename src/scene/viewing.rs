@@ -30,9 +30,16 @@ impl Viewing<'_> {
     pub fn instant(&self, frame: u32, sample: &Sample) -> Instant {
         let film = self.film;
         let (time, shot) = (film.rate.time_of(frame), film.shot_of(frame));
-        let degrees = if self.framing.samples == 1 { 0.0 } else { film.render.shutter.at(film.clocks.at(time)) };
+        let degrees = if self.framing.samples == 1 {
+            0.0
+        } else {
+            film.render.shutter.at(film.clocks.at(time))
+        };
         let half_open = degrees / 720.0 / film.rate.per_second();
-        let (opens, closes) = ((time - half_open).max(shot.start.min(time)), (time + half_open).min(shot.end));
+        let (opens, closes) = (
+            (time - half_open).max(shot.start.min(time)),
+            (time + half_open).min(shot.end),
+        );
         self.instant_at(frame, opens + (closes - opens) * sample.time)
     }
 
@@ -43,7 +50,9 @@ impl Viewing<'_> {
 
     /// The scene at a film time near a frame's, with that frame's camera and switches.
     fn instant_at(&self, frame: u32, time: f64) -> Instant {
-        let Film { graph, clocks, rate, .. } = self.film;
+        let Film {
+            graph, clocks, rate, ..
+        } = self.film;
         let mut stage = Stage::new(graph, clocks, clocks.now(rate.time_of(frame), time));
         let camera = self.viewpoint_on(&mut stage, frame);
         let mut instant = stage.instant(camera);
@@ -70,15 +79,28 @@ impl Viewing<'_> {
     }
 
     pub fn guides(&self, frame: u32) -> Vec<Guide> {
-        debug::guides(self.framing.debug, self.stage(frame), &self.viewpoint(frame), self.film.aspect())
+        debug::guides(
+            self.framing.debug,
+            self.stage(frame),
+            &self.viewpoint(frame),
+            self.film.aspect(),
+        )
     }
 
     pub fn captions(&self, frame: u32) -> Vec<Caption> {
-        if self.eye == Eye::Shot { self.film.captions(frame) } else { Vec::new() }
+        if self.eye == Eye::Shot {
+            self.film.captions(frame)
+        } else {
+            Vec::new()
+        }
     }
 
     pub fn tonemap(&self) -> ToneMap {
-        if self.framing.debug.has(DebugView::Normals) { ToneMap::None } else { self.film.render.tonemap }
+        if self.framing.debug.has(DebugView::Normals) {
+            ToneMap::None
+        } else {
+            self.film.render.tonemap
+        }
     }
 
     pub fn grade(&self, frame: u32) -> Grade {
@@ -86,7 +108,14 @@ impl Viewing<'_> {
             return Grade { gain: 1.0, bloom: 0.0 };
         }
         let (render, now) = (&self.film.render, self.stage(frame).now);
-        let fade = if self.eye == Eye::Shot { self.film.shot_of(frame).fade(now.film.frame) } else { 1.0 };
-        Grade { gain: (render.exposure.at(now).exp2() * fade) as f32, bloom: render.bloom.at(now) as f32 }
+        let fade = if self.eye == Eye::Shot {
+            self.film.shot_of(frame).fade(now.film.frame)
+        } else {
+            1.0
+        };
+        Grade {
+            gain: (render.exposure.at(now).exp2() * fade) as f32,
+            bloom: render.bloom.at(now) as f32,
+        }
     }
 }

@@ -21,7 +21,10 @@ impl Physics {
             num_solver_iterations: 2,
             ..Default::default()
         };
-        Self(PhysicsWorld { integration_parameters, ..Default::default() })
+        Self(PhysicsWorld {
+            integration_parameters,
+            ..Default::default()
+        })
     }
 }
 

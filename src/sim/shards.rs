@@ -92,7 +92,10 @@ impl Break {
         let along = self.velocity * (1.0 + 0.15 * noise(0).x * far.min(1.0));
         let tumble =
             (outward.cross(self.velocity) * 0.25 + noise(1) * (0.3 * speed + 0.3)) * share / cell.area.sqrt().max(0.04);
-        ((along + sideways * speed) * share + self.carried, tumble.clamp_length_max(40.0))
+        (
+            (along + sideways * speed) * share + self.carried,
+            tumble.clamp_length_max(40.0),
+        )
     }
 }
 
@@ -131,7 +134,15 @@ impl Shards {
 
     /// After a step that a shard began at `start`, with `velocity` and kinetic `energy`.
     fn restrain(&mut self, index: usize, start: Pose, velocity: Vec3, energy: f32) {
-        let Some(Loose { body: handle, stay, rest, .. }) = &mut self.loose[index] else { return };
+        let Some(Loose {
+            body: handle,
+            stay,
+            rest,
+            ..
+        }) = &mut self.loose[index]
+        else {
+            return;
+        };
         let way = self.physics.bodies[*handle].translation() - start.translation;
         if way == Vec3::ZERO {
             return;
@@ -145,7 +156,11 @@ impl Shards {
         );
         let fallen = self.physics.gravity / Self::RATE as f32;
         let is_carried = |collider: ColliderHandle| {
-            self.physics.colliders.get(collider).and_then(Collider::parent).is_some_and(|other| other != *handle)
+            self.physics
+                .colliders
+                .get(collider)
+                .and_then(Collider::parent)
+                .is_some_and(|other| other != *handle)
         };
         let own = self.physics.bodies[*handle].colliders()[0];
         let is_pushed = self
@@ -200,13 +215,20 @@ impl Shards {
         let (event, cell) = (&self.event, &self.event.fracture.cells[index]);
         let ((velocity, spin), late) = (event.kick(index), time - event.cracks_at(cell));
         let position = event.seat(cell, time - late) + velocity * late;
-        let pose =
-            Pose::from_parts(position.as_vec3(), (DQuat::from_scaled_axis(spin * late) * event.rotation).as_quat());
+        let pose = Pose::from_parts(
+            position.as_vec3(),
+            (DQuat::from_scaled_axis(spin * late) * event.rotation).as_quat(),
+        );
         let fallen = self.physics.gravity * late as f32;
-        let body = RigidBodyBuilder::dynamic().pose(pose).linvel(velocity.as_vec3() + fallen).angvel(spin.as_vec3());
-        let faces = [-0.5, 0.5]
-            .into_iter()
-            .flat_map(|side| cell.outline.iter().map(move |corner| corner.extend(side * event.thickness).as_vec3()));
+        let body = RigidBodyBuilder::dynamic()
+            .pose(pose)
+            .linvel(velocity.as_vec3() + fallen)
+            .angvel(spin.as_vec3());
+        let faces = [-0.5, 0.5].into_iter().flat_map(|side| {
+            cell.outline
+                .iter()
+                .map(move |corner| corner.extend(side * event.thickness).as_vec3())
+        });
         let shape = ColliderBuilder::convex_hull(&faces.collect::<Vec<Vec3>>())
             .unwrap_or_else(|| ColliderBuilder::ball(event.thickness as f32 / 2.0))
             .density(DENSITY)
@@ -216,8 +238,17 @@ impl Shards {
             .restitution_combine_rule(CoefficientCombineRule::Max)
             .collision_groups(DEBRIS);
         let (body, _) = self.physics.insert(body.angular_damping(SPIN_DAMPING[0]), shape);
-        let radius = cell.outline.iter().map(|corner| corner.length()).fold(event.thickness, f64::max);
-        self.loose[index] = Some(Loose { body, radius, stay: (pose.translation, 0), rest: None });
+        let radius = cell
+            .outline
+            .iter()
+            .map(|corner| corner.length())
+            .fold(event.thickness, f64::max);
+        self.loose[index] = Some(Loose {
+            body,
+            radius,
+            stay: (pose.translation, 0),
+            rest: None,
+        });
     }
 }
 
@@ -227,22 +258,30 @@ impl Simulation for Shards {
 
     fn advance(&mut self, time: f64, surroundings: &dyn Surroundings) {
         let (event, mut reaches, mut starts) = (self.event.clone(), Vec::new(), Vec::new());
-        for (index, loose) in self.loose.iter().enumerate().filter_map(|(index, loose)| Some((index, loose.as_ref()?)))
+        for (index, loose) in self
+            .loose
+            .iter()
+            .enumerate()
+            .filter_map(|(index, loose)| Some((index, loose.as_ref()?)))
         {
             let body = &self.physics.bodies[loose.body];
             if body.translation().y < -DEEPEST_FALL {
                 self.physics.bodies[loose.body].set_enabled(false);
                 continue;
             }
-            let (point, step) =
-                (event.position + body.translation().as_dvec3(), f64::from(body.linvel().length()) / Self::RATE);
+            let (point, step) = (
+                event.position + body.translation().as_dvec3(),
+                f64::from(body.linvel().length()) / Self::RATE,
+            );
             reaches.push(Bounds { min: point, max: point }.grown(loose.radius.min(WIDEST_REACH) + 0.1 + 2.0 * step));
             starts.push((index, *body.position(), body.linvel(), body.kinetic_energy()));
         }
         self.obstacles.follow(&mut self.physics, time, &reaches, surroundings);
         self.physics.gravity = Vec3::NEG_Y * surroundings.gravity(time - 0.5 / Self::RATE) as f32;
         self.physics.step();
-        starts.into_iter().for_each(|(index, pose, velocity, energy)| self.restrain(index, pose, velocity, energy));
+        starts
+            .into_iter()
+            .for_each(|(index, pose, velocity, energy)| self.restrain(index, pose, velocity, energy));
         if time - 1.0 / Self::RATE <= event.time + event.crack_time + 1e-6 {
             for (index, cell) in event.fracture.cells.iter().enumerate() {
                 let is_held = event.keep_edge && cell.on_edge.contains(&true);
@@ -255,7 +294,10 @@ impl Simulation for Shards {
 
     fn snapshot(&self) -> Poses {
         let pose = |loose: &Loose| loose.rest.unwrap_or(*self.physics.bodies[loose.body].position());
-        self.loose.iter().map(|loose| loose.as_ref().map(pose).map(|pose| (pose.translation, pose.rotation))).collect()
+        self.loose
+            .iter()
+            .map(|loose| loose.as_ref().map(pose).map(|pose| (pose.translation, pose.rotation)))
+            .collect()
     }
 
     fn snapshot_bytes(&self) -> usize {

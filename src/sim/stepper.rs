@@ -68,8 +68,17 @@ impl<S: Simulation> Stepper<S> {
     /// `state` is at scene time `start`.
     pub fn new(start: f64, state: S) -> Self {
         let checkpoints = BTreeMap::from([(0, state.clone())]);
-        let memory = Memory { step: 0, state, checkpoints, interval: FIRST_INTERVAL, snapshots: BTreeMap::new() };
-        Self { start, memory: Mutex::new(memory) }
+        let memory = Memory {
+            step: 0,
+            state,
+            checkpoints,
+            interval: FIRST_INTERVAL,
+            snapshots: BTreeMap::new(),
+        };
+        Self {
+            start,
+            memory: Mutex::new(memory),
+        }
     }
 
     pub fn around(&self, time: f64, surroundings: &dyn Surroundings) -> Between<S::Snapshot> {
@@ -78,7 +87,11 @@ impl<S: Simulation> Stepper<S> {
         let mut memory = self.memory.lock().expect("a simulation does not panic");
         let [before, after] = [step, step + 1]
             .map(|step| profile::stage("simulations", || self.snapshot(&mut memory, step, surroundings)));
-        Between { before, after, times: [step, step + 1].map(|step| self.time_of(step)) }
+        Between {
+            before,
+            after,
+            times: [step, step + 1].map(|step| self.time_of(step)),
+        }
     }
 
     fn time_of(&self, step: u64) -> f64 {
@@ -89,7 +102,11 @@ impl<S: Simulation> Stepper<S> {
         if let Some(known) = memory.snapshots.get(&wanted) {
             return known.clone();
         }
-        let (&step, state) = memory.checkpoints.range(..=wanted).next_back().expect("the first is never dropped");
+        let (&step, state) = memory
+            .checkpoints
+            .range(..=wanted)
+            .next_back()
+            .expect("the first is never dropped");
         if !(step..=wanted).contains(&memory.step) {
             (memory.step, memory.state) = (step, state.clone());
         }
@@ -127,7 +144,11 @@ impl<S: Simulation> Memory<S> {
     fn forget_farthest(&mut self, from: u64, room: usize) {
         while self.snapshots.len() > room {
             let ends = [self.snapshots.first_key_value(), self.snapshots.last_key_value()];
-            let farthest = ends.into_iter().flatten().map(|(step, _)| *step).max_by_key(|step| step.abs_diff(from));
+            let farthest = ends
+                .into_iter()
+                .flatten()
+                .map(|(step, _)| *step)
+                .max_by_key(|step| step.abs_diff(from));
             farthest.inspect(|step| _ = self.snapshots.remove(step));
         }
     }

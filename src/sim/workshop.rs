@@ -49,7 +49,10 @@ impl Workshop<'_> {
     ) -> Built {
         let build = |(name, table): (Text, Option<T>)| {
             let simulation = table.and_then(|table| new(&name.value, table, self));
-            (name, simulation.map(|simulation| Arc::new(simulation) as Arc<dyn Simulated>))
+            (
+                name,
+                simulation.map(|simulation| Arc::new(simulation) as Arc<dyn Simulated>),
+            )
         };
         tables.0.into_iter().map(build).collect()
     }
@@ -63,10 +66,14 @@ impl Workshop<'_> {
                 Diagnostic::error(&name.span, format!("`{}` is not a terrain", name.value)),
             ),
             None if !place.lacks(&["terrain"]) => return None,
-            None => ((self.terrains.len() == 1).then_some(0), Diagnostic::error(&place.span, "`terrain` is missing")),
+            None => (
+                (self.terrains.len() == 1).then_some(0),
+                Diagnostic::error(&place.span, "`terrain` is missing"),
+            ),
         };
         if found.is_none() {
-            self.problems.push(error.help(suggest(name.map_or("", |name| &name.value), known())));
+            self.problems
+                .push(error.help(suggest(name.map_or("", |name| &name.value), known())));
         }
         Some(self.terrains[found?])
     }

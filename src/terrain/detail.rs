@@ -78,15 +78,21 @@ impl Detail {
 
     /// About how far the heights sampled `footprint` apart stray from the full ones.
     pub fn unresolved(&self, footprint: f64) -> f32 {
-        if footprint < FINEST { 0.0 } else { self.strength * STEEPNESS * footprint.min(self.coarsest * 1.5) as f32 }
+        if footprint < FINEST {
+            0.0
+        } else {
+            self.strength * STEEPNESS * footprint.min(self.coarsest * 1.5) as f32
+        }
     }
 }
 
 /// The rise and the shade of the stone in this cell, if it has one. Stones gather in fields.
 fn stone(seed: u32, point: DVec2, share: f32) -> (f32, f32) {
     let ([x, y], within) = cell_of(point);
-    let [chance, size, across, down] =
-        hash(seed, x, y).rotate_left(8).to_le_bytes().map(|byte| f32::from(byte) / 255.0);
+    let [chance, size, across, down] = hash(seed, x, y)
+        .rotate_left(8)
+        .to_le_bytes()
+        .map(|byte| f32::from(byte) / 255.0);
     let radius = 0.05 + 0.2 * size * size * size;
     let offset = (within - 0.5 - (Vec2::new(across, down) - 0.5) * (1.0 - 2.6 * radius)) / radius;
     if offset.length_squared() > 1.69
@@ -96,9 +102,12 @@ fn stone(seed: u32, point: DVec2, share: f32) -> (f32, f32) {
     }
     // The lowest of a few planes makes a blunt, faceted block.
     let facet = |index: u32| {
-        let [turn, reach, ..] = hash(seed ^ (index + 1) << 16, x, y).to_be_bytes().map(|byte| f32::from(byte) / 255.0);
-        1.0 - offset.dot(Vec2::from_angle((index as f32 + turn * 0.8) * std::f32::consts::TAU / 6.0))
-            * (1.0 + 0.7 * reach)
+        let [turn, reach, ..] = hash(seed ^ (index + 1) << 16, x, y)
+            .to_be_bytes()
+            .map(|byte| f32::from(byte) / 255.0);
+        1.0 - offset.dot(Vec2::from_angle(
+            (index as f32 + turn * 0.8) * std::f32::consts::TAU / 6.0,
+        )) * (1.0 + 0.7 * reach)
     };
     let inside = (0..6).map(facet).fold(1.3 - offset.length(), f32::min).max(0.0);
     let rise = (inside * 1.3).min(0.3 + inside * 0.45);

@@ -67,7 +67,15 @@ impl Drape {
                 })?;
                 Box::new(bytes)
             };
-        Ok(Self { is_grey: bytes[length] == 0, bytes, levels, bands, has_gaps, scale, offset })
+        Ok(Self {
+            is_grey: bytes[length] == 0,
+            bytes,
+            levels,
+            bands,
+            has_gaps,
+            scale,
+            offset,
+        })
     }
 
     /// The side of a pixel, in the land's samples.
@@ -80,8 +88,10 @@ impl Drape {
     pub fn at(&self, place: DVec2, footprint: f64) -> Vec3 {
         let pixel = place * self.scale + self.offset;
         let outside = (pixel - pixel.clamp(DVec2::splat(-0.5), self.levels[0].0.as_dvec2() - 0.5)).length();
-        let level =
-            (footprint * self.scale.max_element()).max(outside / 2.0 + 1.0).log2().min(self.levels.len() as f64 - 1.0);
+        let level = (footprint * self.scale.max_element())
+            .max(outside / 2.0 + 1.0)
+            .log2()
+            .min(self.levels.len() as f64 - 1.0);
         // Blending two levels hides the steps of a blur that grows with distance.
         let mut share = if outside > 0.0 { 1.0 - level.fract() as f32 } else { 1.0 };
         let mut sum = Vec4::ZERO;
@@ -95,7 +105,11 @@ impl Drape {
             }
             share = 1.0;
         }
-        if sum.w > 0.0 { sum.truncate() / sum.w } else { Vec3::splat(0.5) }
+        if sum.w > 0.0 {
+            sum.truncate() / sum.w
+        } else {
+            Vec3::splat(0.5)
+        }
     }
 
     /// Premultiplied by the share that has data.
@@ -107,10 +121,16 @@ impl Drape {
             let at = IVec2::new(x as i32 + right, y as i32 + down).as_uvec2().min(size - 1);
             let bands =
                 &self.bytes[start + (at.y as usize * size.x as usize + at.x as usize) * self.bands..][..self.bands];
-            let color = Vec3::new(bands[0].into(), bands[self.bands / 2].into(), bands[self.bands - 1].into()) / 255.0;
+            let color = Vec3::new(
+                bands[0].into(),
+                bands[self.bands / 2].into(),
+                bands[self.bands - 1].into(),
+            ) / 255.0;
             color.extend(f32::from(!self.has_gaps || color != Vec3::ZERO))
         };
-        texel(0, 0).lerp(texel(1, 0), within.x).lerp(texel(0, 1).lerp(texel(1, 1), within.x), within.y)
+        texel(0, 0)
+            .lerp(texel(1, 0), within.x)
+            .lerp(texel(0, 1).lerp(texel(1, 1), within.x), within.y)
     }
 }
 
@@ -121,15 +141,25 @@ fn build(raster: Raster, bands: usize, has_gaps: bool, write: &mut dyn FnMut(&[u
     let row_length = |size: UVec2| size.x as usize * bands;
     // Whole numbers are shades as they are shown. Floats are reflectance.
     let shade = |value: f64| {
-        white.map_or_else(|| srgb_from_linear((value * gain + offset) as f32), |white| (value / white) as f32)
+        white.map_or_else(
+            || srgb_from_linear((value * gain + offset) as f32),
+            |white| (value / white) as f32,
+        )
     };
     raster.read(bands, |row| {
         let start = pair.len();
         for pixel in row.chunks_exact(bands) {
             let least = u8::from(has_gaps && pixel.iter().any(|value| !value.is_nan()));
-            pair.extend(pixel.iter().map(|&value| ((shade(value) * 255.0 + 0.5) as u8).max(least)));
+            pair.extend(
+                pixel
+                    .iter()
+                    .map(|&value| ((shade(value) * 255.0 + 0.5) as u8).max(least)),
+            );
             // JPEG's rounding leaves a trace of colour in a grey picture.
-            has_color |= bands == 3 && pair[pair.len() - 3..].windows(2).any(|two: &[u8]| two[0].abs_diff(two[1]) > 2);
+            has_color |= bands == 3
+                && pair[pair.len() - 3..]
+                    .windows(2)
+                    .any(|two: &[u8]| two[0].abs_diff(two[1]) > 2);
         }
         write(&pair[start..])?;
         if start > 0 {
@@ -142,7 +172,13 @@ fn build(raster: Raster, bands: usize, has_gaps: bool, write: &mut dyn FnMut(&[u
     while size != UVec2::ONE {
         size = (size + 1) / 2;
         write(&level)?;
-        halve(&std::mem::take(&mut level), row_length(size), bands, has_gaps, &mut level);
+        halve(
+            &std::mem::take(&mut level),
+            row_length(size),
+            bands,
+            has_gaps,
+            &mut level,
+        );
     }
     write(&[has_color.into()])
 }
@@ -155,7 +191,11 @@ fn halve(rows: &[u8], row_length: usize, bands: usize, has_gaps: bool, into: &mu
             into.extend((0..bands).map(|band| {
                 let right = upper.len() - bands + band;
                 let parts = [upper[band], upper[right], lower[band], lower[right]].map(u32::from);
-                let count = if has_gaps { parts.iter().filter(|&&part| part > 0).count().max(1) as u32 } else { 4 };
+                let count = if has_gaps {
+                    parts.iter().filter(|&&part| part > 0).count().max(1) as u32
+                } else {
+                    4
+                };
                 // Rounding ties to even keeps the levels from growing brighter one by one.
                 let (mean, rest) = (parts.iter().sum::<u32>() / count, parts.iter().sum::<u32>() % count);
                 (mean + u32::from(2 * rest + mean % 2 > count)) as u8

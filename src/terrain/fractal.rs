@@ -15,7 +15,9 @@ const STAGES: [(u32, u32, f32); 4] = [(129, 40, 0.024), (257, 16, 0.02), (513, 8
 pub fn mountains(seed: u32, height: f32, roughness: f32) -> Grid<f32> {
     let gain = 0.36 + 0.24 * roughness;
     let place = |x: u32, y: u32, side: u32| DVec2::new(x.into(), y.into()) / f64::from(side - 1);
-    let mut land = Grid::from_fn(UVec2::splat(STAGES[0].0), |x, y| ranges(seed, place(x, y, STAGES[0].0), gain));
+    let mut land = Grid::from_fn(UVec2::splat(STAGES[0].0), |x, y| {
+        ranges(seed, place(x, y, STAGES[0].0), gain)
+    });
     for (stage, &(side, rounds, cut)) in (0..).zip(&STAGES) {
         let finer = |x: u32, y: u32| {
             let here = place(x, y, side);
@@ -31,9 +33,12 @@ pub fn mountains(seed: u32, height: f32, roughness: f32) -> Grid<f32> {
         land = Grid::from_fn(UVec2::splat(side), finer);
         (0..rounds).for_each(|round| erode(&mut land, cut, seed.wrapping_add(round * 977 + stage)));
     }
-    let (low, high) =
-        land.pixels.iter().fold((f32::MAX, f32::MIN), |(low, high), &value| (low.min(value), high.max(value)));
-    land.pixels.iter_mut().for_each(|value| *value = (*value - low) / (high - low) * height);
+    let (low, high) = land.pixels.iter().fold((f32::MAX, f32::MIN), |(low, high), &value| {
+        (low.min(value), high.max(value))
+    });
+    land.pixels
+        .iter_mut()
+        .for_each(|value| *value = (*value - low) / (high - low) * height);
     land
 }
 
@@ -42,8 +47,10 @@ fn ranges(seed: u32, place: DVec2, gain: f32) -> f32 {
     let warp = DVec2::from_array([20, 30].map(|salt| gradient(seed ^ salt, place * 2.7 + 0.3).into()));
     let (mut point, mut sum, mut amplitude, mut weight) = ((place + warp * 0.2) * 2.2 + 0.4, 0.0, 1.0, 1.0);
     for octave in 0..5 {
-        let ridge =
-            (1.0 - 2.2 * gradient(seed.wrapping_mul(31).wrapping_add(octave), point).abs()).max(0.0).powi(2) * weight;
+        let ridge = (1.0 - 2.2 * gradient(seed.wrapping_mul(31).wrapping_add(octave), point).abs())
+            .max(0.0)
+            .powi(2)
+            * weight;
         sum += ridge * amplitude;
         (point, amplitude, weight) = (TURN.rotate(point) * 2.03 + 5.2, amplitude * gain, ridge);
     }
@@ -62,7 +69,11 @@ fn erode(land: &mut Grid<f32>, cut: f32, seed: u32) {
             if to.cmplt(size).all() {
                 let pull = (land.at(x, y) - land.at(to.x, to.y)) / run
                     * (200 + (hash(seed ^ direction << 20, x.into(), y.into()) >> 24)) as f32;
-                best = if pull > best.0 { (pull, to.y * size.x + to.x, run) } else { best };
+                best = if pull > best.0 {
+                    (pull, to.y * size.x + to.x, run)
+                } else {
+                    best
+                };
             }
         }
         (best.1 as usize, best.2)
@@ -85,7 +96,10 @@ fn erode(land: &mut Grid<f32>, cut: f32, seed: u32) {
         land.pixels[from] = (land.pixels[from] + power * land.pixels[to]) / (1.0 + power);
     }
     *land = Grid::from_fn(size, |x, y| {
-        let around: f32 = AROUND.iter().map(|[right, down]| land.clamped(x as i32 + right, y as i32 + down)).sum();
+        let around: f32 = AROUND
+            .iter()
+            .map(|[right, down]| land.clamped(x as i32 + right, y as i32 + down))
+            .sum();
         land.at(x, y) + (around / 8.0 - land.at(x, y)) * 0.012
     });
 }

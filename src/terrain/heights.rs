@@ -23,10 +23,15 @@ impl Heights {
     /// NaN is a hole. `None` if there is nothing else.
     pub fn new(samples: Grid<f32>) -> Option<Self> {
         let range = |values: &[f32]| {
-            values.iter().fold([f32::INFINITY; 2], |[low, high], &value| [low.min(value), high.min(-value)])
+            values.iter().fold([f32::INFINITY; 2], |[low, high], &value| {
+                [low.min(value), high.min(-value)]
+            })
         };
-        let [lowest, negated] =
-            samples.pixels.par_chunks(1 << 16).map(range).reduce_with(|a, b| [a[0].min(b[0]), a[1].min(b[1])])?;
+        let [lowest, negated] = samples
+            .pixels
+            .par_chunks(1 << 16)
+            .map(range)
+            .reduce_with(|a, b| [a[0].min(b[0]), a[1].min(b[1])])?;
         let halve = |finer: &Grid<f32>| {
             let mean = |x: u32, y: u32| {
                 let parts = QUARTERS.map(|part| finer.clamped((2 * x + part.x) as i32, (2 * y + part.y) as i32));
@@ -48,14 +53,25 @@ impl Heights {
             .collect();
         // Pull and push (Gortler and others, 1996): each hole takes its height from the level above.
         for level in (1..levels.len()).rev() {
-            let [finer, coarser] = &mut levels[level - 1..=level] else { continue };
-            finer.pixels.par_chunks_mut(finer.size.x as usize).enumerate().for_each(|(y, row)| {
-                for (x, height) in row.iter_mut().enumerate().filter(|(_, height)| height.is_nan()) {
-                    *height = bilinear(coarser, (DVec2::new(x as f64, y as f64) - 0.5) / 2.0);
-                }
-            });
+            let [finer, coarser] = &mut levels[level - 1..=level] else {
+                continue;
+            };
+            finer
+                .pixels
+                .par_chunks_mut(finer.size.x as usize)
+                .enumerate()
+                .for_each(|(y, row)| {
+                    for (x, height) in row.iter_mut().enumerate().filter(|(_, height)| height.is_nan()) {
+                        *height = bilinear(coarser, (DVec2::new(x as f64, y as f64) - 0.5) / 2.0);
+                    }
+                });
         }
-        lowest.is_finite().then_some(Self { levels, valid, lowest, highest: -negated })
+        lowest.is_finite().then_some(Self {
+            levels,
+            valid,
+            lowest,
+            highest: -negated,
+        })
     }
 
     pub fn size(&self) -> UVec2 {
@@ -78,24 +94,34 @@ impl Heights {
             return false;
         }
         let (low, high) = ((place + 1e-9).as_ivec2(), (place + (1.0 - 1e-9)).as_ivec2());
-        [low, low.with_x(high.x), low.with_y(high.y), high].into_iter().all(|sample| self.is_valid(sample))
+        [low, low.with_x(high.x), low.with_y(high.y), high]
+            .into_iter()
+            .all(|sample| self.is_valid(sample))
     }
 
     /// The height of the nearest real sample, found best first down the levels. `spacing` gives the metric.
     pub fn nearest(&self, place: DVec2, spacing: DVec2) -> f32 {
         let mut open = BinaryHeap::from([Reverse((0, self.levels.len() - 1, [0, 0]))]);
         while let Some(Reverse((_, level, [x, y]))) = open.pop() {
-            let Some(finer) = level.checked_sub(1) else { return self.levels[0].at(x, y) };
+            let Some(finer) = level.checked_sub(1) else {
+                return self.levels[0].at(x, y);
+            };
             let valid = &self.valid[finer];
             for part in QUARTERS
                 .map(|part| UVec2::new(x, y) * 2 + part)
                 .into_iter()
                 .filter(|part| part.cmplt(valid.size).all() && valid.at(part.x, part.y))
             {
-                let closest =
-                    place.clamp((part << finer as u32).as_dvec2(), (((part + 1) << finer as u32) - 1).as_dvec2());
+                let closest = place.clamp(
+                    (part << finer as u32).as_dvec2(),
+                    (((part + 1) << finer as u32) - 1).as_dvec2(),
+                );
                 // The bits of positive floats sort as the floats do.
-                open.push(Reverse((((closest - place) * spacing).length_squared().to_bits(), finer, part.to_array())));
+                open.push(Reverse((
+                    ((closest - place) * spacing).length_squared().to_bits(),
+                    finer,
+                    part.to_array(),
+                )));
             }
         }
         self.lowest

@@ -38,7 +38,14 @@ impl Land {
         drape: Option<Drape>,
         surround: bool,
     ) -> Self {
-        Self { digest, surround: surround.then(|| Surround::new(&heights)), heights, spacing, detail, drape }
+        Self {
+            digest,
+            surround: surround.then(|| Surround::new(&heights)),
+            heights,
+            spacing,
+            detail,
+            drape,
+        }
     }
 
     /// The place that lies at x = z = 0.
@@ -68,7 +75,11 @@ impl Land {
 
     /// At full resolution. Where there is no ground, it is the nearest real sample's.
     pub fn height(&self, place: DVec2) -> f32 {
-        if self.exists_at(place) { self.sampled(place, 0.0) } else { self.heights.nearest(place, self.spacing) }
+        if self.exists_at(place) {
+            self.sampled(place, 0.0)
+        } else {
+            self.heights.nearest(place, self.spacing)
+        }
     }
 
     /// The full height, less the invented features too small to sample `footprint` samples apart.
@@ -81,9 +92,17 @@ impl Land {
         match &self.surround {
             Some(surround) if !self.heights.covers(place) => {
                 let (height, grain) = surround.at(&self.heights, place, footprint);
-                Relief { height, grain, crags: 0.0 }
+                Relief {
+                    height,
+                    grain,
+                    crags: 0.0,
+                }
             }
-            _ => Relief { height: self.heights.at(place, level), grain: 0.0, crags: 0.0 },
+            _ => Relief {
+                height: self.heights.at(place, level),
+                grain: 0.0,
+                crags: 0.0,
+            },
         }
     }
 
@@ -91,10 +110,14 @@ impl Land {
     pub fn picture(&self, place: DVec2, footprint: f64) -> Vec3 {
         let Some(drape) = &self.drape else { return Vec3::ONE };
         let surround = self.surround.as_ref().filter(|_| !self.heights.covers(place));
-        drape.at(surround.map_or(place, |surround| surround.source(&self.heights, place)), footprint)
+        drape.at(
+            surround.map_or(place, |surround| surround.source(&self.heights, place)),
+            footprint,
+        )
     }
 
     pub fn fine(&self, place: DVec2, footprint: f64, with_crags: bool) -> Relief {
-        self.detail.at(place * self.spacing, footprint * self.spacing.max_element(), with_crags)
+        self.detail
+            .at(place * self.spacing, footprint * self.spacing.max_element(), with_crags)
     }
 }

@@ -21,8 +21,11 @@ pub struct Surround {
 
 impl Surround {
     pub fn new(heights: &Heights) -> Self {
-        let distance_level =
-            heights.valid.iter().position(|level| level.size.max_element() <= DISTANCE_SIDE).unwrap_or(0);
+        let distance_level = heights
+            .valid
+            .iter()
+            .position(|level| level.size.max_element() <= DISTANCE_SIDE)
+            .unwrap_or(0);
         let mut roughness: Vec<f32> = Vec::new();
         for (level, valid) in heights.levels.iter().zip(&heights.valid) {
             // The last levels have too few samples to measure. One more is made up, for the lie of the land.
@@ -42,7 +45,11 @@ impl Surround {
     /// From real land, in samples.
     fn distance(&self, heights: &Heights, place: DVec2) -> f32 {
         let outside = (place - place.clamp(DVec2::ZERO, (heights.size() - 1).as_dvec2())).length() as f32;
-        outside + bilinear(&self.distances, (place + 0.5) / f64::from(1 << self.distance_level) - 0.5)
+        outside
+            + bilinear(
+                &self.distances,
+                (place + 0.5) / f64::from(1 << self.distance_level) - 0.5,
+            )
     }
 
     /// The place whose broad height and colour this one borrows. It wanders, or the edge would run out in stripes.
@@ -59,7 +66,11 @@ impl Surround {
                 / (distance + size)
         };
         place
-            + [(40, extent / 2.0), (42, extent / 9.0), (44, extent / 40.0)].map(wander).into_iter().sum::<DVec2>() * 0.9
+            + [(40, extent / 2.0), (42, extent / 9.0), (44, extent / 40.0)]
+                .map(wander)
+                .into_iter()
+                .sum::<DVec2>()
+                * 0.9
     }
 
     /// The height at a place with no data, and how much brighter the ground is there. `footprint` is in samples.
@@ -94,10 +105,16 @@ fn bumpiness(level: &Grid<f32>, valid: &Grid<bool>) -> Option<f32> {
     let gap = |(x, y): (u32, u32)| {
         let around = [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)];
         let mean = around.iter().map(|&(x, y)| level.at(x, y)).sum::<f32>() / 4.0;
-        around.iter().chain([&(x, y)]).all(|&(x, y)| valid.at(x, y)).then(|| (level.at(x, y) - mean).abs())
+        around
+            .iter()
+            .chain([&(x, y)])
+            .all(|&(x, y)| valid.at(x, y))
+            .then(|| (level.at(x, y) - mean).abs())
     };
-    let gaps: Vec<f32> =
-        inner(level.size.y).flat_map(|y| inner(level.size.x).map(move |x| (x, y))).filter_map(gap).collect();
+    let gaps: Vec<f32> = inner(level.size.y)
+        .flat_map(|y| inner(level.size.x).map(move |x| (x, y)))
+        .filter_map(gap)
+        .collect();
     (gaps.len() >= 4).then(|| gaps.iter().sum::<f32>() / gaps.len() as f32)
 }
 
@@ -105,7 +122,10 @@ fn bumpiness(level: &Grid<f32>, valid: &Grid<bool>) -> Option<f32> {
 fn distances(valid: &Grid<bool>, cell: f32) -> Grid<f32> {
     let mut distances = Grid::from_fn(valid.size, |x, y| if valid.at(x, y) { 0.0 } else { f32::INFINITY });
     let count = distances.pixels.len();
-    for (index, sign) in (0..count).map(|index| (index, 1)).chain((0..count).rev().map(|index| (index, -1))) {
+    for (index, sign) in (0..count)
+        .map(|index| (index, 1))
+        .chain((0..count).rev().map(|index| (index, -1)))
+    {
         let here = UVec2::new(index as u32 % valid.size.x, index as u32 / valid.size.x).as_ivec2();
         for (right, down, length) in [(1, 0, 1.0), (1, 1, 1.41), (0, 1, 1.0), (-1, 1, 1.41)] {
             let through = distances.clamped(here.x - sign * right, here.y - sign * down) + length * cell;

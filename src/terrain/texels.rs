@@ -36,7 +36,11 @@ impl Texels {
         let first = (tile.corner() / step).floor() * step - step;
         let count = UVec2::splat((tile.side() / step).ceil() as u32 + 3);
         let broad = Grid::from_fn(count, |x, y| {
-            land.broad(first + UVec2::new(x, y).as_dvec2() * step, step, tile.level.max(0) as usize)
+            land.broad(
+                first + UVec2::new(x, y).as_dvec2() * step,
+                step,
+                tile.level.max(0) as usize,
+            )
         });
         let exists = Grid::from_fn(count, |x, y| land.exists_at(first + UVec2::new(x, y).as_dvec2() * step));
         let broad = Grid::from_fn(count, |x, y| {
@@ -56,14 +60,23 @@ impl Texels {
                     (x, y) if exists.clamped(x, y) => through(x, y, right, down),
                     _ => own,
                 };
-                if tile.level <= 0 { (beside(-1) + 2.0 * own + beside(1)) / 4.0 } else { own }
+                if tile.level <= 0 {
+                    (beside(-1) + 2.0 * own + beside(1)) / 4.0
+                } else {
+                    own
+                }
             };
             let slopes = Vec2::new(slope(1, 0), slope(0, 1)) / (land.spacing * step).as_vec2();
-            slopes.extend(broad.clamped(x, y).height).extend(broad.clamped(x, y).grain)
+            slopes
+                .extend(broad.clamped(x, y).height)
+                .extend(broad.clamped(x, y).grain)
         });
         let broad_at = |x: u32, y: u32| broad.bilinear(((place(x, y) - first) / step + 0.5).as_vec2());
 
-        let is_steep = broad.pixels.iter().any(|each| Vec2::new(each.x, each.y).length() > CRAGGY_SLOPES[0]);
+        let is_steep = broad
+            .pixels
+            .iter()
+            .any(|each| Vec2::new(each.x, each.y).length() > CRAGGY_SLOPES[0]);
         let fine = Grid::from_fn(size + 2, |x, y| land.fine(place(x, y) - texel, texel, is_steep));
         // It need never be finer than the data.
         let openness_step = OPENNESS_STEP << (-tile.level - 2).clamp(0, 4);
@@ -71,15 +84,20 @@ impl Texels {
             horizon(land, place(x * openness_step, y * openness_step), tile)
         });
         let relief = Grid::from_fn(size, |x, y| {
-            let (broad, horizon) =
-                (broad_at(x, y), bilinear(&horizons, UVec2::new(x, y).as_dvec2() / f64::from(openness_step)));
+            let (broad, horizon) = (
+                broad_at(x, y),
+                bilinear(&horizons, UVec2::new(x, y).as_dvec2() / f64::from(openness_step)),
+            );
             let cragginess = smoothstep(CRAGGY_SLOPES[0], CRAGGY_SLOPES[1], Vec2::new(broad.x, broad.y).length());
             let height = |right: u32, down: u32| {
                 fine.at(x + right, y + down).height + fine.at(x + right, y + down).crags * cragginess
             };
             let rise = Vec2::new(height(2, 1) - height(0, 1), height(1, 2) - height(1, 0));
             let slopes = Vec2::new(broad.x, broad.y) + rise / (land.spacing * 2.0 * texel).as_vec2();
-            slopes.clamp_length_max(1000.0).extend(horizon).extend(broad.w + fine.at(x + 1, y + 1).grain)
+            slopes
+                .clamp_length_max(1000.0)
+                .extend(horizon)
+                .extend(broad.w + fine.at(x + 1, y + 1).grain)
         });
         let range = (land.heights.highest - land.heights.lowest).max(1e-6);
         let paint = Grid::from_fn(size, |x, y| {
@@ -111,7 +129,9 @@ fn horizon(land: &Land, place: DVec2, tile: Tile) -> f32 {
         let distances = (0..HORIZON_STEPS)
             .map(|step| nearest * 3f64.powi(step))
             .filter(|distance| land.heights.covers(place + direction * *distance));
-        let highest = distances.map(|distance| rise(direction, distance)).fold(plane, f32::max);
+        let highest = distances
+            .map(|distance| rise(direction, distance))
+            .fold(plane, f32::max);
         (1.0 + highest * plane).max(0.0).powi(2) / ((1.0 + highest * highest) * (1.0 + plane * plane))
     };
     1.0 / ((0..HORIZON_DIRECTIONS).map(seen).sum::<f32>() / HORIZON_DIRECTIONS as f32).clamp(0.01, 1.0) - 1.0

@@ -24,15 +24,25 @@ impl Tile {
         let extent = f64::from(land.heights.size().max_element() - 1);
         let level_for = |samples: f64| (samples / f64::from(TEXELS)).log2().ceil() as i32;
         if !land.is_endless() {
-            return vec![Self { level: level_for(extent), index: I64Vec2::ZERO }];
+            return vec![Self {
+                level: level_for(extent),
+                index: I64Vec2::ZERO,
+            }];
         }
         let level = level_for((extent * SURROUND_REACH.0).max(SURROUND_REACH.1 / land.spacing.min_element()));
-        [[-1, -1], [0, -1], [-1, 0], [0, 0]].map(|index| Self { level, index: index.into() }).into()
+        [[-1, -1], [0, -1], [-1, 0], [0, 0]]
+            .map(|index| Self {
+                level,
+                index: index.into(),
+            })
+            .into()
     }
 
     pub fn children(self) -> [Self; 4] {
-        [[0, 0], [1, 0], [0, 1], [1, 1]]
-            .map(|part| Self { level: self.level - 1, index: self.index * 2 + I64Vec2::from(part) })
+        [[0, 0], [1, 0], [0, 1], [1, 1]].map(|part| Self {
+            level: self.level - 1,
+            index: self.index * 2 + I64Vec2::from(part),
+        })
     }
 
     /// In samples, as are the two below.
@@ -87,7 +97,12 @@ impl Shape {
         if !exists.pixels.contains(&true) && !survey.has_ground {
             return None;
         }
-        let shown = heights.pixels.iter().zip(&exists.pixels).filter(|(_, exists)| **exists).map(|(height, _)| *height);
+        let shown = heights
+            .pixels
+            .iter()
+            .zip(&exists.pixels)
+            .filter(|(_, exists)| **exists)
+            .map(|(height, _)| *height);
         let (lowest, highest) = shown.fold(survey.range, |(low, high), height| (low.min(height), high.max(height)));
         let (omissions, finest_omission) = omissions(&heights, &exists);
         // What lies between the vertices is measured where it is data, and otherwise judged by the finest level's error.
@@ -114,10 +129,15 @@ impl Shape {
         let has_ground = |at: IVec2| {
             let beyond = [at.x < 0, at.x > CELLS, at.y < 0, at.y > CELLS];
             self.exists.clamped(at.x, at.y)
-                && beyond.iter().zip(self.has_neighbour).all(|(is_beyond, goes_on)| !is_beyond || goes_on)
+                && beyond
+                    .iter()
+                    .zip(self.has_neighbour)
+                    .all(|(is_beyond, goes_on)| !is_beyond || goes_on)
         };
         let is_clear = |cells: &i32| {
-            [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y].iter().all(|step| has_ground(vertex + *step * *cells))
+            [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y]
+                .iter()
+                .all(|step| has_ground(vertex + *step * *cells))
         };
         (1 + (1..REACH).take_while(is_clear).count()) as f32 / REACH as f32
     }
@@ -135,7 +155,11 @@ impl Shape {
                 let height = self.heights.clamped(vertex.x, vertex.y)
                     - self.lowest
                     - if lowered { skirt * self.inland(vertex) } else { 0.0 };
-                positions.push(Vec3::new(vertex.x as f32 / CELLS as f32, height, vertex.y as f32 / CELLS as f32));
+                positions.push(Vec3::new(
+                    vertex.x as f32 / CELLS as f32,
+                    height,
+                    vertex.y as f32 / CELLS as f32,
+                ));
             }
             *number
         };
@@ -151,15 +175,34 @@ impl Shape {
             }
             surface.extend([a, b, apex].map(|vertex| add(vertex, false)));
             for (from, to) in [(a, b), (b, apex), (apex, a)] {
-                let sides =
-                    [from.x + to.x == 0, from.x + to.x == 2 * CELLS, from.y + to.y == 0, from.y + to.y == 2 * CELLS];
-                if sides.iter().zip(self.has_neighbour).any(|(on_side, has_neighbour)| *on_side && has_neighbour) {
-                    let corners = [(to, false), (from, false), (from, true), (to, false), (from, true), (to, true)];
+                let sides = [
+                    from.x + to.x == 0,
+                    from.x + to.x == 2 * CELLS,
+                    from.y + to.y == 0,
+                    from.y + to.y == 2 * CELLS,
+                ];
+                if sides
+                    .iter()
+                    .zip(self.has_neighbour)
+                    .any(|(on_side, has_neighbour)| *on_side && has_neighbour)
+                {
+                    let corners = [
+                        (to, false),
+                        (from, false),
+                        (from, true),
+                        (to, false),
+                        (from, true),
+                        (to, true),
+                    ];
                     skirts.extend(corners.map(|(vertex, lowered)| add(vertex, lowered)));
                 }
             }
         }
-        TileMesh { positions, surface, skirts }
+        TileMesh {
+            positions,
+            surface,
+            skirts,
+        }
     }
 }
 
@@ -212,8 +255,12 @@ struct Survey {
 
 impl Survey {
     fn new(land: &Land, start: DVec2, step: f64) -> Self {
-        let mut survey =
-            Self { error: 0.0, range: (f32::INFINITY, f32::NEG_INFINITY), has_holes: false, has_ground: false };
+        let mut survey = Self {
+            error: 0.0,
+            range: (f32::INFINITY, f32::NEG_INFINITY),
+            has_holes: false,
+            has_ground: false,
+        };
         let (mut error, mut lowest, mut highest) = (Vec4::ZERO, Vec4::INFINITY, Vec4::NEG_INFINITY);
         let (data, valid) = (&land.heights.levels[0], &land.heights.valid[0]);
         for cell in (0..CELLS * CELLS)
@@ -244,11 +291,18 @@ impl Survey {
                 }
                 for x in (quick..if count > 0 { real.len() } else { 0 }).filter(|&x| real[x]) {
                     let one = Vec4::splat(heights[x]);
-                    (error, lowest, highest) =
-                        (error.max((one - left - rise * x as f32).abs()), lowest.min(one), highest.max(one));
+                    (error, lowest, highest) = (
+                        error.max((one - left - rise * x as f32).abs()),
+                        lowest.min(one),
+                        highest.max(one),
+                    );
                 }
             }
         }
-        Self { error: error.max_element(), range: (lowest.min_element(), highest.max_element()), ..survey }
+        Self {
+            error: error.max_element(),
+            range: (lowest.min_element(), highest.max_element()),
+            ..survey
+        }
     }
 }

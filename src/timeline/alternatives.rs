@@ -12,7 +12,11 @@ const RIVALS: &[(&str, &str, &[&str])] = &[
     ("terrain", "heights", &["fractal"]),
     ("terrain", "fractal", &["heights", "spacing", "height_range"]),
     ("terrain", "palette", &["material"]),
-    ("terrain", "material", &["palette", "dust_color", "rock_color", "slope_weight"]),
+    (
+        "terrain",
+        "material",
+        &["palette", "dust_color", "rock_color", "slope_weight"],
+    ),
     ("camera", "above", &["orbit", "node"]),
     ("camera", "fov", &["focal_length"]),
     ("camera", "focal_length", &["fov"]),
@@ -21,15 +25,33 @@ const RIVALS: &[(&str, &str, &[&str])] = &[
     ("camera", "follow", &["orbit", "node"]),
     ("camera", "look_at", &["rotation", "node"]),
     ("camera", "parent", &["node"]),
-    ("camera", "rotation", &["look_at", "look_offset", "lag", "orbit", "node"]),
+    (
+        "camera",
+        "rotation",
+        &["look_at", "look_offset", "lag", "orbit", "node"],
+    ),
     (
         "camera",
         "node",
-        &["position", "rotation", "look_at", "look_offset", "lag", "orbit", "parent", "above", "follow"],
+        &[
+            "position",
+            "rotation",
+            "look_at",
+            "look_offset",
+            "lag",
+            "orbit",
+            "parent",
+            "above",
+            "follow",
+        ],
     ),
     ("object", "shape", &["model", "text", "copy", "clips", "light_strength"]),
     ("object", "text", &["shape", "model", "copy", "clips", "light_strength"]),
-    ("object", "copy", &["shape", "model", "text", "size", "clips", "light_strength"]),
+    (
+        "object",
+        "copy",
+        &["shape", "model", "text", "size", "clips", "light_strength"],
+    ),
     ("object", "model", &["shape", "text", "copy", "size"]),
     ("coaster", "track", &["points"]),
     ("coaster", "points", &["track"]),
@@ -68,7 +90,10 @@ fn depth_of(kind: &str) -> usize {
 pub fn rivals(path: &[String], key: &str) -> impl Iterator<Item = &'static str> {
     let applies =
         move |(kind, winner, _): &&(&str, &str, _)| *winner == key && path.len() == depth_of(kind) && path[0] == *kind;
-    RIVALS.iter().filter(applies).flat_map(|(.., rivals)| rivals.iter().copied())
+    RIVALS
+        .iter()
+        .filter(applies)
+        .flat_map(|(.., rivals)| rivals.iter().copied())
 }
 
 pub fn drop_rivals(table: &mut Table, path: &[String], key: &str) {
@@ -77,12 +102,26 @@ pub fn drop_rivals(table: &mut Table, path: &[String], key: &str) {
 
 pub fn report_conflicts(root: &Value, problems: &mut Diagnostics) {
     for &(kind, key, rivals) in RIVALS {
-        let Some(outer @ Value { data: Data::Table(named), .. }) = root.get(kind) else { continue };
-        let tables = if depth_of(kind) == 1 { vec![outer] } else { named.values().map(|entry| &entry.value).collect() };
+        let Some(
+            outer @ Value {
+                data: Data::Table(named),
+                ..
+            },
+        ) = root.get(kind)
+        else {
+            continue;
+        };
+        let tables = if depth_of(kind) == 1 {
+            vec![outer]
+        } else {
+            named.values().map(|entry| &entry.value).collect()
+        };
         for value in tables {
             let Data::Table(table) = &value.data else { continue };
             for rival in rivals {
-                let (Some(one), Some(other)) = (table.get_full(key), table.get_full(*rival)) else { continue };
+                let (Some(one), Some(other)) = (table.get_full(key), table.get_full(*rival)) else {
+                    continue;
+                };
                 let (first, second) = if one.0 < other.0 { (one, other) } else { (other, one) };
                 let message = format!("`{}` cannot be given together with `{}`", second.1, first.1);
                 problems.push(Diagnostic::error(&second.2.key, message).related(&first.2.key, "remove one of the two"));

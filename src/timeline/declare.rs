@@ -104,11 +104,15 @@ pub fn list_words(words: &[&str]) -> String {
 }
 
 pub fn choose(value: &Value, words: &[&str], reader: &mut Reader<'_>) -> Option<usize> {
-    let Data::Text(text) = &value.data else { return reader.expected(&list_words(words), value) };
+    let Data::Text(text) = &value.data else {
+        return reader.expected(&list_words(words), value);
+    };
     let chosen = words.iter().position(|word| word.eq_ignore_ascii_case(text.trim()));
     if chosen.is_none() {
         let help = suggest(text, words.iter().copied());
-        reader.problems.push(Diagnostic::error(&value.span, format!("unknown choice `{text}`")).help(help));
+        reader
+            .problems
+            .push(Diagnostic::error(&value.span, format!("unknown choice `{text}`")).help(help));
     }
     chosen
 }
@@ -140,6 +144,9 @@ pub fn to_json(value: &Value) -> Json {
         Data::Switch(on) => json!(on),
         Data::Date => Json::Null,
         Data::Array(items) => items.iter().map(to_json).collect(),
-        Data::Table(table) => table.iter().map(|(key, entry)| (key.clone(), to_json(&entry.value))).collect(),
+        Data::Table(table) => table
+            .iter()
+            .map(|(key, entry)| (key.clone(), to_json(&entry.value)))
+            .collect(),
     }
 }

@@ -76,10 +76,16 @@ impl Value {
 pub fn read_source(path: &Path) -> Result<Arc<Source>, String> {
     let bytes = files::read(path, MOST_BYTES).map_err(|cause| cause.to_string())?;
     let text = String::from_utf8(bytes).map_err(|cause| {
-        let line = cause.as_bytes()[..cause.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+        let line = cause.as_bytes()[..cause.utf8_error().valid_up_to()]
+            .split(|&byte| byte == b'\n')
+            .count();
         format!("line {line} is not UTF-8 text; save the file with the UTF-8 encoding")
     })?;
-    Ok(Arc::new(Source { name: path.display().to_string(), text, folder: files::folder_of(path).into() }))
+    Ok(Arc::new(Source {
+        name: path.display().to_string(),
+        text,
+        folder: files::folder_of(path).into(),
+    }))
 }
 
 /// What a character that passes for part of TOML is called, and what it passes for.
@@ -102,20 +108,30 @@ pub fn parse_file(source: &Arc<Source>, problems: &mut Diagnostics) -> Option<Va
     errors.dedup_by(|later, earlier| !source.text[earlier.0.start..later.0.start].contains(['\n', '\r']));
     for (range, message) in &errors {
         let mut error = Diagnostic::error(
-            &Span { source: source.clone(), range: range.clone() },
+            &Span {
+                source: source.clone(),
+                range: range.clone(),
+            },
             format!("invalid TOML: {message}"),
         );
         if source.text[..range.start].ends_with('\\') {
             error = error.help("write a path with `/`, or between 'single quotes'");
         }
-        let line = source.text[..range.start].chars().rev().take_while(|letter| *letter != '\n');
+        let line = source.text[..range.start]
+            .chars()
+            .rev()
+            .take_while(|letter| *letter != '\n');
         let mut line = line.chain(source.text[range.start..].chars().take_while(|letter| *letter != '\n'));
         if let Some((name, plain)) = line.find_map(typeset) {
-            error = error.help(format!("this line has {name}, as text from a web page may; type {plain} there"));
+            error = error.help(format!(
+                "this line has {name}, as text from a web page may; type {plain} there"
+            ));
         }
         problems.push(error);
     }
-    errors.is_empty().then(|| convert(&DeValue::Table(table.into_inner()), 0..0, source, 0))
+    errors
+        .is_empty()
+        .then(|| convert(&DeValue::Table(table.into_inner()), 0..0, source, 0))
 }
 
 /// One value, written from byte `start` of `source` to its end.
@@ -127,17 +143,28 @@ pub fn parse_value(source: &Arc<Source>, start: usize) -> Option<Value> {
 /// The parts of the dotted key in the first `length` bytes of `source`.
 pub fn parse_key(source: &Arc<Source>, length: usize) -> Option<Vec<(String, Span)>> {
     let assignment = format!("{}=0", &source.text[..length]);
-    let root = DeTable::parse(&assignment).ok().filter(|_| !assignment.contains('\n'))?;
+    let root = DeTable::parse(&assignment)
+        .ok()
+        .filter(|_| !assignment.contains('\n'))?;
     let (mut parts, mut table) = (Vec::new(), Some(root.get_ref()));
     while let Some((key, value)) = table.and_then(|table| table.iter().next()) {
-        parts.push((key.get_ref().to_string(), Span { source: source.clone(), range: key.span() }));
+        parts.push((
+            key.get_ref().to_string(),
+            Span {
+                source: source.clone(),
+                range: key.span(),
+            },
+        ));
         table = value.get_ref().as_table();
     }
     (!parts.is_empty()).then_some(parts)
 }
 
 fn convert(value: &DeValue<'_>, range: Range<usize>, source: &Arc<Source>, offset: usize) -> Value {
-    let span = |range: Range<usize>| Span { source: source.clone(), range: range.start + offset..range.end + offset };
+    let span = |range: Range<usize>| Span {
+        source: source.clone(),
+        range: range.start + offset..range.end + offset,
+    };
     let child = |value: &toml::Spanned<DeValue<'_>>| convert(value.get_ref(), value.span(), source, offset);
     let data = match value {
         DeValue::String(text) => Data::Text(text.to_string()),
@@ -151,9 +178,20 @@ fn convert(value: &DeValue<'_>, range: Range<usize>, source: &Arc<Source>, offse
         DeValue::Table(table) => Data::Table(
             table
                 .iter()
-                .map(|(key, value)| (key.get_ref().to_string(), Entry { key: span(key.span()), value: child(value) }))
+                .map(|(key, value)| {
+                    (
+                        key.get_ref().to_string(),
+                        Entry {
+                            key: span(key.span()),
+                            value: child(value),
+                        },
+                    )
+                })
                 .collect(),
         ),
     };
-    Value { data, span: span(range) }
+    Value {
+        data,
+        span: span(range),
+    }
 }

@@ -3,7 +3,9 @@
 use super::document::{Data, Value};
 use crate::digest::Digest;
 
-const BY_ALL: &[&str] = &["marker", "physics", "path", "terrain", "coaster", "vehicle", "water", "rain"];
+const BY_ALL: &[&str] = &[
+    "marker", "physics", "path", "terrain", "coaster", "vehicle", "water", "rain",
+];
 const SOLIDS: &[&str] = &["object", "mirror", "glass"];
 /// These matter only where a solid is carried by a camera or a lamp, or reaches for one.
 const CARRIERS: &[&str] = &["camera", "light"];
@@ -18,11 +20,19 @@ pub fn digests(root: &Value) -> [Digest; 2] {
     // A simulation knows its terrain by a number, which counts the things before it.
     hasher.update(&SOLIDS.iter().flat_map(names).count().to_le_bytes());
     let carriers: Vec<String> = CARRIERS.iter().flat_map(names).collect();
-    let is_carried = SOLIDS.iter().filter_map(|kind| root.get(kind)).any(|solids| mentions(solids, &carriers));
-    let solids = if is_carried { [SOLIDS, CARRIERS, &["time", "film"]].concat() } else { SOLIDS.into() };
+    let is_carried = SOLIDS
+        .iter()
+        .filter_map(|kind| root.get(kind))
+        .any(|solids| mentions(solids, &carriers));
+    let solids = if is_carried {
+        [SOLIDS, CARRIERS, &["time", "film"]].concat()
+    } else {
+        SOLIDS.into()
+    };
     [BY_ALL, &solids].map(|kinds| {
         for kind in kinds {
-            root.get(kind).inspect(|value| value.hash_into(hasher.update(kind.as_bytes())));
+            root.get(kind)
+                .inspect(|value| value.hash_into(hasher.update(kind.as_bytes())));
         }
         hasher.finalize()
     })

@@ -22,7 +22,10 @@ impl Limits {
     pub const ANY: Self = Self::new(-1e9..=1e9);
 
     pub const fn new(range: RangeInclusive<f64>) -> Self {
-        Self { least: *range.start(), most: *range.end() }
+        Self {
+            least: *range.start(),
+            most: *range.end(),
+        }
     }
 }
 
@@ -48,9 +51,10 @@ impl Field for f64 {
             Data::Number(number) if !number.is_finite() => {
                 reader.reject(value, format!("`{}` is not a finite number", value.span.text()))
             }
-            Data::Number(_) => {
-                reader.reject(value, format!("{} is outside the range {least} to {most}", value.span.text()))
-            }
+            Data::Number(_) => reader.reject(
+                value,
+                format!("{} is outside the range {least} to {most}", value.span.text()),
+            ),
             _ => reader.expected(&Self::describe(), value),
         }
     }
@@ -66,7 +70,14 @@ impl Field for f64 {
 
 impl Field for u32 {
     fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
-        match f64::read(value, Limits { least: limits.least.max(0.0), ..limits }, reader)? {
+        match f64::read(
+            value,
+            Limits {
+                least: limits.least.max(0.0),
+                ..limits
+            },
+            reader,
+        )? {
             number if number.fract() == 0.0 => Some(number as u32),
             number => reader.reject(value, format!("expected a whole number, found {number}")),
         }
@@ -104,7 +115,10 @@ pub type Text = Spanned<String>;
 impl Field for Text {
     fn read(value: &Value, _: Limits, reader: &mut Reader<'_>) -> Option<Self> {
         match &value.data {
-            Data::Text(text) => Some(Spanned { value: text.clone(), span: value.span.clone() }),
+            Data::Text(text) => Some(Spanned {
+                value: text.clone(),
+                span: value.span.clone(),
+            }),
             _ => reader.expected("text in quotes", value),
         }
     }
@@ -143,9 +157,10 @@ impl<T: Field> Field for Vec<T> {
                 let all: Vec<Option<T>> = items.iter().map(|item| T::read(item, limits, reader)).collect();
                 all.into_iter().collect()
             }
-            Data::Table(_) => {
-                reader.reject(value, "expected a list, found one table; write `[[name]]` or `name = [{ … }]`")
-            }
+            Data::Table(_) => reader.reject(
+                value,
+                "expected a list, found one table; write `[[name]]` or `name = [{ … }]`",
+            ),
             _ => reader.expected("a list in square brackets", value),
         }
     }
@@ -217,11 +232,16 @@ impl<T> Named<T> {
 
 impl<T: Field> Field for Named<T> {
     fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
-        let Data::Table(table) = &value.data else { return reader.expected("a table of names", value) };
+        let Data::Table(table) = &value.data else {
+            return reader.expected("a table of names", value);
+        };
         let mut items = Vec::new();
         for (name, entry) in table {
             if name.trim().is_empty() || name.contains('/') {
-                reader.problems.error(&entry.key, "a name cannot be empty or hold `/`, which reaches inside a model");
+                reader.problems.error(
+                    &entry.key,
+                    "a name cannot be empty or hold `/`, which reaches inside a model",
+                );
             }
             let item = if T::describe() == "a table" && !matches!(entry.value.data, Data::Table(_)) {
                 let help = "put the name in the header, as in `[camera.main]`, and the keys below it";
@@ -232,7 +252,13 @@ impl<T: Field> Field for Named<T> {
             } else {
                 T::read(&entry.value, limits, reader)
             };
-            items.push((Spanned { value: name.clone(), span: entry.key.clone() }, item));
+            items.push((
+                Spanned {
+                    value: name.clone(),
+                    span: entry.key.clone(),
+                },
+                item,
+            ));
         }
         Some(Self(items))
     }

@@ -32,7 +32,11 @@ impl<T: Field> Field for Key<T> {
             }
             ease = Ease::Step;
         }
-        Some(Self { time: time?.0, value: key_value?, ease })
+        Some(Self {
+            time: time?.0,
+            value: key_value?,
+            ease,
+        })
     }
 
     fn describe() -> String {
@@ -90,7 +94,10 @@ fn read_list<T: Field>(list: &Value, repeat: Repeat, limits: Limits, reader: &mu
     keys.truncate(keys.partition_point(|(key, _)| key.time.is_finite()).max(1));
     keys[0].0.time = keys[0].0.time.min(f64::MAX);
     let mut distinct = true;
-    for pair in keys.windows(2).filter(|pair| pair[1].0.time - pair[0].0.time < SAME_TIME) {
+    for pair in keys
+        .windows(2)
+        .filter(|pair| pair[1].0.time - pair[0].0.time < SAME_TIME)
+    {
         let error = Diagnostic::error(&pair[1].1.span, format!("two keys at {} s", pair[1].0.time));
         reader.problems.push(
             error

@@ -67,10 +67,15 @@ impl Includes<'_> {
             check_version(version, self.problems)?;
         }
         let Data::Table(table) = &mut own.data else { return None };
-        let Some(Entry { value: list, .. }) = table.shift_remove("include") else { return Some(own) };
+        let Some(Entry { value: list, .. }) = table.shift_remove("include") else {
+            return Some(own);
+        };
         let files = Vec::<FilePath>::read(&list, Limits::ANY, &mut Reader::new(self.problems))?;
         let layers: Vec<Option<Value>> = files.iter().map(|file| self.include(file)).collect();
-        let mut merged = Value { data: Data::Table(Table::new()), span: own.span.clone() };
+        let mut merged = Value {
+            data: Data::Table(Table::new()),
+            span: own.span.clone(),
+        };
         for layer in layers.into_iter().chain([Some(own)]) {
             merge(&mut merged, layer?, &mut Vec::new());
         }
@@ -83,14 +88,18 @@ impl Includes<'_> {
         let source = if self.open.contains(&identity) {
             Err("it includes this file in turn, which makes a cycle".into())
         } else if self.open.len() > DEEPEST_INCLUDE || self.count > MOST_INCLUDES {
-            Err(format!("the limit is {MOST_INCLUDES} includes, nested {DEEPEST_INCLUDE} deep"))
+            Err(format!(
+                "the limit is {MOST_INCLUDES} includes, nested {DEEPEST_INCLUDE} deep"
+            ))
         } else if self.bytes as u64 > document::MOST_BYTES {
             Err(format!("the limit is {} MiB in all", document::MOST_BYTES >> 20))
         } else {
             (self.read)(&file.path).inspect(|source| self.bytes += source.text.len())
         };
-        let report =
-            |cause| self.problems.error(&file.span, format!("cannot include {}: {cause}", file.path.display()));
+        let report = |cause| {
+            self.problems
+                .error(&file.span, format!("cannot include {}: {cause}", file.path.display()))
+        };
         let source = source.map_err(report).ok()?;
         self.open.push(identity);
         let expanded = self.expand(&source);
@@ -132,9 +141,15 @@ fn merge(lower: &mut Value, upper: Value, path: &mut Vec<String>) {
 }
 
 fn apply_override(root: &mut Value, source: &Arc<Source>) -> std::result::Result<(), Box<Diagnostic>> {
-    let span = |start: usize| Span { source: source.clone(), range: start..source.text.len() };
+    let span = |start: usize| Span {
+        source: source.clone(),
+        range: start..source.text.len(),
+    };
     // A quoted key may hold `=` itself.
-    let split = source.text.match_indices('=').find_map(|(at, _)| Some((document::parse_key(source, at)?, at + 1)));
+    let split = source
+        .text
+        .match_indices('=')
+        .find_map(|(at, _)| Some((document::parse_key(source, at)?, at + 1)));
     let Some((keys, after_equals)) = split else {
         return Err(Diagnostic::error(&span(0), "expected KEY=VALUE")
             .help("for example: --set camera.wide.fov=30")
@@ -146,9 +161,14 @@ fn apply_override(root: &mut Value, source: &Arc<Source>) -> std::result::Result
         Some(value) if !matches!(value.data, Data::Date) => value,
         None if written.starts_with(['[', '{', '"']) => {
             let help = "inside a list or a table, text needs quotes that the shell must keep: --set 'a={ b = \"c\" }'";
-            return Err(Diagnostic::error(&span(start), "this is not a TOML value").help(help).into());
+            return Err(Diagnostic::error(&span(start), "this is not a TOML value")
+                .help(help)
+                .into());
         }
-        _ => Value { data: Data::Text(written.into()), span: span(start) },
+        _ => Value {
+            data: Data::Text(written.into()),
+            span: span(start),
+        },
     };
     if keys[0].0 == "include" {
         return Err(Diagnostic::error(&keys[0].1, "`include` can only be written in a file").into());
@@ -166,25 +186,38 @@ fn set(
         merge(target, value, path);
         return Ok(());
     };
-    let empty_table = || Value { data: Data::Table(Table::new()), span: span.clone() };
+    let empty_table = || Value {
+        data: Data::Table(Table::new()),
+        span: span.clone(),
+    };
     let inner = match &mut target.data {
         Data::Array(items) => {
             let length = items.len();
-            key.parse().ok().and_then(|index: usize| items.get_mut(index)).ok_or_else(|| {
-                let list = path.join(".");
-                Diagnostic::error(
-                    span,
-                    format!("`{list}` is a list of {length}, counted from 0, and has no item `{key}`"),
-                )
-            })?
+            key.parse()
+                .ok()
+                .and_then(|index: usize| items.get_mut(index))
+                .ok_or_else(|| {
+                    let list = path.join(".");
+                    Diagnostic::error(
+                        span,
+                        format!("`{list}` is a list of {length}, counted from 0, and has no item `{key}`"),
+                    )
+                })?
         }
         Data::Table(table) => {
             alternatives::drop_rivals(table, path, key);
-            let entry = table.entry(key.clone()).or_insert_with(|| Entry { key: span.clone(), value: empty_table() });
+            let entry = table.entry(key.clone()).or_insert_with(|| Entry {
+                key: span.clone(),
+                value: empty_table(),
+            });
             &mut entry.value
         }
         _ => {
-            let message = format!("`{}` is {}, and has no `{key}` inside it", path.join("."), target.describe());
+            let message = format!(
+                "`{}` is {}, and has no `{key}` inside it",
+                path.join("."),
+                target.describe()
+            );
             return Err(Diagnostic::error(span, message).into());
         }
     };

@@ -45,7 +45,9 @@ pub fn load(
     read: layers::Read<'_>,
     problems: &mut Diagnostics,
 ) -> Result<Option<Loaded>> {
-    let Some(mut root) = merge_files(path, overrides, read, problems)? else { return Ok(None) };
+    let Some(mut root) = merge_files(path, overrides, read, problems)? else {
+        return Ok(None);
+    };
     alternatives::report_conflicts(&root, problems);
 
     let felt = felt::digests(&root);
@@ -64,8 +66,9 @@ pub fn load(
     {
         reader.clocks = Clocks::new(time.speed);
     }
-    let markers =
-        root.get("marker").and_then(|value| Named::<f64>::read(value, Limits::new(tables::SECONDS), &mut reader));
+    let markers = root
+        .get("marker")
+        .and_then(|value| Named::<f64>::read(value, Limits::new(tables::SECONDS), &mut reader));
     let markers = markers.into_iter().flat_map(|named| named.0);
     reader.markers = Some(markers.map(|(name, time)| (name.value, time.unwrap_or(0.0))).collect());
 
@@ -91,7 +94,12 @@ pub fn overrides<'a>(
     origin: &str,
     folder: &Path,
 ) -> Vec<Arc<Source>> {
-    let source =
-        |text: &String| Arc::new(Source { name: origin.into(), text: text.trim().into(), folder: folder.into() });
+    let source = |text: &String| {
+        Arc::new(Source {
+            name: origin.into(),
+            text: text.trim().into(),
+            folder: folder.into(),
+        })
+    };
     assignments.into_iter().map(source).collect()
 }

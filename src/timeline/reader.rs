@@ -22,7 +22,13 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(problems: &'a mut Diagnostics) -> Self {
-        Self { problems, clock: Clock::Film, clocks: Clocks::default(), markers: None, defaults: HashMap::new() }
+        Self {
+            problems,
+            clock: Clock::Film,
+            clocks: Clocks::default(),
+            markers: None,
+            defaults: HashMap::new(),
+        }
     }
 
     pub fn reject<T>(&mut self, value: &Value, message: impl Into<String>) -> Option<T> {
@@ -36,14 +42,21 @@ impl<'a> Reader<'a> {
 
     /// Opens a table, and reports each key in it that is not `known`.
     pub fn table<'v>(&mut self, value: &'v Value, known: &[&'static str]) -> Option<Written<'v>> {
-        let Data::Table(table) = &value.data else { return self.expected("a table", value) };
+        let Data::Table(table) = &value.data else {
+            return self.expected("a table", value);
+        };
         let mut has_unknown_keys = false;
         for (key, entry) in table.iter().filter(|(key, _)| !known.contains(&key.as_str())) {
             let help = suggest(key, known.iter().copied());
-            self.problems.push(Diagnostic::error(&entry.key, format!("unknown key `{key}`")).help(help));
+            self.problems
+                .push(Diagnostic::error(&entry.key, format!("unknown key `{key}`")).help(help));
             has_unknown_keys = true;
         }
-        Some(Written { table, span: &value.span, has_unknown_keys })
+        Some(Written {
+            table,
+            span: &value.span,
+            has_unknown_keys,
+        })
     }
 
     /// A key's value or its default. The default also stands in for a wrong value, so that checking can go on.
@@ -75,7 +88,11 @@ impl<'a> Reader<'a> {
 }
 
 pub fn parse_default(text: &str) -> Value {
-    let source = Arc::new(Source { name: "default".into(), text: text.into(), folder: Default::default() });
+    let source = Arc::new(Source {
+        name: "default".into(),
+        text: text.into(),
+        folder: Default::default(),
+    });
     document::parse_value(&source, 0).expect("a default is valid TOML")
 }
 
@@ -88,8 +105,16 @@ pub struct Written<'v> {
 
 impl Written<'_> {
     pub fn place(&self) -> Place {
-        let keys = self.table.iter().map(|(key, entry)| (key.clone(), entry.key.clone())).collect();
-        Place { span: self.span.clone(), keys, has_unknown_keys: self.has_unknown_keys }
+        let keys = self
+            .table
+            .iter()
+            .map(|(key, entry)| (key.clone(), entry.key.clone()))
+            .collect();
+        Place {
+            span: self.span.clone(),
+            keys,
+            has_unknown_keys: self.has_unknown_keys,
+        }
     }
 }
 
@@ -118,8 +143,15 @@ impl Place {
 
     /// Reports each of `keys` that was written with none of the keys that give it a meaning.
     pub fn require(&self, keys: &[&str], one_of: &[&str], problems: &mut Diagnostics) {
-        for (key, span) in keys.iter().filter_map(|key| Some((key, self.key(key)?))).filter(|_| self.lacks(one_of)) {
-            problems.error(span, format!("`{key}` means nothing without `{}`", one_of.join("` or `")));
+        for (key, span) in keys
+            .iter()
+            .filter_map(|key| Some((key, self.key(key)?)))
+            .filter(|_| self.lacks(one_of))
+        {
+            problems.error(
+                span,
+                format!("`{key}` means nothing without `{}`", one_of.join("` or `")),
+            );
         }
     }
 }

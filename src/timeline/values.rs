@@ -30,7 +30,9 @@ const TIMES: Limits = Limits::new(-END_OF_TIME..=END_OF_TIME);
 /// Each way to read a marker's name and an offset, as the name itself may hold a sign. The first has no offset.
 pub fn marker_readings(text: &str) -> Vec<(&str, f64)> {
     const LONGEST_OFFSET: usize = 64;
-    let signs = text.match_indices(['+', '-']).filter(|(at, _)| text.len() - at <= LONGEST_OFFSET);
+    let signs = text
+        .match_indices(['+', '-'])
+        .filter(|(at, _)| text.len() - at <= LONGEST_OFFSET);
     let with_offset = signs.filter_map(|(at, _)| {
         let offset: f64 = text[at..].replace(' ', "").parse().ok()?;
         (offset.abs() <= END_OF_TIME).then(|| (text[..at].trim_end(), offset))
@@ -40,33 +42,46 @@ pub fn marker_readings(text: &str) -> Vec<(&str, f64)> {
 
 impl Field for Time {
     fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
-        let limits = Limits { least: limits.least.max(TIMES.least), most: limits.most.min(TIMES.most) };
+        let limits = Limits {
+            least: limits.least.max(TIMES.least),
+            most: limits.most.min(TIMES.most),
+        };
         let text = match &value.data {
             Data::Number(_) => return f64::read(value, limits, reader).map(Self),
             Data::Text(text) => text.trim(),
             _ => return reader.expected("a time in seconds, or a marker", value),
         };
         let Some(markers) = &reader.markers else {
-            return reader
-                .reject(value, "the keys of `speed` take plain seconds: a marker's film time depends on them");
+            return reader.reject(
+                value,
+                "the keys of `speed` take plain seconds: a marker's film time depends on them",
+            );
         };
         let readings = marker_readings(text);
-        let Some((scene_time, offset)) =
-            readings.iter().find_map(|(name, offset)| Some((*markers.get(*name)?, offset)))
+        let Some((scene_time, offset)) = readings
+            .iter()
+            .find_map(|(name, offset)| Some((*markers.get(*name)?, offset)))
         else {
             let name = readings[readings.len() - 1].0;
             let help = match text.parse::<f64>() {
                 Ok(_) => "write a number without quotes".into(),
                 Err(_) => suggest(name, markers.keys().map(String::as_str)),
             };
-            reader.problems.push(Diagnostic::error(&value.span, format!("no marker is named `{name}`")).help(help));
+            reader
+                .problems
+                .push(Diagnostic::error(&value.span, format!("no marker is named `{name}`")).help(help));
             return None;
         };
-        let base = if reader.clock == Clock::Film { reader.clocks.film_time(scene_time) } else { scene_time };
+        let base = if reader.clock == Clock::Film {
+            reader.clocks.film_time(scene_time)
+        } else {
+            scene_time
+        };
         match to_nanosecond(base + offset) {
-            time if time < limits.least => {
-                reader.reject(value, format!("this is {time} s, and the earliest allowed is {}", limits.least))
-            }
+            time if time < limits.least => reader.reject(
+                value,
+                format!("this is {time} s, and the earliest allowed is {}", limits.least),
+            ),
             time => Some(Self(time)),
         }
     }
@@ -95,13 +110,20 @@ impl Field for Color {
         match &value.data {
             Data::Array(_) => DVec3::read(value, Limits { least: 0.0, ..limits }, reader).map(Self),
             Data::Text(text) => {
-                let digits =
-                    text.trim().strip_prefix('#').filter(|digits| digits.len() == 6 && !digits.starts_with('+'));
+                let digits = text
+                    .trim()
+                    .strip_prefix('#')
+                    .filter(|digits| digits.len() == 6 && !digits.starts_with('+'));
                 let Some(bits) = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok()) else {
-                    return reader.reject(value, format!("`{text}` is not a colour; write \"#rrggbb\" or [r, g, b]"));
+                    return reader.reject(
+                        value,
+                        format!("`{text}` is not a colour; write \"#rrggbb\" or [r, g, b]"),
+                    );
                 };
                 let [_, rgb @ ..] = bits.to_be_bytes();
-                Some(Self(DVec3::from_array(rgb.map(|channel| linear_from_srgb8(channel).into()))))
+                Some(Self(DVec3::from_array(
+                    rgb.map(|channel| linear_from_srgb8(channel).into()),
+                )))
             }
             _ => reader.expected("a colour, \"#rrggbb\" or [r, g, b]", value),
         }
@@ -132,7 +154,10 @@ impl Field for FilePath {
                 "a backslash in this path was read as an escape; write it with `/`, or between 'single quotes'",
             );
         }
-        Some(Self { path: files::resolve(&span.source.folder, &written), span })
+        Some(Self {
+            path: files::resolve(&span.source.folder, &written),
+            span,
+        })
     }
 
     fn describe() -> String {
@@ -154,15 +179,16 @@ impl Field for FrameRate {
             },
             _ => None,
         };
-        rate.filter(|rate| (limits.least..=limits.most).contains(&rate.per_second())).or_else(|| {
-            let Limits { least, most } = limits;
-            reader.reject(
+        rate.filter(|rate| (limits.least..=limits.most).contains(&rate.per_second()))
+            .or_else(|| {
+                let Limits { least, most } = limits;
+                reader.reject(
                 value,
                 format!(
                     "expected a rate from {least} to {most}, as a short decimal or a fraction such as \"30000/1001\""
                 ),
             )
-        })
+            })
     }
 
     fn describe() -> String {
@@ -209,9 +235,10 @@ impl Field for Extents {
     fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
         let (xyz, numbers) = match &value.data {
             Data::Number(_) => (DVec3::splat(f64::read(value, limits, reader)?), 1),
-            Data::Array(items) if items.len() == 2 => {
-                (<[f64; 2]>::read(value, limits, reader).map(|[x, z]| DVec3::new(x, 1.0, z))?, 2)
-            }
+            Data::Array(items) if items.len() == 2 => (
+                <[f64; 2]>::read(value, limits, reader).map(|[x, z]| DVec3::new(x, 1.0, z))?,
+                2,
+            ),
             _ => (DVec3::read(value, limits, reader)?, 3),
         };
         Some(Self { xyz, numbers })

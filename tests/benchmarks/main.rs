@@ -14,7 +14,11 @@ fn run(timeline: &str, command: &str) {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("film.toml"), timeline).unwrap();
     let mut program = Command::new(env!("CARGO_BIN_EXE_rushes"));
-    let output = program.current_dir(folder.path()).args(command.split(' ')).output().unwrap();
+    let output = program
+        .current_dir(folder.path())
+        .args(command.split(' '))
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
@@ -65,5 +69,8 @@ fn sixty_scene_seconds_of(simulation: &str) {
         "vehicle" => "throttle = 0.6, steer = 0.3",
         _ => "level = 12, resolution = 512, drops = [{ t = 0, position = [0, 0] }]",
     };
-    run(&format!("{HILLS}{simulation}.it = {{ {table} }}"), "probe film.toml --time 60");
+    run(
+        &format!("{HILLS}{simulation}.it = {{ {table} }}"),
+        "probe film.toml --time 60",
+    );
 }

@@ -14,7 +14,9 @@ fn open() -> (tempfile::TempDir, Screen) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("film.toml"), STARTER).unwrap();
     let screen = Screen::open(
-        Command::new(env!("CARGO_BIN_EXE_rushes")).current_dir(folder.path()).args(["preview", "film.toml"]),
+        Command::new(env!("CARGO_BIN_EXE_rushes"))
+            .current_dir(folder.path())
+            .args(["preview", "film.toml"]),
     );
     screen.wait_for("final");
     (folder, screen)
@@ -24,12 +26,17 @@ fn open() -> (tempfile::TempDir, Screen) {
 #[divan::bench(sample_count = 9, sample_size = 1)]
 fn an_edit_shows(bencher: divan::Bencher) {
     let ((folder, screen), mut edits) = (open(), 0);
-    bencher.with_inputs(|| screen.wait_for("final")).bench_local_values(|()| {
-        edits += 1;
-        fs::write(folder.path().join("film.toml"), STARTER.replace("azimuth = 235", &format!("azimuth = {edits}0")))
+    bencher
+        .with_inputs(|| screen.wait_for("final"))
+        .bench_local_values(|()| {
+            edits += 1;
+            fs::write(
+                folder.path().join("film.toml"),
+                STARTER.replace("azimuth = 235", &format!("azimuth = {edits}0")),
+            )
             .unwrap();
-        screen.wait_for("draft");
-    });
+            screen.wait_for("draft");
+        });
 }
 
 /// Prints the size and the rate that it reaches.

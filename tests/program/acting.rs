@@ -11,7 +11,9 @@ use crate::{
 };
 
 pub fn figure(keys: &str) -> Studio {
-    Studio::new(&format!("film.duration = 20\ncamera.main = {{}}\n[object.hero]\nmodel = 'builtin:humanoid'\n{keys}"))
+    Studio::new(&format!(
+        "film.duration = 20\ncamera.main = {{}}\n[object.hero]\nmodel = 'builtin:humanoid'\n{keys}"
+    ))
 }
 
 /// The farthest that either of the hero's toes moves while it is within 3 mm of its lowest, and the count of such contacts.
@@ -21,9 +23,15 @@ pub fn slide(studio: &Studio, seconds: f64) -> (f64, usize) {
         let mut heights: Vec<f64> = trace.iter().map(|toes| toes[side].y).collect();
         heights.sort_by(f64::total_cmp);
         let is_down = |toes: &[DVec3; 2]| toes[side].y < heights[heights.len() / 20] + 0.003;
-        let contacts = trace.chunk_by(|a, b| is_down(a) == is_down(b)).filter(|run| is_down(&run[0]) && run.len() > 5);
+        let contacts = trace
+            .chunk_by(|a, b| is_down(a) == is_down(b))
+            .filter(|run| is_down(&run[0]) && run.len() > 5);
         contacts
-            .map(|run| run.iter().map(|toes| toes[side].distance(run[0][side])).fold(0.0, f64::max))
+            .map(|run| {
+                run.iter()
+                    .map(|toes| toes[side].distance(run[0][side]))
+                    .fold(0.0, f64::max)
+            })
             .collect::<Vec<f64>>()
     });
     (slides.concat().into_iter().fold(0.0, f64::max), slides.concat().len())
@@ -39,7 +47,11 @@ fn root_motion_adds_up_over_loops_and_blends_its_speeds() {
     for (time, [object, node]) in times(8.0, 8.0).zip(studio.trace(["model", "model/Square"], times(8.0, 8.0), "")) {
         // The speed ramps from 1 to 3.
         let ramp = (time - 2.5).clamp(0.0, 2.0);
-        assert_close(object, DVec3::X * 2.0 * (time + ramp * ramp / 2.0 + 2.0 * (time - 4.5).max(0.0)), 1e-4);
+        assert_close(
+            object,
+            DVec3::X * 2.0 * (time + ramp * ramp / 2.0 + 2.0 * (time - 4.5).max(0.0)),
+            1e-4,
+        );
         assert_close(node, object, 1e-4);
     }
 }
@@ -71,7 +83,11 @@ fn the_built_in_clips_join_with_no_jump_and_keep_above_the_floor() {
         { name = 'vault', start = 9.78, root_motion = true }, { name = 'jump', start = 10.9, root_motion = true },
     ]",
     );
-    let trace = studio.trace(["hero/hips", "hero/left_toe", "hero/right_hand"], times(12.0, 120.0), "");
+    let trace = studio.trace(
+        ["hero/hips", "hero/left_toe", "hero/right_hand"],
+        times(12.0, 120.0),
+        "",
+    );
     for pair in trace.windows(2) {
         assert!(
             pair[0][0].distance(pair[1][0]) < 0.06
@@ -106,24 +122,41 @@ fn a_path_is_ridden_by_length_with_the_right_end_forward() {
         assert_at(&state["camera"]["position"], [(3.0 * time).min(20.0), 0.0, 0.0]);
         assert_at(&state["camera"]["forward"], [1.0, 0.0, 0.0]);
     }
-    studio.run("check film.toml --set object.cart.follow.path=nose").ends(2, &["`nose` is not a path", "`ring`"]);
-    studio.run("check film.toml --set path.ring.points=[[1,1,1],[1,1,1]]").ends(2, &["two different"]);
+    studio
+        .run("check film.toml --set object.cart.follow.path=nose")
+        .ends(2, &["`nose` is not a path", "`ring`"]);
+    studio
+        .run("check film.toml --set path.ring.points=[[1,1,1],[1,1,1]]")
+        .ends(2, &["two different"]);
 }
 
 #[test]
 fn a_capture_is_fitted_across_names_rest_poses_units_and_proportions() {
     let odd = ["A", "B", "C", "D", "E", "F"];
     let map = "map = { left_hand = 'LeftC', right_hand = 'RightC', left_foot = 'LeftF', right_foot = 'RightF' }";
-    for (joints, more) in [(USUAL_JOINTS, ""), (["Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle"], ""), (odd, map)]
-    {
+    for (joints, more) in [
+        (USUAL_JOINTS, ""),
+        (["Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle"], ""),
+        (odd, map),
+    ] {
         let studio = figure(&format!("[[object.hero.clips]]\nfile = 'squat.bvh'\n{more}"));
         studio.write("squat.bvh", capture(joints));
-        let parts = ["hero/left_thigh", "hero/left_foot", "hero/left_upper_arm", "hero/left_forearm", "hero/left_hand"];
+        let parts = [
+            "hero/left_thigh",
+            "hero/left_foot",
+            "hero/left_upper_arm",
+            "hero/left_forearm",
+            "hero/left_hand",
+        ];
         for (time, [thigh, foot, shoulder, elbow, hand]) in
             times(2.0, 2.0).zip(studio.trace(parts, times(2.0, 2.0), ""))
         {
             // Its legs are 0.845 m long, and its ankles 0.085 m high.
-            assert_close(thigh, [0.09, 0.085 + 0.845 * (20.0 * time).to_radians().cos(), 0.0], 0.006);
+            assert_close(
+                thigh,
+                [0.09, 0.085 + 0.845 * (20.0 * time).to_radians().cos(), 0.0],
+                0.006,
+            );
             assert_close(foot, [0.0845, 0.085, 0.0], 0.002);
             assert_close((elbow - shoulder).normalize(), DVec3::X, 0.01);
             assert_close(
@@ -134,7 +167,10 @@ fn a_capture_is_fitted_across_names_rest_poses_units_and_proportions() {
         }
     }
     let studio = figure("clips = [{ file = 'squat.bvh' }]");
-    studio.write("squat.bvh", capture(odd)).run("check film.toml").ends(2, &["left_hand", "`map`"]);
+    studio
+        .write("squat.bvh", capture(odd))
+        .run("check film.toml")
+        .ends(2, &["left_hand", "`map`"]);
 }
 
 #[test]
@@ -143,8 +179,10 @@ fn limbs_reach_their_targets_by_their_weights_and_keep_their_lengths() {
         reach = [{ node = 'right_hand', target = 'cup', weight = [{ t = 0, v = 0, ease = 'linear' }, { t = 2, v = 1 }], pole = [10, 9, 0] }]
         [object.cup]\nposition = [{ t = 2, v = [10.7, 2.6, 0.2] }, { t = 3, v = [50, 2.6, 0] }]");
     let arm = ["hero/right_upper_arm", "hero/right_forearm", "hero/right_hand"];
-    let (free, held) =
-        (studio.trace(arm, times(3.0, 1.0), "--set object.hero.reach=[]"), studio.trace(arm, times(3.0, 1.0), ""));
+    let (free, held) = (
+        studio.trace(arm, times(3.0, 1.0), "--set object.hero.reach=[]"),
+        studio.trace(arm, times(3.0, 1.0), ""),
+    );
     let cup = DVec3::new(10.7, 2.6, 0.2);
     (0..3).for_each(|step| assert_close(held[step][2], free[step][2].lerp(cup, step as f64 / 2.0), 1e-5));
     assert!(held[2][1].y > held[2][0].y, "the elbow points at the pole");
@@ -174,7 +212,9 @@ fn feet_rest_on_a_slope_and_on_a_step() {
         [terrain.land]\nheights = 'land.img'\n[object.step]\nshape = 'box'\nsize = [1, 0.6, 3]\nposition = [0.51, 0, 0]\nvisible = false");
     studio.write("land.img", elevation_model(17, |x, _| 0.5 * x));
     let feet = |flags: &str| studio.trace(["hero/left_foot", "hero/right_foot"], [0.0], flags)[0];
-    feet("").into_iter().for_each(|foot| assert_near(foot.y - 0.5 * foot.x, 0.085, 0.003));
+    feet("")
+        .into_iter()
+        .for_each(|foot| assert_near(foot.y - 0.5 * foot.x, 0.085, 0.003));
     let [left, right] = feet("--set object.step.visible=true");
     assert_near(left.y, 0.385, 0.003);
     assert_near(right.y - 0.5 * right.x, 0.085, 0.003);
@@ -185,7 +225,11 @@ fn inner_nodes_take_keys_and_wrong_names_list_the_right_ones() {
     let studio = figure(
         "nodes.left_thigh.turn = [{ t = 0, v = [0, 0, 0] }, { t = 1, v = [-90, 0, 0] }]\nnodes.hips.position = [0, 2, 0]",
     );
-    assert_close(studio.trace(["hero/left_foot"], [1.0], "")[0][0], [0.09, 1.95, 0.845], 1e-6);
+    assert_close(
+        studio.trace(["hero/left_foot"], [1.0], "")[0][0],
+        [0.09, 1.95, 0.845],
+        1e-6,
+    );
     for (key, words) in [
         ("nodes.left_thygh.visible=false", "did you mean `left_thigh`"),
         ("materials.coat.color=[0,0,0]", "`jacket`"),
@@ -195,7 +239,9 @@ fn inner_nodes_take_keys_and_wrong_names_list_the_right_ones() {
         ("map.left_paw=head", "not a part of the body"),
         ("ground=main", "takes terrains and objects"),
     ] {
-        studio.run(&format!("check film.toml --set object.hero.{key}")).ends(2, &[words]);
+        studio
+            .run(&format!("check film.toml --set object.hero.{key}"))
+            .ends(2, &[words]);
     }
 }
 

@@ -26,11 +26,22 @@ fn room(wall: &str) -> String {
 fn a_closed_room_under_a_bright_sky_is_black() {
     // One mesh of twelve triangles, as a modeller would export it.
     let mut cube = Gltf::square();
-    let corners: Vec<f32> =
-        (0..8).flat_map(|corner| [1, 2, 4].map(|bit| if corner & bit == 0 { -2.0 } else { 2.0 })).collect();
+    let corners: Vec<f32> = (0..8)
+        .flat_map(|corner| [1, 2, 4].map(|bit| if corner & bit == 0 { -2.0 } else { 2.0 }))
+        .collect();
     cube.attribute("POSITION", "VEC3", &corners);
-    let quads = [[0u8, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]];
-    let indices: Vec<u8> = quads.iter().flat_map(|quad| [0, 1, 2, 0, 2, 3].map(|corner| quad[corner])).collect();
+    let quads = [
+        [0u8, 1, 3, 2],
+        [4, 6, 7, 5],
+        [0, 4, 5, 1],
+        [2, 3, 7, 6],
+        [0, 2, 6, 4],
+        [1, 5, 7, 3],
+    ];
+    let indices: Vec<u8> = quads
+        .iter()
+        .flat_map(|quad| [0, 1, 2, 0, 2, 3].map(|corner| quad[corner]))
+        .collect();
     let indices = cube.accessor("SCALAR", 5121, &indices, 36);
     cube.0["meshes"][0]["primitives"][0] =
         serde_json::json!({ "attributes": { "POSITION": indices - 1 }, "indices": indices, "material": 0 });
@@ -38,7 +49,9 @@ fn a_closed_room_under_a_bright_sky_is_black() {
         serde_json::json!({ "doubleSided": true, "pbrMetallicRoughness": { "metallicFactor": 0 } });
 
     let studio = Studio::empty();
-    studio.write("cube.gltf", cube.text()).write("defaults.toml", "film = { size = [96, 64], duration = 1 }");
+    studio
+        .write("cube.gltf", cube.text())
+        .write("defaults.toml", "film = { size = [96, 64], duration = 1 }");
     for walls in [
         room("shape = 'plane', size = 4"),
         "object.room = { shape = 'box', size = 4 }".into(),
@@ -51,7 +64,10 @@ fn a_closed_room_under_a_bright_sky_is_black() {
             camera.main = {{ position = [-1.5, 0, 1.5], look_at = [2, 0, -2], fov = 100 }}
             object.chrome = {{ shape = 'sphere', material = {{ metallic = 1, roughness = 0.1 }} }}\n{walls}"
         ));
-        for flags in ["", "--size 320x200 --set light.sun.azimuth=310 --set light.sun.elevation=20"] {
+        for flags in [
+            "",
+            "--size 320x200 --set light.sun.azimuth=310 --set light.sun.elevation=20",
+        ] {
             assert_eq!(
                 studio.light(0, flags).pixels().map(|pixel| pixel.y).fold(0.0, f32::max),
                 0.0,
@@ -129,15 +145,31 @@ fn a_patch_of_wall_does_not_flicker_as_the_camera_or_the_sun_moves() {
     let turning = "--set 'light.sun.azimuth=[{t=0,v=70,ease=\"linear\"},{t=2,v=75}]'";
     for flags in ["", turning] {
         studio.run(&format!("{command} {flags}")).ok();
-        let levels: Vec<f32> =
-            (0..8).map(|frame| Picture::open(&studio.path(&format!("out/frame_{frame:05}.exr"))).centre().y).collect();
-        assert!(levels.windows(2).all(|pair| (pair[1] / pair[0] - 1.0).abs() < 0.03), "{levels:?}");
+        let levels: Vec<f32> = (0..8)
+            .map(|frame| {
+                Picture::open(&studio.path(&format!("out/frame_{frame:05}.exr")))
+                    .centre()
+                    .y
+            })
+            .collect();
+        assert!(
+            levels.windows(2).all(|pair| (pair[1] / pair[0] - 1.0).abs() < 0.03),
+            "{levels:?}"
+        );
     }
 }
 
 #[test]
 fn an_interior_is_close_to_the_picture_that_cycles_makes() {
     let studio = Studio::empty();
-    studio.run(&format!("render {ROOT}/tests/golden/scenes/interior.toml --size 640x360 --frames 24 -o out")).ok();
-    studio.run(&format!("diff {ROOT}/tests/reference/interior.png out/frame_00024.png --mean 0.15 --region 1")).ok();
+    studio
+        .run(&format!(
+            "render {ROOT}/tests/golden/scenes/interior.toml --size 640x360 --frames 24 -o out"
+        ))
+        .ok();
+    studio
+        .run(&format!(
+            "diff {ROOT}/tests/reference/interior.png out/frame_00024.png --mean 0.15 --region 1"
+        ))
+        .ok();
 }

@@ -49,19 +49,32 @@ fn a_train_short_of_energy_rolls_back_and_settles_in_the_dip() {
     let reports = studio.reports("ride", times(90.0, 1.0), "");
     assert!(reports.iter().any(|report| number(&report["speed"]) < -3.0));
     assert_eq!(number(&reports[90]["speed"]), 0.0);
-    assert_near(number(&reports[90]["distance"]) / number(&reports[90]["length"]), 0.5, 0.04);
+    assert_near(
+        number(&reports[90]["distance"]) / number(&reports[90]["length"]),
+        0.5,
+        0.04,
+    );
 }
 
 #[test]
 fn the_track_is_upright_on_runs_and_hills_inverted_in_the_loop_banked_in_the_turn_and_never_flips() {
     let frames = frames(&ride(&format!("points = {COURSE}\ngauge = 0.6")), 22.0, 100.0, "");
     let nearest = |point: [f64; 3]| {
-        frames.iter().min_by(|a, b| a[0].distance(point.into()).total_cmp(&b[0].distance(point.into()))).unwrap()[1]
+        frames
+            .iter()
+            .min_by(|a, b| a[0].distance(point.into()).total_cmp(&b[0].distance(point.into())))
+            .unwrap()[1]
     };
-    [[65.0, 0.0, 0.0], [150.0, 0.0, 5.0]].into_iter().for_each(|point| assert_close(nearest(point), DVec3::Y, 0.02));
+    [[65.0, 0.0, 0.0], [150.0, 0.0, 5.0]]
+        .into_iter()
+        .for_each(|point| assert_close(nearest(point), DVec3::Y, 0.02));
     assert!(nearest([190.0, 14.0, 5.0]).y > 0.98 && nearest([100.0, 22.0, 2.5]).y < -0.9);
     assert!(nearest([253.0, 0.0, -7.0]).dot(DVec3::new(-1.0, 0.0, -1.0).normalize()) > 0.8);
-    assert!(frames.windows(2).all(|pair| pair[0][1].angle_between(pair[1][1]) < 0.12));
+    assert!(
+        frames
+            .windows(2)
+            .all(|pair| pair[0][1].angle_between(pair[1][1]) < 0.12)
+    );
 }
 
 #[test]
@@ -70,16 +83,28 @@ fn a_level_circle_has_its_length_and_its_textbook_bank_by_each_spline() {
         .map(|step| f64::from(step) / 48.0 * TAU)
         .map(|angle| [20.0 * angle.cos(), 20.0 * angle.sin(), 3.0])
         .collect();
-    let studio = ride(&format!("points = {points:?}\nup = 'z'\nclosed = true\ncrest_speed = 10"));
+    let studio = ride(&format!(
+        "points = {points:?}\nup = 'z'\nclosed = true\ncrest_speed = 10"
+    ));
     // A B-spline passes (2 + cos θ) / 3 of the way out to its points.
-    for (spline, radius) in
-        [("b-spline", 20.0 * (2.0 + (TAU / 48.0).cos()) / 3.0), ("catmull-rom", 20.0), ("natural", 20.0)]
-    {
+    for (spline, radius) in [
+        ("b-spline", 20.0 * (2.0 + (TAU / 48.0).cos()) / 3.0),
+        ("catmull-rom", 20.0),
+        ("natural", 20.0),
+    ] {
         let flags = format!("--set coaster.ride.spline={spline}");
-        assert_near(number(&studio.reports("ride", [0.0], &flags)[0]["length"]), TAU * radius, 0.002);
+        assert_near(
+            number(&studio.reports("ride", [0.0], &flags)[0]["length"]),
+            TAU * radius,
+            0.002,
+        );
         for [car, up] in frames(&studio, 14.0, 1.0, &flags) {
             assert_near(car.y, 3.0, 1e-9);
-            assert_close(up, (DVec3::Y * 9.81 - car.with_y(0.0).normalize() * 100.0 / radius).normalize(), 0.01);
+            assert_close(
+                up,
+                (DVec3::Y * 9.81 - car.with_y(0.0).normalize() * 100.0 / radius).normalize(),
+                0.01,
+            );
         }
     }
     let camera = &studio.probe(0.0, "")["camera"];
@@ -112,7 +137,12 @@ fn track_files_read_however_they_are_typed_and_faults_have_their_line() {
         (clean.replace("3 0 0", "3 0"), "line 4"),
         (String::new(), "no line with a count"),
     ] {
-        studio.write("parts/a.sp", text).run("info list.txt").ends(2, &["a.sp", words]);
+        studio
+            .write("parts/a.sp", text)
+            .run("info list.txt")
+            .ends(2, &["a.sp", words]);
     }
-    ride("points = [[0, 0, 0], [1, 0, 0]]").run("check film.toml").ends(2, &["at least 4 points"]);
+    ride("points = [[0, 0, 0], [1, 0, 0]]")
+        .run("check film.toml")
+        .ends(2, &["at least 4 points"]);
 }

@@ -15,7 +15,11 @@ fn a_grid_and_a_copy_look_like_the_same_things_written_out() {
     };
     let written: String = (0..6)
         .map(|index| {
-            thing(&format!("t{index}"), [f64::from(index % 3) * 2.0 - 1.5, f64::from(index / 3) * 3.0 - 1.5], "")
+            thing(
+                &format!("t{index}"),
+                [f64::from(index % 3) * 2.0 - 1.5, f64::from(index / 3) * 3.0 - 1.5],
+                "",
+            )
         })
         .collect();
     let expected = Studio::new(&format!("{set}{written}")).light(0, "");
@@ -23,7 +27,13 @@ fn a_grid_and_a_copy_look_like_the_same_things_written_out() {
     let nested = thing("t", [9.0, 9.0], ", visible = false") + "object.rows.grid = { count = [1, 2], spacing = [0, 3] }
         object.row = { copy = 't', parent = 'rows', position = [0.5, 0.4, 0], rotation = [0, 30, 0], grid = { count = [3, 1], spacing = [2, 0] } }";
     for copies in [grid, nested] {
-        assert!(Studio::new(&format!("{set}{copies}")).light(0, "").mean_difference(&expected) < 2e-4, "{copies}");
+        assert!(
+            Studio::new(&format!("{set}{copies}"))
+                .light(0, "")
+                .mean_difference(&expected)
+                < 2e-4,
+            "{copies}"
+        );
     }
 }
 
@@ -35,7 +45,9 @@ fn phases_differ_by_seed_within_their_range() {
     let heights = |flags: &str| {
         let picture = studio.light(0, flags);
         let height = |dot: u32| {
-            (0..64).max_by(|&a, &b| picture.at(4 * dot + 2, a).y.total_cmp(&picture.at(4 * dot + 2, b).y)).unwrap()
+            (0..64)
+                .max_by(|&a, &b| picture.at(4 * dot + 2, a).y.total_cmp(&picture.at(4 * dot + 2, b).y))
+                .unwrap()
         };
         (0..16).map(height).collect::<Vec<u32>>()
     };
@@ -53,7 +65,10 @@ fn lamps_are_copied_only_when_asked() {
     let studio = Studio::new(&format!("{TOP_CAMERA}render.bounce = false\nobject.floor = {{ shape = 'plane', size = 40, {MATT} }}
         object.posts.grid = {{ count = [3, 1], spacing = [2, 0] }}
         light.bulb = {{ kind = 'spot', parent = 'posts', position = [0, 1, 0], rotation = [-90, 0, 0], cone = [20, 30] }}"));
-    let (one, three) = (studio.light(0, "").moments(), studio.light(0, "--set object.posts.grid.lamps=true").moments());
+    let (one, three) = (
+        studio.light(0, "").moments(),
+        studio.light(0, "--set object.posts.grid.lamps=true").moments(),
+    );
     assert_near(three.0 / one.0, 3.0, 0.01);
     assert_near(one.1, 32.0, 0.1);
     studio
@@ -87,15 +102,23 @@ fn culling_changes_no_pixel_with_shadows_and_a_mirror_that_reach_out_of_view() {
 #[test]
 fn copies_that_hold_themselves_or_pass_a_limit_are_refused() {
     for (tables, words) in [
-        ("object.a = {}\nobject.b = { parent = 'a', copy = 'a' }", "a copy of itself"),
-        ("object.a = { shape = 'box', grid = { count = [1000000, 1000000], spacing = [1, 1] } }", "copies in grids"),
+        (
+            "object.a = {}\nobject.b = { parent = 'a', copy = 'a' }",
+            "a copy of itself",
+        ),
+        (
+            "object.a = { shape = 'box', grid = { count = [1000000, 1000000], spacing = [1, 1] } }",
+            "copies in grids",
+        ),
         ("object.a.copy = 'main'", "takes an object"),
         (
             "object.a.grid = { count = [2, 2], spacing = [1, 1] }\nglass.b = { parent = 'a', size = [1, 1], shatter.t = 0 }",
             "shatters",
         ),
     ] {
-        Studio::new(&format!("camera.main = {{}}\n{tables}")).run("check film.toml").ends(2, &[words]);
+        Studio::new(&format!("camera.main = {{}}\n{tables}"))
+            .run("check film.toml")
+            .ends(2, &[words]);
     }
 }
 
@@ -109,7 +132,11 @@ fn debug_views_show_normals_clay_wires_and_guides() {
         studio.render(&format!("--frames 0 -o out --debug {views}"));
         Picture::open(&studio.path("out/frame_00000.png"))
     };
-    assert!(shown("normals").at(40, 24).abs_diff_eq(glam::vec4(0.5, 0.5, 1.0, 1.0), 0.01));
+    assert!(
+        shown("normals")
+            .at(40, 24)
+            .abs_diff_eq(glam::vec4(0.5, 0.5, 1.0, 1.0), 0.01)
+    );
     let clay = shown("clay").at(40, 24);
     assert_near(clay.x, clay.y.into(), 0.01);
     let wires = shown("wireframe");

@@ -10,12 +10,17 @@ fn every_format_holds_the_same_colour_at_any_size() {
         let picture = Picture::open(&studio.path(&format!("out/frame_00000.{extension}")));
         assert_eq!(picture.0.dimensions(), (67, 3));
         assert!(
-            picture.pixels().all(|pixel| (pixel * 255.0).abs_diff_eq(glam::vec4(192.0, 128.0, 64.0, 255.0), tolerance)),
+            picture
+                .pixels()
+                .all(|pixel| (pixel * 255.0).abs_diff_eq(glam::vec4(192.0, 128.0, 64.0, 255.0), tolerance)),
             "{format}"
         );
     }
     assert_near(
-        studio.light(0, "--size 1x1 --set render.exposure=3 --set render.tonemap=agx").centre().y,
+        studio
+            .light(0, "--size 1x1 --set render.exposure=3 --set render.tonemap=agx")
+            .centre()
+            .y,
         8.0 * 0.215_861,
         1e-4,
     );
@@ -66,11 +71,19 @@ fn a_title_keeps_its_time_place_size_and_colour() {
     );
     studio.render("-o out");
     let frame = |number: u32| Picture::open(&studio.path(&format!("out/frame_{number:05}.png")));
-    let brightest = |number: u32| frame(number).pixels().map(|pixel| pixel.y * 255.0).fold(0.0, f32::max).round();
+    let brightest = |number: u32| {
+        frame(number)
+            .pixels()
+            .map(|pixel| pixel.y * 255.0)
+            .fold(0.0, f32::max)
+            .round()
+    };
     assert_eq!([1, 2, 3, 4, 7, 8].map(brightest), [0.0, 0.0, 100.0, 200.0, 200.0, 0.0]);
     assert_near(frame(5).moments().1, 100.0, 1.0);
     // Ubuntu's capitals are 0.693 of its size.
-    let inked: Vec<u32> = (0..200).filter(|&y| frame(5).row(y).iter().any(|&value| value > 0.4)).collect();
+    let inked: Vec<u32> = (0..200)
+        .filter(|&y| frame(5).row(y).iter().any(|&value| value > 0.4))
+        .collect();
     assert_near(inked.len() as f64, 69.3, 1.5);
     assert_near(f64::from(inked[0] + inked[inked.len() - 1] + 1) / 2.0, 120.0, 1.0);
 
@@ -85,9 +98,14 @@ fn a_new_film_checks_and_makes_a_sheet_and_is_never_replaced() {
     let studio = Studio::empty();
     studio.run("new 'my film'").ok();
     assert_eq!(studio.run("check 'my film/film.toml'").ok().err, "");
-    studio.run("sheet 'my film/film.toml' -o sheet.png --count 6 --columns 3 --width 100 --draft").ok();
+    studio
+        .run("sheet 'my film/film.toml' -o sheet.png --count 6 --columns 3 --width 100 --draft")
+        .ok();
     assert_eq!(Picture::open(&studio.path("sheet.png")).0.dimensions(), (316, 156));
-    studio.write("my film/film.toml", "mine").run("new 'my film'").ends(2, &["already there"]);
+    studio
+        .write("my film/film.toml", "mine")
+        .run("new 'my film'")
+        .ends(2, &["already there"]);
     assert_eq!(studio.read("my film/film.toml"), b"mine");
     assert!(studio.run("completions bash").ok().out.contains("--chunk"));
     assert!(!studio.run("adapters").ok().out.is_empty());
@@ -99,14 +117,19 @@ fn another_program_can_render_through_the_library() {
     let mut options = rushes::RenderOptions::new(studio.path("film.toml"));
     options.output = Some(studio.path("out"));
     rushes::render(options.set("film.duration=0.01").set("sky.color=#ffffff")).unwrap();
-    assert_eq!(Picture::open(&studio.path("out/frame_00000.png")).centre(), glam::Vec4::ONE);
+    assert_eq!(
+        Picture::open(&studio.path("out/frame_00000.png")).centre(),
+        glam::Vec4::ONE
+    );
     assert_eq!(rushes::render(options.set("film.fsp=1")).unwrap_err().exit_status(), 2);
 }
 
 #[test]
 fn a_profile_names_passes_and_stages_and_changes_no_pixel() {
     let studio = Studio::new(&format!("{FRONT_CAMERA}object.ball.shape = 'sphere'"));
-    studio.run("render film.toml --frames 0-1 -o timed --profile").ends(0, &["  surfaces", "  bounce light", "  disk"]);
+    studio
+        .run("render film.toml --frames 0-1 -o timed --profile")
+        .ends(0, &["  surfaces", "  bounce light", "  disk"]);
     studio.render("--frames 0-1 -o plain");
     assert!(studio.files("timed") == studio.files("plain"));
 }

@@ -40,11 +40,17 @@ fn describe_table(page: &mut String, heading: &str, path: &str, table: &Value) {
         } else if property["items"]["properties"].is_object() {
             inner_tables.push((format!("`[[{path}]]`"), format!("{path}."), &property["items"]));
         } else if property["additionalProperties"]["properties"].is_object() {
-            inner_tables.push((format!("`[{path}.NAME]`"), format!("{path}.NAME."), &property["additionalProperties"]));
+            inner_tables.push((
+                format!("`[{path}.NAME]`"),
+                format!("{path}.NAME."),
+                &property["additionalProperties"],
+            ));
         } else {
             let default = property
                 .get("default")
-                .map_or(property["$comment"].as_str().unwrap_or_default().into(), |value| format!("`{value}`"));
+                .map_or(property["$comment"].as_str().unwrap_or_default().into(), |value| {
+                    format!("`{value}`")
+                });
             let (title, range) = (property["title"].as_str().unwrap(), range(property).unwrap_or_default());
             let takes = title
                 .strip_suffix(", or keys")
@@ -56,23 +62,35 @@ fn describe_table(page: &mut String, heading: &str, path: &str, table: &Value) {
             );
         }
     }
-    inner_tables.iter().for_each(|(heading, path, table)| describe_table(page, heading, path, table));
+    inner_tables
+        .iter()
+        .for_each(|(heading, path, table)| describe_table(page, heading, path, table));
 }
 
 #[test]
 fn the_reference_is_what_the_schema_says() {
     let mut page = PREFACE.to_owned();
-    describe_table(&mut page, "Top level", "", &serde_json::from_str(&Studio::empty().run("schema").ok().out).unwrap());
+    describe_table(
+        &mut page,
+        "Top level",
+        "",
+        &serde_json::from_str(&Studio::empty().run("schema").ok().out).unwrap(),
+    );
     let path = Path::new(ROOT).join("docs/reference.md");
     if std::env::var_os("RUSHES_WRITE_DOCS").is_some() {
         fs::write(&path, &page).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == page, "docs/reference.md is stale; run `make docs`");
+    assert!(
+        fs::read_to_string(path).unwrap() == page,
+        "docs/reference.md is stale; run `make docs`"
+    );
 }
 
 #[test]
 fn every_example_film_checks_with_no_warning() {
-    let films = fs::read_dir(Path::new(ROOT).join("timelines")).unwrap().map(|entry| entry.unwrap().path());
+    let films = fs::read_dir(Path::new(ROOT).join("timelines"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     for film in films.filter(|path| path.is_file()) {
         assert_eq!(Run::of(Studio::empty().command("check").arg(film)).ok().err, "");
     }
@@ -80,13 +98,19 @@ fn every_example_film_checks_with_no_warning() {
 
 #[test]
 fn every_timeline_in_the_manual_checks() {
-    let pages = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = fs::read_dir(Path::new(ROOT).join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let pages = pages
         .filter(|page| page.is_file() && !page.ends_with("golden-tests.md"))
         .chain([Path::new(ROOT).join("README.md")]);
     let pages: String = pages.map(|page| fs::read_to_string(page).unwrap()).collect();
     let mut examples: Vec<String> = Vec::new();
-    for block in pages.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+    for block in pages
+        .split("```toml\n")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap())
+    {
         let before = examples.last().filter(|_| block.starts_with("# continued")).cloned();
         examples.push(before.unwrap_or_default() + block);
     }
@@ -94,14 +118,28 @@ fn every_timeline_in_the_manual_checks() {
     for example in &examples {
         let studio = Studio::empty();
         // Stand-ins for the files that a reader would download.
-        for name in example.split('"').filter(|name| name.ends_with(".IMG") || name.ends_with(".JP2")) {
+        for name in example
+            .split('"')
+            .filter(|name| name.ends_with(".IMG") || name.ends_with(".JP2"))
+        {
             studio.write(name, crate::fixtures::elevation_model(4, |_, _| 0.5));
         }
         for name in example.split('"').filter(|name| name.ends_with(".bvh")) {
             studio.write(name, crate::fixtures::capture(crate::fixtures::USUAL_JOINTS));
         }
         // A fragment is given what every film needs.
-        let flags = if example.contains("duration") { "" } else { "--set film.duration=9 --set camera.main={}" };
-        assert_eq!(studio.write("film.toml", example).run(&format!("check film.toml {flags}")).ok().err, "");
+        let flags = if example.contains("duration") {
+            ""
+        } else {
+            "--set film.duration=9 --set camera.main={}"
+        };
+        assert_eq!(
+            studio
+                .write("film.toml", example)
+                .run(&format!("check film.toml {flags}"))
+                .ok()
+                .err,
+            ""
+        );
     }
 }

@@ -29,7 +29,12 @@ parent = 'prop/Head'",
             "--set:1:16",
         ],
     );
-    assert_eq!(run.err.lines().filter(|line| line.starts_with("error")).count(), 6, "{}", run.err);
+    assert_eq!(
+        run.err.lines().filter(|line| line.starts_with("error")).count(),
+        6,
+        "{}",
+        run.err
+    );
 }
 
 #[test]
@@ -45,21 +50,36 @@ fn each_kind_of_mistake_is_named() {
         ("render.samples = 1.5", "whole number"),
         ("time.speed = -1", "outside the range"),
         ("marker.a = 1\ntime.speed = [{ t = 'a', v = 1 }]", "plain seconds"),
-        ("render.exposure = [{ t = 1, v = 0 }, { t = 1, v = 2 }]", "two keys at 1 s"),
-        ("render.exposure = [{ t = 'smash + 1', v = 0 }]", "no marker is named `smash`"),
+        (
+            "render.exposure = [{ t = 1, v = 0 }, { t = 1, v = 2 }]",
+            "two keys at 1 s",
+        ),
+        (
+            "render.exposure = [{ t = 'smash + 1', v = 0 }]",
+            "no marker is named `smash`",
+        ),
         ("render.exposure = [{ t = 1 }]", "`v` is missing"),
         ("sky.color = '#12345'", "is not a colour"),
-        ("sky = { color = '#123456', hdri = 'a.hdr' }", "cannot be given together"),
+        (
+            "sky = { color = '#123456', hdri = 'a.hdr' }",
+            "cannot be given together",
+        ),
         ("sky.intensity = 2", "needs one of `hdri`"),
         ("light.sun = { kind = 'sun', from_sky = true }", "needs a `[sky]`"),
         ("light.kind = 'sun'", "expected a named table"),
         ("object.a.parent = 'b'\nobject.b.parent = 'a'", "a → b → a"),
-        ("object.a.parent = 'main'\ncamera.main.look_at = 'a'", "depends on itself"),
+        (
+            "object.a.parent = 'main'\ncamera.main.look_at = 'a'",
+            "depends on itself",
+        ),
         ("object.main = {}", "two things are named `main`"),
         ("object.'a/b' = {}", "cannot be empty or hold `/`"),
         ("object.a.material.color = '#ffffff'", "means nothing without"),
         ("object.a = { shape = 'plane', size = [1, 1, 1] }", "[x, z]"),
-        ("object.a.visible = [{ t = 0, v = true, ease = 'linear' }]", "can only step"),
+        (
+            "object.a.visible = [{ t = 0, v = true, ease = 'linear' }]",
+            "can only step",
+        ),
         ("camera.main.fstop = 2", "`focus` or `look_at`"),
         ("camera.main.lag = 1", "without `look_at`"),
         ("camera.other = {}", "[[shot]]"),
@@ -72,25 +92,48 @@ fn each_kind_of_mistake_is_named() {
         ("render.samples = ", "invalid TOML"),
         ("sky.hdri = \"C:\\skies\\dawn.hdr\"", "single quotes"),
     ] {
-        studio.film(&format!("camera.main.roll = 0\n{film}")).run("check film.toml").ends(2, &["film.toml:", cause]);
+        studio
+            .film(&format!("camera.main.roll = 0\n{film}"))
+            .run("check film.toml")
+            .ends(2, &["film.toml:", cause]);
     }
 }
 
 #[test]
 fn absurd_nesting_is_refused() {
     let studio = Studio::new("");
-    studio.write("defaults.toml", "include = ['film.toml']").run("check film.toml").ends(2, &["cycle"]);
-    studio.write("film.toml", format!("a = {}", "[".repeat(100_000))).run("check film.toml").ends(2, &["invalid TOML"]);
-    let chain: String = (0..5000).map(|link| format!("object.o{}.parent = 'o{link}'\n", link + 1)).collect();
     studio
-        .write("film.toml", format!("film.duration = 1\ncamera.main = {{}}\nobject.o0 = {{}}\n{chain}"))
+        .write("defaults.toml", "include = ['film.toml']")
+        .run("check film.toml")
+        .ends(2, &["cycle"]);
+    studio
+        .write("film.toml", format!("a = {}", "[".repeat(100_000)))
+        .run("check film.toml")
+        .ends(2, &["invalid TOML"]);
+    let chain: String = (0..5000)
+        .map(|link| format!("object.o{}.parent = 'o{link}'\n", link + 1))
+        .collect();
+    studio
+        .write(
+            "film.toml",
+            format!("film.duration = 1\ncamera.main = {{}}\nobject.o0 = {{}}\n{chain}"),
+        )
         .run("check film.toml")
         .ends(2, &["limit of 256"]);
     (0..30).for_each(|level| {
-        _ = studio.write(&format!("{level}.toml"), format!("include = ['{0}.toml', '{0}.toml']", level + 1))
+        _ = studio.write(
+            &format!("{level}.toml"),
+            format!("include = ['{0}.toml', '{0}.toml']", level + 1),
+        )
     });
-    studio.write("30.toml", "").run("check 0.toml").ends(2, &["4096 includes"]);
-    studio.write("film.toml", b"# caf\xe9").run("check film.toml").ends(2, &["line 1 is not UTF-8"]);
+    studio
+        .write("30.toml", "")
+        .run("check 0.toml")
+        .ends(2, &["4096 includes"]);
+    studio
+        .write("film.toml", b"# caf\xe9")
+        .run("check film.toml")
+        .ends(2, &["line 1 is not UTF-8"]);
 }
 
 #[test]
@@ -136,6 +179,9 @@ fn characters_from_a_web_page_are_named() {
         ("sky.preset = “earth”", "a curly quote"),
         ("render.exposure = −1", "a long dash"),
     ] {
-        Studio::empty().write("film.toml", line).run("check film.toml").ends(2, &[cause]);
+        Studio::empty()
+            .write("film.toml", line)
+            .run("check film.toml")
+            .ends(2, &[cause]);
     }
 }

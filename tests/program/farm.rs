@@ -9,11 +9,23 @@ use crate::{
 
 /// Prints a job in which every name is awkward, and renders the same film plainly.
 fn job(studio: &Studio, scheduler: &str) -> String {
-    let (timeline, title) = (format!("{AWKWARD}.toml"), format!("--set=title=[{{ text = '''{AWKWARD}''' }}]"));
+    let (timeline, title) = (
+        format!("{AWKWARD}.toml"),
+        format!("--set=title=[{{ text = '''{AWKWARD}''' }}]"),
+    );
     studio.write(&timeline, studio.read("film.toml"));
-    Run::of(studio.command("render film.toml -o plain --shot a --size 32x32").arg(&title)).ok();
-    let mut farm = studio.command(&format!("farm --for {scheduler} --chunks 4 --shot a --size 32x32 --quality 50"));
-    Run::of(farm.args([&title, &format!("--output={AWKWARD}"), "--", &timeline])).ok().out
+    Run::of(
+        studio
+            .command("render film.toml -o plain --shot a --size 32x32")
+            .arg(&title),
+    )
+    .ok();
+    let mut farm = studio.command(&format!(
+        "farm --for {scheduler} --chunks 4 --shot a --size 32x32 --quality 50"
+    ));
+    Run::of(farm.args([&title, &format!("--output={AWKWARD}"), "--", &timeline]))
+        .ok()
+        .out
 }
 
 fn assert_delivered(studio: &Studio) {
@@ -31,7 +43,11 @@ fn a_slurm_array_makes_the_video_when_its_last_task_ends() {
     for task in ["3", "0", "2", "1"] {
         assert!(!studio.path(&format!("{AWKWARD}.mp4")).exists());
         Run::of(
-            studio.program("sh").arg("job.sh").current_dir(studio.path("elsewhere")).env("SLURM_ARRAY_TASK_ID", task),
+            studio
+                .program("sh")
+                .arg("job.sh")
+                .current_dir(studio.path("elsewhere"))
+                .env("SLURM_ARRAY_TASK_ID", task),
         )
         .ok();
     }
@@ -44,6 +60,11 @@ fn openjd_checks_and_runs_the_job() {
     let studio = busy();
     studio.write("job.json", job(&studio, "openjd"));
     Run::of(studio.program("openjd").args(["check", "job.json"])).ok();
-    Run::of(studio.program("openjd").args(["run", "job.json", "--step", "Encode", "--run-dependencies"])).ok();
+    Run::of(
+        studio
+            .program("openjd")
+            .args(["run", "job.json", "--step", "Encode", "--run-dependencies"]),
+    )
+    .ok();
     assert_delivered(&studio);
 }

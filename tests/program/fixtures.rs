@@ -7,7 +7,10 @@ use glam::Vec3;
 use serde_json::{Value, json};
 
 pub fn png(width: u32, height: u32, pixel: impl Fn(u32, u32) -> [u8; 4]) -> Vec<u8> {
-    encode(image::RgbaImage::from_fn(width, height, |x, y| pixel(x, y).into()).into(), image::ImageFormat::Png)
+    encode(
+        image::RgbaImage::from_fn(width, height, |x, y| pixel(x, y).into()).into(),
+        image::ImageFormat::Png,
+    )
 }
 
 pub fn encode(picture: image::DynamicImage, format: image::ImageFormat) -> Vec<u8> {
@@ -19,9 +22,16 @@ pub fn encode(picture: image::DynamicImage, format: image::ImageFormat) -> Vec<u
 /// By the documented mapping: u = 0.5 + atan2(z, x) / 2π and v = acos(y) / π.
 pub fn panorama(format: image::ImageFormat, radiance: impl Fn(Vec3) -> [f32; 3]) -> Vec<u8> {
     let pixel = |x: u32, y: u32| {
-        let (around, down) =
-            (((x as f32 + 0.5) / 256.0 - 0.5) * std::f32::consts::TAU, (y as f32 + 0.5) / 128.0 * std::f32::consts::PI);
-        radiance(Vec3::new(around.cos() * down.sin(), down.cos(), around.sin() * down.sin())).into()
+        let (around, down) = (
+            ((x as f32 + 0.5) / 256.0 - 0.5) * std::f32::consts::TAU,
+            (y as f32 + 0.5) / 128.0 * std::f32::consts::PI,
+        );
+        radiance(Vec3::new(
+            around.cos() * down.sin(),
+            down.cos(),
+            around.sin() * down.sin(),
+        ))
+        .into()
     };
     encode(image::Rgb32FImage::from_fn(256, 128, pixel).into(), format)
 }
@@ -30,7 +40,9 @@ pub fn panorama(format: image::ImageFormat, radiance: impl Fn(Vec3) -> [f32; 3])
 pub fn wav(rate: u32, channels: u16, seconds: f64, sample: impl Fn(f64) -> f64) -> Vec<u8> {
     let frames = (0..(seconds * f64::from(rate)) as u32)
         .map(|index| (sample(f64::from(index) / f64::from(rate)) * 32767.0) as i16);
-    let data: Vec<u8> = frames.flat_map(|value| value.to_le_bytes().repeat(channels.into())).collect();
+    let data: Vec<u8> = frames
+        .flat_map(|value| value.to_le_bytes().repeat(channels.into()))
+        .collect();
     let (length, block) = (data.len() as u32, 2 * channels);
     let format = [
         &[16, 0, 0, 0, 1, 0][..],
@@ -40,12 +52,24 @@ pub fn wav(rate: u32, channels: u16, seconds: f64, sample: impl Fn(f64) -> f64) 
         &block.to_le_bytes(),
     ]
     .concat();
-    [&b"RIFF"[..], &(36 + length).to_le_bytes(), b"WAVEfmt ", &format, &[16, 0], b"data", &length.to_le_bytes(), &data]
-        .concat()
+    [
+        &b"RIFF"[..],
+        &(36 + length).to_le_bytes(),
+        b"WAVEfmt ",
+        &format,
+        &[16, 0],
+        b"data",
+        &length.to_le_bytes(),
+        &data,
+    ]
+    .concat()
 }
 
 pub fn data_uri(bytes: &[u8]) -> String {
-    format!("data:application/octet-stream;base64,{}", base64::prelude::BASE64_STANDARD.encode(bytes))
+    format!(
+        "data:application/octet-stream;base64,{}",
+        base64::prelude::BASE64_STANDARD.encode(bytes)
+    )
 }
 
 pub struct Gltf(pub Value);
@@ -59,7 +83,11 @@ impl Gltf {
             "materials": [{ "extensions": { "KHR_materials_unlit": {} } }],
             "meshes": [{ "primitives": [{ "attributes": {}, "material": 0, "mode": 6 }] }],
         }));
-        gltf.attribute("POSITION", "VEC3", &[-1.0, -1.0, 0.0, 1.0, -1.0, 0.0, 1.0, 1.0, 0.0, -1.0, 1.0, 0.0]);
+        gltf.attribute(
+            "POSITION",
+            "VEC3",
+            &[-1.0, -1.0, 0.0, 1.0, -1.0, 0.0, 1.0, 1.0, 0.0, -1.0, 1.0, 0.0],
+        );
         gltf.attribute("TEXCOORD_0", "VEC2", &[0.0, 1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0]);
         gltf
     }
@@ -75,7 +103,10 @@ impl Gltf {
     pub fn accessor(&mut self, kind: &str, component: u32, bytes: &[u8], count: usize) -> usize {
         let buffer = self.push("buffers", json!({ "uri": data_uri(bytes), "byteLength": bytes.len() }));
         let view = self.push("bufferViews", json!({ "buffer": buffer, "byteLength": bytes.len() }));
-        self.push("accessors", json!({ "bufferView": view, "componentType": component, "count": count, "type": kind }))
+        self.push(
+            "accessors",
+            json!({ "bufferView": view, "componentType": component, "count": count, "type": kind }),
+        )
     }
 
     pub fn floats(&mut self, kind: &str, values: &[f32]) -> usize {
@@ -96,7 +127,10 @@ impl Gltf {
     pub fn clip(&mut self, name: &str, node: usize, interpolation: &str, positions: &[f32]) {
         let sampler = json!({ "input": self.floats("SCALAR", &[0.0, 1.0]), "output": self.floats("VEC3", positions), "interpolation": interpolation });
         let channel = json!({ "sampler": 0, "target": { "node": node, "path": "translation" } });
-        self.push("animations", json!({ "name": name, "samplers": [sampler], "channels": [channel] }));
+        self.push(
+            "animations",
+            json!({ "name": name, "samplers": [sampler], "channels": [channel] }),
+        );
     }
 
     /// Hangs the square's right edge on a second joint, `Tip`, which the clip `Reach` moves a metre along X.
@@ -119,7 +153,14 @@ impl Gltf {
     pub fn glb(&self) -> Vec<u8> {
         let text = format!("{:width$}", self.text(), width = self.text().len().next_multiple_of(4));
         let length = |extra: usize| ((text.len() + extra) as u32).to_le_bytes();
-        [&b"glTF\x02\0\0\0"[..], &length(20), &length(0), b"JSON", text.as_bytes()].concat()
+        [
+            &b"glTF\x02\0\0\0"[..],
+            &length(20),
+            &length(0),
+            b"JSON",
+            text.as_bytes(),
+        ]
+        .concat()
     }
 }
 
@@ -146,7 +187,14 @@ pub fn elevation_model(side: u32, height: impl Fn(f32, f32) -> f32) -> Vec<u8> {
     let middle = (side - 1) as f32 / 2.0;
     let heights = (0..side * side).map(|index| height((index % side) as f32 - middle, (index / side) as f32 - middle));
     let data: Vec<u8> = heights
-        .flat_map(|height| if height.is_nan() { 0xff7f_fffb_u32 } else { height.to_bits() }.to_le_bytes())
+        .flat_map(|height| {
+            if height.is_nan() {
+                0xff7f_fffb_u32
+            } else {
+                height.to_bits()
+            }
+            .to_le_bytes()
+        })
         .collect();
     pds3(
         [side; 2],
@@ -172,15 +220,28 @@ pub fn capture([arm, forearm, hand, thigh, shin, foot]: [&str; 6]) -> String {
         joint(upper, root, joint(lower, bone, joint(tip, bone, end())))
     };
     let sides = [("Left", 1.0), ("Right", -1.0)];
-    let arms =
-        sides.map(|(side, x)| limb(side, [arm, forearm, hand], [7.0 * x, 8.0, 0.0], [11.0 * x, 0.0, 0.0])).concat();
-    let legs = sides.map(|(side, x)| limb(side, [thigh, shin, foot], [4.0 * x, 0.0, 0.0], [0.0, -20.0, 0.0])).concat();
-    let trunk = joint("Chest".into(), [0.0, 10.0, 0.0], joint("Head".into(), [0.0, 14.0, 0.0], end()) + &arms);
+    let arms = sides
+        .map(|(side, x)| limb(side, [arm, forearm, hand], [7.0 * x, 8.0, 0.0], [11.0 * x, 0.0, 0.0]))
+        .concat();
+    let legs = sides
+        .map(|(side, x)| limb(side, [thigh, shin, foot], [4.0 * x, 0.0, 0.0], [0.0, -20.0, 0.0]))
+        .concat();
+    let trunk = joint(
+        "Chest".into(),
+        [0.0, 10.0, 0.0],
+        joint("Head".into(), [0.0, 14.0, 0.0], end()) + &arms,
+    );
     let frame = |frame: u32| {
         let bend = f64::from(frame) * 2.0;
-        let (height, leg) =
-            (3.0 + 40.0 * bend.to_radians().cos(), format!("0 {} 0 0 {} 0 0 {} 0", -bend, 2.0 * bend, -bend));
-        format!("500 {height} -300 0 0 90 0 0 0 0 0 0 0 0 0 0 0 {} 0 0 0 {}{leg} {leg}\n", -2.25 * bend, "0 ".repeat(9))
+        let (height, leg) = (
+            3.0 + 40.0 * bend.to_radians().cos(),
+            format!("0 {} 0 0 {} 0 0 {} 0", -bend, 2.0 * bend, -bend),
+        );
+        format!(
+            "500 {height} -300 0 0 90 0 0 0 0 0 0 0 0 0 0 0 {} 0 0 0 {}{leg} {leg}\n",
+            -2.25 * bend,
+            "0 ".repeat(9)
+        )
     };
     format!(
         "HIERARCHY\nROOT Hips\n{{\nOFFSET 9 9 9\nCHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation\n\

@@ -60,8 +60,10 @@ fn an_obj_keeps_its_concave_faces_and_finds_its_files_in_any_case() {
 fn a_smoothing_group_gives_an_obj_its_normals() {
     let roof = "v -1 -1 0\nv 0 -1 1\nv 0 1 1\nv -1 1 0\nv 1 -1 0\nv 1 1 0\ns SMOOTH\nf 1 2 3 4\nf 2 5 6 3\n";
     for (group, across) in [("off", 0.854), ("1", 0.52)] {
-        let red =
-            showing("roof.obj", &roof.replace("SMOOTH", group)).light(0, "--debug normals --samples 1").at(32, 32).x;
+        let red = showing("roof.obj", &roof.replace("SMOOTH", group))
+            .light(0, "--debug normals --samples 1")
+            .at(32, 32)
+            .x;
         assert_near(1.055 * red.powf(1.0 / 2.4) - 0.055, across, 0.01);
     }
 }
@@ -72,25 +74,45 @@ fn collada_has_its_units_its_up_axis_its_skin_and_its_animation() {
     assert_near(studio.light(0, "").moments().0, 100.0, 1.0);
     assert!(studio.light(0, "").at(45, 27).y > 0.49);
     let playing = "--set object.model.clips=[{}]";
-    assert_close(studio.trace(["model/Tip"], [1.0], playing)[0][0], DVec3::new(1.0, 0.0, -1.0) * 2f64.sqrt(), 1e-3);
+    assert_close(
+        studio.trace(["model/Tip"], [1.0], playing)[0][0],
+        DVec3::new(1.0, 0.0, -1.0) * 2f64.sqrt(),
+        1e-3,
+    );
     assert!(studio.light(48, playing).moments().0 < 0.5);
 }
 
 #[test]
 fn bvh_position_channels_replace_the_offset_and_rotations_compose_in_order() {
     let studio = showing("squat.bvh", &capture(USUAL_JOINTS));
-    let [foot, hand] = studio.trace(["model/LeftFoot", "model/LeftHand"], [2.0], "--set object.model.clips=[{}]")[0];
+    let [foot, hand] = studio.trace(
+        ["model/LeftFoot", "model/LeftHand"],
+        [2.0],
+        "--set object.model.clips=[{}]",
+    )[0];
     assert_close(foot, [500.0, 3.0, -304.0], 1e-3);
     assert_close(hand, [511.0, 21.0 + 40.0 * 40f64.to_radians().cos(), -318.0], 1e-3);
 }
 
 #[test]
 fn files_as_people_save_them_read_as_clean_ones_do() {
-    for (name, text) in [("a.obj", OBJ.to_owned()), ("a.bvh", capture(USUAL_JOINTS)), ("a.dae", COLLADA.to_owned())] {
+    for (name, text) in [
+        ("a.obj", OBJ.to_owned()),
+        ("a.bvh", capture(USUAL_JOINTS)),
+        ("a.dae", COLLADA.to_owned()),
+    ] {
         let read = |bytes: &[u8]| {
-            showing(name, "").write(name, bytes).run(&format!("info --json {name}")).ok().out.to_lowercase()
+            showing(name, "")
+                .write(name, bytes)
+                .run(&format!("info --json {name}"))
+                .ok()
+                .out
+                .to_lowercase()
         };
-        let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let utf16: Vec<u8> = format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
         let mut forms = vec![
             text.replace('\n', "\r\n"),
             text.replace('\n', "\r"),
@@ -121,17 +143,36 @@ fn a_damaged_file_is_refused_with_its_line_and_its_cause() {
         ("a.obj", OBJ.replace("v 0 1 0", "v 0 nan 0"), ["line 5", "finite"]),
         ("a.obj", "hello".into(), ["no faces", "OBJ"]),
         ("a.bvh", bvh[..bvh.len() - 300].into(), ["cut short", "21 frames"]),
-        ("a.bvh", bvh.replacen("Zrotation", "Wrotation", 1), ["line 5", "not a channel"]),
+        (
+            "a.bvh",
+            bvh.replacen("Zrotation", "Wrotation", 1),
+            ["line 5", "not a channel"],
+        ),
         ("a.bvh", bvh.replacen("500 43 ", "500 ", 1), ["line", "48 channels"]),
-        ("a.bvh", format!("HIERARCHY\nROOT a\n{{\n{}", "JOINT b\n{\n".repeat(999)), ["deeper", "256"]),
+        (
+            "a.bvh",
+            format!("HIERARCHY\nROOT a\n{{\n{}", "JOINT b\n{\n".repeat(999)),
+            ["deeper", "256"],
+        ),
         ("a.dae", COLLADA[..900].into(), ["not whole XML", "a.dae"]),
         ("a.dae", COLLADA.replace("0 1 2 3<", "0 1 2 7<"), ["line 7", "no row 7"]),
-        ("a.dae", COLLADA.replace("<translate>", "<instance_node url=\"#Base\"/><translate>"), ["cycle", "line"]),
-        ("a.dae", "<a>".repeat(100_000), ["not whole XML", "a.dae"]),
-        ("a.obj", OBJ[..OBJ.find("usemtl").unwrap()].into(), ["no faces", "cut short"]),
         (
             "a.dae",
-            COLLADA.replace("0 90</float_array>", &format!("0 90</float_array><accessor stride=\"{}\"/>", u64::MAX)),
+            COLLADA.replace("<translate>", "<instance_node url=\"#Base\"/><translate>"),
+            ["cycle", "line"],
+        ),
+        ("a.dae", "<a>".repeat(100_000), ["not whole XML", "a.dae"]),
+        (
+            "a.obj",
+            OBJ[..OBJ.find("usemtl").unwrap()].into(),
+            ["no faces", "cut short"],
+        ),
+        (
+            "a.dae",
+            COLLADA.replace(
+                "0 90</float_array>",
+                &format!("0 90</float_array><accessor stride=\"{}\"/>", u64::MAX),
+            ),
             ["do not fit", "line"],
         ),
     ] {
@@ -141,21 +182,43 @@ fn a_damaged_file_is_refused_with_its_line_and_its_cause() {
 
 #[test]
 fn a_name_may_hold_a_number_sign_and_a_path_accents_in_any_case() {
-    let studio =
-        showing("a.obj", &format!("{}usemtl Material #26 # the last\nf 1 2 3\n", OBJ.replace("glow", "Material #25")));
-    studio.write("my paint.MTL", "newmtl Material #25\nmap_Kd BÉTON #1.TGA\nnewmtl Material #26\n");
+    let studio = showing(
+        "a.obj",
+        &format!(
+            "{}usemtl Material #26 # the last\nf 1 2 3\n",
+            OBJ.replace("glow", "Material #25")
+        ),
+    );
+    studio.write(
+        "my paint.MTL",
+        "newmtl Material #25\nmap_Kd BÉTON #1.TGA\nnewmtl Material #26\n",
+    );
     studio.write("béton #1.tga", studio.read("maps/top left.tga"));
-    assert!(studio.run("info a.obj").ok().out.contains("materials: Material #25, Material #26\n"));
+    assert!(
+        studio
+            .run("info a.obj")
+            .ok()
+            .out
+            .contains("materials: Material #25, Material #26\n")
+    );
 }
 
 #[test]
 fn half_a_picture_is_refused_and_bytes_after_its_end_are_not() {
     let noise = image::RgbImage::from_fn(64, 64, |x, y| [(x * y * 37) as u8; 3].into());
     for (name, format) in [("a.jpg", image::ImageFormat::Jpeg), ("a.png", image::ImageFormat::Png)] {
-        let (bytes, studio) =
-            (encode(noise.clone().into(), format), Studio::new(&format!("camera.a = {{}}\nsky.hdri = '{name}'")));
-        studio.write(name, &bytes[..bytes.len() * 3 / 4]).run("check film.toml").ends(2, &[name, "cut short"]);
-        studio.write(name, [&bytes[..], b"\xff\xda a phone's video"].concat()).run("check film.toml").ok();
+        let (bytes, studio) = (
+            encode(noise.clone().into(), format),
+            Studio::new(&format!("camera.a = {{}}\nsky.hdri = '{name}'")),
+        );
+        studio
+            .write(name, &bytes[..bytes.len() * 3 / 4])
+            .run("check film.toml")
+            .ends(2, &[name, "cut short"]);
+        studio
+            .write(name, [&bytes[..], b"\xff\xda a phone's video"].concat())
+            .run("check film.toml")
+            .ok();
     }
 }
 
@@ -163,17 +226,28 @@ fn half_a_picture_is_refused_and_bytes_after_its_end_are_not() {
 #[cfg(target_os = "linux")]
 fn a_small_file_that_claims_gigabytes_is_refused_before_they_are_taken() {
     let mut points = crate::fixtures::Gltf::square();
-    let zeros =
-        points.push("accessors", serde_json::json!({ "componentType": 5126, "count": 1 << 22, "type": "VEC3" }));
+    let zeros = points.push(
+        "accessors",
+        serde_json::json!({ "componentType": 5126, "count": 1 << 22, "type": "VEC3" }),
+    );
     points.0["meshes"][0]["primitives"][0] = serde_json::json!({ "attributes": { "POSITION": zeros }, "mode": 0 });
     let mut morphs = crate::fixtures::Gltf(points.0.clone());
     morphs.0["meshes"][0]["primitives"][0]["targets"] = vec![serde_json::json!({}); 100].into();
     let studio = Studio::empty();
     studio.write("part.toml", format!("# {}", "x".repeat(1 << 20)));
     let includes = format!("include = {:?}", ["part.toml"; 4000]);
-    for (name, text) in [("a.gltf", points.text()), ("b.gltf", morphs.text()), ("c.toml", includes)] {
+    for (name, text) in [
+        ("a.gltf", points.text()),
+        ("b.gltf", morphs.text()),
+        ("c.toml", includes),
+    ] {
         let mut capped = studio.write(name, text).program("sh");
-        capped.args(["-c", "ulimit -v 4000000 && exec \"$0\" info \"$1\"", env!("CARGO_BIN_EXE_rushes"), name]);
+        capped.args([
+            "-c",
+            "ulimit -v 4000000 && exec \"$0\" info \"$1\"",
+            env!("CARGO_BIN_EXE_rushes"),
+            name,
+        ]);
         Run::of(&mut capped).ends(2, &[name, "limit"]);
     }
 }

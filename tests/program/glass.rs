@@ -9,7 +9,9 @@ const FLOOR: &str = "object.floor = { shape = 'plane', size = 100 }\n";
 
 fn shards(studio: &Studio, times: &str, flags: &str) -> Vec<Value> {
     let out = studio.run(&format!("probe film.toml --time {times} {flags}")).ok().out;
-    out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["sims"]["pane"].take()).collect()
+    out.lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap()["sims"]["pane"].take())
+        .collect()
 }
 
 #[test]
@@ -45,7 +47,10 @@ fn the_break_starts_from_the_very_picture_of_the_pane() {
     let broken_for = |seconds: f64| studio.light(12, &format!("--set glass.pane.shatter.t={}", 0.5 - seconds));
     let whole = broken_for(-0.1);
     let changes = [1e-5, 0.003, 0.012].map(|seconds| broken_for(seconds).mean_difference(&whole));
-    assert!(changes[0] < 1e-4 && changes[0] < changes[1] && changes[1] < changes[2], "{changes:?}");
+    assert!(
+        changes[0] < 1e-4 && changes[0] < changes[1] && changes[1] < changes[2],
+        "{changes:?}"
+    );
 }
 
 #[test]
@@ -102,7 +107,11 @@ fn the_floor_flings_no_shard_back_up() {
 fn a_moving_thing_and_a_skinned_figure_sweep_shards_along() {
     let studio = Studio::new(&format!("{FRONT_CAMERA}{FLOOR}{PANE}"));
     let mut blade = fixtures::Gltf::square();
-    blade.attribute("POSITION", "VEC3", &[-1.0, -1.0, 0.0, 1.0, -1.0, 0.0, 1.0, 1.0, 0.5, -1.0, 1.0, -0.5]);
+    blade.attribute(
+        "POSITION",
+        "VEC3",
+        &[-1.0, -1.0, 0.0, 1.0, -1.0, 0.0, 1.0, 1.0, 0.5, -1.0, 1.0, -0.5],
+    );
     blade.attribute("WEIGHTS_0", "VEC4", &[1.0, 0.0, 0.0, 0.0].repeat(4));
     let weights = blade.0["meshes"][0]["primitives"][0]["attributes"]["WEIGHTS_0"].clone();
     let mut figure = blade.skinned();
@@ -111,7 +120,10 @@ fn a_moving_thing_and_a_skinned_figure_sweep_shards_along() {
     let way = "position=[{t=3,v=[0,0.2,3]},{t=9,v=[0,0.2,-9]}]";
     for body in ["shape=\"box\",size=[8,1,1]", "model=\"figure.gltf\",scale=[4,1,1]"] {
         let states = shards(&studio, "3,9", &format!("--set 'object.plough={{{body},{way}}}'"));
-        assert!(vector(&states[1]["centroid"]).z < vector(&states[0]["centroid"]).z - 3.0, "{body} {states:?}");
+        assert!(
+            vector(&states[1]["centroid"]).z < vector(&states[0]["centroid"]).z - 3.0,
+            "{body} {states:?}"
+        );
     }
 }
 
@@ -127,21 +139,36 @@ fn the_hash_is_the_same_at_any_frame_rate_thread_count_and_order_of_seeking() {
         shards(&studio, "60,1.9,0.7,1.3", "--set film.fps=60")[1..],
         [2, 0, 1].map(|index| forward[index].clone())
     );
-    assert_eq!(shards(&studio, "2.6", "--set time.speed=0.5")[0]["hash"], forward[1]["hash"]);
-    let out = Run::of(studio.command("probe film.toml --time 1.9").env("RAYON_NUM_THREADS", "1")).ok().out;
+    assert_eq!(
+        shards(&studio, "2.6", "--set time.speed=0.5")[0]["hash"],
+        forward[1]["hash"]
+    );
+    let out = Run::of(
+        studio
+            .command("probe film.toml --time 1.9")
+            .env("RAYON_NUM_THREADS", "1"),
+    )
+    .ok()
+    .out;
     assert!(out.contains(forward[2]["hash"].as_str().unwrap()));
 }
 
 #[test]
 fn motion_stays_smooth_a_hundred_times_slower() {
     let studio = Studio::new(&format!("{FRONT_CAMERA}{PANE}time.speed = 0.01"));
-    let times: Vec<String> = (0..120).map(|frame| (50.0 + f64::from(frame) / 24.0).to_string()).collect();
-    let places: Vec<f64> =
-        shards(&studio, &times.join(","), "").iter().map(|state| vector(&state["centroid"]).z).collect();
+    let times: Vec<String> = (0..120)
+        .map(|frame| (50.0 + f64::from(frame) / 24.0).to_string())
+        .collect();
+    let places: Vec<f64> = shards(&studio, &times.join(","), "")
+        .iter()
+        .map(|state| vector(&state["centroid"]).z)
+        .collect();
     let steps: Vec<f64> = places.windows(2).map(|pair| pair[0] - pair[1]).collect();
     // Ten frames lie within each step. The shards gather speed while the cracks spread, and then keep it.
     assert!(steps[..30].is_sorted_by(|a, b| *a < b + 1e-6), "{steps:?}");
-    steps[30..].iter().for_each(|step| assert_near(step / steps[30], 1.0, 0.001));
+    steps[30..]
+        .iter()
+        .for_each(|step| assert_near(step / steps[30], 1.0, 0.001));
 }
 
 #[test]

@@ -9,7 +9,12 @@ fn our_own_goldens_hold() {
 }
 
 fn pattern(x: u32, y: u32) -> [u8; 4] {
-    [(x * 2) as u8, (40 + y) as u8, if (x / 16 + y / 16).is_multiple_of(2) { 200 } else { 30 }, 255]
+    [
+        (x * 2) as u8,
+        (40 + y) as u8,
+        if (x / 16 + y / 16).is_multiple_of(2) { 200 } else { 30 },
+        255,
+    ]
 }
 
 fn mean_of(run: &Run) -> f64 {
@@ -30,7 +35,12 @@ fn flip_agrees_with_nvidias_evaluator() {
     ];
     for (other, expected) in cases {
         assert_near(
-            mean_of(&studio.write("b.png", png(120, 90, other)).run("diff a.png b.png").ends(1, &[])),
+            mean_of(
+                &studio
+                    .write("b.png", png(120, 90, other))
+                    .run("diff a.png b.png")
+                    .ends(1, &[]),
+            ),
             expected,
             0.0005,
         );
@@ -44,14 +54,25 @@ fn rounding_noise_passes_and_one_small_missing_object_fails() {
     studio.write("a/one.png", png(640, 360, smooth));
     let noisy = |x: u32, y: u32| {
         std::array::from_fn(|c| {
-            if c == 3 { 255 } else { smooth(x, y)[c] + ((x * 7919 + y * y * 31 + c as u32 * x) % 3) as u8 - 1 }
+            if c == 3 {
+                255
+            } else {
+                smooth(x, y)[c] + ((x * 7919 + y * y * 31 + c as u32 * x) % 3) as u8 - 1
+            }
         })
     };
     studio.write("b/one.png", png(640, 360, noisy)).run("diff a b").ok();
     let speck = |x: u32, y: u32| {
-        if (300..304).contains(&x) && (100..104).contains(&y) { [220, 200, 60, 255] } else { smooth(x, y) }
+        if (300..304).contains(&x) && (100..104).contains(&y) {
+            [220, 200, 60, 255]
+        } else {
+            smooth(x, y)
+        }
     };
-    let run = studio.write("b/one.png", png(640, 360, speck)).run("diff a b").ends(1, &[]);
+    let run = studio
+        .write("b/one.png", png(640, 360, speck))
+        .run("diff a b")
+        .ends(1, &[]);
     assert!(mean_of(&run) < 0.001 && run.out.contains("at 298,98"), "{}", run.out);
     studio.run("diff a b --region 1").ok();
     assert!(
@@ -62,7 +83,13 @@ fn rounding_noise_passes_and_one_small_missing_object_fails() {
             .out
             .contains("b/two.png is missing")
     );
-    assert!(studio.run("diff a/one.png a/two.png").ends(1, &[]).out.contains("sizes differ"));
+    assert!(
+        studio
+            .run("diff a/one.png a/two.png")
+            .ends(1, &[])
+            .out
+            .contains("sizes differ")
+    );
     studio
         .write("clear.png", png(4, 4, |_, _| [0; 4]))
         .write("black.png", png(4, 4, |_, _| [0, 0, 0, 255]))
@@ -80,10 +107,17 @@ fn only_update_writes_a_golden_and_the_reports_say_what_failed() {
     studio.run("test --update").ok();
     let goldens = studio.files("goldens");
     let adapter = studio.run("adapters").out.lines().next().unwrap().to_owned();
-    assert!(goldens.len() == 2 && goldens.values().all(|bytes| String::from_utf8_lossy(bytes).contains(&adapter)));
+    assert!(
+        goldens.len() == 2
+            && goldens
+                .values()
+                .all(|bytes| String::from_utf8_lossy(bytes).contains(&adapter))
+    );
     studio.run("test").ok();
 
-    studio.run("test --set camera.b.fov=38 -o report").ends(1, &["1 frame failed", "report/report.html"]);
+    studio
+        .run("test --set camera.b.fov=38 -o report")
+        .ends(1, &["1 frame failed", "report/report.html"]);
     assert!(studio.files("goldens") == goldens);
     let [junit, html] =
         ["report/junit.xml", "report/report.html"].map(|name| String::from_utf8(studio.read(name)).unwrap());

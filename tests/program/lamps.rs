@@ -7,7 +7,9 @@ use serde_json::json;
 use crate::{fixtures::Gltf, studio::*};
 
 fn floor(more: &str) -> Studio {
-    Studio::new(&format!("{TOP_CAMERA}object.floor = {{ shape = 'plane', size = 100, {MATT} }}\n{more}"))
+    Studio::new(&format!(
+        "{TOP_CAMERA}object.floor = {{ shape = 'plane', size = 100, {MATT} }}\n{more}"
+    ))
 }
 
 /// Where a pixel of the row below the middle looks, as metres from the origin.
@@ -30,7 +32,9 @@ fn a_lamp_follows_the_inverse_square_and_a_spot_its_cone() {
         );
         let [inner, outer] = [inner, outer].map(|angle| angle.to_radians().cos());
         for (x, light) in studio.light(0, &flags).row(32).into_iter().enumerate() {
-            let share = ((2.0 / f64::hypot(distance(x), 2.0) - outer) / (inner - outer)).clamp(0.0, 1.0).powi(2);
+            let share = ((2.0 / f64::hypot(distance(x), 2.0) - outer) / (inner - outer))
+                .clamp(0.0, 1.0)
+                .powi(2);
             assert_near(light / bare(x), share, 0.035);
         }
     }
@@ -57,18 +61,29 @@ fn a_penumbra_is_as_wide_as_the_lamp_makes_it() {
 
 #[test]
 fn sixteen_lamps_each_cast_a_shadow() {
-    let places: Vec<[f64; 2]> =
-        (0..16).map(|i| f64::from(i) * PI / 8.0).map(|angle| [2.5 * angle.cos(), 2.5 * angle.sin()]).collect();
+    let places: Vec<[f64; 2]> = (0..16)
+        .map(|i| f64::from(i) * PI / 8.0)
+        .map(|angle| [2.5 * angle.cos(), 2.5 * angle.sin()])
+        .collect();
     let lamp = |(i, [x, z]): (usize, &[f64; 2])| {
-        let aim = if i % 2 == 0 { "kind = 'point'" } else { "kind = 'spot', look_at = [0, 0, 0], cone = [50, 55]" };
+        let aim = if i % 2 == 0 {
+            "kind = 'point'"
+        } else {
+            "kind = 'spot', look_at = [0, 0, 0], cone = [50, 55]"
+        };
         format!("light.lamp{i} = {{ {aim}, position = [{x}, 2, {z}], intensity = 1, radius = 0 }}\n")
     };
     let lamps: String = places.iter().enumerate().map(lamp).collect();
-    let studio =
-        floor(&format!("{lamps}object.wall = {{ shape = 'box', size = [0.02, 5, 20], position = [0.45, 2.5, 0] }}"));
+    let studio = floor(&format!(
+        "{lamps}object.wall = {{ shape = 'box', size = [0.02, 5, 20], position = [0.45, 2.5, 0] }}"
+    ));
     let lit = |&[x, z]: &[f64; 2]| 2.0 / PI / ((x + 0.45).powi(2) + (z - 0.05).powi(2) + 4.0).powf(1.5);
     let expected: f64 = places.iter().filter(|[x, _]| *x < 0.45).map(lit).sum();
-    assert_near(studio.light(0, "--set render.bounce=false").row(32)[27] / expected, 1.0, 0.01);
+    assert_near(
+        studio.light(0, "--set render.bounce=false").row(32)[27] / expected,
+        1.0,
+        0.01,
+    );
 }
 
 #[test]
@@ -81,14 +96,28 @@ fn a_model_brings_its_lights() {
     let studio = floor("object.rig.model = 'rig.gltf'");
     for (light, lux) in [
         (json!({ "type": "point", "intensity": 8, "color": [0, 0.5, 0] }), 1.0),
-        (json!({ "type": "point", "intensity": 4, "range": 4 }), 1.0 - 0.5f64.powi(4)),
-        (json!({ "type": "spot", "intensity": 12, "spot": { "innerConeAngle": 0.2 } }), 3.0),
+        (
+            json!({ "type": "point", "intensity": 4, "range": 4 }),
+            1.0 - 0.5f64.powi(4),
+        ),
+        (
+            json!({ "type": "spot", "intensity": 12, "spot": { "innerConeAngle": 0.2 } }),
+            3.0,
+        ),
         (json!({ "type": "directional", "intensity": 2 }), 2.0),
     ] {
         model.0["extensions"] = json!({ "KHR_lights_punctual": { "lights": [light] } });
-        assert_near(studio.write("rig.gltf", model.text()).light(0, "").centre().y, lux / PI, 0.005);
+        assert_near(
+            studio.write("rig.gltf", model.text()).light(0, "").centre().y,
+            lux / PI,
+            0.005,
+        );
     }
-    assert_near(studio.light(0, "--set object.rig.light_strength=0.5").centre().y, 1.0 / PI, 0.005);
+    assert_near(
+        studio.light(0, "--set object.rig.light_strength=0.5").centre().y,
+        1.0 / PI,
+        0.005,
+    );
 }
 
 #[test]
@@ -99,10 +128,16 @@ fn a_key_of_another_kind_of_light_is_refused() {
         ("cone=[1,2]", "nothing for a point light"),
         ("parent=lamp", "depends on itself"),
     ] {
-        studio.run(&format!("check film.toml --set light.lamp.{flags}")).ends(2, &[word]);
+        studio
+            .run(&format!("check film.toml --set light.lamp.{flags}"))
+            .ends(2, &[word]);
     }
-    studio.run("check film.toml --set 'light.lamp={kind=\"sun\",radius=1}'").ends(2, &["nothing for a sun"]);
-    studio.run("check film.toml --set 'light.lamp={kind=\"spot\",cone=[30,20]}'").ends(2, &["inner"]);
+    studio
+        .run("check film.toml --set 'light.lamp={kind=\"sun\",radius=1}'")
+        .ends(2, &["nothing for a sun"]);
+    studio
+        .run("check film.toml --set 'light.lamp={kind=\"spot\",cone=[30,20]}'")
+        .ends(2, &["inner"]);
 }
 
 #[test]
@@ -110,12 +145,18 @@ fn fog_dims_by_beers_law_and_thins_with_height() {
     let studio = floor("fog = { density = 0.1, floor = 20, color = [0, 0, 0] }\nsky.color = [1, 1, 1]");
     assert_near(studio.light(0, "").centre().y, (-1f64).exp(), 0.003);
     let depth = 0.1 * (2.0 + 4.0 * (1.0 - (-2f64).exp()));
-    assert_near(studio.light(0, "--set fog.floor=2 --set fog.height=4").centre().y, (-depth).exp(), 0.003);
+    assert_near(
+        studio.light(0, "--set fog.floor=2 --set fog.height=4").centre().y,
+        (-depth).exp(),
+        0.003,
+    );
 }
 
 #[test]
 fn a_beam_and_a_sun_shaft_scatter_as_much_as_the_air_that_they_cross() {
-    let studio = Studio::new(&format!("{FRONT_CAMERA}fog = {{ density = 0.001, floor = 100, anisotropy = 0 }}"));
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}fog = {{ density = 0.001, floor = 100, anisotropy = 0 }}"
+    ));
     let scattered = 0.001 / (4.0 * PI) * (-0.01f64).exp();
     // Along a line d from a lamp, 1 / r² integrates to the angle that it spans, over d.
     let beam =
@@ -135,5 +176,9 @@ fn a_beam_and_a_sun_shaft_scatter_as_much_as_the_air_that_they_cross() {
         object.far = {{ shape = 'box', size = [50, 0.1, 20], position = [0, 5, -12] }}
         object.back = {{ shape = 'box', size = [50, 9, 1], position = [0, 0, -5] }}"
     ));
-    assert_near(f64::from(studio.light(0, "").centre().y) / (1000.0 * scattered * 4.0), 1.0, 0.1);
+    assert_near(
+        f64::from(studio.light(0, "").centre().y) / (1000.0 * scattered * 4.0),
+        1.0,
+        0.1,
+    );
 }

@@ -41,14 +41,20 @@ fn a_streak_is_as_long_as_the_shutter_and_centred_on_the_frame() {
 
 #[test]
 fn the_shutter_stops_at_a_cut_and_one_sample_is_the_frames_own_time() {
-    let studio = square(CROSSING, "film = { fps = 1, duration = 3 }\nshot = [{ start = 0 }, { start = 1 }]");
+    let studio = square(
+        CROSSING,
+        "film = { fps = 1, duration = 3 }\nshot = [{ start = 0 }, { start = 1 }]",
+    );
     assert_near(studio.light(1, "").moments().1, 37.0, 0.2);
     assert_near(studio.light(1, "--draft").moments().1, 32.0, 0.01);
 }
 
 #[test]
 fn a_switch_or_a_step_never_shows_half_way() {
-    let studio = square("[{ t = 0, v = [-2, 0, 0], ease = 'step' }, { t = 0.5, v = [2, 0, 0] }]", "");
+    let studio = square(
+        "[{ t = 0, v = [-2, 0, 0], ease = 'step' }, { t = 0.5, v = [2, 0, 0] }]",
+        "",
+    );
     assert_near(studio.light(11, "--set render.shutter=360").moments().1, 12.0, 0.1);
     assert_near(studio.light(12, "--set render.shutter=360").moments().1, 52.0, 0.1);
     let appears = "--set 'object.square.visible=[{ t = 0, v = false }, { t = 0.25, v = true }]'";
@@ -60,10 +66,14 @@ fn a_switch_or_a_step_never_shows_half_way() {
 fn a_blur_circle_is_as_wide_as_a_thin_lens_makes_it() {
     let studio = square("[0, 0, 0]", "render.samples = 128");
     let (_, _, pinhole) = studio.light(0, "").moments();
-    let (_, _, in_focus) = studio.light(0, "--set camera.main.fstop=0.1 --set camera.main.focus=square").moments();
+    let (_, _, in_focus) = studio
+        .light(0, "--set camera.main.fstop=0.1 --set camera.main.focus=square")
+        .moments();
     assert_near(in_focus, pinhole, 0.01);
     // The aperture is 562.5 mm. Focused at 2.5 m, it spreads a point at 10 m over three apertures there.
-    let (area, middle, variance) = studio.light(0, "--set camera.main.fstop=0.1 --set camera.main.focus=2.5").moments();
+    let (area, middle, variance) = studio
+        .light(0, "--set camera.main.fstop=0.1 --set camera.main.focus=2.5")
+        .moments();
     assert_near(area, 36.0, 0.3);
     assert_near(middle, 32.0, 0.1);
     assert_near(4.0 * (variance - pinhole).sqrt(), 3.0 * 5.625, 0.3);
@@ -79,8 +89,10 @@ fn a_scene_a_thousand_kilometres_out_looks_the_same() {
 #[test]
 fn bloom_spreads_light_without_making_any() {
     let studio = square("[0, 0, 0]", "");
-    let (plain, bloomed) =
-        (studio.light(0, "--size 256x256"), studio.light(0, "--size 256x256 --set render.bloom=0.5"));
+    let (plain, bloomed) = (
+        studio.light(0, "--size 256x256"),
+        studio.light(0, "--size 256x256 --set render.bloom=0.5"),
+    );
     assert_near(bloomed.moments().0 / plain.moments().0, 1.0, 0.02);
     assert!(plain.at(100, 128).y == 0.0 && bloomed.at(100, 128).y > 0.001);
 }

@@ -30,7 +30,10 @@ fn a_white_ball_vanishes_in_a_white_furnace() {
     let studio = Studio::new(&film);
     studio.write("even.hdr", fixtures::panorama(ImageFormat::Hdr, |_| [0.5; 3]));
     for flags in ["", "--set sky.hdri=even.hdr"] {
-        studio.light(0, flags).pixels().for_each(|pixel| assert_near(pixel.y, 0.5, 0.01));
+        studio
+            .light(0, flags)
+            .pixels()
+            .for_each(|pixel| assert_near(pixel.y, 0.5, 0.01));
         studio
             .light(0, &format!("{flags} --set render.bounce=false"))
             .pixels()
@@ -57,7 +60,9 @@ fn sunlight_is_conserved_by_every_finish() {
         let flags = format!("--set 'object.floor.material={{ specular = 1, roughness = 0.8, metallic = {metallic} }}'");
         let heights = (0..8).map(|step| (f64::from(step) + 0.5) / 8.0);
         assert_near(
-            heights.map(|sine| 2.0 * f64::from(from(sine.asin().to_degrees(), &flags)) / 8.0).sum::<f64>(),
+            heights
+                .map(|sine| 2.0 * f64::from(from(sine.asin().to_degrees(), &flags)) / 8.0)
+                .sum::<f64>(),
             1.0,
             0.02,
         );
@@ -69,10 +74,18 @@ fn light_falls_off_by_the_cosine_with_no_acne() {
     let studio = sunlit_floor("object.speck = { shape = 'box', size = 40, position = [0, -20.5, 0] }");
     for elevation in [90.0_f64, 60.0, 30.0, 4.0] {
         let picture = studio.light(0, &format!("--set light.sun.elevation={elevation}"));
-        picture.pixels().for_each(|pixel| assert_near(pixel.y, elevation.to_radians().sin(), 0.002));
+        picture
+            .pixels()
+            .for_each(|pixel| assert_near(pixel.y, elevation.to_radians().sin(), 0.002));
     }
     assert_near(
-        studio.light(0, "--set light.sun.elevation=90 --set light.sun.diameter=60 --set render.exposure=2").centre().y,
+        studio
+            .light(
+                0,
+                "--set light.sun.elevation=90 --set light.sun.diameter=60 --set render.exposure=2",
+            )
+            .centre()
+            .y,
         4.0,
         0.004,
     );
@@ -98,8 +111,16 @@ fn a_shadow_falls_where_geometry_says_and_touches_its_caster() {
     );
     let row = studio.light(0, "--size 256x256").row(128);
     let lit = 0.5f64.sqrt();
-    assert_near(row[128..].iter().map(|value| (1.0 - value / lit) / 40.0).sum::<f64>(), 2.0, 0.05);
-    assert!(row[130..200].iter().all(|&value| value < 1e-4), "light leaks: {:?}", &row[128..140]);
+    assert_near(
+        row[128..].iter().map(|value| (1.0 - value / lit) / 40.0).sum::<f64>(),
+        2.0,
+        0.05,
+    );
+    assert!(
+        row[130..200].iter().all(|&value| value < 1e-4),
+        "light leaks: {:?}",
+        &row[128..140]
+    );
     row[..126].iter().for_each(|&value| assert_near(value, lit, 0.002));
 }
 
@@ -108,8 +129,10 @@ fn a_penumbra_is_the_suns_disc_seen_from_the_edge() {
     // A roof above the camera covers x < 0. The share of a disc beyond a chord at u is (acos u - u√(1 - u²)) / π.
     let studio = sunlit_floor("object.roof = { shape = 'plane', size = [50, 50], position = [-25, 12, 0] }");
     for (diameter, samples, tolerance) in [(20.0_f64, 256, 0.02), (8.0, 16, 2.0 / 16.0)] {
-        let picture = studio
-            .light(0, &format!("--samples {samples} --set light.sun.elevation=90 --set light.sun.diameter={diameter}"));
+        let picture = studio.light(
+            0,
+            &format!("--samples {samples} --set light.sun.elevation=90 --set light.sun.diameter={diameter}"),
+        );
         for (x, value) in picture.row(32).into_iter().enumerate() {
             let u = (-(x as f64 + 0.5 - 32.0) / 10.0 / (12.0 * (diameter / 2.0).to_radians().tan())).clamp(-1.0, 1.0);
             assert_near(value, (u.acos() - u * (1.0 - u * u).sqrt()) / PI, tolerance);
@@ -125,11 +148,18 @@ fn no_sun_reaches_inside_a_closed_box_and_suns_add_up_outside() {
     assert!(studio.light(0, "").pixels().all(|pixel| pixel.y == 0.0));
     assert!(
         studio
-            .light(0, "--set object.floor.visible=false --set camera.main.look_at=[15,-15,5]")
+            .light(
+                0,
+                "--set object.floor.visible=false --set camera.main.look_at=[15,-15,5]"
+            )
             .pixels()
             .all(|pixel| pixel.y == 0.0)
     );
-    assert_near(studio.light(0, "--set object.room.visible=false").centre().y, 0.5f64.sqrt() + 0.5, 0.002);
+    assert_near(
+        studio.light(0, "--set object.room.visible=false").centre().y,
+        0.5f64.sqrt() + 0.5,
+        0.002,
+    );
 }
 
 #[test]
@@ -138,16 +168,32 @@ fn a_panorama_lies_as_documented_behind_and_in_a_mirror_and_as_light() {
         "{FRONT_CAMERA}sky.hdri = 'sky.exr'
         object.ball = {{ shape = 'sphere', size = 4, material = {{ color = [1, 1, 1], metallic = 1, roughness = 0 }} }}"
     ));
-    studio.write("sky.exr", fixtures::panorama(ImageFormat::OpenExr, |direction| (direction + 1.0).into()));
+    studio.write(
+        "sky.exr",
+        fixtures::panorama(ImageFormat::OpenExr, |direction| (direction + 1.0).into()),
+    );
     let close = |seen: glam::Vec4, expected: Vec3| {
-        assert!(seen.truncate().abs_diff_eq(expected + 1.0, 0.07), "{seen} for {expected}")
+        assert!(
+            seen.truncate().abs_diff_eq(expected + 1.0, 0.07),
+            "{seen} for {expected}"
+        )
     };
     close(studio.light(0, "--set object.ball.visible=false").centre(), Vec3::NEG_Z);
     // Turned clockwise by a quarter, what was west is now north.
-    close(studio.light(0, "--set object.ball.visible=false --set sky.rotation=90").centre(), Vec3::NEG_X);
+    close(
+        studio
+            .light(0, "--set object.ball.visible=false --set sky.rotation=90")
+            .centre(),
+        Vec3::NEG_X,
+    );
     close(studio.light(0, "--set sky.rotation=90").centre(), Vec3::X);
     // A sky of 1 + d gives a matt surface 1 + 2n/3.
-    close(studio.light(0, "--set 'object.ball.material={ metallic = 0, specular = 0 }'").centre(), Vec3::Z * 2.0 / 3.0);
+    close(
+        studio
+            .light(0, "--set 'object.ball.material={ metallic = 0, specular = 0 }'")
+            .centre(),
+        Vec3::Z * 2.0 / 3.0,
+    );
 }
 
 #[test]
@@ -158,7 +204,9 @@ fn a_sun_from_the_sky_takes_over_the_brightest_spot_and_its_light() {
     ));
     studio.write(
         "sky.hdr",
-        fixtures::panorama(ImageFormat::Hdr, |d| [if d.angle_between(toward) < 0.04 { 1024.0 } else { 0.25 }; 3]),
+        fixtures::panorama(ImageFormat::Hdr, |d| {
+            [if d.angle_between(toward) < 0.04 { 1024.0 } else { 0.25 }; 3]
+        }),
     );
     let with_sun = "--set 'light.sun={ kind = \"sun\", from_sky = true }'";
     let rotation: glam::Quat =

@@ -29,8 +29,14 @@ fn morphs_follow_their_rest_weight_their_clip_and_their_keys() {
     for (flags, area) in [
         ("", 25.0 * 20.0),
         ("--set object.model.clips=[{}]", 25.0 * 30.0),
-        ("--set object.model.clips=[{}] --set object.model.morphs.Tall=-1", 25.0 * 10.0),
-        ("--set object.model.morphs.Wide=3 --set object.model.position=[-6.2,0,0]", 10.0 * 20.0),
+        (
+            "--set object.model.clips=[{}] --set object.model.morphs.Tall=-1",
+            25.0 * 10.0,
+        ),
+        (
+            "--set object.model.morphs.Wide=3 --set object.model.position=[-6.2,0,0]",
+            10.0 * 20.0,
+        ),
     ] {
         assert_near(studio.light(12, flags).moments().0, area, 1.5);
     }
@@ -45,7 +51,12 @@ fn twelve_joints_move_one_vertex() {
         gltf.attribute(&format!("WEIGHTS_{set}"), "VEC4", &[1.0 / 12.0; 16]);
     }
     let joints: Vec<usize> = (0..12)
-        .map(|joint| gltf.push("nodes", json!({ "translation": [if joint == 11 { 12 } else { 0 }, 0, 0] })))
+        .map(|joint| {
+            gltf.push(
+                "nodes",
+                json!({ "translation": [if joint == 11 { 12 } else { 0 }, 0, 0] }),
+            )
+        })
         .collect();
     gltf.0["nodes"][0]["skin"] = gltf.push("skins", json!({ "joints": joints })).into();
     assert_near(showing(&gltf, "").light(0, "").moments().1, 42.0, 0.05);
@@ -54,10 +65,17 @@ fn twelve_joints_move_one_vertex() {
 #[test]
 fn a_texture_takes_its_own_set_its_transform_and_its_variant() {
     let mut gltf = Gltf::square();
-    let corner =
-        image::RgbaImage::from_fn(16, 16, |x, y| if x < 8 && y < 8 { [255; 4] } else { [0, 0, 0, 255] }.into());
-    let source = gltf.push("images", json!({ "uri": data_uri(&encode(corner.into(), image::ImageFormat::WebP)) }));
-    gltf.push("textures", json!({ "extensions": { "EXT_texture_webp": { "source": source } } }));
+    let corner = image::RgbaImage::from_fn(16, 16, |x, y| {
+        if x < 8 && y < 8 { [255; 4] } else { [0, 0, 0, 255] }.into()
+    });
+    let source = gltf.push(
+        "images",
+        json!({ "uri": data_uri(&encode(corner.into(), image::ImageFormat::WebP)) }),
+    );
+    gltf.push(
+        "textures",
+        json!({ "extensions": { "EXT_texture_webp": { "source": source } } }),
+    );
     gltf.attribute("TEXCOORD_2", "VEC2", &[1.0, 1.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0]);
     let placings = [
         ("second", json!({ "texCoord": 2 }), [37, 27]),
@@ -75,7 +93,10 @@ fn a_texture_takes_its_own_set_its_transform_and_its_variant() {
     gltf.0["extensions"] = json!({ "KHR_materials_variants": { "variants": placings.each_ref().map(|(name, ..)| json!({ "name": name })) } });
     for (name, _, [x, y]) in placings {
         let picture = showing(&gltf, &format!("object.model.variant = '{name}'")).light(0, "");
-        assert!(picture.at(x, y).y > 0.99 && (picture.moments().0 - 100.0).abs() < 3.0, "{name}");
+        assert!(
+            picture.at(x, y).y > 0.99 && (picture.moments().0 - 100.0).abs() < 3.0,
+            "{name}"
+        );
     }
 }
 
@@ -84,7 +105,10 @@ fn instances_lines_and_meshopt_data_are_drawn() {
     let mut gltf = Gltf::square();
     let corners = [[-1f32, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 1.0, 0.0]];
     let packed = meshopt::encode_vertex_buffer(&corners).unwrap();
-    let buffer = gltf.push("buffers", json!({ "uri": data_uri(&packed), "byteLength": packed.len() }));
+    let buffer = gltf.push(
+        "buffers",
+        json!({ "uri": data_uri(&packed), "byteLength": packed.len() }),
+    );
     gltf.0["buffers"][0] =
         json!({ "byteLength": 48, "extensions": { "EXT_meshopt_compression": { "fallback": true } } });
     let how =
@@ -115,14 +139,26 @@ fn each_extension_reflects_and_transmits_what_its_formula_says() {
     // Head-on and smooth, under an even sky of 1 and before a wall of 0.5.
     for (base, extensions, expected) in [
         (0.0, json!({ "KHR_materials_ior": { "ior": 3 } }), 0.25),
-        (0.0, json!({ "KHR_materials_specular": { "specularColorFactor": [1, 5, 1], "specularTexture": grey } }), 0.1),
-        (0.0, json!({ "KHR_materials_clearcoat": { "clearcoatFactor": 1 } }), 0.04 + 0.96 * 0.04),
+        (
+            0.0,
+            json!({ "KHR_materials_specular": { "specularColorFactor": [1, 5, 1], "specularTexture": grey } }),
+            0.1,
+        ),
+        (
+            0.0,
+            json!({ "KHR_materials_clearcoat": { "clearcoatFactor": 1 } }),
+            0.04 + 0.96 * 0.04,
+        ),
         (
             1.0,
             json!({ "KHR_materials_sheen": { "sheenColorFactor": [1, 1, 1], "sheenRoughnessFactor": 0.7 }, "KHR_materials_clearcoat": { "clearcoatFactor": 0.6 } }),
             1.0,
         ),
-        (0.8, json!({ "KHR_materials_transmission": clear }), 0.04 + 0.96 * 0.8 * 0.5),
+        (
+            0.8,
+            json!({ "KHR_materials_transmission": clear }),
+            0.04 + 0.96 * 0.8 * 0.5,
+        ),
         (
             1.0,
             json!({ "KHR_materials_transmission": clear, "KHR_materials_volume": { "thicknessFactor": 1, "attenuationDistance": 1, "attenuationColor": [0.5, 0.5, 0.5] } }),
@@ -144,7 +180,11 @@ fn a_glass_slab_shifts_what_is_behind_it_by_snells_law_and_casts_a_pale_shadow()
         object.slab = { shape = 'box', size = [9, 9, 1], rotation = [0, 45, 0], material = { color = [1, 1, 1], roughness = 0, transmission = 1 } }
         object.stripe = { shape = 'box', size = [0.4, 3, 0.01], position = [0, 0, -6], material = { color = [1, 1, 1], unlit = true } }");
     let (entering, inside) = (PI / 4.0, ((PI / 4.0).sin() / 1.5).asin());
-    assert_near(studio.light(0, "").moments().1 - 32.0, 10.0 * (entering - inside).sin(), 0.4);
+    assert_near(
+        studio.light(0, "").moments().1 - 32.0,
+        10.0 * (entering - inside).sin(),
+        0.4,
+    );
     let floor = Studio::new(&format!("{TOP_CAMERA}render.bounce = false\nobject.floor = {{ shape = 'plane', size = 9, {MATT} }}
         light.sun = {{ kind = 'sun', elevation = 90, intensity = {PI} }}
         object.roof = {{ shape = 'plane', size = 30, position = [0, 12, 0], material = {{ color = [0.5, 0.5, 0.5], transmission = 1 }} }}"));
@@ -157,7 +197,9 @@ fn the_shadow_of_glass_is_even_right_up_to_its_foot() {
         light.sun = {{ kind = 'sun', azimuth = 90, elevation = 15, intensity = 10 }}
         object.wall = {{ shape = 'box', size = [0.05, 3, 30], position = [3.4, 1.5, 0], material = {{ color = [0.5, 0.5, 0.5], transmission = 1 }} }}"));
     let floor = studio.light(0, "");
-    floor.pixels().for_each(|pixel| assert_near(pixel.y / floor.centre().y, 1.0, 0.2));
+    floor
+        .pixels()
+        .for_each(|pixel| assert_near(pixel.y / floor.centre().y, 1.0, 0.2));
 }
 
 #[test]
@@ -180,7 +222,10 @@ fn solid_letters_cover_what_a_title_covers_and_are_as_deep_as_asked() {
     let text = "'Öß8%'";
     let studio = Studio::new(&format!("film.size = [256, 256]\ncamera.main = {{ position = [0, 0, 1000], focal_length = 5625 }}\nsky.color = [0, 0, 0]
         object.word = {{ text = {text}, size = 2, depth = 0.25, material = {{ color = [1, 1, 1], unlit = true }} }}"));
-    let (solid, side) = (studio.light(0, ""), studio.light(0, "--set object.word.rotation=[0,90,0]"));
+    let (solid, side) = (
+        studio.light(0, ""),
+        studio.light(0, "--set object.word.rotation=[0,90,0]"),
+    );
     assert_near(side.row(128).iter().sum::<f64>(), 20.0, 0.3);
     let flat = Studio::new(&format!(
         "film.size = [256, 256]\ncamera.main = {{}}\ntitle = [{{ text = {text}, size = 0.3125 }}]"
@@ -189,5 +234,7 @@ fn solid_letters_cover_what_a_title_covers_and_are_as_deep_as_asked() {
     let flat = Picture::open(&flat.path("out/frame_00000.png"));
     assert_near(solid.moments().0 / flat.moments().0, 1.0, 0.03);
     assert!(solid.mean_difference(&flat) < 0.005);
-    studio.run("check film.toml --set 'object.word.text=\" \"'").ends(2, &["no letters"]);
+    studio
+        .run("check film.toml --set 'object.word.text=\" \"'")
+        .ends(2, &["no letters"]);
 }

@@ -25,14 +25,20 @@ fn a_mirror_shows_the_scene_as_if_it_were_really_mirrored() {
     let hidden = "object.behind = { shape = 'box', position = [0, 0, -1], material.emission = [9, 0, 0] }\nmirror.wall.size = [6, 6]";
     studio.film(&format!("{camera}{}{hidden}", set(1)));
     assert_near(studio.light(12, "--size 128x128").mean_difference(&twin), 0.0, 0.002);
-    assert!(studio.light(12, "--size 128x128 --set mirror.wall.visible=false").mean_difference(&twin) > 0.1);
+    assert!(
+        studio
+            .light(12, "--size 128x128 --set mirror.wall.visible=false")
+            .mean_difference(&twin)
+            > 0.1
+    );
 }
 
 #[test]
 fn terrain_and_the_sky_show_in_a_floor_mirror() {
     let land = "sky.preset = 'earth'\nterrain.land = { fractal = { seed = 7, size = 2000, height = 600 }, position = [0, 0, -1500] }\nrender.bounce = false\n";
-    let studio =
-        Studio::new(&format!("{land}camera.main = {{ position = [0, -0.1, 0], rotation = [15, 0, 0], fov = 24 }}"));
+    let studio = Studio::new(&format!(
+        "{land}camera.main = {{ position = [0, -0.1, 0], rotation = [15, 0, 0], fov = 24 }}"
+    ));
     let twin = Picture(image::imageops::flip_vertical(&studio.light(0, "").0));
     studio.film(&format!("{land}camera.main = {{ position = [0, 0.1, 0], rotation = [-15, 0, 0], fov = 24 }}\nmirror.pool = {{ size = [9, 9], rotation = [-90, 0, 0] }}"));
     assert_near(studio.light(0, "").mean_difference(&twin), 0.0, 0.004);
@@ -50,7 +56,11 @@ fn a_mirror_is_tinted_bounded_hidden_by_what_is_before_it_and_matt_behind() {
         assert_near(picture.at(x, 32).y, green, 0.001);
     }
     assert_near(studio.light(20, "").at(32, 12).z, 0.6, 0.001);
-    assert_near(studio.light(20, "--set mirror.wall.rotation=[0,180,0]").at(32, 12).z, 0.3, 0.01);
+    assert_near(
+        studio.light(20, "--set mirror.wall.rotation=[0,180,0]").at(32, 12).z,
+        0.3,
+        0.01,
+    );
     assert_eq!(studio.light(20, "--set render.transparent=true").at(32, 12).w, 1.0);
 }
 
@@ -65,13 +75,18 @@ fn mirrors_see_each_other_to_the_stated_depth() {
         mirror.south = { size = [12, 2], position = [0, 0, 1], rotation = [0, 180, 0], tint = [1, 0.8, 1] }",
     );
     assert_near(studio.light(0, "").centre().y, 0.9 * 0.8 * 0.9, 0.002);
-    assert_near(studio.light(0, "--set render.mirror_depth=2").centre().y, 0.9 * 0.8 * 0.9 * 0.5, 0.002);
+    assert_near(
+        studio.light(0, "--set render.mirror_depth=2").centre().y,
+        0.9 * 0.8 * 0.9 * 0.5,
+        0.002,
+    );
 }
 
 #[test]
 fn a_mirror_out_of_view_draws_nothing() {
-    let studio =
-        Studio::new(&format!("{FRONT_CAMERA}object.ball.shape = 'sphere'\nmirror.wall = {{ position = [9, 0, 0] }}"));
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}object.ball.shape = 'sphere'\nmirror.wall = {{ position = [9, 0, 0] }}"
+    ));
     let views = |flags: &str| {
         studio.light(0, flags);
         studio.json("stats.json")["frames"][0]["reflections"].clone()

@@ -18,7 +18,9 @@ impl Layers {
     }
 
     fn read(studio: &Studio) -> Self {
-        let layer = read_first_flat_layer_from_file(studio.path("out/frame_00012.exr")).unwrap().layer_data;
+        let layer = read_first_flat_layer_from_file(studio.path("out/frame_00012.exr"))
+            .unwrap()
+            .layer_data;
         let manifest = match layer.attributes.other.get(b"cryptomatte/3ae39a5/manifest".as_slice()) {
             Some(AttributeValue::Text(text)) => serde_json::from_slice(text.as_slice()).unwrap(),
             _ => serde_json::Value::Null,
@@ -28,7 +30,10 @@ impl Layers {
             .list
             .iter()
             .map(|channel| (channel.name.to_string(), channel.sample_data.values_as_f32().collect()));
-        Self { channels: channels.collect(), manifest }
+        Self {
+            channels: channels.collect(),
+            manifest,
+        }
     }
 
     pub fn at(&self, channel: &str, x: usize, y: usize) -> f32 {
@@ -49,7 +54,11 @@ position = [{ t = 0, v = [-2.4, -1.2, 0], ease = 'linear' }, { t = 1, v = [2.4, 
 fn depth_normal_and_motion_come_from_the_centre_sample() {
     let studio = Studio::new(&format!("{FRONT_CAMERA}{SCENE}"));
     let layers = Layers::render(&studio, "--passes depth,normal,motion");
-    assert!(layers.channels["Z"].iter().all(|z| [10.0, 15.0, 1e10].iter().any(|plane| (z / plane - 1.0).abs() < 1e-5)));
+    assert!(
+        layers.channels["Z"]
+            .iter()
+            .all(|z| [10.0, 15.0, 1e10].iter().any(|plane| (z / plane - 1.0).abs() < 1e-5))
+    );
     assert_eq!(layers.channels["Z"].iter().filter(|&&z| z < 11.0).count(), 400);
     for (channel, card, wall, sky) in [
         ("normal.Z", 1.0, 1.0, 0.0),
@@ -64,7 +73,10 @@ fn depth_normal_and_motion_come_from_the_centre_sample() {
     // A pan of 0.01 radians a frame to the left moves the sky one pixel right. Normals stay in the world.
     let pan =
         "--set 'camera.main.rotation=[{ t = 0, v = [0, -6.875, 0], ease = \"linear\" }, { t = 1, v = [0, 6.875, 0] }]'";
-    let layers = Layers::render(&studio, &format!("--passes motion,normal {pan} --set object.bunny.rotation=[60,0,0]"));
+    let layers = Layers::render(
+        &studio,
+        &format!("--passes motion,normal {pan} --set object.bunny.rotation=[60,0,0]"),
+    );
     assert_near(layers.at("motion.X", 32, 60), 1.0, 0.01);
     assert_near(layers.at("normal.Y", 32, 32), 0.5, 0.001);
     assert!(!layers.channels.contains_key("Z"));
@@ -72,11 +84,16 @@ fn depth_normal_and_motion_come_from_the_centre_sample() {
 
 #[test]
 fn motion_follows_a_skin() {
-    let studio =
-        Studio::new(&format!("{FRONT_CAMERA}object.a = {{ model = 'a.gltf', clips = [{{ name = 'Reach' }}] }}"));
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}object.a = {{ model = 'a.gltf', clips = [{{ name = 'Reach' }}] }}"
+    ));
     studio.write("a.gltf", Gltf::square().skinned().text());
     // Half way along the stretched square, half of its edge's 10 pixels a second.
-    assert_near(Layers::render(&studio, "--passes motion").at("motion.X", 34, 32), 5.0 / 24.0, 0.005);
+    assert_near(
+        Layers::render(&studio, "--passes motion").at("motion.X", 34, 32),
+        5.0 / 24.0,
+        0.005,
+    );
 }
 
 #[test]

@@ -34,14 +34,19 @@ fn open(studio: &Studio, flags: &str) -> Screen {
 
 fn rendered(studio: &Studio, frame: u32) -> RgbImage {
     studio.render(&format!("-o frames --frames {frame}"));
-    image::open(studio.path(&format!("frames/frame_{frame:05}.png"))).unwrap().into_rgb8()
+    image::open(studio.path(&format!("frames/frame_{frame:05}.png")))
+        .unwrap()
+        .into_rgb8()
 }
 
 /// To the last bit, anywhere on the screen.
 fn shows(screen: &Screen, picture: &RgbImage) -> bool {
     let all = screen.grab();
-    let is_at =
-        |left: u32, top: u32| picture.enumerate_pixels().all(|(x, y, pixel)| all.get_pixel(left + x, top + y) == pixel);
+    let is_at = |left: u32, top: u32| {
+        picture
+            .enumerate_pixels()
+            .all(|(x, y, pixel)| all.get_pixel(left + x, top + y) == pixel)
+    };
     (0..all.height() - picture.height()).any(|top| (0..all.width() - picture.width()).any(|left| is_at(left, top)))
 }
 
@@ -94,8 +99,16 @@ fn it_scrubs_reloads_survives_mistakes_and_saves_a_camera_key() {
     screen.wait_for("film.toml: ");
     let saved = text(&studio, "film.toml");
     let key = saved.lines().find(|line| line.ends_with("# at eye level")).unwrap();
-    assert!(key.starts_with("position = [{ t = 0, v = [0, 1, 5] }, { t = 0.5, v = ["), "{saved}");
-    assert!(saved.replace(key, "position = [0, 1, 5] # at eye level").ends_with(&green), "{saved}");
+    assert!(
+        key.starts_with("position = [{ t = 0, v = [0, 1, 5] }, { t = 0.5, v = ["),
+        "{saved}"
+    );
+    assert!(
+        saved
+            .replace(key, "position = [0, 1, 5] # at eye level")
+            .ends_with(&green),
+        "{saved}"
+    );
     // A drag of 20 in a picture 54 high is 20/54 of a half turn, about the point looked at.
     let turn = std::f64::consts::PI * 20.0 / 54.0;
     assert_close(
@@ -129,13 +142,18 @@ fn a_changed_asset_or_shader_shows_at_once() {
     let common = include_str!("../../shaders/common.wgsl");
     assert!(common.contains("3.14159"));
     studio.write("wgsl/common.wgsl", common.replace("3.14159", "9.14159"));
-    until("another picture", || screen.title().contains("final") && !shows(&screen, &sloping));
+    until("another picture", || {
+        screen.title().contains("final") && !shows(&screen, &sloping)
+    });
 }
 
 #[test]
 fn a_take_is_saved_as_keys_that_drive_the_car() {
-    let studio =
-        Studio::on_land(201, |_, _| 0.0, "camera.main = { position = [9, 4, 9], look_at = 'car' }\n[vehicle.car]\n");
+    let studio = Studio::on_land(
+        201,
+        |_, _| 0.0,
+        "camera.main = { position = [9, 4, 9], look_at = 'car' }\n[vehicle.car]\n",
+    );
     let screen = open(&studio, "--set render.bounce=false --set render.samples=1");
     screen.xdotool("key t");
     screen.wait_for("recording");
@@ -148,20 +166,29 @@ fn a_take_is_saved_as_keys_that_drive_the_car() {
 
 #[test]
 fn sound_plays_from_the_present_frame_and_no_device_is_no_error() {
-    let studio =
-        Studio::new(&format!("{FRONT_CAMERA}film.duration = 60\naudio = [{{ file = 'tone.wav', start = 20 }}]"));
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}film.duration = 60\naudio = [{{ file = 'tone.wav', start = 20 }}]"
+    ));
     let tone = "-loglevel error -f lavfi -i sine=duration=40 tone.wav";
     Run::of(studio.program("ffmpeg").args(tone.split(' '))).ok();
     for driver in ["disk", "none such"] {
         let mut preview = studio.command("preview film.toml");
-        let screen =
-            Screen::open(preview.env("SDL_AUDIODRIVER", driver).env("SDL_DISKAUDIOFILE", studio.path("heard")));
+        let screen = Screen::open(
+            preview
+                .env("SDL_AUDIODRIVER", driver)
+                .env("SDL_DISKAUDIOFILE", studio.path("heard")),
+        );
         screen.wait_for("final");
         screen.xdotool(&format!("mousemove {MID_FILM} click 1"));
         screen.wait_for("frame 72");
         screen.xdotool("key space");
         until("a second of play", || {
-            screen.title().split([' ', ',']).nth(2).and_then(|frame| frame.parse::<u32>().ok()) > Some(750)
+            screen
+                .title()
+                .split([' ', ','])
+                .nth(2)
+                .and_then(|frame| frame.parse::<u32>().ok())
+                > Some(750)
         });
     }
     // The film is silent for its first 20 s, which would be 3.8 MB.
@@ -171,7 +198,12 @@ fn sound_plays_from_the_present_frame_and_no_device_is_no_error() {
 #[test]
 fn with_no_display_it_suggests_a_contact_sheet() {
     let studio = Studio::new(FILM);
-    Run::of(studio.command("preview film.toml").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY"))
-        .ends(3, &["no display", "rushes sheet film.toml"]);
+    Run::of(
+        studio
+            .command("preview film.toml")
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY"),
+    )
+    .ends(3, &["no display", "rushes sheet film.toml"]);
     studio.run("preview absent.toml").ends(2, &["absent.toml"]);
 }

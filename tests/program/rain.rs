@@ -5,7 +5,11 @@ use crate::studio::*;
 const ONE_DROP: &str = "radius = 0\nrate = [{ t = 0, v = 150, ease = 'step' }, { t = 0.01, v = 0 }]";
 
 fn rain(height: impl Fn(f32, f32) -> f32, keys: &str) -> Studio {
-    Studio::on_land(33, height, &format!("camera.main = {{ position = [0, 1, 8] }}\n[rain.storm]\n{keys}"))
+    Studio::on_land(
+        33,
+        height,
+        &format!("camera.main = {{ position = [0, 1, 8] }}\n[rain.storm]\n{keys}"),
+    )
 }
 
 #[test]
@@ -17,26 +21,39 @@ fn a_drop_bounces_to_the_square_of_its_elasticity() {
             times(0.8, 60.0).map(|time| time + 0.9),
             &format!("--set rain.storm.elasticity={elasticity}"),
         );
-        let highest = reports.iter().map(|report| vector(&report["centroid"]).y).fold(0.0, f64::max);
+        let highest = reports
+            .iter()
+            .map(|report| vector(&report["centroid"]).y)
+            .fold(0.0, f64::max);
         assert_near(highest - 0.1, 3.0 * elasticity * elasticity, 0.05);
     }
 }
 
 #[test]
 fn a_drop_slides_down_a_slope_by_coulombs_law() {
-    let studio =
-        rain(|x, _| -0.3 * x, &format!("position = [0, 0.11, 0]\nground_drag = 0\nelasticity = 0\n{ONE_DROP}"));
-    let speeds: Vec<f64> =
-        studio.reports("storm", [1.0, 2.0], "").iter().map(|report| number(&report["pool_speed"])).collect();
+    let studio = rain(
+        |x, _| -0.3 * x,
+        &format!("position = [0, 0.11, 0]\nground_drag = 0\nelasticity = 0\n{ONE_DROP}"),
+    );
+    let speeds: Vec<f64> = studio
+        .reports("storm", [1.0, 2.0], "")
+        .iter()
+        .map(|report| number(&report["pool_speed"]))
+        .collect();
     assert_near(speeds[1] - speeds[0], 9.81 * (0.3 - 0.05) / 1.09f64.sqrt(), 0.03);
 }
 
 #[test]
 fn a_pool_settles_with_a_volume_in_proportion_to_its_drops() {
-    let studio = rain(|x, z| 0.5 * x.hypot(z), "position = [0, 4, 0]\nradius = 5\nlifetime = 100");
+    let studio = rain(
+        |x, z| 0.5 * x.hypot(z),
+        "position = [0, 4, 0]\nradius = 5\nlifetime = 100",
+    );
     let volumes = [4500.0, 9000.0].map(|count: f64| {
-        let flags =
-            format!("--set 'rain.storm.rate=[{{ t = 0, v = {}, ease = \"step\" }}, {{ t = 3, v = 0 }}]'", count / 3.0);
+        let flags = format!(
+            "--set 'rain.storm.rate=[{{ t = 0, v = {}, ease = \"step\" }}, {{ t = 3, v = 0 }}]'",
+            count / 3.0
+        );
         let report = &studio.reports("storm", [10.0], &flags)[0];
         assert_eq!(number(&report["count"]), count);
         assert!(number(&report["pool_speed"]) < 0.05, "{report}");
@@ -51,7 +68,10 @@ fn a_pool_settles_with_a_volume_in_proportion_to_its_drops() {
 
 #[test]
 fn rain_is_repeatable_lasts_its_lifetime_and_has_two_looks() {
-    let studio = rain(|x, z| 0.1 * x.hypot(z), "position = [0, 3, 0]\nradius = 2\nrate = 3000\nlifetime = 1.5");
+    let studio = rain(
+        |x, z| 0.1 * x.hypot(z),
+        "position = [0, 3, 0]\nradius = 2\nrate = 3000\nlifetime = 1.5",
+    );
     studio.assert_repeatable("storm", 1.2);
     assert_near(number(&studio.reports("storm", [3.0], "")[0]["count"]), 4500.0, 30.0);
     let plain = "--set sky.color=[1,1,1] --set terrain.land.material.color=[0.2,0.2,0.2] --samples 2";
@@ -59,8 +79,12 @@ fn rain_is_repeatable_lasts_its_lifetime_and_has_two_looks() {
         .map(|key| studio.light(48, &format!("{plain} --set rain.storm.{key}")));
     assert!(liquid.mean_difference(&dry) > 0.003 && spheres.mean_difference(&liquid) > 0.01);
     assert!(spheres.centre().x > spheres.centre().z, "those that fall fast are red");
-    studio.run("check film.toml --set rain.storm.rate=9e6").ends(2, &["over the limit"]);
-    studio.run("check film.toml --set rain.storm.terrain=lnad").ends(2, &["did you mean `land`"]);
+    studio
+        .run("check film.toml --set rain.storm.rate=9e6")
+        .ends(2, &["over the limit"]);
+    studio
+        .run("check film.toml --set rain.storm.terrain=lnad")
+        .ends(2, &["did you mean `land`"]);
 }
 
 #[test]
@@ -70,7 +94,9 @@ fn a_resume_on_many_threads_keeps_the_frames_before_an_edit() {
     let studio = Studio::new(&format!("terrain.land.fractal = {{ size = 50, height = 1 }}\n{film}"));
     let render = |flags: &str| {
         Run::of(
-            studio.command(&format!("render film.toml --draft --stats s.json {flags}")).env("RAYON_NUM_THREADS", "8"),
+            studio
+                .command(&format!("render film.toml --draft --stats s.json {flags}"))
+                .env("RAYON_NUM_THREADS", "8"),
         )
         .ok()
     };

@@ -9,7 +9,9 @@ use crate::{fixtures::*, studio::*};
 
 fn info(studio: &Studio, name: &str) -> Value {
     let found: Value = serde_json::from_str(&studio.run(&format!("info --json {name}")).ok().out).unwrap();
-    ["min", "max", "mean", "missing"].map(|key| found[key].as_f64().unwrap()).into()
+    ["min", "max", "mean", "missing"]
+        .map(|key| found[key].as_f64().unwrap())
+        .into()
 }
 
 #[test]
@@ -20,33 +22,61 @@ fn every_pointer_form_finds_the_same_image() {
     let image = "OBJECT = IMAGE LINES = 2 LINE_SAMPLES = 2 SAMPLE_TYPE = \"UNSIGNED INTEGER\" SAMPLE_BITS = 8
         LINE_PREFIX_BYTES = 1 LINE_SUFFIX_BYTES = 2 SCALING_FACTOR = 0.5 OFFSET = 10 MISSING_CONSTANT = 16#FF# END_OBJECT";
     let label = |pointer: &str| {
-        format!("{:500}", format!("PDS_VERSION_ID = PDS3\nRECORD_BYTES = 100\n^IMAGE = {pointer}\n{image}\nEND\n"))
+        format!(
+            "{:500}",
+            format!("PDS_VERSION_ID = PDS3\nRECORD_BYTES = 100\n^IMAGE = {pointer}\n{image}\nEND\n")
+        )
     };
     let expected = json!([10.5, 11.5, 11.0, 1.0]);
     for pointer in ["6", "501 <BYTES>"] {
-        assert_eq!(info(studio.write("one.img", [label(pointer).as_bytes(), &data].concat()), "one.img"), expected);
+        assert_eq!(
+            info(
+                studio.write("one.img", [label(pointer).as_bytes(), &data].concat()),
+                "one.img"
+            ),
+            expected
+        );
     }
-    for (pointer, skipped) in
-        [("\"TWO.IMG\"", 0), ("(\"TWO.IMG\")", 0), ("(\"TWO.IMG\", 3)", 200), ("(TWO.IMG, 8 <bytes>)", 7)]
-    {
-        studio.write("two.LBL", label(pointer)).write("two.img", [vec![9; skipped], data.into()].concat());
-        assert_eq!([info(&studio, "two.LBL"), info(&studio, "two.img")], [expected.clone(), expected.clone()]);
+    for (pointer, skipped) in [
+        ("\"TWO.IMG\"", 0),
+        ("(\"TWO.IMG\")", 0),
+        ("(\"TWO.IMG\", 3)", 200),
+        ("(TWO.IMG, 8 <bytes>)", 7),
+    ] {
+        studio
+            .write("two.LBL", label(pointer))
+            .write("two.img", [vec![9; skipped], data.into()].concat());
+        assert_eq!(
+            [info(&studio, "two.LBL"), info(&studio, "two.img")],
+            [expected.clone(), expected.clone()]
+        );
     }
-    studio.write("two.img", &data[..9]).run("info two.LBL").ends(2, &["truncated", "9 of the 17 bytes"]);
     studio
-        .write("huge.img", pds3([900_000; 2], "SAMPLE_TYPE = PC_REAL SAMPLE_BITS = 32", "", &[0; 8]))
+        .write("two.img", &data[..9])
+        .run("info two.LBL")
+        .ends(2, &["truncated", "9 of the 17 bytes"]);
+    studio
+        .write(
+            "huge.img",
+            pds3([900_000; 2], "SAMPLE_TYPE = PC_REAL SAMPLE_BITS = 32", "", &[0; 8]),
+        )
         .run("info huge.img")
         .ends(2, &["truncated"]);
 }
 
 #[test]
 fn a_colour_image_is_draped_as_it_is_from_every_storage() {
-    let studio = Studio::new(&format!("{TOP_CAMERA}terrain.t = {{ heights = 'flat.img', material.unlit = true }}"));
+    let studio = Studio::new(&format!(
+        "{TOP_CAMERA}terrain.t = {{ heights = 'flat.img', material.unlit = true }}"
+    ));
     studio.write("flat.img", elevation_model(9, |_, _| 0.0));
     let colors = [[200, 100, 50], [10, 20, 250]];
     let pixel = |index: usize| colors[usize::from(index % 4 >= 2)];
     let stored = |order: &dyn Fn(usize) -> (usize, usize)| {
-        (0..24).map(order).map(|(index, band)| pixel(index)[band]).collect::<Vec<u8>>()
+        (0..24)
+            .map(order)
+            .map(|(index, band)| pixel(index)[band])
+            .collect::<Vec<u8>>()
     };
     let banded = |storage: &str, data: Vec<u8>| {
         pds3(
@@ -67,9 +97,14 @@ fn a_colour_image_is_draped_as_it_is_from_every_storage() {
         banded("LINE_INTERLEAVED", stored(&|at| (at % 4, at / 4 % 3))),
         banded("SAMPLE_INTERLEAVED", interleaved.clone()),
         tiff.into_inner(),
-        encode(image::RgbImage::from_raw(4, 2, interleaved.clone()).unwrap().into(), image::ImageFormat::Bmp),
+        encode(
+            image::RgbImage::from_raw(4, 2, interleaved.clone()).unwrap().into(),
+            image::ImageFormat::Bmp,
+        ),
     ] {
-        studio.write("image", bytes).render("--frames 0 -o out --force --set terrain.t.image=image");
+        studio
+            .write("image", bytes)
+            .render("--frames 0 -o out --force --set terrain.t.image=image");
         let picture = Picture::open(&studio.path("out/frame_00000.png"));
         for (x, color) in [(8, colors[0]), (56, colors[1])] {
             (0..3).for_each(|band| assert_near(picture.at(x, 32)[band] * 255.0, color[band].into(), 0.6));
@@ -82,10 +117,18 @@ fn geotiff_in_degrees(keys: &[u16]) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     let mut tiff = tiff::encoder::TiffEncoder::new(&mut bytes).unwrap();
     let mut image = tiff.new_image::<Gray32Float>(3, 3).unwrap();
-    image.encoder().write_tag(Tag::ModelPixelScaleTag, &[0.001, 0.001, 0.0][..]).unwrap();
-    image.encoder().write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, 10.0, 60.0015, 0.0][..]).unwrap();
+    image
+        .encoder()
+        .write_tag(Tag::ModelPixelScaleTag, &[0.001, 0.001, 0.0][..])
+        .unwrap();
+    image
+        .encoder()
+        .write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, 10.0, 60.0015, 0.0][..])
+        .unwrap();
     image.encoder().write_tag(Tag::GeoKeyDirectoryTag, keys).unwrap();
-    image.write_data(&[0.0, 10.0, 20.0, 100.0, 110.0, 120.0, 200.0, 210.0, 220.0]).unwrap();
+    image
+        .write_data(&[0.0, 10.0, 20.0, 100.0, 110.0, 120.0, 200.0, 210.0, 220.0])
+        .unwrap();
     bytes.into_inner()
 }
 
@@ -95,8 +138,15 @@ fn degrees_are_converted_at_their_latitude_or_refused() {
         "camera.main = {}\nterrain.t.heights = 'a.tif'\nobject.a = { above = 't', position = [27.83, 0, 27.83] }",
     );
     // A thousandth of a degree is 111.32 m of a meridian, and half that of the 60th parallel.
-    studio.write("a.tif", geotiff_in_degrees(&[1, 1, 0, 2, 1024, 0, 1, 2, 2048, 0, 1, 4326]));
-    assert_near(vector(&studio.probe(0.0, "")["nodes"]["a"]["position"]).y, 110.0 + 5.0 + 25.0, 0.01);
+    studio.write(
+        "a.tif",
+        geotiff_in_degrees(&[1, 1, 0, 2, 1024, 0, 1, 2, 2048, 0, 1, 4326]),
+    );
+    assert_near(
+        vector(&studio.probe(0.0, "")["nodes"]["a"]["position"]).y,
+        110.0 + 5.0 + 25.0,
+        0.01,
+    );
     assert!(studio.run("info a.tif --json").ok().out.contains("\"spacing\":null"));
     studio
         .write("a.tif", geotiff_in_degrees(&[1, 1, 0, 1, 1024, 0, 1, 2]))
@@ -115,7 +165,9 @@ fn a_plain_picture_needs_a_scale_and_keeps_its_16_bits() {
         ),
     );
     studio.run("check film.toml").ends(2, &["`spacing`"]);
-    studio.run("check film.toml --set terrain.t.spacing=2").ends(2, &["`height_range`"]);
+    studio
+        .run("check film.toml --set terrain.t.spacing=2")
+        .ends(2, &["`height_range`"]);
     let state = studio.probe(0.0, "--set terrain.t.spacing=2 --set terrain.t.height_range=[5,6558.5]");
     assert_at(&state["nodes"]["a"]["position"], [0.0, 105.0, 0.0]);
 }

@@ -7,7 +7,10 @@ use crate::{fixtures, studio::*};
 /// Ten frames in two shots, with motion, shadows, a texture, and something out of view.
 pub fn busy() -> Studio {
     let studio = Studio::new(BUSY);
-    studio.write("tile.png", fixtures::png(4, 4, |x, y| [60 * x as u8, 60 * y as u8, 200, 255]));
+    studio.write(
+        "tile.png",
+        fixtures::png(4, 4, |x, y| [60 * x as u8, 60 * y as u8, 200, 255]),
+    );
     studio
 }
 
@@ -35,7 +38,10 @@ fn a_frame_is_the_same_alone_again_unculled_and_on_one_thread() {
     assert!(studio.light(4, "--force --set render.culling=false") == expected);
     assert_eq!(studio.json("stats.json")["frames"][0]["culled"], 0);
     Run::of(
-        studio.command("render film.toml -o one --format exr").env("RAYON_NUM_THREADS", "1").env("LP_NUM_THREADS", "1"),
+        studio
+            .command("render film.toml -o one --format exr")
+            .env("RAYON_NUM_THREADS", "1")
+            .env("LP_NUM_THREADS", "1"),
     )
     .ok();
     assert!(studio.files("one") == studio.files("all"));
@@ -45,9 +51,16 @@ fn a_frame_is_the_same_alone_again_unculled_and_on_one_thread() {
 fn only_what_can_change_a_pixel_renders_again() {
     let studio = busy();
     assert_eq!(studio.render("-o out"), ALL);
-    studio.write("beep.wav", fixtures::wav(8000, 1, 0.1, f64::sin)).write("tile.png", studio.read("tile.png"));
+    studio
+        .write("beep.wav", fixtures::wav(8000, 1, 0.1, f64::sin))
+        .write("tile.png", studio.read("tile.png"));
     let before = studio.read("out/frame_00003.png");
-    assert_eq!(studio.film(&format!("# A note.\n{BUSY}audio = [{{ file = 'beep.wav' }}]")).render("-o out"), [0; 0]);
+    assert_eq!(
+        studio
+            .film(&format!("# A note.\n{BUSY}audio = [{{ file = 'beep.wav' }}]"))
+            .render("-o out"),
+        [0; 0]
+    );
     assert_eq!(studio.read("out/frame_00003.png"), before);
 
     assert_eq!(studio.render("-o out --set camera.b.fov=30"), [6, 7, 8, 9]);
@@ -73,16 +86,26 @@ fn an_assets_bytes_decide_and_its_date_does_not() {
     studio.render("-o out");
     let date = std::fs::metadata(studio.path("tile.png")).unwrap().modified().unwrap();
     studio.write("tile.png", fixtures::png(4, 4, |_, _| [9, 9, 9, 255]));
-    std::fs::File::options().write(true).open(studio.path("tile.png")).unwrap().set_modified(date).unwrap();
+    std::fs::File::options()
+        .write(true)
+        .open(studio.path("tile.png"))
+        .unwrap()
+        .set_modified(date)
+        .unwrap();
     assert_eq!(studio.render("-o out --frames 0-3"), [0, 1, 2, 3]);
-    studio.run("encode out -o film.mp4").ends(2, &["frame_00004.png is stale", "4-9"]);
+    studio
+        .run("encode out -o film.mp4")
+        .ends(2, &["frame_00004.png is stale", "4-9"]);
 }
 
 #[test]
 fn a_damaged_frame_is_named_by_encode_and_alone_made_again() {
     let studio = busy();
     for format in ["png", "jpg", "exr"] {
-        let (flags, name) = (format!("-o {format} --format {format}"), format!("frame_00006.{format}"));
+        let (flags, name) = (
+            format!("-o {format} --format {format}"),
+            format!("frame_00006.{format}"),
+        );
         studio.render(&flags);
         let (good, path) = (studio.files(format), format!("{format}/{name}"));
         let whole = &good[&name];
@@ -123,9 +146,14 @@ fn files_that_rushes_did_not_make_are_left_alone() {
         assert_eq!(studio.read(name), theirs);
     }
     assert_eq!(studio.files("a").len(), 1);
-    studio.write("c/frame_00099.png", &theirs).write("c/.hidden", "mine").render("-o c");
+    studio
+        .write("c/frame_00099.png", &theirs)
+        .write("c/.hidden", "mine")
+        .render("-o c");
     assert_eq!(studio.files("c").len(), 13);
-    let newer = String::from_utf8(studio.read("c/rushes.json")).unwrap().replace("\"version\": 1", "\"version\": 2");
+    let newer = String::from_utf8(studio.read("c/rushes.json"))
+        .unwrap()
+        .replace("\"version\": 1", "\"version\": 2");
     studio.write("c/rushes.json", newer);
     studio.run("render film.toml -o c").ends(2, &["newer rushes"]);
     studio.run("encode c -o c.mp4").ends(2, &["newer rushes"]);
@@ -146,9 +174,17 @@ fn chunks_at_once_make_every_frame_once_and_equal_a_plain_run() {
                 })
             })
         });
-        let frames_of = |index| studio.json(&format!("{count}-{index}.json"))["frames"].as_array().unwrap().clone();
+        let frames_of = |index| {
+            studio.json(&format!("{count}-{index}.json"))["frames"]
+                .as_array()
+                .unwrap()
+                .clone()
+        };
         assert_eq!(
-            (0..count).flat_map(frames_of).map(|entry| entry["frame"].as_u64().unwrap()).collect::<Vec<_>>(),
+            (0..count)
+                .flat_map(frames_of)
+                .map(|entry| entry["frame"].as_u64().unwrap())
+                .collect::<Vec<_>>(),
             ALL
         );
         assert!(studio.files(&format!("in{count}")) == studio.files("plain"));
@@ -162,10 +198,20 @@ fn frames_from_two_drivers_get_a_warning() {
     studio.render("-o out --chunk 0/2 --adapter lavapipe");
     // Lavapipe names its vector width, so this makes it another adapter. Its shader cache would mix the two up.
     let mut narrow = studio.command("render film.toml -o out --chunk 1/2 --adapter lavapipe");
-    let width = if studio.run("adapters").out.contains("128 bits") { "256" } else { "128" };
-    Run::of(narrow.env("LP_NATIVE_VECTOR_WIDTH", width).env("MESA_SHADER_CACHE_DISABLE", "true"))
-        .ends(0, &["warning: these frames come from different drivers"]);
-    studio.run("encode out -o film.mp4").ends(0, &["different drivers", "0-4: ", "5-9: "]);
+    let width = if studio.run("adapters").out.contains("128 bits") {
+        "256"
+    } else {
+        "128"
+    };
+    Run::of(
+        narrow
+            .env("LP_NATIVE_VECTOR_WIDTH", width)
+            .env("MESA_SHADER_CACHE_DISABLE", "true"),
+    )
+    .ends(0, &["warning: these frames come from different drivers"]);
+    studio
+        .run("encode out -o film.mp4")
+        .ends(0, &["different drivers", "0-4: ", "5-9: "]);
 }
 
 #[test]
@@ -179,13 +225,21 @@ fn a_render_goes_on_after_any_interruption() {
     let kills = (0..10).map(|round| ("KILL", None, round * 1700 % 7000));
     for (signal, status, microseconds) in [("INT", Some(130), 0), ("TERM", Some(143), 0)].into_iter().chain(kills) {
         let before = written();
-        let mut child =
-            studio.command(&format!("render film.toml -o out {flags}")).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = studio
+            .command(&format!("render film.toml -o out {flags}"))
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         while written() < before + 2 && child.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_micros(200));
         }
         std::thread::sleep(Duration::from_micros(microseconds));
-        Run::of(studio.program("sh").args(["-c", &format!("kill -{signal} {}", child.id())])).ok();
+        Run::of(
+            studio
+                .program("sh")
+                .args(["-c", &format!("kill -{signal} {}", child.id())]),
+        )
+        .ok();
         assert_eq!(child.wait().unwrap().code(), status);
     }
     assert!(studio.render(&format!("-o out {flags}")).len() < 790);

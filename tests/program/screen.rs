@@ -18,11 +18,30 @@ pub struct Screen {
 impl Screen {
     pub fn open(preview: &mut Command) -> Self {
         let arguments = "-displayfd 1 -screen 0 1280x800x24 -nolisten tcp -noreset".split(' ');
-        let mut server =
-            Command::new("Xvfb").args(arguments).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let display = format!(":{}", BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap());
-        let program = preview.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").env("WINIT_X11_SCALE_FACTOR", "1");
-        let mut screen = Self { server, program: program.spawn().unwrap(), display, window: String::new() };
+        let mut server = Command::new("Xvfb")
+            .args(arguments)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let display = format!(
+            ":{}",
+            BufReader::new(server.stdout.take().unwrap())
+                .lines()
+                .next()
+                .unwrap()
+                .unwrap()
+        );
+        let program = preview
+            .env("DISPLAY", &display)
+            .env_remove("WAYLAND_DISPLAY")
+            .env("WINIT_X11_SCALE_FACTOR", "1");
+        let mut screen = Self {
+            server,
+            program: program.spawn().unwrap(),
+            display,
+            window: String::new(),
+        };
         let find = || screen.xdotool("search --onlyvisible --name rushes");
         until("a window", || !find().is_empty());
         screen.window = find();
@@ -31,7 +50,11 @@ impl Screen {
     }
 
     pub fn xdotool(&self, words: &str) -> String {
-        let output = Command::new("xdotool").env("DISPLAY", &self.display).args(words.split(' ')).output().unwrap();
+        let output = Command::new("xdotool")
+            .env("DISPLAY", &self.display)
+            .args(words.split(' '))
+            .output()
+            .unwrap();
         String::from_utf8_lossy(&output.stdout).trim().into()
     }
 
@@ -58,7 +81,9 @@ impl Drop for Screen {
     fn drop(&mut self) {
         let _ = self.program.kill().and_then(|()| self.program.wait());
         // A gentler signal lets the server remove its socket.
-        let _ = Command::new("sh").args(["-c", "kill $0", &self.server.id().to_string()]).status();
+        let _ = Command::new("sh")
+            .args(["-c", "kill $0", &self.server.id().to_string()])
+            .status();
         let _ = self.server.wait();
     }
 }

@@ -12,14 +12,26 @@ fn shared(path: &str) -> PathBuf {
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+    entries
+        .flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] })
+        .collect()
 }
 
 fn assert_like_cycles(shot: &str, most_error: &str) {
     let studio = Studio::empty();
-    Run::of(studio.command("render --frames 24 -o out").arg(shared(&format!("bench/{shot}.toml")))).ok();
+    Run::of(
+        studio
+            .command("render --frames 24 -o out")
+            .arg(shared(&format!("bench/{shot}.toml"))),
+    )
+    .ok();
     let reference = shared(&format!("bench/reference/{shot}_24.png"));
-    Run::of(studio.command(&format!("diff --mean {most_error} --region 1 out/frame_00024.png")).arg(reference)).ok();
+    Run::of(
+        studio
+            .command(&format!("diff --mean {most_error} --region 1 out/frame_00024.png"))
+            .arg(reference),
+    )
+    .ok();
 }
 
 #[test]
@@ -32,12 +44,17 @@ fn the_courtyard_looks_like_the_path_tracers() {
 #[ignore = "needs ../shared"]
 fn every_model_loads_and_a_compressed_one_is_its_plain_twin() {
     let is_model = |path: &PathBuf| {
-        path.extension().is_some_and(|end| ["glb", "gltf", "obj", "dae"].iter().any(|known| end == *known))
+        path.extension()
+            .is_some_and(|end| ["glb", "gltf", "obj", "dae"].iter().any(|known| end == *known))
     };
     let info = |path: &Path| -> serde_json::Value {
         serde_json::from_str(&Run::of(Studio::empty().command("info --json").arg(path)).ok().out).unwrap()
     };
-    let models: Vec<_> = files_under(&shared("data")).into_iter().filter(is_model).map(|path| info(&path)).collect();
+    let models: Vec<_> = files_under(&shared("data"))
+        .into_iter()
+        .filter(is_model)
+        .map(|path| info(&path))
+        .collect();
     assert_eq!(models.len(), 126);
     for twins in [
         ["gltf/derived/Fox-meshopt.glb", "gltf/khronos/Fox/glTF-Binary/Fox.glb"],
@@ -45,11 +62,18 @@ fn every_model_loads_and_a_compressed_one_is_its_plain_twin() {
             "gltf/khronos/RiggedFigure/glTF-Draco/RiggedFigure.gltf",
             "gltf/khronos/RiggedFigure/glTF-Binary/RiggedFigure.glb",
         ],
-        ["meshes/khronos/RiggedFigure.dae", "gltf/khronos/RiggedFigure/glTF-Binary/RiggedFigure.glb"],
+        [
+            "meshes/khronos/RiggedFigure.dae",
+            "gltf/khronos/RiggedFigure/glTF-Binary/RiggedFigure.glb",
+        ],
     ] {
         let [one, other] = twins.map(|path| info(&shared("data").join(path)));
         assert_eq!(one["triangles"], other["triangles"]);
-        assert_close(vector(&one["size"]), vector(&other["size"]), vector(&other["size"]).length() / 100.0);
+        assert_close(
+            vector(&one["size"]),
+            vector(&other["size"]),
+            vector(&other["size"]).length() / 100.0,
+        );
     }
 }
 
@@ -86,7 +110,9 @@ fn every_capture_has_its_joints_where_expected() {
         serde_json::from_slice(&std::fs::read(shared("data/mocap/expected.json")).unwrap()).unwrap();
     for (name, row) in expected.as_object().unwrap() {
         let path = shared("data/mocap").join(name);
-        let studio = Studio::new(&format!("camera.main = {{}}\nobject.take = {{ model = {path:?}, clips = [{{}}] }}"));
+        let studio = Studio::new(&format!(
+            "camera.main = {{}}\nobject.take = {{ model = {path:?}, clips = [{{}}] }}"
+        ));
         let info: serde_json::Value =
             serde_json::from_str(&Run::of(studio.command("info --json").arg(&path)).ok().out).unwrap();
         ["frames", "joints", "frame_time"]
@@ -95,7 +121,11 @@ fn every_capture_has_its_joints_where_expected() {
         for (frame, joints) in row["positions"].as_object().unwrap() {
             let time = frame.parse::<f64>().unwrap() * row["frame_time"].as_f64().unwrap();
             for (joint, position) in joints.as_object().unwrap() {
-                assert_close(studio.trace([&format!("take/{joint}")], [time], "")[0][0], vector(position), 0.002);
+                assert_close(
+                    studio.trace([&format!("take/{joint}")], [time], "")[0][0],
+                    vector(position),
+                    0.002,
+                );
             }
         }
     }
@@ -106,7 +136,11 @@ fn every_capture_has_its_joints_where_expected() {
 fn captures_keep_their_knees_and_plant_their_feet_on_two_figures() {
     let quaternius = shared("data/gltf/characters/quaternius-ual/AnimationLibrary_Godot_Standard.gltf");
     for model in [Path::new("builtin:humanoid"), &quaternius] {
-        for (take, seconds) in [("cmu/09_01", 1.2), ("cmu/02_01", 2.8), ("accad/Male1_C20_Run2Jump2Walk", 3.4)] {
+        for (take, seconds) in [
+            ("cmu/09_01", 1.2),
+            ("cmu/02_01", 2.8),
+            ("accad/Male1_C20_Run2Jump2Walk", 3.4),
+        ] {
             let take = shared(&format!("data/mocap/{take}.bvh"));
             let studio = Studio::new(&format!(
                 "camera.main = {{}}\nobject.take = {{ model = {take:?}, clips = [{{}}] }}
@@ -128,7 +162,10 @@ fn captures_keep_their_knees_and_plant_their_feet_on_two_figures() {
             );
             let knee = |leg: &[glam::DVec3]| (leg[1] - leg[0]).angle_between(leg[2] - leg[1]).to_degrees();
             assert_near(
-                legs.iter().map(|both| (knee(&both[..3]) - knee(&both[3..])).abs()).sum::<f64>() / legs.len() as f64,
+                legs.iter()
+                    .map(|both| (knee(&both[..3]) - knee(&both[3..])).abs())
+                    .sum::<f64>()
+                    / legs.len() as f64,
                 0.0,
                 8.0,
             );
@@ -146,7 +183,12 @@ fn every_panorama_loads() {
     assert_eq!(panoramas.len(), 5);
     let studio = Studio::new("camera.main = {}\nlight.sun = { kind = 'sun', from_sky = true }");
     panoramas.iter().for_each(|path| {
-        _ = Run::of(studio.command("check film.toml").arg(format!("--set=sky.hdri={}", path.display()))).ok()
+        _ = Run::of(
+            studio
+                .command("check film.toml")
+                .arg(format!("--set=sky.hdri={}", path.display())),
+        )
+        .ok()
     });
 }
 
@@ -162,7 +204,11 @@ fn every_raster_reads_as_expected() {
     let expected: serde_json::Value =
         serde_json::from_slice(&std::fs::read(shared("data/terrain/expected.json")).unwrap()).unwrap();
     for (name, row) in expected.as_object().unwrap() {
-        let run = Run::of(Studio::empty().command("info --json").arg(shared(&format!("data/terrain/{name}"))));
+        let run = Run::of(
+            Studio::empty()
+                .command("info --json")
+                .arg(shared(&format!("data/terrain/{name}"))),
+        );
         if let Some(error) = row["error"].as_str() {
             run.ends(2, &[error.split(':').next().unwrap()]);
             continue;
@@ -177,7 +223,11 @@ fn every_raster_reads_as_expected() {
             1e-5
         };
         for key in ["width", "height", "bands", "spacing", "min", "max", "mean", "missing"] {
-            let slack = if ["min", "max", "mean"].contains(&key) { slack } else { 1e-6 };
+            let slack = if ["min", "max", "mean"].contains(&key) {
+                slack
+            } else {
+                1e-6
+            };
             let agrees = found[key]
                 .as_f64()
                 .zip(row[key].as_f64())
@@ -190,9 +240,16 @@ fn every_raster_reads_as_expected() {
 #[test]
 #[ignore = "needs ../shared"]
 fn a_half_downloaded_raster_is_refused() {
-    for name in ["derived/ius_ortho_lossless.jp2", "derived/louth_tiled_deflate_p3.tif", "hirise_louth/louth_1m.tif"] {
+    for name in [
+        "derived/ius_ortho_lossless.jp2",
+        "derived/louth_tiled_deflate_p3.tif",
+        "hirise_louth/louth_1m.tif",
+    ] {
         let bytes = std::fs::read(shared(&format!("data/terrain/{name}"))).unwrap();
-        Studio::empty().write("half", &bytes[..bytes.len() / 2]).run("info half").ends(2, &["truncated"]);
+        Studio::empty()
+            .write("half", &bytes[..bytes.len() / 2])
+            .run("info half")
+            .ends(2, &["truncated"]);
     }
 }
 
@@ -202,8 +259,10 @@ fn every_track_rides_with_no_flip() {
     let list = shared("data/tracks/track.txt");
     for path in files_under(&shared("data/tracks")) {
         let studio = crate::coaster::ride(&format!("track = {path:?}\nup = 'z'"));
-        let (info, report) =
-            (Run::of(studio.command("info --json").arg(&path)).ok().out, studio.reports("ride", [0.0], "").remove(0));
+        let (info, report) = (
+            Run::of(studio.command("info --json").arg(&path)).ok().out,
+            studio.reports("ride", [0.0], "").remove(0),
+        );
         assert_near(
             number(&serde_json::from_str::<serde_json::Value>(&info).unwrap()["length"]),
             number(&report["length"]),
@@ -213,8 +272,14 @@ fn every_track_rides_with_no_flip() {
             assert_near(number(&report["length"]), 154.48, 0.005);
         }
         let frames = crate::coaster::frames(&studio, 12.0, 500.0, "");
-        let sharpest = frames.windows(2).map(|pair| pair[0][1].angle_between(pair[1][1])).fold(0.0, f64::max);
-        assert!(sharpest < 0.3 && frames[6000][0] != frames[0][0], "{path:?}: {sharpest}");
+        let sharpest = frames
+            .windows(2)
+            .map(|pair| pair[0][1].angle_between(pair[1][1]))
+            .fold(0.0, f64::max);
+        assert!(
+            sharpest < 0.3 && frames[6000][0] != frames[0][0],
+            "{path:?}: {sharpest}"
+        );
     }
 }
 
@@ -230,7 +295,10 @@ fn other_peoples_cars_face_forward_on_their_own_wheels() {
         let studio = Studio::on_land(
             9,
             |_, _| 0.0,
-            &format!("camera.main = {{}}\nvehicle.car = {{ model = {:?}, rubber = 1 }}", shared("data").join(model)),
+            &format!(
+                "camera.main = {{}}\nvehicle.car = {{ model = {:?}, rubber = 1 }}",
+                shared("data").join(model)
+            ),
         );
         let [front_left, rear_right] = studio.trace(["car/wheel_fl", "car/wheel_rr"], [0.0], "")[0];
         assert!(front_left.x < 0.0 && front_left.z < 0.0 && rear_right.x > 0.0 && rear_right.z > 0.0);

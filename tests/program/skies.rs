@@ -14,7 +14,9 @@ fn toward(studio: &Studio, sun: f64, [azimuth, elevation]: [f64; 2]) -> Vec3 {
 }
 
 fn planet(name: &str) -> Studio {
-    Studio::new(&format!("sky.preset = '{name}'\nlight.sun = {{ kind = 'sun', azimuth = 270 }}\ncamera.main.fov = 2"))
+    Studio::new(&format!(
+        "sky.preset = '{name}'\nlight.sun = {{ kind = 'sun', azimuth = 270 }}\ncamera.main.fov = 2"
+    ))
 }
 
 #[test]
@@ -35,7 +37,10 @@ fn night_is_dark_with_stars_and_no_sun_from_below() {
         "--size 256x256 --set light.sun.elevation=-30 --set camera.main.fov=40 --set camera.main.rotation=[50,0,0]",
     );
     let stars = night.pixels().filter(|pixel| pixel.y > 0.01).count();
-    assert!((5..2000).contains(&stars) && night.moments().0 / 65_536.0 < 0.005, "{stars} pixels of stars");
+    assert!(
+        (5..2000).contains(&stars) && night.moments().0 / 65_536.0 < 0.005,
+        "{stars} pixels of stars"
+    );
     let lid = "--set 'object.lid={ shape = \"plane\", size = 9, position = [0, 1, 0] }' --set camera.main.rotation=[90,0,0] --set light.sun.elevation=-30";
     assert!(studio.light(0, lid).centre().y < 0.005);
 }
@@ -47,7 +52,10 @@ fn haze_follows_beers_law_toward_the_skys_own_colour() {
         let wall = format!(
             "{{ shape = \"box\", size = [1e4, 1e4, 1], position = [0, 0, -{metres}], material = {{ color = [0, 0, 0], unlit = true }} }}"
         );
-        studio.light(0, &format!("--set 'object.wall={wall}' --set camera.main.fov=0.01")).centre().y
+        studio
+            .light(0, &format!("--set 'object.wall={wall}' --set camera.main.fov=0.01"))
+            .centre()
+            .y
     };
     let sky = studio.light(0, "--set camera.main.fov=0.01").centre().y;
     let [once, twice] = [20_000, 40_000].map(|metres| f64::from(1.0 - wall(metres) / sky));
@@ -76,7 +84,12 @@ fn six_faces_make_one_seamless_sky_either_way_up() {
             };
             studio.write(
                 &format!("{index}.png"),
-                png(64, 64, |x, y| (direction(x, y) * 127.0 + 128.0).extend(255.0).to_array().map(|value| value as u8)),
+                png(64, 64, |x, y| {
+                    (direction(x, y) * 127.0 + 128.0)
+                        .extend(255.0)
+                        .to_array()
+                        .map(|value| value as u8)
+                }),
             );
         }
         for corner in [Vec3::ONE, Vec3::NEG_ONE] {
@@ -88,7 +101,10 @@ fn six_faces_make_one_seamless_sky_either_way_up() {
             for (x, y, pixel) in Picture::open(&studio.path("out/frame_00000.png")).0.enumerate_pixels() {
                 let ray = (forward + (right * (x as f32 - 31.5) - right.cross(forward) * (y as f32 - 31.5)) / 32.0)
                     .normalize();
-                assert!((Vec3::from_slice(&pixel.0) * 2.0 - 1.0).abs_diff_eq(ray, 0.03), "{flip} at {x},{y}");
+                assert!(
+                    (Vec3::from_slice(&pixel.0) * 2.0 - 1.0).abs_diff_eq(ray, 0.03),
+                    "{flip} at {x},{y}"
+                );
             }
         }
     }

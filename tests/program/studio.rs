@@ -33,7 +33,11 @@ impl Run {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { status: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -82,7 +86,9 @@ impl Studio {
 
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env("RUSHES_CACHE", self.path("cache"));
+        command
+            .current_dir(self.0.path())
+            .env("RUSHES_CACHE", self.path("cache"));
         command
     }
 
@@ -134,17 +140,32 @@ impl Studio {
     ) -> Vec<[DVec3; N]> {
         let times: Vec<String> = times.into_iter().map(|time| time.to_string()).collect();
         let run = self
-            .run(&format!("probe film.toml --time {} --node {} {flags}", times.join(","), names.join(" --node ")))
+            .run(&format!(
+                "probe film.toml --time {} --node {} {flags}",
+                times.join(","),
+                names.join(" --node ")
+            ))
             .ok();
         let states = run.out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        states.map(|state| names.map(|name| vector(&state["nodes"][name]["position"]))).collect()
+        states
+            .map(|state| names.map(|name| vector(&state["nodes"][name]["position"])))
+            .collect()
     }
 
     /// Every file in a folder, hidden ones too.
     pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
-        let entries =
-            fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file());
-        entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
+        let entries = fs::read_dir(self.path(folder))
+            .unwrap()
+            .map(Result::unwrap)
+            .filter(|entry| entry.path().is_file());
+        entries
+            .map(|entry| {
+                (
+                    entry.file_name().into_string().unwrap(),
+                    fs::read(entry.path()).unwrap(),
+                )
+            })
+            .collect()
     }
 }
 
@@ -170,7 +191,11 @@ impl Picture {
 
     /// Over all pixels and colours.
     pub fn mean_difference(&self, other: &Self) -> f64 {
-        let sum: f32 = self.pixels().zip(other.pixels()).map(|(a, b)| (a - b).truncate().abs().element_sum()).sum();
+        let sum: f32 = self
+            .pixels()
+            .zip(other.pixels())
+            .map(|(a, b)| (a - b).truncate().abs().element_sum())
+            .sum();
         f64::from(sum) / 3.0 / self.pixels().count() as f64
     }
 
@@ -182,7 +207,10 @@ impl Picture {
     /// The total of green, and its mean place and variance across the picture, in pixels.
     pub fn moments(&self) -> (f64, f64, f64) {
         let sum = |power: i32| {
-            self.0.enumerate_pixels().map(|(x, _, p)| f64::from(p[1]) * (f64::from(x) + 0.5).powi(power)).sum::<f64>()
+            self.0
+                .enumerate_pixels()
+                .map(|(x, _, p)| f64::from(p[1]) * (f64::from(x) + 0.5).powi(power))
+                .sum::<f64>()
         };
         (sum(0), sum(1) / sum(0), sum(2) / sum(0) - (sum(1) / sum(0)).powi(2))
     }
@@ -191,7 +219,10 @@ impl Picture {
 #[track_caller]
 pub fn assert_near(actual: impl Into<f64>, expected: f64, tolerance: f64) {
     let actual = actual.into();
-    assert!((actual - expected).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
+    assert!(
+        (actual - expected).abs() <= tolerance,
+        "{actual} is not within {tolerance} of {expected}"
+    );
 }
 
 pub fn vector(json: &Value) -> DVec3 {
@@ -200,7 +231,10 @@ pub fn vector(json: &Value) -> DVec3 {
 
 #[track_caller]
 pub fn assert_at(json: &Value, expected: [f64; 3]) {
-    assert!(vector(json).abs_diff_eq(expected.into(), 1e-5), "{json} is not {expected:?}");
+    assert!(
+        vector(json).abs_diff_eq(expected.into(), 1e-5),
+        "{json} is not {expected:?}"
+    );
 }
 
 /// From 0 to `end`, `rate` times a second.
@@ -211,13 +245,18 @@ pub fn times(end: f64, rate: f64) -> impl Iterator<Item = f64> {
 #[track_caller]
 pub fn assert_close(actual: DVec3, expected: impl Into<DVec3>, tolerance: f64) {
     let expected = expected.into();
-    assert!(actual.distance(expected) <= tolerance, "{actual} is not within {tolerance} of {expected}");
+    assert!(
+        actual.distance(expected) <= tolerance,
+        "{actual} is not within {tolerance} of {expected}"
+    );
 }
 
 impl Studio {
     /// With a terrain of `side` samples, a metre apart.
     pub fn on_land(side: u32, height: impl Fn(f32, f32) -> f32, film: &str) -> Self {
-        let studio = Self::new(&format!("film.duration = 100\nterrain.land.heights = 'land.img'\n{film}"));
+        let studio = Self::new(&format!(
+            "film.duration = 100\nterrain.land.heights = 'land.img'\n{film}"
+        ));
         studio.write("land.img", crate::fixtures::elevation_model(side, height));
         studio
     }
@@ -226,8 +265,13 @@ impl Studio {
     #[track_caller]
     pub fn reports(&self, name: &str, times: impl IntoIterator<Item = f64>, flags: &str) -> Vec<Value> {
         let times: Vec<String> = times.into_iter().map(|time| time.to_string()).collect();
-        let run = self.run(&format!("probe film.toml --time {} {flags}", times.join(","))).ok();
-        run.out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["sims"][name].take()).collect()
+        let run = self
+            .run(&format!("probe film.toml --time {} {flags}", times.join(",")))
+            .ok();
+        run.out
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap()["sims"][name].take())
+            .collect()
     }
 
     #[track_caller]
@@ -235,11 +279,20 @@ impl Studio {
         let hash = |times: &[f64], flags: &str| self.reports(name, times.to_vec(), flags).pop().unwrap()["hash"].take();
         let expected = hash(&[time], "");
         assert_ne!(expected, hash(&[time / 2.0], ""));
-        assert_eq!(expected, hash(&[1.7 * time, 0.3 * time, 1.1 * time, time], "--set film.fps=59.94"));
+        assert_eq!(
+            expected,
+            hash(&[1.7 * time, 0.3 * time, 1.1 * time, time], "--set film.fps=59.94")
+        );
         for threads in ["1", "5"] {
-            let run =
-                Run::of(self.command(&format!("probe film.toml --time {time}")).env("RAYON_NUM_THREADS", threads)).ok();
-            assert_eq!(expected, serde_json::from_str::<Value>(&run.out).unwrap()["sims"][name]["hash"]);
+            let run = Run::of(
+                self.command(&format!("probe film.toml --time {time}"))
+                    .env("RAYON_NUM_THREADS", threads),
+            )
+            .ok();
+            assert_eq!(
+                expected,
+                serde_json::from_str::<Value>(&run.out).unwrap()["sims"][name]["hash"]
+            );
         }
     }
 }

@@ -17,7 +17,13 @@ fn land(side: u32, height: impl Fn(f32, f32) -> f32, keys: &str, more: &str) -> 
 
 #[test]
 fn above_counts_from_the_surface_or_the_nearest_real_sample() {
-    let ramp = |x: f32, z: f32| if x > 4.5 && z > 0.5 { f32::NAN } else { 100.0 + x + 2.0 * z };
+    let ramp = |x: f32, z: f32| {
+        if x > 4.5 && z > 0.5 {
+            f32::NAN
+        } else {
+            100.0 + x + 2.0 * z
+        }
+    };
     let studio = land(
         21,
         ramp,
@@ -28,11 +34,19 @@ fn above_counts_from_the_surface_or_the_nearest_real_sample() {
         vector(&studio.probe(0.0, &format!("--set object.a.position={place} {flags}"))["nodes"]["b"]["position"]).y
     };
     assert_at(&studio.probe(0.0, "")["camera"]["position"], [1.5, 97.0, -3.25]);
-    assert_eq!([y_at("[0,1,0]", ""), y_at("[6,0,8.2]", ""), y_at("[-500,0,-3]", "")], [101.0, 120.0, 84.0]);
+    assert_eq!(
+        [y_at("[0,1,0]", ""), y_at("[6,0,8.2]", ""), y_at("[-500,0,-3]", "")],
+        [101.0, 120.0, 84.0]
+    );
     // The lowest sample is 70, and stays where it is.
-    assert_eq!([0, 3].map(|times| y_at("[0,0,0]", &format!("--set terrain.land.exaggeration={times}"))), [70.0, 160.0]);
+    assert_eq!(
+        [0, 3].map(|times| y_at("[0,0,0]", &format!("--set terrain.land.exaggeration={times}"))),
+        [70.0, 160.0]
+    );
     assert_eq!(y_at("[0,0,0]", "--set terrain.land.position=[2,1000,0]"), 1098.0);
-    studio.run("check film.toml --set object.a.above=b").ends(2, &["not a terrain"]);
+    studio
+        .run("check film.toml --set object.a.above=b")
+        .ends(2, &["not a terrain"]);
 }
 
 #[test]
@@ -45,8 +59,14 @@ fn a_camera_keeps_its_clearance_and_its_aim() {
     );
     let camera = &studio.probe(0.0, "")["camera"];
     assert_at(&camera["position"], [8.0, 10.0, 0.0]);
-    assert_at(&camera["forward"], (-glam::DVec3::new(8.0, 10.0, 0.0).normalize()).into());
-    assert_at(&studio.probe(0.0, "--set camera.main.orbit.azimuth=270")["camera"]["position"], [-8.0, 0.0, 0.0]);
+    assert_at(
+        &camera["forward"],
+        (-glam::DVec3::new(8.0, 10.0, 0.0).normalize()).into(),
+    );
+    assert_at(
+        &studio.probe(0.0, "--set camera.main.orbit.azimuth=270")["camera"]["position"],
+        [-8.0, 0.0, 0.0],
+    );
 }
 
 #[test]
@@ -67,7 +87,11 @@ fn the_drawn_outline_is_within_a_pixel_of_the_heights_near_and_far() {
         );
         let picture = studio.light(0, &flags);
         let drawn = |column: u32| {
-            25.0 + ((0..256).map(|y| picture.at(column, y).w).take_while(|alpha| *alpha < 0.5).count() as f32 - 128.0)
+            25.0 + ((0..256)
+                .map(|y| picture.at(column, y).w)
+                .take_while(|alpha| *alpha < 0.5)
+                .count() as f32
+                - 128.0)
                 * -metres_a_pixel
         };
         for column in 2..254 {
@@ -80,8 +104,10 @@ fn the_drawn_outline_is_within_a_pixel_of_the_heights_near_and_far() {
                             * exaggeration
                 })
                 .collect();
-            let (low, high) =
-                (heights.iter().copied().fold(f32::MAX, f32::min), heights.iter().copied().fold(f32::MIN, f32::max));
+            let (low, high) = (
+                heights.iter().copied().fold(f32::MAX, f32::min),
+                heights.iter().copied().fold(f32::MIN, f32::max),
+            );
             assert!(
                 (low - metres_a_pixel..=high + metres_a_pixel).contains(&drawn(column)),
                 "column {column}: {} for {low} to {high}",
@@ -125,11 +151,27 @@ fn slopes_obey_the_cosine_law_and_ridges_and_objects_shadow_each_other() {
     let things = format!(
         "object.slab = {{ shape = 'plane', size = 8, position = [-10, 1, -20], {WHITE} }}\nobject.roof = {{ shape = 'plane', size = [2, 20], position = [10, 8, 20] }}"
     );
-    let ridge =
-        land(1025, |x, _| (300.0 - (x + 510.0).abs() * 150.0).max(0.0), WHITE, &format!("{MAP_VIEW}{sun}\n{things}"));
+    let ridge = land(
+        1025,
+        |x, _| (300.0 - (x + 510.0).abs() * 150.0).max(0.0),
+        WHITE,
+        &format!("{MAP_VIEW}{sun}\n{things}"),
+    );
     let picture = ridge.light(0, "--set render.bounce=false");
-    assert_near(picture.row(32).iter().map(|value| 1.0 - value / 0.5).sum::<f64>(), 32.0 + 9.6, 1.5);
-    assert!((2..=14).contains(&picture.row(32).iter().filter(|&&value| value > 0.02 && value < 0.48).count()));
+    assert_near(
+        picture.row(32).iter().map(|value| 1.0 - value / 0.5).sum::<f64>(),
+        32.0 + 9.6,
+        1.5,
+    );
+    assert!(
+        (2..=14).contains(
+            &picture
+                .row(32)
+                .iter()
+                .filter(|&&value| value > 0.02 && value < 0.48)
+                .count()
+        )
+    );
     assert_eq!(picture.at(22, 12).y, 0.0);
     assert!(picture.at(55, 52).y < 0.25 && picture.at(55, 32).y > 0.49);
     // And land with an edge shadows what lies beneath it.
@@ -153,23 +195,53 @@ fn a_valley_sees_the_share_of_the_sky_that_its_walls_leave() {
         &format!("{MAP_VIEW}sky.color = [1, 1, 1]"),
     );
     assert_near(studio.light(0, "--size 255x255").centre().x, 0.5f64.sqrt(), 0.06);
-    assert_near(studio.light(0, "--set terrain.land.exaggeration=0").centre().x, 1.0, 0.001);
+    assert_near(
+        studio.light(0, "--set terrain.land.exaggeration=0").centre().x,
+        1.0,
+        0.001,
+    );
 }
 
 #[test]
 fn holes_have_clean_edges_with_no_fringe_and_a_surround_fills_them() {
-    let holed = |x: f32, z: f32| if x.abs() < 10.0 && z.abs() < 10.0 { f32::NAN } else { -4000.0 };
+    let holed = |x: f32, z: f32| {
+        if x.abs() < 10.0 && z.abs() < 10.0 {
+            f32::NAN
+        } else {
+            -4000.0
+        }
+    };
     let lit = format!(
         "{MAP_VIEW}render.transparent = true\nlight.sun = {{ kind = 'sun', elevation = 30, intensity = {PI} }}"
     );
     let studio = land(49, holed, "position = [0, 4000, 0], image = 'image.img'", &lit);
-    let image: Vec<u8> = (0..49 * 49).map(|index| if (12..37).contains(&(index % 49)) { 0 } else { 255 }).collect();
-    studio
-        .write("image.img", pds3([49; 2], "SAMPLE_TYPE = UNSIGNED_INTEGER SAMPLE_BITS = 8 CORE_NULL = 0", "", &image));
+    let image: Vec<u8> = (0..49 * 49)
+        .map(|index| if (12..37).contains(&(index % 49)) { 0 } else { 255 })
+        .collect();
+    studio.write(
+        "image.img",
+        pds3(
+            [49; 2],
+            "SAMPLE_TYPE = UNSIGNED_INTEGER SAMPLE_BITS = 8 CORE_NULL = 0",
+            "",
+            &image,
+        ),
+    );
     let picture = studio.light(0, "--size 256x256");
-    assert_near(picture.pixels().map(|pixel| f64::from(pixel.w)).sum::<f64>() / 16.0, 48.0 * 48.0 - 20.0 * 20.0, 60.0);
-    picture.pixels().for_each(|pixel| assert_near(pixel.y, f64::from(pixel.w) * 0.5, 0.003));
-    assert!(studio.light(0, "--set terrain.land.surround=true").pixels().all(|pixel| pixel.w == 1.0 && pixel.y > 0.3));
+    assert_near(
+        picture.pixels().map(|pixel| f64::from(pixel.w)).sum::<f64>() / 16.0,
+        48.0 * 48.0 - 20.0 * 20.0,
+        60.0,
+    );
+    picture
+        .pixels()
+        .for_each(|pixel| assert_near(pixel.y, f64::from(pixel.w) * 0.5, 0.003));
+    assert!(
+        studio
+            .light(0, "--set terrain.land.surround=true")
+            .pixels()
+            .all(|pixel| pixel.w == 1.0 && pixel.y > 0.3)
+    );
 }
 
 #[test]
@@ -207,13 +279,21 @@ fn an_image_lands_by_its_map_coordinates_at_its_full_resolution() {
     assert_near(area.sqrt(), 13.0 * 4.0, 2.5);
     let stripes = close("0,10").row(32);
     assert!(stripes.iter().any(|&value| value > 0.6) && stripes.iter().any(|&value| value < 0.1));
-    studio.write("image.img", image([9000.0, 0.0])).run("check film.toml").ends(2, &["wholly outside"]);
+    studio
+        .write("image.img", image([9000.0, 0.0]))
+        .run("check film.toml")
+        .ends(2, &["wholly outside"]);
 }
 
 #[test]
 fn the_mars_palette_follows_its_formula() {
     let colors = "palette = 'mars', dust_color = [1, 0.5, 0], rock_color = [0, 0.5, 1], exaggeration = 0";
-    let studio = land(129, |x, _| x * 0.64, colors, &format!("{MAP_VIEW}sky.color = [1, 1, 1]"));
+    let studio = land(
+        129,
+        |x, _| x * 0.64,
+        colors,
+        &format!("{MAP_VIEW}sky.color = [1, 1, 1]"),
+    );
     studio.write("grey.png", png(4, 4, |_, _| [204, 204, 204, 255]));
     for (flags, grey, blend) in [
         ("", 0.5, 0.5),
@@ -221,7 +301,10 @@ fn the_mars_palette_follows_its_formula() {
         ("--set terrain.land.slope_weight=0", 0.5, 0.0),
     ] {
         let expected = glam::Vec3::new(1.0 - blend, 0.5, blend) * grey;
-        assert!(studio.light(0, flags).centre().truncate().abs_diff_eq(expected, 0.006), "{flags}");
+        assert!(
+            studio.light(0, flags).centre().truncate().abs_diff_eq(expected, 0.006),
+            "{flags}"
+        );
     }
 }
 
@@ -241,7 +324,9 @@ fn a_seed_gives_one_land_of_the_size_asked_for_with_detail_below_its_grid() {
     ));
     let heights = |flags: &str| {
         let state = studio.probe(0.0, flags);
-        (0..400).map(|i| vector(&state["nodes"][format!("p{i}")]["position"]).y).collect::<Vec<f64>>()
+        (0..400)
+            .map(|i| vector(&state["nodes"][format!("p{i}")]["position"]).y)
+            .collect::<Vec<f64>>()
     };
     let land = heights("");
     assert!(
@@ -250,8 +335,11 @@ fn a_seed_gives_one_land_of_the_size_asked_for_with_detail_below_its_grid() {
             && land.iter().any(|&y| y < 15.0)
     );
     assert!(land == heights("") && land != heights("--set terrain.land.fractal.seed=8"));
-    let relief: Vec<f64> =
-        land.iter().zip(heights("--set terrain.land.detail=0")).map(|(a, b)| (a - b).abs()).collect();
+    let relief: Vec<f64> = land
+        .iter()
+        .zip(heights("--set terrain.land.detail=0"))
+        .map(|(a, b)| (a - b).abs())
+        .collect();
     assert!(relief.iter().all(|&gap| gap < 1.0) && relief.iter().any(|&gap| gap > 0.01));
 }
 
@@ -266,22 +354,40 @@ fn a_frame_does_not_depend_on_those_before_it_or_on_the_cache() {
         "image = 'image.img', palette = 'mars', detail = 1",
         film,
     );
-    let image: Vec<u8> = (0..1100 * 1100_u32).map(|index| (index % 1100 / 5 + index / 40_000) as u8).collect();
+    let image: Vec<u8> = (0..1100 * 1100_u32)
+        .map(|index| (index % 1100 / 5 + index / 40_000) as u8)
+        .collect();
     studio
-        .write("image.img", pds3([1100; 2], "SAMPLE_TYPE = UNSIGNED_INTEGER SAMPLE_BITS = 8", "", &image))
+        .write(
+            "image.img",
+            pds3([1100; 2], "SAMPLE_TYPE = UNSIGNED_INTEGER SAMPLE_BITS = 8", "", &image),
+        )
         .render("-o all --format exr");
     let expected = Picture::open(&studio.path("all/frame_00003.exr"));
     let (name, kept) = studio.files("cache").pop_first().unwrap();
-    let flipped: Vec<u8> =
-        kept.iter().enumerate().map(|(at, byte)| byte ^ if at % 9999 == 5 { 128 } else { 0 }).collect();
-    for (cache, flags) in
-        [(&kept[..], "--set render.culling=false"), (&flipped, ""), (&kept[..kept.len() / 2], ""), (&[], "")]
-    {
-        assert!(studio.write(&format!("cache/{name}"), cache).light(3, &format!("--force {flags}")) == expected);
+    let flipped: Vec<u8> = kept
+        .iter()
+        .enumerate()
+        .map(|(at, byte)| byte ^ if at % 9999 == 5 { 128 } else { 0 })
+        .collect();
+    for (cache, flags) in [
+        (&kept[..], "--set render.culling=false"),
+        (&flipped, ""),
+        (&kept[..kept.len() / 2], ""),
+        (&[], ""),
+    ] {
+        assert!(
+            studio
+                .write(&format!("cache/{name}"), cache)
+                .light(3, &format!("--force {flags}"))
+                == expected
+        );
         assert!(studio.files("cache")[&name] == kept);
     }
     assert_eq!(
-        studio.write("land.img", elevation_model(129, |_, _| 0.0)).render("-o all --format exr --frames 3"),
+        studio
+            .write("land.img", elevation_model(129, |_, _| 0.0))
+            .render("-o all --format exr --frames 3"),
         [3]
     );
 }

@@ -23,8 +23,10 @@ fn it_coasts_and_brakes_to_a_stop_in_the_distances_that_its_forces_give() {
     for (brake, deceleration) in [(0.0, 0.035 * 9.81), (0.5, 0.035 * 9.81 + 7000.0 / 1800.0)] {
         let flags =
             format!("--set 'vehicle.car.brake=[{{ t = 0, v = 0, ease = \"step\" }}, {{ t = 2, v = {brake} }}]'");
-        let (reports, places) =
-            (studio.reports("car", [2.0, 40.0], &flags), studio.trace(["car"], [2.0, 40.0], &flags));
+        let (reports, places) = (
+            studio.reports("car", [2.0, 40.0], &flags),
+            studio.trace(["car"], [2.0, 40.0], &flags),
+        );
         assert_close(
             places[1][0] - places[0][0],
             DVec3::X * number(&reports[0]["speed"]).powi(2) / 2.0 / deceleration,
@@ -43,7 +45,11 @@ fn it_rolls_down_one_in_twenty_and_falls_off_the_edge() {
         5.0 * 9.81 * (slope.sin() - 0.035 * slope.cos()),
         0.01,
     );
-    let heights: Vec<f64> = studio.trace(["car"], [14.0, 15.0, 16.0], "").iter().map(|[car]| car.y).collect();
+    let heights: Vec<f64> = studio
+        .trace(["car"], [14.0, 15.0, 16.0], "")
+        .iter()
+        .map(|[car]| car.y)
+        .collect();
     assert_near(heights[0] - 2.0 * heights[1] + heights[2], -9.81, 1e-3);
 }
 
@@ -66,16 +72,21 @@ fn it_turns_right_on_the_circle_that_its_wheelbase_gives_with_wheels_that_roll()
 
 #[test]
 fn every_wheel_rests_on_hills_under_a_smooth_body_and_a_chase_camera_stays_above_them() {
-    let studio = car(hills, "position = [-100, 0, 0]\nheading = 80\nthrottle = 0.8\ntop_speed = 14\nsteer = 0.02");
+    let studio = car(
+        hills,
+        "position = [-100, 0, 0]\nheading = 80\nthrottle = 0.8\ntop_speed = 14\nsteer = 0.02",
+    );
     for hub in studio.trace(WHEELS, times(10.0, 10.0), "").concat() {
         let around = (-8..=8).flat_map(|x| (-8..=8).map(move |z| hub + DVec3::new(x.into(), 0.0, z.into()) * 0.04));
-        let gap =
-            around.map(|at| at.with_y(hills(at.x as f32, at.z as f32).into()).distance(hub)).fold(f64::MAX, f64::min);
+        let gap = around
+            .map(|at| at.with_y(hills(at.x as f32, at.z as f32).into()).distance(hub))
+            .fold(f64::MAX, f64::min);
         assert_near(gap, 0.42, 0.03);
     }
     let body = studio.trace(["car"], times(10.0, 120.0), "");
     assert!(
-        body.windows(3).all(|three| (three[0][0] - 2.0 * three[1][0] + three[2][0]).length() < 0.004)
+        body.windows(3)
+            .all(|three| (three[0][0] - 2.0 * three[1][0] + three[2][0]).length() < 0.004)
             && body[1200][0].x > -40.0
     );
     let chase = "--set 'camera.main={ parent = \"car/level\", position = [0, 0, -9], look_at = \"car\" }'";
@@ -90,11 +101,21 @@ fn every_wheel_rests_on_hills_under_a_smooth_body_and_a_chase_camera_stays_above
 
 #[test]
 fn it_follows_a_path_at_the_speed_given() {
-    let studio =
-        car(|_, _| 3.0, "follow = { path = 'road', speed = 5 }\n[path.road]\npoints = [[0, 0, 0], [60, 9, 80]]");
+    let studio = car(
+        |_, _| 3.0,
+        "follow = { path = 'road', speed = 5 }\n[path.road]\npoints = [[0, 0, 0], [60, 9, 80]]",
+    );
     let along = 20.0 / (100.0f64.powi(2) + 81.0).sqrt();
-    assert_close(studio.trace(["car"], [4.0], "")[0][0], [60.0 * along, 3.0, 80.0 * along], 0.01);
-    assert_near(number(&studio.reports("car", [4.0], "")[0]["heading"]), 180.0 - 0.75f64.atan().to_degrees(), 1e-6);
+    assert_close(
+        studio.trace(["car"], [4.0], "")[0][0],
+        [60.0 * along, 3.0, 80.0 * along],
+        0.01,
+    );
+    assert_near(
+        number(&studio.reports("car", [4.0], "")[0]["heading"]),
+        180.0 - 0.75f64.atan().to_degrees(),
+        1e-6,
+    );
 }
 
 #[test]
@@ -106,8 +127,10 @@ fn headlights_and_brake_lights_light_the_ground_at_night() {
         render = { bounce = false, samples = 2 }\nvehicle.car.heading = 90",
     );
     assert_eq!(studio.light(0, "").moments().0, 0.0);
-    let (heads, tails) =
-        (studio.light(0, "--set vehicle.car.headlights=true"), studio.light(0, "--set vehicle.car.brake=1"));
+    let (heads, tails) = (
+        studio.light(0, "--set vehicle.car.headlights=true"),
+        studio.light(0, "--set vehicle.car.brake=1"),
+    );
     assert!(heads.at(50, 32).y > 0.05 && heads.at(32, 10).y == 0.0);
     assert!(tails.at(24, 32).x > 0.1 && tails.at(24, 32).x > 10.0 * tails.at(24, 32).y && tails.at(50, 32).x == 0.0);
 }
@@ -119,7 +142,12 @@ fn rubber_bends_the_body_over_a_ridge_and_keeps_it_out_of_the_ground() {
     // The world's y at the bottom of a column of the picture, which has ten pixels a metre.
     let bottom = |flags: &str| {
         let picture = studio.light(0, flags);
-        [32, 52].map(|x| (0..64).rfind(|&y| picture.at(x, y).w > 0.5).map(|y| (31.0 - f64::from(y)) / 10.0).unwrap())
+        [32, 52].map(|x| {
+            (0..64)
+                .rfind(|&y| picture.at(x, y).w > 0.5)
+                .map(|y| (31.0 - f64::from(y)) / 10.0)
+                .unwrap()
+        })
     };
     let (rigid, bent) = (bottom(""), bottom("--set vehicle.car.rubber=1"));
     // The floor is 0.44 m up, and the bumper 0.55 m.

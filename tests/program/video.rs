@@ -42,7 +42,11 @@ fn sound(studio: &Studio, file: &str) -> Vec<f32> {
 }
 
 fn first_click(sound: &[f32]) -> f64 {
-    sound.iter().position(|sample| sample.abs() > 0.3).expect("there is a click") as f64 / 48_000.0
+    sound
+        .iter()
+        .position(|sample| sample.abs() > 0.3)
+        .expect("there is a click") as f64
+        / 48_000.0
 }
 
 fn click() -> Vec<u8> {
@@ -64,16 +68,25 @@ fn colours_are_bt709_in_limited_range_and_tagged_so() {
             let planes = decode(&studio, file, "", "-frames:v 1 -pix_fmt yuv444p -f rawvideo");
             (0..3).for_each(|plane| assert_near(planes[plane * 4096 + 2080], expected[plane].into(), 2.0));
             let tags = stream(&studio, file, "v");
-            let found =
-                ["codec_name", "color_space", "color_primaries", "color_transfer", "color_range", "nb_read_frames"]
-                    .map(|key| tags[key].as_str().unwrap_or_default());
+            let found = [
+                "codec_name",
+                "color_space",
+                "color_primaries",
+                "color_transfer",
+                "color_range",
+                "nb_read_frames",
+            ]
+            .map(|key| tags[key].as_str().unwrap_or_default());
             assert_eq!(found, [name, "bt709", "bt709", "bt709", "tv", "3"]);
         }
     }
     for _ in 0..2 {
         studio.render("--set sky.color=#3060c0 --video f.gif");
     }
-    assert_eq!(decode(&studio, "f.gif", "", "-pix_fmt rgb24 -f rawvideo")[..3], [0x30, 0x60, 0xc0]);
+    assert_eq!(
+        decode(&studio, "f.gif", "", "-pix_fmt rgb24 -f rawvideo")[..3],
+        [0x30, 0x60, 0xc0]
+    );
     assert_eq!(stream(&studio, "f.gif", "v")["nb_read_frames"], "3");
 }
 
@@ -85,13 +98,18 @@ fn a_gif_keeps_the_colours_of_its_first_frame_and_of_its_last() {
     );
     studio.render("--video f.gif");
     let frames = decode(&studio, "f.gif", "", "-pix_fmt rgb24 -f rawvideo");
-    assert_eq!([&frames[..3], &frames[frames.len() - 3..]], [[0x30, 0x60, 0xc0], [0xc0, 0x80, 0x10]]);
+    assert_eq!(
+        [&frames[..3], &frames[frames.len() - 3..]],
+        [[0x30, 0x60, 0xc0], [0xc0, 0x80, 0x10]]
+    );
 }
 
 #[test]
 fn an_odd_side_is_padded_with_a_note_and_no_dark_edge() {
     let studio = Studio::new("camera.main = {}\nfilm.duration = 0.1\nsky.color = '#808080'");
-    studio.run("render film.toml --size 853x480 --draft --video odd.mp4").ends(0, &["padded to 854x480"]);
+    studio
+        .run("render film.toml --size 853x480 --draft --video odd.mp4")
+        .ends(0, &["padded to 854x480"]);
     let luma = decode(&studio, "odd.mp4", "", "-frames:v 1 -f rawvideo");
     assert_eq!(luma.len(), 854 * 480 * 3 / 2);
     assert_near(luma[853], 126.0, 2.0);
@@ -153,12 +171,22 @@ fn sounds_mix_with_start_end_gain_loop_and_fade_from_the_folder_alone() {
         .write("level.wav", wav(48_000, 1, 0.3, |_| 0.4))
         .write("ramp.wav", wav(22_050, 2, 1.0, |time| time))
         .render("-o out");
-    ["level.wav", "ramp.wav", "film.toml"].iter().for_each(|name| std::fs::remove_file(studio.path(name)).unwrap());
+    ["level.wav", "ramp.wav", "film.toml"]
+        .iter()
+        .for_each(|name| std::fs::remove_file(studio.path(name)).unwrap());
     std::fs::rename(studio.path("out"), studio.path("moved")).unwrap();
     studio.run("encode moved -o film.mov").ok();
     let mix = sound(&studio, "film.mov");
     assert_eq!(mix.len(), 6 * 48_000);
-    for (time, expected) in [(0.25, 0.75), (0.75, 0.0), (1.5, 0.1), (2.5, 0.2), (3.75, 0.05), (4.2, 0.0), (5.5, 0.4)] {
+    for (time, expected) in [
+        (0.25, 0.75),
+        (0.75, 0.0),
+        (1.5, 0.1),
+        (2.5, 0.2),
+        (3.75, 0.05),
+        (4.2, 0.0),
+        (5.5, 0.4),
+    ] {
         assert_near(mix[(time * 48_000.0) as usize], expected, 0.002);
     }
 }
@@ -181,10 +209,15 @@ fn slow_a_click_after_ten_minutes_at_29_97_is_on_time() {
     let studio = Studio::new(
         "camera.main = {}\nfilm = { fps = 29.97, duration = 600 }\nsky.color = [0, 0, 0]\naudio = [{ file = 'click.wav', start = 590 }]",
     );
-    studio.write("click.wav", click()).render("--size 16x16 --draft --video long.mp4");
+    studio
+        .write("click.wav", click())
+        .render("--size 16x16 --draft --video long.mp4");
     assert_near(first_click(&sound(&studio, "long.mp4")), 590.0, 0.002);
     let picture = stream(&studio, "long.mp4", "v");
-    assert_eq!([&picture["nb_read_frames"], &picture["avg_frame_rate"]], ["17983", "30000/1001"]);
+    assert_eq!(
+        [&picture["nb_read_frames"], &picture["avg_frame_rate"]],
+        ["17983", "30000/1001"]
+    );
 }
 
 pub const AWKWARD: &str = "-a b'c\"d %05d $(touch x) `touch x` {{Param.X}} é:;";

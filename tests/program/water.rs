@@ -3,7 +3,11 @@
 use crate::studio::*;
 
 fn pond(height: impl Fn(f32, f32) -> f32, keys: &str) -> Studio {
-    Studio::on_land(65, height, &format!("camera.main = {{}}\n[water.pond]\nlevel = 1\nresolution = 128\n{keys}"))
+    Studio::on_land(
+        65,
+        height,
+        &format!("camera.main = {{}}\n[water.pond]\nlevel = 1\nresolution = 128\n{keys}"),
+    )
 }
 
 #[test]
@@ -23,33 +27,56 @@ fn a_ring_spreads_at_the_wave_speed_on_any_grid() {
 
 #[test]
 fn the_shore_keeps_the_energy_in_and_it_halves_in_the_half_life() {
-    let studio =
-        pond(|x, z| if x.hypot(z) < 6.0 { 0.0 } else { 2.0 }, "drops = [{ t = 0, position = [1, 0] }]\nhalf_life = 8");
-    let energies: Vec<f64> =
-        studio.reports("pond", [2.0, 10.0, 18.0], "").iter().map(|report| number(&report["energy"])).collect();
-    energies.windows(2).for_each(|pair| assert_near(pair[1] / pair[0], 0.5, 0.03));
+    let studio = pond(
+        |x, z| if x.hypot(z) < 6.0 { 0.0 } else { 2.0 },
+        "drops = [{ t = 0, position = [1, 0] }]\nhalf_life = 8",
+    );
+    let energies: Vec<f64> = studio
+        .reports("pond", [2.0, 10.0, 18.0], "")
+        .iter()
+        .map(|report| number(&report["energy"]))
+        .collect();
+    energies
+        .windows(2)
+        .for_each(|pair| assert_near(pair[1] / pair[0], 0.5, 0.03));
 }
 
 #[test]
 fn no_ripple_crosses_a_wall_thinner_than_a_cell() {
-    let studio = pond(|x, _| if x == 3.0 { 1.2 } else { 0.0 }, "drops = [{ t = 0, position = [-4, 0] }]");
+    let studio = pond(
+        |x, _| if x == 3.0 { 1.2 } else { 0.0 },
+        "drops = [{ t = 0, position = [-4, 0] }]",
+    );
     for report in studio.reports("pond", times(9.0, 2.0), "--set water.pond.resolution=24") {
-        assert!(vector(&report["crest"]).x < 3.0 && number(&report["energy"]) > 0.0, "{report}");
+        assert!(
+            vector(&report["crest"]).x < 3.0 && number(&report["energy"]) > 0.0,
+            "{report}"
+        );
     }
 }
 
 #[test]
 fn a_car_slows_in_it_and_a_car_and_rain_both_stir_it() {
-    let studio = pond(|_, _| 0.3, "[vehicle.car]\nposition = [-25, 0, 0]\nheading = 90\nthrottle = 1");
+    let studio = pond(
+        |_, _| 0.3,
+        "[vehicle.car]\nposition = [-25, 0, 0]\nheading = 90\nthrottle = 1",
+    );
     let [wet, dry] =
         ["", "--set water.pond.level=0"].map(|flags| number(&studio.reports("car", [3.0], flags)[0]["speed"]));
     assert!(wet < 0.6 * dry && number(&studio.reports("pond", [3.0], "")[0]["energy"]) > 0.01);
-    assert_eq!(number(&studio.reports("pond", [3.0], "--set vehicle.car.throttle=0")[0]["energy"]), 0.0);
+    assert_eq!(
+        number(&studio.reports("pond", [3.0], "--set vehicle.car.throttle=0")[0]["energy"]),
+        0.0
+    );
     studio.assert_repeatable("pond", 1.5);
     let rainy = pond(|_, _| 0.0, "[rain.shower]\nposition = [0, 4, 0]\nrate = 200");
     assert!(number(&rainy.reports("pond", [2.0], "")[0]["energy"]) > 0.0);
     // Only those that have not yet fallen 3 m are left.
-    assert_near(number(&rainy.reports("shower", [2.0], "")[0]["count"]), 200.0 * (6.0f64 / 9.81).sqrt(), 4.0);
+    assert_near(
+        number(&rainy.reports("shower", [2.0], "")[0]["count"]),
+        200.0 * (6.0f64 / 9.81).sqrt(),
+        4.0,
+    );
     rainy.assert_repeatable("pond", 1.5);
 }
 
@@ -68,13 +95,20 @@ fn it_mirrors_by_fresnel_darkens_with_depth_and_is_blue_from_within() {
     for depth in [1.0f64, 4.0] {
         // There and back, less the surface's 2% and the darkening of wet ground.
         assert_near(
-            studio.light(0, &format!("{above} --set water.pond.level={depth}")).centre().y,
+            studio
+                .light(0, &format!("{above} --set water.pond.level={depth}"))
+                .centre()
+                .y,
             0.98 * 0.7 * (-2.0 * depth / 4.0).exp(),
             0.01,
         );
     }
-    let within =
-        studio.light(0, "--set water.pond.level=9 --set camera.main.look_at=card --set water.pond.clarity=20").centre();
+    let within = studio
+        .light(
+            0,
+            "--set water.pond.level=9 --set camera.main.look_at=card --set water.pond.clarity=20",
+        )
+        .centre();
     assert_near(within.y, (-24.0f64 / 20.0).exp(), 0.01);
     assert!(within.z > within.y && within.y > 3.0 * within.x);
 }

@@ -17,12 +17,16 @@ pub struct Anatomy(BTreeMap<usize, DQuat>);
 
 fn frame(side: DVec3, up: DVec3) -> DQuat {
     let up = up.normalize_or(DVec3::Y);
-    let side = side.reject_from_normalized(up).normalize_or(up.any_orthonormal_vector());
+    let side = side
+        .reject_from_normalized(up)
+        .normalize_or(up.any_orthonormal_vector());
     DQuat::from_mat3(&DMat3::from_cols(side, up, side.cross(up))).normalize()
 }
 
 fn mean(rotations: impl Iterator<Item = DQuat>) -> DQuat {
-    let sum = rotations.map(DVec4::from).fold(DVec4::ZERO, |sum, next| sum + next * sum.dot(next).signum());
+    let sum = rotations
+        .map(DVec4::from)
+        .fold(DVec4::ZERO, |sum, next| sum + next * sum.dot(next).signum());
     DQuat::from_vec4(sum.normalize_or(DVec4::W))
 }
 
@@ -33,12 +37,16 @@ pub fn across(pose: &Matrices, limbs: &[[usize; 3]; 2]) -> DVec3 {
 
 /// Between the two limbs' joints at that place.
 pub fn middle(pose: &Matrices, limbs: &[[usize; 3]; 2], joint: usize) -> DVec3 {
-    pose[limbs[0][joint]].translation.midpoint(pose[limbs[1][joint]].translation)
+    pose[limbs[0][joint]]
+        .translation
+        .midpoint(pose[limbs[1][joint]].translation)
 }
 
 /// The axis nearest to the way from the feet to the head.
 pub fn up_axis<'a>(body: &Humanoid, poses: impl Iterator<Item = &'a Matrices>) -> DVec3 {
-    let up: DVec3 = poses.map(|pose| pose[body.head()].translation - middle(pose, &body.legs, 2)).sum();
+    let up: DVec3 = poses
+        .map(|pose| pose[body.head()].translation - middle(pose, &body.legs, 2))
+        .sum();
     DVec3::AXES[up.abs().max_position()] * up[up.abs().max_position()].signum()
 }
 
@@ -62,10 +70,18 @@ pub fn planted<'a>(body: &Humanoid, side: usize, poses: &'a [Matrices]) -> Vec<&
 impl Anatomy {
     /// Of a body that stands in its rest pose, with elbows that bend forward and knees that bend back.
     pub fn at_rest(body: &Humanoid, rest: &Matrices) -> Self {
-        let (mut anatomy, upright) =
-            (Self(BTreeMap::new()), frame(across(rest, &body.legs), up_axis(body, [rest].into_iter())));
+        let (mut anatomy, upright) = (
+            Self(BTreeMap::new()),
+            frame(across(rest, &body.legs), up_axis(body, [rest].into_iter())),
+        );
         let feet = body.legs.map(|[.., foot]| foot);
-        for &joint in body.spine.iter().chain(&body.neck).chain(body.collars.iter().flatten()).chain(&feet) {
+        for &joint in body
+            .spine
+            .iter()
+            .chain(&body.neck)
+            .chain(body.collars.iter().flatten())
+            .chain(&feet)
+        {
             anatomy.0.insert(joint, rotation_of(&rest[joint]).inverse() * upright);
         }
         for (limbs, bends) in [(body.arms, DVec3::Z), (body.legs, DVec3::NEG_Z)] {
@@ -82,8 +98,10 @@ impl Anatomy {
         let [root, middle, tip] = limb.map(|joint| rest[joint].translation);
         let upper = frame(hinge, middle - root);
         let lower = arc(middle - root, tip - middle) * upper;
-        for (joint, frame) in
-            limb.into_iter().zip([upper, lower, lower]).take(if body.arms.contains(&limb) { 3 } else { 2 })
+        for (joint, frame) in limb
+            .into_iter()
+            .zip([upper, lower, lower])
+            .take(if body.arms.contains(&limb) { 3 } else { 2 })
         {
             self.0.insert(joint, rotation_of(&rest[joint]).inverse() * frame);
         }
@@ -93,13 +111,24 @@ impl Anatomy {
     pub fn of_capture(body: &Humanoid, rest: &Matrices, poses: &[Matrices]) -> Self {
         let mut anatomy = Self::at_rest(body, rest);
         let mut learn = |joint: usize, poses: &[&Matrices], seen: &dyn Fn(&Matrices) -> DQuat| {
-            anatomy.0.insert(joint, mean(poses.iter().map(|pose| rotation_of(&pose[joint]).inverse() * seen(pose))));
+            anatomy.0.insert(
+                joint,
+                mean(
+                    poses
+                        .iter()
+                        .map(|pose| rotation_of(&pose[joint]).inverse() * seen(pose)),
+                ),
+            );
         };
         if !stands(body, rest) {
             let all: Vec<&Matrices> = poses.iter().collect();
             let trunk = |pose: &Matrices| pose[body.neck[0]].translation - middle(pose, &body.legs, 0);
             for (index, &joint) in body.spine.iter().enumerate() {
-                let limbs = if 2 * index < body.spine.len() { &body.legs } else { &body.arms };
+                let limbs = if 2 * index < body.spine.len() {
+                    &body.legs
+                } else {
+                    &body.arms
+                };
                 learn(joint, &all, &|pose| frame(across(pose, limbs), trunk(pose)));
             }
             for &joint in body.collars.iter().flatten() {
@@ -107,7 +136,10 @@ impl Anatomy {
             }
             for &joint in &body.neck {
                 learn(joint, &all, &|pose| {
-                    frame(across(pose, &body.arms), trunk(pose).normalize_or_zero() + 2.0 * DVec3::Y)
+                    frame(
+                        across(pose, &body.arms),
+                        trunk(pose).normalize_or_zero() + 2.0 * DVec3::Y,
+                    )
                 });
             }
         }
@@ -121,7 +153,9 @@ impl Anatomy {
         for limb in body.arms.into_iter().chain(body.legs) {
             let bend = |pose: &Matrices| {
                 let [root, middle, tip] = limb.map(|joint| pose[joint].translation);
-                let bend = (middle - root).normalize_or_zero().cross((tip - middle).normalize_or_zero());
+                let bend = (middle - root)
+                    .normalize_or_zero()
+                    .cross((tip - middle).normalize_or_zero());
                 rotation_of(&pose[limb[0]]).inverse() * bend * bend.length()
             };
             let hinge = poses.iter().map(bend).sum::<DVec3>() / poses.len() as f64;

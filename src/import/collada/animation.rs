@@ -29,28 +29,53 @@ struct Curve<'a> {
 pub fn read<'a>(document: &Document<'a>, elements: &[Element<'a>], reads: &Reads, model: &mut Model) -> Result<()> {
     let channels_in = |parent: Element<'a>| parent.descendants().filter(|each| each.has_tag_name("channel"));
     let mut takes = Vec::new();
-    for (index, take) in document.root.descendants().filter(|each| each.has_tag_name("animation_clip")).enumerate() {
+    for (index, take) in document
+        .root
+        .descendants()
+        .filter(|each| each.has_tag_name("animation_clip"))
+        .enumerate()
+    {
         let animations =
             children(take, "instance_animation").map(|instance| document.follow(instance, "url", "animation"));
-        let channels: Vec<Element<'a>> =
-            animations.collect::<Result<Vec<_>>>()?.into_iter().flat_map(channels_in).collect();
-        let time = |key: &str| take.attribute(key).map(words::number).transpose().map_err(|cause| fault(take, cause));
+        let channels: Vec<Element<'a>> = animations
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flat_map(channels_in)
+            .collect();
+        let time = |key: &str| {
+            take.attribute(key)
+                .map(words::number)
+                .transpose()
+                .map_err(|cause| fault(take, cause))
+        };
         let span = [time("start")?.unwrap_or(0.0), time("end")?.unwrap_or(f64::INFINITY)];
-        takes.push((name_of(take).map_or_else(|| format!("clip_{index}"), String::from), channels, span));
+        takes.push((
+            name_of(take).map_or_else(|| format!("clip_{index}"), String::from),
+            channels,
+            span,
+        ));
     }
     if takes.is_empty() && channels_in(document.root).next().is_some() {
-        takes.push(("clip_0".into(), channels_in(document.root).collect(), [0.0, f64::INFINITY]));
+        takes.push((
+            "clip_0".into(),
+            channels_in(document.root).collect(),
+            [0.0, f64::INFINITY],
+        ));
     }
 
     let mut nodes: HashMap<&str, Vec<usize>> = HashMap::new();
     for (node, element) in elements.iter().enumerate() {
-        element.attribute("id").inspect(|id| nodes.entry(id).or_default().push(node));
+        element
+            .attribute("id")
+            .inspect(|id| nodes.entry(id).or_default().push(node));
     }
     for (name, channels, span) in takes {
         let mut curves: BTreeMap<usize, Vec<Curve<'a>>> = BTreeMap::new();
         for channel in channels {
-            let (id, target) =
-                channel.attribute("target").and_then(|target| target.split_once('/')).unwrap_or_default();
+            let (id, target) = channel
+                .attribute("target")
+                .and_then(|target| target.split_once('/'))
+                .unwrap_or_default();
             let (sid, member) = target.split_at(target.find(['.', '(']).unwrap_or(target.len()));
             let mut is_read = false;
             for &node in nodes.get(id).into_iter().flatten() {
@@ -78,9 +103,16 @@ pub fn read<'a>(document: &Document<'a>, elements: &[Element<'a>], reads: &Reads
                 .map(|()| (node, placing, curves, times))
         };
         let planned: Vec<_> = curves.into_iter().map(moments).collect::<Result<_>>()?;
-        let tracks =
-            planned.into_iter().map(|(node, placing, curves, times)| sample(node, placing, &curves, &times, span[0]));
-        model.clips.push(Clip::new(name, tracks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()).into());
+        let tracks = planned
+            .into_iter()
+            .map(|(node, placing, curves, times)| sample(node, placing, &curves, &times, span[0]));
+        model.clips.push(
+            Clip::new(
+                name,
+                tracks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect(),
+            )
+            .into(),
+        );
     }
     Ok(())
 }
@@ -134,8 +166,11 @@ impl<'a> Curve<'a> {
         let sampler = document.follow(channel, "source", "sampler")?;
         let table = |semantic: &str| document.table(document.source(sampler, semantic)?, 1);
         let (times, values) = (table("INPUT")?.numbers, table("OUTPUT")?);
-        let places: Vec<usize> =
-            member.split(['(', ')']).filter_map(|place| place.parse::<u8>().ok()).map(usize::from).collect();
+        let places: Vec<usize> = member
+            .split(['(', ')'])
+            .filter_map(|place| place.parse::<u8>().ok())
+            .map(usize::from)
+            .collect();
         let first = match (member, &places[..]) {
             ("" | ".X", _) => 0,
             (".Y", _) => 1,
@@ -154,10 +189,19 @@ impl<'a> Curve<'a> {
         // Asking for what is absent would word a fault, whose line takes long to find.
         let optional = |semantic: &str| document.find("source", input(sampler, semantic)?.attribute("source")?);
         let tangents = |semantic: &str| document.table(optional(semantic)?, 1).ok();
-        let handles = tangents("IN_TANGENT").zip(tangents("OUT_TANGENT")).map(<[Table<'a>; 2]>::from);
+        let handles = tangents("IN_TANGENT")
+            .zip(tangents("OUT_TANGENT"))
+            .map(<[Table<'a>; 2]>::from);
         let handles = handles.filter(|both| both.iter().all(|handles| handles.stride == 2 * values.stride));
         let kinds = optional("INTERPOLATION").map(names).unwrap_or_default();
-        Ok(Self { step, first, times, values, kinds, handles })
+        Ok(Self {
+            step,
+            first,
+            times,
+            values,
+            kinds,
+            handles,
+        })
     }
 
     fn apply(&self, time: f64, numbers: &mut [f64]) -> Result<()> {
@@ -173,19 +217,26 @@ impl<'a> Curve<'a> {
         // Matrices blend as poses, or a turn would shrink them.
         if let Some((from, to)) = super::document::matrix(from).zip(super::document::matrix(to)) {
             let [from, to] = [from, to].map(|matrix| crate::anim::transform::Transform::of(&matrix));
-            glam::DMat4::from(from.mix(&to, along).matrix()).transpose().write_cols_to_slice(numbers);
+            glam::DMat4::from(from.mix(&to, along).matrix())
+                .transpose()
+                .write_cols_to_slice(numbers);
             return Ok(());
         }
         for (index, number) in numbers.iter_mut().enumerate() {
             *number = match &self.handles {
                 Some([entering, leaving]) if kind == Some("BEZIER") => {
-                    let (out, into) =
-                        (&leaving.row(key as f64)?[2 * index..], &entering.row(next as f64)?[2 * index..]);
+                    let (out, into) = (
+                        &leaving.row(key as f64)?[2 * index..],
+                        &entering.row(next as f64)?[2 * index..],
+                    );
                     let (mut low, mut high) = (0.0, 1.0);
                     for _ in 0..30 {
                         let middle = (low + high) / 2.0;
-                        *(if bezier([start, out[0], into[0], end], middle) < time { &mut low } else { &mut high }) =
-                            middle;
+                        *(if bezier([start, out[0], into[0], end], middle) < time {
+                            &mut low
+                        } else {
+                            &mut high
+                        }) = middle;
                     }
                     bezier([from[index], out[1], into[1], to[index]], low)
                 }

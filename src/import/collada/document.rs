@@ -40,16 +40,23 @@ pub fn numbers(element: Element<'_>) -> Result<Vec<f64>> {
 
 /// The first number of the first such element.
 pub fn number_within(parent: Element<'_>, name: &str) -> Result<Option<f64>> {
-    Ok(within(parent, name).map(numbers).transpose()?.and_then(|numbers| numbers.first().copied()))
+    Ok(within(parent, name)
+        .map(numbers)
+        .transpose()?
+        .and_then(|numbers| numbers.first().copied()))
 }
 
 pub fn name_of(element: Element<'_>) -> Option<&str> {
-    ["name", "id", "sid"].into_iter().find_map(|key| element.attribute(key).filter(|name| !name.is_empty()))
+    ["name", "id", "sid"]
+        .into_iter()
+        .find_map(|key| element.attribute(key).filter(|name| !name.is_empty()))
 }
 
 /// From sixteen numbers, row by row.
 pub fn matrix(numbers: &[f64]) -> Option<DAffine3> {
-    Some(DAffine3::from_mat4(DMat4::from_cols_array(numbers.try_into().ok()?).transpose()))
+    Some(DAffine3::from_mat4(
+        DMat4::from_cols_array(numbers.try_into().ok()?).transpose(),
+    ))
 }
 
 pub fn input<'a>(parent: Element<'a>, semantic: &str) -> Option<Element<'a>> {
@@ -57,7 +64,11 @@ pub fn input<'a>(parent: Element<'a>, semantic: &str) -> Option<Element<'a>> {
 }
 
 pub fn offset_of(input: Element<'_>) -> usize {
-    input.attribute("offset").and_then(|offset| offset.parse::<u8>().ok()).unwrap_or(0).into()
+    input
+        .attribute("offset")
+        .and_then(|offset| offset.parse::<u8>().ok())
+        .unwrap_or(0)
+        .into()
 }
 
 /// Rows of numbers.
@@ -69,7 +80,11 @@ pub struct Table<'a> {
 
 impl Table<'_> {
     pub fn row(&self, index: f64) -> Result<&[f64]> {
-        let row = self.numbers.chunks_exact(self.stride).nth(index as usize).filter(|_| index >= 0.0);
+        let row = self
+            .numbers
+            .chunks_exact(self.stride)
+            .nth(index as usize)
+            .filter(|_| index >= 0.0);
         row.ok_or_else(|| fault(self.element, format_args!("there is no row {index}")))
     }
 }
@@ -84,8 +99,14 @@ pub struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn new(root: Element<'a>) -> Self {
-        let ids = root.descendants().filter_map(|each| Some(((each.tag_name().name(), each.attribute("id")?), each)));
-        Self { root, ids: ids.collect(), arrays: RefCell::default() }
+        let ids = root
+            .descendants()
+            .filter_map(|each| Some(((each.tag_name().name(), each.attribute("id")?), each)));
+        Self {
+            root,
+            ids: ids.collect(),
+            arrays: RefCell::default(),
+        }
     }
 
     pub fn find(&self, kind: &'a str, id: &'a str) -> Option<Element<'a>> {
@@ -95,7 +116,8 @@ impl<'a> Document<'a> {
     /// What an attribute refers to.
     pub fn follow(&self, from: Element<'a>, attribute: &str, kind: &'a str) -> Result<Element<'a>> {
         let id = from.attribute(attribute).unwrap_or_default();
-        self.find(kind, id).ok_or_else(|| fault(from, format_args!("`{id}` is not a <{kind}> in this file")))
+        self.find(kind, id)
+            .ok_or_else(|| fault(from, format_args!("`{id}` is not a <{kind}> in this file")))
     }
 
     pub fn source(&self, parent: Element<'a>, semantic: &str) -> Result<Element<'a>> {
@@ -114,8 +136,15 @@ impl<'a> Document<'a> {
         }
         let (numbers, stride) = (arrays[&source.id()].clone(), setting("stride").unwrap_or(1));
         match stride >= least {
-            true => Ok(Table { element: source, numbers, stride }),
-            false => Err(fault(source, format_args!("a row has {stride} numbers, and needs {least}"))),
+            true => Ok(Table {
+                element: source,
+                numbers,
+                stride,
+            }),
+            false => Err(fault(
+                source,
+                format_args!("a row has {stride} numbers, and needs {least}"),
+            )),
         }
     }
 }

@@ -49,17 +49,31 @@ impl<'a> Meshes<'a, '_> {
             }
             let parts = self.parts(instance, document.follow(owner, "source", "geometry")?, skin, model)?;
             let joints = skin.map(|skin| self.skin(skin, instance, model)).transpose()?;
-            if joints.as_ref().is_some_and(|skin| parts.iter().any(|part| part.mesh.joint_count() > skin.0.len())) {
+            if joints
+                .as_ref()
+                .is_some_and(|skin| parts.iter().any(|part| part.mesh.joint_count() > skin.0.len()))
+            {
                 return Err(fault(controller, "the weights use more joints than it lists"));
             }
-            let held = Node { parts, skin: joints.as_ref().map(|_| model.skins.len()), ..Node::default() };
+            let held = Node {
+                parts,
+                skin: joints.as_ref().map(|_| model.skins.len()),
+                ..Node::default()
+            };
             model.skins.extend(joints);
             // A node has one skin.
             if model.nodes[node].parts.is_empty() {
                 (model.nodes[node].parts, model.nodes[node].skin) = (held.parts, held.skin);
             } else {
                 let name = format!("{}_{}", model.skeleton.joints[node].name, model.skins.len());
-                model.add_node(Joint { name, parent: Some(node), rest: Transform::IDENTITY }, held)?;
+                model.add_node(
+                    Joint {
+                        name,
+                        parent: Some(node),
+                        rest: Transform::IDENTITY,
+                    },
+                    held,
+                )?;
             }
         }
         Ok(())
@@ -68,22 +82,38 @@ impl<'a> Meshes<'a, '_> {
     fn skin(&self, skin: Element<'a>, instance: Element<'a>, model: &Model) -> Result<Skin> {
         let (document, joints) = (self.document, required(skin, "joints")?);
         let binds = document.table(document.source(joints, "INV_BIND_MATRIX")?, 16)?;
-        let shape = within(skin, "bind_shape_matrix").map(numbers).transpose()?.and_then(|numbers| matrix(&numbers));
-        let roots: Vec<&str> = children(instance, "skeleton").map(|root| text(root).trim_start_matches('#')).collect();
-        let is_root = |node: usize| self.elements[node].attribute("id").is_some_and(|id| roots.contains(&id));
+        let shape = within(skin, "bind_shape_matrix")
+            .map(numbers)
+            .transpose()?
+            .and_then(|numbers| matrix(&numbers));
+        let roots: Vec<&str> = children(instance, "skeleton")
+            .map(|root| text(root).trim_start_matches('#'))
+            .collect();
+        let is_root = |node: usize| {
+            self.elements[node]
+                .attribute("id")
+                .is_some_and(|id| roots.contains(&id))
+        };
         let joint = |(index, name): (usize, &str)| {
             let called = |key: &'static str| {
                 (0..self.elements.len()).filter(move |&node| self.elements[node].attribute(key) == Some(name))
             };
             let mut in_skeleton = called("sid").filter(|&node| model.skeleton.lineage(node).any(is_root));
-            let node = in_skeleton.next().or_else(|| ["sid", "id", "name"].into_iter().flat_map(called).next());
+            let node = in_skeleton
+                .next()
+                .or_else(|| ["sid", "id", "name"].into_iter().flat_map(called).next());
             let node = node.ok_or_else(|| fault(skin, format_args!("the joint `{name}` is not in the scene")))?;
             Ok((
                 node,
                 matrix(&binds.row(index as f64)?[..16]).unwrap_or_default() * shape.unwrap_or(DAffine3::IDENTITY),
             ))
         };
-        names(document.source(joints, "JOINT")?).into_iter().enumerate().map(joint).collect::<Result<_>>().map(Skin)
+        names(document.source(joints, "JOINT")?)
+            .into_iter()
+            .enumerate()
+            .map(joint)
+            .collect::<Result<_>>()
+            .map(Skin)
     }
 
     fn influences(&self, skin: Element<'a>) -> Result<Vec<Influence>> {
@@ -114,7 +144,9 @@ impl<'a> Meshes<'a, '_> {
         let (mut parts, mut influences) = (Vec::new(), None);
         for primitive in mesh.children().filter(|child| input(*child, "VERTEX").is_some()) {
             let symbol = primitive.attribute("material");
-            let bound = instance.descendants().find(|each| symbol.is_some() && each.attribute("symbol") == symbol);
+            let bound = instance
+                .descendants()
+                .find(|each| symbol.is_some() && each.attribute("symbol") == symbol);
             let target = bound.and_then(|bound| bound.attribute("target")).or(symbol);
             let element = target.and_then(|target| self.document.find("material", target));
             let material = self.materials.number(self.document, element, model)?;
@@ -123,8 +155,13 @@ impl<'a> Meshes<'a, '_> {
                 if influences.is_none() {
                     influences = skin.map(|skin| self.influences(skin)).transpose()?;
                 }
-                let triangles = self.polygons(primitive, required(mesh, "vertices")?, influences.as_deref())?.finish();
-                self.known.insert(key, triangles.map(|triangles| Part::new(triangles, material, &model.materials)));
+                let triangles = self
+                    .polygons(primitive, required(mesh, "vertices")?, influences.as_deref())?
+                    .finish();
+                self.known.insert(
+                    key,
+                    triangles.map(|triangles| Part::new(triangles, material, &model.materials)),
+                );
             }
             parts.extend(self.known[&key].clone());
         }
@@ -143,34 +180,58 @@ impl<'a> Meshes<'a, '_> {
             let Some((offset, input)) = own.or(input(vertices, semantic).map(|input| (vertex_at, input))) else {
                 return Ok(None);
             };
-            Ok(Some((offset, self.document.table(self.document.follow(input, "source", "source")?, least)?)))
+            Ok(Some((
+                offset,
+                self.document
+                    .table(self.document.follow(input, "source", "source")?, least)?,
+            )))
         };
-        let columns = [column("POSITION", 3)?, column("NORMAL", 3)?, column("TEXCOORD", 2)?, column("COLOR", 3)?];
+        let columns = [
+            column("POSITION", 3)?,
+            column("NORMAL", 3)?,
+            column("TEXCOORD", 2)?,
+            column("COLOR", 3)?,
+        ];
         let corner = |indices: &[f64]| {
-            let [position, normal, uv, color] = columns
-                .each_ref()
-                .map(|column| column.as_ref().map(|(offset, table)| table.row(indices[*offset])).transpose());
-            let (vertex, vector) = (indices[vertex_at] as usize, |row: &[f64]| DVec3::from_slice(row).as_vec3());
+            let [position, normal, uv, color] = columns.each_ref().map(|column| {
+                column
+                    .as_ref()
+                    .map(|(offset, table)| table.row(indices[*offset]))
+                    .transpose()
+            });
+            let (vertex, vector) = (indices[vertex_at] as usize, |row: &[f64]| {
+                DVec3::from_slice(row).as_vec3()
+            });
             let plain = Paint::white(uv?.map_or(Vec2::ZERO, |uv| Vec2::new(uv[0] as f32, 1.0 - uv[1] as f32)));
             Ok(Corner {
                 vertex,
                 position: vector(position?.ok_or_else(|| fault(vertices, "there are no positions"))?),
                 normal: normal?.map(vector),
                 paint: color?.map_or(plain, |color| Paint {
-                    color: vector(color).clamp(glam::Vec3::ZERO, glam::Vec3::ONE).extend(1.0).into(),
+                    color: vector(color)
+                        .clamp(glam::Vec3::ZERO, glam::Vec3::ONE)
+                        .extend(1.0)
+                        .into(),
                     ..plain
                 }),
                 influence: influences.map(|all| all.get(vertex).cloned().unwrap_or_else(|| Influence::new([]))),
             })
         };
         let width = children(primitive, "input").map(offset_of).max().unwrap_or(0) + 1;
-        let corners_of =
-            |list: Element<'a>| numbers(list)?.chunks_exact(width).map(corner).collect::<Result<Vec<Corner>>>();
+        let corners_of = |list: Element<'a>| {
+            numbers(list)?
+                .chunks_exact(width)
+                .map(corner)
+                .collect::<Result<Vec<Corner>>>()
+        };
 
         let mut polygons = Polygons::default();
         for holed in children(primitive, "ph") {
-            let rings: Vec<Vec<Corner>> =
-                holed.children().filter(Element::is_element).map(corners_of).collect::<Result<_>>()?;
+            let rings: Vec<Vec<Corner>> = holed
+                .children()
+                .filter(Element::is_element)
+                .map(corners_of)
+                .collect::<Result<_>>()?;
             polygons.add_face(&rings.iter().map(Vec::as_slice).collect::<Vec<_>>(), 0);
         }
         for list in children(primitive, "p") {

@@ -41,7 +41,11 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
 
     let mut model = Model::default();
     let to_metres = units_and_axes(document.root)?;
-    let top = Joint { name: name_of(scene).unwrap_or("scene").into(), parent: None, rest: to_metres };
+    let top = Joint {
+        name: name_of(scene).unwrap_or("scene").into(),
+        parent: None,
+        rest: to_metres,
+    };
     // One for each of the model's nodes.
     let mut elements = vec![scene];
     model.add_node(top, Node::default())?;
@@ -57,7 +61,11 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
                 ));
             }
             let name = name_of(element).map_or_else(|| format!("node_{}", elements.len()), String::from);
-            let joint = Joint { name, parent: Some(next), rest: Placing::of(element)?.transform()? };
+            let joint = Joint {
+                name,
+                parent: Some(next),
+                rest: Placing::of(element)?.transform()?,
+            };
             model.add_node(joint, optics::read(&document, element, to_metres.scale.x)?)?;
             elements.push(element);
             depths.push(depths[next] + 1);
@@ -78,16 +86,37 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
 }
 
 fn units_and_axes(root: Element<'_>) -> Result<Transform> {
-    let Some(asset) = children(root, "asset").next() else { return Ok(Transform::IDENTITY) };
+    let Some(asset) = children(root, "asset").next() else {
+        return Ok(Transform::IDENTITY);
+    };
     let metres = within(asset, "unit")
         .and_then(|unit| unit.attribute("meter"))
         .map_or(Ok(1.0), |metres| words::number(metres.trim()));
-    let metres = metres.and_then(|metres| if metres > 0.0 { Ok(metres) } else { Err("its unit has no length".into()) });
-    let rotation = match within(asset, "up_axis").map_or("Y_UP", text).to_ascii_uppercase().as_str() {
+    let metres = metres.and_then(|metres| {
+        if metres > 0.0 {
+            Ok(metres)
+        } else {
+            Err("its unit has no length".into())
+        }
+    });
+    let rotation = match within(asset, "up_axis")
+        .map_or("Y_UP", text)
+        .to_ascii_uppercase()
+        .as_str()
+    {
         "X_UP" => DQuat::from_rotation_z(FRAC_PI_2),
         "Y_UP" => DQuat::IDENTITY,
         "Z_UP" => DQuat::from_rotation_x(-FRAC_PI_2),
-        other => return Err(fault(asset, format_args!("`{}` is not an up axis", words::shortened(other)))),
+        other => {
+            return Err(fault(
+                asset,
+                format_args!("`{}` is not an up axis", words::shortened(other)),
+            ));
+        }
     };
-    Ok(Transform { position: DVec3::ZERO, rotation, scale: DVec3::splat(metres.map_err(|cause| fault(asset, cause))?) })
+    Ok(Transform {
+        position: DVec3::ZERO,
+        rotation,
+        scale: DVec3::splat(metres.map_err(|cause| fault(asset, cause))?),
+    })
 }

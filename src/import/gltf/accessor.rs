@@ -12,7 +12,11 @@ impl Document<'_> {
         let normalized = self.get(index)?.normalized;
         let elements = self.elements(index, |bytes, kind| {
             let (value, full_scale) = component(bytes, kind);
-            (if normalized { (value / full_scale).max(-1.0) } else { value }) as f32
+            (if normalized {
+                (value / full_scale).max(-1.0)
+            } else {
+                value
+            }) as f32
         })?;
         match elements.as_flattened().iter().all(|value| value.is_finite()) {
             true => Ok(elements),
@@ -47,8 +51,10 @@ impl Document<'_> {
         }
         let element = |bytes: &[u8]| std::array::from_fn(|i| convert(&bytes[i * kind.size()..], kind));
         let rows = |view, offset: u64, size: usize, count: u64| {
-            let stride =
-                self.get::<gltf::json::buffer::View>(view)?.byte_stride.map_or(size, |stride| stride.0.max(size));
+            let stride = self
+                .get::<gltf::json::buffer::View>(view)?
+                .byte_stride
+                .map_or(size, |stride| stride.0.max(size));
             let bytes = self.view(view)?.get(offset as usize..).unwrap_or_default();
             let available = bytes.len().checked_sub(size).map_or(0, |rest| rest / stride + 1);
             match count <= available as u64 {
@@ -57,19 +63,31 @@ impl Document<'_> {
             }
         };
         let (size, count) = (N * kind.size(), accessor.count.0);
-        let stored =
-            accessor.buffer_view.map(|view| rows(view, accessor.byte_offset.unwrap_or_default().0, size, count));
+        let stored = accessor
+            .buffer_view
+            .map(|view| rows(view, accessor.byte_offset.unwrap_or_default().0, size, count));
         let stored = stored.transpose()?;
         self.reads
             .make_room(count as usize, size_of::<[T; N]>())
             .map_err(|cause| format!("with accessor {index}, {cause}"))?;
-        let mut elements: Vec<[T; N]> =
-            stored.map_or_else(|| vec![[T::default(); N]; count as usize], |rows| rows.map(element).collect());
+        let mut elements: Vec<[T; N]> = stored.map_or_else(
+            || vec![[T::default(); N]; count as usize],
+            |rows| rows.map(element).collect(),
+        );
         if let Some(sparse) = &accessor.sparse {
             let index_kind = valid(&sparse.indices.component_type, "component type")?.0;
-            let places =
-                rows(sparse.indices.buffer_view, sparse.indices.byte_offset.0, index_kind.size(), sparse.count.0)?;
-            let values = rows(sparse.values.buffer_view, sparse.values.byte_offset.0, size, sparse.count.0)?;
+            let places = rows(
+                sparse.indices.buffer_view,
+                sparse.indices.byte_offset.0,
+                index_kind.size(),
+                sparse.count.0,
+            )?;
+            let values = rows(
+                sparse.values.buffer_view,
+                sparse.values.byte_offset.0,
+                size,
+                sparse.count.0,
+            )?;
             for (place, value) in places.zip(values) {
                 let replaced = elements.get_mut(component(place, index_kind).0 as usize);
                 *replaced.ok_or_else(|| format!("sparse accessor {index} replaces an element that it lacks"))? =

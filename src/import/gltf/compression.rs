@@ -17,13 +17,22 @@ pub fn meshopt_of(owner: &Value) -> Option<&Value> {
 
 pub fn expand_view(how: &Value, buffers: &[Vec<u8>], reads: &Reads) -> Result<Vec<u8>> {
     let number = |key: &str| how[key].as_u64().unwrap_or(0) as usize;
-    let source = buffers.get(number("buffer")).and_then(|buffer| buffer.get(number("byteOffset")..));
-    let source = source.and_then(|rest| rest.get(..number("byteLength"))).ok_or("runs past the end of its buffer")?;
+    let source = buffers
+        .get(number("buffer"))
+        .and_then(|buffer| buffer.get(number("byteOffset")..));
+    let source = source
+        .and_then(|rest| rest.get(..number("byteLength")))
+        .ok_or("runs past the end of its buffer")?;
     let (count, stride) = (number("count"), number("byteStride"));
-    let length = count.checked_mul(stride).filter(|length| *length <= source.len() * HIGHEST_RATIO);
+    let length = count
+        .checked_mul(stride)
+        .filter(|length| *length <= source.len() * HIGHEST_RATIO);
     let length = length.ok_or("claims more elements than its data can hold")?;
 
-    let (is_index, is_vertex) = (stride == 2 || stride == 4, stride % 4 == 0 && (4..=256).contains(&stride));
+    let (is_index, is_vertex) = (
+        stride == 2 || stride == 4,
+        stride % 4 == 0 && (4..=256).contains(&stride),
+    );
     let decode = match how["mode"].as_str() {
         Some("ATTRIBUTES") if is_vertex => ffi::meshopt_decodeVertexBuffer,
         Some("TRIANGLES") if is_index && count % 3 == 0 => ffi::meshopt_decodeIndexBuffer,
@@ -38,16 +47,24 @@ pub fn expand_view(how: &Value, buffers: &[Vec<u8>], reads: &Reads) -> Result<Ve
         (Some("COLOR"), 4 | 8) => Some(ffi::meshopt_decodeFilterColor as _),
         _ => return Err("has a meshopt filter that its stride does not fit".into()),
     };
-    reads.make_room(length, 2).map_err(|cause| format!("is too large: {cause}"))?;
+    reads
+        .make_room(length, 2)
+        .map_err(|cause| format!("is too large: {cause}"))?;
     let mut words = vec![0u32; length.div_ceil(4)];
     // SAFETY: the crate's safe functions need the stride at compile time. `words` is aligned and holds `count` strides,
     // the matches above meet all that the library asserts of a stride, and its decoders check their input.
     let is_whole = unsafe {
         let is_whole = decode(words.as_mut_ptr().cast(), count, stride, source.as_ptr(), source.len()) == 0;
-        filter.filter(|_| is_whole).inspect(|filter| filter(words.as_mut_ptr().cast(), count, stride));
+        filter
+            .filter(|_| is_whole)
+            .inspect(|filter| filter(words.as_mut_ptr().cast(), count, stride));
         is_whole
     };
-    if is_whole { Ok(bytemuck::cast_slice(&words)[..length].to_vec()) } else { Err("has damaged meshopt data".into()) }
+    if is_whole {
+        Ok(bytemuck::cast_slice(&words)[..length].to_vec())
+    } else {
+        Err("has damaged meshopt data".into())
+    }
 }
 
 pub struct Draco(draco_core::Mesh);
@@ -56,7 +73,9 @@ impl Draco {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let mut mesh = draco_core::Mesh::new();
         let decoded = MeshDecoder::new().decode(&mut DecoderBuffer::new(bytes), &mut mesh);
-        decoded.map(|()| Self(mesh)).map_err(|cause| format!("the Draco data is damaged: {cause}"))
+        decoded
+            .map(|()| Self(mesh))
+            .map_err(|cause| format!("the Draco data is damaged: {cause}"))
     }
 
     pub fn indices(&self) -> Vec<u32> {
@@ -65,8 +84,10 @@ impl Draco {
 
     /// As stored, before any normalising.
     pub fn numbers(&self, id: u32, per_vertex: usize) -> Result<Vec<f32>> {
-        let attribute =
-            self.0.attribute_by_unique_id(id).ok_or_else(|| format!("the Draco data has no attribute {id}"))?;
+        let attribute = self
+            .0
+            .attribute_by_unique_id(id)
+            .ok_or_else(|| format!("the Draco data has no attribute {id}"))?;
         Ok(attribute.read_f32s(self.0.num_points(), per_vertex))
     }
 }

@@ -47,10 +47,17 @@ impl<'a> Document<'a> {
         };
         let not_gltf = |cause: serde_json::Error| format!("it is not glTF 2.0: {cause}");
         let mut json: Value = serde_json::from_slice(&text).map_err(not_gltf)?;
-        if let Some(version) = json["asset"]["version"].as_str().filter(|version| !version.starts_with("2.")) {
+        if let Some(version) = json["asset"]["version"]
+            .as_str()
+            .filter(|version| !version.starts_with("2."))
+        {
             return Err(format!("it is glTF {version}, and only version 2 is read"));
         }
-        let mut required = json["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let mut required = json["extensionsRequired"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
         if let Some(name) = required.find(|name| !known_extensions.contains(name)) {
             return Err(format!("it requires the extension {name}, which rushes does not read"));
         }
@@ -59,9 +66,18 @@ impl<'a> Document<'a> {
         }
         fill_optional_fields(&mut json);
         // Only the text knows the line of a fault.
-        let root = json::Root::deserialize(&json).or_else(|_| json::Root::from_slice(&text)).map_err(not_gltf)?;
+        let root = json::Root::deserialize(&json)
+            .or_else(|_| json::Root::from_slice(&text))
+            .map_err(not_gltf)?;
         let folder = files::folder_of(path).into();
-        let mut document = Self { reads, root, json, folder, buffers: Vec::new(), expanded: HashMap::new() };
+        let mut document = Self {
+            reads,
+            root,
+            json,
+            folder,
+            buffers: Vec::new(),
+            expanded: HashMap::new(),
+        };
         let read = |(index, buffer): (usize, &json::Buffer)| {
             if compression::meshopt_of(&document.json["buffers"][index]).is_some_and(|how| how["fallback"] == true) {
                 return Ok(Vec::new());
@@ -71,7 +87,11 @@ impl<'a> Document<'a> {
                 None => embedded.take().ok_or("a buffer has no data")?.into_owned(),
             };
             if (bytes.len() as u64) < buffer.byte_length.0 {
-                let name = buffer.uri.as_deref().filter(|uri| !uri.starts_with("data:")).unwrap_or("a buffer");
+                let name = buffer
+                    .uri
+                    .as_deref()
+                    .filter(|uri| !uri.starts_with("data:"))
+                    .unwrap_or("a buffer");
                 return Err(format!(
                     "{name} is cut short: it has {} of its {} bytes",
                     bytes.len(),
@@ -80,11 +100,24 @@ impl<'a> Document<'a> {
             }
             Ok(bytes)
         };
-        document.buffers = document.root.buffers.iter().enumerate().map(read).collect::<Result<_>>()?;
-        for (index, view) in document.json["bufferViews"].as_array().into_iter().flatten().enumerate() {
+        document.buffers = document
+            .root
+            .buffers
+            .iter()
+            .enumerate()
+            .map(read)
+            .collect::<Result<_>>()?;
+        for (index, view) in document.json["bufferViews"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .enumerate()
+        {
             if let Some(how) = compression::meshopt_of(view) {
                 let bytes = compression::expand_view(how, &document.buffers, reads);
-                document.expanded.insert(index, bytes.map_err(|cause| format!("buffer view {index} {cause}"))?);
+                document
+                    .expanded
+                    .insert(index, bytes.map_err(|cause| format!("buffer view {index} {cause}"))?);
             }
         }
         Ok(document)
@@ -95,7 +128,11 @@ impl<'a> Document<'a> {
         json::Root: Get<T>,
     {
         self.root.get(index).ok_or_else(|| {
-            let kind = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default().to_lowercase();
+            let kind = std::any::type_name::<T>()
+                .rsplit("::")
+                .next()
+                .unwrap_or_default()
+                .to_lowercase();
             format!("it refers to {kind} {index}, which is not in the file")
         })
     }
@@ -108,8 +145,13 @@ impl<'a> Document<'a> {
                 .decode(encoded)
                 .map_err(|cause| format!("a data URI is damaged: {cause}"));
         }
-        let path = files::beside_model(&self.folder, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
-        self.reads.read(&path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+        let path = files::beside_model(
+            &self.folder,
+            &percent_encoding::percent_decode_str(uri).decode_utf8_lossy(),
+        );
+        self.reads
+            .read(&path)
+            .map_err(|cause| format!("cannot read {}: {cause}", path.display()))
     }
 
     pub fn view(&self, index: Index<json::buffer::View>) -> Result<&[u8]> {
@@ -126,9 +168,20 @@ impl<'a> Document<'a> {
 
 /// The `gltf` crate demands these, and the specification does not.
 fn fill_optional_fields(json: &mut Value) {
-    let scenes = json.get_mut("scenes").and_then(Value::as_array_mut).into_iter().flatten();
-    scenes.filter_map(Value::as_object_mut).for_each(|scene| _ = scene.entry("nodes").or_insert(Value::Array(vec![])));
-    for animation in json.get_mut("animations").and_then(Value::as_array_mut).into_iter().flatten() {
+    let scenes = json
+        .get_mut("scenes")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten();
+    scenes
+        .filter_map(Value::as_object_mut)
+        .for_each(|scene| _ = scene.entry("nodes").or_insert(Value::Array(vec![])));
+    for animation in json
+        .get_mut("animations")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
         if let Some(channels) = animation.get_mut("channels").and_then(Value::as_array_mut) {
             channels.retain(|channel| !channel["target"]["node"].is_null());
         }

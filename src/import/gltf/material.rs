@@ -28,21 +28,43 @@ const TEXTURES: [(Slot, &str); Slot::COUNT] = [
     (Slot::Emission, "/emissiveTexture"),
     (Slot::Occlusion, "/occlusionTexture"),
     (Slot::Specular, "/extensions/KHR_materials_specular/specularTexture"),
-    (Slot::SpecularColor, "/extensions/KHR_materials_specular/specularColorTexture"),
+    (
+        Slot::SpecularColor,
+        "/extensions/KHR_materials_specular/specularColorTexture",
+    ),
     (Slot::Coat, "/extensions/KHR_materials_clearcoat/clearcoatTexture"),
-    (Slot::CoatRoughness, "/extensions/KHR_materials_clearcoat/clearcoatRoughnessTexture"),
-    (Slot::CoatNormal, "/extensions/KHR_materials_clearcoat/clearcoatNormalTexture"),
+    (
+        Slot::CoatRoughness,
+        "/extensions/KHR_materials_clearcoat/clearcoatRoughnessTexture",
+    ),
+    (
+        Slot::CoatNormal,
+        "/extensions/KHR_materials_clearcoat/clearcoatNormalTexture",
+    ),
     (Slot::Sheen, "/extensions/KHR_materials_sheen/sheenColorTexture"),
-    (Slot::SheenRoughness, "/extensions/KHR_materials_sheen/sheenRoughnessTexture"),
-    (Slot::Transmission, "/extensions/KHR_materials_transmission/transmissionTexture"),
+    (
+        Slot::SheenRoughness,
+        "/extensions/KHR_materials_sheen/sheenRoughnessTexture",
+    ),
+    (
+        Slot::Transmission,
+        "/extensions/KHR_materials_transmission/transmissionTexture",
+    ),
     (Slot::Thickness, "/extensions/KHR_materials_volume/thicknessTexture"),
 ];
 
 /// Adds the file's materials, and then the default one. Returns the two sets of texture coordinates that each uses.
 pub fn read_all(document: &Document, model: &mut Model) -> Result<Vec<[u64; 2]>> {
-    let materials: Vec<&Value> =
-        document.json["materials"].as_array().into_iter().flatten().chain([&Value::Null]).collect();
-    let images = materials.iter().flat_map(|material| textures_of(material)).map(|(_, info)| image_of(document, info));
+    let materials: Vec<&Value> = document.json["materials"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain([&Value::Null])
+        .collect();
+    let images = materials
+        .iter()
+        .flat_map(|material| textures_of(material))
+        .map(|(_, info)| image_of(document, info));
     let images: BTreeSet<Index<json::Image>> = images.collect::<Result<_>>()?;
     let decode = |index: Index<json::Image>| Ok((index, read_image(document, document.get(index)?, index.value())?));
     let decoded: Vec<Result<_>> = images.into_par_iter().map(decode).collect();
@@ -50,24 +72,35 @@ pub fn read_all(document: &Document, model: &mut Model) -> Result<Vec<[u64; 2]>>
 
     let mut uv_sets = Vec::new();
     for (index, json) in materials.into_iter().enumerate() {
-        let name = json["name"].as_str().map_or_else(|| format!("material_{index}"), String::from);
+        let name = json["name"]
+            .as_str()
+            .map_or_else(|| format!("material_{index}"), String::from);
         let (mut maps, mut sets) = (Maps::default(), indexmap::IndexSet::new());
         for (slot, info) in textures_of(json) {
             let placing = &info["extensions"]["KHR_texture_transform"];
             let (set, _) = sets.insert_full(placing["texCoord"].as_u64().or(info["texCoord"].as_u64()).unwrap_or(0));
             if set > 1 {
-                model.warn(format!("`{name}` has textures on a third set of coordinates, which are ignored"));
+                model.warn(format!(
+                    "`{name}` has textures on a third set of coordinates, which are ignored"
+                ));
                 continue;
             }
             let sampler = index_in(&texture_of(document, info)?["sampler"]);
-            let sampling =
-                sampler.map(|sampler| read_sampling(document.get(sampler)?)).transpose()?.unwrap_or_default();
+            let sampling = sampler
+                .map(|sampler| read_sampling(document.get(sampler)?))
+                .transpose()?
+                .unwrap_or_default();
             let pair = |key: &str, default: f32| Vec2::from([0, 1].map(|axis| number(&placing[key][axis], default)));
             let angle = -number(&placing["rotation"], 0.0);
             let transform = Affine2::from_scale_angle_translation(pair("scale", 1.0), angle, pair("offset", 0.0));
             maps.set(
                 slot,
-                Map { texture: images[&image_of(document, info)?].clone(), sampling, is_second: set == 1, transform },
+                Map {
+                    texture: images[&image_of(document, info)?].clone(),
+                    sampling,
+                    is_second: set == 1,
+                    transform,
+                },
             );
         }
         let first = sets.first().copied().unwrap_or(0);
@@ -78,18 +111,26 @@ pub fn read_all(document: &Document, model: &mut Model) -> Result<Vec<[u64; 2]>>
 }
 
 fn textures_of(material: &Value) -> impl Iterator<Item = (Slot, &Value)> {
-    TEXTURES.into_iter().filter_map(|(slot, place)| Some((slot, material.pointer(place)?)))
+    TEXTURES
+        .into_iter()
+        .filter_map(|(slot, place)| Some((slot, material.pointer(place)?)))
 }
 
 fn texture_of<'a>(document: &'a Document, info: &Value) -> Result<&'a Value> {
-    let texture = info["index"].as_u64().and_then(|index| document.json["textures"].get(index as usize));
+    let texture = info["index"]
+        .as_u64()
+        .and_then(|index| document.json["textures"].get(index as usize));
     texture.ok_or_else(|| format!("it refers to texture {}, which is not in the file", info["index"]))
 }
 
 /// The plain source is only a fallback for the others.
 fn image_of(document: &Document, info: &Value) -> Result<Index<json::Image>> {
     let texture = texture_of(document, info)?;
-    let sources = [&texture["extensions"]["EXT_texture_webp"], &texture["extensions"]["KHR_texture_basisu"], texture];
+    let sources = [
+        &texture["extensions"]["EXT_texture_webp"],
+        &texture["extensions"]["KHR_texture_basisu"],
+        texture,
+    ];
     let image = sources.into_iter().find_map(|owner| index_in(&owner["source"]));
     image.ok_or_else(|| format!("texture {} has no picture in a format that rushes reads", info["index"]))
 }
@@ -99,13 +140,19 @@ fn number(value: &Value, default: f32) -> f32 {
 }
 
 fn read_image(document: &Document, image: &json::Image, index: usize) -> Result<Arc<Texture>> {
-    let name = image.uri.clone().filter(|uri| !uri.starts_with("data:")).unwrap_or_else(|| format!("image {index}"));
+    let name = image
+        .uri
+        .clone()
+        .filter(|uri| !uri.starts_with("data:"))
+        .unwrap_or_else(|| format!("image {index}"));
     let texture = match (&image.uri, image.buffer_view) {
         (Some(uri), _) => decode_texture(&document.fetch(uri)?, Path::new(&name), document.reads),
         (None, Some(view)) => decode_texture(document.view(view)?, Path::new(&name), document.reads),
         (None, None) => Err("it has no data".into()),
     };
-    texture.map(Arc::new).map_err(|cause| format!("cannot read {name}: {cause}"))
+    texture
+        .map(Arc::new)
+        .map_err(|cause| format!("cannot read {name}: {cause}"))
 }
 
 fn read(json: &Value, maps: Maps) -> Result<Material> {
@@ -137,7 +184,9 @@ fn read(json: &Value, maps: Maps) -> Result<Material> {
         layers: Layers {
             liquid: None,
             // Zero stands for an infinite index.
-            ior: Some(number(&extension("ior")["ior"], 1.5)).filter(|ior| *ior != 0.0).map_or(1e4, |ior| ior.max(1.0)),
+            ior: Some(number(&extension("ior")["ior"], 1.5))
+                .filter(|ior| *ior != 0.0)
+                .map_or(1e4, |ior| ior.max(1.0)),
             specular_color: color(&specular["specularColorFactor"], 1.0),
             coat: share(&coat["clearcoatFactor"], 0.0),
             coat_roughness: share(&coat["clearcoatRoughnessFactor"], 0.0),
@@ -160,6 +209,13 @@ fn read_sampling(sampler: &json::texture::Sampler) -> Result<Sampling> {
             WrappingMode::Repeat => Wrap::Repeat,
         })
     };
-    let filter = sampler.mag_filter.as_ref().map(|filter| valid(filter, "filter")).transpose()?;
-    Ok(Sampling { wrap: [wrap(&sampler.wrap_s)?, wrap(&sampler.wrap_t)?], blocky: filter == Some(MagFilter::Nearest) })
+    let filter = sampler
+        .mag_filter
+        .as_ref()
+        .map(|filter| valid(filter, "filter"))
+        .transpose()?;
+    Ok(Sampling {
+        wrap: [wrap(&sampler.wrap_s)?, wrap(&sampler.wrap_t)?],
+        blocky: filter == Some(MagFilter::Nearest),
+    })
 }

@@ -37,13 +37,17 @@ struct Reader {
 
 pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
     let text = reads.text(path)?;
-    let mut reader =
-        Reader { group: path.file_stem().unwrap_or_default().to_string_lossy().into(), ..Reader::default() };
+    let mut reader = Reader {
+        group: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+        ..Reader::default()
+    };
     let mut continued = String::new();
     for (number, line) in words::lines(&text) {
         continued.extend([" ", line.trim_end_matches('\\')]);
         if !line.ends_with('\\') {
-            reader.read(continued.trim()).map_err(|cause| format!("on line {number}, {cause}"))?;
+            reader
+                .read(continued.trim())
+                .map_err(|cause| format!("on line {number}, {cause}"))?;
             continued.clear();
         }
     }
@@ -63,20 +67,36 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
     let mut numbers: IndexMap<String, usize> = IndexMap::new();
     for (name, by_material) in reader.groups {
         let mut node = Node::default();
-        for (material, triangles) in by_material.into_iter().filter_map(|(name, faces)| Some((name, faces.finish()?))) {
+        for (material, triangles) in by_material
+            .into_iter()
+            .filter_map(|(name, faces)| Some((name, faces.finish()?)))
+        {
             let index = *numbers.entry(material.clone()).or_insert_with(|| {
                 let found = library.get(&material).cloned();
                 if found.is_none() && !material.is_empty() && !library.is_empty() {
                     model.warn(format!("the material `{material}` is in none of its MTL files"));
                 }
                 let is_painted = triangles.paint.iter().any(|paint| paint.color != [1.0; 4]);
-                let white = Material { color: glam::Vec4::ONE, ..Material::default() };
-                model.materials.push((material, found.unwrap_or(if is_painted { white } else { Material::default() })));
+                let white = Material {
+                    color: glam::Vec4::ONE,
+                    ..Material::default()
+                };
+                model.materials.push((
+                    material,
+                    found.unwrap_or(if is_painted { white } else { Material::default() }),
+                ));
                 model.materials.len() - 1
             });
             node.parts.push(Part::new(triangles, index, &model.materials));
         }
-        model.add_node(Joint { name, parent: None, rest: Transform::IDENTITY }, node)?;
+        model.add_node(
+            Joint {
+                name,
+                parent: None,
+                rest: Transform::IDENTITY,
+            },
+            node,
+        )?;
     }
     if model.has_meshes() {
         Ok(model)
@@ -98,16 +118,32 @@ impl Reader {
             "v" => {
                 let numbers = numbers(3)?;
                 let color = numbers.get(3..6).map_or(Vec3::ONE, Vec3::from_slice);
-                let color = if color.max_element() > 1.5 { color / 255.0 } else { color }.clamp(Vec3::ZERO, Vec3::ONE);
-                self.vertices.push((Vec3::from_slice(&numbers), color.map(linear_from_srgb).extend(1.0).into()));
+                let color = if color.max_element() > 1.5 {
+                    color / 255.0
+                } else {
+                    color
+                }
+                .clamp(Vec3::ZERO, Vec3::ONE);
+                self.vertices.push((
+                    Vec3::from_slice(&numbers),
+                    color.map(linear_from_srgb).extend(1.0).into(),
+                ));
             }
-            "vt" => self.uvs.push(numbers(1).map(|uv| Vec2::new(uv[0], 1.0 - uv.get(1).unwrap_or(&0.0)))?),
+            "vt" => self
+                .uvs
+                .push(numbers(1).map(|uv| Vec2::new(uv[0], 1.0 - uv.get(1).unwrap_or(&0.0)))?),
             "vn" => self.normals.push(Vec3::from_slice(&numbers(3)?)),
             "f" | "l" | "p" => {
-                let corners: Vec<Corner> =
-                    rest.split_whitespace().map(|word| self.corner(word)).collect::<Result<_>>()?;
-                let polygons =
-                    self.groups.entry(self.group.clone()).or_default().entry(self.material.clone()).or_default();
+                let corners: Vec<Corner> = rest
+                    .split_whitespace()
+                    .map(|word| self.corner(word))
+                    .collect::<Result<_>>()?;
+                let polygons = self
+                    .groups
+                    .entry(self.group.clone())
+                    .or_default()
+                    .entry(self.material.clone())
+                    .or_default();
                 match keyword.as_str() {
                     "f" if corners.len() < 3 => return Err(format!("a face has {} corners", corners.len())),
                     "f" => polygons.add_face(&[&corners], self.smoothing),
@@ -121,7 +157,10 @@ impl Reader {
             "s" => self.smoothing = rest.parse().unwrap_or(rest.eq_ignore_ascii_case("on").into()),
             "curv" | "curv2" | "surf" => self.has_curves = true,
             _ if keyword.contains([',', ';'])
-                && keyword.split([',', ';']).next().is_some_and(|first| ["v", "f"].contains(&first)) =>
+                && keyword
+                    .split([',', ';'])
+                    .next()
+                    .is_some_and(|first| ["v", "f"].contains(&first)) =>
             {
                 return Err("the words must stand apart by spaces".into());
             }
@@ -133,16 +172,31 @@ impl Reader {
     fn corner(&self, word: &str) -> Result<Corner> {
         let mut fields = word.split('/');
         let mut index = |what: &str, count: usize| -> Result<Option<usize>> {
-            let Some(field) = fields.next().filter(|field| !field.is_empty()) else { return Ok(None) };
-            let number: i64 = field.parse().map_err(|_| format!("`{}` is not a corner", words::shortened(word)))?;
+            let Some(field) = fields.next().filter(|field| !field.is_empty()) else {
+                return Ok(None);
+            };
+            let number: i64 = field
+                .parse()
+                .map_err(|_| format!("`{}` is not a corner", words::shortened(word)))?;
             let index = usize::try_from(if number < 0 { count as i64 + number } else { number - 1 }).ok();
             let index = index.filter(|index| *index < count);
-            index.map(Some).ok_or_else(|| format!("a corner uses {what} {number}, and there are {count} so far"))
+            index
+                .map(Some)
+                .ok_or_else(|| format!("a corner uses {what} {number}, and there are {count} so far"))
         };
         let vertex = index("vertex", self.vertices.len())?.ok_or("a corner has no vertex")?;
         let uv = index("texture coordinate", self.uvs.len())?.map_or(Vec2::ZERO, |uv| self.uvs[uv]);
         let normal = index("normal", self.normals.len())?.map(|normal| self.normals[normal]);
         let (position, color) = self.vertices[vertex];
-        Ok(Corner { vertex, position, normal, paint: Paint { color, ..Paint::white(uv) }, influence: None })
+        Ok(Corner {
+            vertex,
+            position,
+            normal,
+            paint: Paint {
+                color,
+                ..Paint::white(uv)
+            },
+            influence: None,
+        })
     }
 }

@@ -36,7 +36,12 @@ pub fn load_all(
     model: &mut Model,
 ) -> Result<HashMap<String, Material>> {
     let mut materials = HashMap::new();
-    let mut library = Library { folder: folder.into(), reads, textures: Textures::default(), merged: HashMap::new() };
+    let mut library = Library {
+        folder: folder.into(),
+        reads,
+        textures: Textures::default(),
+        merged: HashMap::new(),
+    };
     for line in named {
         // One name with spaces, or several names.
         let whole = files::beside_model(folder, line.trim_matches('"'));
@@ -74,22 +79,36 @@ fn split(text: &str) -> Vec<(&str, Statements<'_>)> {
 impl Library<'_> {
     fn material(&mut self, statements: &Statements<'_>, model: &mut Model) -> Result<Material> {
         let vector = |key: &str| -> Result<Option<Vec3>> {
-            let Some((line, rest)) = statements.get(key) else { return Ok(None) };
+            let Some((line, rest)) = statements.get(key) else {
+                return Ok(None);
+            };
             let numbers =
                 words::numbers(rest.trim_start_matches("-halo")).map_err(|cause| format!("on line {line}, {cause}"))?;
-            let first = numbers.first().ok_or_else(|| format!("on line {line}, `{key}` has no number"))?;
-            Ok(Some(Vec3::from([0, 1, 2].map(|index| numbers.get(index).unwrap_or(first).max(0.0) as f32))))
+            let first = numbers
+                .first()
+                .ok_or_else(|| format!("on line {line}, `{key}` has no number"))?;
+            Ok(Some(Vec3::from(
+                [0, 1, 2].map(|index| numbers.get(index).unwrap_or(first).max(0.0) as f32),
+            )))
         };
         let share = |key: &str| vector(key).map(|value| value.map(|value| value.x.min(1.0)));
         let mut map = |keys: &[&str]| {
-            let found = keys.iter().find_map(|key| statements.get(*key)).filter(|(_, rest)| !rest.is_empty());
-            found.map(|(line, rest)| self.map(rest).map_err(|cause| format!("on line {line}, {cause}"))).transpose()
+            let found = keys
+                .iter()
+                .find_map(|key| statements.get(*key))
+                .filter(|(_, rest)| !rest.is_empty());
+            found
+                .map(|(line, rest)| self.map(rest).map_err(|cause| format!("on line {line}, {cause}")))
+                .transpose()
         };
         let plain = Material::default();
         let opacity = share("d")?.or(share("tr")?.map(|clear| 1.0 - clear)).unwrap_or(1.0);
         let roughness = share("pr")?.or(vector("ns")?.map(|exponent| roughness_of_shininess(exponent.x.into())));
         let mut material = Material {
-            color: vector("kd")?.unwrap_or(plain.color.truncate()).min(Vec3::ONE).extend(opacity),
+            color: vector("kd")?
+                .unwrap_or(plain.color.truncate())
+                .min(Vec3::ONE)
+                .extend(opacity),
             emission: vector("ke")?.unwrap_or_default(),
             roughness: roughness.unwrap_or(plain.roughness),
             metallic: share("pm")?.unwrap_or(0.0),
@@ -100,8 +119,12 @@ impl Library<'_> {
         material.layers.coat = share("pc")?.unwrap_or(0.0);
         material.layers.coat_roughness = share("pcr")?.unwrap_or(0.0);
 
-        let (color, cut_out, rough, metal) =
-            (map(&["map_kd"])?, map(&["map_d"])?, map(&["map_pr"])?, map(&["map_pm"])?);
+        let (color, cut_out, rough, metal) = (
+            map(&["map_kd"])?,
+            map(&["map_d"])?,
+            map(&["map_pr"])?,
+            map(&["map_pm"])?,
+        );
         let (glow, bumps) = (map(&["map_ke"])?, map(&["norm", "map_bump", "bump"])?);
         if let Some((color, _)) = &color {
             // As in Blender, the picture replaces the colour.
@@ -111,17 +134,26 @@ impl Library<'_> {
         if let Some((cut_out, _)) = cut_out {
             let channel = if cut_out.texture.has_alpha { 3 } else { 1 };
             let color = color.as_ref().map(|(color, _)| (color, None));
-            material.maps.set(Slot::Color, self.merge([color, color, color, Some((&cut_out, Some(channel)))])?);
+            material.maps.set(
+                Slot::Color,
+                self.merge([color, color, color, Some((&cut_out, Some(channel)))])?,
+            );
             material.alpha = Alpha::Blend;
         }
         if rough.is_some() || metal.is_some() {
             material.roughness = if rough.is_some() { 1.0 } else { material.roughness };
             material.metallic = if metal.is_some() { 1.0 } else { material.metallic };
             let [rough, metal] = [&rough, &metal].map(|map| map.as_ref().map(|(map, _)| (map, None)));
-            material.maps.set(Slot::MetalRough, self.merge([None, rough, metal, None])?);
+            material
+                .maps
+                .set(Slot::MetalRough, self.merge([None, rough, metal, None])?);
         }
         if let Some((glow, _)) = glow {
-            material.emission = if material.emission == Vec3::ZERO { Vec3::ONE } else { material.emission };
+            material.emission = if material.emission == Vec3::ZERO {
+                Vec3::ONE
+            } else {
+                material.emission
+            };
             material.maps.set(Slot::Emission, glow);
         }
         match bumps {
@@ -160,7 +192,10 @@ impl Library<'_> {
         // Its v runs up the picture, and ours down.
         let offset = Vec2::new(number("-o", 0, 0.0)?, 1.0 - scale.y - number("-o", 1, 0.0)?);
         map.transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
-        if options.get("-clamp").is_some_and(|values| values.iter().any(|word| word.eq_ignore_ascii_case("on"))) {
+        if options
+            .get("-clamp")
+            .is_some_and(|values| values.iter().any(|word| word.eq_ignore_ascii_case("on")))
+        {
             map.sampling.wrap = [Wrap::Clamp; 2];
         }
         Ok((map, number("-bm", 0, 1.0)?))
@@ -169,7 +204,9 @@ impl Library<'_> {
     /// Each channel from a map's same channel, or the one given, or else full. At least one is given.
     fn merge(&mut self, channels: [Option<(&Map, Option<usize>)>; 4]) -> Result<Map> {
         let maps = channels.iter().flatten().map(|(map, _)| *map);
-        let largest = maps.max_by_key(|map| map.texture.texels.pixels.len()).expect("one is given");
+        let largest = maps
+            .max_by_key(|map| map.texture.texels.pixels.len())
+            .expect("one is given");
         let size = largest.texture.texels.size;
         let texel = |x: u32, y: u32| {
             std::array::from_fn(|channel| {
@@ -184,6 +221,9 @@ impl Library<'_> {
             self.reads.make_room(size.element_product() as usize, 4)?;
             self.merged.insert(key, Texture::new(Grid::from_fn(size, texel)).into());
         }
-        Ok(Map { texture: self.merged[&key].clone(), ..largest.clone() })
+        Ok(Map {
+            texture: self.merged[&key].clone(),
+            ..largest.clone()
+        })
     }
 }

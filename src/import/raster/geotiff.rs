@@ -27,7 +27,9 @@ const LINEAR_UNITS: u16 = 3076;
 const MOST_SAMPLES_AT_ONCE: u64 = 1 << 28;
 
 pub fn recognises(bytes: &[u8]) -> bool {
-    [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|magic| bytes.starts_with(*magic))
+    [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"]
+        .iter()
+        .any(|magic| bytes.starts_with(*magic))
 }
 
 fn explain(cause: tiff::TiffError) -> String {
@@ -41,17 +43,32 @@ fn explain(cause: tiff::TiffError) -> String {
 
 pub fn open(bytes: Vec<u8>) -> Result<Raster> {
     let (length, mut limits) = (bytes.len() as u64, Limits::default());
-    (limits.decoding_buffer_size, limits.intermediate_buffer_size, limits.ifd_value_size) = (1 << 31, 1 << 31, 1 << 26);
+    (
+        limits.decoding_buffer_size,
+        limits.intermediate_buffer_size,
+        limits.ifd_value_size,
+    ) = (1 << 31, 1 << 31, 1 << 26);
     let mut tiff = Decoder::new(Cursor::new(bytes)).map_err(explain)?.with_limits(limits);
     let size = UVec2::from(tiff.dimensions().map_err(explain)?);
-    for tags in [[Tag::StripOffsets, Tag::StripByteCounts], [Tag::TileOffsets, Tag::TileByteCounts]] {
+    for tags in [
+        [Tag::StripOffsets, Tag::StripByteCounts],
+        [Tag::TileOffsets, Tag::TileByteCounts],
+    ] {
         let [starts, counts] = tags.map(|tag| tiff.get_tag_u64_vec(tag).unwrap_or_default());
-        if starts.iter().zip(counts).any(|(start, count)| start.saturating_add(count) > length) {
+        if starts
+            .iter()
+            .zip(counts)
+            .any(|(start, count)| start.saturating_add(count) > length)
+        {
             return Err(explain(std::io::Error::from(std::io::ErrorKind::UnexpectedEof).into()));
         }
     }
     let mut first_of = |tag: Tag| {
-        tiff.find_tag_unsigned_vec::<u16>(tag).ok().flatten().and_then(|values| values.first().copied()).unwrap_or(1)
+        tiff.find_tag_unsigned_vec::<u16>(tag)
+            .ok()
+            .flatten()
+            .and_then(|values| values.first().copied())
+            .unwrap_or(1)
     };
     let [bands, bits, kind, planar, photometric] = [
         Tag::SamplesPerPixel,
@@ -71,7 +88,16 @@ pub fn open(bytes: Vec<u8>) -> Result<Raster> {
     let scale = read_scale(&mut tiff, size);
     let [no_data, metadata] =
         [Tag::GdalNodata, GDAL_METADATA].map(|tag| tiff.get_tag_ascii_string(tag).unwrap_or_default());
-    let item = |role: &str| metadata.split_once(&format!("role=\"{role}\">"))?.1.split('<').next()?.trim().parse().ok();
+    let item = |role: &str| {
+        metadata
+            .split_once(&format!("role=\"{role}\">"))?
+            .1
+            .split('<')
+            .next()?
+            .trim()
+            .parse()
+            .ok()
+    };
     let decoder = move |wanted, sink: RowSink<'_>| decode(tiff, size, bands.into(), planar == 2, wanted, sink);
     Ok(Raster {
         scale,
@@ -85,7 +111,11 @@ pub fn open(bytes: Vec<u8>) -> Result<Raster> {
 fn decode(mut tiff: Decoder, size: UVec2, bands: usize, planar: bool, wanted: usize, sink: RowSink<'_>) -> Result<()> {
     let chunk = UVec2::from(tiff.chunk_dimensions()).min(size).max(UVec2::ONE);
     if u64::from(size.x) * u64::from(chunk.y) * bands as u64 > MOST_SAMPLES_AT_ONCE {
-        let shape = if tiff.get_chunk_type() == ChunkType::Strip { "strips" } else { "tiles" };
+        let shape = if tiff.get_chunk_type() == ChunkType::Strip {
+            "strips"
+        } else {
+            "tiles"
+        };
         return Err(format!(
             "its {shape} are too large to decode; save it with smaller ones, as with `gdal_translate -co TILED=YES`"
         ));
@@ -99,7 +129,8 @@ fn decode(mut tiff: Decoder, size: UVec2, bands: usize, planar: bool, wanted: us
             Ok((
                 plane as usize,
                 column * chunk.x,
-                tiff.read_chunk((plane * down + chunk_row) * across + column).map_err(explain)?,
+                tiff.read_chunk((plane * down + chunk_row) * across + column)
+                    .map_err(explain)?,
             ))
         };
         let chunks: Vec<(usize, u32, DecodingResult)> = places.map(read).collect::<Result<_>>()?;
@@ -137,11 +168,21 @@ pub fn scale_in(bytes: &[u8], size: UVec2) -> Scale {
 }
 
 fn read_scale(tiff: &mut Decoder, size: UVec2) -> Scale {
-    let [step, tie, matrix, doubles] =
-        [Tag::ModelPixelScaleTag, Tag::ModelTiepointTag, Tag::ModelTransformationTag, Tag::GeoDoubleParamsTag]
-            .map(|tag| tiff.get_tag_f64_vec(tag).unwrap_or_default());
+    let [step, tie, matrix, doubles] = [
+        Tag::ModelPixelScaleTag,
+        Tag::ModelTiepointTag,
+        Tag::ModelTransformationTag,
+        Tag::GeoDoubleParamsTag,
+    ]
+    .map(|tag| tiff.get_tag_f64_vec(tag).unwrap_or_default());
     let directory = tiff.get_tag_u16_vec(Tag::GeoKeyDirectoryTag).unwrap_or_default();
-    let key = |id: u16| directory.chunks_exact(4).skip(1).find(|entry| entry[0] == id).map(|entry| entry[3]);
+    let key = |id: u16| {
+        directory
+            .chunks_exact(4)
+            .skip(1)
+            .find(|entry| entry[0] == id)
+            .map(|entry| entry[3])
+    };
     let (step, corner) = match (&step[..], &tie[..], &matrix[..]) {
         (&[x, y, ..], &[i, j, _, east, north, ..], _) => {
             (DVec2::new(x, y), Some(DVec2::new(east - i * x, north + j * y)))
@@ -150,16 +191,24 @@ fn read_scale(tiff: &mut Decoder, size: UVec2) -> Scale {
         (_, _, &[x, 0.0, _, east, 0.0, y, _, north, ..]) => (DVec2::new(x, -y), Some(DVec2::new(east, north))),
         _ => return Scale::Unknown,
     };
-    let to_centre = if key(RASTER_TYPE) == Some(2) { DVec2::ZERO } else { step * DVec2::new(0.5, -0.5) };
+    let to_centre = if key(RASTER_TYPE) == Some(2) {
+        DVec2::ZERO
+    } else {
+        step * DVec2::new(0.5, -0.5)
+    };
     let first = corner.map(|corner| corner + to_centre);
     // With no keys to say, only degrees would give a step this small.
     if key(MODEL_TYPE).map_or(step.x < 0.01, |model| model == 2) {
         // EPSG numbers the Earth's geographic systems from 4000.
-        let earth = key(GEOGRAPHIC_TYPE).filter(|code| (4000..5000).contains(code)).map(|_| 6_378_137.0);
-        let radius = key(SEMI_MAJOR_AXIS).and_then(|index| doubles.get(usize::from(index)).copied()).or(earth);
-        return first
-            .zip(radius)
-            .map_or(Scale::Degrees, |(first, radius)| Scale::from_degrees(first, step, size, radius));
+        let earth = key(GEOGRAPHIC_TYPE)
+            .filter(|code| (4000..5000).contains(code))
+            .map(|_| 6_378_137.0);
+        let radius = key(SEMI_MAJOR_AXIS)
+            .and_then(|index| doubles.get(usize::from(index)).copied())
+            .or(earth);
+        return first.zip(radius).map_or(Scale::Degrees, |(first, radius)| {
+            Scale::from_degrees(first, step, size, radius)
+        });
     }
     let metres = match key(LINEAR_UNITS) {
         None | Some(9001) => 1.0,

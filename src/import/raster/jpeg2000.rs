@@ -22,20 +22,29 @@ pub fn open(bytes: Vec<u8>) -> Result<Raster> {
     let header = DumpImage::from_bytes(&bytes)
         .map_err(|cause| format!("its JPEG 2000 header is damaged or cut short: {cause}"))?;
     let (image, components) = (&header.img, header.img.components());
-    let (size, corner) =
-        (UVec2::new(image.orig_width(), image.orig_height()), UVec2::new(image.x_offset(), image.y_offset()));
-    if components.iter().any(|band| UVec2::new(band.width(), band.height()) != size) {
+    let (size, corner) = (
+        UVec2::new(image.orig_width(), image.orig_height()),
+        UVec2::new(image.x_offset(), image.y_offset()),
+    );
+    if components
+        .iter()
+        .any(|band| UVec2::new(band.width(), band.height()) != size)
+    {
         return Err("its bands are subsampled, which rushes does not read".into());
     }
     let (bands, white) = (
         components.len(),
-        components.first().map(|band| 2f64.powi(band.precision() as i32 - i32::from(band.is_signed())) - 1.0),
+        components
+            .first()
+            .map(|band| 2f64.powi(band.precision() as i32 - i32::from(band.is_signed())) - 1.0),
     );
     drop(header);
     let scale = read_scale(&bytes, size);
     let decoder = move |wanted: usize, sink: RowSink<'_>| {
         let mut row = vec![0.0; size.x as usize * wanted];
-        let height = (SAMPLES_AT_ONCE / size.x / bands as u32).max(size.y.div_ceil(MOST_REGIONS)).next_multiple_of(128);
+        let height = (SAMPLES_AT_ONCE / size.x / bands as u32)
+            .max(size.y.div_ceil(MOST_REGIONS))
+            .next_multiple_of(128);
         if u64::from(height.min(size.y)) * u64::from(size.x) * bands as u64 > LARGEST_REGION {
             return Err(format!(
                 "a JPEG 2000 file is limited to {} samples in all its bands",
@@ -43,9 +52,13 @@ pub fn open(bytes: Vec<u8>) -> Result<Raster> {
             ));
         }
         for top in (0..size.y).step_by(height as usize) {
-            let (start, end) = (corner + UVec2::new(0, top), corner + size.with_y((top + height).min(size.y)));
-            let region =
-                DecodeParameters::new().strict(true).decode_area(Some(DecodeArea::new(start.x, start.y, end.x, end.y)));
+            let (start, end) = (
+                corner + UVec2::new(0, top),
+                corner + size.with_y((top + height).min(size.y)),
+            );
+            let region = DecodeParameters::new()
+                .strict(true)
+                .decode_area(Some(DecodeArea::new(start.x, start.y, end.x, end.y)));
             let image = Image::from_bytes_with(&bytes, region)
                 .map_err(|cause| format!("its JPEG 2000 data is damaged or truncated: {cause}"))?;
             for line in 0..(end.y - start.y) as usize {
@@ -66,15 +79,21 @@ pub fn open(bytes: Vec<u8>) -> Result<Raster> {
         }
         Ok(())
     };
-    Ok(Raster { scale, ..Raster::new(Format::Jpeg2000, size, bands, white, Box::new(decoder))? })
+    Ok(Raster {
+        scale,
+        ..Raster::new(Format::Jpeg2000, size, bands, white, Box::new(decoder))?
+    })
 }
 
 /// Walks the boxes, each a length and a type, for the GeoJP2 one.
 fn read_scale(mut boxes: &[u8], size: UVec2) -> Scale {
-    while let Some((whole, rest)) =
-        boxes.first_chunk().and_then(|length| boxes.split_at_checked(u32::from_be_bytes(*length) as usize))
+    while let Some((whole, rest)) = boxes
+        .first_chunk()
+        .and_then(|length| boxes.split_at_checked(u32::from_be_bytes(*length) as usize))
     {
-        let Some((kind, contents)) = whole.get(4..8).zip(whole.get(8..)) else { break };
+        let Some((kind, contents)) = whole.get(4..8).zip(whole.get(8..)) else {
+            break;
+        };
         match (kind, contents.strip_prefix(GEOJP2_UUID)) {
             (b"uuid", Some(tiff)) => return geotiff::scale_in(tiff, size),
             _ => boxes = rest,

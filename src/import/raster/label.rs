@@ -63,8 +63,10 @@ impl Block {
     /// `None` too where the label says that there is no value.
     pub fn get(&self, key: &str) -> Option<&Value> {
         let (_, value) = self.values.iter().find(|(name, _)| name == key)?;
-        (!["N/A", "UNK", "NULL", "NONE"].iter().any(|nothing| value.text().eq_ignore_ascii_case(nothing)))
-            .then_some(value)
+        (!["N/A", "UNK", "NULL", "NONE"]
+            .iter()
+            .any(|nothing| value.text().eq_ignore_ascii_case(nothing)))
+        .then_some(value)
     }
 
     /// In upper case, with `_` for each space.
@@ -74,14 +76,21 @@ impl Block {
 
     pub fn number(&self, key: &str) -> Result<Option<f64>> {
         self.get(key)
-            .map(|value| value.number().ok_or_else(|| format!("{key} is `{}`, which is not a number", value.text())))
+            .map(|value| {
+                value
+                    .number()
+                    .ok_or_else(|| format!("{key} is `{}`, which is not a number", value.text()))
+            })
             .transpose()
     }
 
     /// The blocks from this one down to the first of that name.
     pub fn path_to(&self, name: &str) -> Option<Vec<&Self>> {
-        let below =
-            if self.name == name { Vec::new() } else { self.children.iter().find_map(|child| child.path_to(name))? };
+        let below = if self.name == name {
+            Vec::new()
+        } else {
+            self.children.iter().find_map(|child| child.path_to(name))?
+        };
         Some([self].into_iter().chain(below).collect())
     }
 
@@ -91,7 +100,11 @@ impl Block {
 }
 
 pub fn recognises(bytes: &[u8]) -> bool {
-    let head = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(2048)]).0.to_ascii_uppercase().into_bytes();
+    let head = encoding_rs::UTF_8
+        .decode(&bytes[..bytes.len().min(2048)])
+        .0
+        .to_ascii_uppercase()
+        .into_bytes();
     let start = ["PDS_VERSION_ID", "ODL_VERSION_ID", "RECORD_TYPE", "^IMAGE"]
         .iter()
         .filter_map(|key| memchr::memmem::find(&head, key.as_bytes()))
@@ -108,7 +121,10 @@ pub fn parse(bytes: &[u8]) -> Result<Block> {
             return format!("the label is longer than the limit of {} MiB", MOST_BYTES >> 20);
         }
         let before = &text[..text.len() - parser.rest.len()];
-        format!("line {} of the label: {cause}", before.matches('\n').count().max(before.matches('\r').count()) + 1)
+        format!(
+            "line {} of the label: {cause}",
+            before.matches('\n').count().max(before.matches('\r').count()) + 1
+        )
     })
 }
 
@@ -118,7 +134,10 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn block(&mut self, name: String, depth: usize) -> Result<Block> {
-        let mut block = Block { name, ..Block::default() };
+        let mut block = Block {
+            name,
+            ..Block::default()
+        };
         loop {
             let key = self.word().to_uppercase();
             match key.as_str() {
@@ -171,17 +190,27 @@ impl<'a> Parser<'a> {
         }
         let text = match ['"', '\''].into_iter().find(|quote| self.eat(*quote)) {
             Some(quote) => self.until(quote)?,
-            None => Some(self.word()).filter(|word| !word.is_empty()).ok_or("expected a value")?,
+            None => Some(self.word())
+                .filter(|word| !word.is_empty())
+                .ok_or("expected a value")?,
         };
-        Ok(Value::Scalar { text: text.into(), unit: self.unit()? })
+        Ok(Value::Scalar {
+            text: text.into(),
+            unit: self.unit()?,
+        })
     }
 
     fn unit(&mut self) -> Result<Option<String>> {
-        self.eat('<').then(|| self.until('>').map(|unit| unit.trim().to_uppercase())).transpose()
+        self.eat('<')
+            .then(|| self.until('>').map(|unit| unit.trim().to_uppercase()))
+            .transpose()
     }
 
     fn until(&mut self, close: char) -> Result<&'a str> {
-        let (inside, rest) = self.rest.split_once(close).ok_or_else(|| format!("the closing {close} is missing"))?;
+        let (inside, rest) = self
+            .rest
+            .split_once(close)
+            .ok_or_else(|| format!("the closing {close} is missing"))?;
         self.rest = rest;
         Ok(inside)
     }
@@ -192,8 +221,12 @@ impl<'a> Parser<'a> {
             is_blank(letter) || "=,(){}<>\"".contains(letter) || self.rest[at..].starts_with("/*")
         };
         let word;
-        (word, self.rest) =
-            self.rest.split_at(self.rest.char_indices().find(ends).map_or(self.rest.len(), |(at, _)| at));
+        (word, self.rest) = self.rest.split_at(
+            self.rest
+                .char_indices()
+                .find(ends)
+                .map_or(self.rest.len(), |(at, _)| at),
+        );
         word
     }
 
@@ -205,11 +238,15 @@ impl<'a> Parser<'a> {
     fn skip_blanks(&mut self) {
         loop {
             self.rest = self.rest.trim_start_matches(is_blank);
-            let Some(comment) = self.rest.strip_prefix("/*") else { return };
+            let Some(comment) = self.rest.strip_prefix("/*") else {
+                return;
+            };
             // The standard ends a comment with its line. Some labels go on, and some never close one.
             let is_line_end = |letter: char| letter == '\n' || letter == '\r';
             let first_line = std::cell::LazyCell::new(|| comment.find(is_line_end).unwrap_or(comment.len()));
-            let mut stars = comment.match_indices('*').map(|(at, _)| (at, comment[at + 1..].starts_with('/')));
+            let mut stars = comment
+                .match_indices('*')
+                .map(|(at, _)| (at, comment[at + 1..].starts_with('/')));
             let close = stars.find(|&(at, closes)| closes || comment[..at].ends_with('/') && at > *first_line);
             self.rest = match close {
                 Some((at, true)) => &comment[at + 2..],
@@ -234,10 +271,16 @@ mod tests {
             MASK = 2#101#\r\n UNIT = W/m**2 /* x */ SCALE = 1.5E+2<KM/PIXEL>\r\n GONE = \"N/A\"\r\n End_Object\r\nEND_GROUP = g\r\nEND\r\n=(\0";
         let label = parse(text.as_bytes()).unwrap();
         let pointer = label.get("^IMAGE").unwrap().scalars();
-        assert_eq!((pointer[0].text(), pointer[1].number(), pointer[1].unit()), ("A B.IMG", Some(3.0), Some("BYTES")));
+        assert_eq!(
+            (pointer[0].text(), pointer[1].number(), pointer[1].unit()),
+            ("A B.IMG", Some(3.0), Some("BYTES"))
+        );
         assert_eq!(label.get("MRO:SET").unwrap().scalars().len(), 4);
         let image = label.find("IMAGE").unwrap();
-        assert_eq!(["MASK", "SCALE", "GONE"].map(|key| image.number(key).unwrap()), [Some(5.0), Some(150.0), None]);
+        assert_eq!(
+            ["MASK", "SCALE", "GONE"].map(|key| image.number(key).unwrap()),
+            [Some(5.0), Some(150.0), None]
+        );
         assert_eq!(image.word("UNIT").unwrap(), "W/M**2");
     }
 

@@ -51,7 +51,12 @@ impl Scale {
         let cylinder = Cylinder::new(radius, latitude, 0.0);
         let (spacing, origin) = (step * cylinder.metres_a_degree, Some(first * cylinder.metres_a_degree));
         if latitude.abs() < 90.0 {
-            Self::known(Map { spacing, origin, cylinder: Some(cylinder), from_degrees: true })
+            Self::known(Map {
+                spacing,
+                origin,
+                cylinder: Some(cylinder),
+                from_degrees: true,
+            })
         } else {
             Self::Degrees
         }
@@ -76,6 +81,9 @@ impl Map {
             origin = DVec2::new(longitude - 360.0 * turns, origin.y / from.metres_a_degree.y) * to.metres_a_degree;
             spacing *= to.metres_a_degree / from.metres_a_degree;
         }
-        Some([spacing / other.spacing, (origin - other_origin) * DVec2::new(1.0, -1.0) / other.spacing])
+        Some([
+            spacing / other.spacing,
+            (origin - other_origin) * DVec2::new(1.0, -1.0) / other.spacing,
+        ])
     }
 }

@@ -74,7 +74,19 @@ impl Raster {
             ));
         }
         let (scale, missing, path) = (Scale::Unknown, Vec::new(), PathBuf::new());
-        Ok(Self { size, bands, scale, white, gain: 1.0, offset: 0.0, metres: 1.0, missing, format, path, decoder })
+        Ok(Self {
+            size,
+            bands,
+            scale,
+            white,
+            gain: 1.0,
+            offset: 0.0,
+            metres: 1.0,
+            missing,
+            format,
+            path,
+            decoder,
+        })
     }
 
     /// The content decides the format. A data file with no label of its own uses the `.lbl` beside it.
@@ -83,14 +95,19 @@ impl Raster {
         let label_beside = || {
             reads.watch(&path.with_extension("lbl"));
             let label = files::find_in_any_case(&path.with_extension("lbl")).filter(|label| label != path)?;
-            let text = reads.read(&label).map_err(|cause| format!("by its label, {}, {cause}", label.display()));
+            let text = reads
+                .read(&label)
+                .map_err(|cause| format!("by its label, {}, {cause}", label.display()));
             Some(text.map(|text| (label, text)))
         };
         let raster = if geotiff::recognises(&bytes) {
             geotiff::open(bytes)
         } else if label::recognises(&bytes) {
             pds3::open(path, bytes, None, reads)
-        } else if let Some((label, text)) = label_beside().filter(|_| !picture::recognises(&bytes, path)).transpose()? {
+        } else if let Some((label, text)) = label_beside()
+            .filter(|_| !picture::recognises(&bytes, path))
+            .transpose()?
+        {
             pds3::open(&label, text, Some((path, bytes)), reads)
                 .map_err(|cause| format!("by its label, {}, {cause}", label.display()))
         } else if jpeg2000::recognises(&bytes) {
@@ -100,14 +117,23 @@ impl Raster {
         } else {
             Err("it is not PDS3, GeoTIFF, JPEG 2000, PNG, BMP or JPEG, and has no .lbl file beside it".into())
         };
-        raster.map(|raster| Self { path: path.into(), ..raster })
+        raster.map(|raster| Self {
+            path: path.into(),
+            ..raster
+        })
     }
 
     /// Gives each row of the first `bands`, as stored, with NaN for no data.
     pub fn read(self, bands: usize, mut sink: impl FnMut(&[f64]) -> Result<()>) -> Result<()> {
         let mut progress = Progress::reading(&self.path, self.size.y);
         // A label's decimal and a 32-bit sample agree only in 32 bits.
-        let narrow = |value: f64| if self.white.is_none() { f64::from(value as f32) } else { value };
+        let narrow = |value: f64| {
+            if self.white.is_none() {
+                f64::from(value as f32)
+            } else {
+                value
+            }
+        };
         let missing: Vec<f64> = self.missing.iter().copied().map(narrow).collect();
         (self.decoder)(bands, &mut |row| {
             // The special values of ISIS all lie at the far end of the floats.
@@ -124,11 +150,20 @@ impl Raster {
         let (gain, offset, count) = (self.gain, self.offset, self.size.as_u64vec2().element_product());
         let (mut min, mut max, mut sum, mut valid) = (f64::NAN, f64::NAN, 0.0, 0);
         self.read(1, |row| {
-            for value in row.iter().filter(|value| !value.is_nan()).map(|value| value * gain + offset) {
+            for value in row
+                .iter()
+                .filter(|value| !value.is_nan())
+                .map(|value| value * gain + offset)
+            {
                 (min, max, sum, valid) = (min.min(value), max.max(value), sum + value, valid + 1);
             }
             Ok(())
         })?;
-        Ok(Statistics { min, max, mean: sum / valid as f64, missing: count - valid })
+        Ok(Statistics {
+            min,
+            max,
+            mean: sum / valid as f64,
+            missing: count - valid,
+        })
     }
 }

@@ -15,15 +15,26 @@ use crate::{
     import::{Reads, Result},
 };
 
-const MISSING_KEYS: [&str; 8] =
-    ["MISSING_CONSTANT", "MISSING", "NULL_CONSTANT", "NULL", "CORE_NULL", "INVALID_CONSTANT", "INVALID_VALUE", "DUMMY"];
+const MISSING_KEYS: [&str; 8] = [
+    "MISSING_CONSTANT",
+    "MISSING",
+    "NULL_CONSTANT",
+    "NULL",
+    "CORE_NULL",
+    "INVALID_CONSTANT",
+    "INVALID_VALUE",
+    "DUMMY",
+];
 
 /// `data` is the file that the label was found beside, if that is how it was found.
 pub fn open(path: &Path, bytes: Vec<u8>, mut data: Option<(&Path, Vec<u8>)>, reads: &Reads) -> Result<Raster> {
     let label = label::parse(&bytes)?;
     let lineage = label.path_to("IMAGE").ok_or("the label has no IMAGE object")?;
     let image = lineage[lineage.len() - 1];
-    let size = UVec2::new(count(image, "LINE_SAMPLES", None)? as u32, count(image, "LINES", None)? as u32);
+    let size = UVec2::new(
+        count(image, "LINE_SAMPLES", None)? as u32,
+        count(image, "LINES", None)? as u32,
+    );
     let kind = SampleType::new(
         &image.word("SAMPLE_TYPE").ok_or("the IMAGE has no SAMPLE_TYPE")?,
         count(image, "SAMPLE_BITS", None)?,
@@ -40,9 +51,17 @@ pub fn open(path: &Path, bytes: Vec<u8>, mut data: Option<(&Path, Vec<u8>)>, rea
     };
 
     // An archive serves the compressed file. Some users have unpacked it, and kept only that.
-    let has_plain_file = pointer.as_ref().is_ok_and(|pointer| pointer.file.is_some_and(|name| beside(name).is_some()));
-    let compressed = label.find("COMPRESSED_FILE").and_then(|file| file.get("FILE_NAME")).map(Value::text);
-    let (name, bytes) = match (compressed.filter(|name| beside(name).is_some() || !has_plain_file), &pointer) {
+    let has_plain_file = pointer
+        .as_ref()
+        .is_ok_and(|pointer| pointer.file.is_some_and(|name| beside(name).is_some()));
+    let compressed = label
+        .find("COMPRESSED_FILE")
+        .and_then(|file| file.get("FILE_NAME"))
+        .map(Value::text);
+    let (name, bytes) = match (
+        compressed.filter(|name| beside(name).is_some() || !has_plain_file),
+        &pointer,
+    ) {
         (Some(name), _) | (None, &Ok(Pointer { file: Some(name), .. })) => (name, fetch(name)?),
         (None, Ok(_)) => ("the file", bytes),
         (None, Err(cause)) => return Err(cause.clone()),
@@ -57,18 +76,36 @@ pub fn open(path: &Path, bytes: Vec<u8>, mut data: Option<(&Path, Vec<u8>)>, rea
         open_plain(image, size, kind, pointer?.start, name, bytes)?
     };
     if raster.size != size {
-        return Err(format!("{name} is {}x{}, and the label says {}x{}", raster.size.x, raster.size.y, size.x, size.y));
+        return Err(format!(
+            "{name} is {}x{}, and the label says {}x{}",
+            raster.size.x, raster.size.y, size.x, size.y
+        ));
     }
     raster.gain = image.number("SCALING_FACTOR")?.unwrap_or(1.0);
     raster.offset = image.number("OFFSET")?.unwrap_or(0.0);
-    raster.metres =
-        if image.word("UNIT").is_some_and(|unit| unit == "KM" || unit.starts_with("KILOMET")) { 1000.0 } else { 1.0 };
-    let constants = MISSING_KEYS.iter().filter_map(|key| image.get(key)).flat_map(Value::scalars);
-    raster.missing.extend(
-        constants.filter_map(|value| value.based().map(|bits| kind.value_of(bits as u64)).or_else(|| value.number())),
-    );
+    raster.metres = if image
+        .word("UNIT")
+        .is_some_and(|unit| unit == "KM" || unit.starts_with("KILOMET"))
+    {
+        1000.0
+    } else {
+        1.0
+    };
+    let constants = MISSING_KEYS
+        .iter()
+        .filter_map(|key| image.get(key))
+        .flat_map(Value::scalars);
+    raster.missing.extend(constants.filter_map(|value| {
+        value
+            .based()
+            .map(|bits| kind.value_of(bits as u64))
+            .or_else(|| value.number())
+    }));
     // Ten-bit data lies in sixteen-bit samples.
-    let mask = image.get("SAMPLE_BIT_MASK").and_then(Value::number).filter(|mask| *mask > 0.0);
+    let mask = image
+        .get("SAMPLE_BIT_MASK")
+        .and_then(Value::number)
+        .filter(|mask| *mask > 0.0);
     raster.white = raster.white.map(|white| mask.map_or(white, |mask| mask.min(white)));
     if let Some(projection) = label.find("IMAGE_MAP_PROJECTION") {
         raster.scale = read_scale(projection, size)?;
@@ -93,16 +130,25 @@ impl<'a> Pointer<'a> {
     /// `n`, `n <BYTES>`, `"file"`, `("file", n)` or `("file", n <BYTES>)`. Records and bytes count from 1.
     fn read(lineage: &[&'a Block]) -> Result<Self> {
         let owner = |key: &str| lineage.iter().rev().find(|block| block.get(key).is_some()).copied();
-        let Some(parts) = owner("^IMAGE").and_then(|block| block.get("^IMAGE")).map(Value::scalars) else {
+        let Some(parts) = owner("^IMAGE")
+            .and_then(|block| block.get("^IMAGE"))
+            .map(Value::scalars)
+        else {
             // The one object of a FILE needs no pointer.
             let file = lineage[1..]
                 .iter()
                 .rev()
                 .find_map(|block| block.get("FILE_NAME"))
                 .ok_or("the label has no ^IMAGE pointer")?;
-            return Ok(Self { file: Some(file.text()), start: 0 });
+            return Ok(Self {
+                file: Some(file.text()),
+                start: 0,
+            });
         };
-        let file = parts.iter().find(|part| part.number().is_none()).map(|part| part.text());
+        let file = parts
+            .iter()
+            .find(|part| part.number().is_none())
+            .map(|part| part.text());
         let start = match parts.iter().find_map(|part| Some((part.number()?, part.unit()))) {
             None | Some((1.0, _)) => 0,
             Some((place, _)) if place < 1.0 || place.fract() != 0.0 => {
@@ -124,12 +170,21 @@ fn open_plain(image: &Block, size: UVec2, kind: SampleType, start: u64, name: &s
         .word("ENCODING_TYPE")
         .filter(|encoding| !encoding.contains("DECOMPRESSED") && !encoding.contains("UNCOMPRESSED"))
     {
-        return Err(format!("the image is compressed as {encoding}, which rushes does not read"));
+        return Err(format!(
+            "the image is compressed as {encoding}, which rushes does not read"
+        ));
     }
     let [bands, prefix, suffix] = [("BANDS", 1), ("LINE_PREFIX_BYTES", 0), ("LINE_SUFFIX_BYTES", 0)]
         .map(|(key, default)| count(image, key, Some(default)));
-    let [bands, prefix, suffix, sample, width, lines] =
-        [bands?, prefix?, suffix?, kind.bytes as u64, size.x.into(), size.y.into()].map(u128::from);
+    let [bands, prefix, suffix, sample, width, lines] = [
+        bands?,
+        prefix?,
+        suffix?,
+        kind.bytes as u64,
+        size.x.into(),
+        size.y.into(),
+    ]
+    .map(u128::from);
     let line_of = |bands: u128| prefix + width * bands * sample + suffix;
     // The bytes from one sample to the next, from one band to the next, and from one line to the next.
     let (strides, length) = match image.word("BAND_STORAGE_TYPE").as_deref() {
@@ -173,34 +228,52 @@ fn open_plain(image: &Block, size: UVec2, kind: SampleType, start: u64, name: &s
 fn read_scale(projection: &Block, size: UVec2) -> Result<Scale> {
     // With no unit, a length is in kilometres.
     let metres = |key: &str| -> Result<Option<f64>> {
-        let per_unit =
-            match projection.get(key).and_then(Value::unit).and_then(|unit| unit.split('/').next()).map(str::trim) {
-                None => 1000.0,
-                Some(unit) if unit == "KM" || unit.starts_with("KILOMET") => 1000.0,
-                Some(unit) if unit == "M" || unit.starts_with("MET") => 1.0,
-                Some(_) => return Ok(None),
-            };
+        let per_unit = match projection
+            .get(key)
+            .and_then(Value::unit)
+            .and_then(|unit| unit.split('/').next())
+            .map(str::trim)
+        {
+            None => 1000.0,
+            Some(unit) if unit == "KM" || unit.starts_with("KILOMET") => 1000.0,
+            Some(unit) if unit == "M" || unit.starts_with("MET") => 1.0,
+            Some(_) => return Ok(None),
+        };
         Ok(projection.number(key)?.map(|length| length * per_unit))
     };
     let radius = metres("A_AXIS_RADIUS")?;
-    let offsets = projection.number("SAMPLE_PROJECTION_OFFSET")?.zip(projection.number("LINE_PROJECTION_OFFSET")?);
+    let offsets = projection
+        .number("SAMPLE_PROJECTION_OFFSET")?
+        .zip(projection.number("LINE_PROJECTION_OFFSET")?);
     let first = offsets.map(|(sample, line)| DVec2::new(-sample, line));
-    let (latitude, longitude) =
-        (projection.number("CENTER_LATITUDE")?.unwrap_or(0.0), projection.number("CENTER_LONGITUDE")?.unwrap_or(0.0));
-    let is_cylindrical =
-        matches!(projection.word("MAP_PROJECTION_TYPE").as_deref(), Some("EQUIRECTANGULAR" | "SIMPLE_CYLINDRICAL"));
-    Ok(match (metres("MAP_SCALE")?, projection.number("MAP_RESOLUTION")?, radius.zip(first)) {
-        (Some(spacing), ..) => Scale::known(Map {
-            spacing: DVec2::splat(spacing),
-            origin: first.map(|first| first * spacing),
-            cylinder: radius.filter(|_| is_cylindrical).map(|radius| Cylinder::new(radius, latitude, longitude)),
-            from_degrees: false,
-        }),
-        (None, Some(per_degree), Some((radius, first))) if is_cylindrical => {
-            let step = DVec2::new(1.0 / latitude.to_radians().cos(), 1.0) / per_degree;
-            Scale::from_degrees(first * step + DVec2::X * longitude, step, size, radius)
-        }
-        (None, Some(_), _) => Scale::Degrees,
-        (None, None, _) => Scale::Unknown,
-    })
+    let (latitude, longitude) = (
+        projection.number("CENTER_LATITUDE")?.unwrap_or(0.0),
+        projection.number("CENTER_LONGITUDE")?.unwrap_or(0.0),
+    );
+    let is_cylindrical = matches!(
+        projection.word("MAP_PROJECTION_TYPE").as_deref(),
+        Some("EQUIRECTANGULAR" | "SIMPLE_CYLINDRICAL")
+    );
+    Ok(
+        match (
+            metres("MAP_SCALE")?,
+            projection.number("MAP_RESOLUTION")?,
+            radius.zip(first),
+        ) {
+            (Some(spacing), ..) => Scale::known(Map {
+                spacing: DVec2::splat(spacing),
+                origin: first.map(|first| first * spacing),
+                cylinder: radius
+                    .filter(|_| is_cylindrical)
+                    .map(|radius| Cylinder::new(radius, latitude, longitude)),
+                from_degrees: false,
+            }),
+            (None, Some(per_degree), Some((radius, first))) if is_cylindrical => {
+                let step = DVec2::new(1.0 / latitude.to_radians().cos(), 1.0) / per_degree;
+                Scale::from_degrees(first * step + DVec2::X * longitude, step, size, radius)
+            }
+            (None, Some(_), _) => Scale::Degrees,
+            (None, None, _) => Scale::Unknown,
+        },
+    )
 }

@@ -21,18 +21,25 @@ pub fn open(bytes: &[u8], name: &Path) -> Result<Raster> {
     let (bands, pixel_bytes) = (usize::from(color.channel_count()), usize::from(color.bytes_per_pixel()));
     let (white, read): (_, fn(&[u8]) -> f64) = match pixel_bytes / bands {
         1 => (Some(255.0), |bytes| bytes[0].into()),
-        2 => (Some(65_535.0), |bytes| bytemuck::pod_read_unaligned::<u16>(bytes).into()),
+        2 => (Some(65_535.0), |bytes| {
+            bytemuck::pod_read_unaligned::<u16>(bytes).into()
+        }),
         _ => (None, |bytes| bytemuck::pod_read_unaligned::<f32>(bytes).into()),
     };
     let decoder = move |wanted: usize, sink: RowSink<'_>| {
-        picture.as_bytes().chunks(size.x as usize * pixel_bytes).try_for_each(|line| {
-            let pixels = line.chunks(pixel_bytes).flat_map(|pixel| {
-                let samples = pixel.chunks(pixel_bytes / bands).map(read);
-                let is_clear = color.has_alpha() && samples.clone().next_back() == Some(0.0);
-                samples.take(wanted).map(move |value| if is_clear { f64::NAN } else { value })
-            });
-            sink(&mut pixels.collect::<Vec<f64>>())
-        })
+        picture
+            .as_bytes()
+            .chunks(size.x as usize * pixel_bytes)
+            .try_for_each(|line| {
+                let pixels = line.chunks(pixel_bytes).flat_map(|pixel| {
+                    let samples = pixel.chunks(pixel_bytes / bands).map(read);
+                    let is_clear = color.has_alpha() && samples.clone().next_back() == Some(0.0);
+                    samples
+                        .take(wanted)
+                        .map(move |value| if is_clear { f64::NAN } else { value })
+                });
+                sink(&mut pixels.collect::<Vec<f64>>())
+            })
     };
     Raster::new(Format::Picture, size, bands, white, Box::new(decoder))
 }

@@ -38,7 +38,11 @@ impl SampleType {
                 ));
             }
         };
-        Ok(Self { bytes: bits as usize / 8, little_endian: ["LSB", "PC", "VAX", "VAXG"].contains(&machine), encoding })
+        Ok(Self {
+            bytes: bits as usize / 8,
+            little_endian: ["LSB", "PC", "VAX", "VAXG"].contains(&machine),
+            encoding,
+        })
     }
 
     pub fn white(self) -> Option<f64> {
@@ -110,7 +114,11 @@ mod tests {
             ("VAXG_REAL", &[0x10, 0x40, 0, 0, 0, 0, 0, 0], 1.0),
             ("IBM_REAL", &[0xc2, 0x76, 0xa0, 0], -118.625),
         ] {
-            assert_eq!(SampleType::new(name, 8 * bytes.len() as u64).unwrap().read(bytes), expected, "{name}");
+            assert_eq!(
+                SampleType::new(name, 8 * bytes.len() as u64).unwrap().read(bytes),
+                expected,
+                "{name}"
+            );
         }
         assert!(SampleType::new("PC_COMPLEX", 64).is_err() && SampleType::new("MSB_INTEGER", 12).is_err());
     }

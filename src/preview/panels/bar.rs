@@ -25,7 +25,10 @@ pub struct Ruler<'a> {
 
 impl<'a> Ruler<'a> {
     pub fn new(row: Rect, film: &'a Film) -> Self {
-        Self { across: Rangef::new(row.left() + GUTTER, row.right() - 14.0), film }
+        Self {
+            across: Rangef::new(row.left() + GUTTER, row.right() - 14.0),
+            film,
+        }
     }
 
     pub fn x(&self, time: f64) -> f32 {
@@ -47,7 +50,8 @@ impl<'a> Ruler<'a> {
 }
 
 pub fn write(ui: &Ui, clip: Rect, at: Pos2, align: Align2, text: impl ToString, color: Color32) {
-    ui.painter_at(clip).text(at, align, text, FontId::proportional(11.5), color);
+    ui.painter_at(clip)
+        .text(at, align, text, FontId::proportional(11.5), color);
 }
 
 pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
@@ -60,23 +64,40 @@ pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
             (">", Action::Step(1), false),
             ("Loop shot", Action::LoopShot, desk.transport.loops_shot),
         ] {
-            if ui.add(Button::new(label).selected(is_on).min_size(vec2(44.0, 0.0)).sense(Sense::CLICK)).clicked() {
+            if ui
+                .add(
+                    Button::new(label)
+                        .selected(is_on)
+                        .min_size(vec2(44.0, 0.0))
+                        .sense(Sense::CLICK),
+                )
+                .clicked()
+            {
                 desk.act(action, ui.ctx());
             }
         }
         let time = film.rate.time_of(frame);
         let (last, scene_time) = (film.frame_count - 1, film.clocks.scene_time(time));
-        ui.monospace(format!("frame {frame} of {last}   film {time:.2} s   scene {scene_time:.2} s"));
+        ui.monospace(format!(
+            "frame {frame} of {last}   film {time:.2} s   scene {scene_time:.2} s"
+        ));
     });
     shots(ui, desk, film);
     let camera = desk.script.table_of(film.graph.names.name(desk.camera(film)));
-    let curves =
-        desk.selection.clone().or(camera).map_or(Vec::new(), |table| Curve::within(&desk.script, film, &table));
+    let curves = desk
+        .selection
+        .clone()
+        .or(camera)
+        .map_or(Vec::new(), |table| Curve::within(&desk.script, film, &table));
     let height = ROW * ROWS_SHOWN;
-    ScrollArea::vertical().min_scrolled_height(height).max_height(height).auto_shrink(false).show(ui, |ui| {
-        ui.spacing_mut().item_spacing.y = 0.0;
-        curves.iter().for_each(|curve| keys(ui, desk, film, curve));
-    });
+    ScrollArea::vertical()
+        .min_scrolled_height(height)
+        .max_height(height)
+        .auto_shrink(false)
+        .show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            curves.iter().for_each(|curve| keys(ui, desk, film, curve));
+        });
 }
 
 fn shots(ui: &mut Ui, desk: &mut Desk, film: &Film) {
@@ -90,14 +111,25 @@ fn shots(ui: &mut Ui, desk: &mut Desk, film: &Film) {
             2.0,
             [Color32::from_rgb(44, 72, 104), Color32::from_rgb(58, 92, 128)][index % 2],
         );
-        write(ui, block, block.left_center() + vec2(5.0, 0.0), Align2::LEFT_CENTER, &shot.name, Color32::WHITE);
+        write(
+            ui,
+            block,
+            block.left_center() + vec2(5.0, 0.0),
+            Align2::LEFT_CENTER,
+            &shot.name,
+            Color32::WHITE,
+        );
     }
-    let mut markers: Vec<(f32, &String)> =
-        film.markers.iter().map(|(name, time)| (ruler.x(film.clocks.film_time(*time)), name)).collect();
+    let mut markers: Vec<(f32, &String)> = film
+        .markers
+        .iter()
+        .map(|(name, time)| (ruler.x(film.clocks.film_time(*time)), name))
+        .collect();
     markers.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut next = row.right();
     for (x, name) in markers.into_iter().filter(|(x, _)| ruler.across.contains(*x)) {
-        ui.painter().vline(x, row.top()..=row.top() + ROW, Stroke::new(1.0, AMBER));
+        ui.painter()
+            .vline(x, row.top()..=row.top() + ROW, Stroke::new(1.0, AMBER));
         write(
             ui,
             row.with_max_x(std::mem::replace(&mut next, x)),
@@ -107,7 +139,14 @@ fn shots(ui: &mut Ui, desk: &mut Desk, film: &Film) {
             AMBER,
         );
     }
-    write(ui, row, row.left_bottom() - vec2(0.0, 4.0), Align2::LEFT_BOTTOM, "shots", text);
+    write(
+        ui,
+        row,
+        row.left_bottom() - vec2(0.0, 4.0),
+        Align2::LEFT_BOTTOM,
+        "shots",
+        text,
+    );
     if let Some(place) = response.interact_pointer_pos() {
         desk.end_take();
         desk.transport.seek(film, ruler.frame(place.x));
@@ -117,14 +156,25 @@ fn shots(ui: &mut Ui, desk: &mut Desk, film: &Film) {
 
 fn keys(ui: &mut Ui, desk: &mut Desk, film: &Film, curve: &Curve) {
     let (row, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
-    let (ruler, is_chosen) = (Ruler::new(row, film), desk.curve.as_ref().is_some_and(|(path, _)| *path == curve.path));
+    let (ruler, is_chosen) = (
+        Ruler::new(row, film),
+        desk.curve.as_ref().is_some_and(|(path, _)| *path == curve.path),
+    );
     if response.clicked() {
         desk.curve = (!is_chosen).then(|| (curve.path.clone(), None));
     }
     let name = curve.path[curve.path.len().min(3) - 1..].join(".");
     let color = if is_chosen { AMBER } else { ui.visuals().text_color() };
-    write(ui, row.with_max_x(ruler.across.min - 8.0), row.left_center(), Align2::LEFT_CENTER, name, color);
-    ui.painter().hline(ruler.across, row.center().y, Stroke::new(1.0, Color32::from_gray(60)));
+    write(
+        ui,
+        row.with_max_x(ruler.across.min - 8.0),
+        row.left_center(),
+        Align2::LEFT_CENTER,
+        name,
+        color,
+    );
+    ui.painter()
+        .hline(ruler.across, row.center().y, Stroke::new(1.0, Color32::from_gray(60)));
     ruler.playhead(ui, desk, row);
     for index in 0..curve.written.len() {
         let x = ruler.x(curve.film_time(film, index));
@@ -144,20 +194,31 @@ pub fn handle(
     salt: &str,
 ) -> Response {
     let id = ui.scope_id().with((&curve.path, index, salt));
-    let response = ui.interact(Rect::from_center_size(at, Vec2::splat(12.0)), id, Sense::CLICK | Sense::DRAG);
+    let response = ui.interact(
+        Rect::from_center_size(at, Vec2::splat(12.0)),
+        id,
+        Sense::CLICK | Sense::DRAG,
+    );
     let this = Some((curve.path.clone(), Some(index)));
     if response.clicked() || response.drag_started() {
         desk.end_take();
         desk.curve = this.clone();
     }
-    if let Some(place) =
-        response.interact_pointer_pos().filter(|_| response.dragged() && response.drag_delta().x != 0.0)
+    if let Some(place) = response
+        .interact_pointer_pos()
+        .filter(|_| response.dragged() && response.drag_delta().x != 0.0)
     {
         let outcome = curve.move_key(&mut desk.script, ruler.film, index, ruler.frame(place.x));
         desk.report(outcome);
     }
-    let corners = [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y].map(|way| at + way * 5.0).to_vec();
-    let color = if desk.curve == this { AMBER } else { Color32::from_gray(if response.hovered() { 255 } else { 190 }) };
+    let corners = [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y]
+        .map(|way| at + way * 5.0)
+        .to_vec();
+    let color = if desk.curve == this {
+        AMBER
+    } else {
+        Color32::from_gray(if response.hovered() { 255 } else { 190 })
+    };
     ui.painter().add(Shape::convex_polygon(corners, color, Stroke::NONE));
     response
 }

@@ -39,7 +39,10 @@ pub struct Inspector {
 
 impl Inspector {
     pub fn new() -> Self {
-        Self { schema: timeline::schema(), shows_all: false }
+        Self {
+            schema: timeline::schema(),
+            shows_all: false,
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, film: &Film) {
@@ -51,7 +54,9 @@ impl Inspector {
             });
         });
         ui.separator();
-        let schema = path.iter().fold(&self.schema, |schema, part| inner_schema(schema, part));
+        let schema = path
+            .iter()
+            .fold(&self.schema, |schema, part| inner_schema(schema, part));
         ScrollArea::both().auto_shrink(false).show(ui, |ui| {
             ui.add_enabled_ui(desk.take.is_none(), |ui| self.table(ui, desk, film, &path, schema));
         });
@@ -63,10 +68,14 @@ impl Inspector {
             Some(Data::Array(items)) => (0..items.len()).map(|index| index.to_string()).collect(),
             _ => Vec::new(),
         };
-        let keys = schema["properties"].as_object().map_or(written.clone(), |all| all.keys().cloned().collect());
+        let keys = schema["properties"]
+            .as_object()
+            .map_or(written.clone(), |all| all.keys().cloned().collect());
         for key in keys {
             let excludes = |one: &str, other: &str| timeline::rivals(path, one).any(|rival| rival == other);
-            let is_excluded = written.iter().any(|other| excludes(&key, other) || excludes(other, &key));
+            let is_excluded = written
+                .iter()
+                .any(|other| excludes(&key, other) || excludes(other, &key));
             if written.contains(&key) || !is_excluded && (self.shows_all || is_usual(desk, path, &key)) {
                 self.entry(ui, desk, film, &join(path, &key), inner_schema(schema, &key));
             }
@@ -85,10 +94,16 @@ impl Inspector {
             return;
         }
         let (curve, frame) = (Curve::of(&desk.script, film, path), desk.transport.frame(film));
-        let keyed = curve.as_ref().map(|curve| curve.value(film.clocks.at(film.rate.time_of(frame))));
+        let keyed = curve
+            .as_ref()
+            .map(|curve| curve.value(film.clocks.at(film.rate.time_of(frame))));
         let value = keyed.or(written.clone()).unwrap_or(schema["default"].clone());
         ui.horizontal(|ui| {
-            let name = if written.is_some() { RichText::new(key).strong() } else { RichText::new(key) };
+            let name = if written.is_some() {
+                RichText::new(key).strong()
+            } else {
+                RichText::new(key)
+            };
             let label = ui.allocate_ui_with_layout(vec2(88.0, 18.0), *ui.layout(), |ui| {
                 ui.set_min_width(88.0);
                 ui.add(Label::new(name).truncate().selectable(false))
@@ -96,7 +111,11 @@ impl Inspector {
             label.inner.on_hover_text(schema["description"].as_str().unwrap_or(key));
             let takes_keys =
                 schema["title"].as_str().is_some_and(|title| title.ends_with("or keys")) && !value.is_null();
-            let mark = if curve.is_some() { RichText::new("◆").color(AMBER) } else { RichText::new("◇") };
+            let mark = if curve.is_some() {
+                RichText::new("◆").color(AMBER)
+            } else {
+                RichText::new("◇")
+            };
             let button = ui.add_visible(takes_keys, Button::new(mark.monospace()).frame(false));
             let sets_key = button.on_hover_text("Set a key at this frame").clicked();
             let changed = widgets::edit(ui, &value, schema);
@@ -111,14 +130,19 @@ impl Inspector {
 }
 
 fn inner_schema<'a>(schema: &'a Json, part: &str) -> &'a Json {
-    schema["properties"].get(part).or(schema.get("items")).unwrap_or(&schema["additionalProperties"])
+    schema["properties"]
+        .get(part)
+        .or(schema.get("items"))
+        .unwrap_or(&schema["additionalProperties"])
 }
 
 fn is_usual(desk: &Desk, table: &[String], key: &str) -> bool {
     let says = |key: &str, word: &str| {
-        desk.script
-            .get(&join(table, key))
-            .is_some_and(|value| to_json(value).as_str().is_some_and(|text| text.eq_ignore_ascii_case(word)))
+        desk.script.get(&join(table, key)).is_some_and(|value| {
+            to_json(value)
+                .as_str()
+                .is_some_and(|text| text.eq_ignore_ascii_case(word))
+        })
     };
     match (table[0].as_str(), key) {
         ("render", _) => true,

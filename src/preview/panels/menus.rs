@@ -55,8 +55,20 @@ fn is_on(desk: &Desk, action: Action) -> bool {
 fn cameras(ui: &mut Ui, desk: &mut Desk) {
     let Some(film) = desk.film.clone() else { return };
     ui.separator();
-    for (_, name) in film.graph.names.all().enumerate().filter(|(thing, _)| film.graph.camera(*thing).is_some()) {
-        if ui.selectable_label(matches!(&desk.looking, Looking::Through(through) if through == name), name).clicked() {
+    for (_, name) in film
+        .graph
+        .names
+        .all()
+        .enumerate()
+        .filter(|(thing, _)| film.graph.camera(*thing).is_some())
+    {
+        if ui
+            .selectable_label(
+                matches!(&desk.looking, Looking::Through(through) if through == name),
+                name,
+            )
+            .clicked()
+        {
             desk.looking = Looking::Through(name.into());
         }
     }
@@ -80,8 +92,17 @@ fn see_inside(ui: &mut Ui, Desk { switches, shown, .. }: &mut Desk) {
 }
 
 pub fn state(desk: &Desk) -> String {
-    let Some((painted, texture)) = desk.shown.as_ref().filter(|_| desk.errors.is_empty() && !desk.is_loading()) else {
-        return if desk.is_loading() || desk.errors.is_empty() { "loading" } else { "error" }.into();
+    let Some((painted, texture)) = desk
+        .shown
+        .as_ref()
+        .filter(|_| desk.errors.is_empty() && !desk.is_loading())
+    else {
+        return if desk.is_loading() || desk.errors.is_empty() {
+            "loading"
+        } else {
+            "error"
+        }
+        .into();
     };
     let [width, height] = texture.resolution();
     match painted.samples {
@@ -97,14 +118,20 @@ pub fn state(desk: &Desk) -> String {
 }
 
 pub fn help(window: &egui::Context, desk: &mut Desk) {
-    let panel =
-        egui::Window::new("Controls").collapsible(false).resizable(false).anchor(egui::Align2::CENTER_CENTER, [0.0; 2]);
+    let panel = egui::Window::new("Controls")
+        .collapsible(false)
+        .resizable(false)
+        .anchor(egui::Align2::CENTER_CENTER, [0.0; 2]);
     panel.open(&mut desk.switches.help).show(window, |ui| {
         egui::Grid::new("controls").striped(true).show(ui, |ui| {
             let keys = ACTIONS
                 .iter()
                 .map(|(menu, label, shortcut, _)| (format!("{menu}: {label}"), window.format_shortcut(shortcut)));
-            for (what, how) in GESTURES.iter().map(|(what, how)| (what.to_string(), how.to_string())).chain(keys) {
+            for (what, how) in GESTURES
+                .iter()
+                .map(|(what, how)| (what.to_string(), how.to_string()))
+                .chain(keys)
+            {
                 ui.label(what);
                 ui.strong(how);
                 ui.end_row();

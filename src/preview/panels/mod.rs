@@ -36,7 +36,12 @@ impl Window {
         window.set_theme(egui::Theme::Dark);
         // The cleared window is every panel's background, as a software driver pays for each pixel that is filled.
         window.all_styles_mut(|style| style.visuals.panel_fill = Color32::TRANSPARENT);
-        Self { desk, inspector: inspector::Inspector::new(), title: String::new(), quitting: Quitting::No }
+        Self {
+            desk,
+            inspector: inspector::Inspector::new(),
+            title: String::new(),
+            quitting: Quitting::No,
+        }
     }
 
     fn ask_before_quitting(&mut self, window: &egui::Context) {
@@ -72,9 +77,13 @@ impl Window {
 
     fn retitle(&mut self, window: &egui::Context) {
         let Desk { script, shown, .. } = &self.desk;
-        let (name, mark) =
-            (script.files.main.file_name().unwrap_or_default().display(), if script.is_saved() { "" } else { "*" });
-        let frame = shown.as_ref().map_or(String::new(), |(painted, _)| format!("frame {}, ", painted.frame));
+        let (name, mark) = (
+            script.files.main.file_name().unwrap_or_default().display(),
+            if script.is_saved() { "" } else { "*" },
+        );
+        let frame = shown
+            .as_ref()
+            .map_or(String::new(), |(painted, _)| format!("frame {}, ", painted.frame));
         let title = format!("{name}{mark}: {frame}{} - rushes", menus::state(&self.desk));
         if title != self.title {
             window.send_viewport_cmd(ViewportCommand::Title(title.clone()));
@@ -111,8 +120,12 @@ impl eframe::App for Window {
                 bar::show(ui, desk, &film);
                 plot::show(ui, desk, &film);
             });
-            Panel::left("tree").default_size(160.0).show(ui, |ui| tree::show(ui, desk, &film));
-            Panel::right("inspector").default_size(320.0).show(ui, |ui| self.inspector.show(ui, desk, &film));
+            Panel::left("tree")
+                .default_size(160.0)
+                .show(ui, |ui| tree::show(ui, desk, &film));
+            Panel::right("inspector")
+                .default_size(320.0)
+                .show(ui, |ui| self.inspector.show(ui, desk, &film));
         }
         CentralPanel::no_frame().show(ui, |ui| picture::show(ui, desk));
         menus::help(window, desk);
@@ -120,7 +133,11 @@ impl eframe::App for Window {
         desk.dispatch(is_dragging);
         if desk.is_waiting() || desk.notice.is_some() {
             window.request_repaint_after(Duration::from_millis(250));
-        } else if let Some(film) = desk.film.as_ref().filter(|_| desk.transport.is_playing() || desk.take.is_some()) {
+        } else if let Some(film) = desk
+            .film
+            .as_ref()
+            .filter(|_| desk.transport.is_playing() || desk.take.is_some())
+        {
             window.request_repaint_after_secs(0.5 / film.rate.per_second().max(12.0) as f32);
         }
         self.ask_before_quitting(window);

@@ -21,28 +21,52 @@ pub fn show(ui: &mut Ui, desk: &mut Desk) {
     let (room, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
     let painter = ui.painter_at(room);
     if let (Some(film), Some((painted, texture))) = (desk.film.clone(), &desk.shown) {
-        let (size, pixels) = (Vec2::from(film.framing.size.as_vec2().to_array()), ui.pixels_per_point());
-        let size = if desk.switches.actual_size { size / pixels } else { size * (room.size() / size).min_elem() };
+        let (size, pixels) = (
+            Vec2::from(film.framing.size.as_vec2().to_array()),
+            ui.pixels_per_point(),
+        );
+        let size = if desk.switches.actual_size {
+            size / pixels
+        } else {
+            size * (room.size() / size).min_elem()
+        };
         let frame = Rect::from_min_size(((room.center() - size / 2.0) * pixels).round() / pixels, size);
-        painter.image(texture.id(), frame, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
+        painter.image(
+            texture.id(),
+            frame,
+            Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
+            Color32::WHITE,
+        );
         for guide in &painted.guides {
             let [red, green, blue] = (guide.color * 255.0).to_array().map(|channel| channel as u8);
-            let ends = guide.ends.map(|end| frame.lerp_inside(vec2(end.x as f32, end.y as f32)));
+            let ends = guide
+                .ends
+                .map(|end| frame.lerp_inside(vec2(end.x as f32, end.y as f32)));
             painter.line_segment(ends, Stroke::new(1.5, Color32::from_rgb(red, green, blue)));
         }
         follow_mouse(ui, desk, &film, &response, frame);
     }
-    let mut over = ui.new_child(UiBuilder::new().max_rect(room.shrink(8.0)).layout(Layout::top_down(Align::Min)));
+    let mut over = ui.new_child(
+        UiBuilder::new()
+            .max_rect(room.shrink(8.0))
+            .layout(Layout::top_down(Align::Min)),
+    );
     messages(&mut over, desk);
 }
 
 fn follow_mouse(ui: &Ui, desk: &mut Desk, film: &Film, response: &Response, frame: Rect) {
     let plain = |vector: Vec2| DVec2::new(vector.x.into(), vector.y.into());
-    let (drag, wheel) =
-        (plain(response.drag_delta() / frame.height()), ui.input(|input| input.smooth_scroll_delta().y));
+    let (drag, wheel) = (
+        plain(response.drag_delta() / frame.height()),
+        ui.input(|input| input.smooth_scroll_delta().y),
+    );
     if drag != DVec2::ZERO {
         let orbits = response.dragged_by(PointerButton::Primary) && !ui.input(|input| input.modifiers.shift);
-        if orbits { desk.free_camera(film).orbit(drag) } else { desk.free_camera(film).pan(drag) }
+        if orbits {
+            desk.free_camera(film).orbit(drag)
+        } else {
+            desk.free_camera(film).pan(drag)
+        }
     }
     if wheel != 0.0 && response.hovered() {
         desk.free_camera(film).zoom((f64::from(wheel) / -300.0).exp());
@@ -55,20 +79,33 @@ fn follow_mouse(ui: &Ui, desk: &mut Desk, film: &Film, response: &Response, fram
 }
 
 fn messages(ui: &mut Ui, desk: &mut Desk) {
-    let card = || Frame::new().fill(Color32::from_black_alpha(215)).inner_margin(6).corner_radius(4);
+    let card = || {
+        Frame::new()
+            .fill(Color32::from_black_alpha(215))
+            .inner_margin(6)
+            .corner_radius(4)
+    };
     let label = match (&desk.take, &desk.looking) {
-        (Some(take), _) => Some(format!("Recording {}. T ends the take, and R starts it again.", take.name)),
+        (Some(take), _) => Some(format!(
+            "Recording {}. T ends the take, and R starts it again.",
+            take.name
+        )),
         (None, Looking::Freely(_)) => Some("Free camera. K sets a key, and Esc goes back to the shot.".into()),
         (None, Looking::Through(name)) => Some(format!("Through {name}. Esc goes back to the shot.")),
         (None, Looking::AtShot) => None,
     };
     desk.notice.take_if(|(_, since)| since.elapsed() > NOTICE_TIME);
-    let notice = desk.notice.as_ref().map(|(notice, _)| RichText::new(notice).color(AMBER));
+    let notice = desk
+        .notice
+        .as_ref()
+        .map(|(notice, _)| RichText::new(notice).color(AMBER));
     for text in label.map(RichText::new).into_iter().chain(notice) {
         card().show(ui, |ui| ui.label(text));
     }
     if let Some((work, share)) = console::activity().filter(|_| desk.is_waiting() && !desk.transport.is_playing()) {
-        card().show(ui, |ui| ui.add(eframe::egui::ProgressBar::new(share).desired_width(260.0).text(work)));
+        card().show(ui, |ui| {
+            ui.add(eframe::egui::ProgressBar::new(share).desired_width(260.0).text(work))
+        });
     } else if desk.shown.is_none() && desk.errors.is_empty() {
         card().show(ui, |ui| ui.label("Loading"));
     }
@@ -79,6 +116,8 @@ fn messages(ui: &mut Ui, desk: &mut Desk) {
     if !desk.errors.is_empty() {
         card().show(ui, |ui| report(ui, &desk.errors, RED));
     } else if !desk.warnings.is_empty() {
-        card().show(ui, |ui| ui.collapsing("Warnings", |ui| report(ui, &desk.warnings, AMBER)));
+        card().show(ui, |ui| {
+            ui.collapsing("Warnings", |ui| report(ui, &desk.warnings, AMBER))
+        });
     }
 }

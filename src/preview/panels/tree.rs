@@ -30,7 +30,10 @@ fn branch(ui: &mut Ui, desk: &mut Desk, film: &Film, thing: usize) {
     }
     let mut state = CollapsingState::load_with_default_open(ui.ctx(), ui.make_persistent_id(name), false);
     let parent_of = |thing: &usize| film.graph.things[*thing].parent.map(|parent| parent.thing);
-    if std::iter::successors(desk.selected_thing(film), parent_of).skip(1).any(|above| above == thing) {
+    if std::iter::successors(desk.selected_thing(film), parent_of)
+        .skip(1)
+        .any(|above| above == thing)
+    {
         state.set_open(true);
     }
     let header = state.show_header(ui, |ui| row(ui, desk, name, path));

@@ -43,15 +43,25 @@ pub struct Piece {
 }
 
 fn pieces<const N: usize>(meshes: [(Triangles, usize); N], placing: DAffine3) -> impl Iterator<Item = Piece> {
-    let filled = meshes.into_iter().filter(|(triangles, _)| !triangles.indices.is_empty());
-    filled.map(move |(triangles, material)| Piece { mesh: Mesh::new(triangles).into(), material, placing })
+    let filled = meshes
+        .into_iter()
+        .filter(|(triangles, _)| !triangles.indices.is_empty());
+    filled.map(move |(triangles, material)| Piece {
+        mesh: Mesh::new(triangles).into(),
+        material,
+        placing,
+    })
 }
 
 /// An open track has a straight at each end for the train to stand on. `ground` gives the y under a point.
 pub fn structure(track: &Track, cars: u32, ground: impl Fn(DVec3) -> Option<f64>) -> Vec<Piece> {
     let (gauge, is_closed) = (track.gauge, track.spline.is_closed);
-    let [start, end] =
-        if is_closed { [0.0; 2] } else { [f64::from(cars) * CAR_PITCH, CAR_PITCH] }.map(|extra| extra * gauge);
+    let [start, end] = if is_closed {
+        [0.0; 2]
+    } else {
+        [f64::from(cars) * CAR_PITCH, CAR_PITCH]
+    }
+    .map(|extra| extra * gauge);
     let (start, length) = (-start, start + track.spline.length() + end);
     let ties = (length / gauge).ceil().max(4.0) as usize;
     let frame_at = |tie: f64| track.frame(start + length * tie / ties as f64);
@@ -61,13 +71,26 @@ pub fn structure(track: &Track, cars: u32, ground: impl Fn(DVec3) -> Option<f64>
         let (origin, last) = (way[first], (first + PIECE).min(ties));
         let local = |tie: f64| {
             let frame = frame_at(tie);
-            DAffine3 { translation: (frame.translation - origin) / gauge, ..frame }.as_affine3a()
+            DAffine3 {
+                translation: (frame.translation - origin) / gauge,
+                ..frame
+            }
+            .as_affine3a()
         };
         let [mut rails, mut spine, mut supports]: [Triangles; 3] = Default::default();
         let rings = |offset: Vec3| {
-            let along = (3 * first..=3 * last).map(|third| third as f64 / 3.0).map(|tie| (local(tie), tie as f32));
+            let along = (3 * first..=3 * last)
+                .map(|third| third as f64 / 3.0)
+                .map(|tie| (local(tie), tie as f32));
             along
-                .map(|(frame, tie)| (frame.transform_point3(offset), frame.x_axis.into(), frame.z_axis.into(), tie))
+                .map(|(frame, tie)| {
+                    (
+                        frame.transform_point3(offset),
+                        frame.x_axis.into(),
+                        frame.z_axis.into(),
+                        tie,
+                    )
+                })
                 .collect::<Vec<_>>()
         };
         spine.add_tube(&rings(SPINE_BELOW), 0.16, 12);
@@ -96,8 +119,9 @@ pub fn structure(track: &Track, cars: u32, ground: impl Fn(DVec3) -> Option<f64>
                 );
             }
         }
-        for (tie, sign) in
-            [(0, -1.0), (ties, 1.0)].into_iter().filter(|(tie, _)| !is_closed && (first..=last).contains(tie))
+        for (tie, sign) in [(0, -1.0), (ties, 1.0)]
+            .into_iter()
+            .filter(|(tie, _)| !is_closed && (first..=last).contains(tie))
         {
             for (offset, radius) in [(SPINE_BELOW, 0.19), (Vec3::X / 2.0, 0.09), (Vec3::NEG_X / 2.0, 0.09)] {
                 let [from, to] =
@@ -124,11 +148,25 @@ pub fn car(gauge: f64) -> Vec<Piece> {
         shell.add_box([0.5 * side, 0.16, -0.8], [0.62 * side, 0.54, 0.7], 0.05);
         seats.add_box([0.03 * side, 0.32, -0.55], [0.48 * side, 0.46, 0.0], 0.06);
         seats.add_box([0.05 * side, 0.4, -0.66], [0.46 * side, 1.12, -0.5], 0.07);
-        steel.add_rod(Vec3::new(0.45 * side, 0.78, 0.32), Vec3::new(0.45 * side, 0.55, 0.55), 0.025, 10);
+        steel.add_rod(
+            Vec3::new(0.45 * side, 0.78, 0.32),
+            Vec3::new(0.45 * side, 0.55, 0.55),
+            0.025,
+            10,
+        );
         for (y, z) in [(0.14, 0.6), (0.14, -0.6), (-0.14, 0.6), (-0.14, -0.6)] {
             seats.add_rod(Vec3::new(0.47 * side, y, z), Vec3::new(0.6 * side, y, z), 0.08, 12);
-            steel.add_rod(Vec3::new(0.62 * side, y, z), Vec3::new(0.62 * side, 0.2 + y.max(0.0), z), 0.035, 6);
+            steel.add_rod(
+                Vec3::new(0.62 * side, y, z),
+                Vec3::new(0.62 * side, 0.2 + y.max(0.0), z),
+                0.035,
+                6,
+            );
         }
     }
-    pieces([(shell, TRAIN), (seats, SEATS), (steel, RAILS)], DAffine3::from_scale(DVec3::splat(gauge))).collect()
+    pieces(
+        [(shell, TRAIN), (seats, SEATS), (steel, RAILS)],
+        DAffine3::from_scale(DVec3::splat(gauge)),
+    )
+    .collect()
 }

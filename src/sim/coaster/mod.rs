@@ -45,7 +45,10 @@ pub struct Coaster {
 /// Files close a track by repeating its first three points.
 pub fn wraps_around(points: &[DVec3]) -> bool {
     points.len() > 5
-        && points.iter().zip(&points[points.len() - 3..]).all(|(first, last)| first.abs_diff_eq(*last, 1e-6))
+        && points
+            .iter()
+            .zip(&points[points.len() - 3..])
+            .all(|(first, last)| first.abs_diff_eq(*last, 1e-6))
 }
 
 fn spline(table: &CoasterTable, points: &[DVec3]) -> Result<Spline, String> {
@@ -56,7 +59,12 @@ fn spline(table: &CoasterTable, points: &[DVec3]) -> Result<Spline, String> {
         false => 0,
     };
     let placed = |point: &DVec3| {
-        table.scale * if table.up == UpAxis::Z { DVec3::new(point.x, point.z, -point.y) } else { *point }
+        table.scale
+            * if table.up == UpAxis::Z {
+                DVec3::new(point.x, point.z, -point.y)
+            } else {
+                *point
+            }
     };
     let mut points: Vec<DVec3> = points[..points.len() - repeated].iter().map(placed).collect();
     if is_closed && repeated < 3 && table.spline != SplineKind::Natural && !points.is_empty() {
@@ -74,15 +82,24 @@ fn spline(table: &CoasterTable, points: &[DVec3]) -> Result<Spline, String> {
         4
     };
     Spline::uniform(table.spline, &points, is_closed).ok_or_else(|| {
-        format!("this track needs at least {least} points, not all at one place, and has {}", points.len())
+        format!(
+            "this track needs at least {least} points, not all at one place, and has {}",
+            points.len()
+        )
     })
 }
 
 impl Coaster {
     pub fn new(name: &str, mut table: CoasterTable, workshop: &mut Workshop<'_>) -> Option<Self> {
-        let terrain = table.terrain.as_ref().and_then(|name| workshop.terrain(Some(name), &table.place));
+        let terrain = table
+            .terrain
+            .as_ref()
+            .and_then(|name| workshop.terrain(Some(name), &table.place));
         let Workshop { assets, problems, .. } = workshop;
-        let style = table.material.take().map(|material| Style::new(material, assets, problems));
+        let style = table
+            .material
+            .take()
+            .map(|material| Style::new(material, assets, problems));
         let styles = Styles::new(&mut table.materials, &meshes::materials(), assets, problems);
         let points = match &table.track {
             Some(file) => assets.track(file, problems)?,
@@ -94,12 +111,17 @@ impl Coaster {
             None => Arc::new(table.points.clone()),
         };
         let span = table.place.key("track").unwrap_or(table.place.near("points"));
-        let spline = spline(&table, &points).map_err(|message| problems.error(span, message)).ok()?;
+        let spline = spline(&table, &points)
+            .map_err(|message| problems.error(span, message))
+            .ok()?;
         let gauge = table.gauge.unwrap_or((spline.length() / 300.0).clamp(0.08, 1.1));
         if spline.length() > LONGEST * gauge {
             problems.error(
                 span,
-                format!("the track is {:.0} m long, and the limit is {LONGEST} times its `gauge`", spline.length()),
+                format!(
+                    "the track is {:.0} m long, and the limit is {LONGEST} times its `gauge`",
+                    spline.length()
+                ),
             );
             return None;
         }
@@ -123,22 +145,39 @@ impl Coaster {
     fn progress(&self, time: f64, around: &dyn Surroundings) -> [Progress; 2] {
         let (spline, start) = (&self.track.spline, self.table.start.0);
         if time < start {
-            return [Progress { distance: 0.0, speed: 0.0 }; 2];
+            return [Progress {
+                distance: 0.0,
+                speed: 0.0,
+            }; 2];
         }
         let stepper = self.stepper.get_or_init(|| {
             let squared =
                 self.table.crest_speed.powi(2) + 2.0 * around.gravity(start) * (spline.top() - spline.at(0.0).0.y);
-            let progress = Progress { distance: 0.0, speed: squared.max(0.0).sqrt() };
+            let progress = Progress {
+                distance: 0.0,
+                speed: squared.max(0.0).sqrt(),
+            };
             Stepper::new(
                 start,
-                Train { track: self.track.clone(), friction: self.table.friction, progress, has_arrived: false },
+                Train {
+                    track: self.track.clone(),
+                    friction: self.table.friction,
+                    progress,
+                    has_arrived: false,
+                },
             )
         });
         let steps = stepper.around(time, around);
         let between = |read: fn(&Progress) -> f64| {
             read(&steps.before) + (read(&steps.after) - read(&steps.before)) * steps.share(time)
         };
-        [Progress { distance: between(|each| each.distance), speed: between(|each| each.speed) }, *steps.before]
+        [
+            Progress {
+                distance: between(|each| each.distance),
+                speed: between(|each| each.speed),
+            },
+            *steps.before,
+        ]
     }
 
     fn world_from_track(&self) -> DAffine3 {
@@ -152,7 +191,9 @@ impl Coaster {
             let floor = (heights.fold(f64::MAX, f64::min) - *gauge).min(-origin.y);
             let field = self.terrain.map(|terrain| around.terrain(terrain, 0.0));
             meshes::structure(&self.track, self.table.cars, |point| match &field {
-                Some(field) => field.covers(origin + point).then(|| field.surface(origin + point) - origin.y),
+                Some(field) => field
+                    .covers(origin + point)
+                    .then(|| field.surface(origin + point) - origin.y),
                 None => Some(floor),
             })
         })
@@ -165,35 +206,54 @@ impl Simulated for Coaster {
     }
 
     fn place(&self, node: Option<usize>, now: Now, around: &dyn Surroundings) -> DAffine3 {
-        let Some(node) = node else { return self.world_from_track() };
+        let Some(node) = node else {
+            return self.world_from_track();
+        };
         let car = self.world_from_track() * self.track.frame(self.progress(now.scene.instant, around)[0].distance);
         let seat = DAffine3::from_translation(EYE * self.track.gauge) * DAffine3::from_rotation_y(std::f64::consts::PI);
         if node == 0 { car } else { car * seat }
     }
 
     fn draw(&self, now: Now, around: &dyn Surroundings, instant: &mut Instant) {
-        let (first_material, distance) =
-            (instant.materials.len(), self.progress(now.scene.instant, around)[0].distance);
+        let (first_material, distance) = (
+            instant.materials.len(),
+            self.progress(now.scene.instant, around)[0].distance,
+        );
         for (index, (name, mut material)) in meshes::materials().into_iter().enumerate() {
             if let Some(style) = self.style.as_ref().filter(|_| [RAILS, SPINE].contains(&index)) {
-                material.color = if style.texture.is_some() { glam::Vec4::ONE } else { material.color };
+                material.color = if style.texture.is_some() {
+                    glam::Vec4::ONE
+                } else {
+                    material.color
+                };
                 material = style.apply(material, now);
             }
             instant.materials.push(self.styles.apply(&name, material, now));
         }
         let mut add = |pieces: &[Piece], frame: DAffine3, moves: bool| {
-            instant.instances.extend(pieces.iter().map(|Piece { mesh, material, placing }| Instance {
-                label: self.label.clone(),
-                mesh: mesh.clone(),
-                material: first_material + material,
-                world_from_mesh: self.world_from_track() * frame * *placing,
-                deform: None,
-                moves,
-            }));
+            instant.instances.extend(pieces.iter().map(
+                |Piece {
+                     mesh,
+                     material,
+                     placing,
+                 }| Instance {
+                    label: self.label.clone(),
+                    mesh: mesh.clone(),
+                    material: first_material + material,
+                    world_from_mesh: self.world_from_track() * frame * *placing,
+                    deform: None,
+                    moves,
+                },
+            ));
         };
         add(self.structure(around), DAffine3::IDENTITY, false);
         for car in 0..self.table.cars {
-            add(&self.car, self.track.frame(distance - f64::from(car) * CAR_PITCH * self.track.gauge), true);
+            add(
+                &self.car,
+                self.track
+                    .frame(distance - f64::from(car) * CAR_PITCH * self.track.gauge),
+                true,
+            );
         }
     }
 

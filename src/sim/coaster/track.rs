@@ -30,7 +30,11 @@ impl Track {
         let steps = (spline.length() / gauge / STEP).ceil().max(8.0) as usize;
         let step = spline.length() / steps as f64;
         // A closed track is run three times, so that the middle lap has settled and has neighbours to be smoothed with.
-        let (first, total) = if spline.is_closed { (steps, 3 * steps) } else { (0, steps) };
+        let (first, total) = if spline.is_closed {
+            (steps, 3 * steps)
+        } else {
+            (0, steps)
+        };
         let (mut carried, mut rolls): (Vec<(DVec3, DVec3)>, Vec<f64>) = (Vec::new(), Vec::new());
         for distance in (0..=total).map(|index| index as f64 * step) {
             let (position, ahead) = spline.at(distance);
@@ -38,19 +42,30 @@ impl Track {
                 [distance - gauge, distance + gauge].map(|at| if spline.is_closed { at } else { spline.within(at) });
             let bend = (spline.at(after).1 - spline.at(before).1).reject_from_normalized(ahead) / (after - before);
             let skyward = DVec3::Y.reject_from_normalized(ahead);
-            let untwisted = carried.last().map_or(skyward, |(up, earlier)| arc(*earlier, ahead) * *up);
-            let untwisted = untwisted.reject_from_normalized(ahead).normalize_or(ahead.any_orthonormal_vector());
+            let untwisted = carried
+                .last()
+                .map_or(skyward, |(up, earlier)| arc(*earlier, ahead) * *up);
+            let untwisted = untwisted
+                .reject_from_normalized(ahead)
+                .normalize_or(ahead.any_orthonormal_vector());
             let roll = rolls.last().copied().unwrap_or(0.0);
             let up = DQuat::from_axis_angle(ahead, roll) * untwisted;
 
             let (above, head) = (skyward.normalize_or(up), head_at(position.y));
             let load = skyward.length() + head * bend.dot(above);
             let is_looping = up.dot(above) < 0.0 && bend.dot(above) * gauge < -1.0 / WIDEST_LOOP;
-            let load = if is_looping { load.min(-0.5) } else { load.max(skyward.length()) };
+            let load = if is_looping {
+                load.min(-0.5)
+            } else {
+                load.max(skyward.length())
+            };
             let felt = above * load + bend.reject_from_normalized(above) * head * banking;
             let wanted = libm::atan2(up.cross(felt).dot(ahead), up.dot(felt));
-            let most =
-                if rolls.is_empty() { PI } else { QUICKEST_ROLL * step / gauge * (2.0 * felt.length()).min(1.0) };
+            let most = if rolls.is_empty() {
+                PI
+            } else {
+                QUICKEST_ROLL * step / gauge * (2.0 * felt.length()).min(1.0)
+            };
             rolls.push(roll + wanted.clamp(-most, most));
             carried.push((untwisted, ahead));
         }
@@ -73,7 +88,9 @@ impl Track {
             0.0
         };
         Self {
-            ups: (0..=steps).map(|index| up_at(first + index, gap * index as f64 / steps as f64)).collect(),
+            ups: (0..=steps)
+                .map(|index| up_at(first + index, gap * index as f64 / steps as f64))
+                .collect(),
             spline,
             gauge,
         }
@@ -89,6 +106,9 @@ impl Track {
             .cross(ahead)
             .normalize_or(ahead.any_orthonormal_vector());
         let past = if self.spline.is_closed { 0.0 } else { distance - within };
-        DAffine3::from_mat3_translation(DMat3::from_cols(left, ahead.cross(left), ahead), position + ahead * past)
+        DAffine3::from_mat3_translation(
+            DMat3::from_cols(left, ahead.cross(left), ahead),
+            position + ahead * past,
+        )
     }
 }

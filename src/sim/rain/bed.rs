@@ -35,7 +35,10 @@ pub struct Floor {
 impl Bed {
     /// As fine as a drop, unless the storm is so wide that its ground would not fit.
     pub fn new(drop_size: f64, storm_radius: f64) -> Self {
-        Self { spacing: drop_size.max(storm_radius / MOST_SAMPLES_IN_RADIUS), tiles: Mutex::default() }
+        Self {
+            spacing: drop_size.max(storm_radius / MOST_SAMPLES_IN_RADIUS),
+            tiles: Mutex::default(),
+        }
     }
 
     /// With the tiles under `points`. `anchor` is where the first sample lies, from the terrain's middle.
@@ -63,7 +66,10 @@ impl Bed {
         let kept = || self.tiles.lock().expect("nothing panics under the lock");
         floor.tiles = {
             let kept = kept();
-            wanted.iter().filter_map(|tile| Some((*tile, kept.get(tile)?.clone()))).collect()
+            wanted
+                .iter()
+                .filter_map(|tile| Some((*tile, kept.get(tile)?.clone())))
+                .collect()
         };
         let sample = |tile: IVec2| {
             let height = |x: u32, y: u32| {
@@ -77,7 +83,11 @@ impl Bed {
             };
             (tile, Arc::new(Grid::from_fn(UVec2::splat(SIDE as u32 + 1), height)))
         };
-        let made: Vec<_> = wanted.into_par_iter().filter(|tile| !floor.tiles.contains_key(tile)).map(sample).collect();
+        let made: Vec<_> = wanted
+            .into_par_iter()
+            .filter(|tile| !floor.tiles.contains_key(tile))
+            .map(sample)
+            .collect();
         floor.tiles.extend(made.iter().cloned());
         let mut kept = kept();
         kept.extend(made);
@@ -93,18 +103,29 @@ impl Floor {
     fn locate(&self, point: Vec2) -> (IVec2, UVec2, Vec2) {
         let place = point * self.scale + self.shift;
         let cell = place.floor().as_ivec2();
-        (cell >> SIDE.ilog2(), (cell & (SIDE - 1)).as_uvec2(), place - cell.as_vec2())
+        (
+            cell >> SIDE.ilog2(),
+            (cell & (SIDE - 1)).as_uvec2(),
+            place - cell.as_vec2(),
+        )
     }
 
     /// The ground's y and its normal.
     pub fn under(&self, point: Vec2) -> Option<(f32, Vec3)> {
         let (tile, UVec2 { x, y }, within) = self.locate(point);
         let tile = self.tiles.get(&tile)?;
-        let [a, b, c, d] = [tile.at(x, y), tile.at(x + 1, y), tile.at(x, y + 1), tile.at(x + 1, y + 1)];
+        let [a, b, c, d] = [
+            tile.at(x, y),
+            tile.at(x + 1, y),
+            tile.at(x, y + 1),
+            tile.at(x + 1, y + 1),
+        ];
         let (north, south) = (a + (b - a) * within.x, c + (d - c) * within.x);
         let slope = Vec2::new(b - a + (d - c - b + a) * within.y, south - north) * self.scale * self.exaggeration;
         let height = self.lowest + (north + (south - north) * within.y) * self.exaggeration;
-        height.is_finite().then(|| (height, Vec3::new(-slope.x, 1.0, -slope.y).normalize()))
+        height
+            .is_finite()
+            .then(|| (height, Vec3::new(-slope.x, 1.0, -slope.y).normalize()))
     }
 
     pub fn lowest(&self) -> f32 {

@@ -46,9 +46,13 @@ pub struct Rain {
 /// The most drops that are alive at once, found at the ends of the keys' stretches and all through them.
 fn busiest(table: &RainTable, fallen: &Integral) -> f64 {
     let (keys, life) = (table.rate.keys(), table.lifetime);
-    let (first, span) =
-        ((keys[0].time - life).max(table.start.0), keys[keys.len() - 1].time - keys[0].time + 2.0 * life);
-    let starts = (0..=1000).map(|step| first + span * f64::from(step) / 1000.0).chain(keys.iter().map(|key| key.time));
+    let (first, span) = (
+        (keys[0].time - life).max(table.start.0),
+        keys[keys.len() - 1].time - keys[0].time + 2.0 * life,
+    );
+    let starts = (0..=1000)
+        .map(|step| first + span * f64::from(step) / 1000.0)
+        .chain(keys.iter().map(|key| key.time));
     starts
         .map(|start| start.max(table.start.0))
         .map(|start| fallen.until(start + life) - fallen.until(start))
@@ -57,7 +61,10 @@ fn busiest(table: &RainTable, fallen: &Integral) -> f64 {
 
 impl Rain {
     pub fn new(name: &str, table: RainTable, workshop: &mut Workshop<'_>) -> Option<Self> {
-        let above = table.above.as_ref().and_then(|name| workshop.terrain(Some(name), &table.place));
+        let above = table
+            .above
+            .as_ref()
+            .and_then(|name| workshop.terrain(Some(name), &table.place));
         let terrain = workshop.terrain(table.terrain.as_ref(), &table.place)?;
         let (field, fallen) = (workshop.fields.get(&terrain)?, Integral::new(table.rate.clone()));
         if busiest(&table, &fallen) > MOST_PARTICLES {
@@ -70,13 +77,27 @@ impl Rain {
             workshop.problems.error(span, "`streak` means nothing for spheres");
         }
         let start = table.position.at(Now::both(table.start.0));
-        let RainTable { size, strength, limit, viscosity, .. } = table;
+        let RainTable {
+            size,
+            strength,
+            limit,
+            viscosity,
+            ..
+        } = table;
         let cloud = Arc::new(Cloud {
             terrain,
             above,
-            law: Law { size: size as f32, strength: strength as f32, limit: limit as f32, viscosity: viscosity as f32 },
+            law: Law {
+                size: size as f32,
+                strength: strength as f32,
+                limit: limit as f32,
+                viscosity: viscosity as f32,
+            },
             fallen: fallen.into(),
-            bed: Bed::new(size, table.radius.keys().iter().map(|key| key.value).fold(0.0, f64::max)),
+            bed: Bed::new(
+                size,
+                table.radius.keys().iter().map(|key| key.value).fold(0.0, f64::max),
+            ),
             origin: start.with_y(field.surface(start)),
             anchor: (start - field.position).xz(),
             splashes: Default::default(),
@@ -87,7 +108,12 @@ impl Rain {
             workshop.problems.error(cloud.table.place.near("size"), message);
         }
         let stepper = Stepper::new(cloud.table.start.0, Storm::new(cloud.clone()));
-        Some(Self { cloud, label: name.into(), stepper, skins: PerFrame::default() })
+        Some(Self {
+            cloud,
+            label: name.into(),
+            stepper,
+            skins: PerFrame::default(),
+        })
     }
 
     /// Each particle of the step after a time, with where it is at that time.
@@ -114,8 +140,16 @@ impl Rain {
 
 /// From blue at rest, through white, to red at the terminal speed.
 fn color_of_speed(share: f32) -> Vec3 {
-    let (still, brisk, fastest) = (Vec3::new(0.03, 0.16, 0.8), Vec3::new(0.75, 0.85, 0.9), Vec3::new(0.9, 0.1, 0.03));
-    if share < 0.4 { still.lerp(brisk, share / 0.4) } else { brisk.lerp(fastest, ((share - 0.4) / 0.6).min(1.0)) }
+    let (still, brisk, fastest) = (
+        Vec3::new(0.03, 0.16, 0.8),
+        Vec3::new(0.75, 0.85, 0.9),
+        Vec3::new(0.9, 0.1, 0.03),
+    );
+    if share < 0.4 {
+        still.lerp(brisk, share / 0.4)
+    } else {
+        brisk.lerp(fastest, ((share - 0.4) / 0.6).min(1.0))
+    }
 }
 
 impl Simulated for Rain {
@@ -127,23 +161,43 @@ impl Simulated for Rain {
     fn draw(&self, now: Now, around: &dyn Surroundings, instant: &mut Instant) {
         let (Cloud { table, law, origin, .. }, mut all) = (&*self.cloud, Vec::new());
         let streak = table.streak.at(now) as f32;
-        self.visit(now.scene.instant, around, |&Particle { velocity, wetness, age, .. }, from| {
-            all.extend(match table.look {
-                RainLook::Spheres => {
-                    let color = color_of_speed(velocity.length() / table.terminal_speed as f32);
-                    Some(Droplet { from, radius: law.size / 2.0, to: from, opacity: 0.7, color })
-                }
-                RainLook::Liquid => (wetness < 0.5).then(|| {
-                    let opacity = 0.35 * (1.0 - 2.0 * wetness) * (4.0 * age).min(1.0);
-                    Droplet { from, radius: law.size / 30.0, to: from - velocity * streak, opacity, color: Vec3::ONE }
-                }),
-            });
-        });
+        self.visit(
+            now.scene.instant,
+            around,
+            |&Particle {
+                 velocity, wetness, age, ..
+             },
+             from| {
+                all.extend(match table.look {
+                    RainLook::Spheres => {
+                        let color = color_of_speed(velocity.length() / table.terminal_speed as f32);
+                        Some(Droplet {
+                            from,
+                            radius: law.size / 2.0,
+                            to: from,
+                            opacity: 0.7,
+                            color,
+                        })
+                    }
+                    RainLook::Liquid => (wetness < 0.5).then(|| {
+                        let opacity = 0.35 * (1.0 - 2.0 * wetness) * (4.0 * age).min(1.0);
+                        Droplet {
+                            from,
+                            radius: law.size / 30.0,
+                            to: from - velocity * streak,
+                            opacity,
+                            color: Vec3::ONE,
+                        }
+                    }),
+                });
+            },
+        );
         instant.droplets.push(Droplets { origin: *origin, all });
 
         let time = now.scene.frame;
-        if let Some(mesh) =
-            (table.look == RainLook::Liquid).then(|| self.skins.get(time, || self.skin(time, around))).flatten()
+        if let Some(mesh) = (table.look == RainLook::Liquid)
+            .then(|| self.skins.get(time, || self.skin(time, around)))
+            .flatten()
         {
             let (label, world_from_mesh) = (self.label.clone(), DAffine3::from_translation(*origin));
             instant.instances.push(Instance {
@@ -154,8 +208,15 @@ impl Simulated for Rain {
                 deform: None,
                 moves: true,
             });
-            let liquid = Liquid { slope: 0.02, time: now.scene.instant as f32 };
-            instant.materials.push(Material::water(Vec3::new(0.035, 0.1, 0.13), ABSORPTION * 0.2 / law.size, liquid));
+            let liquid = Liquid {
+                slope: 0.02,
+                time: now.scene.instant as f32,
+            };
+            instant.materials.push(Material::water(
+                Vec3::new(0.035, 0.1, 0.13),
+                ABSORPTION * 0.2 / law.size,
+                liquid,
+            ));
         }
     }
 
@@ -177,7 +238,12 @@ impl Simulated for Rain {
     }
 
     fn stirs(&self, terrain: usize, span: [f64; 2], around: &dyn Surroundings) -> Vec<Stir> {
-        let Cloud { table, splashes, origin, .. } = &*self.cloud;
+        let Cloud {
+            table,
+            splashes,
+            origin,
+            ..
+        } = &*self.cloud;
         let [before, last] = span.map(|time| ((time - table.start.0) * Storm::RATE + 1e-6) as u64);
         if terrain != self.cloud.terrain || last <= before {
             return Vec::new();
@@ -192,6 +258,9 @@ impl Simulated for Rain {
             depth: table.size / 25.0,
             presses: false,
         };
-        known().range(before + 1..=last).flat_map(|(_, places)| places.iter().map(stir)).collect()
+        known()
+            .range(before + 1..=last)
+            .flat_map(|(_, places)| places.iter().map(stir))
+            .collect()
     }
 }

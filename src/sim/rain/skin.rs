@@ -53,11 +53,22 @@ pub fn skin(
     // A column of drops that is n deep has its top n/2 above their mean. Under one layer, the liquid is a film on the ground.
     let surface = |&(node, Sums { layers, heights }): &(IVec2, Sums)| {
         let (ground, _) = floor.under(node.as_vec2() * spacing)?;
-        let (film, pool) = (ground + size * (0.85 * layers - 0.08), heights / layers + 0.35 * size * layers);
-        Some((node, film + (pool - film) * smoothstep(f64::from(layers) * 1.4 - 0.5) as f32, layers > 0.09))
+        let (film, pool) = (
+            ground + size * (0.85 * layers - 0.08),
+            heights / layers + 0.35 * size * layers,
+        );
+        Some((
+            node,
+            film + (pool - film) * smoothstep(f64::from(layers) * 1.4 - 0.5) as f32,
+            layers > 0.09,
+        ))
     };
     let mut nodes: Vec<(IVec2, f32, bool)> = nodes.par_iter().filter_map(surface).collect();
-    let numbers: FxHashMap<IVec2, u32> = nodes.iter().zip(0..).map(|((node, ..), number)| (*node, number)).collect();
+    let numbers: FxHashMap<IVec2, u32> = nodes
+        .iter()
+        .zip(0..)
+        .map(|((node, ..), number)| (*node, number))
+        .collect();
     let beside: Vec<[Option<u32>; 4]> = nodes
         .par_iter()
         .map(|(node, ..)| {
@@ -73,7 +84,11 @@ pub fn skin(
             let is_inside = is_wet && !beside[index].contains(&None);
             (
                 node,
-                if is_inside { (height + heights_beside(&nodes, index).iter().sum::<f32>()) / 5.0 } else { height },
+                if is_inside {
+                    (height + heights_beside(&nodes, index).iter().sum::<f32>()) / 5.0
+                } else {
+                    height
+                },
                 is_wet,
             )
         };
@@ -84,13 +99,24 @@ pub fn skin(
     for (index, (node, height, _)) in nodes.iter().enumerate() {
         let (flat, [east, west, south, north]) = (node.as_vec2() * spacing, heights_beside(&nodes, index));
         let normal = Vec3::new(west - east, 2.0 * spacing, north - south).normalize();
-        triangles.points.push(Point { position: Vec3::new(flat.x, *height, flat.y), normal, ..Point::default() });
-        triangles.paint.push(Paint { second_uv: flat, ..Paint::white(Vec2::ZERO) });
+        triangles.points.push(Point {
+            position: Vec3::new(flat.x, *height, flat.y),
+            normal,
+            ..Point::default()
+        });
+        triangles.paint.push(Paint {
+            second_uv: flat,
+            ..Paint::white(Vec2::ZERO)
+        });
         if let [Some(east), _, Some(south), _] = beside[index]
             && let Some(across) = beside[east as usize][2]
-            && [index as u32, east, south, across].iter().any(|corner| nodes[*corner as usize].2)
+            && [index as u32, east, south, across]
+                .iter()
+                .any(|corner| nodes[*corner as usize].2)
         {
-            triangles.indices.extend([index as u32, south, east, east, south, across]);
+            triangles
+                .indices
+                .extend([index as u32, south, east, east, south, across]);
         }
     }
     triangles

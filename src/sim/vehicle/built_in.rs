@@ -17,11 +17,18 @@ const WHEEL_RADIUS: f32 = 0.42;
 
 fn materials() -> Vec<(String, Material)> {
     let paint = Material {
-        layers: Layers { coat: 1.0, coat_roughness: 0.05, ..Layers::default() },
+        layers: Layers {
+            coat: 1.0,
+            coat_roughness: 0.05,
+            ..Layers::default()
+        },
         ..Material::plain([0.62, 0.2, 0.02], 0.45, 0.0)
     };
     let glass = Material {
-        layers: Layers { transmission: 1.0, ..Layers::default() },
+        layers: Layers {
+            transmission: 1.0,
+            ..Layers::default()
+        },
         ..Material::plain([0.62, 0.74, 0.76], 0.0, 0.0)
     };
     let all = [
@@ -39,8 +46,16 @@ fn materials() -> Vec<(String, Material)> {
 
 /// One mesh for each material.
 fn body() -> [Triangles; 8] {
-    let [mut paint, mut trim, mut metal, tyres, mut windows, mut seats, mut heads, mut tails]: [Triangles; 8] =
-        Default::default();
+    let [
+        mut paint,
+        mut trim,
+        mut metal,
+        tyres,
+        mut windows,
+        mut seats,
+        mut heads,
+        mut tails,
+    ]: [Triangles; 8] = Default::default();
     paint.add_box([-0.7, 0.62, 0.72], [0.7, 1.24, 1.98], 0.1);
     paint.add_box([-0.72, 0.62, -1.95], [0.72, 1.24, -1.78], 0.06);
     paint.add_box([-0.72, 1.82, -1.9], [0.72, 1.9, 0.52], 0.04);
@@ -58,11 +73,15 @@ fn body() -> [Triangles; 8] {
     [-1.6, -1.0, -0.4, 0.2]
         .into_iter()
         .for_each(|z| trim.add_rod(Vec3::new(-0.6, 2.0, z), Vec3::new(0.6, 2.0, z), 0.018, 8));
-    [-1.3, 1.3].into_iter().for_each(|z| trim.add_rod(Vec3::new(-0.74, 0.44, z), Vec3::new(0.74, 0.44, z), 0.07, 10));
+    [-1.3, 1.3]
+        .into_iter()
+        .for_each(|z| trim.add_rod(Vec3::new(-0.74, 0.44, z), Vec3::new(0.74, 0.44, z), 0.07, 10));
 
     let mut pane = |corners: [Vec3; 4]| {
         let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]).normalize();
-        windows.add_sheet([2, 2], |column, row| (corners[(2 * row + column) as usize], normal, Vec2::ZERO));
+        windows.add_sheet([2, 2], |column, row| {
+            (corners[(2 * row + column) as usize], normal, Vec2::ZERO)
+        });
     };
     let post =
         |side: f32, [low, high]: [f32; 2]| [Vec3::new(0.69 * side, 1.22, low), Vec3::new(0.66 * side, 1.84, high)];
@@ -74,19 +93,37 @@ fn body() -> [Triangles; 8] {
     for side in [-1.0, 1.0] {
         let ([a, c], [b, d]) = (post(side, posts[0]), post(side, posts[3]));
         pane([a, b, c, d]);
-        posts.map(|ends| post(side, ends)).into_iter().for_each(|[low, high]| paint.add_rod(low, high, 0.042, 12));
+        posts
+            .map(|ends| post(side, ends))
+            .into_iter()
+            .for_each(|[low, high]| paint.add_rod(low, high, 0.042, 12));
         paint.add_box([0.61 * side, 0.62, -1.92], [0.735 * side, 1.245, 0.85], 0.05);
         trim.add_box([0.6 * side, 0.52, -0.68], [0.9 * side, 0.58, 0.68], 0.025);
         trim.add_box([0.74 * side, 1.27, 0.62], [0.93 * side, 1.4, 0.67], 0.02);
         metal.add_box([0.73 * side, 1.1, -0.3], [0.755 * side, 1.13, -0.14], 0.01);
-        trim.add_rod(Vec3::new(0.6 * side, 2.0, -1.7), Vec3::new(0.6 * side, 2.0, 0.3), 0.022, 8);
+        trim.add_rod(
+            Vec3::new(0.6 * side, 2.0, -1.7),
+            Vec3::new(0.6 * side, 2.0, 0.3),
+            0.022,
+            8,
+        );
         [-1.6, 0.2]
             .into_iter()
             .for_each(|z| trim.add_rod(Vec3::new(0.6 * side, 1.88, z), Vec3::new(0.6 * side, 2.0, z), 0.02, 8));
         seats.add_box([0.08 * side, 0.72, -0.25], [0.58 * side, 0.95, 0.25], 0.08);
         seats.add_box([0.1 * side, 0.8, -0.4], [0.56 * side, 1.55, -0.24], 0.07);
-        metal.add_rod(Vec3::new(0.5 * side, 1.0, 1.95), Vec3::new(0.5 * side, 1.0, 2.0), 0.125, 24);
-        heads.add_rod(Vec3::new(0.5 * side, 1.0, 1.97), Vec3::new(0.5 * side, 1.0, 2.012), 0.1, 24);
+        metal.add_rod(
+            Vec3::new(0.5 * side, 1.0, 1.95),
+            Vec3::new(0.5 * side, 1.0, 2.0),
+            0.125,
+            24,
+        );
+        heads.add_rod(
+            Vec3::new(0.5 * side, 1.0, 1.97),
+            Vec3::new(0.5 * side, 1.0, 2.012),
+            0.1,
+            24,
+        );
         tails.add_box([0.5 * side, 0.86, -1.975], [0.65 * side, 1.12, -1.93], 0.02);
         for axle in [-1.3, 1.3] {
             for (turn, half) in [(0.0, 0.33), (0.9, 0.24), (-0.9, 0.24)] {
@@ -106,9 +143,13 @@ fn wheel() -> [Triangles; 8] {
     let sections =
         [(-0.13, 0.36), (-0.09, 0.4), (0.09, 0.4), (0.13, 0.36)].map(|(y, radius)| [0.0, y, 0.0, radius, radius]);
     tyres.append(
-        Loft { sections: &sections, domes: [0.005; 2], squareness: 2.0 }
-            .triangles()
-            .transformed(Affine3A::from_rotation_z(FRAC_PI_2)),
+        Loft {
+            sections: &sections,
+            domes: [0.005; 2],
+            squareness: 2.0,
+        }
+        .triangles()
+        .transformed(Affine3A::from_rotation_z(FRAC_PI_2)),
     );
     let around = |count: u32, index: u32, min: [f32; 3], max: [f32; 3]| {
         let mut block = Triangles::default();
@@ -117,7 +158,12 @@ fn wheel() -> [Triangles; 8] {
     };
     for lug in 0..32 {
         let side = if lug % 2 == 0 { 1.0 } else { -1.0 };
-        tyres.append(around(32, lug, [0.0, 0.35, -0.045], [0.135 * side, WHEEL_RADIUS, 0.045]));
+        tyres.append(around(
+            32,
+            lug,
+            [0.0, 0.35, -0.045],
+            [0.135 * side, WHEEL_RADIUS, 0.045],
+        ));
     }
     trim.add_rod(Vec3::NEG_X * 0.137, Vec3::X * 0.137, 0.24, 28);
     metal.add_rod(Vec3::NEG_X * 0.16, Vec3::X * 0.16, 0.075, 16);
@@ -128,17 +174,32 @@ fn wheel() -> [Triangles; 8] {
 }
 
 pub fn model() -> Model {
-    let mut model = Model { materials: materials(), ..Model::default() };
+    let mut model = Model {
+        materials: materials(),
+        ..Model::default()
+    };
     let parts = |meshes: [Triangles; 8]| {
-        let filled = meshes.into_iter().enumerate().filter(|(_, mesh)| !mesh.indices.is_empty());
-        filled.map(|(material, mesh)| Part::new(mesh, material, &model.materials)).collect::<Vec<Part>>()
+        let filled = meshes
+            .into_iter()
+            .enumerate()
+            .filter(|(_, mesh)| !mesh.indices.is_empty());
+        filled
+            .map(|(material, mesh)| Part::new(mesh, material, &model.materials))
+            .collect::<Vec<Part>>()
     };
     let (body, wheel) = (parts(body()), parts(wheel()));
     let hubs = [(0.87, 1.3), (-0.87, 1.3), (0.87, -1.3), (-0.87, -1.3)]
         .map(|(x, z)| ("wheel", Vec3::new(x, WHEEL_RADIUS, z), wheel.clone()));
     for (name, position, parts) in [("body", Vec3::ZERO, body)].into_iter().chain(hubs) {
-        model.skeleton.push(Joint { name: name.into(), parent: None, rest: Transform::at(position.as_dvec3()) });
-        model.nodes.push(Node { parts, ..Node::default() });
+        model.skeleton.push(Joint {
+            name: name.into(),
+            parent: None,
+            rest: Transform::at(position.as_dvec3()),
+        });
+        model.nodes.push(Node {
+            parts,
+            ..Node::default()
+        });
     }
     model
 }

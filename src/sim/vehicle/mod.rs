@@ -53,16 +53,24 @@ pub struct Vehicle {
 impl Vehicle {
     pub fn new(name: &str, mut table: VehicleTable, workshop: &mut Workshop<'_>) -> Option<Self> {
         let terrain = workshop.terrain(table.terrain.as_ref(), &table.place);
-        let Workshop { names, assets, problems, .. } = workshop;
+        let Workshop {
+            names,
+            assets,
+            problems,
+            ..
+        } = workshop;
         table.place.require(&["wheels"], &["model"], problems);
         if let Some(span) = table.follow.as_ref().and_then(|follow| follow.place.key("upright")) {
             problems.error(span, "`upright` means nothing for a vehicle, which lies on its terrain");
         }
-        let follow = table.follow.as_ref().and_then(|follow| Follow::new(follow, Clock::Scene, true, names, problems));
-        let model = table
-            .model
+        let follow = table
+            .follow
             .as_ref()
-            .map_or_else(|| Some(built_in::model().into()), |file| assets.model(file, None, problems))?;
+            .and_then(|follow| Follow::new(follow, Clock::Scene, true, names, problems));
+        let model = table.model.as_ref().map_or_else(
+            || Some(built_in::model().into()),
+            |file| assets.model(file, None, problems),
+        )?;
         let styles = Styles::new(&mut table.materials, &model.materials, assets, problems);
         let shell = Shell::new(&model, &table, problems)?;
         let lattice = table.rubber.keys().iter().any(|key| key.value > 0.0).then(|| {
@@ -71,15 +79,37 @@ impl Vehicle {
             (lattice, parts)
         });
         let [throttle, steer, brake] = [&table.throttle, &table.steer, &table.brake].map(Keys::clone);
-        let controls = Controls { throttle, steer, brake, spray: table.spray.clone() }.into();
-        let design = Arc::new(Design { table, controls, layout: shell.layout, terrain: terrain?, follow });
-        Some(Self { design, label: name.into(), model, shell, styles, lattice, stepper: OnceLock::new() })
+        let controls = Controls {
+            throttle,
+            steer,
+            brake,
+            spray: table.spray.clone(),
+        }
+        .into();
+        let design = Arc::new(Design {
+            table,
+            controls,
+            layout: shell.layout,
+            terrain: terrain?,
+            follow,
+        });
+        Some(Self {
+            design,
+            label: name.into(),
+            model,
+            shell,
+            styles,
+            lattice,
+            stepper: OnceLock::new(),
+        })
     }
 
     /// At a time, and at the step before it.
     fn states(&self, time: f64, around: &dyn Surroundings) -> [State; 2] {
-        let steps =
-            self.stepper.get_or_init(|| Stepper::new(0.0, Car::new(self.design.clone(), around))).around(time, around);
+        let steps = self
+            .stepper
+            .get_or_init(|| Stepper::new(0.0, Car::new(self.design.clone(), around)))
+            .around(time, around);
         [steps.before.mix(*steps.after, steps.share(time)), *steps.before]
     }
 
@@ -90,8 +120,11 @@ impl Vehicle {
         [0, 1, 2, 3].map(|wheel| {
             // Ackermann's geometry: both front axles point at the middle of the turn.
             let tangent = state.steering.tan();
-            let steering =
-                if wheel < 2 { tangent.atan2(1.0 + tangent * layout.hubs[wheel].x / layout.wheelbase()) } else { 0.0 };
+            let steering = if wheel < 2 {
+                tangent.atan2(1.0 + tangent * layout.hubs[wheel].x / layout.wheelbase())
+            } else {
+                0.0
+            };
             DAffine3::from_rotation_translation(
                 body * DQuat::from_rotation_y(-steering) * DQuat::from_rotation_x(state.spins[wheel]),
                 hubs[wheel],
@@ -102,7 +135,12 @@ impl Vehicle {
     /// How bright the headlights and the tail lights are, from 0 to 1.
     fn lights(&self, now: Now) -> [f32; 2] {
         let is_on = f32::from(self.design.table.headlights.is_on(now));
-        [is_on, (10.0 * self.design.controls().brake.at(now) as f32).min(1.0).max(0.12 * is_on)]
+        [
+            is_on,
+            (10.0 * self.design.controls().brake.at(now) as f32)
+                .min(1.0)
+                .max(0.12 * is_on),
+        ]
     }
 
     fn shine(&self, now: Now, world_from_car: &DAffine3, carry: impl Fn(DVec3) -> DVec3, instant: &mut Instant) {
@@ -136,12 +174,21 @@ impl Simulated for Vehicle {
         match node {
             None => state.world_from_car(),
             Some(wheel @ 0..4) => self.wheels(&state, now.scene.instant, around)[wheel],
-            Some(_) => State { posture: DVec3::X * state.posture.x, ..state }.world_from_car(),
+            Some(_) => State {
+                posture: DVec3::X * state.posture.x,
+                ..state
+            }
+            .world_from_car(),
         }
     }
 
     fn draw(&self, now: Now, around: &dyn Surroundings, instant: &mut Instant) {
-        let (Design { table, layout, terrain, .. }, time) = (&*self.design, now.scene.instant);
+        let (
+            Design {
+                table, layout, terrain, ..
+            },
+            time,
+        ) = (&*self.design, now.scene.instant);
         let ([state, _], first_material, [heads, tails]) =
             (self.states(time, around), instant.materials.len(), self.lights(now));
         for (name, material) in &self.model.materials {
@@ -156,7 +203,11 @@ impl Simulated for Vehicle {
 
         let (world_from_car, rubber) = (state.world_from_car(), table.rubber.at(now) * (1.0 - state.falling));
         let bent = self.lattice.as_ref().map(|(lattice, parts)| {
-            (lattice, parts, lattice.fit(&world_from_car, &around.terrain(*terrain, time), rubber))
+            (
+                lattice,
+                parts,
+                lattice.fit(&world_from_car, &around.terrain(*terrain, time), rubber),
+            )
         });
         let placed = |part: &Instance, world_from_part: &DAffine3| Instance {
             label: self.label.clone(),
@@ -167,20 +218,30 @@ impl Simulated for Vehicle {
         };
         for part in bent.as_ref().map_or(&self.shell.body, |(_, parts, _)| parts) {
             let (name, material) = &self.model.materials[part.material];
-            let is_window =
-                material.is_clear() || ["window", "glass"].iter().any(|word| name.to_lowercase().contains(word));
+            let is_window = material.is_clear()
+                || ["window", "glass"]
+                    .iter()
+                    .any(|word| name.to_lowercase().contains(word));
             if if is_window { &table.windows } else { &table.chassis }.is_on(now) {
                 let deform = bent.as_ref().map(|(.., deform)| deform.clone()).or(part.deform.clone());
-                instant.instances.push(Instance { deform, ..placed(part, &world_from_car) });
+                instant.instances.push(Instance {
+                    deform,
+                    ..placed(part, &world_from_car)
+                });
             }
         }
         for (parts, world_from_wheel) in self.shell.wheels.iter().zip(self.wheels(&state, time, around)) {
-            instant.instances.extend(parts.iter().map(|part| placed(part, &world_from_wheel)));
+            instant
+                .instances
+                .extend(parts.iter().map(|part| placed(part, &world_from_wheel)));
         }
         self.shine(
             now,
             &world_from_car,
-            |point| bent.as_ref().map_or(point, |(lattice, _, deform)| lattice.carry(point, deform)),
+            |point| {
+                bent.as_ref()
+                    .map_or(point, |(lattice, _, deform)| lattice.carry(point, deform))
+            },
             instant,
         );
 
@@ -188,7 +249,10 @@ impl Simulated for Vehicle {
         if around.water_level(*terrain, time).is_some() || spray.keys().iter().any(|key| key.value) {
             let thrown_at = |time: f64| (self.states(time, around)[0], spray.is_on(Now::both(time)));
             let all = spray::droplets(layout, time, around.gravity(time), state.position(), thrown_at);
-            instant.droplets.push(Droplets { origin: state.position(), all });
+            instant.droplets.push(Droplets {
+                origin: state.position(),
+                all,
+            });
         }
     }
 
@@ -218,7 +282,11 @@ impl Simulated for Vehicle {
         let (time, radius) = (now.scene.instant, self.shell.layout.radius());
         let ([state, _], ground) = (self.states(time, around), around.terrain(self.design.terrain, time));
         let (body, yellow, mut lines) = (state.world_from_car(), Vec3::new(1.0, 1.0, 0.2), Vec::new());
-        for DAffine3 { matrix3, translation: hub } in self.wheels(&state, time, around) {
+        for DAffine3 {
+            matrix3,
+            translation: hub,
+        } in self.wheels(&state, time, around)
+        {
             let contact = hub.with_y(ground.surface(hub));
             lines.extend([DVec3::X, DVec3::Z].map(|way| ([contact - way * radius, contact + way * radius], yellow)));
             lines.push(([contact, hub], yellow));
@@ -236,7 +304,11 @@ impl Simulated for Vehicle {
     }
 
     fn lamp_count(&self) -> usize {
-        if self.design.table.headlights.keys().iter().any(|key| key.value) { 4 } else { 0 }
+        if self.design.table.headlights.keys().iter().any(|key| key.value) {
+            4
+        } else {
+            0
+        }
     }
 
     fn camera_clearance(&self) -> Option<f64> {
@@ -253,6 +325,10 @@ impl Simulated for Vehicle {
             depth: 0.4 * draught * (state.speed.abs() / 2.5).min(2.0),
             presses: true,
         };
-        if terrain == self.design.terrain && state.wading > 0.0 { vec![stir(0.5), stir(-0.4)] } else { Vec::new() }
+        if terrain == self.design.terrain && state.wading > 0.0 {
+            vec![stir(0.5), stir(-0.4)]
+        } else {
+            Vec::new()
+        }
     }
 }

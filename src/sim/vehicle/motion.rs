@@ -64,7 +64,9 @@ pub struct State {
 impl State {
     pub fn mix(self, other: Self, share: f64) -> Self {
         let [from, to] = [self, other].map(bytemuck::cast::<Self, [f64; 14]>);
-        bytemuck::cast::<[f64; 14], Self>(std::array::from_fn(|index| from[index] + (to[index] - from[index]) * share))
+        bytemuck::cast::<[f64; 14], Self>(std::array::from_fn(|index| {
+            from[index] + (to[index] - from[index]) * share
+        }))
     }
 
     pub fn ahead(&self) -> DVec2 {
@@ -107,7 +109,11 @@ impl State {
         let (forward, leftward) = (fl + fr - rl - rr, fl + rl - fr - rr);
         let pitch = libm::atan2(-forward.y, forward.xz().length());
         let roll = libm::asin((leftward.y / leftward.length() / libm::cos(pitch)).clamp(-1.0, 1.0));
-        DVec3::new((fl + fr + rl + rr).y / 4.0 - layout.radius() * libm::cos(pitch) * libm::cos(roll), pitch, roll)
+        DVec3::new(
+            (fl + fr + rl + rr).y / 4.0 - layout.radius() * libm::cos(pitch) * libm::cos(roll),
+            pitch,
+            roll,
+        )
     }
 }
 
@@ -123,10 +129,22 @@ pub struct Car {
 impl Car {
     pub fn new(design: Arc<Design>, around: &dyn Surroundings) -> Self {
         let (table, ground) = (&design.table, around.terrain(design.terrain, 0.0));
-        let mut state = State { place: table.position.xz(), heading: table.heading.to_radians(), ..State::default() };
-        design.follow.as_ref().inspect(|follow| (state.place, state.heading) = on_path(follow, 0.0));
+        let mut state = State {
+            place: table.position.xz(),
+            heading: table.heading.to_radians(),
+            ..State::default()
+        };
+        design
+            .follow
+            .as_ref()
+            .inspect(|follow| (state.place, state.heading) = on_path(follow, 0.0));
         (0..24).for_each(|_| state.posture = state.level_on(&design.layout, &ground));
-        Self { level: state.posture, design, state, rates: DVec3::ZERO }
+        Self {
+            level: state.posture,
+            design,
+            state,
+            rates: DVec3::ZERO,
+        }
     }
 
     /// Changes the speed and the steering, and returns how far it turns, in radians.
@@ -144,9 +162,16 @@ impl Car {
         state.speed = (free.abs() - held * step).max(0.0).copysign(free) / (1.0 + drag * before.abs() * step);
         state.steering = controls.steer.at(now) * table.steer_angle.to_radians();
 
-        let (speed, most) = (before.midpoint(state.speed), table.grip * load / state.speed.abs().max(1e-9));
+        let (speed, most) = (
+            before.midpoint(state.speed),
+            table.grip * load / state.speed.abs().max(1e-9),
+        );
         let turn = (speed * libm::tan(state.steering) / layout.wheelbase()).clamp(-most, most) * step;
-        let ahead = State { heading: state.heading + turn / 2.0, ..*state }.ahead();
+        let ahead = State {
+            heading: state.heading + turn / 2.0,
+            ..*state
+        }
+        .ahead();
         state.place += ahead * speed * slope.x * step + ahead.perp() * turn * layout.wheelbase() / 2.0;
         turn
     }
@@ -169,14 +194,19 @@ impl Car {
         let (level_rates, damper) = ((level - self.level) / step, 2.0 * table.damping * pulse * step);
         self.rates = (self.rates + pulse * pulse * step * (level + lean - self.state.posture) + damper * level_rates)
             / (1.0 + damper);
-        let (free, travel) = (self.state.posture + self.rates * step, TRAVEL.with_x(TRAVEL.x * layout.radius()));
+        let (free, travel) = (
+            self.state.posture + self.rates * step,
+            TRAVEL.with_x(TRAVEL.x * layout.radius()),
+        );
         self.state.posture = free.clamp(level - travel, level + travel);
         let world_from_car = self.state.world_from_car();
         let underside = layout
             .underside([3, 7])
             .map(|point| world_from_car.transform_point3(point))
             .filter(|point| ground.covers(*point));
-        let sunk = underside.map(|point| ground.surface(point) - point.y).fold(0.0, f64::max);
+        let sunk = underside
+            .map(|point| ground.surface(point) - point.y)
+            .fold(0.0, f64::max);
         self.state.posture.x += sunk * (1.0 - rubber);
         self.rates = DVec3::select(self.state.posture.cmpeq(free), self.rates, level_rates);
         self.level = level;
@@ -194,7 +224,11 @@ impl Simulation for Car {
 
     fn advance(&mut self, time: f64, around: &dyn Surroundings) {
         let (design, step, before) = (self.design.clone(), 1.0 / Self::RATE, self.state);
-        let (ground, gravity, layout) = (around.terrain(design.terrain, time), around.gravity(time), &design.layout);
+        let (ground, gravity, layout) = (
+            around.terrain(design.terrain, time),
+            around.gravity(time),
+            &design.layout,
+        );
         let (position, has_ground) = (before.position(), ground.covers(before.position()));
         let lands = has_ground && (position.y - ground.surface(position)).abs() < layout.radius();
         self.state.falling = f64::from(if before.falling > 0.0 { !lands } else { !has_ground });
@@ -222,12 +256,18 @@ impl Simulation for Car {
         self.state.heading += turn;
         let moved = before.speed.midpoint(self.state.speed) * step;
         for (wheel, spin) in self.state.spins.iter_mut().enumerate() {
-            let (along, across) =
-                (moved + turn * layout.hubs[wheel].x, if wheel < 2 { turn * layout.wheelbase() } else { 0.0 });
+            let (along, across) = (
+                moved + turn * layout.hubs[wheel].x,
+                if wheel < 2 { turn * layout.wheelbase() } else { 0.0 },
+            );
             *spin += libm::hypot(along, across).copysign(along) / layout.radii[wheel];
         }
         let forces = DVec3::new(0.0, before.speed - self.state.speed, -turn * self.state.speed) / step;
-        self.spring(&ground, forces.clamp_length_max(12.0) * LEAN, design.table.rubber.at(Now::both(time)));
+        self.spring(
+            &ground,
+            forces.clamp_length_max(12.0) * LEAN,
+            design.table.rubber.at(Now::both(time)),
+        );
         let level = around.water_level(design.terrain, time);
         self.state.wading = level.map_or(0.0, |level| (level - self.level.x).max(0.0));
     }

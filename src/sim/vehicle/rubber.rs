@@ -25,8 +25,19 @@ pub struct Lattice {
 
 impl Lattice {
     pub fn new(layout: Layout) -> Self {
-        let mut lattice = Self { layout, underside: Vec::new() };
-        let point = |at: DVec3| (Point { position: at.as_vec3(), ..Point::default() }, lattice.influence(at));
+        let mut lattice = Self {
+            layout,
+            underside: Vec::new(),
+        };
+        let point = |at: DVec3| {
+            (
+                Point {
+                    position: at.as_vec3(),
+                    ..Point::default()
+                },
+                lattice.influence(at),
+            )
+        };
         lattice.underside = layout.underside([9, 21]).map(point).collect();
         lattice
     }
@@ -54,15 +65,24 @@ impl Lattice {
     pub fn bind(&self, part: &Instance) -> Instance {
         let mut triangles = part.mesh.triangles.clone();
         if let Some(deform) = &part.deform {
-            triangles.points =
-                (0..triangles.points.len()).map(|vertex| deform.apply(&part.mesh.triangles, vertex)).collect();
+            triangles.points = (0..triangles.points.len())
+                .map(|vertex| deform.apply(&part.mesh.triangles, vertex))
+                .collect();
         }
         (triangles.influences, triangles.morphs) = Default::default();
         let mut triangles = triangles
             .transformed(part.world_from_mesh.as_affine3a())
             .divided((self.layout.body.size().length() / 24.0) as f32);
-        triangles.influences = triangles.points.iter().map(|point| self.influence(point.position.as_dvec3())).collect();
-        Instance { mesh: Mesh::new(triangles).into(), world_from_mesh: DAffine3::IDENTITY, ..part.clone() }
+        triangles.influences = triangles
+            .points
+            .iter()
+            .map(|point| self.influence(point.position.as_dvec3()))
+            .collect();
+        Instance {
+            mesh: Mesh::new(triangles).into(),
+            world_from_mesh: DAffine3::IDENTITY,
+            ..part.clone()
+        }
     }
 
     /// `rubber` is from 0 to 1.
@@ -71,15 +91,26 @@ impl Lattice {
         // How far the ground is above a point of the car, along the car's own Y.
         let rise = |point: DVec3| {
             let at = world_from_car.transform_point3(point);
-            if ground.covers(at) { (ground.surface(at) - at.y) / upright } else { -point.y }
+            if ground.covers(at) {
+                (ground.surface(at) - at.y) / upright
+            } else {
+                -point.y
+            }
         };
         let joint = |index: usize| {
-            let column = DVec3::new((index % (CELLS[0] + 3)) as f64 - 1.0, 0.0, (index / (CELLS[0] + 3)) as f64 - 1.0);
+            let column = DVec3::new(
+                (index % (CELLS[0] + 3)) as f64 - 1.0,
+                0.0,
+                (index / (CELLS[0] + 3)) as f64 - 1.0,
+            );
             let at = self.layout.body.min.with_y(0.0) + column * cell;
             let slope = |axis: DVec3| {
                 ((rise(at + axis * cell) - rise(at - axis * cell)) / (2.0 * cell.dot(axis)) * rubber) as f32
             };
-            let (slopes, lift) = (Vec3::new(slope(DVec3::X), 0.0, slope(DVec3::Z)), (rise(at) * rubber) as f32);
+            let (slopes, lift) = (
+                Vec3::new(slope(DVec3::X), 0.0, slope(DVec3::Z)),
+                (rise(at) * rubber) as f32,
+            );
             Mat4::from_cols(
                 Vec4::X.with_y(slopes.x),
                 Vec4::Y,
@@ -93,13 +124,21 @@ impl Lattice {
             .iter()
             .map(|(point, influence)| rise(influence.apply(point, &joints).position.as_dvec3()))
             .fold(0.0, f64::max);
-        joints.iter_mut().for_each(|joint| joint.w_axis.y += (sunk * (10.0 * rubber).min(1.0)) as f32);
+        joints
+            .iter_mut()
+            .for_each(|joint| joint.w_axis.y += (sunk * (10.0 * rubber).min(1.0)) as f32);
         Arc::new(Deform::new(joints, Vec::new()))
     }
 
     pub fn carry(&self, point: DVec3, deform: &Deform) -> DVec3 {
         self.influence(point)
-            .apply(&Point { position: point.as_vec3(), ..Point::default() }, &deform.joints)
+            .apply(
+                &Point {
+                    position: point.as_vec3(),
+                    ..Point::default()
+                },
+                &deform.joints,
+            )
             .position
             .as_dvec3()
     }

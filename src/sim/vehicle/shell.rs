@@ -89,20 +89,34 @@ fn wheel_nodes(model: &Model, table: &VehicleTable, problems: &mut Diagnostics) 
 
 impl Shell {
     pub fn new(model: &Model, table: &VehicleTable, problems: &mut Diagnostics) -> Option<Self> {
-        let (nodes, pose) = (wheel_nodes(model, table, problems)?, model.skeleton.at_rest().matrices());
+        let (nodes, pose) = (
+            wheel_nodes(model, table, problems)?,
+            model.skeleton.at_rest().matrices(),
+        );
         let (mut body, mut wheels) = (Vec::new(), nodes.map(|node| (node, Vec::new())));
         for node in 0..pose.len() {
-            let wheel = model.skeleton.lineage(node).find_map(|above| nodes.iter().position(|wheel| *wheel == above));
-            wheel.map_or(&mut body, |wheel| &mut wheels[wheel].1).extend(instances_of(model, node, &pose, Vec::new()));
+            let wheel = model
+                .skeleton
+                .lineage(node)
+                .find_map(|above| nodes.iter().position(|wheel| *wheel == above));
+            wheel
+                .map_or(&mut body, |wheel| &mut wheels[wheel].1)
+                .extend(instances_of(model, node, &pose, Vec::new()));
         }
 
         let centres = wheels.each_ref().map(|(_, parts)| bounds_of(parts).centre());
         let middle = centres.iter().sum::<DVec3>() / 4.0;
         let is_front = |wheel: &usize| match table.wheels {
             Some(_) => *wheel < 2,
-            None => model.skeleton.joints[nodes[*wheel]].name.to_lowercase().contains("front"),
+            None => model.skeleton.joints[nodes[*wheel]]
+                .name
+                .to_lowercase()
+                .contains("front"),
         };
-        let ahead = (0..4).filter(is_front).map(|wheel| centres[wheel] - middle).sum::<DVec3>();
+        let ahead = (0..4)
+            .filter(is_front)
+            .map(|wheel| centres[wheel] - middle)
+            .sum::<DVec3>();
         let turn = DAffine3::from_rotation_y(
             -(libm::atan2(ahead.x, ahead.z) / std::f64::consts::FRAC_PI_2).round() * std::f64::consts::FRAC_PI_2,
         );
@@ -110,7 +124,9 @@ impl Shell {
         let car_from_model =
             DAffine3::from_scale(DVec3::splat(table.scale)) * turn * DAffine3::from_translation(-middle.with_y(floor));
         let moved = |parts: &mut [Instance], by: DAffine3| {
-            parts.iter_mut().for_each(|part| part.world_from_mesh = by * part.world_from_mesh)
+            parts
+                .iter_mut()
+                .for_each(|part| part.world_from_mesh = by * part.world_from_mesh)
         };
         moved(&mut body, car_from_model);
         let mut wheels = wheels.map(|(_, mut parts)| {
@@ -136,7 +152,19 @@ impl Shell {
             wheels.each_ref().map(|(bounds, _)| bounds.centre()),
             wheels.each_ref().map(|(bounds, _)| bounds.size().y / 2.0),
         );
-        let bounds = if body.is_empty() { Bounds::around(hubs) } else { bounds_of(&body) };
-        Some(Self { layout: Layout { hubs, radii, body: bounds }, body, wheels: wheels.map(|(_, parts)| parts) })
+        let bounds = if body.is_empty() {
+            Bounds::around(hubs)
+        } else {
+            bounds_of(&body)
+        };
+        Some(Self {
+            layout: Layout {
+                hubs,
+                radii,
+                body: bounds,
+            },
+            body,
+            wheels: wheels.map(|(_, parts)| parts),
+        })
     }
 }

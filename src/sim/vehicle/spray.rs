@@ -50,10 +50,20 @@ pub fn droplets(
             };
             if age > 0.0 && at(age).y > waterline - size {
                 let is_mist = drop % 7 == 0;
-                let radius = if is_mist { size * (0.2 + 0.8 * age) } else { size * (0.012 + 0.035 * share(6).powi(3)) };
+                let radius = if is_mist {
+                    size * (0.2 + 0.8 * age)
+                } else {
+                    size * (0.012 + 0.035 * share(6).powi(3))
+                };
                 let opacity = if is_mist { 0.07 } else { 0.8 } * (1.0 - age / LIFE).max(0.0);
                 let [from, to] = [age, (age - 0.008).max(0.0)].map(|age| (at(age) - origin).as_vec3());
-                all.push(Droplet { from, radius: radius as f32, to, opacity: opacity as f32, color: Vec3::splat(0.9) });
+                all.push(Droplet {
+                    from,
+                    radius: radius as f32,
+                    to,
+                    opacity: opacity as f32,
+                    color: Vec3::splat(0.9),
+                });
             }
         }
     }

@@ -47,15 +47,25 @@ impl Water {
     pub fn new(name: &str, table: WaterTable, workshop: &mut Workshop<'_>) -> Option<Self> {
         let terrain = workshop.terrain(table.terrain.as_ref(), &table.place)?;
         let field = workshop.fields.get(&terrain)?;
-        let (middle, size) = (table.center.unwrap_or(field.position.xz()), table.size.unwrap_or(field.size()));
+        let (middle, size) = (
+            table.center.unwrap_or(field.position.xz()),
+            table.size.unwrap_or(field.size()),
+        );
         if table.wave_speed * f64::from(table.resolution) / size.max_element() > QUICKEST {
             let message = format!(
                 "a wave would cross more than the limit of {QUICKEST} cells a second; lower `resolution` or `wave_speed`"
             );
             workshop.problems.error(table.place.near("wave_speed"), message);
         }
-        for drop in table.drops.iter().filter(|drop| (drop.position - middle).abs().cmpgt(size / 2.0).any()) {
-            workshop.problems.warning(drop.place.near("position"), "this drop lies outside the region that ripples");
+        for drop in table
+            .drops
+            .iter()
+            .filter(|drop| (drop.position - middle).abs().cmpgt(size / 2.0).any())
+        {
+            workshop.problems.warning(
+                drop.place.near("position"),
+                "this drop lies outside the region that ripples",
+            );
         }
         Some(Self {
             table: table.into(),
@@ -68,11 +78,13 @@ impl Water {
 
     fn steps(&self, time: f64, around: &dyn Surroundings) -> (&Basin, Between<Surface>) {
         // Built outside the lock, as it uses every thread.
-        let built = self
-            .simulation
-            .get()
-            .is_none()
-            .then(|| Arc::new(Basin::new(self.table.clone(), self.terrain, &around.terrain(self.terrain, 0.0))));
+        let built = self.simulation.get().is_none().then(|| {
+            Arc::new(Basin::new(
+                self.table.clone(),
+                self.terrain,
+                &around.terrain(self.terrain, 0.0),
+            ))
+        });
         let (basin, stepper) = self.simulation.get_or_init(|| {
             let basin = built.expect("it was built just now");
             (basin.clone(), Stepper::new(Ripples::START, Ripples::new(basin)))
@@ -82,14 +94,21 @@ impl Water {
 
     fn extent(&self, time: f64, around: &dyn Surroundings) -> [DVec2; 2] {
         let field = around.terrain(self.terrain, time);
-        let half = if field.land.is_endless() { DVec2::splat(HORIZON) } else { field.size() / 2.0 };
+        let half = if field.land.is_endless() {
+            DVec2::splat(HORIZON)
+        } else {
+            field.size() / 2.0
+        };
         [field.position.xz() - half, field.position.xz() + half]
     }
 }
 
 impl Simulated for Water {
     fn place(&self, _: Option<usize>, now: Now, around: &dyn Surroundings) -> DAffine3 {
-        let middle = self.table.center.unwrap_or(around.terrain(self.terrain, 0.0).position.xz());
+        let middle = self
+            .table
+            .center
+            .unwrap_or(around.terrain(self.terrain, 0.0).position.xz());
         DAffine3::from_translation(DVec3::new(middle.x, self.table.level.at(now), middle.y))
     }
 
@@ -99,15 +118,22 @@ impl Simulated for Water {
         let ((basin, steps), extent) = (self.steps(time, around), self.extent(time, around));
         let (sheet, heights) = self.sheets.get(time, || {
             let (before, after, share) = (&steps.before.heights, &steps.after.heights, steps.share(time) as f32);
-            let heights =
-                Grid::from_fn(before.size, |x, y| before.at(x, y) + (after.at(x, y) - before.at(x, y)) * share);
+            let heights = Grid::from_fn(before.size, |x, y| {
+                before.at(x, y) + (after.at(x, y) - before.at(x, y)) * share
+            });
             (Sheet::new(basin, &heights, extent), heights.into())
         });
-        let (color, absorption) = (table.color.at(now).0.as_vec3(), ABSORPTION / table.clarity.at(now) as f32);
+        let (color, absorption) = (
+            table.color.at(now).0.as_vec3(),
+            ABSORPTION / table.clarity.at(now) as f32,
+        );
         let mut material = Material::water(
             color,
             absorption,
-            Liquid { slope: table.breeze.at(now) as f32, time: now.scene.instant as f32 },
+            Liquid {
+                slope: table.breeze.at(now) as f32,
+                time: now.scene.instant as f32,
+            },
         );
         if let Some((map, steepest)) = sheet.slopes {
             material.normal_scale = steepest;
@@ -123,8 +149,10 @@ impl Simulated for Water {
         });
         instant.materials.push(material);
 
-        let (surface, eye) =
-            (Bounds::around(extent.map(|corner| DVec3::new(corner.x, level, corner.y))), instant.camera.position);
+        let (surface, eye) = (
+            Bounds::around(extent.map(|corner| DVec3::new(corner.x, level, corner.y))),
+            instant.camera.position,
+        );
         let ripple = f64::from(heights.bilinear(basin.place_of(eye).as_vec2() + 0.5));
         instant.lakes.push(Lake {
             surface,
@@ -137,11 +165,14 @@ impl Simulated for Water {
     fn report(&self, now: Now, around: &dyn Surroundings) -> Value {
         let (basin, steps) = self.steps(now.scene.instant, around);
         let Surface { heights, energy } = &*steps.before;
-        let crest =
-            (0..heights.pixels.len()).max_by(|&a, &b| heights.pixels[a].total_cmp(&heights.pixels[b])).unwrap_or(0);
+        let crest = (0..heights.pixels.len())
+            .max_by(|&a, &b| heights.pixels[a].total_cmp(&heights.pixels[b]))
+            .unwrap_or(0);
         let place = basin.corner
-            + DVec2::new((crest % heights.size.x as usize) as f64, (crest / heights.size.x as usize) as f64)
-                * basin.cell;
+            + DVec2::new(
+                (crest % heights.size.x as usize) as f64,
+                (crest / heights.size.x as usize) as f64,
+            ) * basin.cell;
         json!({
             "level": self.table.level.at(now),
             "energy": energy,

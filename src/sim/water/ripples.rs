@@ -42,7 +42,12 @@ impl Basin {
             let place = land.place_of(corner + DVec2::new(x.into(), y.into()) * cell - origin);
             let taps = (-reach..=reach).flat_map(|down| (-reach..=reach).map(move |across| IVec2::new(across, down)));
             let near = taps.filter(|_| reach > 0).map(|tap| {
-                land.broad((place + tap.as_dvec2() * cell / land.spacing / f64::from(2 * reach)).round(), 1.0, 0).height
+                land.broad(
+                    (place + tap.as_dvec2() * cell / land.spacing / f64::from(2 * reach)).round(),
+                    1.0,
+                    0,
+                )
+                .height
             });
             if land.exists_at(place) {
                 near.fold(land.sampled(place, cell / land.spacing.x), f32::max)
@@ -50,11 +55,19 @@ impl Basin {
                 f32::INFINITY
             }
         });
-        Self { table, terrain, corner, cell, bed }
+        Self {
+            table,
+            terrain,
+            corner,
+            cell,
+            bed,
+        }
     }
 
     pub fn parts_a_step(&self) -> f64 {
-        (self.table.wave_speed / Ripples::RATE / self.cell / COURANT).ceil().max(1.0)
+        (self.table.wave_speed / Ripples::RATE / self.cell / COURANT)
+            .ceil()
+            .max(1.0)
     }
 
     pub fn size(&self) -> UVec2 {
@@ -97,24 +110,52 @@ impl Ripples {
 
     pub fn new(basin: Arc<Basin>) -> Self {
         let heights = Grid::filled(basin.size(), 0.0);
-        Self { speeds: heights.pixels.clone(), heights, basin, shoreline: f32::MIN, is_calm: true }
+        Self {
+            speeds: heights.pixels.clone(),
+            heights,
+            basin,
+            shoreline: f32::MIN,
+            is_calm: true,
+        }
     }
 
     /// Adds a dip with a ring around it, which holds as much water as the dip lacks: the Laplacian of a Gaussian.
-    fn stir(&mut self, Stir { place, radius, depth, presses }: Stir) {
+    fn stir(
+        &mut self,
+        Stir {
+            place,
+            radius,
+            depth,
+            presses,
+        }: Stir,
+    ) {
         let Basin { table, cell, bed, .. } = &*self.basin;
-        let (centre, width) = (self.basin.place_of(DVec3::new(place.x, 0.0, place.y)), (radius / cell).max(NARROWEST));
+        let (centre, width) = (
+            self.basin.place_of(DVec3::new(place.x, 0.0, place.y)),
+            (radius / cell).max(NARROWEST),
+        );
         let [low, high] =
             [centre - 3.5 * width, centre + 3.5 * width + 1.0].map(|corner| corner.as_uvec2().min(bed.size));
         // A pressure p settles the surface at -p, by the force c² ∇²p.
-        let scale = if presses { 4.0 * (table.wave_speed / (width * cell)).powi(2) / Self::RATE } else { 1.0 };
+        let scale = if presses {
+            4.0 * (table.wave_speed / (width * cell)).powi(2) / Self::RATE
+        } else {
+            1.0
+        };
         let is_wet = |at: DVec2| bed.clamped(at.x.round() as i32, at.y.round() as i32) < self.shoreline;
         let start = centre.clamp(DVec2::ZERO, bed.size.as_dvec2());
         for (x, y) in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
             let at = DVec2::new(x.into(), y.into());
-            let (squared, steps) = (at.distance_squared(centre) / (width * width), at.distance(start).ceil().max(1.0));
+            let (squared, steps) = (
+                at.distance_squared(centre) / (width * width),
+                at.distance(start).ceil().max(1.0),
+            );
             if squared < 12.25 && (0..=steps as u32).all(|step| is_wet(start.lerp(at, f64::from(step) / steps))) {
-                let values = if presses { &mut self.speeds } else { &mut self.heights.pixels };
+                let values = if presses {
+                    &mut self.speeds
+                } else {
+                    &mut self.heights.pixels
+                };
                 values[(y * bed.size.x + x) as usize] -= (depth * scale * (1.0 - squared) * libm::exp(-squared)) as f32;
                 self.is_calm = false;
             }
@@ -135,7 +176,11 @@ impl Ripples {
             .map(|y| (&heights.pixels[y * width..][..width], &bed.pixels[y * width..][..width]));
         for x in 0..width {
             let rise = |(heights, bed): (&[f32], &[f32]), at: usize| {
-                if bed[at] < shoreline { heights[at] - here.0[x] } else { 0.0 }
+                if bed[at] < shoreline {
+                    heights[at] - here.0[x]
+                } else {
+                    0.0
+                }
             };
             let sum = || {
                 rise(above, x) + rise(below, x) + rise(here, x.saturating_sub(1)) + rise(here, (x + 1).min(width - 1))
@@ -158,15 +203,23 @@ impl Ripples {
                 .collect::<Vec<f32>>()
         };
         let (columns, rows, heights, shoreline) = (sponge(size.x), sponge(size.y), &self.heights, self.shoreline);
-        self.speeds.par_chunks_mut(size.x as usize).enumerate().with_min_len(32).for_each(|(y, speeds)| {
-            Self::along_row(heights, bed, shoreline, y, |x, rise| {
-                speeds[x] = rise.map_or(0.0, |rise| (speeds[x] * kept + rise * stiffness) * columns[x] * rows[y]);
+        self.speeds
+            .par_chunks_mut(size.x as usize)
+            .enumerate()
+            .with_min_len(32)
+            .for_each(|(y, speeds)| {
+                Self::along_row(heights, bed, shoreline, y, |x, rise| {
+                    speeds[x] = rise.map_or(0.0, |rise| (speeds[x] * kept + rise * stiffness) * columns[x] * rows[y]);
+                });
             });
-        });
         for ((height, speed), bed) in self.heights.pixels.iter_mut().zip(&self.speeds).zip(&bed.pixels) {
             // Numbers too small to be normal would slow all arithmetic down.
             let moved = *height + speed * step as f32;
-            *height = if *bed < shoreline && moved.abs() > 1e-18 { moved } else { 0.0 };
+            *height = if *bed < shoreline && moved.abs() > 1e-18 {
+                moved
+            } else {
+                0.0
+            };
         }
     }
 }
@@ -182,10 +235,23 @@ impl Simulation for Ripples {
             self.leap(1.0 / Self::RATE / basin.parts_a_step());
         }
         let step_of = |time: f64| (time * Self::RATE - 1e-6).ceil();
-        for drop in basin.table.drops.iter().filter(|drop| step_of(drop.t.0) == step_of(time)) {
-            self.stir(Stir { place: drop.position, radius: drop.radius, depth: drop.strength, presses: false });
+        for drop in basin
+            .table
+            .drops
+            .iter()
+            .filter(|drop| step_of(drop.t.0) == step_of(time))
+        {
+            self.stir(Stir {
+                place: drop.position,
+                radius: drop.radius,
+                depth: drop.strength,
+                presses: false,
+            });
         }
-        around.stirs(basin.terrain, span).into_iter().for_each(|stir| self.stir(stir));
+        around
+            .stirs(basin.terrain, span)
+            .into_iter()
+            .for_each(|stir| self.stir(stir));
     }
 
     fn snapshot(&self) -> Surface {
@@ -194,12 +260,17 @@ impl Simulation for Ripples {
         for y in 0..if self.is_calm { 0 } else { self.heights.size.y as usize } {
             // Summed by parts, |∇h|² is -h ∇²h.
             Self::along_row(&self.heights, bed, self.shoreline, y, |x, rise| {
-                let (height, speed) =
-                    (f64::from(self.heights.pixels[y * width + x]), f64::from(self.speeds[y * width + x]));
+                let (height, speed) = (
+                    f64::from(self.heights.pixels[y * width + x]),
+                    f64::from(self.speeds[y * width + x]),
+                );
                 energy += (speed * cell).powi(2) - table.wave_speed.powi(2) * height * f64::from(rise.unwrap_or(0.0));
             });
         }
-        Surface { heights: self.heights.clone(), energy: energy.max(0.0) / 2.0 }
+        Surface {
+            heights: self.heights.clone(),
+            energy: energy.max(0.0) / 2.0,
+        }
     }
 
     fn snapshot_bytes(&self) -> usize {

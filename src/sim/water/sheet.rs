@@ -46,19 +46,34 @@ impl Sheet {
         let slopes = Grid::from_fn(size, |x, y| match is_edge(x, y) {
             true => Vec2::ZERO,
             false => {
-                Vec2::new(heights.at(x - 1, y) - heights.at(x + 1, y), heights.at(x, y + 1) - heights.at(x, y - 1))
-                    / (2.0 * cell)
+                Vec2::new(
+                    heights.at(x - 1, y) - heights.at(x + 1, y),
+                    heights.at(x, y + 1) - heights.at(x, y - 1),
+                ) / (2.0 * cell)
             }
         });
-        let steepest = slopes.pixels.iter().map(|slope| slope.abs().max_element()).fold(0.0, f32::max).min(1.0);
+        let steepest = slopes
+            .pixels
+            .iter()
+            .map(|slope| slope.abs().max_element())
+            .fold(0.0, f32::max)
+            .min(1.0);
         let map = (steepest > 1e-4).then(|| {
             let texel = |x: u32, y: u32| {
-                let [across, down] = (slopes.at(x, y) / steepest * 127.0 + 128.0).to_array().map(|level| level as u8);
+                let [across, down] = (slopes.at(x, y) / steepest * 127.0 + 128.0)
+                    .to_array()
+                    .map(|level| level as u8);
                 [across, down, u8::MAX, u8::MAX]
             };
             let texture = Texture::new(Grid::from_fn(size, texel));
             (
-                Map { sampling: Sampling { wrap: [Wrap::Clamp; 2], blocky: false }, ..Map::plain(texture.into()) },
+                Map {
+                    sampling: Sampling {
+                        wrap: [Wrap::Clamp; 2],
+                        blocky: false,
+                    },
+                    ..Map::plain(texture.into())
+                },
                 steepest,
             )
         });
@@ -90,6 +105,9 @@ impl Sheet {
         for (point, paint) in triangles.points.iter_mut().zip(&mut triangles.paint) {
             (point.tangent, paint.second_uv) = ([1.0, 0.0, 0.0, 1.0], Vec2::new(point.position.x, point.position.z));
         }
-        Self { mesh: Mesh::fleeting(triangles).into(), slopes: map }
+        Self {
+            mesh: Mesh::fleeting(triangles).into(),
+            slopes: map,
+        }
     }
 }

@@ -30,7 +30,10 @@ const FRACTION: RangeInclusive<f64> = 0.0..=1.0;
 const BRIGHTNESS: RangeInclusive<f64> = 0.0..=1e9;
 const LENGTH: RangeInclusive<f64> = 1e-6..=1e7;
 
-#[allow(dead_code, reason = "`version`, `include` and `time` are read before the rest, and stand here for the schema")]
+#[allow(
+    dead_code,
+    reason = "`version`, `include` and `time` are read before the rest, and stand here for the schema"
+)]
 mod root {
     use super::*;
 
