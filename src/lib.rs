@@ -13,45 +13,36 @@
 )]
 
 mod anim;
-mod bounce;
+mod base;
 mod cli;
-mod color;
-mod console;
-mod derived;
 mod develop;
-mod diagnostic;
-mod digest;
-mod error;
 mod export;
-mod figure;
-mod files;
 mod geometry;
 mod golden;
 mod import;
-mod picture;
+mod load;
 #[cfg(feature = "preview")]
 mod preview;
-mod profile;
 mod render;
 mod scene;
 mod sim;
+mod sky;
+mod snapshot;
 mod terrain;
 mod text;
 mod timeline;
+mod trace;
 
+pub use base::error::Error;
 pub use cli::{
     render::{RenderOptions, render},
     run_command_line,
 };
-pub use error::Error;
-
-/// The release, and a digest of the source that it was built from.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("RUSHES_BUILD"));
 
 /// Reads a file with the parser that its name calls for. Only `tests/fuzz` has this.
 #[cfg(fuzzing)]
 pub fn parse(path: &std::path::Path) {
-    match files::extension(path).as_str() {
+    match base::files::extension(path).as_str() {
         "toml" => drop(scene::film::Film::load(path, &[])),
         "suite" => drop(golden::suite::Suite::load(path)),
         _ => drop(cli::info::describe(path)),

@@ -10,7 +10,7 @@ use skrifa::{
 };
 use zeno::Command;
 
-use crate::digest::Digest;
+use crate::base::digest::Digest;
 
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 pub enum Align {

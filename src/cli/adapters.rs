@@ -1,6 +1,9 @@
 //! `rushes adapters`.
 
-use crate::{console, error::Result, render::Adapter};
+use crate::{
+    base::{console, error::Result},
+    render::Adapter,
+};
 
 pub fn run() -> Result<()> {
     Adapter::all()?.iter().try_for_each(console::print)

@@ -1,7 +1,11 @@
 //! `rushes check`.
 
 use super::options::Timeline;
-use crate::{console, error::Result, export::manifest::shot_frames, scene::film::Film};
+use crate::{
+    base::{console, error::Result},
+    export::manifest::shot_frames,
+    scene::film::Film,
+};
 
 pub fn run(timeline: &Timeline) -> Result<()> {
     console::print(format_args!(

@@ -7,11 +7,13 @@ use std::{
 };
 
 use crate::{
-    console,
+    base::{
+        atomic_file, console,
+        error::{Error, Result},
+        files,
+    },
     develop::{Display, ToneMap},
-    error::{Error, Result},
-    export::{frame_file, manifest::Manifest, output},
-    files,
+    export::{frame_file, manifest::Manifest},
     golden::{
         Comparison, DEFAULT_TOLERANCE, Tolerance,
         report::{Case, Pictures, Report, Verdict},
@@ -51,7 +53,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         mean: arguments.mean,
         region: arguments.region,
     };
-    arguments.report.as_deref().map(output::claim).transpose()?;
+    arguments.report.as_deref().map(atomic_file::claim).transpose()?;
     let is_folder = |path: &Path| {
         path.metadata()
             .map(|metadata| metadata.is_dir())

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::{
-    error::Result,
+    base::error::Result,
     export::{
         codec::CodecChoice,
         manifest::Manifest,
@@ -34,7 +34,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let video = Video::new(&arguments.video, &arguments.codec, !manifest.audio.is_empty())?;
     let frames = arguments.selection.resolve(manifest.frames, &manifest.shots)?;
     if arguments.when_complete && !Reel::has_arrived(&arguments.folder, &manifest, &frames) {
-        crate::console::say("some frames are still to come, so the video is left to the last chunk");
+        crate::base::console::say("some frames are still to come, so the video is left to the last chunk");
         return Ok(());
     }
     video.encode(&Reel::check(&arguments.folder, &manifest, &frames)?)

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::options::{AdapterChoice, FrameSettings, Timeline};
 use crate::{
-    console,
-    error::{Error, Result},
+    base::{
+        atomic_file, console,
+        error::{Error, Result},
+    },
     export::{
         codec::CodecChoice,
         farm::{FarmJob, Scheduler},
         manifest::shot_frames,
-        output,
         selection::Selection,
     },
 };
@@ -67,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .clone()
         .unwrap_or_else(|| folder.with_added_extension("mp4"));
     codec.resolve(&video)?;
-    output::claim(&video)?;
+    atomic_file::claim(&video)?;
 
     let own = |path: std::io::Result<PathBuf>| {
         path.map_err(|cause| Error::machine(format!("cannot tell where rushes is running: {cause}")))

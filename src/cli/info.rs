@@ -8,19 +8,22 @@ use serde_json::{Value, json};
 use super::{check, options::Timeline};
 use crate::{
     anim::humanoid::Humanoid,
-    console,
-    error::{Error, Result},
+    base::{
+        console,
+        error::{Error, Result},
+        files,
+    },
     export::manifest::shot_frames,
-    files,
     geometry::{
         bounds::Bounds,
         spline::{Spline, SplineKind},
     },
     import::{
         self, Reads,
+        model::instances_of,
         raster::{Raster, Statistics},
     },
-    scene::{actor::instances_of, film::Film},
+    scene::film::Film,
 };
 
 #[derive(clap::Args)]

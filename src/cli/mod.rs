@@ -18,11 +18,14 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::{console, error::Result, timeline};
+use crate::{
+    base::{console, error::Result},
+    timeline,
+};
 
 /// An offline cinematic renderer: a TOML timeline in, frames and video out.
 #[derive(Parser)]
-#[command(name = "rushes", version = crate::VERSION)]
+#[command(name = "rushes", version = crate::base::VERSION)]
 struct CommandLine {
     /// Work as if started in this folder
     #[arg(short = 'C', long, value_name = "DIR")]
@@ -79,7 +82,7 @@ pub fn run_command_line() -> ExitCode {
 
 fn run(CommandLine { directory, command }: CommandLine) -> Result<()> {
     if let Some(directory) = directory {
-        std::env::set_current_dir(&directory).map_err(|cause| crate::Error::reading(&directory, cause))?;
+        std::env::set_current_dir(&directory).map_err(|cause| crate::base::error::Error::reading(&directory, cause))?;
     }
     match command {
         Command::Render(options) => render::render(&options),
@@ -117,7 +120,7 @@ fn prepare_process() {
     };
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().find(|signal| *signal != SIGXFSZ) {
-            let _no_new_drafts = crate::export::output::abandon_drafts();
+            let _no_new_drafts = crate::base::atomic_file::abandon_drafts();
             console::say("\ninterrupted; the same command goes on from here");
             // Finished files are whole, so there is nothing to wait for. A driver's exit handlers would race its threads.
             signal_hook::low_level::exit(128 + signal);

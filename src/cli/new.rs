@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use crate::{
-    console,
-    error::{Error, Result},
-    export::output,
+    base::{
+        atomic_file, console,
+        error::{Error, Result},
+    },
     timeline,
 };
 
@@ -33,7 +34,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     files
         .iter()
-        .try_for_each(|(path, text)| output::write_whole(path, text.as_bytes()))?;
+        .try_for_each(|(path, text)| atomic_file::write_whole(path, text.as_bytes()))?;
     console::print(files[0].0.display())?;
     console::say(
         "in that folder, try:\n  rushes sheet film.toml -o sheet.png\n  rushes render film.toml --video film.mp4",

@@ -5,13 +5,11 @@ use std::path::PathBuf;
 use glam::UVec2;
 
 use crate::{
-    error::Result,
+    base::error::Result,
     export::frame_file::Format,
     render::Pass,
-    scene::{
-        debug::{DebugView, DebugViews},
-        film::{Film, check_size},
-    },
+    scene::film::{Film, check_size},
+    snapshot::{DebugView, DebugViews},
     timeline::tables::SAMPLES,
 };
 
@@ -89,7 +87,7 @@ impl FrameSettings {
         match (self.format, self.passes.is_empty()) {
             (format, true) => Ok(format.unwrap_or_default()),
             (None | Some(Format::Exr), false) => Ok(Format::Exr),
-            _ => Err(crate::Error::input(
+            _ => Err(crate::base::error::Error::input(
                 "--passes needs --format exr, the only one with layers",
             )),
         }
@@ -150,6 +148,6 @@ impl AdapterChoice {
     /// Says which adapter it opened.
     pub fn open(&self) -> Result<crate::render::Renderer> {
         crate::render::Renderer::new(self.adapter.as_deref())
-            .inspect(|renderer| crate::console::say(format_args!("adapter: {}", renderer.adapter())))
+            .inspect(|renderer| crate::base::console::say(format_args!("adapter: {}", renderer.adapter())))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::{AdapterChoice, Timeline};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,7 +24,7 @@ pub fn run(
         adapter,
     }: Arguments,
 ) -> Result<()> {
-    crate::files::check(&timeline.path, u64::MAX).map_err(|cause| Error::reading(&timeline.path, cause))?;
+    crate::base::files::check(&timeline.path, u64::MAX).map_err(|cause| Error::reading(&timeline.path, cause))?;
     if let Some(folder) = &shaders {
         folder.read_dir().map_err(|cause| Error::reading(folder, cause))?;
     }

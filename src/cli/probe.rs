@@ -6,9 +6,13 @@ use serde_json::{Map, Value, json};
 use super::options::Timeline;
 use crate::{
     anim::{clock::END_OF_TIME, transform::rotation_of},
-    console,
-    error::{Error, Result},
-    scene::{film::Film, instant::Projection, names::Anchor},
+    base::{
+        console,
+        error::{Error, Result},
+    },
+    load::names::Anchor,
+    scene::film::Film,
+    snapshot::Projection,
 };
 
 #[derive(clap::Args)]

@@ -6,19 +6,21 @@ use serde_json::json;
 
 use super::options::{AdapterChoice, FrameSettings, Timeline};
 use crate::{
-    console,
-    error::Result,
+    base::{
+        atomic_file::{self, SIGNATURE},
+        console,
+        error::Result,
+        profile,
+    },
     export::{
         codec::CodecChoice,
         folder::Folder,
         frame_file::Format,
         job::Job,
         manifest::shot_frames,
-        output::{self, SIGNATURE},
         selection::{Chunk, Selection},
         video::{Reel, Video},
     },
-    profile,
 };
 
 /// What to render and where. The timeline, with any overrides, decides the rest.
@@ -78,7 +80,9 @@ impl RenderOptions {
 pub fn render(options: &RenderOptions) -> Result<()> {
     let started = Instant::now();
     if let (None, [flag, ..]) = (&options.video, &options.codec.arguments()[..]) {
-        return Err(crate::Error::input(format!("{flag} is for a video; add --video FILE")));
+        return Err(crate::base::error::Error::input(format!(
+            "{flag} is for a video; add --video FILE"
+        )));
     }
     let format = options.settings.format()?;
     if options.profile {
@@ -96,7 +100,7 @@ pub fn render(options: &RenderOptions) -> Result<()> {
         .as_ref()
         .map(|path| Video::new(path, &options.codec, !film.sounds.is_empty()))
         .transpose()?;
-    options.stats.as_deref().map(output::claim).transpose()?;
+    options.stats.as_deref().map(atomic_file::claim).transpose()?;
     let mut renderer = options.adapter.open()?;
     let load_s = started.elapsed().as_secs_f64();
 
@@ -121,7 +125,7 @@ pub fn render(options: &RenderOptions) -> Result<()> {
     if let Some(path) = &options.stats {
         let stats =
             json!({ "generator": SIGNATURE, "adapter": renderer.adapter(), "load_s": load_s, "frames": rendered });
-        output::write_signed(path, format!("{stats:#}\n").as_bytes())?;
+        atomic_file::write_signed(path, format!("{stats:#}\n").as_bytes())?;
     }
     drop(renderer);
     match video {

@@ -6,22 +6,17 @@ use glam::{UVec2, Vec2, Vec3, Vec4};
 
 use super::options::{AdapterChoice, Sampling, Timeline};
 use crate::{
-    console::{self, Progress},
+    base::{
+        atomic_file::{self, SIGNATURE},
+        console::{self, Progress},
+        error::{Error, Result},
+        files,
+        picture::Grid,
+    },
     develop::{Display, captions},
-    error::{Error, Result},
-    export::{
-        frame::Exposed,
-        frame_file,
-        manifest::shot_frames,
-        output::{self, SIGNATURE},
-        selection::Selection,
-    },
-    files,
-    picture::Grid,
-    scene::{
-        film::{Film, check_size},
-        titles::Caption,
-    },
+    export::{frame::Exposed, frame_file, manifest::shot_frames, selection::Selection},
+    scene::film::{Film, check_size},
+    snapshot::overlay::Caption,
     text::{Align, Font},
 };
 
@@ -63,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             path.display()
         )));
     }
-    output::claim(&path)?;
+    atomic_file::claim(&path)?;
     let mut film = arguments.timeline.load()?;
     let selected = arguments.selection.resolve(film.frame_count, &shot_frames(&film))?;
     let usual = if arguments.selection.frames.is_some() {
@@ -113,7 +108,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         progress.advance();
     }
     drop(progress);
-    output::write_signed(&path, &frame_file::png8(&Display(sheet).to_8_bits(), SIGNATURE))?;
+    atomic_file::write_signed(&path, &frame_file::png8(&Display(sheet).to_8_bits(), SIGNATURE))?;
     console::print(path.display())
 }
 

@@ -4,17 +4,15 @@ use std::path::{Path, PathBuf};
 
 use super::{diff::load_picture, options::AdapterChoice};
 use crate::{
-    console,
-    develop::Display,
-    diagnostic::suggest,
-    error::{Error, Result},
-    export::{
-        frame::Exposed,
-        frame_file,
-        output::{self, SIGNATURE},
-        stamp,
+    base::{
+        atomic_file::{self, SIGNATURE},
+        console,
+        diagnostic::suggest,
+        error::{Error, Result},
+        files,
     },
-    files,
+    develop::Display,
+    export::{frame::Exposed, frame_file, stamp},
     golden::{
         Comparison, Tolerance,
         report::{Case, Pictures, Report, Verdict},
@@ -63,7 +61,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         )));
     }
     let [html, junit] = ["report.html", "junit.xml"].map(|name| arguments.output.join(name));
-    output::claim(&html).and(output::claim(&junit))?;
+    atomic_file::claim(&html).and(atomic_file::claim(&junit))?;
     let mut renderer = arguments.adapter.open()?;
     // If the adapter fails, an earlier run's verdict must not stand.
     [&html, &junit]
@@ -104,7 +102,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 && !load_picture(&golden)
                     .is_ok_and(|old| old.0.size == actual.0.size && old.0.pixels == actual.0.pixels)
             {
-                output::write_signed(&golden, &bytes)?;
+                atomic_file::write_signed(&golden, &bytes)?;
                 console::say(format_args!("wrote {}", golden.display()));
             }
             judge(name, &golden, &actual, test.tolerance, renderer.adapter(), &mut report)?;

@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec2, Vec4};
 
-use crate::picture::{Grid, Picture};
+use crate::base::picture::{Grid, Picture};
 
 /// The widest and the narrowest scale, as the number of cells up the picture. They do not depend on its size, so a
 /// small draft glows as the final frame does.

@@ -2,7 +2,11 @@
 
 use glam::{UVec2, Vec4};
 
-use crate::{color::srgb_from_linear, picture::Grid, scene::titles::Caption, text::Setting};
+use crate::{
+    base::{color::srgb_from_linear, picture::Grid},
+    snapshot::overlay::Caption,
+    text::Setting,
+};
 
 /// Premultiplied sRGB; `None` with no captions.
 pub fn draw(captions: &[Caption], size: UVec2) -> Option<Grid<Vec4>> {

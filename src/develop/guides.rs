@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec4};
 
-use crate::{picture::Grid, scene::debug::Guide};
+use crate::{base::picture::Grid, snapshot::overlay::Guide};
 
 /// Into a layer of premultiplied sRGB, which is made if need be.
 pub fn draw(guides: &[Guide], size: UVec2, layer: &mut Option<Grid<Vec4>>) {

@@ -11,7 +11,7 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 pub use tonemap::ToneMap;
 
-use crate::{
+use crate::base::{
     color::srgb_from_linear,
     picture::{Grid, Picture},
 };

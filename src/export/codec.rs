@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::ffmpeg::Ffmpeg;
-use crate::{
+use crate::base::{
     error::{Error, Result},
+    ffmpeg::Ffmpeg,
     files,
 };
 

@@ -9,7 +9,7 @@ use exr::prelude::{
 use glam::{UVec2, Vec4};
 
 use super::{cryptomatte, frame::Frame};
-use crate::{develop::ToneMap, import, picture::Grid, render::Passes, scene::film::check_size};
+use crate::{base::picture::Grid, develop::ToneMap, import, render::Passes, scene::film::check_size};
 
 const TITLE_LAYER: &str = "title.";
 

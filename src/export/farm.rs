@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Scheduler {

@@ -8,15 +8,17 @@ use std::{
 
 use super::{
     frame_file::{self, Format},
-    output::{self, Draft},
     selection::describe_frames,
     stamp::{self, Integrity, Stamp},
 };
 use crate::{
-    console,
+    base::{
+        atomic_file::{self, Draft},
+        console,
+        error::{Error, Result},
+        files,
+    },
     develop::ToneMap,
-    error::{Error, Result},
-    files,
     scene::sound::Sound,
 };
 
@@ -72,7 +74,7 @@ impl Folder {
     /// `frames` are in order.
     pub fn sweep(&self, frames: &[u32]) {
         let number = |name: &str| name.strip_prefix("frame_")?.split_once('.')?.0.parse::<u32>().ok();
-        output::sweep(&self.path, |name| {
+        atomic_file::sweep(&self.path, |name| {
             number(name).is_some_and(|frame| frames.binary_search(&frame).is_ok())
         });
     }

@@ -3,12 +3,15 @@
 use glam::Vec4;
 
 use crate::{
+    base::{
+        digest::{self, Digest},
+        error::Result,
+        picture::{Grid, Picture},
+    },
     develop::{Display, ToneMap, captions, guides},
-    digest::{self, Digest},
-    error::Result,
-    picture::{Grid, Picture},
     render::{Counts, Pass, Passes, Pending, Renderer},
-    scene::{film::Film, sampling, viewing::Viewing},
+    scene::{film::Film, viewing::Viewing},
+    snapshot::sampling,
 };
 
 /// What the renderer gives. Finishing it can overlap the next frames.

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{exr_file, frame::Frame, stamp::PNG_KEYWORD};
 use crate::{
+    base::picture::Grid,
     develop::{Display, ToneMap},
     import,
-    picture::Grid,
 };
 
 const JPEG_QUALITY: u8 = 95;

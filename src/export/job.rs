@@ -11,14 +11,16 @@ use super::{
     folder::{Folder, Found, warn_of_mixed_adapters},
     frame::{Exposed, content_digest},
     manifest::Manifest,
-    output,
     stamp::Stamp,
 };
 use crate::{
-    console::{self, Progress},
-    digest::{self, Digest},
-    error::Result,
-    profile::{self, Side},
+    base::{
+        atomic_file,
+        console::{self, Progress},
+        digest::{self, Digest},
+        error::Result,
+        profile::{self, Side},
+    },
     render::{Counts, Pass, Renderer},
     scene::film::Film,
 };
@@ -47,7 +49,7 @@ pub struct Rendered {
 
 impl<'a> Job<'a> {
     pub fn new(film: &'a Film, folder: &'a Folder, passes: Vec<Pass>) -> Self {
-        let settings = digest::of_data(&(crate::VERSION, film.framing, folder.format, &passes));
+        let settings = digest::of_data(&(crate::base::VERSION, film.framing, folder.format, &passes));
         Self {
             film,
             folder,
@@ -73,7 +75,7 @@ impl<'a> Job<'a> {
             }
         }
 
-        output::create_folder(&self.folder.path)?;
+        atomic_file::create_folder(&self.folder.path)?;
         self.folder.sweep(frames);
         let manifest = Manifest::new(
             self.film,
@@ -97,7 +99,7 @@ impl<'a> Job<'a> {
     /// Nothing for a frame that cannot be kept.
     fn stamp_of(&self, frame: u32, force: bool) -> Result<Option<Stamp>> {
         match self.folder.inspect(frame)? {
-            Found::Foreign => Err(output::not_ours(&self.folder.frame_path(frame))),
+            Found::Foreign => Err(atomic_file::not_ours(&self.folder.frame_path(frame))),
             Found::Whole(stamp, _) if !force && stamp.frame == frame => Ok(Some(stamp)),
             _ => Ok(None),
         }
@@ -109,7 +111,7 @@ impl<'a> Job<'a> {
         match self.folder.inspect(frame)? {
             Found::Whole(stamp, mut bytes) if stamp.content == content => {
                 Stamp::seal(&mut bytes, Some(&self.cut));
-                output::write_whole(&self.folder.frame_path(frame), &bytes)
+                atomic_file::write_whole(&self.folder.frame_path(frame), &bytes)
             }
             _ => Ok(()),
         }
@@ -195,9 +197,9 @@ impl<'a> Job<'a> {
         let path = self.folder.frame_path(frame);
         // Hours may have passed since the folder was looked at.
         if matches!(self.folder.inspect(frame)?, Found::Foreign) {
-            return Err(output::not_ours(&path));
+            return Err(atomic_file::not_ours(&path));
         }
-        profile::on(Side::Writing, "disk", || output::write_whole(&path, &bytes))
+        profile::on(Side::Writing, "disk", || atomic_file::write_whole(&path, &bytes))
     }
 
     /// Among these frames and their neighbours, which other chunks may have made. `encode` compares them all.

@@ -4,15 +4,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    frame_file::Format,
-    output::{self, SIGNATURE},
-};
+use super::frame_file::Format;
 use crate::{
     anim::frame_rate::FrameRate,
+    base::{
+        atomic_file::{self, SIGNATURE},
+        error::{Error, Result},
+        files,
+    },
     develop::ToneMap,
-    error::{Error, Result},
-    files,
     scene::{
         film::{Film, MOST_FRAMES, check_size},
         sound::Sound,
@@ -50,7 +50,7 @@ impl Manifest {
     pub fn new(film: &Film, cut: String, format: Format, audio: Vec<Sound>) -> Self {
         Self {
             version: VERSION,
-            generator: format!("{SIGNATURE} {}", crate::VERSION),
+            generator: format!("{SIGNATURE} {}", crate::base::VERSION),
             cut,
             size: film.framing.size.into(),
             fps: film.rate,
@@ -97,7 +97,7 @@ impl Manifest {
     /// Fails unless this program may replace the manifest that `folder` has.
     pub fn claim(folder: &Path) -> Result<()> {
         let path = folder.join(NAME);
-        output::claim(&path)?;
+        atomic_file::claim(&path)?;
         read_json(&path).map_or(Ok(()), |json| refuse_newer(&json, &path))
     }
 
@@ -110,7 +110,7 @@ impl Manifest {
         if std::fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
             Ok(())
         } else {
-            output::write_whole(&path, text.as_bytes())
+            atomic_file::write_whole(&path, text.as_bytes())
         }
     }
 }

@@ -10,17 +10,15 @@ use std::{
 
 use glam::Vec2;
 
-use super::{
-    ffmpeg::{Ffmpeg, SAMPLE_RATE},
-    folder::is_whole_sound,
-    manifest::Manifest,
-    output::Draft,
-    selection::runs,
-};
+use super::{folder::is_whole_sound, manifest::Manifest, selection::runs};
 use crate::{
     anim::{clock::Now, keys::Keys},
-    console,
-    error::{Error, Result},
+    base::{
+        atomic_file::Draft,
+        console,
+        error::{Error, Result},
+        ffmpeg::{Ffmpeg, SAMPLE_RATE},
+    },
     scene::sound::Sound,
 };
 
@@ -93,7 +91,7 @@ pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg
             ));
         }
     }
-    let scratch = || tempfile::tempfile_in(crate::files::folder_of(mix.path()));
+    let scratch = || tempfile::tempfile_in(crate::base::files::folder_of(mix.path()));
     let decode = |file: &Path, seconds: f64| ffmpeg.decode_into(&folder.join(file), seconds, scratch()?);
     let mixer = Mixer::new(&manifest.audio, manifest.fps.time_of(manifest.frames), decode)
         .map_err(|cause| mix.failed(cause))?;

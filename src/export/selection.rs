@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use super::manifest::ShotFrames;
-use crate::{
+use crate::base::{
     diagnostic::suggest,
     error::{Error, Result},
 };

@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::output::SIGNATURE;
-use crate::digest::Digest;
+use crate::base::{atomic_file::SIGNATURE, digest::Digest};
 
 /// A stamp starts within this many bytes of the file's start.
 pub const SEARCHED: usize = 1 << 16;

@@ -13,21 +13,23 @@ use rayon::prelude::*;
 
 use super::{
     codec::{Codec, CodecChoice, Encoding},
-    ffmpeg::{self, Ffmpeg},
     folder::{Folder, Found, warn_of_mixed_adapters},
     frame_file,
     manifest::Manifest,
     mix,
-    output::{self, Draft, SIGNATURE},
     selection::describe_frames,
     stamp::Stamp,
 };
 use crate::{
-    console::{self, Progress},
+    base::{
+        atomic_file::{self, Draft, SIGNATURE},
+        console::{self, Progress},
+        error::{Error, Result},
+        ffmpeg::{self, Ffmpeg},
+        files,
+        picture::Grid,
+    },
     develop::Display,
-    error::{Error, Result},
-    files,
-    picture::Grid,
 };
 
 pub struct Video {
@@ -136,14 +138,14 @@ impl Video {
         choice.resolve(path)?;
         let ffmpeg = Ffmpeg::find()?;
         let encoding = Encoding::new(choice, path, has_sound, &ffmpeg)?;
-        if output::is_stream(path) {
+        if atomic_file::is_stream(path) {
             return Err(Error::input(format!(
                 "cannot write {}: a video needs a real file",
                 path.display()
             )));
         }
-        output::claim(path)?;
-        output::sweep(files::folder_of(path), |name| {
+        atomic_file::claim(path)?;
+        atomic_file::sweep(files::folder_of(path), |name| {
             path.file_name().is_some_and(|own| own == name)
         });
         Draft::new(path)?;
@@ -188,7 +190,7 @@ impl Video {
         if self.encoding.codec == Codec::Gif {
             sign_gif(draft.path()).map_err(|cause| draft.failed(cause))?;
         }
-        output::claim(&self.path)?;
+        atomic_file::claim(&self.path)?;
         draft.publish()?;
         console::print(self.path.display())
     }

@@ -5,7 +5,7 @@ use glam::{Mat4, Vec3, Vec4};
 use smallvec::SmallVec;
 
 use super::mesh::{Point, Triangles};
-use crate::digest::{self, Digest};
+use crate::base::digest::{self, Digest};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

@@ -8,7 +8,7 @@ use spade::{DelaunayTriangulation, Point2, Triangulation};
 use super::polygon;
 use crate::{
     anim::noise::random,
-    digest::{self, Digest},
+    base::digest::{self, Digest},
 };
 
 /// The cracks' least spacing, in sides of a shard of the mean size.

@@ -7,7 +7,7 @@ use super::{
     bounds::Bounds,
     deform::{Deform, Influence},
 };
-use crate::digest::{self, Digest};
+use crate::base::digest::{self, Digest};
 
 /// The part of a vertex that a skeleton moves.
 #[repr(C)]

@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use glam::{Mat3, Vec2, Vec3, Vec3Swizzles, Vec4};
 
-use crate::{color::linear_from_srgb, picture::Grid};
+use crate::base::{color::linear_from_srgb, picture::Grid};
 
 /// The paper's viewer: 0.7 m from a screen 0.7 m wide, with 3,840 pixels across.
 const PIXELS_PER_DEGREE: f32 = 3840.0 * PI / 180.0;

@@ -6,7 +6,7 @@ pub mod suite;
 
 use glam::{UVec2, Vec3, Vec4};
 
-use crate::{develop::Display, picture::Grid};
+use crate::{base::picture::Grid, develop::Display};
 
 /// The side of the square over which the worst region is judged, in pixels.
 pub const REGION: u32 = 8;

@@ -8,13 +8,13 @@ use html_escape::encode_quoted_attribute;
 
 use super::{Comparison, REGION};
 use crate::{
-    develop::Display,
-    error::Result,
-    export::{
-        frame_file::png8,
-        output::{self, SIGNATURE},
+    base::{
+        atomic_file::{self, SIGNATURE},
+        error::Result,
+        picture::Grid,
     },
-    picture::Grid,
+    develop::Display,
+    export::frame_file::png8,
 };
 
 const PAGE: &str = include_str!("report.html");
@@ -106,7 +106,7 @@ impl Report {
             "{PAGE}<title>{title}</title>\n<h1>{}</h1>\n<p>{title}</p>\n{sections}<footer>{SIGNATURE}</footer>\n",
             self.summary()
         );
-        output::write_signed(path, page.as_bytes())
+        atomic_file::write_signed(path, page.as_bytes())
     }
 
     pub fn write_junit(&self, path: &Path) -> Result<()> {
@@ -133,7 +133,7 @@ impl Report {
             escape(&self.title),
             self.cases.iter().map(element).collect::<String>()
         );
-        output::write_signed(path, xml.as_bytes())
+        atomic_file::write_signed(path, xml.as_bytes())
     }
 }
 

@@ -10,9 +10,11 @@ use glam::UVec2;
 
 use super::{DEFAULT_TOLERANCE, Tolerance};
 use crate::{
-    diagnostic::{Diagnostic, Diagnostics, Source},
-    error::{Error, Result},
-    files,
+    base::{
+        diagnostic::{Diagnostic, Diagnostics, Source},
+        error::{Error, Result},
+        files,
+    },
     scene::film::{Film, check_size},
     timeline::{
         self, Text,
@@ -68,7 +70,7 @@ pub struct Suite {
 
 impl Suite {
     pub fn load(path: &Path) -> Result<Self> {
-        let source = document::read_source(path).map_err(|cause| Error::reading(path, cause))?;
+        let source = crate::base::diagnostic::read_source(path).map_err(|cause| Error::reading(path, cause))?;
         let mut problems = Diagnostics::default();
         let root = document::parse_file(&source, &mut problems);
         let root = root.filter(|root| {

@@ -2,6 +2,8 @@
 
 mod bvh;
 mod collada;
+pub mod drape;
+mod figure;
 mod gltf;
 pub mod model;
 mod obj;
@@ -20,7 +22,7 @@ use std::{
     },
 };
 
-use crate::{
+use crate::base::{
     digest::{self, Digest},
     files::{self, Stamp},
 };
@@ -129,7 +131,7 @@ pub fn load_model(path: &Path, variant: Option<&str>, reads: &Reads) -> Result<M
         "obj" => obj::load(path, reads),
         "dae" => collada::load(path, reads),
         "bvh" => bvh::load(path, reads),
-        _ if is_humanoid(path) => Ok(crate::figure::humanoid()),
+        _ if is_humanoid(path) => Ok(figure::humanoid()),
         _ => Err(format!(
             "a model is a .glb, .gltf, .obj, .dae or .bvh file, or `{HUMANOID}`; in Blender, use File > Export > glTF 2.0"
         )),

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DVec3, Mat4, Vec3};
 
 use super::Result;
 use crate::{
     anim::{clip::Clip, skeleton::Skeleton, transform::rotation_of},
+    geometry::deform::Deform,
     geometry::{
         mesh::{Mesh, Triangles},
         tangents::with_tangents,
     },
-    scene::{
-        instant::{Instant, Lamp, Lens, Sun},
+    snapshot::Instance,
+    snapshot::{
+        Instant, Lamp, Lens, Sun,
         material::{Material, Slot},
     },
 };
@@ -143,4 +145,60 @@ impl Model {
             .for_each(|(joint, _)| bones[*joint] = true);
         bones
     }
+}
+
+/// One node's parts, in the model's space and with its materials.
+pub fn instances_of<'a>(
+    model: &'a Model,
+    index: usize,
+    pose: &[DAffine3],
+    weights: Vec<f32>,
+) -> impl Iterator<Item = Instance> + 'a {
+    static UNNAMED: std::sync::LazyLock<Arc<str>> = std::sync::LazyLock::new(|| "".into());
+    let (node, model_from_node) = (&model.nodes[index], pose[index]);
+    // A skinned mesh follows its joints alone. It is held relative to the first, so that single precision
+    // suffices however far the figure has walked, and its space has the scale that its vertices were made in.
+    let skinned = node.skin.filter(|_| !node.parts.is_empty()).and_then(|skin| {
+        let model_from_mesh: Vec<DAffine3> = model.skins[skin]
+            .0
+            .iter()
+            .map(|(joint, bind)| pose[*joint] * *bind)
+            .collect();
+        let first = *model_from_mesh.first()?;
+        let base = if first.inverse().is_finite() {
+            first
+        } else {
+            DAffine3::IDENTITY
+        };
+        let mesh_from_model = base.inverse();
+        let joints: Vec<Mat4> = model_from_mesh
+            .iter()
+            .map(|joint| (mesh_from_model * *joint).as_affine3a().into())
+            .collect();
+        Some((base, Some(Arc::new(Deform::new(joints, weights.clone())))))
+    });
+    let rigid = (
+        model_from_node,
+        (!weights.is_empty()).then(|| Arc::new(Deform::new(Vec::new(), weights))),
+    );
+    let copies = node
+        .copies
+        .iter()
+        .chain(node.copies.is_empty().then_some(&DAffine3::IDENTITY));
+    copies
+        .flat_map(|copy| node.parts.iter().map(move |part| (copy, part)))
+        .map(move |(copy, part)| {
+            let (base, deform) = skinned
+                .as_ref()
+                .filter(|_| part.mesh.joint_count() > 0)
+                .unwrap_or(&rigid);
+            Instance {
+                label: UNNAMED.clone(),
+                mesh: part.mesh.clone(),
+                material: part.material,
+                world_from_mesh: *base * *copy,
+                deform: deform.clone().filter(|_| !part.mesh.triangles.is_rigid()),
+                moves: false,
+            }
+        })
 }

@@ -12,10 +12,8 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use super::{Reads, Result};
 use crate::{
-    color::linear_from_srgb,
-    files,
-    picture::Grid,
-    scene::{material::Texture, panorama::Panorama},
+    base::{color::linear_from_srgb, files, picture::Grid},
+    snapshot::{material::Texture, panorama::Panorama},
 };
 
 const LONGEST_SIDE: u32 = 32_768;

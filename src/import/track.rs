@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::DVec3;
 
 use super::{Reads, Result, words};
-use crate::files;
+use crate::base::files;
 
 pub const MOST_POINTS: usize = 100_000;
 

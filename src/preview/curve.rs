@@ -11,8 +11,7 @@ use crate::{
         clock::{Clock, Now},
         keys::{Key, Keys, Repeat},
     },
-    color::linear_from_srgb8,
-    diagnostic::Diagnostics,
+    base::{color::linear_from_srgb8, diagnostic::Diagnostics},
     scene::film::Film,
     timeline::{
         declare::to_json,

@@ -21,12 +21,8 @@ use super::{
 };
 use crate::{
     render::{Counts, Renderer, Shaders},
-    scene::{
-        debug::{DebugView, DebugViews},
-        film::Film,
-        instant::Viewpoint,
-        viewing::Eye,
-    },
+    scene::{film::Film, viewing::Eye},
+    snapshot::{DebugView, DebugViews, Viewpoint},
 };
 
 /// The frame rate is the mean over this long.

@@ -5,10 +5,8 @@ use glam::{DVec2, DVec3};
 use crate::{
     anim::transform::{direction_from_degrees, looking_along},
     geometry::bounds::Sphere,
-    scene::{
-        debug::half_height,
-        instant::{Projection, Viewpoint},
-    },
+    scene::debug::half_height,
+    snapshot::{Projection, Viewpoint},
 };
 
 /// For a drag of the picture's whole height.
@@ -21,7 +19,7 @@ pub struct FreeCamera {
     distance: f64,
     /// Azimuth and elevation, from the pivot to the camera.
     angles: DVec2,
-    lens: crate::scene::instant::Lens,
+    lens: crate::snapshot::Lens,
 }
 
 /// Azimuth and elevation, in degrees.

@@ -12,11 +12,10 @@ use std::{
 
 use super::{News, Post, script::Files};
 use crate::{
-    diagnostic::Diagnostics,
-    error::Error,
-    files::Stamp,
+    base::{diagnostic::Diagnostics, error::Error, files::Stamp},
+    load::assets::Assets,
     render::Shaders,
-    scene::{assets::Assets, film::Film},
+    scene::film::Film,
 };
 
 /// Stamps are polled, which sees a save by rename, a new folder and a network disk alike.

@@ -25,8 +25,10 @@ use eframe::{
 };
 
 use crate::{
-    diagnostic::Source,
-    error::{Error, Result},
+    base::{
+        diagnostic::Source,
+        error::{Error, Result},
+    },
     render::Renderer,
 };
 
@@ -73,7 +75,7 @@ pub fn run(options: Options) -> Result<()> {
         )));
     }
     let renderer = Renderer::new(options.adapter.as_deref())?;
-    crate::console::say(format_args!("adapter: {}", renderer.adapter()));
+    crate::base::console::say(format_args!("adapter: {}", renderer.adapter()));
 
     let mut wgpu_options = WgpuConfiguration::default();
     if let WgpuSetup::CreateNew(setup) = &mut wgpu_options.wgpu_setup {

@@ -2,11 +2,12 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use crate::scene::{
-    debug::{self, Guide, Line},
-    instant::Viewpoint,
-    stage::Stage,
-    viewing::Viewing,
+use crate::{
+    scene::{debug, stage::Stage, viewing::Viewing},
+    snapshot::{
+        Viewpoint,
+        overlay::{Guide, Line},
+    },
 };
 
 const PATH_STEPS: u32 = 96;

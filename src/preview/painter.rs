@@ -16,16 +16,14 @@ use glam::{DVec2, UVec2};
 
 use super::{News, Post, overlay::Overlays};
 use crate::{
-    error::Result,
+    base::{error::Result, picture::Picture},
     export::frame::Frame,
-    picture::Picture,
     render::{Counts, Pass, Passes, Renderer, Shaders},
     scene::{
-        debug::{DebugView, DebugViews, Guide},
         film::Film,
-        instant::{Framing, Viewpoint},
         viewing::{Eye, Viewing},
     },
+    snapshot::{DebugView, DebugViews, Framing, Viewpoint, overlay::Guide},
 };
 
 /// A draft's longer side is never less than this, unless the film's is. Past that, frames are skipped.

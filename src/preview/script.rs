@@ -9,12 +9,14 @@ use std::{
 
 use super::toml_text::{self, Change};
 use crate::{
-    diagnostic::{Diagnostics, Source},
-    export::output::Draft,
-    files,
+    base::{
+        atomic_file::Draft,
+        diagnostic::{Diagnostics, Source},
+        files,
+    },
     timeline::{
         self,
-        document::{self, Data, Value},
+        document::{Data, Value},
     },
 };
 
@@ -46,7 +48,7 @@ struct Unsaved {
 impl Files {
     pub fn read(&self, path: &Path) -> Result<Arc<Source>, String> {
         let Some(Unsaved { text, .. }) = self.unsaved.get(&identity(path)) else {
-            return document::read_source(path);
+            return crate::base::diagnostic::read_source(path);
         };
         let (name, folder) = (path.display().to_string(), files::folder_of(path).into());
         Ok(Arc::new(Source {
@@ -248,7 +250,7 @@ impl Script {
     pub fn catch_up(&mut self) -> Result<(), Refusal> {
         let mut outcome = Ok(());
         for (file, unsaved) in self.files.unsaved.clone() {
-            let Ok(source) = document::read_source(&file) else {
+            let Ok(source) = crate::base::diagnostic::read_source(&file) else {
                 continue;
             };
             self.files.unsaved.remove(&file);

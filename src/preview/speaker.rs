@@ -8,10 +8,8 @@ use std::{
 };
 
 use crate::{
-    export::{
-        ffmpeg::{Ffmpeg, SAMPLE_RATE},
-        mix::Mixer,
-    },
+    base::ffmpeg::{Ffmpeg, SAMPLE_RATE},
+    export::mix::Mixer,
     scene::{film::Film, sound::Sound},
 };
 

@@ -3,7 +3,7 @@
 use wgpu::{Backends, DownlevelFlags, Features};
 
 use super::targets;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const NO_ADAPTER: &str = "no graphics adapter was found. A GPU needs its Vulkan driver; without one, install the \
     Vulkan loader and Mesa's software driver, lavapipe:\n  \

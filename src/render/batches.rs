@@ -14,9 +14,9 @@ use super::{
     view::Placed,
 };
 use crate::{
+    base::profile,
     geometry::mesh::Point,
-    profile,
-    scene::{instant::Instance, sampling::Sample},
+    snapshot::{Instance, sampling::Sample},
 };
 
 /// How far a simplified mesh may stray, in the camera's pixels and in a shadow map's texels.

@@ -8,7 +8,7 @@ use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, UVec2, Vec3Swizzles};
 use super::view::{Placed, View};
 use crate::{
     geometry::{bounds::Bounds, polygon},
-    scene::sampling::Sample,
+    snapshot::sampling::Sample,
 };
 
 pub const MOST_CASCADES: usize = 8;

@@ -1,7 +1,7 @@
 //! Records passes, and sends them to the adapter.
 
 use super::device::Gpu;
-use crate::profile::{self, Side};
+use crate::base::profile::{self, Side};
 
 #[derive(Clone, Copy)]
 pub enum Depth {

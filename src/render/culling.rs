@@ -7,10 +7,7 @@ use glam::{DVec3, DVec4};
 use super::{outlooks::outlooks, view::View};
 use crate::{
     geometry::bounds::Sphere,
-    scene::{
-        instant::{Framing, Instant, Lamp, Sun},
-        sampling::Sample,
-    },
+    snapshot::{Framing, Instant, Lamp, Sun, sampling::Sample},
 };
 
 /// Pixels around a view that its shadow maps may read, for a narrow sun and for a wide one.

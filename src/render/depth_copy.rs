@@ -8,7 +8,7 @@ use super::{
     readback::read_back,
     targets::size_of_view,
 };
-use crate::{error::Result, picture::Grid};
+use crate::base::{error::Result, picture::Grid};
 
 const COPY: wgpu::TextureFormat = wgpu::TextureFormat::R32Float;
 

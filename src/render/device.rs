@@ -6,7 +6,7 @@ use glam::UVec2;
 use wgpu::util::DeviceExt;
 
 use super::{Adapter, Shaders};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 #[derive(Clone)]
 pub struct Gpu {

@@ -1,7 +1,7 @@
 //! The droplets in one view, as instances to draw.
 
 use super::{device::Gpu, view::View};
-use crate::scene::wet::{Droplet, Droplets};
+use crate::snapshot::water::{Droplet, Droplets};
 
 pub struct DropletBuffer {
     buffer: wgpu::Buffer,

@@ -14,10 +14,7 @@ use super::{
     uniforms::Uniforms,
     view::View,
 };
-use crate::scene::{
-    instant::{Framing, Lamp},
-    sampling::Sample,
-};
+use crate::snapshot::{Framing, Lamp, sampling::Sample};
 
 /// All the maps together have this many texels for each of the picture's pixels, within these sides.
 const TEXELS_A_PIXEL: f64 = 8.0;

@@ -16,9 +16,9 @@ use super::{
     skies::Skies,
     targets,
 };
-use crate::scene::{
+use crate::snapshot::{
     material::{Sampling, Wrap},
-    wet::Droplet,
+    water::Droplet,
 };
 
 /// Each is the fragment shader of that name.

@@ -10,11 +10,7 @@ use super::{
     sunlight::{ShadowBlock, Sunlight},
     view::{View, Window},
 };
-use crate::scene::{
-    instant::{Air, Fog, Instant, MOST_TINTS},
-    sampling::Sample,
-    wet::Lake,
-};
+use crate::snapshot::{Air, Fog, Instant, MOST_TINTS, sampling::Sample, water::Lake};
 
 pub const LAMPS_A_PASS: usize = 6;
 

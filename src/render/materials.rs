@@ -10,11 +10,13 @@ use super::{
     uniforms::Uniforms,
 };
 use crate::{
-    color::{linear_from_srgb8, srgb_from_linear},
-    derived::Derived,
-    digest::Digest,
-    picture::Grid,
-    scene::material::{Alpha, Layers, Material, Sampling, Slot, Texture, Wrap},
+    base::{
+        color::{linear_from_srgb8, srgb_from_linear},
+        derived_cache::Derived,
+        digest::Digest,
+        picture::Grid,
+    },
+    snapshot::material::{Alpha, Layers, Material, Sampling, Slot, Texture, Wrap},
 };
 
 /// `Material` in material.wgsl.

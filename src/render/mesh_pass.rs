@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     geometry::mesh::{Paint, Point},
-    scene::sampling::Sample,
+    snapshot::sampling::Sample,
 };
 
 /// `View` in mesh.wgsl.

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use super::device::Gpu;
 use crate::{
-    derived::Derived,
-    digest::Digest,
+    base::{derived_cache::Derived, digest::Digest},
     geometry::{
         detail::{self, Levels},
         mesh::{Mesh, Triangles},
     },
-    scene::instant::Instance,
+    snapshot::Instance,
     terrain::tile::TileMesh,
 };
 

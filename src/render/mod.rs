@@ -58,15 +58,16 @@ use tiles::Tiles;
 use uniforms::Uniforms;
 
 use crate::{
-    bounce::Bounce,
-    error::{Error, Result},
-    picture::Picture,
-    profile,
-    scene::{
-        debug::DebugView,
-        instant::{Framing, Instant},
+    base::{
+        error::{Error, Result},
+        picture::Picture,
+        profile,
+    },
+    snapshot::{
+        DebugView, Framing, Instant,
         sampling::{self, Sample},
     },
+    trace::Bounce,
 };
 
 /// The CPU prepares this many samples ahead of the GPU.

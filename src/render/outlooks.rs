@@ -5,11 +5,7 @@ use std::collections::VecDeque;
 use glam::{DVec2, DVec3};
 
 use super::view::View;
-use crate::scene::{
-    glass::LOOSE_DISTANCE,
-    instant::{Instant, Pane},
-    wet::Lake,
-};
+use crate::snapshot::{Instant, Pane, pane::LOOSE_DISTANCE, water::Lake};
 
 /// A sample draws the scene at most this many times.
 const MOST_OUTLOOKS: usize = 32;

@@ -8,7 +8,7 @@ use glam::{DAffine3, DVec2, DVec3, Vec3};
 use super::{device::Gpu, outlooks::Outlook, view::View};
 use crate::{
     geometry::{bounds::Bounds, fracture::Cell, polygon::sides},
-    scene::{instant::Pane, pane::Shard},
+    snapshot::{Pane, pane::Shard},
 };
 
 /// A shard's edge is a ridge that stands out by this share of its thickness, so that a crack shows head-on too.

@@ -19,10 +19,9 @@ use super::{
     view::View,
 };
 use crate::{
-    error::Result,
-    picture::Grid,
-    scene::{
-        instant::{Framing, Instant},
+    base::{error::Result, picture::Grid},
+    snapshot::{
+        Framing, Instant,
         sampling::{self, Sample},
     },
 };

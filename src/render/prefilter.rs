@@ -9,9 +9,8 @@ use glam::{UVec2, Vec3};
 
 use super::octahedral;
 use crate::{
-    color::luminance,
-    picture::Grid,
-    scene::panorama::{Panorama, direction_of, solid_angle},
+    base::{color::luminance, picture::Grid},
+    snapshot::panorama::{Panorama, direction_of, solid_angle},
 };
 
 const ROUGHEST_LEVEL: u32 = 8;

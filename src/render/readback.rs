@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::UVec2;
 
 use super::{commands::Commands, device::Gpu, targets::size_of_view};
-use crate::{error::Result, picture::Grid};
+use crate::base::{error::Result, picture::Grid};
 
 /// A larger picture is read in bands, so that it is not in memory twice more. 4K fits in one.
 const BAND_BYTES: u32 = 144 << 20;

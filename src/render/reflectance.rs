@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{UVec2, Vec2, Vec3};
 
-use crate::picture::Grid;
+use crate::base::picture::Grid;
 
 const SIZE: u32 = 32;
 const SAMPLES: u32 = 512;

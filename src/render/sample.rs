@@ -20,11 +20,7 @@ use super::{
     view::View,
     view_passes::ViewPasses,
 };
-use crate::scene::{
-    debug::DebugView,
-    instant::{Framing, Instant},
-    sampling::Sample,
-};
+use crate::snapshot::{DebugView, Framing, Instant, sampling::Sample};
 
 /// Around clear surfaces, for what they refract and blur, as a share of the picture's height.
 const BEHIND_MARGIN: f64 = 0.1;

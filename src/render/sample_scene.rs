@@ -10,8 +10,8 @@ use super::{
     view::{Placed, View},
 };
 use crate::{
-    profile,
-    scene::{instant::Instant, material::Material, sampling::Sample},
+    base::profile,
+    snapshot::{Instant, material::Material, sampling::Sample},
 };
 
 /// Its drawables are numbered with the instant's instances first, and the tiles after.

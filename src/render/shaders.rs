@@ -11,10 +11,9 @@ use wgpu::{
     },
 };
 
-use crate::{
-    diagnostic::{Diagnostics, Source, Span},
+use crate::base::{
+    diagnostic::{Diagnostics, Source, Span, read_source},
     error::{Error, Result},
-    timeline::document::read_source,
 };
 
 macro_rules! embed {
@@ -109,7 +108,7 @@ impl Shaders {
         let paths = entries
             .flatten()
             .map(|entry| entry.path())
-            .filter(|path| crate::files::extension(path) == "wgsl");
+            .filter(|path| crate::base::files::extension(path) == "wgsl");
         let mut shaders = Self::default();
         for path in paths.filter(|path| path.is_file()) {
             watch(&path);

@@ -22,14 +22,9 @@ use super::{
     view::{View, Window},
 };
 use crate::{
-    bounce::{Indirect, Receiver, Split},
-    error::Result,
-    picture::Grid,
-    scene::{
-        instant::{Framing, Instant},
-        material::Material,
-        sampling::Sample,
-    },
+    base::{error::Result, picture::Grid},
+    snapshot::{Framing, Instant, material::Material, sampling::Sample},
+    trace::{Indirect, Receiver, Split},
 };
 
 /// A sheet has about this many rows, of points that lie from the first to the second of these many pixels apart.

@@ -6,13 +6,8 @@ use half::f16;
 
 use super::{device::Gpu, prefilter};
 use crate::{
-    digest::Digest,
-    picture::Grid,
-    profile,
-    scene::{
-        instant::{Dome, Sky},
-        panorama::Panorama,
-    },
+    base::{digest::Digest, picture::Grid, profile},
+    snapshot::{Dome, Sky, panorama::Panorama},
 };
 
 /// `Sky` in sky.wgsl.

@@ -10,7 +10,7 @@ use super::{
     mesh_pass::{MeshPass, Output, Resources},
     view::View,
 };
-use crate::scene::{instant::Sun, sampling::Sample};
+use crate::snapshot::{Sun, sampling::Sample};
 
 /// `Shadow` in shadow.wgsl.
 #[repr(C)]

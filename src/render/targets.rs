@@ -3,7 +3,7 @@
 use glam::UVec2;
 
 use super::device::Gpu;
-use crate::timeline::tables::DEEPEST_MIRROR;
+use crate::snapshot::DEEPEST_MIRROR;
 
 pub const SURFACE: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 pub const LIGHT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;

@@ -10,8 +10,8 @@ use super::{
     materials,
 };
 use crate::{
-    picture::Grid,
-    scene::instant::{HeightField, Palette},
+    base::picture::Grid,
+    snapshot::{HeightField, Palette},
     terrain::{texels::Texels, tile::Tile},
 };
 
@@ -117,7 +117,7 @@ impl TilePainter {
                 &self.maps_layout,
                 [&colors]
                     .into_iter()
-                    .chain([relief; crate::scene::material::Slot::COUNT - 1])
+                    .chain([relief; crate::snapshot::material::Slot::COUNT - 1])
                     .flat_map(|map| [TextureView(map), Sampler(&self.sampler)]),
             )
         };

@@ -16,13 +16,9 @@ use super::{
     view::{Placed, View},
 };
 use crate::{
-    digest::Digest,
+    base::digest::Digest,
     geometry::bounds::Bounds,
-    scene::{
-        instant::{HeightField, Palette},
-        material::Slot,
-        sampling::Sample,
-    },
+    snapshot::{HeightField, Palette, material::Slot, sampling::Sample},
     terrain::tile::{Shape, TEXELS, Tile},
 };
 

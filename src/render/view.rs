@@ -7,10 +7,7 @@ use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, UVec2, dvec4};
 
 use crate::{
     geometry::{bounds::Bounds, polygon},
-    scene::{
-        instant::{Projection, Viewpoint},
-        sampling::Sample,
-    },
+    snapshot::{Projection, Viewpoint, sampling::Sample},
 };
 
 /// The pixels from `min` up to `max`.

@@ -2,16 +2,9 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use glam::{DAffine3, Mat4};
+use glam::DAffine3;
 
-use super::{
-    assets::Assets,
-    casting,
-    instant::{Instance, Instant},
-    names::is_among,
-    rig::Rig,
-    style::{Style, Styles},
-};
+use super::clip_binding;
 use crate::{
     anim::{
         clock::Now,
@@ -20,9 +13,15 @@ use crate::{
         skeleton::Pose,
         transform::{Transform, rotation_from_degrees},
     },
-    diagnostic::Diagnostics,
-    geometry::deform::Deform,
-    import::model::Model,
+    base::diagnostic::Diagnostics,
+    import::model::instances_of,
+    load::{
+        assets::Assets,
+        material_override::{Style, Styles},
+        names::is_among,
+        rig::Rig,
+    },
+    snapshot::{Instance, Instant},
     timeline::{
         tables::{NodeTable, ObjectTable},
         values::FilePath,
@@ -63,7 +62,7 @@ impl Actor {
         let cues = table
             .clips
             .iter()
-            .filter_map(|clip| casting::cue(clip, &rig, table.follow.is_some(), assets, problems));
+            .filter_map(|clip| clip_binding::cue(clip, &rig, table.follow.is_some(), assets, problems));
         let mut cues: Vec<Cue> = cues.collect();
         cues.sort_by(|a, b| a.start.total_cmp(&b.start));
 
@@ -239,60 +238,4 @@ pub struct Placed<'a> {
     pub pose: &'a [DAffine3],
     pub moves: bool,
     pub light_strength: f32,
-}
-
-/// One node's parts, in the model's space and with its materials.
-pub fn instances_of<'a>(
-    model: &'a Model,
-    index: usize,
-    pose: &[DAffine3],
-    weights: Vec<f32>,
-) -> impl Iterator<Item = Instance> + 'a {
-    static UNNAMED: std::sync::LazyLock<Arc<str>> = std::sync::LazyLock::new(|| "".into());
-    let (node, model_from_node) = (&model.nodes[index], pose[index]);
-    // A skinned mesh follows its joints alone. It is held relative to the first, so that single precision
-    // suffices however far the figure has walked, and its space has the scale that its vertices were made in.
-    let skinned = node.skin.filter(|_| !node.parts.is_empty()).and_then(|skin| {
-        let model_from_mesh: Vec<DAffine3> = model.skins[skin]
-            .0
-            .iter()
-            .map(|(joint, bind)| pose[*joint] * *bind)
-            .collect();
-        let first = *model_from_mesh.first()?;
-        let base = if first.inverse().is_finite() {
-            first
-        } else {
-            DAffine3::IDENTITY
-        };
-        let mesh_from_model = base.inverse();
-        let joints: Vec<Mat4> = model_from_mesh
-            .iter()
-            .map(|joint| (mesh_from_model * *joint).as_affine3a().into())
-            .collect();
-        Some((base, Some(Arc::new(Deform::new(joints, weights.clone())))))
-    });
-    let rigid = (
-        model_from_node,
-        (!weights.is_empty()).then(|| Arc::new(Deform::new(Vec::new(), weights))),
-    );
-    let copies = node
-        .copies
-        .iter()
-        .chain(node.copies.is_empty().then_some(&DAffine3::IDENTITY));
-    copies
-        .flat_map(|copy| node.parts.iter().map(move |part| (copy, part)))
-        .map(move |(copy, part)| {
-            let (base, deform) = skinned
-                .as_ref()
-                .filter(|_| part.mesh.joint_count() > 0)
-                .unwrap_or(&rigid);
-            Instance {
-                label: UNNAMED.clone(),
-                mesh: part.mesh.clone(),
-                material: part.material,
-                world_from_mesh: *base * *copy,
-                deform: deform.clone().filter(|_| !part.mesh.triangles.is_rigid()),
-                moves: false,
-            }
-        })
 }

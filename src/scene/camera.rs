@@ -3,9 +3,6 @@
 use glam::{DAffine3, DQuat, DVec3};
 
 use super::{
-    follow::Follow,
-    instant::{Lens, Projection, Viewpoint},
-    names::{Anchor, Names},
     stage::Stage,
     target::{Target, resolve},
 };
@@ -17,7 +14,12 @@ use crate::{
         noise,
         transform::{direction_from_degrees, looking_along, rotation_from_degrees, rotation_of},
     },
-    diagnostic::{Diagnostic, Diagnostics, suggest},
+    base::diagnostic::{Diagnostic, Diagnostics, suggest},
+    load::{
+        follow::Follow,
+        names::{Anchor, Names},
+    },
+    snapshot::{Lens, Projection, Viewpoint},
     timeline::{Text, tables::CameraTable, values::NameOr},
 };
 
@@ -87,7 +89,7 @@ impl Camera {
             .chain(self.node.map(|(anchor, _)| anchor))
     }
 
-    pub fn clearance_key(&self) -> Option<&crate::diagnostic::Span> {
+    pub fn clearance_key(&self) -> Option<&crate::base::diagnostic::Span> {
         self.table.place.key("clearance")
     }
 

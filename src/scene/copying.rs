@@ -3,16 +3,18 @@
 use glam::{DAffine3, DVec2, DVec3};
 
 use super::{
-    crowd::{Copy, Crowd, Troupe},
     graph::{Graph, Kind},
-    instant::{Instant, Lamp, Pane},
     lamp::MOST_LAMPS,
-    names::Anchor,
     stage::{Root, Stage},
 };
 use crate::{
     anim::{noise::random, transform::rotation_of},
-    diagnostic::Diagnostics,
+    base::diagnostic::Diagnostics,
+    load::names::Anchor,
+    snapshot::{
+        Instant, Lamp, Pane,
+        crowd::{Copy, Crowd, Troupe},
+    },
     timeline::tables::GridTable,
 };
 

@@ -2,55 +2,22 @@
 
 use glam::{DAffine3, DVec2, DVec3, Vec3, Vec4};
 
-use super::{
-    instant::{Instant, Palette, Projection, Viewpoint},
-    material::{Alpha, Material},
-    stage::Stage,
+use super::stage::Stage;
+use crate::snapshot::{
+    DebugView, DebugViews,
+    material::Slot,
+    overlay::{Guide, Line},
 };
-use crate::geometry::{bounds::Bounds, polygon};
+use crate::{
+    geometry::{bounds::Bounds, polygon},
+    snapshot::{
+        Instant, Palette, Projection, Viewpoint,
+        material::{Alpha, Material},
+    },
+};
 
 /// More boxes than this would hide the picture.
 const MOST_BOXES: usize = 20_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum DebugView {
-    /// The world's X, Y and Z as red, green and blue
-    Normals,
-    /// Plain grey, with no textures
-    Clay,
-    /// The triangles that are drawn
-    Wireframe,
-    /// A colour for each of a terrain's levels of detail
-    Levels,
-    /// The boxes that culling tests
-    Bounds,
-    Skeletons,
-    /// Of each thing and each joint: X red, Y green and Z blue
-    Axes,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
-pub struct DebugViews(u8);
-
-impl DebugViews {
-    pub fn of(views: &[DebugView]) -> Self {
-        Self(views.iter().fold(0, |bits, view| bits | 1 << *view as u8))
-    }
-
-    pub fn has(self, view: DebugView) -> bool {
-        self.0 & 1 << view as u8 != 0
-    }
-}
-
-/// Two places in the world, and an sRGB colour.
-pub type Line = ([DVec3; 2], Vec3);
-
-/// A line over the picture, between two places given as shares of it. The colour is sRGB.
-#[derive(Clone, serde::Serialize)]
-pub struct Guide {
-    pub ends: [DVec2; 2],
-    pub color: Vec3,
-}
 
 /// Cut-outs stay, or leaves would be cards.
 pub fn strip_to_clay(instant: &mut Instant) {
@@ -64,9 +31,9 @@ pub fn strip_to_clay(instant: &mut Instant) {
             double_sided: material.double_sided,
             ..clay.clone()
         };
-        if let (Alpha::Mask(_), Some(map)) = (material.alpha, material.maps.get(super::material::Slot::Color)) {
+        if let (Alpha::Mask(_), Some(map)) = (material.alpha, material.maps.get(Slot::Color)) {
             (plain.alpha, plain.uv_scale) = (material.alpha, material.uv_scale);
-            plain.maps.set(super::material::Slot::Color, map.clone());
+            plain.maps.set(Slot::Color, map.clone());
         }
         *material = plain;
     }

@@ -5,14 +5,11 @@ use std::{path::Path, sync::Arc};
 use glam::UVec2;
 
 use super::{
-    assets::Assets,
-    debug::DebugViews,
     graph::{Graph, Kind, Tables},
-    instant::Framing,
     shots::{Shot, Shots},
     sound::Sound,
     stage::Stage,
-    titles::{Caption, Title},
+    titles::Title,
     viewing::{Eye, Viewing},
 };
 use crate::{
@@ -20,10 +17,14 @@ use crate::{
         clock::{Clocks, SAME_TIME},
         frame_rate::FrameRate,
     },
-    diagnostic::{Diagnostic, Diagnostics, Source, Span},
-    digest::Digest,
-    error::{Error, Result},
+    base::{
+        diagnostic::{Diagnostic, Diagnostics, Source, Span},
+        digest::Digest,
+        error::{Error, Result},
+    },
+    load::assets::Assets,
     sim,
+    snapshot::{DebugViews, Framing, overlay::Caption},
     timeline::{
         self, Loaded, Text,
         tables::{RenderTable, Timeline},
@@ -58,7 +59,12 @@ impl Film {
     /// Prints the warnings. With any error, they are part of the error instead.
     pub fn load(path: &Path, overrides: &[Arc<Source>]) -> Result<Self> {
         let mut problems = Diagnostics::default();
-        let loaded = timeline::load(path, overrides, &mut timeline::document::read_source, &mut problems)?;
+        let loaded = timeline::load(
+            path,
+            overrides,
+            &mut crate::base::diagnostic::read_source,
+            &mut problems,
+        )?;
         let film = loaded.map(|loaded| Self::new(loaded, &mut Assets::default(), &mut problems));
         match film {
             Some(film) if !problems.has_errors() => {

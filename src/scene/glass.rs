@@ -5,32 +5,29 @@ use std::sync::{Arc, OnceLock};
 use glam::{DAffine3, DVec3};
 use serde_json::{Value, json};
 
-use super::{
-    assets::Assets,
-    instant::{Instance, Pane},
-    mirror::pane_at,
-    names::Anchor,
-    pane::{self, Broken, Shard},
-    stage::Stage,
-};
+use super::{mirror::pane_at, stage::Stage};
 use crate::{
     anim::{clock::Now, transform::rotation_from_degrees},
-    diagnostic::Diagnostics,
-    digest,
+    base::{diagnostic::Diagnostics, digest},
     geometry::{
         fracture::{Cell, Fracture},
         mesh::Mesh,
         primitives::Shape,
     },
+    load::{assets::Assets, names::Anchor},
     sim::{
         shards::{Break, Shards},
         stepper::{Between, Stepper},
     },
+    snapshot::pane::LOOSE_DISTANCE,
+    snapshot::{
+        Instance, Pane,
+        pane::{self, Broken, Shard},
+    },
     timeline::tables::{GlassTable, ShatterTable},
 };
 
-/// A shard has its own look once it has moved this many metres, or turned this many radians.
-pub const LOOSE_DISTANCE: f64 = 0.15;
+/// A shard has a reflection of its own once it has turned this many radians.
 const LOOSE_ANGLE: f64 = 0.15;
 
 /// A crack opens over this share of the time that the cracks take to cross the pane.

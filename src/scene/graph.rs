@@ -3,20 +3,23 @@
 use std::sync::Arc;
 
 use super::{
-    assets::Assets,
     camera::Camera,
-    copying, follow,
+    copying,
     glass::Glass,
     lamp::{self, Lamp},
     lighting::Lighting,
     mirror::Mirror,
-    names::{Anchor, Contents, Names},
     object::Object,
     terrain::Terrain,
 };
 use crate::{
     anim::clock::Now,
-    diagnostic::{Diagnostic, Diagnostics},
+    base::diagnostic::{Diagnostic, Diagnostics},
+    load::{
+        assets::Assets,
+        follow,
+        names::{Anchor, Contents, Names},
+    },
     sim::{self, Simulated},
     timeline::{
         Named, Text,

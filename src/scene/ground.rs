@@ -2,8 +2,10 @@
 
 use glam::{DVec3, Vec3Swizzles};
 
-use super::instant::{HeightField, Instance};
-use crate::geometry::bounds::Bounds;
+use crate::{
+    geometry::bounds::Bounds,
+    snapshot::{HeightField, Instance},
+};
 
 pub struct Ground {
     fields: Vec<HeightField>,

@@ -2,18 +2,15 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::{
-    instant,
-    names::{Anchor, Names},
-    stage::Stage,
-    target::Target,
-};
+use super::{stage::Stage, target::Target};
 use crate::{
     anim::{
         clock::Now,
         transform::{looking_along, rotation_from_degrees, rotation_of},
     },
-    diagnostic::Diagnostics,
+    base::diagnostic::Diagnostics,
+    load::names::{Anchor, Names},
+    snapshot,
     timeline::tables::{LightKind, LightTable},
 };
 
@@ -86,10 +83,10 @@ impl Lamp {
         DAffine3::from_rotation_translation(rotation, position)
     }
 
-    pub fn at(&self, world_from_lamp: &DAffine3, now: Now) -> instant::Lamp {
+    pub fn at(&self, world_from_lamp: &DAffine3, now: Now) -> snapshot::Lamp {
         let table = &self.table;
         let candela = table.intensity.as_ref().map_or(DEFAULT_CANDELA, |keys| keys.at(now));
-        instant::Lamp {
+        snapshot::Lamp {
             position: world_from_lamp.translation,
             rotation: rotation_of(world_from_lamp),
             intensity: (table.color.as_ref().map_or(DVec3::ONE, |color| color.at(now).0) * candela).as_vec3(),

@@ -4,17 +4,15 @@ use std::sync::{Arc, Mutex};
 
 use glam::{DQuat, DVec3, UVec2, Vec3};
 
-use super::{
-    assets::Assets,
-    atmosphere::{Planet, Skies},
-    instant::{Air, Dome, Fog, Sky, Sun},
-    panorama::Panorama,
-    sky_box,
-};
 use crate::{
     anim::{clock::Now, transform::direction_from_degrees},
-    color::luminance,
-    diagnostic::Diagnostics,
+    base::{color::luminance, diagnostic::Diagnostics},
+    load::assets::Assets,
+    sky::{
+        atmosphere::{Planet, Skies},
+        cube_map,
+    },
+    snapshot::{Air, Dome, Fog, Sky, Sun, panorama::Panorama},
     timeline::tables::{FogTable, LightTable, SkyTable},
 };
 
@@ -65,7 +63,7 @@ impl Lighting {
             (_, Some(files)) => {
                 let faces = files.each_ref().map(|file| assets.panorama(file, problems));
                 let faces: Option<Vec<&Panorama>> = faces.iter().map(Option::as_deref).collect();
-                Some(Arc::new(sky_box::panorama(faces?.try_into().ok()?, sky.flip)))
+                Some(Arc::new(cube_map::panorama(faces?.try_into().ok()?, sky.flip)))
             }
             (file, None) => assets.panorama(file.as_ref()?, problems),
         });

@@ -4,17 +4,14 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec2, DVec3};
 
-use super::{
-    assets::Assets,
-    instant::{Instance, Instant, Pane},
-    material::Material,
-};
 use crate::{
     anim::{
         clock::Now,
         transform::{rotation_from_degrees, rotation_of},
     },
     geometry::{mesh::Mesh, primitives::Shape},
+    load::assets::Assets,
+    snapshot::{Instance, Instant, Pane, material::Material},
     timeline::tables::MirrorTable,
 };
 

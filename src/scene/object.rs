@@ -6,13 +6,7 @@ use glam::{DAffine3, DVec3, Vec2, Vec4};
 
 use super::{
     actor::{Actor, Placed},
-    assets::Assets,
-    follow::Follow,
-    instant::{Instance, Instant},
-    material::{Layers, Material},
-    names::{Contents, Names},
     posing::Posing,
-    style::Style,
     titles,
 };
 use crate::{
@@ -22,12 +16,22 @@ use crate::{
         keys::Keys,
         transform::{Transform, rotation_from_degrees},
     },
-    diagnostic::Diagnostics,
+    base::diagnostic::Diagnostics,
     geometry::{
         deform::Deform,
         letters,
         mesh::Mesh,
         primitives::{Shape, capsule_joints},
+    },
+    load::{
+        assets::Assets,
+        follow::Follow,
+        material_override::Style,
+        names::{Contents, Names},
+    },
+    snapshot::{
+        Instance, Instant,
+        material::{Layers, Material},
     },
     text::Setting,
     timeline::{Text, tables::ObjectTable, values::Extents},

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3, Vec3Swizzles};
 
-use super::{names::Names, rig::Rig, stage::Stage, target::Target};
+use super::{stage::Stage, target::Target};
 use crate::{
     anim::{
         humanoid::Humanoid,
@@ -11,8 +11,9 @@ use crate::{
         skeleton::Pose,
         transform::looking_along,
     },
-    diagnostic::Diagnostics,
+    base::diagnostic::Diagnostics,
     geometry::bounds::Bounds,
+    load::{names::Names, rig::Rig},
     timeline::tables::{LookTable, ObjectTable, ReachTable},
 };
 

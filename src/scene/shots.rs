@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::graph::{Graph, Kind};
 use crate::{
     anim::{clock::SAME_TIME, fade::Fade},
-    diagnostic::{Diagnostic, Diagnostics, Span, suggest},
+    base::diagnostic::{Diagnostic, Diagnostics, Span, suggest},
     timeline::{Text, tables::ShotTable},
 };
 

@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::assets::Assets;
 use crate::{
     anim::{
         clock::Clock,
         fade::Fade,
         keys::{Key, Keys, Repeat},
     },
-    diagnostic::Diagnostics,
-    export::ffmpeg::Ffmpeg,
+    base::{diagnostic::Diagnostics, ffmpeg::Ffmpeg},
     import::Reads,
+    load::assets::Assets,
     timeline::tables::AudioTable,
 };
 
@@ -41,7 +40,7 @@ impl Sound {
         // A machine that only renders frames needs no ffmpeg, and leaves the decoding to be tried where there is one.
         let check = |file: &Path, reads: &Reads| {
             reads.watch(file);
-            crate::files::check(file, u64::MAX).map_err(|cause| cause.to_string())?;
+            crate::base::files::check(file, u64::MAX).map_err(|cause| cause.to_string())?;
             Ffmpeg::find().map_or(Ok(()), |ffmpeg| ffmpeg.check_sound(file))
         };
         assets.load((&table.file, None), check, problems);

@@ -7,8 +7,6 @@ use glam::{DAffine3, DVec3};
 use super::{
     graph::{Graph, Kind},
     ground::Ground,
-    instant::{HeightField, Instance, Instant, Viewpoint},
-    names::Anchor,
 };
 use crate::{
     anim::{
@@ -16,7 +14,9 @@ use crate::{
         transform::looking_along,
     },
     geometry::bounds::{Bounds, Sphere},
+    load::names::Anchor,
     sim::{SolidKey, Stir, Surroundings},
+    snapshot::{HeightField, Instance, Instant, Viewpoint},
 };
 
 pub struct Stage<'a> {

@@ -2,11 +2,13 @@
 
 use glam::DVec3;
 
-use super::{
-    names::{Anchor, Names},
-    stage::Stage,
+use super::stage::Stage;
+use crate::{
+    anim::keys::Keys,
+    base::diagnostic::Diagnostics,
+    load::names::{Anchor, Names},
+    timeline::values::NameOr,
 };
-use crate::{anim::keys::Keys, diagnostic::Diagnostics, timeline::values::NameOr};
 
 pub struct Target(Keys<NameOr<DVec3, Anchor>>);
 

@@ -4,16 +4,13 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3, Vec3Swizzles, Vec4};
 
-use super::{
-    assets::Assets,
-    instant::{HeightField, Palette},
-    material::Material,
-    style::restyled,
-};
 use crate::{
     anim::clock::Now,
-    diagnostic::Diagnostics,
-    digest::{self, Digest},
+    base::{
+        diagnostic::Diagnostics,
+        digest::{self, Digest},
+        picture::Grid,
+    },
     import::{
         self, Reads,
         raster::{
@@ -21,7 +18,8 @@ use crate::{
             map::{Map, Scale},
         },
     },
-    picture::Grid,
+    load::{assets::Assets, material_override::restyled},
+    snapshot::{HeightField, Palette, material::Material},
     terrain::{
         drape::Drape,
         fractal,
@@ -310,5 +308,5 @@ fn read_image(file: &FilePath, source: Option<&Source>, reads: Reads) -> import:
     }
     let content = reads.digest();
     let placed = digest::of_parts(&[content.as_bytes(), bytemuck::cast_slice(&[scale, offset])]);
-    Ok(Some((Drape::new(raster, &content, [scale, offset])?, placed)))
+    Ok(Some((import::drape::load(raster, &content, [scale, offset])?, placed)))
 }

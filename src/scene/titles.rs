@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
-
-use super::assets::Assets;
 use crate::{
     anim::{
         clock::{Now, SAME_TIME},
         fade::Fade,
     },
-    diagnostic::{Diagnostic, Diagnostics},
-    text::{Align, Font},
+    base::diagnostic::{Diagnostic, Diagnostics},
+    load::assets::Assets,
+    snapshot::overlay::Caption,
+    text::Font,
     timeline::{Text, tables::TitleTable, values::FilePath},
 };
 
@@ -21,22 +20,6 @@ pub struct Title {
     table: TitleTable,
     font: Arc<Font>,
     end: f64,
-}
-
-/// Text to draw over a picture. Lengths are shares of the picture, as in the timeline.
-#[derive(serde::Serialize)]
-pub struct Caption {
-    pub text: String,
-    pub font: Arc<Font>,
-    pub size: f32,
-    pub position: Vec2,
-    pub align: Align,
-    pub width: f32,
-    pub tracking: f32,
-    /// Linear.
-    pub color: Vec3,
-    pub opacity: f32,
-    pub shadow: f32,
 }
 
 /// `None` unless it can set the text.

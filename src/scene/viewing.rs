@@ -1,14 +1,14 @@
 //! A film as it is seen: through which camera, at what size, and with which debug views.
 
-use super::{
-    debug::{self, DebugView, Guide},
-    film::Film,
-    instant::{Framing, Instant, Viewpoint},
-    sampling::Sample,
-    stage::Stage,
-    titles::Caption,
+use super::{debug, film::Film, stage::Stage};
+use crate::{
+    develop::{Grade, ToneMap},
+    snapshot::{
+        DebugView, Framing, Instant, Viewpoint,
+        overlay::{Caption, Guide},
+        sampling::Sample,
+    },
 };
-use crate::develop::{Grade, ToneMap};
 
 /// Only the shot's camera has the titles and the fades.
 #[derive(Clone, Copy, PartialEq)]

@@ -17,10 +17,7 @@ pub use workshop::{Tables, Workshop};
 use crate::{
     anim::{clock::Now, keys::Keys},
     geometry::bounds::Bounds,
-    scene::{
-        debug::Line,
-        instant::{HeightField, Instance, Instant},
-    },
+    snapshot::{HeightField, Instance, Instant, overlay::Line},
 };
 
 /// Names one solid at every time.

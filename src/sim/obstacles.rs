@@ -15,7 +15,7 @@ use super::{
 use crate::{
     anim::transform::rotation_of,
     geometry::{bounds::Bounds, detail, mesh::Triangles},
-    scene::instant::{HeightField, Instance},
+    snapshot::{HeightField, Instance},
 };
 
 /// A plane is the face of a slab this many metres deep, so that a figure cannot press a shard through it.

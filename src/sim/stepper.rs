@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::Surroundings;
-use crate::{console, profile};
+use crate::base::{console, profile};
 
 /// When there are more than this, every other one goes, and they are taken half as often.
 const MOST_CHECKPOINTS: usize = 12;
@@ -159,8 +159,8 @@ mod tests {
     use super::*;
     use crate::{
         anim::noise::mixed,
-        scene::instant::{HeightField, Instance},
         sim::SolidKey,
+        snapshot::{HeightField, Instance},
     };
 
     #[derive(Clone)]

@@ -4,8 +4,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::{Simulated, coaster::Coaster, rain::Rain, vehicle::Vehicle, water::Water};
 use crate::{
-    diagnostic::{Diagnostic, Diagnostics, suggest},
-    scene::{assets::Assets, instant::HeightField, names::Names},
+    base::diagnostic::{Diagnostic, Diagnostics, suggest},
+    load::{assets::Assets, names::Names},
+    snapshot::HeightField,
     timeline::{
         Named, Place, Text,
         tables::{CoasterTable, RainTable, VehicleTable, WaterTable},

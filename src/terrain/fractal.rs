@@ -6,7 +6,7 @@ use super::{
     heights::bilinear,
     noise::{TURN, gradient, hash},
 };
-use crate::picture::Grid;
+use crate::base::picture::Grid;
 
 /// Each stage's samples a side, its rounds of erosion, and how hard they cut.
 const STAGES: [(u32, u32, f32); 4] = [(129, 40, 0.024), (257, 16, 0.02), (513, 8, 0.015), (1025, 3, 0.015)];

@@ -6,7 +6,7 @@ use glam::{DVec2, IVec2, UVec2, Vec2};
 use rayon::prelude::*;
 
 use super::noise::cell_of;
-use crate::picture::Grid;
+use crate::base::picture::Grid;
 
 pub struct Heights {
     /// Each holds the means of 2×2 samples of the one before, down to a single sample.

@@ -4,7 +4,7 @@ use glam::{DVec2, Vec3};
 
 pub use super::detail::Detail;
 use super::{detail::Relief, drape::Drape, heights::Heights, surround::Surround};
-use crate::digest::Digest;
+use crate::base::digest::Digest;
 
 /// The digest stands for the rest.
 #[derive(serde::Serialize)]

@@ -2,7 +2,6 @@
 //!
 //! Places here are in samples, with (0, 0) the north-west one. Heights are metres before exaggeration.
 
-mod cache;
 mod detail;
 pub mod drape;
 pub mod fractal;

@@ -6,7 +6,7 @@ use super::{
     heights::{Heights, bilinear},
     noise::{TURN, gradient, resolved, smoothstep},
 };
-use crate::picture::Grid;
+use crate::base::picture::Grid;
 
 /// The distances are kept at the first level that is no larger than this.
 const DISTANCE_SIDE: u32 = 512;

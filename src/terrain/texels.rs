@@ -8,7 +8,7 @@ use super::{
     noise::smoothstep,
     tile::{TEXELS, Tile},
 };
-use crate::picture::Grid;
+use crate::base::picture::Grid;
 
 /// Openness changes slowly, and is worked out at every so many texels.
 const OPENNESS_STEP: u32 = 8;

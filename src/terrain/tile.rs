@@ -3,7 +3,7 @@
 use glam::{DVec2, I64Vec2, IVec2, UVec2, Vec3, Vec4};
 
 use super::land::Land;
-use crate::picture::Grid;
+use crate::base::picture::Grid;
 
 /// Across a tile. Its texture has one more sample each way, and shares its edges with its neighbours'.
 pub const TEXELS: u32 = 128;

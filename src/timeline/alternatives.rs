@@ -1,7 +1,7 @@
 //! Keys that exclude one another. In one file they are an error; in a later layer one drops the others.
 
 use super::document::{Data, Table, Value};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
 
 /// A kind of table, a key in it, and the keys that cannot stand beside that key.
 const RIVALS: &[(&str, &str, &[&str])] = &[

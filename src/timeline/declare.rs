@@ -9,7 +9,7 @@ use super::{
     field::{Field, Limits},
     reader::{Reader, parse_default},
 };
-use crate::diagnostic::{Diagnostic, suggest};
+use crate::base::diagnostic::{Diagnostic, suggest};
 
 /// Declares a table. A field is `name: Type = "default as TOML", in least..=most;`, with the last two optional.
 /// `on Film` or `on Scene` sets the clock of the times within. Doc comments become the manual.

@@ -1,17 +1,13 @@
 //! TOML as a tree in which every key and value remembers where it was written.
 
-use std::{ops::Range, path::Path, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use indexmap::IndexMap;
 use toml::de::{DeTable, DeValue};
 
-use crate::{
-    diagnostic::{Diagnostic, Diagnostics, Source, Span},
-    files,
-};
+use crate::base::diagnostic::{Diagnostic, Diagnostics, Source, Span};
 
 /// Of a timeline with all that it includes.
-pub const MOST_BYTES: u64 = 32 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Value {
@@ -71,21 +67,6 @@ impl Value {
             Data::Table(_) => "a table".into(),
         }
     }
-}
-
-pub fn read_source(path: &Path) -> Result<Arc<Source>, String> {
-    let bytes = files::read(path, MOST_BYTES).map_err(|cause| cause.to_string())?;
-    let text = String::from_utf8(bytes).map_err(|cause| {
-        let line = cause.as_bytes()[..cause.utf8_error().valid_up_to()]
-            .split(|&byte| byte == b'\n')
-            .count();
-        format!("line {line} is not UTF-8 text; save the file with the UTF-8 encoding")
-    })?;
-    Ok(Arc::new(Source {
-        name: path.display().to_string(),
-        text,
-        folder: files::folder_of(path).into(),
-    }))
 }
 
 /// What a character that passes for part of TOML is called, and what it passes for.

@@ -1,7 +1,7 @@
 //! Which of a timeline's tables can change what its simulations do.
 
 use super::document::{Data, Value};
-use crate::digest::Digest;
+use crate::base::digest::Digest;
 
 const BY_ALL: &[&str] = &[
     "marker", "physics", "path", "terrain", "coaster", "vehicle", "water", "rain",

@@ -9,7 +9,7 @@ use super::{
     document::{Data, Value},
     reader::Reader,
 };
-use crate::diagnostic::{Diagnostic, Spanned};
+use crate::base::diagnostic::{Diagnostic, Spanned};
 
 /// The range of every number within a field.
 #[derive(Clone, Copy)]

@@ -14,7 +14,7 @@ use crate::{
         clock::SAME_TIME,
         keys::{Ease, Key, Keys, Repeat},
     },
-    diagnostic::Diagnostic,
+    base::diagnostic::Diagnostic,
 };
 
 words!(Ease { "smooth" => Smooth, "linear" => Linear, "step" => Step });

@@ -12,7 +12,8 @@ use super::{
     reader::Reader,
     values::FilePath,
 };
-use crate::{
+use crate::base::{
+    diagnostic::MOST_SOURCE_BYTES,
     diagnostic::{Diagnostic, Diagnostics, Source, Span},
     error::{Error, Result},
 };
@@ -91,8 +92,8 @@ impl Includes<'_> {
             Err(format!(
                 "the limit is {MOST_INCLUDES} includes, nested {DEEPEST_INCLUDE} deep"
             ))
-        } else if self.bytes as u64 > document::MOST_BYTES {
-            Err(format!("the limit is {} MiB in all", document::MOST_BYTES >> 20))
+        } else if self.bytes as u64 > MOST_SOURCE_BYTES {
+            Err(format!("the limit is {} MiB in all", MOST_SOURCE_BYTES >> 20))
         } else {
             (self.read)(&file.path).inspect(|source| self.bytes += source.text.len())
         };

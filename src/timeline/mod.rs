@@ -24,9 +24,11 @@ use tables::{TimeTable, Timeline};
 
 use crate::{
     anim::clock::Clocks,
-    diagnostic::{Diagnostics, Source},
-    digest::Digest,
-    error::Result,
+    base::{
+        diagnostic::{Diagnostics, Source},
+        digest::Digest,
+        error::Result,
+    },
 };
 
 pub struct Loaded {

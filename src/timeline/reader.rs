@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     anim::clock::{Clock, Clocks},
-    diagnostic::{Diagnostic, Diagnostics, Source, Span, suggest},
+    base::diagnostic::{Diagnostic, Diagnostics, Source, Span, suggest},
 };
 
 pub struct Reader<'a> {

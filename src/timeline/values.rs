@@ -16,9 +16,11 @@ use crate::{
         frame_rate::FrameRate,
         keys::Blend,
     },
-    color::linear_from_srgb8,
-    diagnostic::{Diagnostic, Span, suggest},
-    files,
+    base::{
+        color::linear_from_srgb8,
+        diagnostic::{Diagnostic, Span, suggest},
+        files,
+    },
 };
 
 /// Seconds on the clock of the table that holds it. Infinite for a marker that film time never reaches.

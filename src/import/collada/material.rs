@@ -6,9 +6,9 @@ use glam::{Vec3, Vec4};
 
 use super::document::{Document, Element, fault, name_of, number_within, numbers, required, text, within};
 use crate::{
-    color::luminance,
+    base::color::luminance,
     import::{Reads, Result, model::Model, picture::Textures, polygons::roughness_of_shininess},
-    scene::material::{Alpha, Map, Material, Slot, Texture},
+    snapshot::material::{Alpha, Map, Material, Slot, Texture},
 };
 
 pub struct Materials<'a> {

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     anim::{skeleton::Joint, transform::Transform},
-    files,
+    base::files,
 };
 
 const DEEPEST: usize = 256;

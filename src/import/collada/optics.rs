@@ -8,7 +8,7 @@ use crate::{
         Result,
         model::{Light, Node},
     },
-    scene::instant::{Lens, Projection},
+    snapshot::{Lens, Projection},
 };
 
 /// `metres` is the file's unit.

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::compression;
 use crate::{
-    files,
+    base::files,
     import::{Reads, Result, model::MOST_NODES},
 };
 

@@ -17,7 +17,7 @@ use serde_json::Value;
 use super::document::{Document, index_in, valid};
 use crate::{
     import::{Result, model::Model, picture::decode_texture},
-    scene::material::{Alpha, Layers, Map, Maps, Material, Sampling, Slot, Texture, Wrap},
+    snapshot::material::{Alpha, Layers, Map, Maps, Material, Sampling, Slot, Texture, Wrap},
 };
 
 /// Where a material names each texture.

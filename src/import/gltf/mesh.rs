@@ -19,7 +19,7 @@ use crate::{
         Result,
         model::{Model, Part},
     },
-    scene::material::Material,
+    snapshot::material::Material,
 };
 
 const VERTEX_BYTES: usize = size_of::<Point>() + size_of::<Paint>();

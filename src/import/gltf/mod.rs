@@ -31,7 +31,7 @@ use crate::{
         skeleton::{Joint, Skeleton},
         transform::Transform,
     },
-    scene::instant::{Lens, Projection},
+    snapshot::{Lens, Projection},
 };
 
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";

@@ -15,10 +15,9 @@ use super::{
 };
 use crate::{
     anim::{skeleton::Joint, transform::Transform},
-    color::linear_from_srgb,
-    files,
+    base::{color::linear_from_srgb, files},
     geometry::mesh::Paint,
-    scene::material::Material,
+    snapshot::material::Material,
 };
 
 #[derive(Default)]

@@ -9,10 +9,9 @@ use std::{
 use glam::{Affine2, Vec2, Vec3};
 
 use crate::{
-    files,
+    base::{files, picture::Grid},
     import::{Reads, Result, model::Model, picture::Textures, polygons::roughness_of_shininess, words},
-    picture::Grid,
-    scene::material::{Alpha, Map, Material, Slot, Texture, Wrap},
+    snapshot::material::{Alpha, Map, Material, Slot, Texture, Wrap},
 };
 
 struct Library<'a> {

@@ -13,10 +13,10 @@ use std::path::{Path, PathBuf};
 use glam::UVec2;
 use map::Scale;
 
-use super::{Reads, Result};
 pub use label::recognises as is_label;
 
-use crate::{console::Progress, files};
+use super::{Reads, Result};
+use crate::base::{console::Progress, files};
 
 const LONGEST_SIDE: u32 = 1 << 20;
 const MOST_SAMPLES: u64 = 1 << 33;

@@ -11,7 +11,7 @@ use super::{
     sample_type::SampleType,
 };
 use crate::{
-    files,
+    base::files,
     import::{Reads, Result},
 };
 

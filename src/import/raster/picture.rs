@@ -6,7 +6,7 @@ use glam::UVec2;
 
 use super::{Format, Raster, RowSink};
 use crate::{
-    files,
+    base::files,
     import::{Result, picture},
 };
 

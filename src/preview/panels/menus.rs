@@ -9,7 +9,7 @@ use crate::{
         desk::{Desk, Looking},
     },
     render::Counts,
-    scene::debug::DebugView,
+    snapshot::DebugView,
 };
 
 pub fn show(ui: &mut Ui, desk: &mut Desk) {

@@ -10,7 +10,7 @@ use glam::DVec2;
 
 use super::{AMBER, RED};
 use crate::{
-    console,
+    base::console,
     preview::desk::{Desk, Looking},
     scene::film::Film,
 };

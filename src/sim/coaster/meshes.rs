@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec3, Vec3, Vec3Swizzles};
 use super::track::Track;
 use crate::{
     geometry::mesh::{Mesh, Triangles},
-    scene::material::Material,
+    snapshot::material::Material,
 };
 
 pub const RAILS: usize = 0;

@@ -15,13 +15,11 @@ use train::{Progress, Train};
 use super::{Simulated, Surroundings, Workshop, stepper::Stepper};
 use crate::{
     anim::clock::Now,
-    digest,
+    base::digest,
     geometry::spline::{Spline, SplineKind},
     import::track::MOST_POINTS,
-    scene::{
-        instant::{Instance, Instant},
-        style::{Style, Styles},
-    },
+    load::material_override::{Style, Styles},
+    snapshot::{Instance, Instant},
     timeline::tables::{CoasterTable, UpAxis},
 };
 

@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3, IVec2, UVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{picture::Grid, scene::instant::HeightField};
+use crate::{base::picture::Grid, snapshot::HeightField};
 
 const SIDE: i32 = 32;
 /// About 70 MB.

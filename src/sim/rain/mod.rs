@@ -21,12 +21,12 @@ use super::{
 };
 use crate::{
     anim::{clock::Now, integral::Integral, keys::Keys},
-    digest,
+    base::digest,
     geometry::mesh::Mesh,
-    scene::{
-        instant::{Instance, Instant},
+    snapshot::{
+        Instance, Instant,
         material::{Liquid, Material},
-        wet::{Droplet, Droplets},
+        water::{Droplet, Droplets},
     },
     timeline::tables::{RainLook, RainTable},
 };

@@ -8,7 +8,7 @@ use crate::{
     anim::{skeleton::Joint, transform::Transform},
     geometry::{loft::Loft, mesh::Triangles},
     import::model::{Model, Node, Part},
-    scene::material::{Layers, Material},
+    snapshot::material::{Layers, Material},
 };
 
 pub const HEADLIGHTS: &str = "headlights";

@@ -24,15 +24,10 @@ use crate::{
         keys::Keys,
         transform::rotation_of,
     },
-    digest,
+    base::digest,
     import::model::Model,
-    scene::{
-        debug::Line,
-        follow::Follow,
-        instant::{Instance, Instant, Lamp},
-        style::Styles,
-        wet::Droplets,
-    },
+    load::{follow::Follow, material_override::Styles},
+    snapshot::{Instance, Instant, Lamp, overlay::Line, water::Droplets},
     timeline::tables::VehicleTable,
 };
 

@@ -10,8 +10,9 @@ use glam::{DAffine3, DQuat, DVec2, DVec3, EulerRot, Vec3Swizzles};
 use super::shell::Layout;
 use crate::{
     anim::{clock::Now, keys::Keys},
-    scene::{follow::Follow, instant::HeightField},
+    load::follow::Follow,
     sim::{Surroundings, stepper::Simulation},
+    snapshot::HeightField,
     timeline::tables::VehicleTable,
 };
 

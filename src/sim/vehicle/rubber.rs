@@ -12,7 +12,7 @@ use crate::{
         deform::{Deform, Influence},
         mesh::{Mesh, Point},
     },
-    scene::instant::{HeightField, Instance},
+    snapshot::{HeightField, Instance},
 };
 
 /// Across and along the body. There are three more columns than cells each way.

@@ -5,10 +5,10 @@
 use glam::{DAffine3, DVec3};
 
 use crate::{
-    diagnostic::{Diagnostic, Diagnostics, suggest},
+    base::diagnostic::{Diagnostic, Diagnostics, suggest},
     geometry::bounds::Bounds,
-    import::model::Model,
-    scene::{actor::instances_of, instant::Instance},
+    import::model::{Model, instances_of},
+    snapshot::Instance,
     timeline::tables::VehicleTable,
 };
 

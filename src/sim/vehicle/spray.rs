@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use super::{motion::State, shell::Layout};
-use crate::{anim::noise::random, scene::wet::Droplet};
+use crate::{anim::noise::random, snapshot::water::Droplet};
 
 /// Throws a second, the most drops in each, and the seconds that they last.
 const RATE: f64 = 120.0;

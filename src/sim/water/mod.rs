@@ -17,13 +17,12 @@ use super::{
 };
 use crate::{
     anim::clock::Now,
-    digest,
+    base::{digest, picture::Grid},
     geometry::bounds::Bounds,
-    picture::Grid,
-    scene::{
-        instant::{Instance, Instant},
+    snapshot::{
+        Instance, Instant,
         material::{Liquid, Material, Slot},
-        wet::Lake,
+        water::Lake,
     },
     timeline::tables::WaterTable,
 };

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use crate::{
     anim::clock::Now,
-    picture::Grid,
-    scene::instant::HeightField,
+    base::picture::Grid,
     sim::{Stir, Surroundings, stepper::Simulation},
+    snapshot::HeightField,
     timeline::tables::WaterTable,
 };
 

@@ -6,9 +6,9 @@ use glam::{DVec2, Vec2, Vec3};
 
 use super::ripples::Basin;
 use crate::{
+    base::picture::Grid,
     geometry::mesh::{Mesh, Triangles},
-    picture::Grid,
-    scene::material::{Map, Sampling, Texture, Wrap},
+    snapshot::material::{Map, Sampling, Texture, Wrap},
 };
 
 /// The mesh's cells across the region, at most.

@@ -4,6 +4,7 @@ use super::{FRACTION, SECONDS};
 use crate::{
     anim::{frame_rate::FrameRate, keys::Keys},
     develop::ToneMap,
+    snapshot::DEEPEST_MIRROR,
     timeline::{
         Text,
         declare::{table, words},
@@ -13,7 +14,6 @@ use crate::{
 
 pub const SIDES: RangeInclusive<f64> = 1.0..=16384.0;
 pub const SAMPLES: RangeInclusive<f64> = 1.0..=4096.0;
-pub const DEEPEST_MIRROR: u32 = 16;
 
 words!(ToneMap { "agx" => Agx, "neutral" => Neutral, "aces" => Aces, "none" => None });
 

@@ -3,7 +3,7 @@ use glam::{DVec2, DVec3};
 use super::{BRIGHTNESS, FRACTION, LENGTH};
 use crate::{
     anim::keys::Keys,
-    scene::{atmosphere::Planet, sky_box::Flip},
+    sky::{atmosphere::Planet, cube_map::Flip},
     timeline::{
         Text,
         declare::{table, words},

@@ -1,0 +1,7 @@
+//! Turns what a table names into data: files into assets, and names into the entities that they stand for.
+
+pub mod assets;
+pub mod follow;
+pub mod material_override;
+pub mod names;
+pub mod rig;

@@ -1,0 +1,4 @@
+//! Skies, made into panoramas.
+
+pub mod atmosphere;
+pub mod cube_map;

@@ -1,0 +1,93 @@
+//! The sky, the lights and the fog at one time.
+
+use std::sync::Arc;
+
+use glam::{DQuat, DVec3, Vec3};
+use serde::Serialize;
+
+use super::panorama::Panorama;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Sky {
+    /// What lights the scene.
+    pub light: Dome,
+    /// What the camera sees behind it.
+    pub backdrop: Dome,
+    /// Radians, clockwise from above.
+    pub rotation: f32,
+    pub air: Option<Air>,
+}
+
+/// What a preset sky has besides its panoramas.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Air {
+    /// The haze's, per metre, at the world's y of `floor`. It thins by e over each `scale_height` metres above.
+    pub extinction: Vec3,
+    pub floor: f64,
+    pub scale_height: f32,
+    /// For its disc.
+    pub sun: Sun,
+    pub stars: f32,
+}
+
+/// A panorama times a tint, or the tint alone all around.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Dome {
+    pub panorama: Option<Arc<Panorama>>,
+    pub tint: Vec3,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Sun {
+    /// Toward the sun.
+    pub direction: DVec3,
+    /// Lux.
+    pub illuminance: Vec3,
+    /// Half its width, in radians.
+    pub radius: f64,
+}
+
+impl Sun {
+    /// The real sun's, from Earth.
+    pub const USUAL_RADIUS: f64 = 0.265f64.to_radians();
+}
+
+/// It shines down its own -Z.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Lamp {
+    pub position: DVec3,
+    pub rotation: DQuat,
+    /// Candela.
+    pub intensity: Vec3,
+    pub radius: f64,
+    /// A spot's inner and outer half-angles, in radians.
+    pub cone: Option<[f32; 2]>,
+    /// Where a model's light fades to nothing, in metres. It may be infinite.
+    pub range: f32,
+}
+
+impl Lamp {
+    pub const USUAL_RADIUS: f64 = 0.05;
+
+    /// Nothing nearer than this many metres casts a shadow.
+    pub const NEAR: f64 = 0.01;
+
+    /// A scale and an offset, which take the cosine from its axis to 0 at the outer cone and to 1 at the inner.
+    pub fn cone_ramp(&self) -> [f32; 2] {
+        self.cone.map_or([0.0, 1.0], |[inner, outer]| {
+            let scale = 1.0 / (inner.cos() - outer.cos()).max(1e-5);
+            [scale, -outer.cos() * scale]
+        })
+    }
+}
+
+/// Its density falls exponentially above its floor.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Fog {
+    /// Per metre.
+    pub density: f32,
+    pub floor: f64,
+    pub height: f32,
+    pub color: Vec3,
+    pub anisotropy: f32,
+}

@@ -1,0 +1,257 @@
+//! What a surface is made of: glTF's metallic-roughness model.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use serde::Serialize;
+
+use crate::base::{
+    digest::{self, Digest},
+    picture::Grid,
+};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Material {
+    pub color: Vec4,
+    /// Nits.
+    pub emission: Vec3,
+    pub roughness: f32,
+    pub metallic: f32,
+    pub specular: f32,
+    pub normal_scale: f32,
+    pub occlusion_strength: f32,
+    pub uv_scale: Vec2,
+    pub alpha: Alpha,
+    pub double_sided: bool,
+    pub unlit: bool,
+    pub layers: Layers,
+    pub maps: Maps,
+}
+
+/// What glTF's extensions add. A view in which all are at their defaults does not pay for them.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Layers {
+    pub ior: f32,
+    pub specular_color: Vec3,
+    pub coat: f32,
+    pub coat_roughness: f32,
+    pub coat_normal_scale: f32,
+    pub sheen: Vec3,
+    pub sheen_roughness: f32,
+    pub transmission: f32,
+    /// In the mesh's units. At 0 it is a thin wall, which bends no light.
+    pub thickness: f32,
+    /// Per metre.
+    pub absorption: Vec3,
+    pub liquid: Option<Liquid>,
+}
+
+/// The top of a liquid, which reaches down to whatever is behind it, and casts no shadow. The material's colour is that
+/// of its depths. Its mesh's second coordinates are x and z in metres.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Liquid {
+    /// Of the wavelets on it, and the seconds that they have run for.
+    pub slope: f32,
+    pub time: f32,
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        Self {
+            ior: 1.5,
+            specular_color: Vec3::ONE,
+            coat: 0.0,
+            coat_roughness: 0.0,
+            coat_normal_scale: 1.0,
+            sheen: Vec3::ZERO,
+            sheen_roughness: 0.0,
+            transmission: 0.0,
+            thickness: 0.0,
+            absorption: Vec3::ZERO,
+            liquid: None,
+        }
+    }
+}
+
+impl Material {
+    pub fn plain(color: [f32; 3], roughness: f32, metallic: f32) -> Self {
+        Self {
+            color: Vec3::from(color).extend(1.0),
+            roughness,
+            metallic,
+            ..Self::default()
+        }
+    }
+
+    pub fn water(color: Vec3, absorption: Vec3, liquid: Liquid) -> Self {
+        let layers = Layers {
+            ior: 1.333,
+            transmission: 1.0,
+            absorption,
+            liquid: Some(liquid),
+            ..Layers::default()
+        };
+        Self {
+            layers,
+            ..Self::plain(color.into(), 0.06, 0.0)
+        }
+    }
+
+    pub fn has_layers(&self) -> bool {
+        let Layers {
+            ior,
+            specular_color,
+            coat,
+            sheen,
+            ..
+        } = self.layers;
+        let is_tinted = specular_color != Vec3::ONE || self.maps.get(Slot::SpecularColor).is_some();
+        !self.unlit && (ior != 1.5 || is_tinted || coat > 0.0 || sheen != Vec3::ZERO || self.is_clear())
+    }
+
+    /// About the share of light that passes through it.
+    pub fn clearness(&self) -> f32 {
+        let through =
+            self.layers.transmission * (1.0 - self.metallic) * crate::base::color::luminance(self.color.truncate());
+        // A solid bends much of its light away, into caustics that are not drawn.
+        if self.is_clear() {
+            through * if self.layers.thickness > 0.0 { 0.7 } else { 0.92 }
+        } else {
+            0.0
+        }
+    }
+
+    /// Whether what lies behind it shows through.
+    pub fn is_clear(&self) -> bool {
+        self.layers.transmission > 0.0 && !self.unlit
+    }
+}
+
+/// The surface of a shape.
+impl Default for Material {
+    fn default() -> Self {
+        Self {
+            color: Vec4::new(0.8, 0.8, 0.8, 1.0),
+            emission: Vec3::ZERO,
+            roughness: 0.5,
+            metallic: 0.0,
+            specular: 1.0,
+            normal_scale: 1.0,
+            occlusion_strength: 1.0,
+            uv_scale: Vec2::ONE,
+            alpha: Alpha::Opaque,
+            double_sided: true,
+            unlit: false,
+            layers: Layers::default(),
+            maps: Maps::default(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum Alpha {
+    Opaque,
+    /// Cut out where alpha is below this.
+    Mask(f32),
+    /// Drawn in the share of the samples that alpha gives.
+    Blend,
+}
+
+/// What a texture multiplies, with the channels of glTF. The order is that of material.wgsl.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub enum Slot {
+    Color,
+    Emission,
+    MetalRough,
+    Normal,
+    Occlusion,
+    Specular,
+    SpecularColor,
+    Coat,
+    CoatRoughness,
+    CoatNormal,
+    Sheen,
+    SheenRoughness,
+    Transmission,
+    Thickness,
+}
+
+impl Slot {
+    pub const COUNT: usize = Self::Thickness as usize + 1;
+
+    pub fn holds_srgb(self) -> bool {
+        matches!(self, Self::Color | Self::Emission | Self::SpecularColor | Self::Sheen)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Maps(BTreeMap<Slot, Map>);
+
+impl Maps {
+    pub fn get(&self, slot: Slot) -> Option<&Map> {
+        self.0.get(&slot)
+    }
+
+    pub fn set(&mut self, slot: Slot, map: Map) {
+        self.0.insert(slot, map);
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (Slot, &Map)> {
+        self.0.iter().map(|(slot, map)| (*slot, map))
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Map {
+    pub texture: Arc<Texture>,
+    pub sampling: Sampling,
+    /// Whether it lies on the second set of texture coordinates.
+    pub is_second: bool,
+    pub transform: Affine2,
+}
+
+impl Map {
+    pub fn plain(texture: Arc<Texture>) -> Self {
+        Self {
+            texture,
+            sampling: Sampling::default(),
+            is_second: false,
+            transform: Affine2::IDENTITY,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Sampling {
+    pub wrap: [Wrap; 2],
+    /// Whether enlarged texels show as squares.
+    pub blocky: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub enum Wrap {
+    #[default]
+    Repeat,
+    Mirror,
+    Clamp,
+}
+
+/// Eight-bit RGBA, with straight alpha. The digest stands for the texels.
+#[derive(Debug, Serialize)]
+pub struct Texture {
+    pub digest: Digest,
+    #[serde(skip)]
+    pub texels: Grid<[u8; 4]>,
+    pub has_alpha: bool,
+}
+
+impl Texture {
+    pub fn new(texels: Grid<[u8; 4]>) -> Self {
+        let digest = digest::of_parts(&[bytemuck::bytes_of(&texels.size), texels.pixels.as_flattened()]);
+        Self {
+            digest,
+            has_alpha: texels.pixels.iter().any(|texel| texel[3] < u8::MAX),
+            texels,
+        }
+    }
+}
