@@ -13,6 +13,7 @@ mod formats;
 mod glass;
 mod goldens;
 mod lamps;
+mod layers;
 mod lens;
 mod light;
 mod materials;
