@@ -9,9 +9,9 @@ use super::{
     clock::{Moment, SAME_TIME},
     humanoid::Humanoid,
     ik,
+    root_motion::{RootMotion, Step},
     skeleton::{Pose, Skeleton},
     transform::Transform,
-    travel::{Step, Travel},
 };
 
 /// How many pieces a blend's travel is summed in.
@@ -28,7 +28,7 @@ pub struct Cue {
     pub to: f64,
     pub looping: bool,
     /// What was taken out of the clip, to carry the object by.
-    pub travel: Option<Travel>,
+    pub travel: Option<RootMotion>,
     /// With this, distance along a path plays the clip, and not time. It is in the model's units a clip second.
     pub pace: Option<f64>,
 }
@@ -60,7 +60,7 @@ impl Cue {
     }
 
     fn step(&self, [from, to]: [f64; 2]) -> Step {
-        let at = |travel: &Travel, time: f64| travel.after(self.played(time, &|_| 0.0), self.looping);
+        let at = |travel: &RootMotion, time: f64| travel.after(self.played(time, &|_| 0.0), self.looping);
         self.travel.as_ref().map_or(Step::default(), |travel| {
             at(travel, from).inverse().then(at(travel, to))
         })

@@ -11,6 +11,6 @@ pub mod integral;
 pub mod keys;
 pub mod noise;
 pub mod retarget;
+pub mod root_motion;
 pub mod skeleton;
 pub mod transform;
-pub mod travel;

@@ -27,7 +27,7 @@ fn open_drafts() -> MutexGuard<'static, BTreeSet<PathBuf>> {
 }
 
 /// A hidden file beside its destination, which it replaces in one step or never.
-pub struct Draft {
+pub struct AtomicFile {
     file: File,
     path: tempfile::TempPath,
     destination: PathBuf,
@@ -42,7 +42,7 @@ impl Drop for Listed {
     }
 }
 
-impl Draft {
+impl AtomicFile {
     pub fn new(destination: &Path) -> Result<Self> {
         let folder = Path::new(".").join(files::folder_of(destination));
         create_folder(&folder)?;
@@ -126,7 +126,7 @@ pub fn create_folder(folder: &Path) -> Result<()> {
 
 /// For a file that is known to be ours.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
-    let mut draft = Draft::new(path)?;
+    let mut draft = AtomicFile::new(path)?;
     draft.write(bytes)?;
     draft.publish()
 }

@@ -10,15 +10,15 @@ use std::{
 use rayon::prelude::*;
 
 /// A key stands for a source's content, so equal sources share a value.
-pub struct Derived<Key, Source, Value>(HashMap<Key, (Value, Weak<Source>)>);
+pub struct DerivedCache<Key, Source, Value>(HashMap<Key, (Value, Weak<Source>)>);
 
-impl<Key, Source, Value> Default for Derived<Key, Source, Value> {
+impl<Key, Source, Value> Default for DerivedCache<Key, Source, Value> {
     fn default() -> Self {
         Self(HashMap::new())
     }
 }
 
-impl<Key: Eq + Hash + Send, Source: Send + Sync, Value: Send> Derived<Key, Source, Value> {
+impl<Key: Eq + Hash + Send, Source: Send + Sync, Value: Send> DerivedCache<Key, Source, Value> {
     pub fn contains(&self, key: &Key) -> bool {
         self.0.contains_key(key)
     }
@@ -62,7 +62,7 @@ fn adopt<Source>(owner: &mut Weak<Source>, source: &Arc<Source>) {
     }
 }
 
-impl<Key: Eq + Hash, Source, Value> Index<&Key> for Derived<Key, Source, Value> {
+impl<Key: Eq + Hash, Source, Value> Index<&Key> for DerivedCache<Key, Source, Value> {
     type Output = Value;
 
     fn index(&self, key: &Key) -> &Value {
@@ -76,7 +76,7 @@ mod tests {
 
     #[test]
     fn a_value_lasts_as_long_as_a_source_with_its_content() {
-        let mut squares = Derived::default();
+        let mut squares = DerivedCache::default();
         let (two, three) = (Arc::new(2), Arc::new(3));
         squares.make_all([(2, &two), (3, &three)].into_iter(), |_, source| source * source);
         drop((two, three));

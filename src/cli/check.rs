@@ -17,7 +17,7 @@ pub fn run(timeline: &Timeline) -> Result<()> {
 
 /// The film's length, then a line for each shot and each marker.
 pub fn summary(film: &Film) -> String {
-    let (size, frames) = (film.framing.size, console::count(film.frame_count as usize, "frame"));
+    let (size, frames) = (film.settings.size, console::count(film.frame_count as usize, "frame"));
     let mut lines = vec![format!(
         "{frames} of {}x{}, {} s at {} fps",
         size.x, size.y, film.duration, film.rate

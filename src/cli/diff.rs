@@ -18,7 +18,7 @@ use crate::{
         Comparison, DEFAULT_TOLERANCE, Tolerance,
         report::{Case, Pictures, Report, Verdict},
     },
-    import::Reads,
+    import::AssetReader,
 };
 
 const PICTURES: [&str; 7] = ["png", "jpg", "jpeg", "exr", "hdr", "bmp", "tga"];
@@ -147,7 +147,7 @@ fn pictures_in(folder: &Path) -> Result<BTreeSet<OsString>> {
 /// Linear light shows through its frame folder's tone map, or else the default one.
 pub fn load_picture(path: &Path) -> Result<Display> {
     let tonemap = Manifest::read(files::folder_of(path)).map_or(ToneMap::Agx, |manifest| manifest.tonemap);
-    Reads::default()
+    AssetReader::default()
         .read(path)
         .and_then(|bytes| frame_file::decode(&bytes, path, tonemap))
         .map_err(|cause| Error::reading(path, cause))

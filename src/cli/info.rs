@@ -19,7 +19,7 @@ use crate::{
         spline::{Spline, SplineKind},
     },
     import::{
-        self, Reads,
+        self, AssetReader,
         model::instances_of,
         raster::{Raster, Statistics},
     },
@@ -81,7 +81,7 @@ fn timeline(film: &Film) -> (Value, String) {
     };
     let json = json!({
         "kind": "timeline",
-        "size": film.framing.size,
+        "size": film.settings.size,
         "fps": film.rate.per_second(),
         "duration": film.duration,
         "frames": film.frame_count,
@@ -93,7 +93,7 @@ fn timeline(film: &Film) -> (Value, String) {
 }
 
 fn model(path: &Path) -> import::Result<(Value, String)> {
-    let model = import::load_model(path, None, &Reads::default())?;
+    let model = import::load_model(path, None, &AssetReader::default())?;
     model.warnings.iter().for_each(console::warn);
     let (skeleton, capture) = (
         &model.skeleton,
@@ -219,7 +219,7 @@ fn model(path: &Path) -> import::Result<(Value, String)> {
 }
 
 fn track(path: &Path) -> import::Result<(Value, String)> {
-    let points = import::track::load(path, &Reads::default())?;
+    let points = import::track::load(path, &AssetReader::default())?;
     let (bounds, closed) = (
         Bounds::around(points.iter().copied()),
         crate::sim::coaster::wraps_around(&points),
@@ -245,7 +245,7 @@ fn track(path: &Path) -> import::Result<(Value, String)> {
 }
 
 fn raster(path: &Path) -> import::Result<(Value, String)> {
-    let raster = Raster::open(path, &Reads::default())?;
+    let raster = Raster::open(path, &AssetReader::default())?;
     let (size, bands, map) = (raster.size, raster.bands, raster.scale.map());
     let Statistics {
         min,

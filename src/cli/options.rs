@@ -7,7 +7,7 @@ use glam::UVec2;
 use crate::{
     base::error::Result,
     export::frame_file::Format,
-    render::Pass,
+    render::Aov,
     scene::film::{Film, check_size},
     snapshot::{DebugView, DebugViews},
     timeline::tables::SAMPLES,
@@ -37,7 +37,7 @@ impl Timeline {
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct Sampling {
+pub struct TextureSampling {
     /// Samples a frame, in place of the timeline's
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(*SAMPLES.start() as i64..=*SAMPLES.end() as i64))]
     samples: Option<u32>,
@@ -49,15 +49,15 @@ pub struct Sampling {
     debug: Vec<DebugView>,
 }
 
-impl Sampling {
+impl TextureSampling {
     pub fn apply(&self, film: &mut Film) {
-        film.framing.samples = if self.draft {
+        film.settings.samples = if self.draft {
             1
         } else {
-            self.samples.unwrap_or(film.framing.samples)
+            self.samples.unwrap_or(film.settings.samples)
         };
-        film.framing.debug = DebugViews::of(&self.debug);
-        film.framing.bounce &= !self.draft && !self.debug.contains(&DebugView::Normals);
+        film.settings.debug = DebugViews::of(&self.debug);
+        film.settings.bounce &= !self.draft && !self.debug.contains(&DebugView::Normals);
     }
 }
 
@@ -68,18 +68,18 @@ pub struct FrameSettings {
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<UVec2>,
     #[command(flatten)]
-    sampling: Sampling,
+    sampling: TextureSampling,
     /// The frames' file format [default: png, or exr with --passes]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
     /// Layers to add to EXR frames
     #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "LIST")]
-    passes: Vec<Pass>,
+    passes: Vec<Aov>,
 }
 
 impl FrameSettings {
     pub fn apply(&self, film: &mut Film) {
-        film.framing.size = self.size.unwrap_or(film.framing.size);
+        film.settings.size = self.size.unwrap_or(film.settings.size);
         self.sampling.apply(film);
     }
 
@@ -94,7 +94,7 @@ impl FrameSettings {
     }
 
     /// In order, each once.
-    pub fn passes(&self) -> Vec<Pass> {
+    pub fn passes(&self) -> Vec<Aov> {
         self.passes
             .iter()
             .copied()

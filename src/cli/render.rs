@@ -90,7 +90,7 @@ pub fn render(options: &RenderOptions) -> Result<()> {
     }
     let mut film = profile::stage("load", || options.timeline.load())?;
     options.settings.apply(&mut film);
-    if film.framing.transparent && format == Format::Jpg {
+    if film.settings.transparent && format == Format::Jpg {
         console::warn("JPEG has no alpha, so the picture lies over black");
     }
     let selected = options.selection.resolve(film.frame_count, &shot_frames(&film))?;

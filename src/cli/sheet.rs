@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 
-use super::options::{AdapterChoice, Sampling, Timeline};
+use super::options::{AdapterChoice, TextureSampling, Timeline};
 use crate::{
     base::{
         atomic_file::{self, SIGNATURE},
@@ -14,7 +14,7 @@ use crate::{
         picture::Grid,
     },
     develop::{Display, captions},
-    export::{frame::Exposed, frame_file, manifest::shot_frames, selection::Selection},
+    export::{frame::RenderedFrame, frame_file, manifest::shot_frames, selection::Selection},
     scene::film::{Film, check_size},
     snapshot::overlay::Caption,
     text::{Align, Font},
@@ -42,7 +42,7 @@ pub struct Arguments {
     #[arg(long, default_value_t = 400, value_name = "PIXELS", value_parser = clap::value_parser!(u16).range(16..))]
     width: u16,
     #[command(flatten)]
-    sampling: Sampling,
+    sampling: TextureSampling,
     #[command(flatten)]
     adapter: AdapterChoice,
 }
@@ -88,7 +88,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             size.x, size.y
         ))
     })?;
-    film.framing.size = tile;
+    film.settings.size = tile;
     arguments.sampling.apply(&mut film);
 
     let mut renderer = arguments.adapter.open()?;
@@ -97,7 +97,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     for (index, frame) in (0..).zip(frames) {
         let corner = UVec2::new(index % columns, index / columns) * cell + gap;
         sheet.paste(
-            &Exposed::render(&mut renderer, &film, frame, &[])?
+            &RenderedFrame::render(&mut renderer, &film, frame, &[])?
                 .finish(&film)?
                 .display()
                 .over_black()

@@ -12,7 +12,7 @@ use crate::{
         files,
     },
     develop::Display,
-    export::{frame::Exposed, frame_file, stamp},
+    export::{frame::RenderedFrame, frame_file, stamp},
     golden::{
         Comparison, Tolerance,
         report::{Case, Pictures, Report, Verdict},
@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         };
         for &frame in &test.frames {
             // Through the bytes of a file, so that it is rounded exactly as the golden was.
-            let pixels = Exposed::render(&mut renderer, &film, frame, &[])?
+            let pixels = RenderedFrame::render(&mut renderer, &film, frame, &[])?
                 .finish(&film)?
                 .display()
                 .to_8_bits();

@@ -9,7 +9,7 @@ use exr::prelude::{
 use glam::{UVec2, Vec4};
 
 use super::{cryptomatte, frame::Frame};
-use crate::{base::picture::Grid, develop::ToneMap, import, render::Passes, scene::film::check_size};
+use crate::{base::picture::Grid, develop::ToneMap, import, render::Aovs, scene::film::check_size};
 
 const TITLE_LAYER: &str = "title.";
 
@@ -30,7 +30,7 @@ pub fn encode(frame: &Frame, note: &str) -> Vec<u8> {
     if let Some(titles) = &frame.titles {
         add(TITLE_LAYER, "RGBA", &|pixel, component| titles.pixels[pixel][component]);
     }
-    let Passes {
+    let Aovs {
         depth,
         normal,
         motion,
@@ -120,7 +120,7 @@ pub fn decode(bytes: &[u8], tonemap: ToneMap) -> import::Result<Frame> {
     Ok(Frame {
         light,
         titles: rgba(TITLE_LAYER),
-        passes: Passes::default(),
+        passes: Aovs::default(),
         tonemap,
         transparent: true,
     })

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     base::{
-        atomic_file::{self, Draft},
+        atomic_file::{self, AtomicFile},
         console,
         error::{Error, Result},
         files,
@@ -91,7 +91,7 @@ impl Folder {
             let name = PathBuf::from(format!("sound/{digest}.{extension}"));
             let copy = self.path.join(&name);
             if !is_whole_sound(&copy) {
-                let draft = Draft::new(&copy)?;
+                let draft = AtomicFile::new(&copy)?;
                 let copied = fs::File::open(&sound.file)
                     .and_then(|mut from| io::copy(&mut from, &mut fs::File::create(draft.path())?));
                 copied.map_err(|cause| draft.failed(cause))?;

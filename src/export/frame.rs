@@ -9,35 +9,34 @@ use crate::{
         picture::{Grid, Picture},
     },
     develop::{Display, ToneMap, captions, guides},
-    render::{Counts, Pass, Passes, Pending, Renderer},
-    scene::{film::Film, viewing::Viewing},
+    render::{Aov, Aovs, DrawCounts, PendingFrame, Renderer},
+    scene::{film::Film, viewing::FilmView},
     snapshot::sampling,
 };
 
 /// What the renderer gives. Finishing it can overlap the next frames.
-pub struct Exposed {
+pub struct RenderedFrame {
     number: u32,
-    light: Pending,
-    passes: Passes,
-    pub counts: Counts,
+    light: PendingFrame,
+    passes: Aovs,
+    pub counts: DrawCounts,
 }
 
 pub struct Frame {
     /// After exposure and bloom.
     pub light: Picture,
     pub titles: Option<Grid<Vec4>>,
-    pub passes: Passes,
+    pub passes: Aovs,
     pub tonemap: ToneMap,
     pub transparent: bool,
 }
 
-impl Exposed {
-    pub fn render(renderer: &mut Renderer, film: &Film, number: u32, wanted: &[Pass]) -> Result<Self> {
+impl RenderedFrame {
+    pub fn render(renderer: &mut Renderer, film: &Film, number: u32, wanted: &[Aov]) -> Result<Self> {
         let viewing = film.viewing();
-        let instant_of = |sample: &sampling::Sample| viewing.instant(number, sample);
-        let (light, counts) = renderer.render(&film.framing, instant_of)?;
-        let passes =
-            renderer.render_passes(&film.framing, wanted, instant_of, || viewing.instants_of_passes(number))?;
+        let snapshot_of = |sample: &sampling::Sample| viewing.snapshot(number, sample);
+        let (light, counts) = renderer.render(&film.settings, snapshot_of)?;
+        let passes = renderer.render_aovs(&film.settings, wanted, snapshot_of, || viewing.aov_snapshots(number))?;
         Ok(Self {
             number,
             light,
@@ -57,7 +56,7 @@ impl Exposed {
 }
 
 impl Frame {
-    pub fn develop(viewing: &Viewing<'_>, number: u32, mut light: Picture, passes: Passes) -> Self {
+    pub fn develop(viewing: &FilmView<'_>, number: u32, mut light: Picture, passes: Aovs) -> Self {
         viewing.grade(number).apply(&mut light);
         let mut titles = captions::draw(&viewing.captions(number), light.size);
         guides::draw(&viewing.guides(number), light.size, &mut titles);
@@ -66,7 +65,7 @@ impl Frame {
             titles,
             passes,
             tonemap: viewing.tonemap(),
-            transparent: viewing.framing.transparent,
+            transparent: viewing.settings.transparent,
         }
     }
 
@@ -79,8 +78,8 @@ impl Frame {
     }
 }
 
-/// Of everything that `Exposed` reads from the film for this frame, on top of the settings in `base`.
-pub fn content_digest(film: &Film, number: u32, passes: &[Pass], base: &Digest) -> Digest {
+/// Of everything that `RenderedFrame` reads from the film for this frame, on top of the settings in `base`.
+pub fn content_digest(film: &Film, number: u32, passes: &[Aov], base: &Digest) -> Digest {
     fn add(hasher: &mut blake3::Hasher, value: &impl serde::Serialize) {
         hasher.update(digest::of_data(value).as_bytes());
     }
@@ -95,12 +94,12 @@ pub fn content_digest(film: &Film, number: u32, passes: &[Pass], base: &Digest) 
             viewing.guides(number),
         ),
     );
-    let samples = sampling::samples(film.framing.samples)
+    let samples = sampling::samples(film.settings.samples)
         .into_iter()
         .chain(sampling::Sample::FOR_WHOLE_FRAME);
-    samples.for_each(|sample| add(&mut hasher, &viewing.instant(number, &sample)));
+    samples.for_each(|sample| add(&mut hasher, &viewing.snapshot(number, &sample)));
     if !passes.is_empty() {
-        add(&mut hasher, &viewing.instants_of_passes(number));
+        add(&mut hasher, &viewing.aov_snapshots(number));
     }
     hasher.finalize()
 }

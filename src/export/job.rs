@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{
     folder::{Folder, Found, warn_of_mixed_adapters},
-    frame::{Exposed, content_digest},
+    frame::{RenderedFrame, content_digest},
     manifest::Manifest,
     stamp::Stamp,
 };
@@ -21,7 +21,7 @@ use crate::{
         error::Result,
         profile::{self, Side},
     },
-    render::{Counts, Pass, Renderer},
+    render::{Aov, DrawCounts, Renderer},
     scene::film::Film,
 };
 
@@ -31,7 +31,7 @@ const MOST_PIXELS_WRITING: usize = 1 << 25;
 pub struct Job<'a> {
     film: &'a Film,
     folder: &'a Folder,
-    passes: Vec<Pass>,
+    passes: Vec<Aov>,
     /// Of the renderer, and of what the flags decide.
     settings: Digest,
     cut: Digest,
@@ -48,8 +48,8 @@ pub struct Rendered {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(film: &'a Film, folder: &'a Folder, passes: Vec<Pass>) -> Self {
-        let settings = digest::of_data(&(crate::base::VERSION, film.framing, folder.format, &passes));
+    pub fn new(film: &'a Film, folder: &'a Folder, passes: Vec<Aov>) -> Self {
+        let settings = digest::of_data(&(crate::base::VERSION, film.settings, folder.format, &passes));
         Self {
             film,
             folder,
@@ -123,13 +123,13 @@ impl<'a> Job<'a> {
             renderer.adapter().to_owned(),
             Mutex::new(Progress::new("rendering", frames.len())),
         );
-        let (to_writers, exposed) = mpsc::sync_channel::<(Stamp, Exposed)>(0);
+        let (to_writers, exposed) = mpsc::sync_channel::<(Stamp, RenderedFrame)>(0);
         let (exposed, failure) = (Arc::new(Mutex::new(exposed)), OnceLock::new());
-        let pixels = self.film.framing.size.element_product() as usize;
+        let pixels = self.film.settings.size.element_product() as usize;
         let writers = (rayon::current_num_threads() / 2)
             .min(MOST_PIXELS_WRITING / pixels)
             .max(1);
-        let write = |stamp: Stamp, exposed: Exposed| match self.write(&stamp, exposed) {
+        let write = |stamp: Stamp, exposed: RenderedFrame| match self.write(&stamp, exposed) {
             Ok(()) => progress.lock().expect("counting cannot panic").advance(),
             Err(error) => _ = failure.set(error),
         };
@@ -141,11 +141,11 @@ impl<'a> Job<'a> {
             }
             for &frame in frames.iter().take_while(|_| failure.get().is_none()) {
                 let started = Instant::now();
-                let exposed = Exposed::render(renderer, self.film, frame, &self.passes);
+                let exposed = RenderedFrame::render(renderer, self.film, frame, &self.passes);
                 let Ok(exposed) = exposed.map_err(|error| failure.set(error)) else {
                     break;
                 };
-                let Counts {
+                let DrawCounts {
                     drawn,
                     culled,
                     reflections,
@@ -187,7 +187,7 @@ impl<'a> Job<'a> {
         failure.into_inner().map_or(Ok(rendered), Err)
     }
 
-    fn write(&self, stamp: &Stamp, exposed: Exposed) -> Result<()> {
+    fn write(&self, stamp: &Stamp, exposed: RenderedFrame) -> Result<()> {
         let frame = stamp.frame;
         let finished = profile::on(Side::Writing, "develop", || exposed.finish(self.film))?;
         let mut bytes = profile::on(Side::Writing, "tone map and encode", || {

@@ -14,7 +14,7 @@ use super::{folder::is_whole_sound, manifest::Manifest, selection::runs};
 use crate::{
     anim::{clock::Now, keys::Keys},
     base::{
-        atomic_file::Draft,
+        atomic_file::AtomicFile,
         console,
         error::{Error, Result},
         ffmpeg::{Ffmpeg, SAMPLE_RATE},
@@ -74,7 +74,7 @@ impl<'a> Mixer<'a> {
 }
 
 /// Writes stereo 32-bit floats to `mix`, as long as `frames` last. Scratch files go beside it.
-pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg, mix: &mut Draft) -> Result<()> {
+pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg, mix: &mut AtomicFile) -> Result<()> {
     let sample_of = |frame: u32| (manifest.fps.time_of(frame) * RATE).round() as i64;
     for sound in &manifest.audio {
         let file = folder.join(&sound.file);

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     base::{
-        atomic_file::{self, Draft, SIGNATURE},
+        atomic_file::{self, AtomicFile, SIGNATURE},
         console::{self, Progress},
         error::{Error, Result},
         ffmpeg::{self, Ffmpeg},
@@ -148,7 +148,7 @@ impl Video {
         atomic_file::sweep(files::folder_of(path), |name| {
             path.file_name().is_some_and(|own| own == name)
         });
-        Draft::new(path)?;
+        AtomicFile::new(path)?;
         Ok(Self {
             path: path.into(),
             ffmpeg,
@@ -172,7 +172,7 @@ impl Video {
         let mut sound = self
             .encoding
             .sound_encoder
-            .map(|_| Draft::new(&self.path))
+            .map(|_| AtomicFile::new(&self.path))
             .transpose()?;
         if let Some(sound) = &mut sound {
             mix::write(&reel.folder.path, manifest, frames, &self.ffmpeg, sound)?;
@@ -181,7 +181,7 @@ impl Video {
                 .arg("-i")
                 .arg(ffmpeg::as_file(sound.path()));
         }
-        let draft = Draft::new(&self.path)?;
+        let draft = AtomicFile::new(&self.path)?;
         command
             .args(self.encoding.arguments(raw.alpha))
             .args(["-metadata", &format!("comment={SIGNATURE}")])
@@ -196,8 +196,8 @@ impl Video {
     }
 
     /// In a run of its own, or ffmpeg would hold every frame until it had seen the last.
-    fn choose_palette(&self, reel: &Reel<'_>, raw: Raw, filter: &str) -> Result<Draft> {
-        let palette = Draft::new(&self.path)?;
+    fn choose_palette(&self, reel: &Reel<'_>, raw: Raw, filter: &str) -> Result<AtomicFile> {
+        let palette = AtomicFile::new(&self.path)?;
         let mut command = self.reading_frames(reel.manifest, raw);
         command
             .args(["-vf", filter, "-f", "rawvideo", "-pix_fmt", "bgra"])

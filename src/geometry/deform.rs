@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable, cast_slice};
 use glam::{Mat4, Vec3, Vec4};
 use smallvec::SmallVec;
 
-use super::mesh::{Point, Triangles};
+use super::mesh::{Triangles, Vertex};
 use crate::base::digest::{self, Digest};
 
 #[repr(C)]
@@ -43,7 +43,7 @@ impl Influence {
     }
 
     /// Linear blend skinning.
-    pub fn apply(&self, point: &Point, joints: &[Mat4]) -> Point {
+    pub fn apply(&self, point: &Vertex, joints: &[Mat4]) -> Vertex {
         let matrix = self
             .weighted_joints()
             .fold(Mat4::ZERO, |sum, (joint, weight)| sum + joints[joint] * weight);
@@ -53,7 +53,7 @@ impl Influence {
         let tangent = matrix
             .transform_vector3(Vec3::from_slice(&point.tangent))
             .extend(point.tangent[3]);
-        Point {
+        Vertex {
             position: matrix.transform_point3(point.position),
             normal,
             tangent: tangent.into(),
@@ -82,8 +82,8 @@ impl Deform {
         }
     }
 
-    pub fn apply(&self, triangles: &Triangles, vertex: usize) -> Point {
-        let mut point = triangles.points[vertex];
+    pub fn apply(&self, triangles: &Triangles, vertex: usize) -> Vertex {
+        let mut point = triangles.vertices[vertex];
         for (morph, &weight) in triangles
             .morphs
             .iter()

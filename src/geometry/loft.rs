@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Affine3A, Vec2, Vec3};
 
-use super::mesh::{Paint, Point, Triangles};
+use super::mesh::{Triangles, Vertex, VertexAttributes};
 
 /// A level cross-section: its centre's x, y and z, and its radii in X and Z.
 pub type Section = [f32; 5];
@@ -36,9 +36,9 @@ impl Loft<'_> {
                         .powf(self.squareness)
                         .element_sum()
                         .powf(self.squareness.recip());
-                solid.points.push(Point {
+                solid.vertices.push(Vertex {
                     position: Vec3::new(x + round.y * across, y, z + round.x * deep),
-                    ..Point::default()
+                    ..Vertex::default()
                 });
                 if ring > 0 {
                     let [here, next] = [segment, (segment + 1) % segments].map(|segment| ring * segments + segment);
@@ -48,7 +48,7 @@ impl Loft<'_> {
                 }
             }
         }
-        solid.paint = vec![Paint::white(Vec2::ZERO); solid.points.len()];
+        solid.attributes = vec![VertexAttributes::white(Vec2::ZERO); solid.vertices.len()];
         let mut solid = solid.welded();
         solid.indices = solid
             .indices
@@ -58,13 +58,13 @@ impl Loft<'_> {
             .copied()
             .collect();
         for triangle in solid.indices.chunks(3) {
-            let [a, b, c] = [0, 1, 2].map(|corner| solid.points[triangle[corner] as usize].position);
+            let [a, b, c] = [0, 1, 2].map(|corner| solid.vertices[triangle[corner] as usize].position);
             triangle
                 .iter()
-                .for_each(|&vertex| solid.points[vertex as usize].normal += (b - a).cross(c - a));
+                .for_each(|&vertex| solid.vertices[vertex as usize].normal += (b - a).cross(c - a));
         }
         solid
-            .points
+            .vertices
             .iter_mut()
             .for_each(|point| point.normal = point.normal.normalize_or(Vec3::Y));
         solid
@@ -103,7 +103,7 @@ impl Triangles {
     /// A mirrored solid still faces outward.
     pub fn transformed(mut self, matrix: Affine3A) -> Self {
         let for_normals = matrix.matrix3.inverse().transpose();
-        for point in &mut self.points {
+        for point in &mut self.vertices {
             (point.position, point.normal) = (
                 matrix.transform_point3(point.position),
                 (for_normals * point.normal).normalize_or_zero(),

@@ -12,7 +12,7 @@ use crate::base::digest::{self, Digest};
 /// The part of a vertex that a skeleton moves.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub struct Point {
+pub struct Vertex {
     pub position: Vec3,
     pub normal: Vec3,
     /// With the bitangent's sign in the last place.
@@ -22,13 +22,13 @@ pub struct Point {
 /// The part of a vertex that stays.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Paint {
+pub struct VertexAttributes {
     pub uv: Vec2,
     pub second_uv: Vec2,
     pub color: [f32; 4],
 }
 
-impl Paint {
+impl VertexAttributes {
     pub fn white(uv: Vec2) -> Self {
         Self {
             uv,
@@ -41,12 +41,12 @@ impl Paint {
 /// Vertices, and the counter-clockwise triangles between them.
 #[derive(Clone, Debug, Default)]
 pub struct Triangles {
-    pub points: Vec<Point>,
-    pub paint: Vec<Paint>,
+    pub vertices: Vec<Vertex>,
+    pub attributes: Vec<VertexAttributes>,
     /// Empty, or one for each vertex.
     pub influences: Vec<Influence>,
     /// What each morph target adds to each vertex.
-    pub morphs: Vec<Vec<Point>>,
+    pub morphs: Vec<Vec<Vertex>>,
     pub indices: Vec<u32>,
 }
 
@@ -61,8 +61,8 @@ impl Triangles {
         }
         let influences = pick(&self.influences, vertices);
         Self {
-            points: pick(&self.points, vertices),
-            paint: pick(&self.paint, vertices),
+            vertices: pick(&self.vertices, vertices),
+            attributes: pick(&self.attributes, vertices),
             influences,
             morphs: self.morphs.iter().map(|morph| pick(morph, vertices)).collect(),
             indices: Vec::new(),
@@ -72,7 +72,7 @@ impl Triangles {
     /// Where a vertex lies once any morphs and joints have moved it.
     pub fn posed(&self, vertex: usize, deform: Option<&Deform>) -> Vec3 {
         deform
-            .map_or(self.points[vertex], |deform| deform.apply(self, vertex))
+            .map_or(self.vertices[vertex], |deform| deform.apply(self, vertex))
             .position
     }
 
@@ -82,10 +82,10 @@ impl Triangles {
 
     /// Adds another mesh, which has no morphs, and has joints if this one does.
     pub fn append(&mut self, other: Self) {
-        let first = self.points.len() as u32;
+        let first = self.vertices.len() as u32;
         self.indices.extend(other.indices.iter().map(|index| first + index));
-        self.points.extend(other.points);
-        self.paint.extend(other.paint);
+        self.vertices.extend(other.vertices);
+        self.attributes.extend(other.attributes);
         self.influences.extend(other.influences);
     }
 
@@ -107,8 +107,8 @@ impl Triangles {
             let morphs: Vec<&[u8]> = self.morphs.iter().map(|morph| bytemuck::bytes_of(&morph[i])).collect();
             *numbers
                 .entry((
-                    bytemuck::bytes_of(&self.points[i]),
-                    bytemuck::bytes_of(&self.paint[i]),
+                    bytemuck::bytes_of(&self.vertices[i]),
+                    bytemuck::bytes_of(&self.attributes[i]),
                     influence,
                     morphs,
                 ))
@@ -129,7 +129,7 @@ impl Triangles {
         let mut unpaired = std::collections::HashMap::new();
         let mut volume = 0.0;
         for triangle in self.indices.chunks(3) {
-            let [a, b, c] = [0, 1, 2].map(|i| self.points[triangle[i] as usize].position.as_dvec3());
+            let [a, b, c] = [0, 1, 2].map(|i| self.vertices[triangle[i] as usize].position.as_dvec3());
             volume += a.dot(b.cross(c));
             for (from, to) in [0, 1, 2].map(|i| (triangle[i], triangle[(i + 1) % 3])) {
                 *unpaired.entry((from.min(to), from.max(to))).or_insert(0) += from.cmp(&to) as i32;
@@ -138,16 +138,16 @@ impl Triangles {
         volume > 0.0 && unpaired.values().all(|&count| count == 0)
     }
 
-    fn is_plainly_convex(&self) -> bool {
+    fn is_simple_convex(&self) -> bool {
         let has_all_behind = |triangle: &[u32]| {
-            let [a, b, c] = [0, 1, 2].map(|i| self.points[triangle[i] as usize].position.as_dvec3());
+            let [a, b, c] = [0, 1, 2].map(|i| self.vertices[triangle[i] as usize].position.as_dvec3());
             let normal = (b - a).cross(c - a).normalize_or_zero();
-            self.points
+            self.vertices
                 .iter()
                 .map(|point| point.position.as_dvec3() - a)
                 .all(|offset| normal.dot(offset) <= 1e-6 * offset.length())
         };
-        self.points.len() <= 64 && self.is_rigid() && self.indices.chunks(3).all(has_all_behind)
+        self.vertices.len() <= 64 && self.is_rigid() && self.indices.chunks(3).all(has_all_behind)
     }
 
     pub fn with_flat_normals(&self) -> Self {
@@ -159,7 +159,7 @@ impl Triangles {
                 .as_vec3()
         };
         let mut flat = self.unwelded();
-        for (face, corners) in flat.points.chunks_exact_mut(3).enumerate() {
+        for (face, corners) in flat.vertices.chunks_exact_mut(3).enumerate() {
             let normal = normal_of([0, 1, 2].map(|i| corners[i].position));
             for steps in flat.morphs.iter_mut().map(|morph| &mut morph[3 * face..][..3]) {
                 let morphed = normal_of([0, 1, 2].map(|i| corners[i].position + steps[i].position));
@@ -185,10 +185,10 @@ pub struct Mesh {
     pub has_vertex_colors: bool,
     /// Whether it is a plane, a box or as simple a shape that cannot shadow itself.
     #[serde(skip)]
-    pub is_plainly_convex: bool,
+    pub is_simple_convex: bool,
     /// Whether it is made for one frame, and not worth simplifying.
     #[serde(skip)]
-    pub is_fleeting: bool,
+    pub is_transient: bool,
     /// Around the vertices that each joint moves, before it moves them.
     #[serde(skip)]
     joint_bounds: Vec<Bounds>,
@@ -200,8 +200,8 @@ pub struct Mesh {
 impl Mesh {
     pub fn new(triangles: Triangles) -> Self {
         let Triangles {
-            points,
-            paint,
+            vertices: points,
+            attributes: paint,
             influences,
             morphs,
             indices,
@@ -212,7 +212,7 @@ impl Mesh {
             .flatten()
             .copied()
             .collect();
-        let reach_of = |morph: &Vec<Point>| morph.iter().map(|step| step.position.length()).fold(0.0, f32::max);
+        let reach_of = |morph: &Vec<Vertex>| morph.iter().map(|step| step.position.length()).fold(0.0, f32::max);
         let mut joint_bounds = Vec::new();
         for (point, influence) in points.iter().zip(influences) {
             for (joint, _) in influence.weighted_joints() {
@@ -235,18 +235,18 @@ impl Mesh {
             bounds: Bounds::around(points.iter().map(|point| point.position.as_dvec3())),
             area: indices.chunks(3).map(area_of).sum(),
             has_vertex_colors: paint.iter().any(|paint| paint.color != [1.0; 4]),
-            is_plainly_convex: triangles.is_plainly_convex(),
-            is_fleeting: false,
+            is_simple_convex: triangles.is_simple_convex(),
+            is_transient: false,
             joint_bounds,
             morph_reaches: morphs.iter().map(reach_of).collect(),
             triangles,
         }
     }
 
-    pub fn fleeting(triangles: Triangles) -> Self {
+    pub fn transient(triangles: Triangles) -> Self {
         Self {
-            is_fleeting: true,
-            is_plainly_convex: false,
+            is_transient: true,
+            is_simple_convex: false,
             ..Self::new(triangles)
         }
     }

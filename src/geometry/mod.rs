@@ -2,14 +2,14 @@
 
 pub mod bounds;
 pub mod deform;
-pub mod detail;
 pub mod fracture;
-pub mod kit;
-pub mod letters;
+pub mod lod;
 pub mod loft;
 pub mod mesh;
+pub mod parts;
 pub mod polygon;
 pub mod primitives;
 pub mod spline;
 pub mod tangents;
+pub mod text_mesh;
 pub mod wires;

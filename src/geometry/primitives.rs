@@ -6,7 +6,7 @@ use glam::{Mat4, Vec2, Vec3, vec2};
 
 use super::{
     deform::Influence,
-    mesh::{Paint, Point, Triangles},
+    mesh::{Triangles, Vertex, VertexAttributes},
 };
 
 /// Keeps the outline within a quarter of a pixel up to a radius of 800. Distant shapes are simplified.
@@ -52,8 +52,8 @@ impl Shape {
                     &mut mesh,
                     &[arc(0.0, FRAC_PI_2, SEGMENTS / 4), arc(FRAC_PI_2, PI, SEGMENTS / 4)].concat(),
                 );
-                let count = mesh.points.len();
-                for (index, paint) in mesh.paint.iter_mut().enumerate() {
+                let count = mesh.vertices.len();
+                for (index, paint) in mesh.attributes.iter_mut().enumerate() {
                     let lower = index >= count / 2;
                     // A quarter of the texture's height goes to each cap, and half to the tube.
                     paint.uv.y = paint.uv.y / 2.0 + if lower { 0.5 } else { 0.0 };
@@ -76,16 +76,16 @@ pub fn capsule_joints(size: Vec3) -> [Mat4; 2] {
 }
 
 fn add_vertex(mesh: &mut Triangles, position: Vec3, normal: Vec3, uv: Vec2) {
-    mesh.points.push(Point {
+    mesh.vertices.push(Vertex {
         position,
         normal,
         tangent: [0.0; 4],
     });
-    mesh.paint.push(Paint::white(uv));
+    mesh.attributes.push(VertexAttributes::white(uv));
 }
 
 fn add_square(mesh: &mut Triangles, normal: Vec3, up: Vec3, distance: f32) {
-    let first = mesh.points.len() as u32;
+    let first = mesh.vertices.len() as u32;
     for uv in [vec2(0.0, 0.0), vec2(0.0, 1.0), vec2(1.0, 1.0), vec2(1.0, 0.0)] {
         add_vertex(
             mesh,
@@ -99,10 +99,10 @@ fn add_square(mesh: &mut Triangles, normal: Vec3, up: Vec3, distance: f32) {
 
 /// The top of the unit cylinder for a `side` of 1, and its bottom for -1.
 fn add_disc(mesh: &mut Triangles, side: f32) {
-    let first = mesh.points.len();
+    let first = mesh.vertices.len();
     let radii = if side > 0.0 { [0.0, 0.5] } else { [0.5, 0.0] };
     revolve(mesh, &radii.map(|radius| (vec2(radius, side / 2.0), Vec2::Y * side)));
-    for (point, paint) in mesh.points.iter().zip(&mut mesh.paint).skip(first) {
+    for (point, paint) in mesh.vertices.iter().zip(&mut mesh.attributes).skip(first) {
         paint.uv = vec2(point.position.x, point.position.z * side) + 0.5;
     }
     *mesh = mesh.welded();
@@ -120,7 +120,7 @@ fn arc(from: f32, to: f32, steps: u32) -> Vec<(Vec2, Vec2)> {
 /// Turns an outline about Y. It runs from the top down, as (radius, height) with its normal.
 /// The middle of a texture faces +Z.
 fn revolve(mesh: &mut Triangles, outline: &[(Vec2, Vec2)]) {
-    let first = mesh.points.len() as u32;
+    let first = mesh.vertices.len() as u32;
     for &(point, normal) in outline {
         let v = if normal == point * 2.0 {
             normal.y.acos() / PI
@@ -168,12 +168,12 @@ mod tests {
             (Shape::Capsule, capsule),
         ] {
             let mut mesh = shape.triangles();
-            for (point, influence) in mesh.points.iter_mut().zip(&mesh.influences) {
+            for (point, influence) in mesh.vertices.iter_mut().zip(&mesh.influences) {
                 *point = influence.apply(point, &capsule_joints(Vec3::new(1.0, 3.0, 1.0)));
             }
             let mut volume = 0.0;
             for triangle in mesh.indices.chunks(3) {
-                let [a, b, c] = [0, 1, 2].map(|i| mesh.points[triangle[i] as usize]);
+                let [a, b, c] = [0, 1, 2].map(|i| mesh.vertices[triangle[i] as usize]);
                 volume += a.position.dot(b.position.cross(c.position)) / 6.0;
                 assert!(
                     (b.position - a.position).cross(c.position - a.position).dot(a.normal) > 0.0,

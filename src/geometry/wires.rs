@@ -8,7 +8,7 @@ use super::{bounds::Bounds, mesh::Triangles};
 const THICKNESS: f32 = 0.003;
 
 fn diagonal(vertices: &Triangles) -> f32 {
-    let length = Bounds::around(vertices.points.iter().map(|point| point.position.as_dvec3()))
+    let length = Bounds::around(vertices.vertices.iter().map(|point| point.position.as_dvec3()))
         .size()
         .length();
     if length.is_normal() { length as f32 } else { 1.0 }
@@ -17,7 +17,7 @@ fn diagonal(vertices: &Triangles) -> f32 {
 /// Each corner is a vertex, and the direction in which a copy of it stands `radius` away.
 fn solid(vertices: &Triangles, corners: &[(u32, Vec3)], radius: f32, (stride, faces): (usize, &[u32])) -> Triangles {
     let mut solid = vertices.pick(&corners.iter().map(|(vertex, _)| *vertex).collect::<Vec<u32>>());
-    for (point, (_, outward)) in solid.points.iter_mut().zip(corners) {
+    for (point, (_, outward)) in solid.vertices.iter_mut().zip(corners) {
         point.position += *outward * radius;
         point.normal = point.normal.normalize_or(*outward);
     }
@@ -43,7 +43,7 @@ pub fn beads(vertices: &Triangles, listed: &[u32]) -> Triangles {
 /// A square tube along each.
 pub fn tubes(vertices: &Triangles, lines: impl Iterator<Item = [u32; 2]>) -> Triangles {
     let ends = |line: [u32; 2]| {
-        let [from, to] = line.map(|vertex| vertices.points[vertex as usize].position);
+        let [from, to] = line.map(|vertex| vertices.vertices[vertex as usize].position);
         let along = (to - from).normalize_or(Vec3::Z);
         let across = along.any_orthonormal_vector();
         let ring = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|at| across * at.x + along.cross(across) * at.y);

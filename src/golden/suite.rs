@@ -161,8 +161,8 @@ impl Test {
     /// `overrides` come after the test's own.
     pub fn film(&self, overrides: &[Arc<Source>]) -> Result<Film> {
         let mut film = Film::load(&self.timeline, &[&self.overrides, overrides].concat())?;
-        film.framing.size = self.size.unwrap_or(film.framing.size);
-        film.framing.samples = self.samples.unwrap_or(film.framing.samples);
+        film.settings.size = self.size.unwrap_or(film.settings.size);
+        film.settings.samples = self.samples.unwrap_or(film.settings.samples);
         match self.frames.iter().find(|&&frame| frame >= film.frame_count) {
             Some(frame) => Err(Error::input(format!(
                 "the test `{}` wants frame {frame}, and the frames of {} are 0 to {}",

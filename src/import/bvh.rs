@@ -6,7 +6,7 @@ use glam::{DQuat, DVec3};
 use indexmap::IndexSet;
 
 use super::{
-    Reads, Result,
+    AssetReader, Result,
     model::{Model, Node},
     words,
 };
@@ -59,7 +59,7 @@ impl<'a> Words<'a> {
     }
 }
 
-pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
+pub fn load(path: &Path, reads: &AssetReader) -> Result<Model> {
     let text = reads.text(path)?.replace('{', " { ").replace('}', " } ");
     let start = words::lines(&text).position(|(_, line)| words::keyword(line).0 == "hierarchy");
     let lines = words::lines(&text).skip(start.ok_or("it has no HIERARCHY, so it is not a BVH file")?);
@@ -134,7 +134,13 @@ fn read_skeleton(words: &mut Words<'_>, model: &mut Model) -> Result<Vec<Channel
 }
 
 /// Position channels replace a joint's offset, and rotations compose in the order that they are listed.
-fn read_motion(words: &mut Words<'_>, channels: &[Channel], model: &Model, name: &str, reads: &Reads) -> Result<Clip> {
+fn read_motion(
+    words: &mut Words<'_>,
+    channels: &[Channel],
+    model: &Model,
+    name: &str,
+    reads: &AssetReader,
+) -> Result<Clip> {
     words.expect("Frames")?;
     let frames = words.number()? as usize;
     ["Frame", "Time"].into_iter().try_for_each(|word| words.expect(word))?;

@@ -38,7 +38,7 @@ const ALLOWANCE: (u64, u64) = (2 << 30, 64);
 
 /// Reads an asset's files, and remembers their bytes, so that a change to any of them is noticed.
 #[derive(Default)]
-pub struct Reads {
+pub struct AssetReader {
     contents: Mutex<BTreeSet<[u8; 32]>>,
     /// Those that could not be read too.
     files: Arc<Mutex<BTreeMap<PathBuf, Stamp>>>,
@@ -46,7 +46,7 @@ pub struct Reads {
     bytes_unpacked: AtomicU64,
 }
 
-impl Reads {
+impl AssetReader {
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
         self.watch(path);
         let bytes = files::read(path, MOST_BYTES).map_err(|cause| cause.to_string())?;
@@ -125,7 +125,7 @@ pub fn is_model(path: &Path) -> bool {
 }
 
 /// `variant` is the name of one of a glTF file's sets of materials. Any other name gives its usual set.
-pub fn load_model(path: &Path, variant: Option<&str>, reads: &Reads) -> Result<Model> {
+pub fn load_model(path: &Path, variant: Option<&str>, reads: &AssetReader) -> Result<Model> {
     match files::extension(path).as_str() {
         "glb" | "gltf" => gltf::load(path, variant, reads),
         "obj" => obj::load(path, reads),

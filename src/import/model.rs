@@ -7,15 +7,14 @@ use glam::{DAffine3, DVec3, Mat4, Vec3};
 use super::Result;
 use crate::{
     anim::{clip::Clip, skeleton::Skeleton, transform::rotation_of},
-    geometry::deform::Deform,
     geometry::{
+        deform::Deform,
         mesh::{Mesh, Triangles},
         tangents::with_tangents,
     },
-    snapshot::Instance,
     snapshot::{
-        Instant, Lamp, Lens, Sun,
-        material::{Material, Slot},
+        Instance, Lamp, Lens, Snapshot, Sun,
+        material::{Material, TextureSlot},
     },
 };
 
@@ -59,7 +58,7 @@ pub struct Light {
 }
 
 impl Light {
-    pub fn shine(&self, world_from_node: &DAffine3, strength: f32, instant: &mut Instant) {
+    pub fn shine(&self, world_from_node: &DAffine3, strength: f32, snapshot: &mut Snapshot) {
         let Self { cone, range, .. } = *self;
         let (position, rotation, intensity) = (
             world_from_node.translation,
@@ -67,7 +66,7 @@ impl Light {
             self.intensity * strength,
         );
         if !self.is_sun {
-            instant.lamps.push(Lamp {
+            snapshot.lamps.push(Lamp {
                 position,
                 rotation,
                 intensity,
@@ -76,7 +75,7 @@ impl Light {
                 range,
             });
         } else if intensity != Vec3::ZERO {
-            instant.suns.push(Sun {
+            snapshot.suns.push(Sun {
                 direction: rotation * DVec3::Z,
                 illuminance: intensity,
                 radius: Sun::USUAL_RADIUS,
@@ -99,8 +98,8 @@ impl Part {
     /// Makes the tangents that a normal map needs, unless the file gave them.
     pub fn new(triangles: Triangles, material: usize, materials: &[(String, Material)]) -> Self {
         let maps = &materials[material].1.maps;
-        let triangles = match maps.get(Slot::Normal).or(maps.get(Slot::CoatNormal)) {
-            Some(map) if triangles.points[0].tangent[3] == 0.0 => with_tangents(&triangles, map.is_second),
+        let triangles = match maps.get(TextureSlot::Normal).or(maps.get(TextureSlot::CoatNormal)) {
+            Some(map) if triangles.vertices[0].tangent[3] == 0.0 => with_tangents(&triangles, map.is_second),
             _ => triangles,
         };
         Self {

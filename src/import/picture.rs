@@ -10,7 +10,7 @@ use std::{
 use glam::{UVec2, Vec3};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
-use super::{Reads, Result};
+use super::{AssetReader, Result};
 use crate::{
     base::{color::linear_from_srgb, files, picture::Grid},
     snapshot::{material::Texture, panorama::Panorama},
@@ -60,7 +60,7 @@ fn has_its_end(mut bytes: &[u8], format: ImageFormat) -> bool {
     }
 }
 
-fn decode_basis(bytes: &[u8], reads: &Reads) -> Result<Texture> {
+fn decode_basis(bytes: &[u8], reads: &AssetReader) -> Result<Texture> {
     let refusal =
         |cause: basisu::Error| format!("it is not a whole KTX2 texture in a Basis Universal format: {cause:?}");
     let transcoder = basisu::Transcoder::new(bytes).map_err(refusal)?;
@@ -86,7 +86,7 @@ fn decode_basis(bytes: &[u8], reads: &Reads) -> Result<Texture> {
     }))
 }
 
-pub fn decode_texture(bytes: &[u8], name: &Path, reads: &Reads) -> Result<Texture> {
+pub fn decode_texture(bytes: &[u8], name: &Path, reads: &AssetReader) -> Result<Texture> {
     if bytes.starts_with(b"\xabKTX 20") {
         return decode_basis(bytes, reads);
     }
@@ -101,7 +101,7 @@ pub fn decode_texture(bytes: &[u8], name: &Path, reads: &Reads) -> Result<Textur
     }))
 }
 
-pub fn load_texture(path: &Path, reads: &Reads) -> Result<Texture> {
+pub fn load_texture(path: &Path, reads: &AssetReader) -> Result<Texture> {
     decode_texture(&reads.read(path)?, path, reads)
 }
 
@@ -110,7 +110,7 @@ pub fn load_texture(path: &Path, reads: &Reads) -> Result<Texture> {
 pub struct Textures(HashMap<PathBuf, Arc<Texture>>);
 
 impl Textures {
-    pub fn get(&mut self, folder: &Path, written: &str, reads: &Reads) -> Result<Arc<Texture>> {
+    pub fn get(&mut self, folder: &Path, written: &str, reads: &AssetReader) -> Result<Arc<Texture>> {
         let path = files::beside_model(folder, written);
         if !self.0.contains_key(&path) {
             let texture =
@@ -126,7 +126,7 @@ fn grouped<Channel: bytemuck::Pod, Pixel: bytemuck::Pod>(channels: Vec<Channel>)
     bytemuck::allocation::cast_slice_box(channels.into_boxed_slice()).into_vec()
 }
 
-pub fn load_panorama(path: &Path, reads: &Reads) -> Result<Panorama> {
+pub fn load_panorama(path: &Path, reads: &AssetReader) -> Result<Panorama> {
     let picture = decode(&reads.read(path)?, path, |pixels| {
         reads.make_room(pixels, size_of::<Vec3>())
     })?;

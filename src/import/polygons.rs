@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::geometry::{
     deform::Influence,
-    mesh::{Paint, Point, Triangles},
+    mesh::{Triangles, Vertex, VertexAttributes},
     wires,
 };
 
@@ -15,7 +15,7 @@ pub struct Corner {
     pub vertex: usize,
     pub position: Vec3,
     pub normal: Option<Vec3>,
-    pub paint: Paint,
+    pub paint: VertexAttributes,
     pub influence: Option<Influence>,
 }
 
@@ -34,14 +34,14 @@ pub struct Polygons {
 
 fn push(to: &mut Triangles, corner: &Corner, usual_normal: Vec3) -> u32 {
     let normal = corner.normal.and_then(Vec3::try_normalize).unwrap_or(usual_normal);
-    to.points.push(Point {
+    to.vertices.push(Vertex {
         position: corner.position,
         normal,
-        ..Point::default()
+        ..Vertex::default()
     });
-    to.paint.push(corner.paint);
+    to.attributes.push(corner.paint);
     to.influences.extend(corner.influence.clone());
-    to.points.len() as u32 - 1
+    to.vertices.len() as u32 - 1
 }
 
 impl Polygons {
@@ -56,7 +56,7 @@ impl Polygons {
             .map(|side| from_first(&side[0]).cross(from_first(&side[1])))
             .sum();
         let Some(normal) = area.try_normalize() else { return };
-        let (first, corners) = (self.faces.points.len() as u32, || rings.iter().copied().flatten());
+        let (first, corners) = (self.faces.vertices.len() as u32, || rings.iter().copied().flatten());
         for corner in corners() {
             let number = push(&mut self.faces, corner, normal.as_vec3());
             if smoothing != 0 && corner.normal.is_none() {
@@ -80,7 +80,7 @@ impl Polygons {
             .earcut(flat, &ends.take(rings.len() - 1).collect::<Vec<u32>>(), &mut cut);
         for triangle in cut.as_chunks().0 {
             let [a, b, c] = triangle.map(|corner| first + corner);
-            let [from, to, last] = [a, b, c].map(|corner| self.faces.points[corner as usize].position.as_dvec3());
+            let [from, to, last] = [a, b, c].map(|corner| self.faces.vertices[corner as usize].position.as_dvec3());
             self.faces
                 .indices
                 .extend(if (to - from).cross(last - from).dot(normal) < 0.0 {
@@ -104,7 +104,7 @@ impl Polygons {
     /// `None` if nothing would show.
     pub fn finish(mut self) -> Option<Triangles> {
         for (corner, group) in self.smoothed {
-            let normal = &mut self.faces.points[corner].normal;
+            let normal = &mut self.faces.vertices[corner].normal;
             *normal = self.normal_sums[&group].normalize_or(*normal);
         }
         self.faces.append(wires::tubes(&self.wires, self.lines.into_iter()));

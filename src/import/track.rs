@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::DVec3;
 
-use super::{Reads, Result, words};
+use super::{AssetReader, Result, words};
 use crate::base::files;
 
 pub const MOST_POINTS: usize = 100_000;
@@ -67,7 +67,7 @@ fn points(count: usize, lines: &[(usize, &str)]) -> Result<Vec<DVec3>> {
 }
 
 /// In a list, each file is moved to start where the one before it ends.
-pub fn load(path: &Path, reads: &Reads) -> Result<Vec<DVec3>> {
+pub fn load(path: &Path, reads: &AssetReader) -> Result<Vec<DVec3>> {
     let text = reads.text(path)?;
     let (count, lines) = counted(&text)?;
     if files::extension(path) == "sp" || lines.first().is_some_and(|(_, line)| row(line).is_ok()) {

@@ -15,7 +15,7 @@ use crate::{
         mesh::Mesh,
         primitives::{Shape, capsule_joints},
     },
-    import::{self, Reads, model::Model},
+    import::{self, AssetReader, model::Model},
     snapshot::{material::Texture, panorama::Panorama},
     text::Font,
     timeline::values::FilePath,
@@ -58,9 +58,13 @@ impl Assets {
     }
 
     /// `recipe` says all that `make` depends on, besides the files that it reads.
-    pub fn get_or_make<T: Any + Clone + Send + Sync>(&mut self, recipe: String, make: impl FnOnce(&Reads) -> T) -> T {
+    pub fn get_or_make<T: Any + Clone + Send + Sync>(
+        &mut self,
+        recipe: String,
+        make: impl FnOnce(&AssetReader) -> T,
+    ) -> T {
         let kept = self.kept.entry((type_name::<T>(), recipe)).or_insert_with(|| {
-            let reads = Reads::default();
+            let reads = AssetReader::default();
             Kept {
                 asset: Arc::new(make(&reads)),
                 files: reads.files(),
@@ -77,7 +81,7 @@ impl Assets {
     pub fn load<T: Any + Send + Sync>(
         &mut self,
         (file, variant): (&FilePath, Option<&str>),
-        read: impl FnOnce(&Path, &Reads) -> import::Result<T>,
+        read: impl FnOnce(&Path, &AssetReader) -> import::Result<T>,
         problems: &mut Diagnostics,
     ) -> Option<Arc<T>> {
         self.get_or_make(format!("{:?} {variant:?}", file.path), |reads| {
@@ -126,7 +130,7 @@ impl Assets {
             let mut triangles = shape.triangles();
             if let Some(joints) = pose.map(capsule_joints) {
                 for (point, influence) in triangles
-                    .points
+                    .vertices
                     .iter_mut()
                     .zip(std::mem::take(&mut triangles.influences))
                 {

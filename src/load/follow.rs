@@ -49,14 +49,14 @@ impl Follow {
             problems.error(&table.place.span, "`follow` needs a `speed` or a `distance`");
         }
         table.place.require(&["start"], &["speed"], problems);
-        let path = match names.contents(names.resolve(&table.path, problems)?.thing) {
+        let path = match names.contents(names.resolve(&table.path, problems)?.entity) {
             Contents::Path(path) => path.clone(),
             Contents::Unreadable => return None,
             _ => {
                 let paths = names
                     .all()
                     .enumerate()
-                    .filter(|(thing, _)| matches!(names.contents(*thing), Contents::Path(_)));
+                    .filter(|(entity, _)| matches!(names.contents(*entity), Contents::Path(_)));
                 let error = Diagnostic::error(&table.path.span, format!("`{}` is not a path", table.path.value));
                 problems.push(error.help(suggest(&table.path.value, paths.map(|(_, name)| name))));
                 return None;

@@ -6,16 +6,16 @@ use super::{assets::Assets, names::is_among};
 use crate::{
     anim::{clock::Now, keys::Keys},
     base::diagnostic::Diagnostics,
-    snapshot::material::{Alpha, Layers, Map, Material, Slot, Texture},
+    snapshot::material::{Alpha, Layers, Material, Texture, TextureMap, TextureSlot},
     timeline::{Named, Text, tables::MaterialTable},
 };
 
-pub struct Style {
+pub struct MaterialOverride {
     pub table: MaterialTable,
     pub texture: Option<Arc<Texture>>,
 }
 
-impl Style {
+impl MaterialOverride {
     pub fn new(table: MaterialTable, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
         Self {
             texture: table.texture.as_ref().and_then(|file| assets.texture(file, problems)),
@@ -25,7 +25,9 @@ impl Style {
 
     pub fn apply(&self, mut material: Material, now: Now) -> Material {
         if let Some(texture) = &self.texture {
-            material.maps.set(Slot::Color, Map::plain(texture.clone()));
+            material
+                .maps
+                .set(TextureSlot::Color, TextureMap::plain(texture.clone()));
             material.alpha = if texture.has_alpha {
                 Alpha::Mask(0.5)
             } else {
@@ -79,9 +81,9 @@ pub fn restyled(mut material: Material, table: &MaterialTable, now: Now) -> Mate
 }
 
 /// Tables for some of a thing's materials, by name.
-pub struct Styles(BTreeMap<String, Style>);
+pub struct MaterialOverrides(BTreeMap<String, MaterialOverride>);
 
-impl Styles {
+impl MaterialOverrides {
     pub fn new(
         tables: &mut Named<MaterialTable>,
         materials: &[(String, Material)],
@@ -90,7 +92,7 @@ impl Styles {
     ) -> Self {
         let style = |(name, table): (Text, MaterialTable)| {
             is_among(&name, "material", materials.iter().map(|(name, _)| name), problems);
-            (name.value, Style::new(table, assets, problems))
+            (name.value, MaterialOverride::new(table, assets, problems))
         };
         Self(tables.take_readable().map(style).collect())
     }

@@ -15,13 +15,13 @@ use crate::{
 /// A named thing, or one node inside its model.
 #[derive(Clone, Copy, Debug)]
 pub struct Anchor {
-    pub thing: usize,
+    pub entity: usize,
     pub node: Option<usize>,
 }
 
 impl From<usize> for Anchor {
-    fn from(thing: usize) -> Self {
-        Self { thing, node: None }
+    fn from(entity: usize) -> Self {
+        Self { entity, node: None }
     }
 }
 
@@ -65,20 +65,20 @@ impl Names {
         self.0.keys().map(String::as_str)
     }
 
-    pub fn name(&self, thing: usize) -> &str {
-        self.0.get_index(thing).map_or("", |(name, _)| name)
+    pub fn name(&self, entity: usize) -> &str {
+        self.0.get_index(entity).map_or("", |(name, _)| name)
     }
 
-    pub fn span(&self, thing: usize) -> &Span {
-        &self.0[thing].0
+    pub fn span(&self, entity: usize) -> &Span {
+        &self.0[entity].0
     }
 
-    pub fn contents(&self, thing: usize) -> &Contents {
-        &self.0[thing].1
+    pub fn contents(&self, entity: usize) -> &Contents {
+        &self.0[entity].1
     }
 
-    pub fn model(&self, thing: usize) -> Option<&Model> {
-        match &self.0[thing].1 {
+    pub fn model(&self, entity: usize) -> Option<&Model> {
+        match &self.0[entity].1 {
             Contents::Model(rig) => Some(&rig.model),
             _ => None,
         }
@@ -89,14 +89,14 @@ impl Names {
         let (name, inner) = path
             .split_once('/')
             .map_or((path, None), |(name, inner)| (name, Some(inner)));
-        let Some((thing, _, (_, contents))) = self.0.get_full(name) else {
+        let Some((entity, _, (_, contents))) = self.0.get_full(name) else {
             return Err(Missing {
                 message: format!("nothing is named `{name}`"),
                 help: suggest(name, self.all()),
             });
         };
         match (inner, contents) {
-            (None, _) => Ok(Some(Anchor { thing, node: None })),
+            (None, _) => Ok(Some(Anchor { entity, node: None })),
             (Some(_), Contents::Unreadable) => Ok(None),
             (Some(inner), Contents::Nothing | Contents::Path(_)) => Err(Missing {
                 message: format!("`{name}` is not a model, so it has no node `{inner}`"),
@@ -104,7 +104,7 @@ impl Names {
             }),
             (Some(inner), Contents::Nodes(nodes)) => match nodes.iter().position(|node| *node == inner) {
                 Some(node) => Ok(Some(Anchor {
-                    thing,
+                    entity,
                     node: Some(node),
                 })),
                 None => Err(Missing {
@@ -114,7 +114,7 @@ impl Names {
             },
             (Some(inner), Contents::Model(rig)) => match rig.find(inner) {
                 Ok(node) => Ok(Some(Anchor {
-                    thing,
+                    entity,
                     node: Some(node),
                 })),
                 Err(help) => Err(Missing {

@@ -4,9 +4,9 @@ use eframe::egui::{self, Event, InputState, Key, KeyboardShortcut, Modifiers, Vi
 use glam::DVec3;
 
 use super::{
+    app_state::{AppState, Looking},
     camera_key,
     curve::Curve,
-    desk::{Desk, Looking},
     script::Refusal,
     take::{Hands, Take},
 };
@@ -113,7 +113,7 @@ fn action_of(event: &Event) -> Option<Action> {
         .map(|(.., action)| *action)
 }
 
-impl Desk {
+impl AppState {
     pub fn read_keyboard(&mut self, window: &egui::Context) {
         let pressed = |input: &mut InputState| {
             let mut actions = Vec::new();
@@ -220,16 +220,16 @@ impl Desk {
                 self.free_camera(film);
             }
             (Action::NextCamera, Some(film), _) => {
-                let (count, present) = (film.graph.things.len(), self.camera(film));
+                let (count, present) = (film.graph.entities.len(), self.camera(film));
                 let next = (1..=count)
                     .map(|on| (present + on) % count)
-                    .find(|&thing| film.graph.camera(thing).is_some());
+                    .find(|&entity| film.graph.camera(entity).is_some());
                 self.looking = Looking::Through(film.graph.names.name(next.unwrap_or(present)).into());
             }
             (Action::FrameSelection, Some(film), _) => {
-                let thing = self.selected_thing(film).ok_or("Select something to frame.")?;
+                let entity = self.selected_thing(film).ok_or("Select something to frame.")?;
                 let mut stage = film.stage(film.rate.time_of(self.transport.frame(film)));
-                let (bounds, centre) = (stage.bounds_of(thing), stage.world_from(thing.into()).translation);
+                let (bounds, centre) = (stage.bounds_of(entity), stage.world_from(entity.into()).translation);
                 self.free_camera(film).frame(if bounds.is_empty() {
                     Sphere { centre, radius: 1.0 }
                 } else {

@@ -12,14 +12,14 @@ use super::{
 use crate::{anim::transform::rotation_of, scene::film::Film, timeline::declare::to_json};
 
 /// The camera keeps its rig: an orbit stays an orbit, and a target that has not moved stays what it was.
-pub fn set(script: &mut Script, (film, frame): (&Film, u32), thing: usize, free: &FreeCamera) -> Result<(), Refusal> {
+pub fn set(script: &mut Script, (film, frame): (&Film, u32), entity: usize, free: &FreeCamera) -> Result<(), Refusal> {
     let (name, view, mut stage) = (
-        film.graph.names.name(thing),
+        film.graph.names.name(entity),
         free.viewpoint(),
         film.stage(film.rate.time_of(frame)),
     );
     let (table, now) = (join(&["camera".into()], name), stage.now);
-    let camera = film.graph.camera(thing).ok_or("That is not a camera.")?;
+    let camera = film.graph.camera(entity).ok_or("That is not a camera.")?;
     let path = |keys: &[&str]| keys.iter().fold(table.clone(), |path, key| join(&path, key));
     let has = |key: &str| script.get(&path(&[key])).is_some();
     let present = |path: &KeyPath| {
@@ -38,7 +38,7 @@ pub fn set(script: &mut Script, (film, frame): (&Film, u32), thing: usize, free:
     let nearest = |angle: f64, to: f64| angle + ((to - angle) / 360.0).round() * 360.0;
     let (origin, mut keys): (Json, Vec<(KeyPath, Json, Json)>) = (json!([0, 0, 0]), Vec::new());
 
-    let carrier = film.graph.things[thing]
+    let carrier = film.graph.entities[entity]
         .parent
         .map_or(Default::default(), |parent| stage.world_from(parent));
     let carrier = carrier * camera.parent_from_rider(now);
@@ -58,7 +58,7 @@ pub fn set(script: &mut Script, (film, frame): (&Film, u32), thing: usize, free:
         }
     } else {
         let mut position = carrier.inverse().transform_point3(view.position);
-        if let Some(terrain) = film.graph.things[thing]
+        if let Some(terrain) = film.graph.entities[entity]
             .above
             .and_then(|terrain| film.graph.terrain(terrain))
         {

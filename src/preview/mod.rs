@@ -3,14 +3,14 @@
 //! The window's own thread only draws panels. One other loads the film, one draws drafts, and one refines.
 
 mod actions;
+mod app_state;
 mod camera_key;
 mod curve;
-mod desk;
 mod free_camera;
 mod loader;
 mod overlay;
-mod painter;
 mod panels;
+mod render_threads;
 mod script;
 mod speaker;
 mod take;
@@ -43,7 +43,7 @@ pub struct Options {
 enum News {
     FilesChanged,
     Loaded(loader::Outcome),
-    Painted(Box<painter::Painted>),
+    Painted(Box<render_threads::Painted>),
     /// What is wrong with the shaders, or why nothing could be drawn.
     PaintingFailed(String),
     Picked(Option<String>),
@@ -91,8 +91,8 @@ pub fn run(options: Options) -> Result<()> {
         ..Default::default()
     };
     let open = move |context: &eframe::CreationContext<'_>| {
-        let desk = desk::Desk::new(options, renderer, &context.egui_ctx);
-        Ok(Box::new(panels::Window::new(desk, &context.egui_ctx)) as Box<dyn eframe::App>)
+        let app = app_state::AppState::new(options, renderer, &context.egui_ctx);
+        Ok(Box::new(panels::Window::new(app, &context.egui_ctx)) as Box<dyn eframe::App>)
     };
     eframe::run_native("rushes", native, Box::new(open))
         .map_err(|cause| Error::machine(format!("cannot open a window on this display: {cause}; {instead}")))

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, Vec3};
 
 use crate::{
-    scene::{debug, stage::Stage, viewing::Viewing},
+    scene::{debug, stage::Stage, viewing::FilmView},
     snapshot::{
         Viewpoint,
         overlay::{Guide, Line},
@@ -26,11 +26,11 @@ pub struct Overlays {
 }
 
 impl Overlays {
-    pub fn guides(&self, viewing: &Viewing<'_>, frame: u32) -> Vec<Guide> {
+    pub fn guides(&self, viewing: &FilmView<'_>, frame: u32) -> Vec<Guide> {
         let (film, eye, mut lines) = (viewing.film, viewing.viewpoint(frame), Vec::new());
         let mut stage = film.stage(film.rate.time_of(frame));
-        if let Some(thing) = self.selection {
-            let (bounds, place) = (stage.bounds_of(thing), stage.world_from(thing.into()));
+        if let Some(entity) = self.selection {
+            let (bounds, place) = (stage.bounds_of(entity), stage.world_from(entity.into()));
             lines.extend(debug::box_edges(bounds, &DAffine3::IDENTITY, AMBER).filter(|_| !bounds.is_empty()));
             lines.extend(debug::axes(&place, &eye));
         }
@@ -44,7 +44,7 @@ impl Overlays {
             lines.extend(points.windows(2).map(|pair| ([pair[0], pair[1]], Vec3::ONE)));
             lines.extend(frustum(&stage.viewpoint(camera, film.aspect()), film.aspect(), &eye));
         }
-        if let Some(frozen) = &viewing.framing.frozen {
+        if let Some(frozen) = &viewing.settings.frozen {
             lines.extend(frustum(frozen, film.aspect(), &eye));
         }
         if self.terrain_normals && film.graph.terrains().next().is_some() {

@@ -10,7 +10,7 @@ use std::{
 use super::toml_text::{self, Change};
 use crate::{
     base::{
-        atomic_file::Draft,
+        atomic_file::AtomicFile,
         diagnostic::{Diagnostics, Source},
         files,
     },
@@ -285,7 +285,7 @@ impl Script {
             if permissions.readonly() {
                 return Err(failed(&"it is read-only."));
             }
-            let mut draft = Draft::new(&file).map_err(|cause| failed(&cause))?;
+            let mut draft = AtomicFile::new(&file).map_err(|cause| failed(&cause))?;
             draft.write(text.as_bytes()).map_err(|cause| failed(&cause))?;
             fs::set_permissions(draft.path(), permissions).map_err(|cause| failed(&cause))?;
             if fs::read(&file).map_err(|cause| failed(&cause))? != on_disk.as_bytes() {

@@ -107,9 +107,9 @@ impl Take {
     }
 
     pub fn record(&self, script: &mut Script, (film, frame): (&Film, u32), hands: Hands) -> Result<(), Refusal> {
-        let thing = film.graph.names.find(&self.name).ok().flatten();
-        let simulation = thing
-            .and_then(|anchor| film.graph.simulation(anchor.thing))
+        let entity = film.graph.names.find(&self.name).ok().flatten();
+        let simulation = entity
+            .and_then(|anchor| film.graph.simulation(anchor.entity))
             .ok_or("The performer is gone.")?;
         let soonest = film.clocks.scene_time(film.rate.time_of(frame)) + LEAD;
         for Control { path, full, wanted } in &self.controls {

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     base::profile,
-    geometry::mesh::Point,
+    geometry::mesh::Vertex,
     snapshot::{Instance, sampling::Sample},
 };
 
@@ -90,7 +90,9 @@ impl<'a> Batcher<'a> {
             true if traits.is_clear => Look::Painted,
             false if traits.is_liquid => Look::Painted,
             true => Look::Outline,
-            false if traits.maps != 0 || self.scene.instant.instances[instance].mesh.has_vertex_colors => Look::Painted,
+            false if traits.maps != 0 || self.scene.snapshot.instances[instance].mesh.has_vertex_colors => {
+                Look::Painted
+            }
             false => Look::Shaded,
         }
     }
@@ -149,7 +151,7 @@ impl<'a> Batcher<'a> {
             .iter()
             .enumerate()
             .skip(first_row)
-            .filter(|(_, index)| self.scene.is_plainly_convex(**index))
+            .filter(|(_, index)| self.scene.is_simple_convex(**index))
         {
             self.nudged.extend(
                 thickened(&self.scene.placed[index], self.scene.view.lens, texel, toward_sun)
@@ -164,11 +166,11 @@ impl<'a> Batcher<'a> {
     /// drawn farther from the light, where it cannot touch the ground beside it: the skirts, which close cracks,
     /// and the near slopes of land with an edge, which can have things beneath it.
     fn split_for_shadow(&mut self, batches: &mut Vec<Batch>, texel: f64, toward_sun: DVec3) {
-        let (instant, tiles) = (
-            self.scene.instant,
+        let (snapshot, tiles) = (
+            self.scene.snapshot,
             batches.partition_point(|batch| batch.look != Look::Ground),
         );
-        let has_company = !instant.instances.is_empty() || instant.fields.len() > 1;
+        let has_company = !snapshot.instances.is_empty() || snapshot.fields.len() > 1;
         let back = DAffine3::from_translation(-toward_sun * 12.0 * texel);
         let sunk = DAffine3::from_translation(DVec3::NEG_Y * 4.0 * texel) * back;
         for index in tiles..batches.len() {
@@ -181,7 +183,7 @@ impl<'a> Batcher<'a> {
             let has_edges = self
                 .scene
                 .tile(drawable)
-                .is_some_and(|tile| !instant.fields[tile.field].land.is_endless());
+                .is_some_and(|tile| !snapshot.fields[tile.field].land.is_endless());
             let extras = [(surface.end..all.end, false, back), (surface, true, sunk)];
             for (row, (indices, mirrored, nudge)) in (row..).zip(extras).take(1 + usize::from(has_company && has_edges))
             {
@@ -241,7 +243,7 @@ impl<'a> Batcher<'a> {
             .collect();
         let wanted: Vec<_> = chosen
             .iter()
-            .map(|&index| (&scene.instant.instances[index], self.look_of(index, depth_only)))
+            .map(|&index| (&scene.snapshot.instances[index], self.look_of(index, depth_only)))
             .collect();
         profile::stage("mesh detail", || meshes.load(gpu, &wanted));
         let mut draws = Vec::with_capacity(chosen.len());
@@ -303,7 +305,7 @@ impl<'a> Batcher<'a> {
     }
 
     pub fn upload(&self, gpu: &Gpu) -> Buffers {
-        self.upload_as(gpu, &self.scene.instant.instances, &self.scene.placed)
+        self.upload_as(gpu, &self.scene.snapshot.instances, &self.scene.placed)
     }
 
     /// The same batches, as they stand at another instant of the frame.
@@ -325,7 +327,7 @@ impl<'a> Batcher<'a> {
                         vertices,
                     }: &Skinning| {
             let (deform, triangles) = (&instances[*instance].deform, &mesh.detail.triangles);
-            let posed: Vec<Point> = deform
+            let posed: Vec<Vertex> = deform
                 .iter()
                 .flat_map(|deform| (0..*vertices).map(|vertex| deform.apply(triangles, vertex)))
                 .collect();

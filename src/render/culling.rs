@@ -7,7 +7,7 @@ use glam::{DVec3, DVec4};
 use super::{outlooks::outlooks, view::View};
 use crate::{
     geometry::bounds::Sphere,
-    snapshot::{Framing, Instant, Lamp, Sun, sampling::Sample},
+    snapshot::{Lamp, RenderSettings, Snapshot, Sun, sampling::Sample},
 };
 
 /// Pixels around a view that its shadow maps may read, for a narrow sun and for a wide one.
@@ -25,8 +25,8 @@ pub struct Interest {
 }
 
 impl Interest {
-    pub fn new(instant: &Instant, framing: &Framing, sample: &Sample) -> Self {
-        let margin = MARGINS[usize::from(instant.suns.iter().any(|sun| sun.radius > 0.01))];
+    pub fn new(snapshot: &Snapshot, settings: &RenderSettings, sample: &Sample) -> Self {
+        let margin = MARGINS[usize::from(snapshot.suns.iter().any(|sun| sun.radius > 0.01))];
         let frustum = |view: &View| {
             let widened = view.sides.map(|side| {
                 side / side.truncate().length() + (view.forward * view.pixel_size.y).extend(view.pixel_size.x) * margin
@@ -37,21 +37,21 @@ impl Interest {
                 .collect()
         };
         let views = outlooks(
-            View::new(&instant.camera, framing.size, sample),
-            instant,
-            framing.mirror_depth,
+            View::new(&snapshot.camera, settings.size, sample),
+            snapshot,
+            settings.mirror_depth,
         );
-        let is_unbounded = instant.fills_air();
-        let floors = (instant
+        let is_unbounded = snapshot.fills_air();
+        let floors = (snapshot
             .instances
             .iter()
             .map(|each| each.bounds().transformed(&each.world_from_mesh).min.y))
-        .chain(instant.crowds.iter().map(|crowd| crowd.floor()))
-        .chain(instant.fields.iter().map(|field| field.floor()));
+        .chain(snapshot.crowds.iter().map(|crowd| crowd.floor()))
+        .chain(snapshot.fields.iter().map(|field| field.floor()));
         Self {
             frusta: views.iter().map(|outlook| frustum(&outlook.view)).collect(),
-            suns: instant.suns.clone(),
-            lamps: instant.lamps.clone(),
+            suns: snapshot.suns.clone(),
+            lamps: snapshot.lamps.clone(),
             floor: if is_unbounded {
                 f64::NEG_INFINITY
             } else {

@@ -14,7 +14,7 @@ use super::{
     uniforms::Uniforms,
     view::View,
 };
-use crate::snapshot::{Framing, Lamp, sampling::Sample};
+use crate::snapshot::{Lamp, RenderSettings, sampling::Sample};
 
 /// All the maps together have this many texels for each of the picture's pixels, within these sides.
 const TEXELS_A_PIXEL: f64 = 8.0;
@@ -75,13 +75,13 @@ fn faces_of(lamp: &Lamp) -> std::ops::Range<usize> {
 }
 
 impl Lamps {
-    pub fn new(lamps: &[Lamp], framing: &Framing, sample: &Sample, longest_side: u32) -> Self {
+    pub fn new(lamps: &[Lamp], settings: &RenderSettings, sample: &Sample, longest_side: u32) -> Self {
         let tiles = lamps.iter().map(|lamp| faces_of(lamp).len() as u32).sum::<u32>().max(1);
         let columns = f64::from(tiles).sqrt().ceil() as u32;
-        let even_share = (TEXELS_A_PIXEL * f64::from(framing.size.element_product()) / f64::from(tiles.max(4))).sqrt();
+        let even_share = (TEXELS_A_PIXEL * f64::from(settings.size.element_product()) / f64::from(tiles.max(4))).sqrt();
         let side = (even_share.clamp(SIDES[0], SIDES[1]) as u32).min(longest_side / columns);
         // The disc, wrapped on a sphere that looks as wide from every side.
-        let height = if framing.samples == 1 {
+        let height = if settings.samples == 1 {
             0.0
         } else {
             1.0 - 2.0 * sample.light.length_squared()
@@ -109,10 +109,10 @@ impl Lamps {
             columns,
             atlas_size: UVec2::new(columns, tiles.div_ceil(columns)) * side,
             middle: f64::from(side) / 2.0 + 2.0 * (DVec2::new(sample.choice[1], sample.choice[2]) - 0.5),
-            share: if framing.samples == 1 {
+            share: if settings.samples == 1 {
                 0.0
             } else {
-                f64::from(framing.samples).sqrt().recip()
+                f64::from(settings.samples).sqrt().recip()
             },
             turn: sample.choice[3],
             maps: Vec::new(),
@@ -132,10 +132,10 @@ impl Lamps {
             let (lamp, source) = (&shone.lamp, shone.point - scene.view.eye);
             let is_bulb = |index: usize| {
                 scene
-                    .instant
+                    .snapshot
                     .instances
                     .get(index)
-                    .is_some_and(|each| scene.instant.is_bulb(each, lamp))
+                    .is_some_and(|each| scene.snapshot.is_bulb(each, lamp))
             };
             let bulbs: Vec<usize> = (0..scene.placed.len()).filter(|&index| is_bulb(index)).collect();
             for (tile, face) in (shone.first_tile..).zip(faces_of(lamp)) {

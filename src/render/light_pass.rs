@@ -17,7 +17,7 @@ use super::{
     targets,
 };
 use crate::snapshot::{
-    material::{Sampling, Wrap},
+    material::{TextureSampling, Wrap},
     water::Droplet,
 };
 
@@ -128,7 +128,7 @@ impl LightPass {
             bilinear: materials::flat_sampler(gpu),
             around_panorama: materials::sampler(
                 gpu,
-                Sampling {
+                TextureSampling {
                     wrap: [Wrap::Repeat, Wrap::Clamp],
                     blocky: false,
                 },

@@ -27,8 +27,8 @@ impl Renderer {
     pub(super) fn plan_lights(
         &mut self,
         &Shared {
-            framing,
-            instant,
+            settings,
+            snapshot,
             sample,
             sheets,
             outlooks,
@@ -44,29 +44,30 @@ impl Renderer {
         let sheet = sheets
             .of(outlook)
             .map_or(bytemuck::Zeroable::zeroed(), |sheet| sheet.block(view, sample));
-        let sky = self.skies.prepare(gpu, &instant.sky, sample.choice[2]);
-        let unlit = LightingBlock::new(view, (instant, sample), sky, (sheets, sheet), lamps).with_behind(behind_window);
+        let sky = self.skies.prepare(gpu, &snapshot.sky, sample.choice[2]);
+        let unlit =
+            LightingBlock::new(view, (snapshot, sample), sky, (sheets, sheet), lamps).with_behind(behind_window);
         let unlit = unlit.with_lake(
-            instant
+            snapshot
                 .lake_around_camera()
                 .or(outlooks.last().and_then(|last| last.lake.as_ref())),
             view,
         );
-        let fills_air = (first.has_fog || first.has_glass) && instant.fills_air();
+        let fills_air = (first.has_fog || first.has_glass) && snapshot.fills_air();
         let shadowed = cascades::Scene {
             view,
             placed: &scene.placed,
             floor: scene.floor().filter(|_| !fills_air),
             fills_air,
             // Maps that fill the air are large already, and each reflection has a set of its own.
-            is_fine: !instant.fields.is_empty() && !sample.is_alone && !fills_air && !first.is_reflected,
+            is_fine: !snapshot.fields.is_empty() && !sample.is_only_sample && !fills_air && !first.is_reflected,
         };
-        let (lamps, plain) = (lamps.blocks(view.eye), ViewBlock::new(view, sample, framing.samples));
+        let (lamps, plain) = (lamps.blocks(view.eye), ViewBlock::new(view, sample, settings.samples));
         let plan = |index: usize| {
-            let sun = instant.suns.get(index).map(|sun| {
-                let sun = Sunlight::new(sun, &shadowed, sample, framing.samples, gpu.longest_side());
+            let sun = snapshot.suns.get(index).map(|sun| {
+                let sun = Sunlight::new(sun, &shadowed, sample, settings.samples, gpu.longest_side());
                 let draws = sun.maps().map(|cascade| {
-                    let casters = scene.choose(framing.culling, |index| cascade.casters.binary_search(&index).is_ok());
+                    let casters = scene.choose(settings.culling, |index| cascade.casters.binary_search(&index).is_ok());
                     let batches =
                         batcher.batch_for_shadow(gpu, &mut self.meshes, &casters, cascade.texel, sun.direction);
                     (
@@ -104,7 +105,7 @@ impl Renderer {
                 sun,
             }
         };
-        (0..instant.suns.len().max(lamps.len().div_ceil(LAMPS_A_PASS)).max(1))
+        (0..snapshot.suns.len().max(lamps.len().div_ceil(LAMPS_A_PASS)).max(1))
             .map(plan)
             .collect()
     }

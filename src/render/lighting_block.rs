@@ -10,7 +10,7 @@ use super::{
     sunlight::{ShadowBlock, Sunlight},
     view::{View, Window},
 };
-use crate::snapshot::{Air, Fog, Instant, MOST_TINTS, sampling::Sample, water::Lake};
+use crate::snapshot::{Atmosphere, Fog, MOST_TINTS, Snapshot, sampling::Sample, water::Lake};
 
 pub const LAMPS_A_PASS: usize = 6;
 
@@ -58,7 +58,7 @@ struct AirBlock {
 }
 
 impl AirBlock {
-    fn new(air: &Air, view: &View) -> Self {
+    fn new(air: &Atmosphere, view: &View) -> Self {
         // A smaller disc would slip between the pixels.
         let radius = air.sun.radius.max(view.pixel_size.y) as f32;
         Self {
@@ -77,7 +77,7 @@ impl LightingBlock {
     /// With no sun and no lamps yet.
     pub fn new(
         view: &View,
-        (instant, sample): (&Instant, &Sample),
+        (snapshot, sample): (&Snapshot, &Sample),
         sky: SkyBlock,
         (sheets, sheet): (&Sheets, SheetBlock),
         lamps: &Lamps,
@@ -111,17 +111,17 @@ impl LightingBlock {
             glow: sheets.glow.rest.extend(sheets.glow.sky).into(),
             pixel_size: [view.pixel_size.x as f32, view.pixel_size.y as f32, 0.0, 0.0],
             sky,
-            air: instant
+            air: snapshot
                 .sky
                 .air
                 .as_ref()
                 .map_or(AirBlock::zeroed(), |air| AirBlock::new(air, view)),
-            fog: instant.fog.map(fog).unwrap_or_default(),
+            fog: snapshot.fog.map(fog).unwrap_or_default(),
             sheet,
             lamp_atlas: lamps.atlas_block(),
             ..Self::zeroed()
         };
-        for (slot, tint) in block.tints.iter_mut().zip(instant.tints(view.eye)) {
+        for (slot, tint) in block.tints.iter_mut().zip(snapshot.tints(view.eye)) {
             *slot = [tint.axes[0], tint.axes[1], tint.axes[2], tint.color.extend(0.0)].map(Into::into);
         }
         block

@@ -12,11 +12,11 @@ use super::{
 use crate::{
     base::{
         color::{linear_from_srgb8, srgb_from_linear},
-        derived_cache::Derived,
+        derived_cache::DerivedCache,
         digest::Digest,
         picture::Grid,
     },
-    snapshot::material::{Alpha, Layers, Material, Sampling, Slot, Texture, Wrap},
+    snapshot::material::{Alpha, Layers, Material, Texture, TextureSampling, TextureSlot, Wrap},
 };
 
 /// `Material` in material.wgsl.
@@ -45,7 +45,7 @@ struct Block {
     transmission: f32,
     padding: f32,
     wavelets: [f32; 4],
-    placings: [[[f32; 4]; 2]; Slot::COUNT],
+    placings: [[[f32; 4]; 2]; TextureSlot::COUNT],
 }
 
 /// What a pipeline must know of a material.
@@ -69,23 +69,23 @@ pub struct Bound {
     pub maps: wgpu::BindGroup,
 }
 
-type MapsKey = Vec<(Slot, Digest, Sampling)>;
+type MapsKey = Vec<(TextureSlot, Digest, TextureSampling)>;
 
 pub struct Materials {
     pub layout: wgpu::BindGroupLayout,
     blank: wgpu::TextureView,
     /// By content, and by whether it holds sRGB colours.
-    textures: Derived<(Digest, bool), Texture, wgpu::TextureView>,
-    samplers: HashMap<Sampling, wgpu::Sampler>,
+    textures: DerivedCache<(Digest, bool), Texture, wgpu::TextureView>,
+    samplers: HashMap<TextureSampling, wgpu::Sampler>,
     groups: HashMap<MapsKey, wgpu::BindGroup>,
 }
 
 impl Materials {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
-            layout: gpu.layout("maps", &[[FILTERED, SAMPLER]; Slot::COUNT].concat()),
+            layout: gpu.layout("maps", &[[FILTERED, SAMPLER]; TextureSlot::COUNT].concat()),
             blank: gpu.texture("blank", UVec2::ONE, wgpu::TextureFormat::Rgba8Unorm, 1, &[u8::MAX; 4]),
-            textures: Derived::default(),
+            textures: DerivedCache::default(),
             samplers: HashMap::new(),
             groups: HashMap::new(),
         }
@@ -135,7 +135,7 @@ impl Materials {
 
     fn bind_maps(&mut self, gpu: &Gpu, material: &Material) -> wgpu::BindGroup {
         let mut pairs = Vec::new();
-        for index in 0..Slot::COUNT {
+        for index in 0..TextureSlot::COUNT {
             let (srgb, map) = material
                 .maps
                 .all()
@@ -167,7 +167,7 @@ impl Materials {
 }
 
 fn block_of(material: &Material) -> Block {
-    let mut placings = [[[0.0; 4]; 2]; Slot::COUNT];
+    let mut placings = [[[0.0; 4]; 2]; TextureSlot::COUNT];
     for (slot, map) in material.maps.all() {
         let [a, b, c, d, x, y] = (glam::Affine2::from_scale(material.uv_scale) * map.transform).to_cols_array();
         placings[slot as usize] = [[a, b, c, d], [x, y, map.is_second.into(), 0.0]];
@@ -253,7 +253,7 @@ pub fn upload(gpu: &Gpu, texture: &Texture, srgb: bool) -> wgpu::TextureView {
 }
 
 /// It reads one mip level, and no more. The samples' jitter and their varied mip bias do the rest.
-pub fn sampler(gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
+pub fn sampler(gpu: &Gpu, sampling: TextureSampling) -> wgpu::Sampler {
     sampler_to_level(gpu, sampling, 32.0)
 }
 
@@ -261,7 +261,7 @@ pub fn sampler(gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
 pub fn flat_sampler(gpu: &Gpu) -> wgpu::Sampler {
     sampler_to_level(
         gpu,
-        Sampling {
+        TextureSampling {
             wrap: [Wrap::Clamp; 2],
             blocky: false,
         },
@@ -269,7 +269,7 @@ pub fn flat_sampler(gpu: &Gpu) -> wgpu::Sampler {
     )
 }
 
-fn sampler_to_level(gpu: &Gpu, sampling: Sampling, lod_max_clamp: f32) -> wgpu::Sampler {
+fn sampler_to_level(gpu: &Gpu, sampling: TextureSampling, lod_max_clamp: f32) -> wgpu::Sampler {
     let [address_mode_u, address_mode_v] = sampling.wrap.map(|wrap| match wrap {
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,

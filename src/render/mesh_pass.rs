@@ -15,7 +15,7 @@ use super::{
     view::View,
 };
 use crate::{
-    geometry::mesh::{Paint, Point},
+    geometry::mesh::{Vertex, VertexAttributes},
     snapshot::sampling::Sample,
 };
 
@@ -203,7 +203,7 @@ impl MeshPass {
 
 impl Variant {
     fn pipeline(self, gpu: &Gpu, module: &wgpu::ShaderModule, layout: &wgpu::PipelineLayout) -> wgpu::RenderPipeline {
-        use wgpu::VertexStepMode::{Instance, Vertex};
+        use wgpu::VertexStepMode::{Instance, Vertex as PerVertex};
         let (vertex, fragment, point_attributes) = match (self.look, self.output) {
             (Look::Ground, Output::Depth) if self.traits.cuts_out => {
                 ("ground_vertex", Some("ground_cut_out_fragment"), 1)
@@ -225,14 +225,19 @@ impl Variant {
         let point_stride = if self.look == Look::Ground {
             size_of::<glam::Vec3>()
         } else {
-            size_of::<Point>()
+            size_of::<Vertex>()
         };
         let buffers = [
             (true, 48, Instance, &rows[..]),
-            (true, point_stride, Vertex, &point[..point_attributes]),
-            (self.look == Look::Painted, size_of::<Paint>(), Vertex, &paint),
+            (true, point_stride, PerVertex, &point[..point_attributes]),
+            (
+                self.look == Look::Painted,
+                size_of::<VertexAttributes>(),
+                PerVertex,
+                &paint,
+            ),
             (self.output == Output::Data, 48, Instance, &later_rows),
-            (self.output == Output::Data, point_stride, Vertex, &later_point),
+            (self.output == Output::Data, point_stride, PerVertex, &later_point),
         ]
         .map(|(used, stride, step_mode, attributes)| {
             used.then_some(wgpu::VertexBufferLayout {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::device::Gpu;
 use crate::{
-    base::{derived_cache::Derived, digest::Digest},
+    base::{derived_cache::DerivedCache, digest::Digest},
     geometry::{
-        detail::{self, Levels},
+        lod::{self, LodChain},
         mesh::{Mesh, Triangles},
     },
     snapshot::Instance,
@@ -26,7 +26,7 @@ pub enum Look {
 
 pub struct GpuMesh {
     /// Its triangles are kept only if they must be skinned.
-    pub detail: Levels,
+    pub detail: LodChain,
     pub points: wgpu::Buffer,
     pub paint: wgpu::Buffer,
     pub indices: wgpu::Buffer,
@@ -42,7 +42,7 @@ impl GpuMesh {
             skirts,
         }: &TileMesh,
     ) -> Self {
-        let level = |count: usize| detail::Level {
+        let level = |count: usize| lod::Lod {
             indices: 0..count as u32,
             vertices: positions.len(),
             error: 0.0,
@@ -53,7 +53,7 @@ impl GpuMesh {
         );
         let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, positions);
         Self {
-            detail: Levels {
+            detail: LodChain {
                 triangles: Triangles::default(),
                 levels,
                 is_solid: false,
@@ -66,7 +66,7 @@ impl GpuMesh {
 }
 
 #[derive(Default)]
-pub struct Meshes(Derived<(Digest, Look), Mesh, Arc<GpuMesh>>);
+pub struct Meshes(DerivedCache<(Digest, Look), Mesh, Arc<GpuMesh>>);
 
 impl Meshes {
     /// One that has been loaded.
@@ -83,19 +83,23 @@ impl Meshes {
             .iter()
             .map(|(instance, look)| ((instance.mesh.digest, *look), &instance.mesh));
         self.0.make_all(keyed, |&(_, look), mesh| {
-            let mut detail = if mesh.is_fleeting {
-                detail::whole(mesh)
+            let mut detail = if mesh.is_transient {
+                lod::whole(mesh)
             } else if look == Look::Outline {
-                detail::for_shadow(mesh)
+                lod::for_shadow(mesh)
             } else {
-                detail::for_view(mesh, look == Look::Painted)
+                lod::for_view(mesh, look == Look::Painted)
             };
             let triangles = &detail.triangles;
-            let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, &triangles.points);
+            let points = gpu.buffer("points", wgpu::BufferUsages::VERTEX, &triangles.vertices);
             let paint = gpu.buffer(
                 "paint",
                 wgpu::BufferUsages::VERTEX,
-                if look == Look::Painted { &triangles.paint } else { &[] },
+                if look == Look::Painted {
+                    &triangles.attributes
+                } else {
+                    &[]
+                },
             );
             let indices = gpu.buffer("indices", wgpu::BufferUsages::INDEX, &triangles.indices);
             if triangles.is_rigid() {

@@ -3,6 +3,7 @@
 //! A frame first finds its indirect light. Each sample then draws its surfaces and adds their light to the frame.
 
 mod adapter;
+mod aov;
 mod batches;
 mod cascades;
 mod commands;
@@ -21,7 +22,6 @@ mod meshes;
 mod octahedral;
 mod outlooks;
 mod pane_mesh;
-mod passes;
 mod prefilter;
 mod readback;
 mod reflectance;
@@ -41,6 +41,7 @@ mod view_passes;
 use std::{collections::VecDeque, sync::Arc};
 
 pub use adapter::Adapter;
+pub use aov::{Aov, Aovs, MATTE_RANKS, Mattes};
 use culling::Interest;
 use depth_copy::DepthCopier;
 use device::Gpu;
@@ -49,7 +50,6 @@ use light_pass::LightPass;
 use materials::Materials;
 use mesh_pass::MeshPass;
 use meshes::Meshes;
-pub use passes::{MATTE_RANKS, Mattes, Pass, Passes};
 use readback::Readback;
 pub use shaders::Shaders;
 use skies::Skies;
@@ -64,7 +64,7 @@ use crate::{
         profile,
     },
     snapshot::{
-        DebugView, Framing, Instant,
+        DebugView, RenderSettings, Snapshot,
         sampling::{self, Sample},
     },
     trace::Bounce,
@@ -77,7 +77,7 @@ const MOST_KEPT_STILL: usize = 200_000;
 
 /// Mesh instances in the camera's own view, at the middle of the shutter.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Counts {
+pub struct DrawCounts {
     pub drawn: usize,
     pub culled: usize,
     /// How many more times the scene was drawn, in mirrors and panes.
@@ -85,12 +85,12 @@ pub struct Counts {
 }
 
 /// A frame that the adapter may still be drawing, while the next one is prepared.
-pub struct Pending {
+pub struct PendingFrame {
     sum: Readback<Vec4>,
     samples: u32,
 }
 
-impl Pending {
+impl PendingFrame {
     /// The mean of its samples, in nits.
     pub fn wait(self) -> Result<Picture> {
         let waited = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.sum.wait()));
@@ -144,32 +144,36 @@ impl Renderer {
         &self.gpu.description
     }
 
-    pub fn render(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<(Pending, Counts)> {
-        let finished = self.render_gradually(framing, instant_of, || true, None::<fn(Picture, u32)>)?;
+    pub fn render(
+        &mut self,
+        settings: &RenderSettings,
+        snapshot_of: impl Fn(&Sample) -> Snapshot,
+    ) -> Result<(PendingFrame, DrawCounts)> {
+        let finished = self.render_gradually(settings, snapshot_of, || true, None::<fn(Picture, u32)>)?;
         Ok(finished.expect("it was wanted to the end"))
     }
 
     /// Shows the mean after 1, 2, 4 and so on samples. Gives nothing once it is no longer wanted.
     pub fn render_gradually(
         &mut self,
-        framing: &Framing,
-        instant_of: impl Fn(&Sample) -> Instant,
+        settings: &RenderSettings,
+        snapshot_of: impl Fn(&Sample) -> Snapshot,
         is_wanted: impl Fn() -> bool,
         show: Option<impl Fn(Picture, u32)>,
-    ) -> Result<Option<(Pending, Counts)>> {
-        if framing.size.max_element() > self.gpu.longest_side() {
+    ) -> Result<Option<(PendingFrame, DrawCounts)>> {
+        if settings.size.max_element() > self.gpu.longest_side() {
             return Err(Error::machine(format!(
                 "{} draws at most {} pixels a side",
                 self.adapter(),
                 self.gpu.longest_side()
             )));
         }
-        if framing.debug.has(DebugView::Wireframe)
+        if settings.debug.has(DebugView::Wireframe)
             && !self.gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE)
         {
             return Err(Error::machine(format!("{} cannot draw wireframes", self.adapter())));
         }
-        self.guarded(|this| this.sum_samples(framing, instant_of, is_wanted, show))
+        self.guarded(|this| this.sum_samples(settings, snapshot_of, is_wanted, show))
     }
 
     /// Some wgpu calls panic once the device is lost or out of memory. That is the machine's failure, not a bug.
@@ -181,35 +185,35 @@ impl Renderer {
 
     fn sum_samples(
         &mut self,
-        framing: &Framing,
-        instant_of: impl Fn(&Sample) -> Instant,
+        settings: &RenderSettings,
+        snapshot_of: impl Fn(&Sample) -> Snapshot,
         is_wanted: impl Fn() -> bool,
         show: Option<impl Fn(Picture, u32)>,
-    ) -> Result<Option<(Pending, Counts)>> {
+    ) -> Result<Option<(PendingFrame, DrawCounts)>> {
         let mut in_flight = VecDeque::new();
-        let mut counts = Counts::default();
-        let instant_of = |sample: &Sample| profile::stage("scene", || instant_of(sample));
-        let [mut middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(instant_of);
+        let mut counts = DrawCounts::default();
+        let snapshot_of = |sample: &Sample| profile::stage("scene", || snapshot_of(sample));
+        let [mut middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(snapshot_of);
         if !middle.crowds.is_empty() {
             // Bounce light keeps its work between frames only if it is given the same still things in each.
             let keeps_still = middle.crowds.iter().map(|crowd| crowd.count).sum::<usize>() <= MOST_KEPT_STILL;
-            let interest = Interest::new(&middle, framing, &Sample::CENTRE);
-            middle.muster(false, |sphere, moves| !moves && keeps_still || interest.holds(sphere));
+            let interest = Interest::new(&middle, settings, &Sample::CENTRE);
+            middle.expand(false, |sphere, moves| !moves && keeps_still || interest.holds(sphere));
         }
-        let sheets = profile::stage("bounce light", || self.make_sheets(framing, &middle, &last))?;
+        let sheets = profile::stage("bounce light", || self.make_sheets(settings, &middle, &last))?;
         drop((middle, last));
-        for sample in sampling::samples(framing.samples) {
+        for sample in sampling::samples(settings.samples) {
             if !is_wanted() {
                 return Ok(None);
             }
             if let Some(show) = show.as_ref().filter(|_| sample.index.is_power_of_two()) {
-                show(self.mean_of(framing, sample.index)?.wait()?, sample.index);
+                show(self.mean_of(settings, sample.index)?.wait()?, sample.index);
             }
-            let instant = mustered(instant_of(&sample), framing, &sample);
+            let snapshot = with_crowds_expanded(snapshot_of(&sample), settings, &sample);
             let (submission, seen) = profile::stage("cull and record", || {
-                self.draw_sample(framing, &instant, &sample, &sheets)
+                self.draw_sample(settings, &snapshot, &sample, &sheets)
             });
-            if sample.index == framing.samples / 2 {
+            if sample.index == settings.samples / 2 {
                 counts = seen;
             }
             in_flight.push_back(submission);
@@ -217,29 +221,29 @@ impl Renderer {
                 self.gpu.wait(in_flight.pop_front())?;
             }
         }
-        let picture = self.mean_of(framing, framing.samples)?;
+        let picture = self.mean_of(settings, settings.samples)?;
         self.tiles.end_frame();
         self.meshes.end_frame();
         self.materials.end_frame();
         Ok(Some((picture, counts)))
     }
 
-    fn mean_of(&mut self, framing: &Framing, samples: u32) -> Result<Pending> {
-        Ok(Pending {
-            sum: Readback::start(&self.gpu, &self.targets.sum.sized(&self.gpu, framing.size))?,
+    fn mean_of(&mut self, settings: &RenderSettings, samples: u32) -> Result<PendingFrame> {
+        Ok(PendingFrame {
+            sum: Readback::start(&self.gpu, &self.targets.sum.sized(&self.gpu, settings.size))?,
             samples,
         })
     }
 }
 
-fn mustered(mut instant: Instant, framing: &Framing, sample: &Sample) -> Instant {
-    if !instant.crowds.is_empty() {
-        let interest = Interest::new(&instant, framing, sample);
+fn with_crowds_expanded(mut snapshot: Snapshot, settings: &RenderSettings, sample: &Sample) -> Snapshot {
+    if !snapshot.crowds.is_empty() {
+        let interest = Interest::new(&snapshot, settings, sample);
         profile::stage("crowds", || {
-            instant.muster(!framing.culling, |sphere, _| interest.holds(sphere))
+            snapshot.expand(!settings.culling, |sphere, _| interest.holds(sphere))
         });
     }
-    instant
+    snapshot
 }
 
 #[cfg(test)]
@@ -254,15 +258,15 @@ mod tests {
             &[],
         )
         .unwrap();
-        film.framing.size = glam::UVec2::splat(16);
+        film.settings.size = glam::UVec2::splat(16);
         for lost_at in [0, 7, 15] {
             let mut renderer = Renderer::new(None).unwrap();
             let device = renderer.gpu.device.clone();
-            let outcome = renderer.render(&film.framing, |sample| {
+            let outcome = renderer.render(&film.settings, |sample| {
                 if sample.index == lost_at {
                     device.destroy();
                 }
-                film.viewing().instant(0, sample)
+                film.viewing().snapshot(0, sample)
             });
             assert_eq!(
                 outcome

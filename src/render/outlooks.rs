@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use glam::{DVec2, DVec3};
 
 use super::view::View;
-use crate::snapshot::{Instant, Pane, pane::LOOSE_DISTANCE, water::Lake};
+use crate::snapshot::{Pane, Snapshot, pane::LOOSE_DISTANCE, water::Lake};
 
 /// A sample draws the scene at most this many times.
 const MOST_OUTLOOKS: usize = 32;
@@ -101,9 +101,9 @@ impl Outlook {
 
 /// Each comes after its parent, and before its parent's next sibling.
 /// The first lake in view comes last.
-pub fn outlooks(view: View, instant: &Instant, deepest: u32) -> Vec<Outlook> {
-    let (panes, is_dry) = (&instant.panes, instant.lake_around_camera().is_none());
-    let in_lake = instant
+pub fn outlooks(view: View, snapshot: &Snapshot, deepest: u32) -> Vec<Outlook> {
+    let (panes, is_dry) = (&snapshot.panes, snapshot.lake_around_camera().is_none());
+    let in_lake = snapshot
         .lakes
         .iter()
         .filter(|lake| deepest > 0 && is_dry && view.eye.y > lake.surface.min.y)

@@ -3,7 +3,7 @@
 use glam::UVec2;
 
 use super::{
-    Counts, Renderer,
+    DrawCounts, Renderer,
     batches::{Batch, Batcher},
     commands::{Commands, Depth},
     depth_copy::DepthCopier,
@@ -20,15 +20,15 @@ use super::{
     view::View,
     view_passes::ViewPasses,
 };
-use crate::snapshot::{DebugView, Framing, Instant, sampling::Sample};
+use crate::snapshot::{DebugView, RenderSettings, Snapshot, sampling::Sample};
 
 /// Around clear surfaces, for what they refract and blur, as a share of the picture's height.
 const BEHIND_MARGIN: f64 = 0.1;
 
 /// What the views of one sample share.
 pub(super) struct Shared<'a> {
-    pub framing: &'a Framing,
-    pub instant: &'a Instant,
+    pub settings: &'a RenderSettings,
+    pub snapshot: &'a Snapshot,
     pub sample: &'a Sample,
     pub sheets: &'a Sheets,
     pub outlooks: &'a [Outlook],
@@ -44,27 +44,27 @@ pub(super) struct Drawn {
     pub layer: Layer,
     pub depth: wgpu::TextureView,
     panes: Option<PaneMesh>,
-    counts: Counts,
+    counts: DrawCounts,
 }
 
 impl Renderer {
     pub(super) fn draw_sample(
         &mut self,
-        framing: &Framing,
-        instant: &Instant,
+        settings: &RenderSettings,
+        snapshot: &Snapshot,
         sample: &Sample,
         sheets: &Sheets,
-    ) -> (wgpu::SubmissionIndex, Counts) {
+    ) -> (wgpu::SubmissionIndex, DrawCounts) {
         let outlooks = &outlooks(
-            View::new(&instant.camera, framing.size, sample),
-            instant,
-            framing.mirror_depth,
+            View::new(&snapshot.camera, settings.size, sample),
+            snapshot,
+            settings.mirror_depth,
         );
-        let lamps = Lamps::new(&instant.lamps, framing, sample, self.gpu.longest_side());
+        let lamps = Lamps::new(&snapshot.lamps, settings, sample, self.gpu.longest_side());
         let commands = Commands::new(&self.gpu, "uploads");
         let mut shared = Shared {
-            framing,
-            instant,
+            settings,
+            snapshot,
             sample,
             sheets,
             outlooks,
@@ -122,8 +122,8 @@ impl Renderer {
         stencil: Option<&wgpu::TextureView>,
     ) -> Drawn {
         let Shared {
-            framing,
-            instant,
+            settings,
+            snapshot,
             sample,
             sheets,
             outlooks,
@@ -136,15 +136,15 @@ impl Renderer {
             &mut uniforms,
             (
                 view.clone(),
-                framing
+                settings
                     .frozen
                     .filter(|_| !is_reflected)
                     .map(|frozen| View::new(&frozen, view.size, sample)),
             ),
-            instant,
+            snapshot,
             sample,
         );
-        let (mut drawn, mut batcher) = (scene.in_view(framing.culling), Batcher::new(&scene));
+        let (mut drawn, mut batcher) = (scene.in_view(settings.culling), Batcher::new(&scene));
         drawn.retain(|&index| outlook.lake.is_none() || !scene.material(index).traits.is_liquid);
         let batches = batcher.batch_for_view(&self.gpu, &mut self.meshes, &drawn, sample);
         let (clear, opaque): (Vec<Batch>, Vec<Batch>) = batches
@@ -160,14 +160,14 @@ impl Renderer {
             .filter(|(_, material)| material.traits.is_clear)
             .map(|(placed, _)| placed);
         let behind_window = view.window_around(seen_through, f64::from(view.size.y) * BEHIND_MARGIN);
-        let plain = ViewBlock::new(view, sample, framing.samples);
+        let plain = ViewBlock::new(view, sample, settings.samples);
         let (view_block, wire_block) = (uniforms.push(&plain), uniforms.push(&plain.for_wires(view)));
         if !is_reflected {
             shared.lamps.plan(
                 (&self.gpu, &mut self.meshes),
                 (&scene, &mut batcher),
                 outlooks,
-                framing.culling,
+                settings.culling,
                 (&mut uniforms, plain),
             );
         }
@@ -176,28 +176,28 @@ impl Renderer {
                 each.path.split_last().is_some_and(|(_, parent)| parent == outlook.path) && each.panes.contains(&pane)
             })
         };
-        let panes = PaneMesh::new(&self.gpu, outlook, &instant.panes, is_mirrored);
+        let panes = PaneMesh::new(&self.gpu, outlook, &snapshot.panes, is_mirrored);
         let droplets =
-            DropletBuffer::new(&self.gpu, view, &instant.droplets).filter(|_| instant.lake_around_camera().is_none());
+            DropletBuffer::new(&self.gpu, view, &snapshot.droplets).filter(|_| snapshot.lake_around_camera().is_none());
         let has_liquid = seen().any(|(_, material)| material.traits.is_liquid);
         let sheet = sheets.of(outlook);
         let layer = Layer {
             is_first: true,
-            tints: instant.tints(view.eye).count() as u8,
-            has_panorama: instant.sky.light.panorama.is_some(),
-            has_backdrop: instant.sky.backdrop.panorama.is_some(),
+            tints: snapshot.tints(view.eye).count() as u8,
+            has_panorama: snapshot.sky.light.panorama.is_some(),
+            has_backdrop: snapshot.sky.backdrop.panorama.is_some(),
             has_emission: seen().any(|(_, material)| material.emits),
             has_layers: seen().any(|(_, material)| material.has_layers),
             has_clear: seen().any(|(_, material)| material.traits.is_clear),
-            shows_normals: framing.debug.has(DebugView::Normals),
-            has_air: instant.sky.air.is_some(),
-            has_fog: instant.fog.is_some(),
+            shows_normals: settings.debug.has(DebugView::Normals),
+            has_air: snapshot.sky.air.is_some(),
+            has_fog: snapshot.fog.is_some(),
             has_sheet: sheet.is_some(),
             has_glass: panes.is_some() || droplets.is_some(),
             has_liquid,
             has_lake: has_liquid && !is_reflected && outlooks.iter().any(|each| each.lake.is_some()),
-            is_submerged: !is_reflected && instant.lake_around_camera().is_some(),
-            hides_sky: framing.transparent && !is_reflected,
+            is_submerged: !is_reflected && snapshot.lake_around_camera().is_some(),
+            hides_sky: settings.transparent && !is_reflected,
             is_reflected,
             ..Layer::default()
         };
@@ -283,11 +283,11 @@ impl Renderer {
             layers: layer.has_layers,
             is_reflected,
             is_wire: false,
-            shows_levels: framing.debug.has(DebugView::Levels),
+            shows_levels: settings.debug.has(DebugView::Levels),
         };
         let blocks = (
             view_block,
-            framing.debug.has(DebugView::Wireframe).then_some(wire_block),
+            settings.debug.has(DebugView::Wireframe).then_some(wire_block),
         );
         let surface_targets = [Some(&surfaces), emission.as_ref(), layers.as_ref()];
         passes.surfaces(surface_targets, Depth::Clear, surfacing, blocks, &opaque);
@@ -307,7 +307,7 @@ impl Renderer {
             );
         }
         // One sun's maps are still there from the view behind.
-        let has_shadows = behind.is_some() && instant.suns.len() <= 1;
+        let has_shadows = behind.is_some() && snapshot.suns.len() <= 1;
         passes.light(
             &sum,
             sample.index == 0 && !is_reflected || outlook.lake.is_some(),
@@ -315,9 +315,9 @@ impl Renderer {
             &inputs,
         );
         let drawn = drawn.iter().filter(|&&index| scene.tile(index).is_none()).count();
-        let counts = Counts {
+        let counts = DrawCounts {
             drawn,
-            culled: instant.instances.len() + instant.culled - drawn,
+            culled: snapshot.instances.len() + snapshot.culled - drawn,
             reflections: outlooks.len() - 1,
         };
         Drawn {

@@ -11,12 +11,12 @@ use super::{
 };
 use crate::{
     base::profile,
-    snapshot::{Instant, material::Material, sampling::Sample},
+    snapshot::{Snapshot, material::Material, sampling::Sample},
 };
 
 /// Its drawables are numbered with the instant's instances first, and the tiles after.
 pub struct SampleScene<'a> {
-    pub instant: &'a Instant,
+    pub snapshot: &'a Snapshot,
     pub view: View,
     pub placed: Vec<Placed>,
     pub tiles: Vec<Drawn>,
@@ -30,11 +30,11 @@ impl<'a> SampleScene<'a> {
         (materials, tiles): (&mut Materials, &mut Tiles),
         uniforms: &mut Uniforms,
         (view, frozen): (View, Option<View>),
-        instant: &'a Instant,
+        snapshot: &'a Snapshot,
         sample: &Sample,
     ) -> Self {
         let mut drawn = Vec::new();
-        for (index, field) in instant.fields.iter().enumerate() {
+        for (index, field) in snapshot.fields.iter().enumerate() {
             let material = Material {
                 normal_scale: field.exaggeration as f32,
                 ..field.material.clone()
@@ -48,16 +48,16 @@ impl<'a> SampleScene<'a> {
             }));
         }
         let mut scene = Self {
-            instant,
+            snapshot,
             placed: Vec::new(),
             tiles: drawn,
-            materials: materials.bind(gpu, &instant.materials, uniforms),
+            materials: materials.bind(gpu, &snapshot.materials, uniforms),
             view,
         };
-        scene.placed = scene.place(instant, &scene.view);
+        scene.placed = scene.place(snapshot, &scene.view);
         for (index, placed) in frozen
             .iter()
-            .flat_map(|frozen| scene.place(instant, frozen))
+            .flat_map(|frozen| scene.place(snapshot, frozen))
             .enumerate()
             .collect::<Vec<_>>()
         {
@@ -67,11 +67,11 @@ impl<'a> SampleScene<'a> {
     }
 
     /// The same drawables, at any instant of the frame.
-    pub fn place(&self, instant: &Instant, view: &View) -> Vec<Placed> {
-        let instances = instant.instances.iter().enumerate().map(|(index, instance)| {
+    pub fn place(&self, snapshot: &Snapshot, view: &View) -> Vec<Placed> {
+        let instances = snapshot.instances.iter().enumerate().map(|(index, instance)| {
             let (placed, is_spare) = (
                 view.place_box(&instance.world_from_mesh, instance.bounds()),
-                index + instant.spares >= instant.instances.len(),
+                index + snapshot.spares >= snapshot.instances.len(),
             );
             Placed {
                 in_view: placed.in_view && !is_spare,
@@ -83,26 +83,26 @@ impl<'a> SampleScene<'a> {
             .chain(
                 self.tiles
                     .iter()
-                    .map(|tile| tile.place(&instant.fields[tile.field], view)),
+                    .map(|tile| tile.place(&snapshot.fields[tile.field], view)),
             )
             .collect()
     }
 
     pub fn tile(&self, drawable: usize) -> Option<&Drawn> {
-        self.tiles.get(drawable.checked_sub(self.instant.instances.len())?)
+        self.tiles.get(drawable.checked_sub(self.snapshot.instances.len())?)
     }
 
     pub fn material(&self, drawable: usize) -> &Bound {
         self.tile(drawable).map_or_else(
-            || &self.materials[self.instant.instances[drawable].material],
+            || &self.materials[self.snapshot.instances[drawable].material],
             |tile| &tile.material,
         )
     }
 
     pub fn label(&self, drawable: usize) -> &Arc<str> {
         self.tile(drawable).map_or_else(
-            || &self.instant.instances[drawable].label,
-            |tile| &self.instant.fields[tile.field].label,
+            || &self.snapshot.instances[drawable].label,
+            |tile| &self.snapshot.fields[tile.field].label,
         )
     }
 
@@ -117,17 +117,17 @@ impl<'a> SampleScene<'a> {
         self.choose(culling, |index| self.placed[index].in_view)
     }
 
-    pub fn is_plainly_convex(&self, drawable: usize) -> bool {
-        self.instant
+    pub fn is_simple_convex(&self, drawable: usize) -> bool {
+        self.snapshot
             .instances
             .get(drawable)
-            .is_some_and(|instance| instance.mesh.is_plainly_convex)
+            .is_some_and(|instance| instance.mesh.is_simple_convex)
     }
 
     /// The largest drawable that cannot shadow itself, which is usually the floor. A box that the camera is in can.
     pub fn floor(&self) -> Option<usize> {
         let is_floor = |&each: &usize| {
-            self.is_plainly_convex(each)
+            self.is_simple_convex(each)
                 && !self.placed[each].is_spare
                 && !self.material(each).traits.cuts_out
                 && !self.material(each).traits.is_clear

@@ -23,7 +23,7 @@ use super::{
 };
 use crate::{
     base::{error::Result, picture::Grid},
-    snapshot::{Framing, Instant, material::Material, sampling::Sample},
+    snapshot::{RenderSettings, Snapshot, material::Material, sampling::Sample},
     trace::{Indirect, Receiver, Split},
 };
 
@@ -109,8 +109,13 @@ impl Sheet {
 }
 
 impl Renderer {
-    /// `instant` is the middle of the shutter, and `last` its end.
-    pub(super) fn make_sheets(&mut self, framing: &Framing, instant: &Instant, last: &Instant) -> Result<Sheets> {
+    /// `snapshot` is the middle of the shutter, and `last` its end.
+    pub(super) fn make_sheets(
+        &mut self,
+        settings: &RenderSettings,
+        snapshot: &Snapshot,
+        last: &Snapshot,
+    ) -> Result<Sheets> {
         let mut sheets = Sheets {
             by_path: HashMap::new(),
             glow: Split::OPEN,
@@ -119,34 +124,34 @@ impl Renderer {
         };
         let broken = last.panes.iter().filter(|pane| pane.broken().is_some());
         let (bounces, has_shards) = (
-            framing.bounce
-                && instant
+            settings.bounce
+                && snapshot
                     .instances
                     .iter()
-                    .any(|each| instant.materials[each.material].layers.liquid.is_none()),
+                    .any(|each| snapshot.materials[each.material].layers.liquid.is_none()),
             broken.clone().next().is_some(),
         );
         if !bounces && !has_shards {
             return Ok(sheets);
         }
-        let view = View::new(&instant.camera, framing.size, &Sample::CENTRE);
-        let mut outlooks = outlooks(view, instant, framing.mirror_depth);
+        let view = View::new(&snapshot.camera, settings.size, &Sample::CENTRE);
+        let mut outlooks = outlooks(view, snapshot, settings.mirror_depth);
         outlooks.retain(|outlook| bounces && outlook.lake.is_none());
-        let kinds = &[false, true][..1 + usize::from(instant.materials.iter().any(Material::is_clear))];
+        let kinds = &[false, true][..1 + usize::from(snapshot.materials.iter().any(Material::is_clear))];
         let mut draw = |outlook: &Outlook| {
             kinds
                 .iter()
-                .map(|&is_clear| self.draw_points(outlook, instant, is_clear))
+                .map(|&is_clear| self.draw_points(outlook, snapshot, is_clear))
                 .collect()
         };
         let drawn: Vec<Vec<Points>> = outlooks.iter().map(&mut draw).collect::<Result<_>>()?;
 
-        let lit = self.bounce.prepare(instant);
+        let lit = self.bounce.prepare(snapshot);
         for (outlook, points) in outlooks.into_iter().zip(drawn) {
             let Points { size, window, .. } = points[0];
             let rows = window.max.y - window.min.y;
-            let (view, to_pixels) = (outlook.view, framing.size.as_dvec2() / size.as_dvec2());
-            let pixels_apart = (f64::from(framing.size.y) * PROBE_SPACING[0]).max(PROBE_SPACING[1]);
+            let (view, to_pixels) = (outlook.view, settings.size.as_dvec2() / size.as_dvec2());
+            let pixels_apart = (f64::from(settings.size.y) * PROBE_SPACING[0]).max(PROBE_SPACING[1]);
             let pixels_apart = pixels_apart * if outlook.strength < FAINT { 2.0 } else { 1.0 };
             let receivers = Grid::from_fn(
                 (window.max - window.min) * UVec2::new(1, points.len() as u32),
@@ -185,13 +190,13 @@ impl Renderer {
             );
         }
         if bounces
-            && (instant.fog.is_some()
-                || !instant.panes.is_empty()
-                || instant.has_droplets() && instant.fields.is_empty())
+            && (snapshot.fog.is_some()
+                || !snapshot.panes.is_empty()
+                || snapshot.has_droplets() && snapshot.fields.is_empty())
         {
             sheets.glow = Split {
                 sky: 0.0,
-                rest: lit.glow_at(instant.camera.position),
+                rest: lit.glow_at(snapshot.camera.position),
             };
         }
         if has_shards {
@@ -219,7 +224,7 @@ impl Renderer {
     }
 
     /// With the meshes and tiles of the full-size picture.
-    fn draw_points(&mut self, outlook: &Outlook, instant: &Instant, is_clear: bool) -> Result<Points> {
+    fn draw_points(&mut self, outlook: &Outlook, snapshot: &Snapshot, is_clear: bool) -> Result<Points> {
         let (gpu, view, sample) = (&self.gpu, &outlook.view, &Sample::CENTRE);
         let apart = (f64::from(view.size.y) / ROWS).clamp(PIXELS_APART[0], PIXELS_APART[1]);
         let whole = (view.size.as_dvec2() / apart).ceil().as_uvec2();
@@ -240,7 +245,7 @@ impl Renderer {
             (&mut self.materials, &mut self.tiles),
             &mut uniforms,
             (view.clone(), None),
-            instant,
+            snapshot,
             sample,
         );
         let mut batcher = Batcher::new(&scene);

@@ -7,7 +7,7 @@ use half::f16;
 use super::{device::Gpu, prefilter};
 use crate::{
     base::{digest::Digest, picture::Grid, profile},
-    snapshot::{Dome, Sky, panorama::Panorama},
+    snapshot::{Environment, Sky, panorama::Panorama},
 };
 
 /// `Sky` in sky.wgsl.
@@ -52,7 +52,7 @@ impl SkyTexture {
     }
 
     /// Makes the texture from the dome's panorama if it has changed, and returns what to multiply it by.
-    fn follow(&mut self, dome: &Dome, make: impl FnOnce(&Panorama) -> Self) -> Vec3 {
+    fn follow(&mut self, dome: &Environment, make: impl FnOnce(&Panorama) -> Self) -> Vec3 {
         let Some(panorama) = &dome.panorama else {
             return dome.tint;
         };

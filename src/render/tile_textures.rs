@@ -117,7 +117,7 @@ impl TilePainter {
                 &self.maps_layout,
                 [&colors]
                     .into_iter()
-                    .chain([relief; crate::snapshot::material::Slot::COUNT - 1])
+                    .chain([relief; crate::snapshot::material::TextureSlot::COUNT - 1])
                     .flat_map(|map| [TextureView(map), Sampler(&self.sampler)]),
             )
         };

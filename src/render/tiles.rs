@@ -18,7 +18,7 @@ use super::{
 use crate::{
     base::digest::Digest,
     geometry::bounds::Bounds,
-    snapshot::{HeightField, Palette, material::Slot, sampling::Sample},
+    snapshot::{HeightField, Palette, material::TextureSlot, sampling::Sample},
     terrain::tile::{Shape, TEXELS, Tile},
 };
 
@@ -202,7 +202,8 @@ impl Tiles {
             mesh,
         ): (&Leaf, Arc<GpuMesh>)| {
             let traits = Traits {
-                maps: u16::from(is_colored || shape.has_holes) << Slot::Color as u16 | 1 << Slot::Normal as u16,
+                maps: u16::from(is_colored || shape.has_holes) << TextureSlot::Color as u16
+                    | 1 << TextureSlot::Normal as u16,
 
                 cuts_out: shape.has_holes,
                 double_sided: true,
@@ -277,7 +278,7 @@ impl Tiles {
                     open.extend(tile.children());
                 } else {
                     let allowed = allowed
-                        * if sample.is_alone || !placed.in_view {
+                        * if sample.is_only_sample || !placed.in_view {
                             1.0
                         } else {
                             FINISHED_ERROR

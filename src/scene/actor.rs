@@ -17,11 +17,11 @@ use crate::{
     import::model::instances_of,
     load::{
         assets::Assets,
-        material_override::{Style, Styles},
+        material_override::{MaterialOverride, MaterialOverrides},
         names::is_among,
         rig::Rig,
     },
-    snapshot::{Instance, Instant},
+    snapshot::{Instance, Snapshot},
     timeline::{
         tables::{NodeTable, ObjectTable},
         values::FilePath,
@@ -34,7 +34,7 @@ pub struct Actor {
     pub journey: Journey,
     nodes: BTreeMap<usize, NodeTable>,
     morphs: BTreeMap<String, Keys<f64>>,
-    styles: Styles,
+    styles: MaterialOverrides,
     /// For each node: what mattes call it, and whether anything moves it.
     labels: Vec<Arc<str>>,
     pub animated: Vec<bool>,
@@ -84,7 +84,7 @@ impl Actor {
             );
             morphs.insert(name.value, keys);
         }
-        let styles = Styles::new(&mut table.materials, &model.materials, assets, problems);
+        let styles = MaterialOverrides::new(&mut table.materials, &model.materials, assets, problems);
 
         let is_one_piece = model.nodes.iter().filter(|node| !node.parts.is_empty()).count() == 1;
         let label = |node: &str| {
@@ -179,15 +179,24 @@ impl Actor {
     }
 
     /// `style` is for all of its materials. `pose` has `model_from_node` for every node.
-    pub fn draw(&self, placed: &Placed<'_>, mix: &Mix<'_>, style: Option<&Style>, now: Now, instant: &mut Instant) {
-        let (model, first_material) = (&self.rig.model, instant.materials.len());
-        instant.materials.extend(model.materials.iter().map(|(name, material)| {
-            self.styles.apply(
-                name,
-                style.map_or_else(|| material.clone(), |style| style.apply(material.clone(), now)),
-                now,
-            )
-        }));
+    pub fn draw(
+        &self,
+        placed: &Placed<'_>,
+        mix: &Mix<'_>,
+        style: Option<&MaterialOverride>,
+        now: Now,
+        snapshot: &mut Snapshot,
+    ) {
+        let (model, first_material) = (&self.rig.model, snapshot.materials.len());
+        snapshot
+            .materials
+            .extend(model.materials.iter().map(|(name, material)| {
+                self.styles.apply(
+                    name,
+                    style.map_or_else(|| material.clone(), |style| style.apply(material.clone(), now)),
+                    now,
+                )
+            }));
         let mut hidden = vec![false; model.nodes.len()];
         self.nodes
             .iter()
@@ -207,7 +216,7 @@ impl Actor {
                 .flat_map(|skin| &model.skins[skin].0)
                 .map(|(joint, _)| *joint);
             let moves = placed.moves || joints.chain([index]).any(|node| self.animated[node]);
-            instant.instances.extend(
+            snapshot.instances.extend(
                 instances_of(
                     model,
                     index,
@@ -226,7 +235,7 @@ impl Actor {
                 light.shine(
                     &(placed.world_from_model * placed.pose[index]),
                     placed.light_strength,
-                    instant,
+                    snapshot,
                 )
             });
         }

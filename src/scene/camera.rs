@@ -98,7 +98,7 @@ impl Camera {
     }
 
     /// `world_from_camera`, which has no scale.
-    pub fn place(&self, thing: usize, world_from_parent: &DAffine3, stage: &mut Stage<'_>) -> DAffine3 {
+    pub fn place(&self, entity: usize, world_from_parent: &DAffine3, stage: &mut Stage<'_>) -> DAffine3 {
         let (table, now) = (&self.table, stage.now);
         let (node, target) = (self.node.map(|(node, _)| stage.world_from(node)), self.aim(stage));
         let outward = table.orbit.as_ref().map(|orbit| {
@@ -112,7 +112,7 @@ impl Camera {
             (Some(world_from_node), _) => world_from_node.translation,
             (None, Some((target, (outward, radius)))) => target + outward * radius,
             (None, None) => stage.locate(
-                thing,
+                entity,
                 world_from_parent,
                 riding.transform_point3(table.position.at(now)),
             ),
@@ -121,7 +121,7 @@ impl Camera {
             .clearance
             .as_ref()
             .map(|keys| keys.at(now))
-            .or(stage.graph.usual_clearance(thing));
+            .or(stage.graph.usual_clearance(entity));
         let position = clearance.map_or(planned, |clearance| {
             kept_clear(planned, stage.ground_at(planned), clearance)
         });
@@ -225,12 +225,12 @@ fn kept_clear(point: DVec3, ground: f64, clearance: f64) -> DVec3 {
 
 fn resolve_node(name: &Text, names: &Names, problems: &mut Diagnostics) -> Option<(Anchor, Lens)> {
     let anchor = names.resolve(name, problems)?;
-    let nodes = names.model(anchor.thing).map_or(&[][..], |model| &model.nodes);
+    let nodes = names.model(anchor.entity).map_or(&[][..], |model| &model.nodes);
     let lens = anchor.node.and_then(|node| nodes[node].lens);
     if lens.is_none() {
-        let cameras = names.model(anchor.thing).into_iter().flat_map(|model| model.cameras());
+        let cameras = names.model(anchor.entity).into_iter().flat_map(|model| model.cameras());
         let cameras: Vec<String> = cameras
-            .map(|node| format!("{}/{node}", names.name(anchor.thing)))
+            .map(|node| format!("{}/{node}", names.name(anchor.entity)))
             .collect();
         let error = Diagnostic::error(&name.span, format!("`{}` is not a camera inside a model", name.value));
         problems.push(error.help(suggest(&name.value, cameras.iter().map(String::as_str))));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    anim::{clip::Clip, cue::Cue, retarget, travel::Travel},
+    anim::{clip::Clip, cue::Cue, retarget, root_motion::RootMotion},
     base::diagnostic::{Diagnostic, Diagnostics, suggest},
     import::model::Model,
     load::{assets::Assets, rig::Rig},
@@ -91,7 +91,7 @@ pub fn cue(
         pace: None,
     };
     if table.root_motion || follows && looping {
-        let (travel, on_the_spot) = Travel::split(&cue.clip, skeleton, &rig.model.bones(), [from, to], looping);
+        let (travel, on_the_spot) = RootMotion::split(&cue.clip, skeleton, &rig.model.bones(), [from, to], looping);
         cue.clip = on_the_spot.into();
         if !follows {
             cue.travel = Some(travel);

@@ -12,8 +12,8 @@ use crate::{
     base::diagnostic::Diagnostics,
     load::names::Anchor,
     snapshot::{
-        Instant, Lamp, Pane,
-        crowd::{Copy, Crowd, Troupe},
+        Lamp, Pane, Snapshot,
+        crowd::{Crowd, Placement, Prototype},
     },
     timeline::tables::GridTable,
 };
@@ -27,7 +27,7 @@ const MOST_POSED: f64 = 1e6;
 const MOST_PANES: f64 = 4096.0;
 const DEEPEST: usize = 300;
 
-fn troupe_count(grid: &GridTable) -> usize {
+fn prototype_count(grid: &GridTable) -> usize {
     if grid.phase > 0.0 {
         PHASES.min(grid.count[0] as usize * grid.count[1] as usize)
     } else {
@@ -37,56 +37,56 @@ fn troupe_count(grid: &GridTable) -> usize {
 
 impl Stage<'_> {
     /// A thing and all below it. A grid draws its own children.
-    pub(super) fn draw_tree(&mut self, thing: usize, instant: &mut Instant) {
-        if self.posed == Some(thing) {
+    pub(super) fn draw_tree(&mut self, entity: usize, snapshot: &mut Snapshot) {
+        if self.posed == Some(entity) {
             return;
         }
-        self.draw(thing, instant);
-        if self.graph.grid(thing).is_none() {
-            self.graph.things[thing]
+        self.draw(entity, snapshot);
+        if self.graph.grid(entity).is_none() {
+            self.graph.entities[entity]
                 .children
                 .iter()
-                .for_each(|&child| self.draw_tree(child, instant));
+                .for_each(|&child| self.draw_tree(child, snapshot));
         }
     }
 
-    pub(super) fn draw_copy(&mut self, thing: usize, original: usize, instant: &mut Instant) {
-        let (world_from_parent, moves) = (self.world_from(Anchor { thing, node: None }), self.moves(thing));
+    pub(super) fn draw_copy(&mut self, entity: usize, original: usize, snapshot: &mut Snapshot) {
+        let (world_from_parent, moves) = (self.world_from(Anchor { entity, node: None }), self.moves(entity));
         self.beneath(
             Root {
-                thing: original,
+                entity: original,
                 world_from_parent,
                 is_replaced: true,
                 moves,
             },
             0.0,
         )
-        .draw_tree(original, instant);
+        .draw_tree(original, snapshot);
     }
 
-    pub(super) fn draw_grid(&mut self, thing: usize, grid: &GridTable, instant: &mut Instant) {
-        let (root, graph, mut troupes) = (self.root_of(thing), self.graph, Vec::new());
+    pub(super) fn draw_grid(&mut self, entity: usize, grid: &GridTable, snapshot: &mut Snapshot) {
+        let (root, graph, mut prototypes) = (self.root_of(entity), self.graph, Vec::new());
         let mut extras: Vec<(DVec3, Vec<Lamp>, Vec<Pane>)> = Vec::new();
-        for index in 0..troupe_count(grid) {
-            let mut stage = self.beneath(root, grid.phase * index as f64 / troupe_count(grid) as f64);
-            let mut drawn = Instant {
-                materials: std::mem::take(&mut instant.materials),
-                ..Instant::default()
+        for index in 0..prototype_count(grid) {
+            let mut stage = self.beneath(root, grid.phase * index as f64 / prototype_count(grid) as f64);
+            let mut drawn = Snapshot {
+                materials: std::mem::take(&mut snapshot.materials),
+                ..Snapshot::default()
             };
-            stage.draw_own(thing, &mut drawn);
-            graph.things[thing]
+            stage.draw_own(entity, &mut drawn);
+            graph.entities[entity]
                 .children
                 .iter()
                 .for_each(|&child| stage.draw_tree(child, &mut drawn));
-            let pivot = stage.world_from(Anchor { thing, node: None }).translation;
-            instant.materials = drawn.materials;
-            instant.suns.extend(drawn.suns.into_iter().filter(|_| index == 0));
-            troupes.push(Troupe::new(drawn.instances, drawn.crowds, pivot));
+            let pivot = stage.world_from(Anchor { entity, node: None }).translation;
+            snapshot.materials = drawn.materials;
+            snapshot.suns.extend(drawn.suns.into_iter().filter(|_| index == 0));
+            prototypes.push(Prototype::new(drawn.instances, drawn.crowds, pivot));
             extras.push((pivot, drawn.lamps, drawn.panes));
         }
 
         let ([columns, rows], spacing) = (grid.count.map(i64::from), grid.spacing.at(self.now));
-        let terrain = graph.things[thing].above.and_then(|terrain| graph.terrain(terrain));
+        let terrain = graph.entities[entity].above.and_then(|terrain| graph.terrain(terrain));
         let copy = |index: i64| {
             let chance = |draw: i64| random(grid.seed.into(), 4 * index + draw);
             let cell = DVec2::new(
@@ -94,35 +94,35 @@ impl Stage<'_> {
                 (2 * (index / columns) - rows + 1) as f64,
             ) / 2.0;
             let place = cell * spacing + DVec2::new(chance(0), chance(1)) * grid.scatter;
-            let troupe = ((chance(2) + 1.0) / 2.0 * troupes.len() as f64) as usize;
+            let prototype = ((chance(2) + 1.0) / 2.0 * prototypes.len() as f64) as usize;
             let (shift, pivot) = (
                 root.world_from_parent
                     .transform_vector3(DVec3::new(place.x, 0.0, place.y)),
-                extras[troupe].0,
+                extras[prototype].0,
             );
             let rise =
                 terrain.map(|terrain| terrain.surface(pivot + shift, self.now) - terrain.surface(pivot, self.now));
-            Copy {
-                troupe,
+            Placement {
+                prototype,
                 shift: shift.with_y(rise.unwrap_or(shift.y)),
                 turn: chance(3) * grid.turn.to_radians(),
             }
         };
-        let copies: Vec<Copy> = (0..columns * rows).map(copy).collect();
+        let copies: Vec<Placement> = (0..columns * rows).map(copy).collect();
 
         let lit = graph
-            .object(thing)
+            .object(entity)
             .filter(|object| object.original.is_none())
             .map(|_| rows / 2 * columns + columns / 2);
         for (index, copy) in (0..).zip(&copies) {
-            let (pivot, lamps, panes) = &extras[copy.troupe];
+            let (pivot, lamps, panes) = &extras[copy.prototype];
             let moved = |position: DVec3, rotation: glam::DQuat| {
                 let matrix = copy.matrix(*pivot) * DAffine3::from_rotation_translation(rotation, position);
                 (matrix.translation, rotation_of(&matrix))
             };
             for lamp in lamps.iter().filter(|_| grid.lamps || lit == Some(index)) {
                 let (position, rotation) = moved(lamp.position, lamp.rotation);
-                instant.lamps.push(Lamp {
+                snapshot.lamps.push(Lamp {
                     position,
                     rotation,
                     ..*lamp
@@ -130,14 +130,14 @@ impl Stage<'_> {
             }
             for pane in panes {
                 let (position, rotation) = moved(pane.position, pane.rotation);
-                instant.panes.push(Pane {
+                snapshot.panes.push(Pane {
                     position,
                     rotation,
                     ..pane.clone()
                 });
             }
         }
-        instant.crowds.push(Crowd::new(troupes, copies));
+        snapshot.crowds.push(Crowd::new(prototypes, copies));
     }
 }
 
@@ -167,9 +167,9 @@ impl Tally {
 
 /// Reports copies that hold themselves, and films past a limit. Returns whether there is any lamp.
 pub fn check(graph: &Graph, problems: &mut Diagnostics) -> bool {
-    let (mut known, mut total) = (vec![None; graph.things.len()], Tally::default());
-    for thing in (0..graph.things.len()).filter(|&thing| graph.things[thing].parent.is_none()) {
-        let Some(tally) = tally(graph, thing, 0, &mut known, problems) else {
+    let (mut known, mut total) = (vec![None; graph.entities.len()], Tally::default());
+    for entity in (0..graph.entities.len()).filter(|&entity| graph.entities[entity].parent.is_none()) {
+        let Some(tally) = tally(graph, entity, 0, &mut known, problems) else {
             break;
         };
         total.add(tally);
@@ -189,7 +189,7 @@ pub fn check(graph: &Graph, problems: &mut Diagnostics) -> bool {
             ),
         ];
         if let Some((_, most, what)) = limits.into_iter().find(|(count, most, _)| count > most) {
-            problems.error(graph.names.span(thing), format!("the limit is {most} {what}"));
+            problems.error(graph.names.span(entity), format!("the limit is {most} {what}"));
             break;
         }
     }
@@ -198,13 +198,13 @@ pub fn check(graph: &Graph, problems: &mut Diagnostics) -> bool {
 
 fn tally(
     graph: &Graph,
-    thing: usize,
+    entity: usize,
     depth: usize,
     known: &mut [Option<Tally>],
     problems: &mut Diagnostics,
 ) -> Option<Tally> {
-    let (name, span) = (graph.names.name(thing), graph.names.span(thing));
-    if depth + known[thing].map_or(0, |tally| tally.depth) > DEEPEST {
+    let (name, span) = (graph.names.name(entity), graph.names.span(entity));
+    if depth + known[entity].map_or(0, |tally| tally.depth) > DEEPEST {
         // Deep nesting with no copy in it has its own report.
         (!problems.has_errors()).then(|| {
             problems.error(
@@ -214,10 +214,10 @@ fn tally(
         });
         return None;
     }
-    if known[thing].is_some() {
-        return known[thing];
+    if known[entity].is_some() {
+        return known[entity];
     }
-    let mut sum = match &graph.things[thing].kind {
+    let mut sum = match &graph.entities[entity].kind {
         Kind::Object(object) => Tally {
             lamps: object.light_count() as f64,
             instances: object.part_count() as f64,
@@ -243,10 +243,10 @@ fn tally(
         _ => Tally::default(),
     };
     sum.posed = 1.0;
-    let original = graph.object(thing).and_then(|object| object.original);
-    for below in original.iter().chain(&graph.things[thing].children) {
+    let original = graph.object(entity).and_then(|object| object.original);
+    for below in original.iter().chain(&graph.entities[entity].children) {
         let tally = tally(graph, *below, depth + 1, known, problems)?;
-        if tally.shatters && (original == Some(*below) || graph.grid(thing).is_some()) {
+        if tally.shatters && (original == Some(*below) || graph.grid(entity).is_some()) {
             problems.error(
                 span,
                 format!("`{name}` would copy glass that shatters; give each pane a table of its own"),
@@ -254,26 +254,26 @@ fn tally(
         }
         sum.add(tally);
     }
-    if original.is_some_and(|original| !matches!(graph.things[original].kind, Kind::Object(_) | Kind::Unreadable)) {
+    if original.is_some_and(|original| !matches!(graph.entities[original].kind, Kind::Object(_) | Kind::Unreadable)) {
         problems.error(
             span,
             "`copy` takes an object; to copy anything else, give it an object for its `parent`",
         );
     }
-    if let Some(grid) = graph.grid(thing) {
-        let (count, troupes) = (
+    if let Some(grid) = graph.grid(entity) {
+        let (count, prototypes) = (
             f64::from(grid.count[0]) * f64::from(grid.count[1]),
-            troupe_count(grid) as f64,
+            prototype_count(grid) as f64,
         );
         sum = Tally {
             lamps: sum.lamps * if grid.lamps { count } else { original.is_none().into() },
             panes: sum.panes * count,
             instances: sum.instances * count,
-            copies: sum.copies * troupes + count,
-            posed: sum.posed * troupes,
+            copies: sum.copies * prototypes + count,
+            posed: sum.posed * prototypes,
             ..sum
         };
     }
-    known[thing] = Some(sum);
+    known[entity] = Some(sum);
     Some(sum)
 }

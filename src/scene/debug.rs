@@ -3,16 +3,12 @@
 use glam::{DAffine3, DVec2, DVec3, Vec3, Vec4};
 
 use super::stage::Stage;
-use crate::snapshot::{
-    DebugView, DebugViews,
-    material::Slot,
-    overlay::{Guide, Line},
-};
 use crate::{
     geometry::{bounds::Bounds, polygon},
     snapshot::{
-        Instant, Palette, Projection, Viewpoint,
-        material::{Alpha, Material},
+        DebugView, DebugViews, Palette, Projection, Snapshot, Viewpoint,
+        material::{Alpha, Material, TextureSlot},
+        overlay::{Guide, Line},
     },
 };
 
@@ -20,24 +16,24 @@ use crate::{
 const MOST_BOXES: usize = 20_000;
 
 /// Cut-outs stay, or leaves would be cards.
-pub fn strip_to_clay(instant: &mut Instant) {
+pub fn strip_to_clay(snapshot: &mut Snapshot) {
     let clay = Material {
         color: Vec4::new(0.6, 0.6, 0.6, 1.0),
         roughness: 0.7,
         ..Material::default()
     };
-    for material in &mut instant.materials {
+    for material in &mut snapshot.materials {
         let mut plain = Material {
             double_sided: material.double_sided,
             ..clay.clone()
         };
-        if let (Alpha::Mask(_), Some(map)) = (material.alpha, material.maps.get(Slot::Color)) {
+        if let (Alpha::Mask(_), Some(map)) = (material.alpha, material.maps.get(TextureSlot::Color)) {
             (plain.alpha, plain.uv_scale) = (material.alpha, material.uv_scale);
-            plain.maps.set(Slot::Color, map.clone());
+            plain.maps.set(TextureSlot::Color, map.clone());
         }
         *material = plain;
     }
-    for field in &mut instant.fields {
+    for field in &mut snapshot.fields {
         (field.palette, field.material) = (Palette::Plain, clay.clone());
     }
 }
@@ -57,35 +53,35 @@ pub fn guides(views: DebugViews, mut stage: Stage<'_>, viewpoint: &Viewpoint, as
                 .filter(|_| views.has(DebugView::Axes)),
         )
     };
-    for thing in 0..graph.things.len() {
-        let (world_from_thing, true) = stage.place(thing) else {
+    for entity in 0..graph.entities.len() {
+        let (world_from_entity, true) = stage.place(entity) else {
             continue;
         };
-        if world_from_thing.translation != viewpoint.position {
-            add_axes(&mut lines, world_from_thing);
+        if world_from_entity.translation != viewpoint.position {
+            add_axes(&mut lines, world_from_entity);
         }
-        let Some(model) = graph.names.model(thing) else {
+        let Some(model) = graph.names.model(entity) else {
             continue;
         };
-        let (pose, bones) = (stage.pose(thing), model.bones());
+        let (pose, bones) = (stage.pose(entity), model.bones());
         let is_bone = |node: usize| bones[node] || model.skins.is_empty();
         for (node, joint) in model.skeleton.joints.iter().enumerate() {
-            add_axes(&mut lines, world_from_thing * pose[node]);
+            add_axes(&mut lines, world_from_entity * pose[node]);
             if let Some(parent) = joint
                 .parent
                 .filter(|&parent| views.has(DebugView::Skeletons) && is_bone(node) && is_bone(parent))
             {
-                let ends = [parent, node].map(|node| world_from_thing.transform_point3(pose[node].translation));
+                let ends = [parent, node].map(|node| world_from_entity.transform_point3(pose[node].translation));
                 lines.push((ends, Vec3::new(0.2, 1.0, 1.0)));
             }
         }
     }
     if views.has(DebugView::Bounds) {
-        let mut instant = stage.instant(*viewpoint);
-        instant.muster(false, |sphere, _| {
+        let mut snapshot = stage.snapshot(*viewpoint);
+        snapshot.expand(false, |sphere, _| {
             (viewpoint.rotation.inverse() * (sphere.centre - viewpoint.position)).z < sphere.radius
         });
-        for each in instant.instances.iter().take(MOST_BOXES) {
+        for each in snapshot.instances.iter().take(MOST_BOXES) {
             lines.extend(box_edges(
                 each.bounds(),
                 &each.world_from_mesh,

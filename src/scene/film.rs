@@ -10,7 +10,7 @@ use super::{
     sound::Sound,
     stage::Stage,
     titles::Title,
-    viewing::{Eye, Viewing},
+    viewing::{CameraChoice, FilmView},
 };
 use crate::{
     anim::{
@@ -24,7 +24,7 @@ use crate::{
     },
     load::assets::Assets,
     sim,
-    snapshot::{DebugViews, Framing, overlay::Caption},
+    snapshot::{DebugViews, RenderSettings, overlay::Caption},
     timeline::{
         self, Loaded, Text,
         tables::{RenderTable, Timeline},
@@ -38,7 +38,7 @@ const MOST_PIXELS: u32 = 1 << 27;
 const LONGEST_SIMULATION: f64 = 86_400.0;
 
 pub struct Film {
-    pub framing: Framing,
+    pub settings: RenderSettings,
     pub rate: FrameRate,
     pub duration: f64,
     pub frame_count: u32,
@@ -169,8 +169,8 @@ impl Film {
                 clocks.film_time(*time),
             )
         }));
-        for thing in &graph.things {
-            if let Kind::Glass(glass) = &thing.kind {
+        for entity in &graph.entities {
+            if let Kind::Glass(glass) = &entity.kind {
                 events.extend(glass.shatter().map(|shatter| {
                     (
                         shatter.place.near("t"),
@@ -179,7 +179,7 @@ impl Film {
                     )
                 }));
             }
-            let Kind::Object(object) = &thing.kind else { continue };
+            let Kind::Object(object) = &entity.kind else { continue };
             let later_clips = object.table.clips.iter().filter(|clip| clip.start.0 > 0.0);
             events.extend(later_clips.map(|clip| {
                 (
@@ -235,7 +235,7 @@ impl Film {
                 .into_iter()
                 .filter_map(|table| Sound::new(table, assets, problems))
                 .collect(),
-            framing: Framing {
+            settings: RenderSettings {
                 size,
                 samples: render.samples,
                 transparent: render.transparent,
@@ -260,7 +260,7 @@ impl Film {
     }
 
     pub fn aspect(&self) -> f64 {
-        f64::from(self.framing.size.x) / f64::from(self.framing.size.y)
+        f64::from(self.settings.size.x) / f64::from(self.settings.size.y)
     }
 
     pub fn shot_of(&self, frame: u32) -> &Shot {
@@ -282,18 +282,18 @@ impl Film {
     }
 
     /// As it is exported.
-    pub fn viewing(&self) -> Viewing<'_> {
-        Viewing {
+    pub fn viewing(&self) -> FilmView<'_> {
+        FilmView {
             film: self,
-            framing: self.framing,
-            eye: Eye::Shot,
+            settings: self.settings,
+            eye: CameraChoice::Shot,
         }
     }
 
     /// Goes on with an earlier version's simulations, as far as nothing that they feel has changed.
     pub fn take_over_simulations(&mut self, earlier: &Self) {
-        for (thing, before) in self.graph.things.iter_mut().zip(&earlier.graph.things) {
-            match (&mut thing.kind, &before.kind) {
+        for (entity, before) in self.graph.entities.iter_mut().zip(&earlier.graph.entities) {
+            match (&mut entity.kind, &before.kind) {
                 (Kind::Simulated(own), Kind::Simulated(kept)) if self.felt[0] == earlier.felt[0] => *own = kept.clone(),
                 (Kind::Glass(own), Kind::Glass(kept)) if self.felt[1] == earlier.felt[1] => *own = kept.clone(),
                 _ => {}

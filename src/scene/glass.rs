@@ -19,10 +19,9 @@ use crate::{
         shards::{Break, Shards},
         stepper::{Between, Stepper},
     },
-    snapshot::pane::LOOSE_DISTANCE,
     snapshot::{
         Instance, Pane,
-        pane::{self, Broken, Shard},
+        pane::{self, Broken, LOOSE_DISTANCE, Shard},
     },
     timeline::tables::{GlassTable, ShatterTable},
 };
@@ -120,10 +119,10 @@ impl Glass {
         })
     }
 
-    fn simulation(&self, thing: usize, shatter: &ShatterTable, stage: &Stage<'_>) -> &(Arc<Break>, Stepper<Shards>) {
+    fn simulation(&self, entity: usize, shatter: &ShatterTable, stage: &Stage<'_>) -> &(Arc<Break>, Stepper<Shards>) {
         self.simulation.get_or_init(|| {
             const MOMENT: f64 = 1e-3;
-            let place = |time: f64| stage.at_scene_time(time).world_from(Anchor { thing, node: None });
+            let place = |time: f64| stage.at_scene_time(time).world_from(Anchor { entity, node: None });
             let (time, now) = (shatter.t.0, Now::both(shatter.t.0));
             let Pane {
                 position,
@@ -155,13 +154,13 @@ impl Glass {
         })
     }
 
-    pub fn pane(&self, thing: usize, stage: &mut Stage<'_>) -> Pane {
+    pub fn pane(&self, entity: usize, stage: &mut Stage<'_>) -> Pane {
         let (now, time) = (stage.now, stage.now.scene.instant);
-        let whole = self.whole(&stage.world_from(Anchor { thing, node: None }), now);
+        let whole = self.whole(&stage.world_from(Anchor { entity, node: None }), now);
         let Some(shatter) = self.broken_by(now) else {
             return whole;
         };
-        let (event, stepper) = self.simulation(thing, shatter, stage);
+        let (event, stepper) = self.simulation(entity, shatter, stage);
         let Between { before, after, times } = stepper.around(time, stage);
         let shard = |(index, cell): (usize, &Cell)| {
             let (seat, freed) = (
@@ -212,8 +211,8 @@ impl Glass {
     }
 
     /// For `rushes probe`. The centroid is the centre of mass, and a whole pane has no shards.
-    pub fn report(&self, thing: usize, stage: &mut Stage<'_>) -> Value {
-        let pane = self.pane(thing, stage);
+    pub fn report(&self, entity: usize, stage: &mut Stage<'_>) -> Value {
+        let pane = self.pane(entity, stage);
         let shards = pane.broken().map_or(&[][..], |broken| &broken.shards);
         let centroid = pane.broken().map_or(pane.position, |Broken { fracture, shards }| {
             let moments = fracture
@@ -225,7 +224,7 @@ impl Glass {
         });
         let heights = || shards.iter().map(|shard| shard.position.y);
         let state = self.broken_by(stage.now).map(|shatter| {
-            self.simulation(thing, shatter, stage)
+            self.simulation(entity, shatter, stage)
                 .1
                 .around(stage.now.scene.instant, stage)
                 .before

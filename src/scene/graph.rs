@@ -36,12 +36,12 @@ const LONGEST_CHAIN: usize = 256;
 pub struct Graph {
     pub names: Names,
     /// In the order of `names`.
-    pub things: Vec<Thing>,
+    pub entities: Vec<Entity>,
     pub lighting: Lighting,
     pub physics: PhysicsTable,
 }
 
-pub struct Thing {
+pub struct Entity {
     pub parent: Option<Anchor>,
     /// The terrain that its y counts from.
     pub above: Option<usize>,
@@ -134,14 +134,14 @@ impl Graph {
             }
         }
         let terrains = (0..declared.len())
-            .filter(|&thing| terrain_names.iter().any(|name| name == names.name(thing)))
+            .filter(|&entity| terrain_names.iter().any(|name| name == names.name(entity)))
             .collect();
-        let field = |(thing, (_, kind)): (usize, &(_, Kind))| match kind {
-            Kind::Terrain(terrain) => Some((thing, terrain.field(Now::both(0.0)))),
+        let field = |(entity, (_, kind)): (usize, &(_, Kind))| match kind {
+            Kind::Terrain(terrain) => Some((entity, terrain.field(Now::both(0.0)))),
             _ => None,
         };
         let fields = declared.iter().enumerate().filter_map(field).collect();
-        for (name, built) in tables.simulations.build(&mut sim::Workshop {
+        for (name, built) in tables.simulations.build(&mut sim::BuildContext {
             names: &names,
             terrains,
             fields,
@@ -188,15 +188,15 @@ impl Graph {
             .iter()
             .map(|(_, kind)| matches!(kind, Kind::Terrain(_) | Kind::Unreadable))
             .collect();
-        let thing = |([parent, above], kind): ([Option<Text>; 2], Kind)| {
+        let entity = |([parent, above], kind): ([Option<Text>; 2], Kind)| {
             let above = above.and_then(|name| {
-                let thing = names.resolve(&name, problems)?.thing;
-                may_be_terrain[thing].then_some(thing).or_else(|| {
+                let entity = names.resolve(&name, problems)?.entity;
+                may_be_terrain[entity].then_some(entity).or_else(|| {
                     problems.error(&name.span, format!("`{}` is not a terrain", name.value));
                     None
                 })
             });
-            Thing {
+            Entity {
                 parent: parent.and_then(|name| names.resolve(&name, problems)),
                 above,
                 kind,
@@ -205,12 +205,12 @@ impl Graph {
                 moves: false,
             }
         };
-        let mut things: Vec<Thing> = declared.into_iter().map(thing).collect();
-        for index in 0..things.len() {
-            things[index]
+        let mut entities: Vec<Entity> = declared.into_iter().map(entity).collect();
+        for index in 0..entities.len() {
+            entities[index]
                 .parent
-                .inspect(|parent| things[parent.thing].children.push(index));
-            if let Kind::Object(object) = &mut things[index].kind {
+                .inspect(|parent| entities[parent.entity].children.push(index));
+            if let Kind::Object(object) = &mut entities[index].kind {
                 object.link(&names, problems);
             }
         }
@@ -218,23 +218,23 @@ impl Graph {
         let lighting = Lighting::new(tables.sky, tables.fog, suns, assets, problems);
         let mut graph = Self {
             names,
-            things,
+            entities,
             lighting,
             physics: tables.physics,
         };
-        for thing in graph.order_by_dependency(problems) {
-            let parent = graph.things[thing].parent.map(|parent| parent.thing);
-            graph.things[thing].is_in_grid =
-                parent.is_some_and(|parent| graph.things[parent].is_in_grid || graph.grid(parent).is_some());
-            graph.things[thing].moves = graph.ever_moves(thing);
+        for entity in graph.order_by_dependency(problems) {
+            let parent = graph.entities[entity].parent.map(|parent| parent.entity);
+            graph.entities[entity].is_in_grid =
+                parent.is_some_and(|parent| graph.entities[parent].is_in_grid || graph.grid(parent).is_some());
+            graph.entities[entity].moves = graph.ever_moves(entity);
         }
         if !copying::check(&graph, problems) {
             graph.lighting.use_studio_if_dark();
         }
-        for object in (0..graph.things.len()).filter_map(|thing| graph.object(thing)) {
-            let is_ground = |&thing: &usize| {
+        for object in (0..graph.entities.len()).filter_map(|entity| graph.object(entity)) {
+            let is_ground = |&entity: &usize| {
                 matches!(
-                    graph.things[thing].kind,
+                    graph.entities[entity].kind,
                     Kind::Object(_) | Kind::Terrain(_) | Kind::Unreadable
                 )
             };
@@ -246,8 +246,8 @@ impl Graph {
                 problems.error(object.table.place.near("ground"), "`ground` takes terrains and objects");
             }
         }
-        for camera in (0..graph.things.len())
-            .filter_map(|thing| graph.camera(thing))
+        for camera in (0..graph.entities.len())
+            .filter_map(|entity| graph.camera(entity))
             .filter(|_| !has_terrain)
         {
             camera
@@ -258,92 +258,92 @@ impl Graph {
     }
 
     /// Whether something moves within what a thing draws, which for a grid or a copy is a whole subtree.
-    pub fn draws_motion(&self, thing: usize) -> bool {
-        self.object(thing).is_some_and(|object| {
+    pub fn draws_motion(&self, entity: usize) -> bool {
+        self.object(entity).is_some_and(|object| {
             object.is_animated()
                 || object.original.is_some_and(|original| self.subtree_moves(original))
-                || self.grid(thing).is_some()
-                    && self.things[thing]
+                || self.grid(entity).is_some()
+                    && self.entities[entity]
                         .children
                         .iter()
                         .any(|&child| self.subtree_moves(child))
         })
     }
 
-    fn subtree_moves(&self, thing: usize) -> bool {
-        let Thing { moves, children, .. } = &self.things[thing];
-        let object = self.object(thing);
+    fn subtree_moves(&self, entity: usize) -> bool {
+        let Entity { moves, children, .. } = &self.entities[entity];
+        let object = self.object(entity);
         *moves
             || object.is_some_and(|object| object.is_animated() || object.original.is_some())
             || children.iter().any(|&child| self.subtree_moves(child))
     }
 
-    pub fn object(&self, thing: usize) -> Option<&Object> {
-        match &self.things[thing].kind {
+    pub fn object(&self, entity: usize) -> Option<&Object> {
+        match &self.entities[entity].kind {
             Kind::Object(object) => Some(object),
             _ => None,
         }
     }
 
-    pub fn simulation(&self, thing: usize) -> Option<&dyn Simulated> {
-        match &self.things[thing].kind {
+    pub fn simulation(&self, entity: usize) -> Option<&dyn Simulated> {
+        match &self.entities[entity].kind {
             Kind::Simulated(simulation) => Some(&**simulation),
             _ => None,
         }
     }
 
     pub fn simulations(&self) -> impl Iterator<Item = &dyn Simulated> {
-        (0..self.things.len()).filter_map(|thing| self.simulation(thing))
+        (0..self.entities.len()).filter_map(|entity| self.simulation(entity))
     }
 
     /// Metres above the ground, for a camera that rides or watches something that drives on it.
     pub fn usual_clearance(&self, camera: usize) -> Option<f64> {
         self.dependencies(camera)
             .iter()
-            .find_map(|anchor| self.simulation(anchor.thing)?.camera_clearance())
+            .find_map(|anchor| self.simulation(anchor.entity)?.camera_clearance())
     }
 
-    pub fn grid(&self, thing: usize) -> Option<&GridTable> {
-        self.object(thing)?.table.grid.as_ref()
+    pub fn grid(&self, entity: usize) -> Option<&GridTable> {
+        self.object(entity)?.table.grid.as_ref()
     }
 
     pub fn outside_grids(&self) -> impl Iterator<Item = usize> {
-        (0..self.things.len()).filter(|&thing| !self.things[thing].is_in_grid)
+        (0..self.entities.len()).filter(|&entity| !self.entities[entity].is_in_grid)
     }
 
-    pub fn terrain(&self, thing: usize) -> Option<&Terrain> {
-        match &self.things[thing].kind {
+    pub fn terrain(&self, entity: usize) -> Option<&Terrain> {
+        match &self.entities[entity].kind {
             Kind::Terrain(terrain) => Some(terrain),
             _ => None,
         }
     }
 
     pub fn terrains(&self) -> impl Iterator<Item = &Terrain> {
-        (0..self.things.len()).filter_map(|thing| self.terrain(thing))
+        (0..self.entities.len()).filter_map(|entity| self.terrain(entity))
     }
 
-    pub fn camera(&self, thing: usize) -> Option<&Camera> {
-        match &self.things[thing].kind {
+    pub fn camera(&self, entity: usize) -> Option<&Camera> {
+        match &self.entities[entity].kind {
             Kind::Camera(camera) => Some(camera),
             _ => None,
         }
     }
 
     /// What must be placed before this thing can be.
-    fn dependencies(&self, thing: usize) -> Vec<Anchor> {
-        let followed: Vec<Anchor> = match &self.things[thing].kind {
+    fn dependencies(&self, entity: usize) -> Vec<Anchor> {
+        let followed: Vec<Anchor> = match &self.entities[entity].kind {
             Kind::Camera(camera) => camera.follows().collect(),
             Kind::Lamp(lamp) => lamp.follows().collect(),
             _ => Vec::new(),
         };
-        self.things[thing].parent.into_iter().chain(followed).collect()
+        self.entities[entity].parent.into_iter().chain(followed).collect()
     }
 
     /// What it depends on is known already.
-    fn ever_moves(&self, thing: usize) -> bool {
-        let carries = |anchor: &Anchor| match (&self.things[anchor.thing], anchor.node) {
+    fn ever_moves(&self, entity: usize) -> bool {
+        let carries = |anchor: &Anchor| match (&self.entities[anchor.entity], anchor.node) {
             (
-                Thing {
+                Entity {
                     kind: Kind::Object(object),
                     moves,
                     ..
@@ -352,7 +352,7 @@ impl Graph {
             ) => *moves || object.actor().is_some_and(|actor| actor.animated[node]),
             (carrier, _) => carrier.moves,
         };
-        let own = match &self.things[thing].kind {
+        let own = match &self.entities[entity].kind {
             Kind::Object(object) => object.moves(),
             Kind::Terrain(terrain) => terrain.moves(),
             Kind::Mirror(mirror) => mirror.moves(),
@@ -361,66 +361,66 @@ impl Graph {
             Kind::Path => false,
             Kind::Camera(_) | Kind::Sun(_) | Kind::Simulated(_) | Kind::Unreadable => true,
         };
-        let on_moving_ground = self.things[thing]
+        let on_moving_ground = self.entities[entity]
             .above
             .and_then(|terrain| self.terrain(terrain))
             .is_some_and(Terrain::moves);
-        own || on_moving_ground || self.dependencies(thing).iter().any(carries)
+        own || on_moving_ground || self.dependencies(entity).iter().any(carries)
     }
 
     /// Each thing after what it depends on (Kahn, 1962). What is left over leads into a cycle, which is reported.
     fn order_by_dependency(&self, problems: &mut Diagnostics) -> Vec<usize> {
-        let count = self.things.len();
+        let count = self.entities.len();
         let needs: Vec<Vec<usize>> = (0..count)
-            .map(|thing| self.dependencies(thing).iter().map(|anchor| anchor.thing).collect())
+            .map(|entity| self.dependencies(entity).iter().map(|anchor| anchor.entity).collect())
             .collect();
         let mut needed_by = vec![Vec::new(); count];
-        for (thing, needs) in needs.iter().enumerate() {
-            needs.iter().for_each(|&need| needed_by[need].push(thing));
+        for (entity, needs) in needs.iter().enumerate() {
+            needs.iter().for_each(|&need| needed_by[need].push(entity));
         }
         let mut waiting: Vec<usize> = needs.iter().map(Vec::len).collect();
-        let mut ready: Vec<usize> = (0..count).filter(|&thing| waiting[thing] == 0).collect();
+        let mut ready: Vec<usize> = (0..count).filter(|&entity| waiting[entity] == 0).collect();
         let (mut chain, mut lags, mut order) = (vec![1; count], vec![false; count], Vec::new());
-        while let Some(thing) = ready.pop() {
-            order.push(thing);
-            let (name, span) = (self.names.name(thing), self.names.span(thing));
-            if chain[thing] == LONGEST_CHAIN + 1 {
+        while let Some(entity) = ready.pop() {
+            order.push(entity);
+            let (name, span) = (self.names.name(entity), self.names.span(entity));
+            if chain[entity] == LONGEST_CHAIN + 1 {
                 problems.error(
                     span,
                     format!("`{name}` is nested deeper than the limit of {LONGEST_CHAIN}"),
                 );
             }
-            if self.camera(thing).is_some_and(Camera::lags) && std::mem::replace(&mut lags[thing], true) {
+            if self.camera(entity).is_some_and(Camera::lags) && std::mem::replace(&mut lags[entity], true) {
                 problems.error(
                     span,
                     format!("`{name}` has a `lag`, so it cannot follow another camera that has one"),
                 );
             }
-            for &next in &needed_by[thing] {
-                chain[next] = chain[next].max(chain[thing] + 1);
-                lags[next] |= lags[thing];
+            for &next in &needed_by[entity] {
+                chain[next] = chain[next].max(chain[entity] + 1);
+                lags[next] |= lags[entity];
                 waiting[next] -= 1;
                 ready.extend((waiting[next] == 0).then_some(next));
             }
         }
         let mut visited = vec![false; count];
-        for start in (0..count).filter(|&thing| waiting[thing] > 0) {
-            let (mut walk, mut thing) = (Vec::new(), start);
-            while !std::mem::replace(&mut visited[thing], true) {
-                walk.push(thing);
-                thing = needs[thing]
+        for start in (0..count).filter(|&entity| waiting[entity] > 0) {
+            let (mut walk, mut entity) = (Vec::new(), start);
+            while !std::mem::replace(&mut visited[entity], true) {
+                walk.push(entity);
+                entity = needs[entity]
                     .iter()
                     .copied()
                     .find(|&need| waiting[need] > 0)
-                    .unwrap_or(thing);
+                    .unwrap_or(entity);
             }
-            if let Some(first) = walk.iter().position(|&earlier| earlier == thing) {
+            if let Some(first) = walk.iter().position(|&earlier| earlier == entity) {
                 let cycle: Vec<&str> = walk[first..]
                     .iter()
-                    .chain([&thing])
-                    .map(|&thing| self.names.name(thing))
+                    .chain([&entity])
+                    .map(|&entity| self.names.name(entity))
                     .collect();
-                let error = Diagnostic::error(self.names.span(thing), format!("`{}` depends on itself", cycle[0]));
+                let error = Diagnostic::error(self.names.span(entity), format!("`{}` depends on itself", cycle[0]));
                 problems.push(error.help(format!(
                     "`parent`, `look_at` and `node` make the cycle {}",
                     cycle.join(" → ")

@@ -74,8 +74,8 @@ impl Lamp {
     }
 
     /// `world_from_lamp`, which has no scale.
-    pub fn place(&self, thing: usize, world_from_parent: &DAffine3, stage: &mut Stage<'_>) -> DAffine3 {
-        let position = stage.locate(thing, world_from_parent, self.table.position.at(stage.now));
+    pub fn place(&self, entity: usize, world_from_parent: &DAffine3, stage: &mut Stage<'_>) -> DAffine3 {
+        let position = stage.locate(entity, world_from_parent, self.table.position.at(stage.now));
         let rotation = match &self.target {
             Some(target) => looking_along(target.at(stage) - position),
             None => rotation_of(world_from_parent) * rotation_from_degrees(self.table.rotation.at(stage.now)),

@@ -12,7 +12,7 @@ use crate::{
         atmosphere::{Planet, Skies},
         cube_map,
     },
-    snapshot::{Air, Dome, Fog, Sky, Sun, panorama::Panorama},
+    snapshot::{Atmosphere, Environment, Fog, Sky, Sun, panorama::Panorama},
     timeline::tables::{FogTable, LightTable, SkyTable},
 };
 
@@ -139,7 +139,7 @@ impl Lighting {
             };
             return (
                 Sky {
-                    light: Dome {
+                    light: Environment {
                         panorama: self.light.clone(),
                         tint: Vec3::ONE,
                     },
@@ -151,7 +151,7 @@ impl Lighting {
         let tint = self.sky.as_ref().map_or(Vec3::ZERO, |sky| {
             (sky.color.as_ref().map_or(DVec3::ONE, |color| color.at(now).0) * sky.intensity.at(now)).as_vec3()
         });
-        let dome = |panorama: &Option<Arc<Panorama>>| Dome {
+        let dome = |panorama: &Option<Arc<Panorama>>| Environment {
             panorama: panorama.clone(),
             tint,
         };
@@ -240,16 +240,16 @@ impl Lighting {
         let (extinction, scale_height) = planet.haze();
         let stars = luminance(tint) * (-sine * 8.0 - 0.3).clamp(0.0, 1.0).powi(2);
         Sky {
-            light: Dome {
+            light: Environment {
                 panorama: Some(skies.light),
                 tint,
             },
-            backdrop: Dome {
+            backdrop: Environment {
                 panorama: Some(skies.backdrop),
                 tint,
             },
             rotation: toward_sun.z.atan2(toward_sun.x) as f32,
-            air: Some(Air {
+            air: Some(Atmosphere {
                 extinction: extinction * table.haze.at(now) as f32,
                 floor,
                 scale_height,

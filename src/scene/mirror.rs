@@ -11,7 +11,7 @@ use crate::{
     },
     geometry::{mesh::Mesh, primitives::Shape},
     load::assets::Assets,
-    snapshot::{Instance, Instant, Pane, material::Material},
+    snapshot::{Instance, Pane, Snapshot, material::Material},
     timeline::tables::MirrorTable,
 };
 
@@ -66,25 +66,25 @@ impl Mirror {
         position.varies() || rotation.varies() || size.varies() || visible.varies()
     }
 
-    pub fn draw(&self, world_from_mirror: &DAffine3, moves: bool, now: Now, instant: &mut Instant) {
+    pub fn draw(&self, world_from_mirror: &DAffine3, moves: bool, now: Now, snapshot: &mut Snapshot) {
         let pane = pane_at(world_from_mirror, self.table.size.at(now), self.table.tint.at(now).0);
         let (scale, upright) = (
             DVec3::new(pane.size.x, 1.0, pane.size.y),
             DQuat::from_rotation_x(90f64.to_radians()),
         );
-        instant.instances.push(Instance {
+        snapshot.instances.push(Instance {
             label: self.label.clone(),
             mesh: self.backing.clone(),
-            material: instant.materials.len(),
+            material: snapshot.materials.len(),
             world_from_mesh: DAffine3::from_scale_rotation_translation(scale, pane.rotation * upright, pane.position),
             deform: None,
             moves,
         });
-        instant.materials.push(Material {
+        snapshot.materials.push(Material {
             color: (pane.tint * BACKING).extend(1.0),
             specular: 0.0,
             ..Material::default()
         });
-        instant.panes.push(pane);
+        snapshot.panes.push(pane);
     }
 }

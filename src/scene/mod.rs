@@ -1,4 +1,4 @@
-//! A timeline with its assets loaded and its names resolved (`Film`), and its state at one time (`Instant`).
+//! A timeline with its assets loaded and its names resolved (`Film`), and its state at one time (`Snapshot`).
 
 pub mod actor;
 mod camera;

@@ -19,18 +19,18 @@ use crate::{
     base::diagnostic::Diagnostics,
     geometry::{
         deform::Deform,
-        letters,
         mesh::Mesh,
         primitives::{Shape, capsule_joints},
+        text_mesh,
     },
     load::{
         assets::Assets,
         follow::Follow,
-        material_override::Style,
+        material_override::MaterialOverride,
         names::{Contents, Names},
     },
     snapshot::{
-        Instance, Instant,
+        Instance, Snapshot,
         material::{Layers, Material},
     },
     text::Setting,
@@ -43,7 +43,7 @@ pub struct Object {
     body: Body,
     size: Keys<DVec3>,
     scale: Keys<DVec3>,
-    style: Option<Style>,
+    style: Option<MaterialOverride>,
     follow: Option<Follow>,
     pub posing: Option<Posing>,
     /// The object that it is a copy of.
@@ -107,7 +107,7 @@ impl Object {
         let style = table
             .material
             .take()
-            .map(|material| Style::new(material, assets, problems));
+            .map(|material| MaterialOverride::new(material, assets, problems));
         let body = match (table.shape, table.model.clone(), &table.text) {
             (_, Some(file), _) => Body::Model(Actor::new(name, &file, &mut table, assets, problems)?.into()),
             (Some(shape), ..) => {
@@ -155,7 +155,7 @@ impl Object {
             anchor
                 .node
                 .inspect(|_| problems.error(&name.span, "`copy` takes a whole object, and not a node inside one"));
-            Some(anchor.thing)
+            Some(anchor.entity)
         });
     }
 
@@ -255,7 +255,7 @@ impl Object {
     }
 
     /// `pose` is a model's.
-    pub fn draw(&self, world_from_object: DAffine3, pose: &[DAffine3], moves: bool, now: Now, instant: &mut Instant) {
+    pub fn draw(&self, world_from_object: DAffine3, pose: &[DAffine3], moves: bool, now: Now, snapshot: &mut Snapshot) {
         match &self.body {
             Body::Group => {}
             Body::Shape(mesh) => {
@@ -282,15 +282,15 @@ impl Object {
                     material = style.apply(material, now);
                 }
                 let caps = || Deform::new(capsule_joints(size.as_vec3()).into(), Vec::new());
-                instant.instances.push(Instance {
+                snapshot.instances.push(Instance {
                     label: self.label.clone(),
                     mesh: mesh.clone(),
-                    material: instant.materials.len(),
+                    material: snapshot.materials.len(),
                     world_from_mesh: world_from_object * DAffine3::from_scale(size),
                     deform: (mesh.joint_count() > 0).then(|| caps().into()),
                     moves: moves || self.size.varies() || self.table.depth.varies(),
                 });
-                instant.materials.push(material);
+                snapshot.materials.push(material);
             }
             Body::Model(actor) => {
                 let placed = Placed {
@@ -299,7 +299,7 @@ impl Object {
                     moves,
                     light_strength: self.table.light_strength.at(now) as f32,
                 };
-                actor.draw(&placed, &self.mix(now), self.style.as_ref(), now, instant);
+                actor.draw(&placed, &self.mix(now), self.style.as_ref(), now, snapshot);
             }
         }
     }
@@ -314,7 +314,7 @@ fn solid_text(text: &Text, table: &ObjectTable, assets: &mut Assets, problems: &
         align: table.align,
         anchor: Vec2::ZERO,
     };
-    let solid = letters::extrude(&font.outline(&text.value, setting));
+    let solid = text_mesh::extrude(&font.outline(&text.value, setting));
     solid
         .is_none()
         .then(|| problems.error(&text.span, "the text has no letters to make solid"));

@@ -131,16 +131,16 @@ impl Posing {
             .as_ref()
             .and_then(|look| Look::new(look, rig, names, problems));
         let ground = table.ground.as_ref().and_then(|listed| {
-            let things = listed
+            let entities = listed
                 .0
                 .iter()
-                .filter_map(|name| Some(names.resolve(name, problems)?.thing))
+                .filter_map(|name| Some(names.resolve(name, problems)?.entity))
                 .collect();
             Some((
                 rig.body(table.place.near("ground"), "the model", problems)?
                     .parts
                     .clone(),
-                things,
+                entities,
             ))
         });
         let is_wanted = !reaches.is_empty() || look.is_some() || ground.is_some();
@@ -153,7 +153,7 @@ impl Posing {
     }
 
     pub fn ground(&self) -> &[usize] {
-        self.ground.as_ref().map_or(&[], |(_, things)| things)
+        self.ground.as_ref().map_or(&[], |(_, entities)| entities)
     }
 
     /// `stage` does no solving of its own, so two figures can look at each other.
@@ -162,7 +162,7 @@ impl Posing {
         if !model_from_world.is_finite() {
             return;
         }
-        if let Some((body, things)) = &self.ground {
+        if let Some((body, entities)) = &self.ground {
             let around = |[thigh, _, foot]: [usize; 3]| {
                 let leg = self.rest[thigh].translation.distance(self.rest[foot].translation);
                 Bounds::around([pose.position(foot).with_y(0.0)]).grown(2.0 * leg)
@@ -170,7 +170,7 @@ impl Posing {
             let near = around(body.legs[0])
                 .union(around(body.legs[1]))
                 .transformed(world_from_model);
-            let ground = stage.ground_of(things, near);
+            let ground = stage.ground_of(entities, near);
             self.stand(pose, body, &|point: DVec3, reach: f64| {
                 let (at, reach) = (
                     world_from_model.transform_point3(point),

@@ -41,7 +41,7 @@ impl Shots {
     ) -> Self {
         let only_camera = |span: &Span, message: &str, problems: &mut Diagnostics| {
             match cameras {
-                [only] => return graph.names.resolve(only, problems).map(|anchor| anchor.thing),
+                [only] => return graph.names.resolve(only, problems).map(|anchor| anchor.entity),
                 [] => problems.push(
                     Diagnostic::error(film, "the film has no camera")
                         .help("add `[camera.main]`, with a `position` and a `look_at`"),
@@ -137,8 +137,8 @@ fn check_order_and_names(tables: &[ShotTable], problems: &mut Diagnostics) {
 
 fn find_camera(name: &Text, cameras: &[Text], graph: &Graph, problems: &mut Diagnostics) -> Option<usize> {
     match graph.names.find(&name.value) {
-        Ok(Some(anchor)) if matches!(graph.things[anchor.thing].kind, Kind::Camera(_) | Kind::Unreadable) => {
-            Some(anchor.thing)
+        Ok(Some(anchor)) if matches!(graph.entities[anchor.entity].kind, Kind::Camera(_) | Kind::Unreadable) => {
+            Some(anchor.entity)
         }
         _ => {
             let help = suggest(&name.value, cameras.iter().map(|camera| camera.value.as_str()));

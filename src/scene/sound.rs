@@ -11,7 +11,7 @@ use crate::{
         keys::{Key, Keys, Repeat},
     },
     base::{diagnostic::Diagnostics, ffmpeg::Ffmpeg},
-    import::Reads,
+    import::AssetReader,
     load::assets::Assets,
     timeline::tables::AudioTable,
 };
@@ -38,7 +38,7 @@ impl Sound {
             problems.error(table.place.near("end"), "the sound would end before it starts");
         }
         // A machine that only renders frames needs no ffmpeg, and leaves the decoding to be tried where there is one.
-        let check = |file: &Path, reads: &Reads| {
+        let check = |file: &Path, reads: &AssetReader| {
             reads.watch(file);
             crate::base::files::check(file, u64::MAX).map_err(|cause| cause.to_string())?;
             Ffmpeg::find().map_or(Ok(()), |ffmpeg| ffmpeg.check_sound(file))

@@ -15,15 +15,15 @@ use crate::{
     },
     geometry::bounds::{Bounds, Sphere},
     load::names::Anchor,
-    sim::{SolidKey, Stir, Surroundings},
-    snapshot::{HeightField, Instance, Instant, Viewpoint},
+    sim::{Disturbance, SolidKey, Surroundings},
+    snapshot::{HeightField, Instance, Snapshot, Viewpoint},
 };
 
 pub struct Stage<'a> {
     pub(super) graph: &'a Graph,
     clocks: &'a Clocks,
     pub now: Now,
-    /// `world_from_thing`, and whether it and all that carry it are visible.
+    /// `world_from_entity`, and whether it and all that carry it are visible.
     placed: HashMap<usize, (DAffine3, bool)>,
     poses: HashMap<usize, Rc<[DAffine3]>>,
     root: Option<Root>,
@@ -38,7 +38,7 @@ pub struct Stage<'a> {
 /// The top of a subtree that is being copied.
 #[derive(Clone, Copy)]
 pub struct Root {
-    pub thing: usize,
+    pub entity: usize,
     pub world_from_parent: DAffine3,
     /// Whether its own place and `visible` are left out.
     pub is_replaced: bool,
@@ -81,10 +81,10 @@ impl<'a> Stage<'a> {
         }
     }
 
-    pub(super) fn root_of(&mut self, thing: usize) -> Root {
-        self.root.filter(|root| root.thing == thing).unwrap_or_else(|| Root {
-            thing,
-            world_from_parent: self.graph.things[thing]
+    pub(super) fn root_of(&mut self, entity: usize) -> Root {
+        self.root.filter(|root| root.entity == entity).unwrap_or_else(|| Root {
+            entity,
+            world_from_parent: self.graph.entities[entity]
                 .parent
                 .map_or(DAffine3::IDENTITY, |parent| self.world_from(parent)),
             is_replaced: false,
@@ -92,8 +92,8 @@ impl<'a> Stage<'a> {
         })
     }
 
-    pub(super) fn moves(&self, thing: usize) -> bool {
-        self.graph.things[thing].moves || self.root.is_some_and(|root| root.moves)
+    pub(super) fn moves(&self, entity: usize) -> bool {
+        self.graph.entities[entity].moves || self.root.is_some_and(|root| root.moves)
     }
 
     pub fn at_film_time(&self, time: f64) -> Self {
@@ -105,80 +105,80 @@ impl<'a> Stage<'a> {
     }
 
     pub fn world_from(&mut self, anchor: Anchor) -> DAffine3 {
-        if let (Some(simulation), Some(_)) = (self.graph.simulation(anchor.thing), anchor.node) {
+        if let (Some(simulation), Some(_)) = (self.graph.simulation(anchor.entity), anchor.node) {
             return simulation.place(anchor.node, self.now, self);
         }
-        let (world_from_thing, _) = self.place(anchor.thing);
-        let object = self.graph.object(anchor.thing);
+        let (world_from_entity, _) = self.place(anchor.entity);
+        let object = self.graph.object(anchor.entity);
         match (anchor.node, object.and_then(|object| Some((object, object.actor()?)))) {
             (Some(node), Some((object, _))) if object.posing.is_some() => {
-                world_from_thing * self.pose(anchor.thing)[node]
+                world_from_entity * self.pose(anchor.entity)[node]
             }
             (Some(node), Some((object, actor))) => {
-                world_from_thing * actor.pose_of(node, &object.mix(self.now), self.now)
+                world_from_entity * actor.pose_of(node, &object.mix(self.now), self.now)
             }
-            _ => world_from_thing,
+            _ => world_from_entity,
         }
     }
 
     /// `model_from_node` for each node of a thing's model.
-    pub fn pose(&mut self, thing: usize) -> Rc<[DAffine3]> {
+    pub fn pose(&mut self, entity: usize) -> Rc<[DAffine3]> {
         let Some((object, actor)) = self
             .graph
-            .object(thing)
+            .object(entity)
             .and_then(|object| Some((object, object.actor()?)))
         else {
             return Rc::new([]);
         };
-        if !self.poses.contains_key(&thing) {
+        if !self.poses.contains_key(&entity) {
             let mut pose = actor.pose(&object.mix(self.now), self.now);
             if let Some(posing) = object.posing.as_ref().filter(|_| self.solves) {
                 posing.solve(
                     &mut pose,
-                    &self.place(thing).0,
+                    &self.place(entity).0,
                     &mut Self {
                         solves: false,
-                        posed: Some(thing),
+                        posed: Some(entity),
                         ..self.at(self.now)
                     },
                 );
             }
-            self.poses.insert(thing, pose.matrices().into());
+            self.poses.insert(entity, pose.matrices().into());
         }
-        self.poses[&thing].clone()
+        self.poses[&entity].clone()
     }
 
     /// Of some things, and all below them, as far as it lies within `near`.
-    pub(super) fn ground_of(&mut self, things: &[usize], near: Bounds) -> Ground {
+    pub(super) fn ground_of(&mut self, entities: &[usize], near: Bounds) -> Ground {
         let (mut drawn, mut stage) = (
-            Instant::default(),
+            Snapshot::default(),
             Self {
                 for_solids: true,
                 ..self.at(self.now)
             },
         );
-        things.iter().for_each(|&thing| stage.draw_tree(thing, &mut drawn));
-        drawn.muster(false, |sphere, _| !sphere.bounds().intersection(near).is_empty());
-        let fields = things
+        entities.iter().for_each(|&entity| stage.draw_tree(entity, &mut drawn));
+        drawn.expand(false, |sphere, _| !sphere.bounds().intersection(near).is_empty());
+        let fields = entities
             .iter()
-            .filter_map(|&thing| self.graph.terrain(thing)?.draw(self.now))
+            .filter_map(|&entity| self.graph.terrain(entity)?.draw(self.now))
             .collect();
         Ground::new(fields, &drawn.instances, near)
     }
 
     /// Around all that a thing and its children draw.
-    pub fn bounds_of(&mut self, thing: usize) -> Bounds {
-        let mut drawn = Instant::default();
+    pub fn bounds_of(&mut self, entity: usize) -> Bounds {
+        let mut drawn = Snapshot::default();
         Self {
             for_solids: true,
             ..self.at(self.now)
         }
-        .draw_tree(thing, &mut drawn);
+        .draw_tree(entity, &mut drawn);
         let mut bounds = self
             .graph
-            .terrain(thing)
+            .terrain(entity)
             .map_or(Bounds::EMPTY, |terrain| terrain.field(self.now).bounds());
-        drawn.muster(false, |sphere, _| {
+        drawn.expand(false, |sphere, _| {
             bounds = bounds.union(sphere.bounds());
             false
         });
@@ -190,9 +190,9 @@ impl<'a> Stage<'a> {
     }
 
     /// A thing's `position`, in the world. With `above`, its y counts from that terrain's surface.
-    pub fn locate(&self, thing: usize, world_from_parent: &DAffine3, position: DVec3) -> DVec3 {
+    pub fn locate(&self, entity: usize, world_from_parent: &DAffine3, position: DVec3) -> DVec3 {
         let point = world_from_parent.transform_point3(position);
-        let terrain = self.graph.things[thing]
+        let terrain = self.graph.entities[entity]
             .above
             .and_then(|terrain| self.graph.terrain(terrain));
         terrain.map_or(point, |terrain| {
@@ -212,26 +212,26 @@ impl<'a> Stage<'a> {
         if let Some(placed) = self.placed.get(&index) {
             return *placed;
         }
-        let thing = &self.graph.things[index];
+        let entity = &self.graph.entities[index];
         let Root {
             world_from_parent,
             is_replaced,
             ..
         } = self.root_of(index);
-        let is_root = self.root.is_some_and(|root| root.thing == index);
-        let parent_shows = is_root || thing.parent.is_none_or(|parent| self.place(parent.thing).1);
+        let is_root = self.root.is_some_and(|root| root.entity == index);
+        let parent_shows = is_root || entity.parent.is_none_or(|parent| self.place(parent.entity).1);
         let now = self.now;
-        let carried = |parent_from_thing: DAffine3, shows: bool| {
-            let translation = self.locate(index, &world_from_parent, parent_from_thing.translation);
+        let carried = |parent_from_entity: DAffine3, shows: bool| {
+            let translation = self.locate(index, &world_from_parent, parent_from_entity.translation);
             (
                 DAffine3 {
                     translation,
-                    ..world_from_parent * parent_from_thing
+                    ..world_from_parent * parent_from_entity
                 },
                 parent_shows && shows,
             )
         };
-        let placed = match &thing.kind {
+        let placed = match &entity.kind {
             Kind::Object(object) if is_replaced => (world_from_parent * object.scale_and_travel(now), true),
             Kind::Object(object) => carried(object.placing(now) * object.scale_and_travel(now), object.shows(now)),
             Kind::Mirror(mirror) => carried(mirror.parent_from_mirror(now), mirror.shows(now)),
@@ -263,7 +263,7 @@ impl<'a> Stage<'a> {
             .viewpoint(&world_from_camera, aspect, self)
     }
 
-    pub fn instant(mut self, camera: Viewpoint) -> Instant {
+    pub fn snapshot(mut self, camera: Viewpoint) -> Snapshot {
         let floor = self
             .graph
             .terrains()
@@ -272,53 +272,53 @@ impl<'a> Stage<'a> {
             .unwrap_or(0.0);
         let (sky, suns) = self.graph.lighting.at(self.now, floor);
         let fog = self.graph.lighting.fog(self.now);
-        let mut instant = Instant {
+        let mut snapshot = Snapshot {
             camera,
             sky,
             suns,
             fog,
             fields: self.fields(),
-            ..Instant::default()
+            ..Snapshot::default()
         };
         self.graph
             .outside_grids()
-            .for_each(|thing| self.draw(thing, &mut instant));
-        instant
+            .for_each(|entity| self.draw(entity, &mut snapshot));
+        snapshot
             .lamps
             .retain(|lamp| lamp.intensity.max_element() > 0.0 && lamp.cone.is_none_or(|[_, outer]| outer > 1e-3));
-        instant
+        snapshot
     }
 
     /// A thing without its children, unless it is a grid.
-    pub(super) fn draw(&mut self, thing: usize, instant: &mut Instant) {
-        match self.graph.grid(thing) {
-            Some(grid) if self.place(thing).1 => self.draw_grid(thing, grid, instant),
+    pub(super) fn draw(&mut self, entity: usize, snapshot: &mut Snapshot) {
+        match self.graph.grid(entity) {
+            Some(grid) if self.place(entity).1 => self.draw_grid(entity, grid, snapshot),
             Some(_) => {}
-            None => self.draw_own(thing, instant),
+            None => self.draw_own(entity, snapshot),
         }
     }
 
-    pub(super) fn draw_own(&mut self, thing: usize, instant: &mut Instant) {
-        let (kind, moves, now) = (&self.graph.things[thing].kind, self.moves(thing), self.now);
+    pub(super) fn draw_own(&mut self, entity: usize, snapshot: &mut Snapshot) {
+        let (kind, moves, now) = (&self.graph.entities[entity].kind, self.moves(entity), self.now);
         if matches!(kind, Kind::Camera(_)) {
             return;
         }
-        let (world_from_thing, true) = self.place(thing) else {
+        let (world_from_entity, true) = self.place(entity) else {
             return;
         };
         match kind {
             Kind::Object(object) => match object.original {
-                Some(original) => self.draw_copy(thing, original, instant),
-                None => object.draw(world_from_thing, &self.pose(thing), moves, now, instant),
+                Some(original) => self.draw_copy(entity, original, snapshot),
+                None => object.draw(world_from_entity, &self.pose(entity), moves, now, snapshot),
             },
-            Kind::Mirror(mirror) => mirror.draw(&world_from_thing, moves, now, instant),
+            Kind::Mirror(mirror) => mirror.draw(&world_from_entity, moves, now, snapshot),
             Kind::Glass(glass) if self.for_solids => {
-                instant.instances.extend(glass.solid(&world_from_thing, moves, now))
+                snapshot.instances.extend(glass.solid(&world_from_entity, moves, now))
             }
-            Kind::Glass(glass) => instant.panes.push(glass.pane(thing, self)),
+            Kind::Glass(glass) => snapshot.panes.push(glass.pane(entity, self)),
             Kind::Simulated(simulation) if self.for_solids && !simulation.is_solid() => {}
-            Kind::Simulated(simulation) => simulation.draw(now, self, instant),
-            Kind::Lamp(lamp) => instant.lamps.push(lamp.at(&world_from_thing, now)),
+            Kind::Simulated(simulation) => simulation.draw(now, self, snapshot),
+            Kind::Lamp(lamp) => snapshot.lamps.push(lamp.at(&world_from_entity, now)),
             Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Path | Kind::Unreadable => {}
         }
     }
@@ -333,12 +333,12 @@ impl<'a> Stage<'a> {
     /// What `rushes probe` says of each simulation.
     pub fn reports(&mut self) -> serde_json::Map<String, serde_json::Value> {
         let graph = self.graph;
-        let report = |index: usize| match &graph.things[index].kind {
+        let report = |index: usize| match &graph.entities[index].kind {
             Kind::Glass(glass) => Some((graph.names.name(index).into(), glass.report(index, self))),
             Kind::Simulated(simulation) => Some((graph.names.name(index).into(), simulation.report(self.now, self))),
             _ => None,
         };
-        (0..graph.things.len()).filter_map(report).collect()
+        (0..graph.entities.len()).filter_map(report).collect()
     }
 }
 
@@ -356,27 +356,27 @@ impl Surroundings for Stage<'_> {
             },
             Vec::new(),
         );
-        let may_move = |&thing: &usize| self.moves(thing) || self.graph.draws_motion(thing);
-        for thing in self
+        let may_move = |&entity: &usize| self.moves(entity) || self.graph.draws_motion(entity);
+        for entity in self
             .graph
             .outside_grids()
-            .filter(|thing| moving.is_none() || may_move(thing))
+            .filter(|entity| moving.is_none() || may_move(entity))
         {
-            let mut drawn = Instant::default();
-            stage.draw(thing, &mut drawn);
+            let mut drawn = Snapshot::default();
+            stage.draw(entity, &mut drawn);
             solids.extend(
                 drawn
                     .instances
                     .into_iter()
                     .enumerate()
-                    .map(|(part, solid)| ((thing, [0, part]), solid)),
+                    .map(|(part, solid)| ((entity, [0, part]), solid)),
             );
             for (number, crowd) in (1..).zip(&drawn.crowds) {
                 let mut wanted = |sphere: Sphere, moves: bool| {
                     moving.map_or(!moves, |near| moves && !sphere.bounds().intersection(near).is_empty())
                 };
-                crowd.muster(false, &mut wanted, &mut |solid, part, _| {
-                    solids.push(((thing, [number, part]), solid))
+                crowd.expand(false, &mut wanted, &mut |solid, part, _| {
+                    solids.push(((entity, [number, part]), solid))
                 });
             }
         }
@@ -384,9 +384,9 @@ impl Surroundings for Stage<'_> {
         solids
     }
 
-    fn terrain(&self, thing: usize, time: f64) -> HeightField {
+    fn terrain(&self, entity: usize, time: f64) -> HeightField {
         self.graph
-            .terrain(thing)
+            .terrain(entity)
             .expect("a film with errors is never run")
             .field(Now::both(time))
     }
@@ -398,10 +398,10 @@ impl Surroundings for Stage<'_> {
             .reduce(f64::max)
     }
 
-    fn stirs(&self, terrain: usize, span: [f64; 2]) -> Vec<Stir> {
+    fn disturbances(&self, terrain: usize, span: [f64; 2]) -> Vec<Disturbance> {
         self.graph
             .simulations()
-            .flat_map(|each| each.stirs(terrain, span, self))
+            .flat_map(|each| each.disturbances(terrain, span, self))
             .collect()
     }
 

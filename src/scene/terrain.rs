@@ -12,7 +12,7 @@ use crate::{
         picture::Grid,
     },
     import::{
-        self, Reads,
+        self, AssetReader,
         raster::{
             Format, Raster,
             map::{Map, Scale},
@@ -192,7 +192,7 @@ fn check_keys(table: &TerrainTable, problems: &mut Diagnostics) {
 }
 
 /// With what is wrong with the heights' file and with the image's.
-fn make_land(table: &TerrainTable, reads: &Reads) -> (Option<Arc<Land>>, [Option<String>; 2]) {
+fn make_land(table: &TerrainTable, reads: &AssetReader) -> (Option<Arc<Land>>, [Option<String>; 2]) {
     let source = match (&table.heights, &table.fractal) {
         (Some(file), _) => read_heights(file, table, reads.part()).map(Some),
         (None, Some(fractal)) => {
@@ -247,7 +247,7 @@ fn make_land(table: &TerrainTable, reads: &Reads) -> (Option<Arc<Land>>, [Option
     (land, failures)
 }
 
-fn read_heights(file: &FilePath, table: &TerrainTable, reads: Reads) -> import::Result<Source> {
+fn read_heights(file: &FilePath, table: &TerrainTable, reads: AssetReader) -> import::Result<Source> {
     let raster = Raster::open(&file.path, &reads)?;
     let (size, map) = (raster.size, raster.scale.map());
     if size.min_element() < 2 || size.as_u64vec2().element_product() > MOST_HEIGHTS {
@@ -294,7 +294,7 @@ fn read_heights(file: &FilePath, table: &TerrainTable, reads: Reads) -> import::
 }
 
 /// With no heights to lie on, it is only opened, for the sake of its errors.
-fn read_image(file: &FilePath, source: Option<&Source>, reads: Reads) -> import::Result<Option<(Drape, Digest)>> {
+fn read_image(file: &FilePath, source: Option<&Source>, reads: AssetReader) -> import::Result<Option<(Drape, Digest)>> {
     let raster = Raster::open(&file.path, &reads)?;
     let Some(source) = source else { return Ok(None) };
     let (land, picture) = (source.heights.size().as_dvec2(), raster.size.as_dvec2());

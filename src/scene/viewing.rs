@@ -4,7 +4,7 @@ use super::{debug, film::Film, stage::Stage};
 use crate::{
     develop::{Grade, ToneMap},
     snapshot::{
-        DebugView, Framing, Instant, Viewpoint,
+        DebugView, RenderSettings, Snapshot, Viewpoint,
         overlay::{Caption, Guide},
         sampling::Sample,
     },
@@ -12,25 +12,25 @@ use crate::{
 
 /// Only the shot's camera has the titles and the fades.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Eye {
+pub enum CameraChoice {
     Shot,
     Camera(usize),
     Free(Viewpoint),
 }
 
 #[derive(Clone, Copy)]
-pub struct Viewing<'a> {
+pub struct FilmView<'a> {
     pub film: &'a Film,
-    pub framing: Framing,
-    pub eye: Eye,
+    pub settings: RenderSettings,
+    pub eye: CameraChoice,
 }
 
-impl Viewing<'_> {
+impl FilmView<'_> {
     /// The scene as one of a frame's samples sees it. A lone sample is at the frame's own time.
-    pub fn instant(&self, frame: u32, sample: &Sample) -> Instant {
+    pub fn snapshot(&self, frame: u32, sample: &Sample) -> Snapshot {
         let film = self.film;
         let (time, shot) = (film.rate.time_of(frame), film.shot_of(frame));
-        let degrees = if self.framing.samples == 1 {
+        let degrees = if self.settings.samples == 1 {
             0.0
         } else {
             film.render.shutter.at(film.clocks.at(time))
@@ -40,33 +40,33 @@ impl Viewing<'_> {
             (time - half_open).max(shot.start.min(time)),
             (time + half_open).min(shot.end),
         );
-        self.instant_at(frame, opens + (closes - opens) * sample.time)
+        self.snapshot_at(frame, opens + (closes - opens) * sample.time)
     }
 
     /// The frame's own time, and one frame later.
-    pub fn instants_of_passes(&self, frame: u32) -> [Instant; 2] {
-        [frame, frame + 1].map(|each| self.instant_at(frame, self.film.rate.time_of(each)))
+    pub fn aov_snapshots(&self, frame: u32) -> [Snapshot; 2] {
+        [frame, frame + 1].map(|each| self.snapshot_at(frame, self.film.rate.time_of(each)))
     }
 
     /// The scene at a film time near a frame's, with that frame's camera and switches.
-    fn instant_at(&self, frame: u32, time: f64) -> Instant {
+    fn snapshot_at(&self, frame: u32, time: f64) -> Snapshot {
         let Film {
             graph, clocks, rate, ..
         } = self.film;
         let mut stage = Stage::new(graph, clocks, clocks.now(rate.time_of(frame), time));
         let camera = self.viewpoint_on(&mut stage, frame);
-        let mut instant = stage.instant(camera);
-        if self.framing.debug.has(DebugView::Clay) {
-            debug::strip_to_clay(&mut instant);
+        let mut snapshot = stage.snapshot(camera);
+        if self.settings.debug.has(DebugView::Clay) {
+            debug::strip_to_clay(&mut snapshot);
         }
-        instant
+        snapshot
     }
 
     fn viewpoint_on(&self, stage: &mut Stage<'_>, frame: u32) -> Viewpoint {
         match self.eye {
-            Eye::Shot => stage.viewpoint(self.film.shot_of(frame).camera, self.film.aspect()),
-            Eye::Camera(camera) => stage.viewpoint(camera, self.film.aspect()),
-            Eye::Free(viewpoint) => viewpoint,
+            CameraChoice::Shot => stage.viewpoint(self.film.shot_of(frame).camera, self.film.aspect()),
+            CameraChoice::Camera(camera) => stage.viewpoint(camera, self.film.aspect()),
+            CameraChoice::Free(viewpoint) => viewpoint,
         }
     }
 
@@ -80,7 +80,7 @@ impl Viewing<'_> {
 
     pub fn guides(&self, frame: u32) -> Vec<Guide> {
         debug::guides(
-            self.framing.debug,
+            self.settings.debug,
             self.stage(frame),
             &self.viewpoint(frame),
             self.film.aspect(),
@@ -88,7 +88,7 @@ impl Viewing<'_> {
     }
 
     pub fn captions(&self, frame: u32) -> Vec<Caption> {
-        if self.eye == Eye::Shot {
+        if self.eye == CameraChoice::Shot {
             self.film.captions(frame)
         } else {
             Vec::new()
@@ -96,7 +96,7 @@ impl Viewing<'_> {
     }
 
     pub fn tonemap(&self) -> ToneMap {
-        if self.framing.debug.has(DebugView::Normals) {
+        if self.settings.debug.has(DebugView::Normals) {
             ToneMap::None
         } else {
             self.film.render.tonemap
@@ -104,11 +104,11 @@ impl Viewing<'_> {
     }
 
     pub fn grade(&self, frame: u32) -> Grade {
-        if self.framing.debug.has(DebugView::Normals) {
+        if self.settings.debug.has(DebugView::Normals) {
             return Grade { gain: 1.0, bloom: 0.0 };
         }
         let (render, now) = (&self.film.render, self.stage(frame).now);
-        let fade = if self.eye == Eye::Shot {
+        let fade = if self.eye == CameraChoice::Shot {
             self.film.shot_of(frame).fade(now.film.frame)
         } else {
             1.0

@@ -1,5 +1,6 @@
 //! Simulations. Each runs on the CPU at its own fixed rate in scene time, whatever the frame rate.
 
+mod build_context;
 pub mod coaster;
 mod obstacles;
 mod per_frame;
@@ -9,15 +10,14 @@ pub mod shards;
 pub mod stepper;
 mod vehicle;
 mod water;
-mod workshop;
 
+pub use build_context::{BuildContext, Tables};
 use glam::{DAffine3, DVec2};
-pub use workshop::{Tables, Workshop};
 
 use crate::{
     anim::{clock::Now, keys::Keys},
     geometry::bounds::Bounds,
-    snapshot::{HeightField, Instance, Instant, overlay::Line},
+    snapshot::{HeightField, Instance, Snapshot, overlay::Line},
 };
 
 /// Names one solid at every time.
@@ -25,7 +25,7 @@ pub type SolidKey = (usize, [usize; 2]);
 
 /// Something that disturbs water, at the world's x and z.
 #[derive(Clone, Copy)]
-pub struct Stir {
+pub struct Disturbance {
     pub place: DVec2,
     /// Metres.
     pub radius: f64,
@@ -46,11 +46,11 @@ pub trait Surroundings {
     /// Those that are visible.
     fn terrains(&self, time: f64) -> Vec<HeightField>;
 
-    fn terrain(&self, thing: usize, time: f64) -> HeightField;
+    fn terrain(&self, entity: usize, time: f64) -> HeightField;
 
     fn water_level(&self, terrain: usize, time: f64) -> Option<f64>;
 
-    fn stirs(&self, terrain: usize, span: [f64; 2]) -> Vec<Stir>;
+    fn disturbances(&self, terrain: usize, span: [f64; 2]) -> Vec<Disturbance>;
 }
 
 /// A simulation as a thing in the scene.
@@ -62,7 +62,7 @@ pub trait Simulated: Send + Sync {
     /// `world_from_node`, for one of `nodes` or for the thing itself.
     fn place(&self, node: Option<usize>, now: Now, around: &dyn Surroundings) -> DAffine3;
 
-    fn draw(&self, now: Now, around: &dyn Surroundings, instant: &mut Instant);
+    fn draw(&self, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot);
 
     /// For `rushes probe`, with a `hash` of the state.
     fn report(&self, now: Now, around: &dyn Surroundings) -> serde_json::Value;
@@ -92,7 +92,7 @@ pub trait Simulated: Send + Sync {
         None
     }
 
-    fn stirs(&self, _terrain: usize, _span: [f64; 2], _around: &dyn Surroundings) -> Vec<Stir> {
+    fn disturbances(&self, _terrain: usize, _span: [f64; 2], _around: &dyn Surroundings) -> Vec<Disturbance> {
         Vec::new()
     }
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     anim::transform::rotation_of,
-    geometry::{bounds::Bounds, detail, mesh::Triangles},
+    geometry::{bounds::Bounds, lod, mesh::Triangles},
     snapshot::{HeightField, Instance},
 };
 
@@ -161,7 +161,7 @@ fn rigid_shape(solid: &Instance, origin: DVec3, moves: bool) -> Option<ColliderB
             .transform_point3(triangles.posed(vertex, solid.deform.as_deref()).as_dvec3())
             .as_vec3()
     };
-    let points: Vec<Vec3> = (0..solid.mesh.triangles.points.len())
+    let points: Vec<Vec3> = (0..solid.mesh.triangles.vertices.len())
         .map(|vertex| posed(&solid.mesh.triangles, vertex))
         .collect();
     let bounds = Bounds::around(points.iter().map(|point| point.as_dvec3()));
@@ -175,7 +175,7 @@ fn rigid_shape(solid: &Instance, origin: DVec3, moves: bool) -> Option<ColliderB
     // A box, or a rectangle with both its faces counted, has all the surface of its bounds.
     let own = solid.mesh.bounds.size();
     let faces = if own.min_element() == 0.0 { 1.0 } else { 2.0 };
-    let is_box = solid.mesh.is_plainly_convex && solid.mesh.area > 0.999 * faces * own.dot(own.yzx());
+    let is_box = solid.mesh.is_simple_convex && solid.mesh.area > 0.999 * faces * own.dot(own.yzx());
     if is_box && !bounds.grown(-0.01).holds(open) {
         let flat = DVec3::select(size.cmplt(DVec3::splat(1e-6)), DVec3::splat(SLAB / 2.0), DVec3::ZERO);
         let (half, centre) = (
@@ -187,7 +187,7 @@ fn rigid_shape(solid: &Instance, origin: DVec3, moves: bool) -> Option<ColliderB
     // A hull pushes out what it swallows, where triangles would trap it.
     let hull = (moves && size.max_element() < LARGEST_HULL).then(|| hull_of(&points));
     hull.flatten().or_else(|| {
-        let detail = detail::for_shadow(&solid.mesh);
+        let detail = lod::for_shadow(&solid.mesh);
         let level = &detail.levels[detail.within((TOLERANCE * own.length() / size.length()) as f32)];
         let points = (0..level.vertices)
             .map(|vertex| posed(&detail.triangles, vertex))
@@ -213,7 +213,7 @@ fn hull_of(cloud: &[Vec3]) -> Option<ColliderBuilder> {
 /// For each joint, the hull of the vertices that it moves most.
 fn limbs(solid: &Instance) -> Vec<(usize, ColliderBuilder)> {
     let (triangles, mut clouds) = (&solid.mesh.triangles, BTreeMap::<usize, Vec<DVec3>>::new());
-    for (point, influence) in triangles.points.iter().zip(&triangles.influences) {
+    for (point, influence) in triangles.vertices.iter().zip(&triangles.influences) {
         let strongest = influence.weighted_joints().max_by(|a, b| a.1.total_cmp(&b.1));
         clouds
             .entry(strongest.map_or(0, |(joint, _)| joint))

@@ -206,7 +206,7 @@ mod tests {
             None
         }
 
-        fn stirs(&self, _: usize, _: [f64; 2]) -> Vec<crate::sim::Stir> {
+        fn disturbances(&self, _: usize, _: [f64; 2]) -> Vec<crate::sim::Disturbance> {
             Vec::new()
         }
     }

@@ -8,8 +8,8 @@ use crate::geometry::bounds::{Bounds, Sphere};
 
 #[derive(Debug, Serialize)]
 pub struct Crowd {
-    troupes: Vec<Troupe>,
-    copies: Vec<Copy>,
+    prototypes: Vec<Prototype>,
+    copies: Vec<Placement>,
     sphere: Sphere,
     moves: bool,
     /// The instances of all its copies.
@@ -18,7 +18,7 @@ pub struct Crowd {
 
 /// A subtree in one pose, where the original stands.
 #[derive(Debug, Serialize)]
-pub struct Troupe {
+pub struct Prototype {
     instances: Vec<Instance>,
     crowds: Vec<Crowd>,
     sphere: Sphere,
@@ -28,14 +28,14 @@ pub struct Troupe {
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Copy {
-    pub troupe: usize,
+pub struct Placement {
+    pub prototype: usize,
     pub shift: DVec3,
     /// Radians about +Y.
     pub turn: f64,
 }
 
-impl Copy {
+impl Placement {
     pub fn matrix(&self, pivot: DVec3) -> DAffine3 {
         let turn = if self.turn == 0.0 {
             DAffine3::IDENTITY
@@ -49,7 +49,7 @@ impl Copy {
     }
 }
 
-impl Troupe {
+impl Prototype {
     pub fn new(instances: Vec<Instance>, crowds: Vec<Crowd>, pivot: DVec3) -> Self {
         let boxes = instances
             .iter()
@@ -69,25 +69,25 @@ impl Troupe {
 }
 
 impl Crowd {
-    pub fn new(mut troupes: Vec<Troupe>, copies: Vec<Copy>) -> Self {
-        let moves = troupes.iter().any(|troupe| {
-            troupe.instances.iter().any(|each| each.moves) || troupe.crowds.iter().any(|crowd| crowd.moves)
+    pub fn new(mut prototypes: Vec<Prototype>, copies: Vec<Placement>) -> Self {
+        let moves = prototypes.iter().any(|prototype| {
+            prototype.instances.iter().any(|each| each.moves) || prototype.crowds.iter().any(|crowd| crowd.moves)
         });
         // Bounce light keeps what stands still, and must not be given a part of a figure that the view may drop.
-        troupes
+        prototypes
             .iter_mut()
-            .flat_map(|troupe| &mut troupe.instances)
+            .flat_map(|prototype| &mut prototype.instances)
             .for_each(|each| each.moves = moves);
-        let around = |copy: &Copy| {
-            troupes[copy.troupe]
+        let around = |copy: &Placement| {
+            prototypes[copy.prototype]
                 .sphere
-                .moved(&copy.matrix(troupes[copy.troupe].pivot))
+                .moved(&copy.matrix(prototypes[copy.prototype].pivot))
                 .bounds()
         };
         let sphere = copies.iter().map(around).fold(Bounds::EMPTY, Bounds::union).sphere();
         Self {
-            count: copies.iter().map(|copy| troupes[copy.troupe].count).sum(),
-            troupes,
+            count: copies.iter().map(|copy| prototypes[copy.prototype].count).sum(),
+            prototypes,
             copies,
             sphere,
             moves,
@@ -96,22 +96,22 @@ impl Crowd {
 
     /// Below all of it.
     pub fn floor(&self) -> f64 {
-        let lowest = |copy: &Copy| self.troupes[copy.troupe].sphere.bounds().min.y + copy.shift.y;
+        let lowest = |copy: &Placement| self.prototypes[copy.prototype].sphere.bounds().min.y + copy.shift.y;
         self.copies.iter().map(lowest).fold(f64::INFINITY, f64::min)
     }
 
     /// Walks down the spheres that `wanted` accepts, with whether what is in them moves, and gives each instance there
     /// to `take`, with its number. With `all`, it gives the others too, marked as unwanted.
-    pub fn muster(
+    pub fn expand(
         &self,
         all: bool,
         wanted: &mut impl FnMut(Sphere, bool) -> bool,
         take: &mut impl FnMut(Instance, usize, bool),
     ) {
-        self.muster_at((&DAffine3::IDENTITY, 0), true, all, wanted, take);
+        self.expand_at((&DAffine3::IDENTITY, 0), true, all, wanted, take);
     }
 
-    fn muster_at(
+    fn expand_at(
         &self,
         (placing, mut next): (&DAffine3, usize),
         is_wanted: bool,
@@ -121,11 +121,11 @@ impl Crowd {
     ) {
         let is_wanted = is_wanted && wanted(self.sphere.moved(placing), self.moves);
         for copy in if is_wanted || all { &self.copies[..] } else { &[] } {
-            let troupe = &self.troupes[copy.troupe];
-            let placing = *placing * copy.matrix(troupe.pivot);
-            let is_wanted = is_wanted && wanted(troupe.sphere.moved(&placing), self.moves);
+            let prototype = &self.prototypes[copy.prototype];
+            let placing = *placing * copy.matrix(prototype.pivot);
+            let is_wanted = is_wanted && wanted(prototype.sphere.moved(&placing), self.moves);
             if is_wanted || all {
-                for (number, each) in (next..).zip(&troupe.instances) {
+                for (number, each) in (next..).zip(&prototype.instances) {
                     take(
                         Instance {
                             world_from_mesh: placing * each.world_from_mesh,
@@ -135,15 +135,15 @@ impl Crowd {
                         is_wanted,
                     );
                 }
-                troupe
+                prototype
                     .crowds
                     .iter()
-                    .fold(next + troupe.instances.len(), |first, crowd| {
-                        crowd.muster_at((&placing, first), is_wanted, all, wanted, take);
+                    .fold(next + prototype.instances.len(), |first, crowd| {
+                        crowd.expand_at((&placing, first), is_wanted, all, wanted, take);
                         first + crowd.count
                     });
             }
-            next += troupe.count;
+            next += prototype.count;
         }
     }
 }

@@ -10,17 +10,17 @@ use super::panorama::Panorama;
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Sky {
     /// What lights the scene.
-    pub light: Dome,
+    pub light: Environment,
     /// What the camera sees behind it.
-    pub backdrop: Dome,
+    pub backdrop: Environment,
     /// Radians, clockwise from above.
     pub rotation: f32,
-    pub air: Option<Air>,
+    pub air: Option<Atmosphere>,
 }
 
 /// What a preset sky has besides its panoramas.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Air {
+pub struct Atmosphere {
     /// The haze's, per metre, at the world's y of `floor`. It thins by e over each `scale_height` metres above.
     pub extinction: Vec3,
     pub floor: f64,
@@ -32,7 +32,7 @@ pub struct Air {
 
 /// A panorama times a tint, or the tint alone all around.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Dome {
+pub struct Environment {
     pub panorama: Option<Arc<Panorama>>,
     pub tint: Vec3,
 }

@@ -105,7 +105,7 @@ impl Material {
             sheen,
             ..
         } = self.layers;
-        let is_tinted = specular_color != Vec3::ONE || self.maps.get(Slot::SpecularColor).is_some();
+        let is_tinted = specular_color != Vec3::ONE || self.maps.get(TextureSlot::SpecularColor).is_some();
         !self.unlit && (ior != 1.5 || is_tinted || coat > 0.0 || sheen != Vec3::ZERO || self.is_clear())
     }
 
@@ -159,7 +159,7 @@ pub enum Alpha {
 
 /// What a texture multiplies, with the channels of glTF. The order is that of material.wgsl.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-pub enum Slot {
+pub enum TextureSlot {
     Color,
     Emission,
     MetalRough,
@@ -176,7 +176,7 @@ pub enum Slot {
     Thickness,
 }
 
-impl Slot {
+impl TextureSlot {
     pub const COUNT: usize = Self::Thickness as usize + 1;
 
     pub fn holds_srgb(self) -> bool {
@@ -185,36 +185,36 @@ impl Slot {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Maps(BTreeMap<Slot, Map>);
+pub struct Maps(BTreeMap<TextureSlot, TextureMap>);
 
 impl Maps {
-    pub fn get(&self, slot: Slot) -> Option<&Map> {
+    pub fn get(&self, slot: TextureSlot) -> Option<&TextureMap> {
         self.0.get(&slot)
     }
 
-    pub fn set(&mut self, slot: Slot, map: Map) {
+    pub fn set(&mut self, slot: TextureSlot, map: TextureMap) {
         self.0.insert(slot, map);
     }
 
-    pub fn all(&self) -> impl Iterator<Item = (Slot, &Map)> {
+    pub fn all(&self) -> impl Iterator<Item = (TextureSlot, &TextureMap)> {
         self.0.iter().map(|(slot, map)| (*slot, map))
     }
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Map {
+pub struct TextureMap {
     pub texture: Arc<Texture>,
-    pub sampling: Sampling,
+    pub sampling: TextureSampling,
     /// Whether it lies on the second set of texture coordinates.
     pub is_second: bool,
     pub transform: Affine2,
 }
 
-impl Map {
+impl TextureMap {
     pub fn plain(texture: Arc<Texture>) -> Self {
         Self {
             texture,
-            sampling: Sampling::default(),
+            sampling: TextureSampling::default(),
             is_second: false,
             transform: Affine2::IDENTITY,
         }
@@ -222,7 +222,7 @@ impl Map {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct Sampling {
+pub struct TextureSampling {
     pub wrap: [Wrap; 2],
     /// Whether enlarged texels show as squares.
     pub blocky: bool,

@@ -18,11 +18,11 @@ pub use camera::{Lens, Projection, Viewpoint};
 use crowd::Crowd;
 use glam::{DAffine3, DVec3, Mat4, Vec3};
 pub use height_field::{HeightField, Palette};
-pub use light::{Air, Dome, Fog, Lamp, Sky, Sun};
+pub use light::{Atmosphere, Environment, Fog, Lamp, Sky, Sun};
 use material::Material;
 pub use pane::{Pane, Tint};
 use serde::Serialize;
-pub use settings::{DEEPEST_MIRROR, DebugView, DebugViews, Framing};
+pub use settings::{DEEPEST_MIRROR, DebugView, DebugViews, RenderSettings};
 use water::{Droplets, Lake};
 
 use crate::geometry::{
@@ -37,7 +37,7 @@ const LARGEST_BULB: f64 = 1.0;
 pub const MOST_TINTS: usize = 8;
 
 #[derive(Debug, Default, Serialize)]
-pub struct Instant {
+pub struct Snapshot {
     pub camera: Viewpoint,
     pub sky: Sky,
     pub suns: Vec<Sun>,
@@ -59,7 +59,7 @@ pub struct Instant {
     pub lakes: Vec<Lake>,
 }
 
-impl Instant {
+impl Snapshot {
     /// Whether anything hangs in the air that shadows can fall on, besides meshes.
     pub fn fills_air(&self) -> bool {
         self.fog.is_some() || self.has_droplets() || self.panes.iter().any(|pane| pane.broken().is_some())
@@ -74,10 +74,10 @@ impl Instant {
     }
 
     /// Turns its crowds into the instances that are `wanted`, and with `all` into spares too.
-    pub fn muster(&mut self, all: bool, mut wanted: impl FnMut(Sphere, bool) -> bool) {
+    pub fn expand(&mut self, all: bool, mut wanted: impl FnMut(Sphere, bool) -> bool) {
         let (mut spares, before) = (Vec::new(), self.instances.len());
         for crowd in std::mem::take(&mut self.crowds) {
-            crowd.muster(all, &mut wanted, &mut |each, _, is_wanted| {
+            crowd.expand(all, &mut wanted, &mut |each, _, is_wanted| {
                 if is_wanted { &mut self.instances } else { &mut spares }.push(each)
             });
             self.culled += crowd.count;
@@ -152,7 +152,7 @@ impl Instance {
 
     pub fn world_positions(&self) -> impl Iterator<Item = DVec3> {
         let posed = |vertex: usize| self.mesh.triangles.posed(vertex, self.deform.as_deref()).as_dvec3();
-        (0..self.mesh.triangles.points.len()).map(move |vertex| self.world_from_mesh.transform_point3(posed(vertex)))
+        (0..self.mesh.triangles.vertices.len()).map(move |vertex| self.world_from_mesh.transform_point3(posed(vertex)))
     }
 
     /// In the mesh's space.

@@ -17,7 +17,7 @@ const FILTER_RADIUS: f64 = 1.5;
 pub struct Sample {
     pub index: u32,
     /// Whether it stands for the whole frame, as in a draft, and should be quick.
-    pub is_alone: bool,
+    pub is_only_sample: bool,
     /// From 0 at the shutter's opening to 1 at its closing.
     pub time: f64,
     /// From the pixel's centre, in pixels.
@@ -34,7 +34,7 @@ impl Sample {
     /// The middle of everything.
     pub const CENTRE: Self = Self {
         index: 0,
-        is_alone: true,
+        is_only_sample: true,
         time: 0.5,
         pixel: DVec2::ZERO,
         lens: DVec2::ZERO,
@@ -63,7 +63,7 @@ pub fn samples(count: u32) -> Vec<Sample> {
     let choices = [11.0, 13.0, 19.0, 29.0].map(deal);
     let sample = |i: usize| Sample {
         index: i as u32,
-        is_alone: false,
+        is_only_sample: false,
         time: stratum(i),
         pixel: DVec2::new(
             filter_offset(stratum(pixel_order[i])),

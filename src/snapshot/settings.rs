@@ -10,7 +10,7 @@ pub const DEEPEST_MIRROR: u32 = 16;
 
 /// What is the same for every instant of a frame.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Framing {
+pub struct RenderSettings {
     pub size: UVec2,
     pub samples: u32,
     pub transparent: bool,

@@ -13,8 +13,7 @@ use super::{
     values::FilePath,
 };
 use crate::base::{
-    diagnostic::MOST_SOURCE_BYTES,
-    diagnostic::{Diagnostic, Diagnostics, Source, Span},
+    diagnostic::{Diagnostic, Diagnostics, MOST_SOURCE_BYTES, Source, Span},
     error::{Error, Result},
 };
 

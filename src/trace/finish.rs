@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::{Affine2, UVec2, Vec2, Vec3, Vec4};
 
 use crate::{
-    base::{color::linear_from_srgb8, derived_cache::Derived, digest::Digest, picture::Grid},
-    snapshot::material::{Alpha, Map, Material, Slot, Texture},
+    base::{color::linear_from_srgb8, derived_cache::DerivedCache, digest::Digest, picture::Grid},
+    snapshot::material::{Alpha, Material, Texture, TextureMap, TextureSlot},
 };
 
 /// Bounce light and rough reflections cannot show more of a texture than this.
@@ -19,15 +19,15 @@ type Thumbnail = (Arc<Grid<Vec4>>, Affine2);
 
 /// Small linear copies of textures.
 #[derive(Default)]
-pub struct Thumbnails(Derived<Digest, Texture, Arc<Grid<Vec4>>>);
+pub struct Thumbnails(DerivedCache<Digest, Texture, Arc<Grid<Vec4>>>);
 
 impl Thumbnails {
     pub fn sweep(&mut self) {
         self.0.sweep();
     }
 
-    fn of(&mut self, material: &Material, slot: Slot) -> Option<Thumbnail> {
-        let Map {
+    fn of(&mut self, material: &Material, slot: TextureSlot) -> Option<Thumbnail> {
+        let TextureMap {
             texture,
             transform,
             is_second,
@@ -73,8 +73,8 @@ impl Finish {
             unlit: material.unlit,
             alpha: material.alpha,
             clear: material.clearness(),
-            color_map: thumbnails.of(material, Slot::Color),
-            emission_map: thumbnails.of(material, Slot::Emission),
+            color_map: thumbnails.of(material, TextureSlot::Color),
+            emission_map: thumbnails.of(material, TextureSlot::Emission),
         }
     }
 

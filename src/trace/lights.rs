@@ -11,7 +11,7 @@ use super::{
 use crate::{
     base::{color::luminance, picture::Grid},
     snapshot::{
-        Instant, Lamp, Sky, Sun, Tint,
+        Lamp, Sky, Snapshot, Sun, Tint,
         panorama::{Panorama, direction_of, solid_angle},
     },
 };
@@ -74,8 +74,8 @@ pub struct Direct {
 }
 
 impl Lights {
-    pub fn new(instant: &Instant, small_sky: Option<&Grid<Vec3>>, cells: &Cells, origin: DVec3) -> Self {
-        let sky = sky_by_cell(&instant.sky, small_sky, cells);
+    pub fn new(snapshot: &Snapshot, small_sky: Option<&Grid<Vec3>>, cells: &Cells, origin: DVec3) -> Self {
+        let sky = sky_by_cell(&snapshot.sky, small_sky, cells);
         let mut fluxes = [Vec3::ZERO; BINS];
         for (cell, (radiance, solid_angle)) in sky.iter().zip(&cells.solid_angles).enumerate() {
             fluxes[bin_toward(cells.direction(cell, Vec2::splat(0.5)))] += *radiance * *solid_angle;
@@ -85,15 +85,15 @@ impl Lights {
             position: (lamp.position - origin).as_vec3(),
             forward: (lamp.rotation * DVec3::NEG_Z).as_vec3(),
             cone_ramp: lamp.cone_ramp(),
-            clearance: instant.bulb_radius(lamp) as f32,
+            clearance: snapshot.bulb_radius(lamp) as f32,
             spark_density: 0.0,
         };
         Self {
             sky,
             open_sky: Surround::new(fluxes),
-            suns: instant.suns.clone(),
-            lamps: instant.lamps.iter().map(place).collect(),
-            tints: instant.tints(origin).collect(),
+            suns: snapshot.suns.clone(),
+            lamps: snapshot.lamps.iter().map(place).collect(),
+            tints: snapshot.tints(origin).collect(),
         }
     }
 

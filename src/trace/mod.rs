@@ -34,7 +34,7 @@ use crate::{
         digest::{self, Digest},
         picture::Grid,
     },
-    snapshot::{Instance, Instant},
+    snapshot::{Instance, Snapshot},
 };
 
 /// A rigid thing with this many square metres on its box's largest side can shut light out of a room, as a door does.
@@ -75,11 +75,11 @@ pub struct Lit<'a> {
 }
 
 impl Bounce {
-    pub fn prepare(&mut self, instant: &Instant) -> Lit<'_> {
-        let (movers, set): (Vec<&Instance>, Vec<&Instance>) = instant
+    pub fn prepare(&mut self, snapshot: &Snapshot) -> Lit<'_> {
+        let (movers, set): (Vec<&Instance>, Vec<&Instance>) = snapshot
             .instances
             .iter()
-            .filter(|each| instant.materials[each.material].layers.liquid.is_none())
+            .filter(|each| snapshot.materials[each.material].layers.liquid.is_none())
             .partition(|each| is_mover(each));
         // A round number, so that the grids stay put, and near enough for single precision.
         let anchors = set.iter().filter(|each| !each.moves).chain(&set).chain(&movers);
@@ -96,23 +96,23 @@ impl Bounce {
                     each.world_from_mesh,
                     &each.deform,
                     each.material,
-                    &instant.materials[each.material],
+                    &snapshot.materials[each.material],
                 )
             })
             .collect();
         let set_digest = digest::of_data(&(described, origin));
         let set = self.set.get(set_digest, || {
-            Arc::new(Tracer::new(&set, &instant.materials, origin, &mut self.library))
+            Arc::new(Tracer::new(&set, &snapshot.materials, origin, &mut self.library))
         });
-        let bulbs: Vec<f64> = instant.lamps.iter().map(|lamp| instant.bulb_radius(lamp)).collect();
-        let Instant {
+        let bulbs: Vec<f64> = snapshot.lamps.iter().map(|lamp| snapshot.bulb_radius(lamp)).collect();
+        let Snapshot {
             sky,
             suns,
             lamps,
             fields,
             ..
-        } = instant;
-        let tints: Vec<_> = instant.tints(origin).collect();
+        } = snapshot;
+        let tints: Vec<_> = snapshot.tints(origin).collect();
         let digest = digest::of_data(&(set_digest, &sky.light, sky.rotation, suns, lamps, bulbs, fields, tints));
         let probes = self.probes.get(digest, || {
             let small_sky = sky
@@ -120,7 +120,7 @@ impl Bounce {
                 .panorama
                 .as_ref()
                 .map(|sky| &*self.sky.get(sky.digest, || lights::small_sky(sky)));
-            let mut lights = Lights::new(instant, small_sky, &probes::FINE, origin);
+            let mut lights = Lights::new(snapshot, small_sky, &probes::FINE, origin);
             let sparks = Sparks::new(set, &mut lights);
             Probes::new(World {
                 origin,
@@ -131,7 +131,7 @@ impl Bounce {
             })
         });
         probes.limit_memory();
-        let movers = Tracer::new(&movers, &instant.materials, origin, &mut self.library);
+        let movers = Tracer::new(&movers, &snapshot.materials, origin, &mut self.library);
         self.library.sweep();
         Lit { probes, movers }
     }

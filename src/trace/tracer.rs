@@ -10,10 +10,10 @@ use super::{
     soup::{Face, Soup},
 };
 use crate::{
-    base::{derived_cache::Derived, digest::Digest},
+    base::{derived_cache::DerivedCache, digest::Digest},
     geometry::{
         bounds::Bounds,
-        detail::{self, Level, Levels},
+        lod::{self, Lod, LodChain},
         mesh::{Mesh, Triangles},
     },
     snapshot::{Instance, material::Material},
@@ -30,9 +30,9 @@ const MOST_MERGED: usize = 100_000;
 pub struct Library {
     thumbnails: Thumbnails,
     /// By mesh, and by whether its paint is kept.
-    levels: Derived<(Digest, bool), Mesh, Levels>,
+    levels: DerivedCache<(Digest, bool), Mesh, LodChain>,
     /// Also by the level's first index.
-    soups: Derived<(Digest, bool, u32), Mesh, Arc<Soup>>,
+    soups: DerivedCache<(Digest, bool, u32), Mesh, Arc<Soup>>,
 }
 
 impl Library {
@@ -93,9 +93,9 @@ impl Tracer {
         let wanted = instances.iter().map(|instance| (key_of(instance), &instance.mesh));
         library.levels.make_all(wanted, |&(_, painted), mesh| {
             if painted {
-                detail::for_view(mesh, true)
+                lod::for_view(mesh, true)
             } else {
-                detail::for_shadow(mesh)
+                lod::for_shadow(mesh)
             }
         });
 
@@ -252,12 +252,12 @@ fn scrambled(within: Vec2) -> f32 {
     (within.x.to_bits().wrapping_mul(0x9e37_79b9) >> 8) as f32 / (1 << 24) as f32
 }
 
-fn faces(triangles: &Triangles, level: &Level, points: &[Vec3], finish: u32) -> impl Iterator<Item = Face> {
+fn faces(triangles: &Triangles, level: &Lod, points: &[Vec3], finish: u32) -> impl Iterator<Item = Face> {
     triangles.indices[level.indices.start as usize..level.indices.end as usize]
         .chunks(3)
         .map(move |corners| {
             let corners = [0, 1, 2].map(|corner| corners[corner] as usize);
-            let paint = corners.map(|corner| triangles.paint[corner]);
+            let paint = corners.map(|corner| triangles.attributes[corner]);
             Face {
                 corners: corners.map(|corner| points[corner]),
                 uvs: paint.map(|paint| paint.uv),

@@ -12,8 +12,8 @@ use super::{
     humanoid::Humanoid,
     ik::{self, arc},
     keys::smoothstep,
+    root_motion::heading,
     skeleton::{Pose, Skeleton},
-    travel::heading,
 };
 
 #[derive(Clone, Copy)]

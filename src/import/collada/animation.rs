@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     anim::clip::{Clip, Property, Track},
-    import::{Reads, Result, model::Model, words},
+    import::{AssetReader, Result, model::Model, words},
 };
 
 /// A stretch that is not a straight move is sampled this many times a second, and at most so many in all.
@@ -26,7 +26,12 @@ struct Curve<'a> {
     handles: Option<[Table<'a>; 2]>,
 }
 
-pub fn read<'a>(document: &Document<'a>, elements: &[Element<'a>], reads: &Reads, model: &mut Model) -> Result<()> {
+pub fn read<'a>(
+    document: &Document<'a>,
+    elements: &[Element<'a>],
+    reads: &AssetReader,
+    model: &mut Model,
+) -> Result<()> {
     let channels_in = |parent: Element<'a>| parent.descendants().filter(|each| each.has_tag_name("channel"));
     let mut takes = Vec::new();
     for (index, take) in document

@@ -7,19 +7,19 @@ use glam::{Vec3, Vec4};
 use super::document::{Document, Element, fault, name_of, number_within, numbers, required, text, within};
 use crate::{
     base::color::luminance,
-    import::{Reads, Result, model::Model, picture::Textures, polygons::roughness_of_shininess},
-    snapshot::material::{Alpha, Map, Material, Slot, Texture},
+    import::{AssetReader, Result, model::Model, picture::Textures, polygons::roughness_of_shininess},
+    snapshot::material::{Alpha, Material, Texture, TextureMap, TextureSlot},
 };
 
 pub struct Materials<'a> {
     folder: &'a Path,
-    reads: &'a Reads,
+    reads: &'a AssetReader,
     textures: Textures,
     numbers: HashMap<Option<roxmltree::NodeId>, usize>,
 }
 
 impl<'a> Materials<'a> {
-    pub fn new(folder: &'a Path, reads: &'a Reads) -> Self {
+    pub fn new(folder: &'a Path, reads: &'a AssetReader) -> Self {
         Self {
             folder,
             reads,
@@ -77,22 +77,22 @@ impl<'a> Materials<'a> {
         material.roughness = number("shininess")?.map_or(0.8, roughness_of_shininess);
 
         for (name, slot) in [
-            (base, Slot::Color),
-            ("emission", Slot::Emission),
-            ("bump", Slot::Normal),
+            (base, TextureSlot::Color),
+            ("emission", TextureSlot::Emission),
+            ("bump", TextureSlot::Normal),
         ] {
             let texture = within(effect, name).and_then(|term| within(term, "texture"));
-            if let Some(texture) = texture.filter(|_| !(material.unlit && slot == Slot::Emission)) {
+            if let Some(texture) = texture.filter(|_| !(material.unlit && slot == TextureSlot::Emission)) {
                 material
                     .maps
-                    .set(slot, Map::plain(self.texture(document, effect, texture)?));
+                    .set(slot, TextureMap::plain(self.texture(document, effect, texture)?));
             }
         }
-        let color_map = material.maps.get(Slot::Color);
+        let color_map = material.maps.get(TextureSlot::Color);
         material.color = color_map.map_or(material.color, |_| Vec4::ONE);
         material.emission = material
             .maps
-            .get(Slot::Emission)
+            .get(TextureSlot::Emission)
             .map_or(material.emission, |_| Vec3::ONE);
         if let Some(transparent) = within(profile, "transparent") {
             let (filter, amount) = (color("transparent")?, number("transparency")?.unwrap_or(1.0) as f32);

@@ -12,9 +12,9 @@ use super::{
 };
 use crate::{
     anim::{skeleton::Joint, transform::Transform},
-    geometry::{deform::Influence, mesh::Paint},
+    geometry::{deform::Influence, mesh::VertexAttributes},
     import::{
-        Reads, Result,
+        AssetReader, Result,
         model::{Model, Node, Part, Skin},
         polygons::{Corner, Polygons},
     },
@@ -25,7 +25,7 @@ pub struct Meshes<'a, 'b> {
     /// One for each of the scene's nodes.
     pub elements: &'b [Element<'a>],
     pub materials: Materials<'a>,
-    pub reads: &'a Reads,
+    pub reads: &'a AssetReader,
     /// By primitive, skin and material.
     pub known: HashMap<(roxmltree::NodeId, Option<roxmltree::NodeId>, usize), Option<Part>>,
 }
@@ -202,12 +202,13 @@ impl<'a> Meshes<'a, '_> {
             let (vertex, vector) = (indices[vertex_at] as usize, |row: &[f64]| {
                 DVec3::from_slice(row).as_vec3()
             });
-            let plain = Paint::white(uv?.map_or(Vec2::ZERO, |uv| Vec2::new(uv[0] as f32, 1.0 - uv[1] as f32)));
+            let plain =
+                VertexAttributes::white(uv?.map_or(Vec2::ZERO, |uv| Vec2::new(uv[0] as f32, 1.0 - uv[1] as f32)));
             Ok(Corner {
                 vertex,
                 position: vector(position?.ok_or_else(|| fault(vertices, "there are no positions"))?),
                 normal: normal?.map(vector),
-                paint: color?.map_or(plain, |color| Paint {
+                paint: color?.map_or(plain, |color| VertexAttributes {
                     color: vector(color)
                         .clamp(glam::Vec3::ZERO, glam::Vec3::ONE)
                         .extend(1.0)

@@ -15,7 +15,7 @@ use material::Materials;
 use placing::Placing;
 
 use super::{
-    Reads, Result,
+    AssetReader, Result,
     model::{Model, Node},
     words,
 };
@@ -26,7 +26,7 @@ use crate::{
 
 const DEEPEST: usize = 256;
 
-pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
+pub fn load(path: &Path, reads: &AssetReader) -> Result<Model> {
     let source = reads.text(path)?;
     let xml =
         roxmltree::Document::parse(source.trim_start()).map_err(|cause| format!("it is not whole XML: {cause}"))?;

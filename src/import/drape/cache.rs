@@ -11,7 +11,7 @@ use memmap2::Mmap;
 
 use crate::{
     base::{
-        atomic_file::{self, Draft},
+        atomic_file::{self, AtomicFile},
         console,
         digest::Digest,
     },
@@ -49,7 +49,7 @@ pub fn get_or_build(
             folder().display()
         )
     };
-    let draft = Draft::new(&path)
+    let draft = AtomicFile::new(&path)
         .map_err(|cause| console::warn(format_args!("{cause}; set RUSHES_CACHE to keep decoded images")))
         .ok();
     let file = draft
@@ -70,7 +70,7 @@ pub fn get_or_build(
         .and_then(|()| writer.flush())
         .map_err(explain)?;
     draft
-        .map(Draft::publish)
+        .map(AtomicFile::publish)
         .transpose()
         .map_err(|cause| cause.to_string())?;
     map(&file).map_err(explain)

@@ -117,7 +117,7 @@ impl Tailor<'_> {
                     .map(|(index, joint)| (*joint, taken(index) - taken(index + 1))),
             )
         };
-        piece.influences = piece.points.iter().map(|point| influence(point.position)).collect();
+        piece.influences = piece.vertices.iter().map(|point| influence(point.position)).collect();
         self.meshes[stuff as usize].append(piece);
     }
 

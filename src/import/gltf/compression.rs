@@ -4,7 +4,7 @@ use draco_core::{DecoderBuffer, MeshDecoder};
 use meshopt::ffi;
 use serde_json::Value;
 
-use crate::import::{Reads, Result};
+use crate::import::{AssetReader, Result};
 
 pub const DRACO: &str = "KHR_draco_mesh_compression";
 pub const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
@@ -15,7 +15,7 @@ pub fn meshopt_of(owner: &Value) -> Option<&Value> {
     MESHOPT.into_iter().find_map(|name| owner["extensions"].get(name))
 }
 
-pub fn expand_view(how: &Value, buffers: &[Vec<u8>], reads: &Reads) -> Result<Vec<u8>> {
+pub fn expand_view(how: &Value, buffers: &[Vec<u8>], reads: &AssetReader) -> Result<Vec<u8>> {
     let number = |key: &str| how[key].as_u64().unwrap_or(0) as usize;
     let source = buffers
         .get(number("buffer"))

@@ -14,11 +14,11 @@ use serde_json::Value;
 use super::compression;
 use crate::{
     base::files,
-    import::{Reads, Result, model::MOST_NODES},
+    import::{AssetReader, Result, model::MOST_NODES},
 };
 
 pub struct Document<'a> {
-    pub reads: &'a Reads,
+    pub reads: &'a AssetReader,
     pub root: json::Root,
     /// The same, untyped, for the extensions.
     pub json: Value,
@@ -29,7 +29,7 @@ pub struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn open(path: &Path, reads: &'a Reads, known_extensions: &[&str]) -> Result<Self> {
+    pub fn open(path: &Path, reads: &'a AssetReader, known_extensions: &[&str]) -> Result<Self> {
         let bytes = reads.read(path)?;
         let (text, mut embedded) = match bytes.strip_prefix(b"glTF") {
             Some(header) => {

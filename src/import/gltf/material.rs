@@ -17,40 +17,52 @@ use serde_json::Value;
 use super::document::{Document, index_in, valid};
 use crate::{
     import::{Result, model::Model, picture::decode_texture},
-    snapshot::material::{Alpha, Layers, Map, Maps, Material, Sampling, Slot, Texture, Wrap},
+    snapshot::material::{Alpha, Layers, Maps, Material, Texture, TextureMap, TextureSampling, TextureSlot, Wrap},
 };
 
 /// Where a material names each texture.
-const TEXTURES: [(Slot, &str); Slot::COUNT] = [
-    (Slot::Color, "/pbrMetallicRoughness/baseColorTexture"),
-    (Slot::Normal, "/normalTexture"),
-    (Slot::MetalRough, "/pbrMetallicRoughness/metallicRoughnessTexture"),
-    (Slot::Emission, "/emissiveTexture"),
-    (Slot::Occlusion, "/occlusionTexture"),
-    (Slot::Specular, "/extensions/KHR_materials_specular/specularTexture"),
+const TEXTURES: [(TextureSlot, &str); TextureSlot::COUNT] = [
+    (TextureSlot::Color, "/pbrMetallicRoughness/baseColorTexture"),
+    (TextureSlot::Normal, "/normalTexture"),
     (
-        Slot::SpecularColor,
+        TextureSlot::MetalRough,
+        "/pbrMetallicRoughness/metallicRoughnessTexture",
+    ),
+    (TextureSlot::Emission, "/emissiveTexture"),
+    (TextureSlot::Occlusion, "/occlusionTexture"),
+    (
+        TextureSlot::Specular,
+        "/extensions/KHR_materials_specular/specularTexture",
+    ),
+    (
+        TextureSlot::SpecularColor,
         "/extensions/KHR_materials_specular/specularColorTexture",
     ),
-    (Slot::Coat, "/extensions/KHR_materials_clearcoat/clearcoatTexture"),
     (
-        Slot::CoatRoughness,
+        TextureSlot::Coat,
+        "/extensions/KHR_materials_clearcoat/clearcoatTexture",
+    ),
+    (
+        TextureSlot::CoatRoughness,
         "/extensions/KHR_materials_clearcoat/clearcoatRoughnessTexture",
     ),
     (
-        Slot::CoatNormal,
+        TextureSlot::CoatNormal,
         "/extensions/KHR_materials_clearcoat/clearcoatNormalTexture",
     ),
-    (Slot::Sheen, "/extensions/KHR_materials_sheen/sheenColorTexture"),
+    (TextureSlot::Sheen, "/extensions/KHR_materials_sheen/sheenColorTexture"),
     (
-        Slot::SheenRoughness,
+        TextureSlot::SheenRoughness,
         "/extensions/KHR_materials_sheen/sheenRoughnessTexture",
     ),
     (
-        Slot::Transmission,
+        TextureSlot::Transmission,
         "/extensions/KHR_materials_transmission/transmissionTexture",
     ),
-    (Slot::Thickness, "/extensions/KHR_materials_volume/thicknessTexture"),
+    (
+        TextureSlot::Thickness,
+        "/extensions/KHR_materials_volume/thicknessTexture",
+    ),
 ];
 
 /// Adds the file's materials, and then the default one. Returns the two sets of texture coordinates that each uses.
@@ -95,7 +107,7 @@ pub fn read_all(document: &Document, model: &mut Model) -> Result<Vec<[u64; 2]>>
             let transform = Affine2::from_scale_angle_translation(pair("scale", 1.0), angle, pair("offset", 0.0));
             maps.set(
                 slot,
-                Map {
+                TextureMap {
                     texture: images[&image_of(document, info)?].clone(),
                     sampling,
                     is_second: set == 1,
@@ -110,7 +122,7 @@ pub fn read_all(document: &Document, model: &mut Model) -> Result<Vec<[u64; 2]>>
     Ok(uv_sets)
 }
 
-fn textures_of(material: &Value) -> impl Iterator<Item = (Slot, &Value)> {
+fn textures_of(material: &Value) -> impl Iterator<Item = (TextureSlot, &Value)> {
     TEXTURES
         .into_iter()
         .filter_map(|(slot, place)| Some((slot, material.pointer(place)?)))
@@ -201,7 +213,7 @@ fn read(json: &Value, maps: Maps) -> Result<Material> {
     })
 }
 
-fn read_sampling(sampler: &json::texture::Sampler) -> Result<Sampling> {
+fn read_sampling(sampler: &json::texture::Sampler) -> Result<TextureSampling> {
     let wrap = |mode| {
         valid(mode, "wrapping mode").map(|mode| match mode {
             WrappingMode::ClampToEdge => Wrap::Clamp,
@@ -214,7 +226,7 @@ fn read_sampling(sampler: &json::texture::Sampler) -> Result<Sampling> {
         .as_ref()
         .map(|filter| valid(filter, "filter"))
         .transpose()?;
-    Ok(Sampling {
+    Ok(TextureSampling {
         wrap: [wrap(&sampler.wrap_s)?, wrap(&sampler.wrap_t)?],
         blocky: filter == Some(MagFilter::Nearest),
     })

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     geometry::{
         deform::Influence,
-        mesh::{Paint, Point, Triangles},
+        mesh::{Triangles, Vertex, VertexAttributes},
         wires,
     },
     import::{
@@ -22,7 +22,7 @@ use crate::{
     snapshot::material::Material,
 };
 
-const VERTEX_BYTES: usize = size_of::<Point>() + size_of::<Paint>();
+const VERTEX_BYTES: usize = size_of::<Vertex>() + size_of::<VertexAttributes>();
 
 /// `uv_sets` has the texture coordinates that each material uses, and ends with the default material's.
 pub fn read(
@@ -55,7 +55,7 @@ pub fn read(
             draco: draco.transpose()?,
         };
         let vertices = source.vertices(uv_sets[material])?;
-        let count = vertices.points.len() as u32;
+        let count = vertices.vertices.len() as u32;
         let listed = match (&source.draco, primitive.indices) {
             (Some(draco), _) => draco.indices(),
             (None, Some(accessor)) if count > 0 => document.integers::<1>(accessor)?.into_flattened(),
@@ -78,7 +78,7 @@ pub fn read(
         };
         document.reads.make_room(
             listed.len(),
-            copies * (VERTEX_BYTES + vertices.morphs.len() * size_of::<Point>()),
+            copies * (VERTEX_BYTES + vertices.morphs.len() * size_of::<Vertex>()),
         )?;
         let mut triangles = assemble(vertices, &listed, mode);
         if triangles.indices.is_empty() {
@@ -182,12 +182,12 @@ impl Source<'_> {
         let targets = self.json["targets"].as_array().map_or(0, Vec::len);
         self.document
             .reads
-            .make_room(positions.len(), VERTEX_BYTES + targets * size_of::<Point>())?;
-        let point = |position: [f32; 3]| Point {
+            .make_room(positions.len(), VERTEX_BYTES + targets * size_of::<Vertex>())?;
+        let point = |position: [f32; 3]| Vertex {
             position: position.into(),
-            ..Point::default()
+            ..Vertex::default()
         };
-        let mut points: Vec<Point> = positions.into_iter().map(point).collect();
+        let mut points: Vec<Vertex> = positions.into_iter().map(point).collect();
         if let Some(normals) = self.attribute("NORMAL")? {
             fill(&mut points, Some(normals), |point, normal| {
                 point.normal = Vec3::from(normal).normalize_or_zero()
@@ -197,7 +197,7 @@ impl Source<'_> {
             })?;
         }
 
-        let mut paint = vec![Paint::white(Vec2::ZERO); points.len()];
+        let mut paint = vec![VertexAttributes::white(Vec2::ZERO); points.len()];
         let [first, second] = uv_sets.map(|set| self.attribute::<2>(&format!("TEXCOORD_{set}")));
         fill(&mut paint, first?, |paint, uv| paint.uv = uv.into())?;
         fill(&mut paint, second?.filter(|_| uv_sets[0] != uv_sets[1]), |paint, uv| {
@@ -220,8 +220,8 @@ impl Source<'_> {
             .collect::<Result<_>>()?;
         Ok(Triangles {
             influences: self.influences(points.len())?,
-            points,
-            paint,
+            vertices: points,
+            attributes: paint,
             morphs,
             indices: Vec::new(),
         })
@@ -246,13 +246,13 @@ impl Source<'_> {
         Ok((0..if sets.is_empty() { 0 } else { vertices }).map(influence).collect())
     }
 
-    fn morph(&self, target: &Value, vertices: usize) -> Result<Vec<Point>> {
+    fn morph(&self, target: &Value, vertices: usize) -> Result<Vec<Vertex>> {
         let steps = |name: &str| {
             index_in(&target[name])
                 .map(|accessor| self.document.floats::<3>(accessor))
                 .transpose()
         };
-        let mut morph = vec![Point::default(); vertices];
+        let mut morph = vec![Vertex::default(); vertices];
         fill(&mut morph, steps("POSITION")?, |point, step| {
             point.position = step.into()
         })?;

@@ -22,7 +22,7 @@ use gltf::json;
 use serde_json::Value;
 
 use super::{
-    Reads, Result,
+    AssetReader, Result,
     model::{MOST_NODES, Model, Node, Part, Skin},
 };
 use crate::{
@@ -61,7 +61,7 @@ const EXTENSIONS: &[&str] = &[
     "KHR_xmp_json_ld",
 ];
 
-pub fn load(path: &Path, variant: Option<&str>, reads: &Reads) -> Result<Model> {
+pub fn load(path: &Path, variant: Option<&str>, reads: &AssetReader) -> Result<Model> {
     let document = Document::open(path, reads, EXTENSIONS)?;
     let root = &document.root;
     let mut model = Model {

@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3};
 use indexmap::{IndexMap, IndexSet};
 
 use super::{
-    Reads, Result,
+    AssetReader, Result,
     model::{Model, Node, Part},
     polygons::{Corner, Polygons},
     words,
@@ -16,7 +16,7 @@ use super::{
 use crate::{
     anim::{skeleton::Joint, transform::Transform},
     base::{color::linear_from_srgb, files},
-    geometry::mesh::Paint,
+    geometry::mesh::VertexAttributes,
     snapshot::material::Material,
 };
 
@@ -34,7 +34,7 @@ struct Reader {
     has_curves: bool,
 }
 
-pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
+pub fn load(path: &Path, reads: &AssetReader) -> Result<Model> {
     let text = reads.text(path)?;
     let mut reader = Reader {
         group: path.file_stem().unwrap_or_default().to_string_lossy().into(),
@@ -75,7 +75,7 @@ pub fn load(path: &Path, reads: &Reads) -> Result<Model> {
                 if found.is_none() && !material.is_empty() && !library.is_empty() {
                     model.warn(format!("the material `{material}` is in none of its MTL files"));
                 }
-                let is_painted = triangles.paint.iter().any(|paint| paint.color != [1.0; 4]);
+                let is_painted = triangles.attributes.iter().any(|paint| paint.color != [1.0; 4]);
                 let white = Material {
                     color: glam::Vec4::ONE,
                     ..Material::default()
@@ -191,9 +191,9 @@ impl Reader {
             vertex,
             position,
             normal,
-            paint: Paint {
+            paint: VertexAttributes {
                 color,
-                ..Paint::white(uv)
+                ..VertexAttributes::white(uv)
             },
             influence: None,
         })

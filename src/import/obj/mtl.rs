@@ -10,13 +10,13 @@ use glam::{Affine2, Vec2, Vec3};
 
 use crate::{
     base::{files, picture::Grid},
-    import::{Reads, Result, model::Model, picture::Textures, polygons::roughness_of_shininess, words},
-    snapshot::material::{Alpha, Map, Material, Slot, Texture, Wrap},
+    import::{AssetReader, Result, model::Model, picture::Textures, polygons::roughness_of_shininess, words},
+    snapshot::material::{Alpha, Material, Texture, TextureMap, TextureSlot, Wrap},
 };
 
 struct Library<'a> {
     folder: PathBuf,
-    reads: &'a Reads,
+    reads: &'a AssetReader,
     textures: Textures,
     merged: HashMap<[Option<ChannelSource>; 4], Arc<Texture>>,
 }
@@ -31,7 +31,7 @@ type Statements<'a> = HashMap<String, (usize, &'a str)>;
 pub fn load_all(
     folder: &Path,
     named: &indexmap::IndexSet<String>,
-    reads: &Reads,
+    reads: &AssetReader,
     model: &mut Model,
 ) -> Result<HashMap<String, Material>> {
     let mut materials = HashMap::new();
@@ -128,13 +128,13 @@ impl Library<'_> {
         if let Some((color, _)) = &color {
             // As in Blender, the picture replaces the colour.
             material.color = Vec3::ONE.extend(opacity);
-            material.maps.set(Slot::Color, color.clone());
+            material.maps.set(TextureSlot::Color, color.clone());
         }
         if let Some((cut_out, _)) = cut_out {
             let channel = if cut_out.texture.has_alpha { 3 } else { 1 };
             let color = color.as_ref().map(|(color, _)| (color, None));
             material.maps.set(
-                Slot::Color,
+                TextureSlot::Color,
                 self.merge([color, color, color, Some((&cut_out, Some(channel)))])?,
             );
             material.alpha = Alpha::Blend;
@@ -145,7 +145,7 @@ impl Library<'_> {
             let [rough, metal] = [&rough, &metal].map(|map| map.as_ref().map(|(map, _)| (map, None)));
             material
                 .maps
-                .set(Slot::MetalRough, self.merge([None, rough, metal, None])?);
+                .set(TextureSlot::MetalRough, self.merge([None, rough, metal, None])?);
         }
         if let Some((glow, _)) = glow {
             material.emission = if material.emission == Vec3::ZERO {
@@ -153,7 +153,7 @@ impl Library<'_> {
             } else {
                 material.emission
             };
-            material.maps.set(Slot::Emission, glow);
+            material.maps.set(TextureSlot::Emission, glow);
         }
         match bumps {
             Some((bumps, _)) if bumps.texture.texels.pixels.iter().all(|[red, _, blue, _]| red == blue) => {
@@ -161,7 +161,7 @@ impl Library<'_> {
             }
             Some((bumps, strength)) => {
                 material.normal_scale = strength;
-                material.maps.set(Slot::Normal, bumps);
+                material.maps.set(TextureSlot::Normal, bumps);
             }
             None => {}
         }
@@ -169,7 +169,7 @@ impl Library<'_> {
     }
 
     /// Options, and then a file's name. It also gives the strength of bumps.
-    fn map(&mut self, mut rest: &str) -> Result<(Map, f32)> {
+    fn map(&mut self, mut rest: &str) -> Result<(TextureMap, f32)> {
         let mut options: HashMap<String, Vec<&str>> = HashMap::new();
         while rest.starts_with('-') && rest.contains(char::is_whitespace) {
             let (option, after) = words::keyword(rest);
@@ -186,7 +186,7 @@ impl Library<'_> {
             let word = options.get(option).and_then(|values| values.get(index));
             word.map_or(Ok(default), |word| words::number(word).map(|number| number as f32))
         };
-        let mut map = Map::plain(self.textures.get(&self.folder, rest.trim_matches('"'), self.reads)?);
+        let mut map = TextureMap::plain(self.textures.get(&self.folder, rest.trim_matches('"'), self.reads)?);
         let scale = Vec2::new(number("-s", 0, 1.0)?, number("-s", 1, 1.0)?);
         // Its v runs up the picture, and ours down.
         let offset = Vec2::new(number("-o", 0, 0.0)?, 1.0 - scale.y - number("-o", 1, 0.0)?);
@@ -201,7 +201,7 @@ impl Library<'_> {
     }
 
     /// Each channel from a map's same channel, or the one given, or else full. At least one is given.
-    fn merge(&mut self, channels: [Option<(&Map, Option<usize>)>; 4]) -> Result<Map> {
+    fn merge(&mut self, channels: [Option<(&TextureMap, Option<usize>)>; 4]) -> Result<TextureMap> {
         let maps = channels.iter().flatten().map(|(map, _)| *map);
         let largest = maps
             .max_by_key(|map| map.texture.texels.pixels.len())
@@ -220,7 +220,7 @@ impl Library<'_> {
             self.reads.make_room(size.element_product() as usize, 4)?;
             self.merged.insert(key, Texture::new(Grid::from_fn(size, texel)).into());
         }
-        Ok(Map {
+        Ok(TextureMap {
             texture: self.merged[&key].clone(),
             ..largest.clone()
         })

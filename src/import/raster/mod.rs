@@ -15,7 +15,7 @@ use map::Scale;
 
 pub use label::recognises as is_label;
 
-use super::{Reads, Result};
+use super::{AssetReader, Result};
 use crate::base::{console::Progress, files};
 
 const LONGEST_SIDE: u32 = 1 << 20;
@@ -90,7 +90,7 @@ impl Raster {
     }
 
     /// The content decides the format. A data file with no label of its own uses the `.lbl` beside it.
-    pub fn open(path: &Path, reads: &Reads) -> Result<Self> {
+    pub fn open(path: &Path, reads: &AssetReader) -> Result<Self> {
         let bytes = reads.read(path)?;
         let label_beside = || {
             reads.watch(&path.with_extension("lbl"));

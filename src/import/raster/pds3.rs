@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     base::files,
-    import::{Reads, Result},
+    import::{AssetReader, Result},
 };
 
 const MISSING_KEYS: [&str; 8] = [
@@ -27,7 +27,7 @@ const MISSING_KEYS: [&str; 8] = [
 ];
 
 /// `data` is the file that the label was found beside, if that is how it was found.
-pub fn open(path: &Path, bytes: Vec<u8>, mut data: Option<(&Path, Vec<u8>)>, reads: &Reads) -> Result<Raster> {
+pub fn open(path: &Path, bytes: Vec<u8>, mut data: Option<(&Path, Vec<u8>)>, reads: &AssetReader) -> Result<Raster> {
     let label = label::parse(&bytes)?;
     let lineage = label.path_to("IMAGE").ok_or("the label has no IMAGE object")?;
     let image = lineage[lineage.len() - 1];

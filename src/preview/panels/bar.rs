@@ -7,7 +7,7 @@ use eframe::egui::{
 
 use super::AMBER;
 use crate::{
-    preview::{actions::Action, curve::Curve, desk::Desk},
+    preview::{actions::Action, app_state::AppState, curve::Curve},
     scene::film::Film,
 };
 
@@ -43,8 +43,8 @@ impl<'a> Ruler<'a> {
         (self.time(x) * self.film.rate.per_second()).round() as u32
     }
 
-    pub fn playhead(&self, ui: &Ui, desk: &Desk, row: Rect) {
-        let x = self.x(self.film.rate.time_of(desk.transport.frame(self.film)));
+    pub fn playhead(&self, ui: &Ui, app: &AppState, row: Rect) {
+        let x = self.x(self.film.rate.time_of(app.transport.frame(self.film)));
         ui.painter().vline(x, row.y_range(), Stroke::new(1.5, Color32::WHITE));
     }
 }
@@ -54,15 +54,15 @@ pub fn write(ui: &Ui, clip: Rect, at: Pos2, align: Align2, text: impl ToString, 
         .text(at, align, text, FontId::proportional(11.5), color);
 }
 
-pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
-    let frame = desk.transport.frame(film);
+pub fn show(ui: &mut Ui, app: &mut AppState, film: &Film) {
+    let frame = app.transport.frame(film);
     ui.horizontal(|ui| {
-        let play = if desk.transport.is_playing() { "Pause" } else { "Play" };
+        let play = if app.transport.is_playing() { "Pause" } else { "Play" };
         for (label, action, is_on) in [
             ("<", Action::Step(-1), false),
             (play, Action::Play, false),
             (">", Action::Step(1), false),
-            ("Loop shot", Action::LoopShot, desk.transport.loops_shot),
+            ("Loop shot", Action::LoopShot, app.transport.loops_shot),
         ] {
             if ui
                 .add(
@@ -73,7 +73,7 @@ pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
                 )
                 .clicked()
             {
-                desk.act(action, ui.ctx());
+                app.act(action, ui.ctx());
             }
         }
         let time = film.rate.time_of(frame);
@@ -82,13 +82,13 @@ pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
             "frame {frame} of {last}   film {time:.2} s   scene {scene_time:.2} s"
         ));
     });
-    shots(ui, desk, film);
-    let camera = desk.script.table_of(film.graph.names.name(desk.camera(film)));
-    let curves = desk
+    shots(ui, app, film);
+    let camera = app.script.table_of(film.graph.names.name(app.camera(film)));
+    let curves = app
         .selection
         .clone()
         .or(camera)
-        .map_or(Vec::new(), |table| Curve::within(&desk.script, film, &table));
+        .map_or(Vec::new(), |table| Curve::within(&app.script, film, &table));
     let height = ROW * ROWS_SHOWN;
     ScrollArea::vertical()
         .min_scrolled_height(height)
@@ -96,11 +96,11 @@ pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
         .auto_shrink(false)
         .show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            curves.iter().for_each(|curve| keys(ui, desk, film, curve));
+            curves.iter().for_each(|curve| keys(ui, app, film, curve));
         });
 }
 
-fn shots(ui: &mut Ui, desk: &mut Desk, film: &Film) {
+fn shots(ui: &mut Ui, app: &mut AppState, film: &Film) {
     let (row, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), 2.0 * ROW + 4.0), Sense::CLICK | Sense::DRAG);
     let (ruler, text) = (Ruler::new(row, film), ui.visuals().text_color());
@@ -148,20 +148,20 @@ fn shots(ui: &mut Ui, desk: &mut Desk, film: &Film) {
         text,
     );
     if let Some(place) = response.interact_pointer_pos() {
-        desk.end_take();
-        desk.transport.seek(film, ruler.frame(place.x));
+        app.end_take();
+        app.transport.seek(film, ruler.frame(place.x));
     }
-    ruler.playhead(ui, desk, row);
+    ruler.playhead(ui, app, row);
 }
 
-fn keys(ui: &mut Ui, desk: &mut Desk, film: &Film, curve: &Curve) {
+fn keys(ui: &mut Ui, app: &mut AppState, film: &Film, curve: &Curve) {
     let (row, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
     let (ruler, is_chosen) = (
         Ruler::new(row, film),
-        desk.curve.as_ref().is_some_and(|(path, _)| *path == curve.path),
+        app.curve.as_ref().is_some_and(|(path, _)| *path == curve.path),
     );
     if response.clicked() {
-        desk.curve = (!is_chosen).then(|| (curve.path.clone(), None));
+        app.curve = (!is_chosen).then(|| (curve.path.clone(), None));
     }
     let name = curve.path[curve.path.len().min(3) - 1..].join(".");
     let color = if is_chosen { AMBER } else { ui.visuals().text_color() };
@@ -175,11 +175,11 @@ fn keys(ui: &mut Ui, desk: &mut Desk, film: &Film, curve: &Curve) {
     );
     ui.painter()
         .hline(ruler.across, row.center().y, Stroke::new(1.0, Color32::from_gray(60)));
-    ruler.playhead(ui, desk, row);
+    ruler.playhead(ui, app, row);
     for index in 0..curve.written.len() {
         let x = ruler.x(curve.film_time(film, index));
         if ruler.across.expand(1.0).contains(x) {
-            handle(ui, desk, &ruler, (curve, index), pos2(x, row.center().y), "row");
+            handle(ui, app, &ruler, (curve, index), pos2(x, row.center().y), "row");
         }
     }
 }
@@ -187,7 +187,7 @@ fn keys(ui: &mut Ui, desk: &mut Desk, film: &Film, curve: &Curve) {
 /// A key that a click selects and a drag moves in time.
 pub fn handle(
     ui: &Ui,
-    desk: &mut Desk,
+    app: &mut AppState,
     ruler: &Ruler<'_>,
     (curve, index): (&Curve, usize),
     at: Pos2,
@@ -201,20 +201,20 @@ pub fn handle(
     );
     let this = Some((curve.path.clone(), Some(index)));
     if response.clicked() || response.drag_started() {
-        desk.end_take();
-        desk.curve = this.clone();
+        app.end_take();
+        app.curve = this.clone();
     }
     if let Some(place) = response
         .interact_pointer_pos()
         .filter(|_| response.dragged() && response.drag_delta().x != 0.0)
     {
-        let outcome = curve.move_key(&mut desk.script, ruler.film, index, ruler.frame(place.x));
-        desk.report(outcome);
+        let outcome = curve.move_key(&mut app.script, ruler.film, index, ruler.frame(place.x));
+        app.report(outcome);
     }
     let corners = [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y]
         .map(|way| at + way * 5.0)
         .to_vec();
-    let color = if desk.curve == this {
+    let color = if app.curve == this {
         AMBER
     } else {
         Color32::from_gray(if response.hovered() { 255 } else { 190 })

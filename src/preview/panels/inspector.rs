@@ -6,8 +6,8 @@ use serde_json::Value as Json;
 use super::{AMBER, widgets};
 use crate::{
     preview::{
+        app_state::AppState,
         curve::{Curve, set_key},
-        desk::Desk,
         script::join,
         toml_text::Change,
     },
@@ -45,8 +45,8 @@ impl Inspector {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, film: &Film) {
-        let path = desk.selection.clone().unwrap_or(vec!["render".into()]);
+    pub fn show(&mut self, ui: &mut Ui, app: &mut AppState, film: &Film) {
+        let path = app.selection.clone().unwrap_or(vec!["render".into()]);
         ui.horizontal(|ui| {
             ui.strong(format!("[{}]", path.join(".")));
             ui.with_layout(Layout::right_to_left(Default::default()), |ui| {
@@ -58,12 +58,12 @@ impl Inspector {
             .iter()
             .fold(&self.schema, |schema, part| inner_schema(schema, part));
         ScrollArea::both().auto_shrink(false).show(ui, |ui| {
-            ui.add_enabled_ui(desk.take.is_none(), |ui| self.table(ui, desk, film, &path, schema));
+            ui.add_enabled_ui(app.take.is_none(), |ui| self.table(ui, app, film, &path, schema));
         });
     }
 
-    fn table(&self, ui: &mut Ui, desk: &mut Desk, film: &Film, path: &[String], schema: &Json) {
-        let written: Vec<String> = match desk.script.get(path).map(|value| &value.data) {
+    fn table(&self, ui: &mut Ui, app: &mut AppState, film: &Film, path: &[String], schema: &Json) {
+        let written: Vec<String> = match app.script.get(path).map(|value| &value.data) {
             Some(Data::Table(table)) => table.keys().cloned().collect(),
             Some(Data::Array(items)) => (0..items.len()).map(|index| index.to_string()).collect(),
             _ => Vec::new(),
@@ -76,24 +76,24 @@ impl Inspector {
             let is_excluded = written
                 .iter()
                 .any(|other| excludes(&key, other) || excludes(other, &key));
-            if written.contains(&key) || !is_excluded && (self.shows_all || is_usual(desk, path, &key)) {
-                self.entry(ui, desk, film, &join(path, &key), inner_schema(schema, &key));
+            if written.contains(&key) || !is_excluded && (self.shows_all || is_usual(app, path, &key)) {
+                self.entry(ui, app, film, &join(path, &key), inner_schema(schema, &key));
             }
         }
     }
 
-    fn entry(&self, ui: &mut Ui, desk: &mut Desk, film: &Film, path: &[String], schema: &Json) {
-        let (key, written) = (&path[path.len() - 1], desk.script.get(path).map(to_json));
+    fn entry(&self, ui: &mut Ui, app: &mut AppState, film: &Film, path: &[String], schema: &Json) {
+        let (key, written) = (&path[path.len() - 1], app.script.get(path).map(to_json));
         if schema["type"] == "object" || schema["type"] == "array" && schema["minItems"].is_null() {
             if written.is_some() || schema["properties"].is_object() {
                 let header = CollapsingHeader::new(key)
                     .id_salt(path)
                     .default_open(schema["type"] == "object" && written.is_some());
-                header.show(ui, |ui| self.table(ui, desk, film, path, schema));
+                header.show(ui, |ui| self.table(ui, app, film, path, schema));
             }
             return;
         }
-        let (curve, frame) = (Curve::of(&desk.script, film, path), desk.transport.frame(film));
+        let (curve, frame) = (Curve::of(&app.script, film, path), app.transport.frame(film));
         let keyed = curve
             .as_ref()
             .map(|curve| curve.value(film.clocks.at(film.rate.time_of(frame))));
@@ -120,11 +120,11 @@ impl Inspector {
             let sets_key = button.on_hover_text("Set a key at this frame").clicked();
             let changed = widgets::edit(ui, &value, schema);
             let outcome = match changed.or(sets_key.then(|| value.clone())) {
-                Some(new) if sets_key || curve.is_some() => set_key(&mut desk.script, (film, frame), path, value, new),
-                Some(new) => desk.script.edit(path, Change::Set(new)),
+                Some(new) if sets_key || curve.is_some() => set_key(&mut app.script, (film, frame), path, value, new),
+                Some(new) => app.script.edit(path, Change::Set(new)),
                 None => Ok(()),
             };
-            desk.report(outcome);
+            app.report(outcome);
         });
     }
 }
@@ -136,9 +136,9 @@ fn inner_schema<'a>(schema: &'a Json, part: &str) -> &'a Json {
         .unwrap_or(&schema["additionalProperties"])
 }
 
-fn is_usual(desk: &Desk, table: &[String], key: &str) -> bool {
+fn is_usual(app: &AppState, table: &[String], key: &str) -> bool {
     let says = |key: &str, word: &str| {
-        desk.script.get(&join(table, key)).is_some_and(|value| {
+        app.script.get(&join(table, key)).is_some_and(|value| {
             to_json(value)
                 .as_str()
                 .is_some_and(|text| text.eq_ignore_ascii_case(word))

@@ -6,75 +6,75 @@ use eframe::egui::{self, Align, Button, Layout, Ui};
 use crate::{
     preview::{
         actions::{ACTIONS, Action, GESTURES},
-        desk::{Desk, Looking},
+        app_state::{AppState, Looking},
     },
-    render::Counts,
+    render::DrawCounts,
     snapshot::DebugView,
 };
 
-pub fn show(ui: &mut Ui, desk: &mut Desk) {
+pub fn show(ui: &mut Ui, app: &mut AppState) {
     egui::MenuBar::new().ui(ui, |ui| {
         for items in ACTIONS.chunk_by(|one, other| one.0 == other.0) {
             if items[0].0 == "Help" {
-                ui.menu_button("See inside", |ui| see_inside(ui, desk));
+                ui.menu_button("See inside", |ui| see_inside(ui, app));
             }
             ui.menu_button(items[0].0, |ui| {
                 for (_, label, shortcut, action) in items {
                     let button = Button::new(*label).shortcut_text(ui.ctx().format_shortcut(shortcut));
-                    if ui.add(button.selected(is_on(desk, *action))).clicked() {
-                        desk.act(*action, ui.ctx());
+                    if ui.add(button.selected(is_on(app, *action))).clicked() {
+                        app.act(*action, ui.ctx());
                     }
                 }
                 if items[0].0 == "Camera" {
-                    cameras(ui, desk);
+                    cameras(ui, app);
                 }
             });
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let Counts { drawn, culled, .. } = desk.counts;
+            let DrawCounts { drawn, culled, .. } = app.counts;
             ui.label(format!("{drawn} drawn, {culled} culled"));
-            let mut culls = !desk.switches.draws_all;
+            let mut culls = !app.switches.draws_all;
             ui.checkbox(&mut culls, "Culling");
-            desk.switches.draws_all = !culls;
+            app.switches.draws_all = !culls;
             ui.separator();
-            ui.label(state(desk));
+            ui.label(state(app));
         });
     });
 }
 
-fn is_on(desk: &Desk, action: Action) -> bool {
+fn is_on(app: &AppState, action: Action) -> bool {
     match action {
-        Action::LoopShot => desk.transport.loops_shot,
-        Action::Hover => desk.switches.hovers,
-        Action::ActualSize => desk.switches.actual_size,
-        Action::Record => desk.take.is_some(),
+        Action::LoopShot => app.transport.loops_shot,
+        Action::Hover => app.switches.hovers,
+        Action::ActualSize => app.switches.actual_size,
+        Action::Record => app.take.is_some(),
         _ => false,
     }
 }
 
-fn cameras(ui: &mut Ui, desk: &mut Desk) {
-    let Some(film) = desk.film.clone() else { return };
+fn cameras(ui: &mut Ui, app: &mut AppState) {
+    let Some(film) = app.film.clone() else { return };
     ui.separator();
     for (_, name) in film
         .graph
         .names
         .all()
         .enumerate()
-        .filter(|(thing, _)| film.graph.camera(*thing).is_some())
+        .filter(|(entity, _)| film.graph.camera(*entity).is_some())
     {
         if ui
             .selectable_label(
-                matches!(&desk.looking, Looking::Through(through) if through == name),
+                matches!(&app.looking, Looking::Through(through) if through == name),
                 name,
             )
             .clicked()
         {
-            desk.looking = Looking::Through(name.into());
+            app.looking = Looking::Through(name.into());
         }
     }
 }
 
-fn see_inside(ui: &mut Ui, Desk { switches, shown, .. }: &mut Desk) {
+fn see_inside(ui: &mut Ui, AppState { switches, shown, .. }: &mut AppState) {
     for view in DebugView::value_variants() {
         let mut is_on = switches.debug.contains(view);
         if ui.checkbox(&mut is_on, format!("{view:?}")).changed() {
@@ -91,13 +91,13 @@ fn see_inside(ui: &mut Ui, Desk { switches, shown, .. }: &mut Desk) {
     }
 }
 
-pub fn state(desk: &Desk) -> String {
-    let Some((painted, texture)) = desk
+pub fn state(app: &AppState) -> String {
+    let Some((painted, texture)) = app
         .shown
         .as_ref()
-        .filter(|_| desk.errors.is_empty() && !desk.is_loading())
+        .filter(|_| app.errors.is_empty() && !app.is_loading())
     else {
-        return if desk.is_loading() || desk.errors.is_empty() {
+        return if app.is_loading() || app.errors.is_empty() {
             "loading"
         } else {
             "error"
@@ -106,23 +106,23 @@ pub fn state(desk: &Desk) -> String {
     };
     let [width, height] = texture.resolution();
     match painted.samples {
-        _ if desk.transport.is_playing() => {
-            let verb = if desk.take.is_some() { "recording" } else { "playing" };
-            format!("{verb} {width}x{height} at {:.0} fps", desk.frames_a_second())
+        _ if app.transport.is_playing() => {
+            let verb = if app.take.is_some() { "recording" } else { "playing" };
+            format!("{verb} {width}x{height} at {:.0} fps", app.frames_a_second())
         }
-        _ if desk.is_waiting() => "drawing".into(),
+        _ if app.is_waiting() => "drawing".into(),
         [0, _] => "draft".into(),
         [done, all] if done < all => format!("sample {done} of {all}"),
         _ => "final".into(),
     }
 }
 
-pub fn help(window: &egui::Context, desk: &mut Desk) {
+pub fn help(window: &egui::Context, app: &mut AppState) {
     let panel = egui::Window::new("Controls")
         .collapsible(false)
         .resizable(false)
         .anchor(egui::Align2::CENTER_CENTER, [0.0; 2]);
-    panel.open(&mut desk.switches.help).show(window, |ui| {
+    panel.open(&mut app.switches.help).show(window, |ui| {
         egui::Grid::new("controls").striped(true).show(ui, |ui| {
             let keys = ACTIONS
                 .iter()

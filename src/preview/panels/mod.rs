@@ -12,13 +12,13 @@ use std::time::Duration;
 
 use eframe::egui::{self, CentralPanel, Color32, Panel, Ui, ViewportCommand};
 
-use super::desk::Desk;
+use super::app_state::AppState;
 
 const AMBER: Color32 = Color32::from_rgb(255, 180, 60);
 const RED: Color32 = Color32::from_rgb(255, 110, 100);
 
 pub struct Window {
-    desk: Desk,
+    app: AppState,
     inspector: inspector::Inspector,
     title: String,
     quitting: Quitting,
@@ -32,12 +32,12 @@ enum Quitting {
 }
 
 impl Window {
-    pub fn new(desk: Desk, window: &egui::Context) -> Self {
+    pub fn new(app: AppState, window: &egui::Context) -> Self {
         window.set_theme(egui::Theme::Dark);
         // The cleared window is every panel's background, as a software driver pays for each pixel that is filled.
         window.all_styles_mut(|style| style.visuals.panel_fill = Color32::TRANSPARENT);
         Self {
-            desk,
+            app,
             inspector: inspector::Inspector::new(),
             title: String::new(),
             quitting: Quitting::No,
@@ -46,7 +46,7 @@ impl Window {
 
     fn ask_before_quitting(&mut self, window: &egui::Context) {
         let is_closing = window.input(|input| input.viewport().close_requested());
-        if is_closing && !self.desk.script.is_saved() && self.quitting != Quitting::Yes {
+        if is_closing && !self.app.script.is_saved() && self.quitting != Quitting::Yes {
             window.send_viewport_cmd(ViewportCommand::CancelClose);
             self.quitting = Quitting::Asking;
         }
@@ -57,9 +57,9 @@ impl Window {
             ui.label("There are unsaved edits.");
             ui.horizontal(|ui| {
                 if ui.button("Save and quit").clicked() || ui.input(|input| input.key_pressed(egui::Key::Enter)) {
-                    let outcome = self.desk.script.save();
+                    let outcome = self.app.script.save();
                     self.quitting = if outcome.is_ok() { Quitting::Yes } else { Quitting::No };
-                    self.desk.report(outcome);
+                    self.app.report(outcome);
                 }
                 for (label, answer) in [("Quit without saving", Quitting::Yes), ("Cancel", Quitting::No)] {
                     if ui.button(label).clicked() {
@@ -76,7 +76,7 @@ impl Window {
     }
 
     fn retitle(&mut self, window: &egui::Context) {
-        let Desk { script, shown, .. } = &self.desk;
+        let AppState { script, shown, .. } = &self.app;
         let (name, mark) = (
             script.files.main.file_name().unwrap_or_default().display(),
             if script.is_saved() { "" } else { "*" },
@@ -84,7 +84,7 @@ impl Window {
         let frame = shown
             .as_ref()
             .map_or(String::new(), |(painted, _)| format!("frame {}, ", painted.frame));
-        let title = format!("{name}{mark}: {frame}{} - rushes", menus::state(&self.desk));
+        let title = format!("{name}{mark}: {frame}{} - rushes", menus::state(&self.app));
         if title != self.title {
             window.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.title = title;
@@ -98,45 +98,45 @@ impl eframe::App for Window {
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let (window, desk) = (&ui.ctx().clone(), &mut self.desk);
+        let (window, app) = (&ui.ctx().clone(), &mut self.app);
         let is_dragging = window.input(|input| input.pointer.any_down());
-        if !is_dragging && desk.take.is_none() {
-            desk.script.end_gesture();
+        if !is_dragging && app.take.is_none() {
+            app.script.end_gesture();
         }
-        desk.hear(window);
-        desk.dispatch(is_dragging);
-        if let Some(film) = desk.film.clone()
-            && desk.transport.tick(&film)
+        app.hear(window);
+        app.dispatch(is_dragging);
+        if let Some(film) = app.film.clone()
+            && app.transport.tick(&film)
         {
-            desk.end_take();
+            app.end_take();
         }
         if self.quitting == Quitting::No {
-            desk.read_keyboard(window);
+            app.read_keyboard(window);
         }
 
-        Panel::top("menus").show(ui, |ui| menus::show(ui, desk));
-        if let Some(film) = desk.film.clone() {
+        Panel::top("menus").show(ui, |ui| menus::show(ui, app));
+        if let Some(film) = app.film.clone() {
             Panel::bottom("bar").show(ui, |ui| {
-                bar::show(ui, desk, &film);
-                plot::show(ui, desk, &film);
+                bar::show(ui, app, &film);
+                plot::show(ui, app, &film);
             });
             Panel::left("tree")
                 .default_size(160.0)
-                .show(ui, |ui| tree::show(ui, desk, &film));
+                .show(ui, |ui| tree::show(ui, app, &film));
             Panel::right("inspector")
                 .default_size(320.0)
-                .show(ui, |ui| self.inspector.show(ui, desk, &film));
+                .show(ui, |ui| self.inspector.show(ui, app, &film));
         }
-        CentralPanel::no_frame().show(ui, |ui| picture::show(ui, desk));
-        menus::help(window, desk);
+        CentralPanel::no_frame().show(ui, |ui| picture::show(ui, app));
+        menus::help(window, app);
 
-        desk.dispatch(is_dragging);
-        if desk.is_waiting() || desk.notice.is_some() {
+        app.dispatch(is_dragging);
+        if app.is_waiting() || app.notice.is_some() {
             window.request_repaint_after(Duration::from_millis(250));
-        } else if let Some(film) = desk
+        } else if let Some(film) = app
             .film
             .as_ref()
-            .filter(|_| desk.transport.is_playing() || desk.take.is_some())
+            .filter(|_| app.transport.is_playing() || app.take.is_some())
         {
             window.request_repaint_after_secs(0.5 / film.rate.per_second().max(12.0) as f32);
         }

@@ -6,8 +6,8 @@ use serde_json::json;
 use super::bar::{Ruler, handle, write};
 use crate::{
     preview::{
+        app_state::AppState,
         curve::{Curve, numbers},
-        desk::Desk,
         script::join,
         toml_text::{Change, tidy},
     },
@@ -21,11 +21,11 @@ const COLORS: [Color32; 3] = [
     Color32::from_rgb(100, 160, 255),
 ];
 
-pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
-    let Some(curve) = desk
+pub fn show(ui: &mut Ui, app: &mut AppState, film: &Film) {
+    let Some(curve) = app
         .curve
         .as_ref()
-        .and_then(|(path, _)| Curve::of(&desk.script, film, path))
+        .and_then(|(path, _)| Curve::of(&app.script, film, path))
     else {
         return;
     };
@@ -61,7 +61,7 @@ pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
             ui.visuals().text_color(),
         );
     }
-    ruler.playhead(ui, desk, row);
+    ruler.playhead(ui, app, row);
     for (component, (keys, color)) in components.iter().zip(COLORS).enumerate() {
         let point = |x: f32| pos2(x, y_of(keys.at(film.clocks.at(ruler.time(x)))));
         let line = (area.left() as i32..=area.right() as i32)
@@ -79,7 +79,7 @@ pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
             };
             let response = handle(
                 ui,
-                desk,
+                app,
                 &ruler,
                 (&curve, index),
                 pos2(x, y_of(*value)),
@@ -93,8 +93,8 @@ pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
                 } else {
                     json!(values)
                 };
-                let outcome = desk.script.edit(&join(&curve.key_path(index), "v"), Change::Set(value));
-                desk.report(outcome);
+                let outcome = app.script.edit(&join(&curve.key_path(index), "v"), Change::Set(value));
+                app.report(outcome);
             }
         }
     }

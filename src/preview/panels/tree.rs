@@ -3,46 +3,46 @@
 use eframe::egui::{ScrollArea, Ui, collapsing_header::CollapsingState};
 
 use crate::{
-    preview::{desk::Desk, script::KeyPath},
+    preview::{app_state::AppState, script::KeyPath},
     scene::film::Film,
 };
 
-pub fn show(ui: &mut Ui, desk: &mut Desk, film: &Film) {
+pub fn show(ui: &mut Ui, app: &mut AppState, film: &Film) {
     ScrollArea::both().auto_shrink(false).show(ui, |ui| {
         for table in ["render", "sky", "fog", "time", "physics"] {
             let path = vec![table.to_string()];
-            if table == "render" || desk.script.get(&path).is_some() {
-                row(ui, desk, &format!("[{table}]"), Some(path));
+            if table == "render" || app.script.get(&path).is_some() {
+                row(ui, app, &format!("[{table}]"), Some(path));
             }
         }
         ui.separator();
-        for thing in (0..film.graph.things.len()).filter(|&thing| film.graph.things[thing].parent.is_none()) {
-            branch(ui, desk, film, thing);
+        for entity in (0..film.graph.entities.len()).filter(|&entity| film.graph.entities[entity].parent.is_none()) {
+            branch(ui, app, film, entity);
         }
     });
 }
 
-fn branch(ui: &mut Ui, desk: &mut Desk, film: &Film, thing: usize) {
-    let (name, children) = (film.graph.names.name(thing), &film.graph.things[thing].children);
-    let path = desk.script.table_of(name);
+fn branch(ui: &mut Ui, app: &mut AppState, film: &Film, entity: usize) {
+    let (name, children) = (film.graph.names.name(entity), &film.graph.entities[entity].children);
+    let path = app.script.table_of(name);
     if children.is_empty() {
-        return row(ui, desk, name, path);
+        return row(ui, app, name, path);
     }
     let mut state = CollapsingState::load_with_default_open(ui.ctx(), ui.make_persistent_id(name), false);
-    let parent_of = |thing: &usize| film.graph.things[*thing].parent.map(|parent| parent.thing);
-    if std::iter::successors(desk.selected_thing(film), parent_of)
+    let parent_of = |entity: &usize| film.graph.entities[*entity].parent.map(|parent| parent.entity);
+    if std::iter::successors(app.selected_thing(film), parent_of)
         .skip(1)
-        .any(|above| above == thing)
+        .any(|above| above == entity)
     {
         state.set_open(true);
     }
-    let header = state.show_header(ui, |ui| row(ui, desk, name, path));
-    header.body(|ui| children.iter().for_each(|&child| branch(ui, desk, film, child)));
+    let header = state.show_header(ui, |ui| row(ui, app, name, path));
+    header.body(|ui| children.iter().for_each(|&child| branch(ui, app, film, child)));
 }
 
-fn row(ui: &mut Ui, desk: &mut Desk, label: &str, path: Option<KeyPath>) {
-    let is_selected = path.is_some() && desk.selection == path;
+fn row(ui: &mut Ui, app: &mut AppState, label: &str, path: Option<KeyPath>) {
+    let is_selected = path.is_some() && app.selection == path;
     if ui.selectable_label(is_selected, label).clicked() {
-        desk.select(path.filter(|_| !is_selected));
+        app.select(path.filter(|_| !is_selected));
     }
 }

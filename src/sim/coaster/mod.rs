@@ -12,14 +12,14 @@ use serde_json::{Value, json};
 use track::Track;
 use train::{Progress, Train};
 
-use super::{Simulated, Surroundings, Workshop, stepper::Stepper};
+use super::{BuildContext, Simulated, Surroundings, stepper::Stepper};
 use crate::{
     anim::clock::Now,
     base::digest,
     geometry::spline::{Spline, SplineKind},
     import::track::MOST_POINTS,
-    load::material_override::{Style, Styles},
-    snapshot::{Instance, Instant},
+    load::material_override::{MaterialOverride, MaterialOverrides},
+    snapshot::{Instance, Snapshot},
     timeline::tables::{CoasterTable, UpAxis},
 };
 
@@ -33,8 +33,8 @@ pub struct Coaster {
     label: Arc<str>,
     terrain: Option<usize>,
     track: Arc<Track>,
-    style: Option<Style>,
-    styles: Styles,
+    style: Option<MaterialOverride>,
+    styles: MaterialOverrides,
     car: Vec<Piece>,
     structure: OnceLock<Vec<Piece>>,
     stepper: OnceLock<Stepper<Train>>,
@@ -88,17 +88,17 @@ fn spline(table: &CoasterTable, points: &[DVec3]) -> Result<Spline, String> {
 }
 
 impl Coaster {
-    pub fn new(name: &str, mut table: CoasterTable, workshop: &mut Workshop<'_>) -> Option<Self> {
+    pub fn new(name: &str, mut table: CoasterTable, context: &mut BuildContext<'_>) -> Option<Self> {
         let terrain = table
             .terrain
             .as_ref()
-            .and_then(|name| workshop.terrain(Some(name), &table.place));
-        let Workshop { assets, problems, .. } = workshop;
+            .and_then(|name| context.terrain(Some(name), &table.place));
+        let BuildContext { assets, problems, .. } = context;
         let style = table
             .material
             .take()
-            .map(|material| Style::new(material, assets, problems));
-        let styles = Styles::new(&mut table.materials, &meshes::materials(), assets, problems);
+            .map(|material| MaterialOverride::new(material, assets, problems));
+        let styles = MaterialOverrides::new(&mut table.materials, &meshes::materials(), assets, problems);
         let points = match &table.track {
             Some(file) => assets.track(file, problems)?,
             None if table.place.lacks(&["track", "points"]) => {
@@ -212,9 +212,9 @@ impl Simulated for Coaster {
         if node == 0 { car } else { car * seat }
     }
 
-    fn draw(&self, now: Now, around: &dyn Surroundings, instant: &mut Instant) {
+    fn draw(&self, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
         let (first_material, distance) = (
-            instant.materials.len(),
+            snapshot.materials.len(),
             self.progress(now.scene.instant, around)[0].distance,
         );
         for (index, (name, mut material)) in meshes::materials().into_iter().enumerate() {
@@ -226,10 +226,10 @@ impl Simulated for Coaster {
                 };
                 material = style.apply(material, now);
             }
-            instant.materials.push(self.styles.apply(&name, material, now));
+            snapshot.materials.push(self.styles.apply(&name, material, now));
         }
         let mut add = |pieces: &[Piece], frame: DAffine3, moves: bool| {
-            instant.instances.extend(pieces.iter().map(
+            snapshot.instances.extend(pieces.iter().map(
                 |Piece {
                      mesh,
                      material,

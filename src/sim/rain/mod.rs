@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use storm::{Cloud, Storm};
 
 use super::{
-    Simulated, Stir, Surroundings, Workshop,
+    BuildContext, Disturbance, Simulated, Surroundings,
     per_frame::PerFrame,
     stepper::{Simulation, Stepper},
     water::ABSORPTION,
@@ -24,7 +24,7 @@ use crate::{
     base::digest,
     geometry::mesh::Mesh,
     snapshot::{
-        Instance, Instant,
+        Instance, Snapshot,
         material::{Liquid, Material},
         water::{Droplet, Droplets},
     },
@@ -60,21 +60,21 @@ fn busiest(table: &RainTable, fallen: &Integral) -> f64 {
 }
 
 impl Rain {
-    pub fn new(name: &str, table: RainTable, workshop: &mut Workshop<'_>) -> Option<Self> {
+    pub fn new(name: &str, table: RainTable, context: &mut BuildContext<'_>) -> Option<Self> {
         let above = table
             .above
             .as_ref()
-            .and_then(|name| workshop.terrain(Some(name), &table.place));
-        let terrain = workshop.terrain(table.terrain.as_ref(), &table.place)?;
-        let (field, fallen) = (workshop.fields.get(&terrain)?, Integral::new(table.rate.clone()));
+            .and_then(|name| context.terrain(Some(name), &table.place));
+        let terrain = context.terrain(table.terrain.as_ref(), &table.place)?;
+        let (field, fallen) = (context.fields.get(&terrain)?, Integral::new(table.rate.clone()));
         if busiest(&table, &fallen) > MOST_PARTICLES {
-            workshop.problems.error(
+            context.problems.error(
                 table.place.near("rate"),
                 format!("`rate` times `lifetime` is over the limit of {MOST_PARTICLES} drops"),
             );
         }
         if let Some(span) = table.place.key("streak").filter(|_| table.look == RainLook::Spheres) {
-            workshop.problems.error(span, "`streak` means nothing for spheres");
+            context.problems.error(span, "`streak` means nothing for spheres");
         }
         let start = table.position.at(Now::both(table.start.0));
         let RainTable {
@@ -105,7 +105,7 @@ impl Rain {
         });
         if cloud.parts_a_step() > MOST_PARTS_A_STEP {
             let message = "drops this small would need too short a step; raise `size`, or lower `strength`, `limit` and `terminal_speed`";
-            workshop.problems.error(cloud.table.place.near("size"), message);
+            context.problems.error(cloud.table.place.near("size"), message);
         }
         let stepper = Stepper::new(cloud.table.start.0, Storm::new(cloud.clone()));
         Some(Self {
@@ -134,7 +134,7 @@ impl Rain {
             drops.extend((share > 0.0).then_some((position, share)));
         });
         let triangles = skin::skin(&drops, cloud.law.size, |points| cloud.floor(time, around, points));
-        (!triangles.indices.is_empty()).then(|| Mesh::fleeting(triangles).into())
+        (!triangles.indices.is_empty()).then(|| Mesh::transient(triangles).into())
     }
 }
 
@@ -158,7 +158,7 @@ impl Simulated for Rain {
     }
 
     /// The liquid is that of the frame's own time.
-    fn draw(&self, now: Now, around: &dyn Surroundings, instant: &mut Instant) {
+    fn draw(&self, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
         let (Cloud { table, law, origin, .. }, mut all) = (&*self.cloud, Vec::new());
         let streak = table.streak.at(now) as f32;
         self.visit(
@@ -192,7 +192,7 @@ impl Simulated for Rain {
                 });
             },
         );
-        instant.droplets.push(Droplets { origin: *origin, all });
+        snapshot.droplets.push(Droplets { origin: *origin, all });
 
         let time = now.scene.frame;
         if let Some(mesh) = (table.look == RainLook::Liquid)
@@ -200,10 +200,10 @@ impl Simulated for Rain {
             .flatten()
         {
             let (label, world_from_mesh) = (self.label.clone(), DAffine3::from_translation(*origin));
-            instant.instances.push(Instance {
+            snapshot.instances.push(Instance {
                 label,
                 mesh,
-                material: instant.materials.len(),
+                material: snapshot.materials.len(),
                 world_from_mesh,
                 deform: None,
                 moves: true,
@@ -212,7 +212,7 @@ impl Simulated for Rain {
                 slope: 0.02,
                 time: now.scene.instant as f32,
             };
-            instant.materials.push(Material::water(
+            snapshot.materials.push(Material::water(
                 Vec3::new(0.035, 0.1, 0.13),
                 ABSORPTION * 0.2 / law.size,
                 liquid,
@@ -237,7 +237,7 @@ impl Simulated for Rain {
         })
     }
 
-    fn stirs(&self, terrain: usize, span: [f64; 2], around: &dyn Surroundings) -> Vec<Stir> {
+    fn disturbances(&self, terrain: usize, span: [f64; 2], around: &dyn Surroundings) -> Vec<Disturbance> {
         let Cloud {
             table,
             splashes,
@@ -252,7 +252,7 @@ impl Simulated for Rain {
         if !known().contains_key(&last) {
             self.stepper.around(span[1], around);
         }
-        let stir = |place: &glam::Vec2| Stir {
+        let stir = |place: &glam::Vec2| Disturbance {
             place: origin.xz() + place.as_dvec2(),
             radius: table.size,
             depth: table.size / 25.0,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::bed::Floor;
 use crate::{
     anim::keys::smoothstep,
-    geometry::mesh::{Paint, Point, Triangles},
+    geometry::mesh::{Triangles, Vertex, VertexAttributes},
 };
 
 /// In stable distances: between the surface's vertices, and how far a drop spreads.
@@ -99,14 +99,14 @@ pub fn skin(
     for (index, (node, height, _)) in nodes.iter().enumerate() {
         let (flat, [east, west, south, north]) = (node.as_vec2() * spacing, heights_beside(&nodes, index));
         let normal = Vec3::new(west - east, 2.0 * spacing, north - south).normalize();
-        triangles.points.push(Point {
+        triangles.vertices.push(Vertex {
             position: Vec3::new(flat.x, *height, flat.y),
             normal,
-            ..Point::default()
+            ..Vertex::default()
         });
-        triangles.paint.push(Paint {
+        triangles.attributes.push(VertexAttributes {
             second_uv: flat,
-            ..Paint::white(Vec2::ZERO)
+            ..VertexAttributes::white(Vec2::ZERO)
         });
         if let [Some(east), _, Some(south), _] = beside[index]
             && let Some(across) = beside[east as usize][2]

@@ -17,7 +17,7 @@ use rubber::Lattice;
 use serde_json::{Value, json};
 use shell::Shell;
 
-use super::{Simulated, Stir, Surroundings, Workshop, stepper::Stepper};
+use super::{BuildContext, Disturbance, Simulated, Surroundings, stepper::Stepper};
 use crate::{
     anim::{
         clock::{Clock, Now},
@@ -26,8 +26,8 @@ use crate::{
     },
     base::digest,
     import::model::Model,
-    load::{follow::Follow, material_override::Styles},
-    snapshot::{Instance, Instant, Lamp, overlay::Line, water::Droplets},
+    load::{follow::Follow, material_override::MaterialOverrides},
+    snapshot::{Instance, Lamp, Snapshot, overlay::Line, water::Droplets},
     timeline::tables::VehicleTable,
 };
 
@@ -39,21 +39,21 @@ pub struct Vehicle {
     label: Arc<str>,
     model: Arc<Model>,
     shell: Shell,
-    styles: Styles,
+    styles: MaterialOverrides,
     /// With the body's parts bound to it, if the car is ever rubber.
     lattice: Option<(Lattice, Vec<Instance>)>,
     stepper: OnceLock<Stepper<Car>>,
 }
 
 impl Vehicle {
-    pub fn new(name: &str, mut table: VehicleTable, workshop: &mut Workshop<'_>) -> Option<Self> {
-        let terrain = workshop.terrain(table.terrain.as_ref(), &table.place);
-        let Workshop {
+    pub fn new(name: &str, mut table: VehicleTable, context: &mut BuildContext<'_>) -> Option<Self> {
+        let terrain = context.terrain(table.terrain.as_ref(), &table.place);
+        let BuildContext {
             names,
             assets,
             problems,
             ..
-        } = workshop;
+        } = context;
         table.place.require(&["wheels"], &["model"], problems);
         if let Some(span) = table.follow.as_ref().and_then(|follow| follow.place.key("upright")) {
             problems.error(span, "`upright` means nothing for a vehicle, which lies on its terrain");
@@ -66,7 +66,7 @@ impl Vehicle {
             || Some(built_in::model().into()),
             |file| assets.model(file, None, problems),
         )?;
-        let styles = Styles::new(&mut table.materials, &model.materials, assets, problems);
+        let styles = MaterialOverrides::new(&mut table.materials, &model.materials, assets, problems);
         let shell = Shell::new(&model, &table, problems)?;
         let lattice = table.rubber.keys().iter().any(|key| key.value > 0.0).then(|| {
             let lattice = Lattice::new(shell.layout);
@@ -138,7 +138,7 @@ impl Vehicle {
         ]
     }
 
-    fn shine(&self, now: Now, world_from_car: &DAffine3, carry: impl Fn(DVec3) -> DVec3, instant: &mut Instant) {
+    fn shine(&self, now: Now, world_from_car: &DAffine3, carry: impl Fn(DVec3) -> DVec3, snapshot: &mut Snapshot) {
         let ([heads, tails], layout) = (self.lights(now), &self.shell.layout);
         let (candela, body) = (self.design.table.headlight_intensity.at(now) as f32, layout.body);
         let (height, margin) = (body.min.y + 0.36 * body.size().y, 0.1 * layout.radius());
@@ -147,7 +147,7 @@ impl Vehicle {
             (body.min.z - margin, 0.0, 0.5, RED * tails / 40.0, [0.3, 1.0]),
         ];
         for (z, yaw, dip, color, cone) in kinds.into_iter().filter(|kind| kind.3 != Vec3::ZERO) {
-            instant.lamps.extend([-1.0, 1.0].map(|side| Lamp {
+            snapshot.lamps.extend([-1.0, 1.0].map(|side| Lamp {
                 position: world_from_car.transform_point3(carry(DVec3::new(0.3 * side * layout.track(), height, z))),
                 rotation: rotation_of(world_from_car) * DQuat::from_rotation_y(yaw) * DQuat::from_rotation_x(-dip),
                 intensity: color * candela,
@@ -177,7 +177,7 @@ impl Simulated for Vehicle {
         }
     }
 
-    fn draw(&self, now: Now, around: &dyn Surroundings, instant: &mut Instant) {
+    fn draw(&self, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
         let (
             Design {
                 table, layout, terrain, ..
@@ -185,7 +185,7 @@ impl Simulated for Vehicle {
             time,
         ) = (&*self.design, now.scene.instant);
         let ([state, _], first_material, [heads, tails]) =
-            (self.states(time, around), instant.materials.len(), self.lights(now));
+            (self.states(time, around), snapshot.materials.len(), self.lights(now));
         for (name, material) in &self.model.materials {
             let mut material = material.clone();
             match name.as_str() {
@@ -193,7 +193,7 @@ impl Simulated for Vehicle {
                 built_in::TAIL_LIGHTS => material.emission += RED * 8.0 * tails,
                 _ => {}
             }
-            instant.materials.push(self.styles.apply(name, material, now));
+            snapshot.materials.push(self.styles.apply(name, material, now));
         }
 
         let (world_from_car, rubber) = (state.world_from_car(), table.rubber.at(now) * (1.0 - state.falling));
@@ -219,14 +219,14 @@ impl Simulated for Vehicle {
                     .any(|word| name.to_lowercase().contains(word));
             if if is_window { &table.windows } else { &table.chassis }.is_on(now) {
                 let deform = bent.as_ref().map(|(.., deform)| deform.clone()).or(part.deform.clone());
-                instant.instances.push(Instance {
+                snapshot.instances.push(Instance {
                     deform,
                     ..placed(part, &world_from_car)
                 });
             }
         }
         for (parts, world_from_wheel) in self.shell.wheels.iter().zip(self.wheels(&state, time, around)) {
-            instant
+            snapshot
                 .instances
                 .extend(parts.iter().map(|part| placed(part, &world_from_wheel)));
         }
@@ -237,14 +237,14 @@ impl Simulated for Vehicle {
                 bent.as_ref()
                     .map_or(point, |(lattice, _, deform)| lattice.carry(point, deform))
             },
-            instant,
+            snapshot,
         );
 
         let spray = self.design.controls().spray.clone();
         if around.water_level(*terrain, time).is_some() || spray.keys().iter().any(|key| key.value) {
             let thrown_at = |time: f64| (self.states(time, around)[0], spray.is_on(Now::both(time)));
             let all = spray::droplets(layout, time, around.gravity(time), state.position(), thrown_at);
-            instant.droplets.push(Droplets {
+            snapshot.droplets.push(Droplets {
                 origin: state.position(),
                 all,
             });
@@ -310,11 +310,11 @@ impl Simulated for Vehicle {
         Some(self.shell.layout.radius())
     }
 
-    fn stirs(&self, terrain: usize, [_, time]: [f64; 2], around: &dyn Surroundings) -> Vec<Stir> {
+    fn disturbances(&self, terrain: usize, [_, time]: [f64; 2], around: &dyn Surroundings) -> Vec<Disturbance> {
         let ([state, _], layout) = (self.states(time, around), &self.shell.layout);
         // It draws the surface down less once the water is over its roof.
         let draught = state.wading.min(layout.radius()) * (layout.body.max.y / state.wading).min(1.0).powi(2);
-        let stir = |along: f64| Stir {
+        let stir = |along: f64| Disturbance {
             place: state.place + state.ahead() * along * layout.wheelbase(),
             radius: 0.45 * layout.track(),
             depth: 0.4 * draught * (state.speed.abs() / 2.5).min(2.0),

@@ -10,7 +10,7 @@ use super::shell::Layout;
 use crate::{
     geometry::{
         deform::{Deform, Influence},
-        mesh::{Mesh, Point},
+        mesh::{Mesh, Vertex},
     },
     snapshot::{HeightField, Instance},
 };
@@ -20,7 +20,7 @@ const CELLS: [usize; 2] = [3, 8];
 
 pub struct Lattice {
     layout: Layout,
-    underside: Vec<(Point, Influence)>,
+    underside: Vec<(Vertex, Influence)>,
 }
 
 impl Lattice {
@@ -31,9 +31,9 @@ impl Lattice {
         };
         let point = |at: DVec3| {
             (
-                Point {
+                Vertex {
                     position: at.as_vec3(),
-                    ..Point::default()
+                    ..Vertex::default()
                 },
                 lattice.influence(at),
             )
@@ -65,7 +65,7 @@ impl Lattice {
     pub fn bind(&self, part: &Instance) -> Instance {
         let mut triangles = part.mesh.triangles.clone();
         if let Some(deform) = &part.deform {
-            triangles.points = (0..triangles.points.len())
+            triangles.vertices = (0..triangles.vertices.len())
                 .map(|vertex| deform.apply(&part.mesh.triangles, vertex))
                 .collect();
         }
@@ -74,7 +74,7 @@ impl Lattice {
             .transformed(part.world_from_mesh.as_affine3a())
             .divided((self.layout.body.size().length() / 24.0) as f32);
         triangles.influences = triangles
-            .points
+            .vertices
             .iter()
             .map(|point| self.influence(point.position.as_dvec3()))
             .collect();
@@ -133,9 +133,9 @@ impl Lattice {
     pub fn carry(&self, point: DVec3, deform: &Deform) -> DVec3 {
         self.influence(point)
             .apply(
-                &Point {
+                &Vertex {
                     position: point.as_vec3(),
-                    ..Point::default()
+                    ..Vertex::default()
                 },
                 &deform.joints,
             )

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use sheet::Sheet;
 
 use super::{
-    Simulated, Surroundings, Workshop,
+    BuildContext, Simulated, Surroundings,
     per_frame::PerFrame,
     stepper::{Between, Stepper},
 };
@@ -20,8 +20,8 @@ use crate::{
     base::{digest, picture::Grid},
     geometry::bounds::Bounds,
     snapshot::{
-        Instance, Instant,
-        material::{Liquid, Material, Slot},
+        Instance, Snapshot,
+        material::{Liquid, Material, TextureSlot},
         water::Lake,
     },
     timeline::tables::WaterTable,
@@ -43,9 +43,9 @@ pub struct Water {
 }
 
 impl Water {
-    pub fn new(name: &str, table: WaterTable, workshop: &mut Workshop<'_>) -> Option<Self> {
-        let terrain = workshop.terrain(table.terrain.as_ref(), &table.place)?;
-        let field = workshop.fields.get(&terrain)?;
+    pub fn new(name: &str, table: WaterTable, context: &mut BuildContext<'_>) -> Option<Self> {
+        let terrain = context.terrain(table.terrain.as_ref(), &table.place)?;
+        let field = context.fields.get(&terrain)?;
         let (middle, size) = (
             table.center.unwrap_or(field.position.xz()),
             table.size.unwrap_or(field.size()),
@@ -54,14 +54,14 @@ impl Water {
             let message = format!(
                 "a wave would cross more than the limit of {QUICKEST} cells a second; lower `resolution` or `wave_speed`"
             );
-            workshop.problems.error(table.place.near("wave_speed"), message);
+            context.problems.error(table.place.near("wave_speed"), message);
         }
         for drop in table
             .drops
             .iter()
             .filter(|drop| (drop.position - middle).abs().cmpgt(size / 2.0).any())
         {
-            workshop.problems.warning(
+            context.problems.warning(
                 drop.place.near("position"),
                 "this drop lies outside the region that ripples",
             );
@@ -112,7 +112,7 @@ impl Simulated for Water {
     }
 
     /// The ripples are those of the frame's own time.
-    fn draw(&self, now: Now, around: &dyn Surroundings, instant: &mut Instant) {
+    fn draw(&self, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
         let (table, time, level) = (&self.table, now.scene.frame, self.table.level.at(now));
         let ((basin, steps), extent) = (self.steps(time, around), self.extent(time, around));
         let (sheet, heights) = self.sheets.get(time, || {
@@ -136,24 +136,24 @@ impl Simulated for Water {
         );
         if let Some((map, steepest)) = sheet.slopes {
             material.normal_scale = steepest;
-            material.maps.set(Slot::Normal, map);
+            material.maps.set(TextureSlot::Normal, map);
         }
-        instant.instances.push(Instance {
+        snapshot.instances.push(Instance {
             label: self.label.clone(),
             mesh: sheet.mesh,
-            material: instant.materials.len(),
+            material: snapshot.materials.len(),
             world_from_mesh: DAffine3::from_translation(DVec3::new(basin.corner.x, level, basin.corner.y)),
             deform: None,
             moves: true,
         });
-        instant.materials.push(material);
+        snapshot.materials.push(material);
 
         let (surface, eye) = (
             Bounds::around(extent.map(|corner| DVec3::new(corner.x, level, corner.y))),
-            instant.camera.position,
+            snapshot.camera.position,
         );
         let ripple = f64::from(heights.bilinear(basin.place_of(eye).as_vec2() + 0.5));
-        instant.lakes.push(Lake {
+        snapshot.lakes.push(Lake {
             surface,
             absorption,
             color,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::{
     anim::clock::Now,
     base::picture::Grid,
-    sim::{Stir, Surroundings, stepper::Simulation},
+    sim::{Disturbance, Surroundings, stepper::Simulation},
     snapshot::HeightField,
     timeline::tables::WaterTable,
 };
@@ -122,12 +122,12 @@ impl Ripples {
     /// Adds a dip with a ring around it, which holds as much water as the dip lacks: the Laplacian of a Gaussian.
     fn stir(
         &mut self,
-        Stir {
+        Disturbance {
             place,
             radius,
             depth,
             presses,
-        }: Stir,
+        }: Disturbance,
     ) {
         let Basin { table, cell, bed, .. } = &*self.basin;
         let (centre, width) = (
@@ -241,7 +241,7 @@ impl Simulation for Ripples {
             .iter()
             .filter(|drop| step_of(drop.t.0) == step_of(time))
         {
-            self.stir(Stir {
+            self.stir(Disturbance {
                 place: drop.position,
                 radius: drop.radius,
                 depth: drop.strength,
@@ -249,7 +249,7 @@ impl Simulation for Ripples {
             });
         }
         around
-            .stirs(basin.terrain, span)
+            .disturbances(basin.terrain, span)
             .into_iter()
             .for_each(|stir| self.stir(stir));
     }

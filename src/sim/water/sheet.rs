@@ -8,7 +8,7 @@ use super::ripples::Basin;
 use crate::{
     base::picture::Grid,
     geometry::mesh::{Mesh, Triangles},
-    snapshot::material::{Map, Sampling, Texture, Wrap},
+    snapshot::material::{Texture, TextureMap, TextureSampling, Wrap},
 };
 
 /// The mesh's cells across the region, at most.
@@ -19,7 +19,7 @@ pub struct Sheet {
     /// It counts from the basin's corner.
     pub mesh: Arc<Mesh>,
     /// With its steepest slope.
-    pub slopes: Option<(Map, f32)>,
+    pub slopes: Option<(TextureMap, f32)>,
 }
 
 /// The mesh's lines along one axis: even over the region, and then ever farther apart, out to the limits.
@@ -67,12 +67,12 @@ impl Sheet {
             };
             let texture = Texture::new(Grid::from_fn(size, texel));
             (
-                Map {
-                    sampling: Sampling {
+                TextureMap {
+                    sampling: TextureSampling {
                         wrap: [Wrap::Clamp; 2],
                         blocky: false,
                     },
-                    ..Map::plain(texture.into())
+                    ..TextureMap::plain(texture.into())
                 },
                 steepest,
             )
@@ -102,11 +102,11 @@ impl Sheet {
             };
             (Vec3::new(flat.x, height, flat.y), Vec3::Y, uv)
         });
-        for (point, paint) in triangles.points.iter_mut().zip(&mut triangles.paint) {
+        for (point, paint) in triangles.vertices.iter_mut().zip(&mut triangles.attributes) {
             (point.tangent, paint.second_uv) = ([1.0, 0.0, 0.0, 1.0], Vec2::new(point.position.x, point.position.z));
         }
         Self {
-            mesh: Mesh::fleeting(triangles).into(),
+            mesh: Mesh::transient(triangles).into(),
             slopes: map,
         }
     }

@@ -11,17 +11,17 @@ use super::{
     commands::{Commands, Depth},
     culling::Interest,
     mesh_pass::{Output, Resources, ViewBlock},
-    mustered,
     readback::read_back,
     sample_scene::SampleScene,
     targets::color_attachment,
     uniforms::Uniforms,
     view::View,
+    with_crowds_expanded,
 };
 use crate::{
     base::{error::Result, picture::Grid},
     snapshot::{
-        Framing, Instant,
+        RenderSettings, Snapshot,
         sampling::{self, Sample},
     },
 };
@@ -33,7 +33,7 @@ pub const MATTE_RANKS: usize = 6;
 const FAR_AWAY: f32 = 1e10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Serialize)]
-pub enum Pass {
+pub enum Aov {
     Depth,
     Normal,
     Motion,
@@ -41,7 +41,7 @@ pub enum Pass {
 }
 
 #[derive(Default)]
-pub struct Passes {
+pub struct Aovs {
     /// Metres along the view axis.
     pub depth: Option<Grid<f32>>,
     /// In the world; zero for the sky.
@@ -63,67 +63,71 @@ type Data = [u32; 4];
 
 impl Renderer {
     /// `centre_and_next` gives the scene at the frame's own time, and a frame later.
-    pub fn render_passes(
+    pub fn render_aovs(
         &mut self,
-        framing: &Framing,
-        wanted: &[Pass],
-        instant_of: impl Fn(&Sample) -> Instant,
-        centre_and_next: impl FnOnce() -> [Instant; 2],
-    ) -> Result<Passes> {
-        let mut passes = Passes::default();
-        if wanted.iter().any(|pass| *pass != Pass::Id) {
+        settings: &RenderSettings,
+        wanted: &[Aov],
+        snapshot_of: impl Fn(&Sample) -> Snapshot,
+        centre_and_next: impl FnOnce() -> [Snapshot; 2],
+    ) -> Result<Aovs> {
+        let mut passes = Aovs::default();
+        if wanted.iter().any(|pass| *pass != Aov::Id) {
             let [mut centre, mut next] = centre_and_next();
-            let (interest, mut choices) = (Interest::new(&centre, framing, &Sample::CENTRE), VecDeque::new());
-            centre.muster(false, |sphere, _| *choices.push_back_mut(interest.holds(sphere)));
-            next.muster(false, |_, _| choices.pop_front().unwrap_or(false));
-            let (data, _) = self.guarded(|this| this.draw_data(framing, [&centre, &next], &Sample::CENTRE))?;
+            let (interest, mut choices) = (Interest::new(&centre, settings, &Sample::CENTRE), VecDeque::new());
+            centre.expand(false, |sphere, _| *choices.push_back_mut(interest.holds(sphere)));
+            next.expand(false, |_, _| choices.pop_front().unwrap_or(false));
+            let (data, _) = self.guarded(|this| this.draw_data(settings, [&centre, &next], &Sample::CENTRE))?;
             let [view, later] =
-                [&centre, &next].map(|instant| View::new(&instant.camera, framing.size, &Sample::CENTRE));
+                [&centre, &next].map(|snapshot| View::new(&snapshot.camera, settings.size, &Sample::CENTRE));
             let [depths, normals] = [&mut self.targets.depths[0], &mut self.targets.emission]
-                .map(|target| target.sized(&self.gpu, framing.size));
+                .map(|target| target.sized(&self.gpu, settings.size));
             let point_at = |x: u32, y: u32, depth: f32| {
                 view.eye_from_pixel * DVec4::new(f64::from(x) + 0.5, f64::from(y) + 0.5, depth.into(), 1.0)
             };
-            if wanted.contains(&Pass::Depth) {
+            if wanted.contains(&Aov::Depth) {
                 let depths = self.depth_copier.read(&self.gpu, &depths)?;
-                passes.depth = Some(Grid::from_fn(framing.size, |x, y| match depths.at(x, y) {
+                passes.depth = Some(Grid::from_fn(settings.size, |x, y| match depths.at(x, y) {
                     0.0 => FAR_AWAY,
                     depth => point_at(x, y, depth).project().dot(view.forward) as f32,
                 }));
             }
-            if wanted.contains(&Pass::Normal) {
+            if wanted.contains(&Aov::Normal) {
                 let normals = read_back::<Vec4>(&self.gpu, &normals)?;
-                passes.normal = Some(Grid::from_fn(framing.size, |x, y| normals.at(x, y).truncate()));
+                passes.normal = Some(Grid::from_fn(settings.size, |x, y| normals.at(x, y).truncate()));
             }
-            if wanted.contains(&Pass::Motion) {
-                passes.motion = Some(Grid::from_fn(framing.size, |x, y| {
+            if wanted.contains(&Aov::Motion) {
+                passes.motion = Some(Grid::from_fn(settings.size, |x, y| {
                     let clip = match data.at(x, y) {
                         [0, ..] => later.clip_from_eye * point_at(x, y, 0.0),
                         [_, x, y, w] => Vec4::from([x, y, 0, w].map(f32::from_bits)).as_dvec4(),
                     };
-                    motion_to(clip, UVec2::new(x, y), framing.size)
+                    motion_to(clip, UVec2::new(x, y), settings.size)
                 }));
             }
         }
-        if wanted.contains(&Pass::Id) {
-            passes.mattes = Some(self.guarded(|this| this.render_mattes(framing, instant_of))?);
+        if wanted.contains(&Aov::Id) {
+            passes.mattes = Some(self.guarded(|this| this.render_mattes(settings, snapshot_of))?);
         }
         Ok(passes)
     }
 
     /// From the same samples as the picture, so that a matte's edge blurs exactly as the object does.
-    fn render_mattes(&mut self, framing: &Framing, instant_of: impl Fn(&Sample) -> Instant) -> Result<Mattes> {
+    fn render_mattes(
+        &mut self,
+        settings: &RenderSettings,
+        snapshot_of: impl Fn(&Sample) -> Snapshot,
+    ) -> Result<Mattes> {
         let mut mattes = Mattes {
             names: IndexSet::new(),
-            ranks: Grid::filled(framing.size, [(0, 0.0); MATTE_RANKS]),
+            ranks: Grid::filled(settings.size, [(0, 0.0); MATTE_RANKS]),
         };
-        for sample in sampling::samples(framing.samples) {
-            let instant = mustered(instant_of(&sample), framing, &sample);
+        for sample in sampling::samples(settings.samples) {
+            let snapshot = with_crowds_expanded(snapshot_of(&sample), settings, &sample);
             // What is out of view is named too, so that a compositor can pick it on any frame.
             mattes
                 .names
-                .extend(instant.instances.iter().map(|each| each.label.clone()));
-            let (data, labels) = self.draw_data(framing, [&instant, &instant], &sample)?;
+                .extend(snapshot.instances.iter().map(|each| each.label.clone()));
+            let (data, labels) = self.draw_data(settings, [&snapshot, &snapshot], &sample)?;
             let name_of_row: Vec<u32> = labels
                 .into_iter()
                 .map(|label| mattes.names.insert_full(label).0 as u32)
@@ -143,7 +147,9 @@ impl Renderer {
         }
         for ranks in &mut mattes.ranks.pixels {
             ranks.sort_by(|a, b| b.1.total_cmp(&a.1));
-            ranks.iter_mut().for_each(|(_, count)| *count /= framing.samples as f32);
+            ranks
+                .iter_mut()
+                .for_each(|(_, count)| *count /= settings.samples as f32);
         }
         Ok(mattes)
     }
@@ -151,8 +157,8 @@ impl Renderer {
     /// Leaves depth and normals in their targets. Also returns the label of each row.
     fn draw_data(
         &mut self,
-        framing: &Framing,
-        instants: [&Instant; 2],
+        settings: &RenderSettings,
+        snapshots: [&Snapshot; 2],
         sample: &Sample,
     ) -> Result<(Grid<Data>, Vec<Arc<str>>)> {
         let gpu = &self.gpu;
@@ -161,18 +167,18 @@ impl Renderer {
             gpu,
             (&mut self.materials, &mut self.tiles),
             &mut uniforms,
-            (View::new(&instants[0].camera, framing.size, sample), None),
-            instants[0],
+            (View::new(&snapshots[0].camera, settings.size, sample), None),
+            snapshots[0],
             sample,
         );
-        let later_view = View::new(&instants[1].camera, framing.size, sample);
+        let later_view = View::new(&snapshots[1].camera, settings.size, sample);
         let mut batcher = Batcher::new(&scene);
         let batches = batcher.batch_for_view(gpu, &mut self.meshes, &scene.in_view(true), sample);
         let view_block =
-            uniforms.push(&ViewBlock::new(&scene.view, sample, framing.samples).with_later(later_view.clip_from_eye));
+            uniforms.push(&ViewBlock::new(&scene.view, sample, settings.samples).with_later(later_view.clip_from_eye));
         let (buffers, later) = (
             batcher.upload(gpu),
-            batcher.upload_as(gpu, &instants[1].instances, &scene.place(instants[1], &later_view)),
+            batcher.upload_as(gpu, &snapshots[1].instances, &scene.place(snapshots[1], &later_view)),
         );
         let uniforms = uniforms.upload(gpu, &self.uniforms_layout);
         let resources = Resources {
@@ -188,7 +194,7 @@ impl Renderer {
             &mut self.targets.emission,
             &mut self.targets.depths[0],
         ]
-        .map(|target| target.sized(gpu, framing.size));
+        .map(|target| target.sized(gpu, settings.size));
         let mut commands = Commands::new(gpu, "uploads");
         let mut pass = commands.begin_pass(
             "data",

@@ -20,7 +20,7 @@ pub struct Tables {
     pub rains: Named<RainTable>,
 }
 
-pub struct Workshop<'a> {
+pub struct BuildContext<'a> {
     pub names: &'a Names,
     pub terrains: Vec<usize>,
     /// Those that could be read, at time 0.
@@ -33,16 +33,16 @@ pub struct Workshop<'a> {
 type Built = Vec<(Text, Option<Arc<dyn Simulated>>)>;
 
 impl Tables {
-    pub fn build(self, workshop: &mut Workshop<'_>) -> Built {
-        let mut built = workshop.build_all(self.coasters, Coaster::new);
-        built.extend(workshop.build_all(self.vehicles, Vehicle::new));
-        built.extend(workshop.build_all(self.waters, Water::new));
-        built.extend(workshop.build_all(self.rains, Rain::new));
+    pub fn build(self, context: &mut BuildContext<'_>) -> Built {
+        let mut built = context.build_all(self.coasters, Coaster::new);
+        built.extend(context.build_all(self.vehicles, Vehicle::new));
+        built.extend(context.build_all(self.waters, Water::new));
+        built.extend(context.build_all(self.rains, Rain::new));
         built
     }
 }
 
-impl Workshop<'_> {
+impl BuildContext<'_> {
     fn build_all<T, S: Simulated + 'static>(
         &mut self,
         tables: Named<T>,
@@ -60,7 +60,7 @@ impl Workshop<'_> {
 
     /// The one that is named, or else the only one.
     pub fn terrain(&mut self, name: Option<&Text>, place: &Place) -> Option<usize> {
-        let known = || self.terrains.iter().map(|&thing| self.names.name(thing));
+        let known = || self.terrains.iter().map(|&entity| self.names.name(entity));
         let (found, error) = match name {
             Some(name) => (
                 known().position(|known| known == name.value),

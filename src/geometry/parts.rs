@@ -4,20 +4,20 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
-use super::mesh::{Paint, Point, Triangles};
+use super::mesh::{Triangles, Vertex, VertexAttributes};
 
 impl Triangles {
     /// Adds a sheet of `[columns, rows]` vertices. It faces the side from which columns run right and rows run up.
     pub fn add_sheet(&mut self, [columns, rows]: [u32; 2], vertex: impl Fn(u32, u32) -> (Vec3, Vec3, Vec2)) {
-        let first = self.points.len() as u32;
+        let first = self.vertices.len() as u32;
         for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
             let (position, normal, uv) = vertex(column, row);
-            self.points.push(Point {
+            self.vertices.push(Vertex {
                 position,
                 normal,
-                ..Point::default()
+                ..Vertex::default()
             });
-            self.paint.push(Paint::white(uv));
+            self.attributes.push(VertexAttributes::white(uv));
             if row > 0 && column > 0 {
                 let corner = first + row * columns + column;
                 self.indices.extend([
@@ -101,9 +101,9 @@ impl Triangles {
         let mut open: Vec<[u32; 3]> = std::mem::take(&mut self.indices).as_chunks().0.to_vec();
         while let Some(triangle) = open.pop() {
             let length = |[a, b, _]: &[u32; 3]| {
-                self.points[*a as usize]
+                self.vertices[*a as usize]
                     .position
-                    .distance(self.points[*b as usize].position)
+                    .distance(self.vertices[*b as usize].position)
             };
             let turns = [0, 1, 2].map(|first| [0, 1, 2].map(|step| triangle[(first + step) % 3]));
             let Some([a, b, c]) = turns
@@ -117,19 +117,19 @@ impl Triangles {
             let halfway =
                 |one: &[f32], other: &[f32]| one.iter().zip(other).map(|(a, b)| a.midpoint(*b)).collect::<Vec<f32>>();
             let [points, paint] = [
-                bytemuck::cast_slice::<Point, f32>(&self.points),
-                bytemuck::cast_slice::<Paint, f32>(&self.paint),
+                bytemuck::cast_slice::<Vertex, f32>(&self.vertices),
+                bytemuck::cast_slice::<VertexAttributes, f32>(&self.attributes),
             ]
             .map(|numbers| {
-                let stride = numbers.len() / self.points.len();
+                let stride = numbers.len() / self.vertices.len();
                 halfway(
                     &numbers[a as usize * stride..][..stride],
                     &numbers[b as usize * stride..][..stride],
                 )
             });
-            let middle = self.points.len() as u32;
-            self.points.extend_from_slice(bytemuck::cast_slice(&points));
-            self.paint.extend_from_slice(bytemuck::cast_slice(&paint));
+            let middle = self.vertices.len() as u32;
+            self.vertices.extend_from_slice(bytemuck::cast_slice(&points));
+            self.attributes.extend_from_slice(bytemuck::cast_slice(&paint));
             open.extend([[a, middle, c], [middle, b, c]]);
         }
         self.welded()

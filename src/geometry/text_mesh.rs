@@ -8,7 +8,7 @@ use lyon_tessellation::{
 };
 use zeno::Command;
 
-use super::mesh::{Paint, Point, Triangles};
+use super::mesh::{Triangles, Vertex, VertexAttributes};
 
 /// In ems.
 const TOLERANCE: f32 = 0.0004;
@@ -56,13 +56,15 @@ pub fn extrude(outline: &[Command]) -> Option<Triangles> {
 
     let mut solid = Triangles::default();
     let mut add = |flat: Vec2, z: f32, normal: Vec3| {
-        solid.indices.push(solid.points.len() as u32);
-        solid.points.push(Point {
+        solid.indices.push(solid.vertices.len() as u32);
+        solid.vertices.push(Vertex {
             position: flat.extend(z),
             normal,
-            ..Point::default()
+            ..Vertex::default()
         });
-        solid.paint.push(Paint::white(Vec2::new(flat.x, -flat.y)));
+        solid
+            .attributes
+            .push(VertexAttributes::white(Vec2::new(flat.x, -flat.y)));
     };
     for &[a, b, c] in &faces {
         [a, b, c].into_iter().for_each(|vertex| add(at(vertex), 0.5, Vec3::Z));

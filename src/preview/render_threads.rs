@@ -18,12 +18,12 @@ use super::{News, Post, overlay::Overlays};
 use crate::{
     base::{error::Result, picture::Picture},
     export::frame::Frame,
-    render::{Counts, Pass, Passes, Renderer, Shaders},
+    render::{Aov, Aovs, DrawCounts, Renderer, Shaders},
     scene::{
         film::Film,
-        viewing::{Eye, Viewing},
+        viewing::{CameraChoice, FilmView},
     },
-    snapshot::{DebugView, DebugViews, Framing, Viewpoint, overlay::Guide},
+    snapshot::{DebugView, DebugViews, RenderSettings, Viewpoint, overlay::Guide},
 };
 
 /// A draft's longer side is never less than this, unless the film's is. Past that, frames are skipped.
@@ -33,11 +33,11 @@ const REST: Duration = Duration::from_millis(200);
 
 /// What the picture should show.
 #[derive(Clone, PartialEq)]
-pub struct Wish {
+pub struct RenderRequest {
     /// Counts the loads of the film and the shaders.
     pub load: u64,
     pub frame: u32,
-    pub eye: Eye,
+    pub eye: CameraChoice,
     pub debug: DebugViews,
     pub culling: bool,
     pub frozen: Option<Viewpoint>,
@@ -48,7 +48,7 @@ pub struct Wish {
 #[derive(Clone)]
 struct Order {
     serial: u64,
-    wish: Wish,
+    request: RenderRequest,
     film: Arc<Film>,
     shaders: Arc<Shaders>,
     /// A place in the picture, as shares of it, to say what lies there.
@@ -61,7 +61,7 @@ pub struct Painted {
     pub image: ColorImage,
     pub camera: Viewpoint,
     pub guides: Vec<Guide>,
-    pub counts: Option<Counts>,
+    pub counts: Option<DrawCounts>,
     /// Done and wanted. A draft has none done.
     pub samples: [u32; 2],
 }
@@ -92,11 +92,11 @@ impl Painter {
     }
 
     /// Returns the serial that its pictures will bear.
-    pub fn order(&self, wish: Wish, film: Arc<Film>, shaders: Arc<Shaders>, pick: Option<DVec2>) -> u64 {
+    pub fn order(&self, request: RenderRequest, film: Arc<Film>, shaders: Arc<Shaders>, pick: Option<DVec2>) -> u64 {
         let serial = self.latest.fetch_add(1, Ordering::Relaxed) + 1;
         let _ = self.orders.send(Order {
             serial,
-            wish,
+            request,
             film,
             shaders,
             pick,
@@ -106,49 +106,49 @@ impl Painter {
 }
 
 impl Order {
-    fn viewing(&self) -> Viewing<'_> {
-        let Wish {
+    fn viewing(&self) -> FilmView<'_> {
+        let RenderRequest {
             eye,
             debug,
             culling,
             frozen,
             ..
-        } = self.wish;
-        let usual = self.film.framing;
+        } = self.request;
+        let usual = self.film.settings;
         let bounce = usual.bounce && !debug.has(DebugView::Normals);
-        let framing = Framing {
+        let settings = RenderSettings {
             debug,
             bounce,
             frozen,
             culling: culling && usual.culling,
             ..usual
         };
-        Viewing {
+        FilmView {
             film: &self.film,
-            framing,
+            settings,
             eye,
         }
     }
 
-    fn draft(&self, longer_side: f64) -> Viewing<'_> {
-        let (viewing, whole) = (self.viewing(), self.film.framing.size.as_dvec2());
+    fn draft(&self, longer_side: f64) -> FilmView<'_> {
+        let (viewing, whole) = (self.viewing(), self.film.settings.size.as_dvec2());
         let size = (whole * (longer_side / whole.max_element()).min(1.0))
             .round()
             .as_uvec2()
             .max(UVec2::ONE);
-        Viewing {
-            framing: Framing {
+        FilmView {
+            settings: RenderSettings {
                 size,
                 samples: 1,
                 bounce: false,
-                ..viewing.framing
+                ..viewing.settings
             },
             ..viewing
         }
     }
 
-    fn image(&self, viewing: &Viewing<'_>, light: Picture) -> ColorImage {
-        let frame = Frame::develop(viewing, self.wish.frame, light, Passes::default());
+    fn image(&self, viewing: &FilmView<'_>, light: Picture) -> ColorImage {
+        let frame = Frame::develop(viewing, self.request.frame, light, Aovs::default());
         let bytes = frame.display().over_black().to_8_bits();
         ColorImage::from_rgba_premultiplied(
             bytes.size.to_array().map(|side| side as usize),
@@ -187,14 +187,14 @@ impl Easel {
             if let Some(place) = order.pick {
                 self.pick(&order, place);
             }
-            let (started, viewing, frame) = (Instant::now(), order.draft(longer_side), order.wish.frame);
+            let (started, viewing, frame) = (Instant::now(), order.draft(longer_side), order.request.frame);
             let drawn = self.with_renderer(&order, |renderer| {
-                let (pending, counts) = renderer.render(&viewing.framing, |sample| viewing.instant(frame, sample))?;
+                let (pending, counts) = renderer.render(&viewing.settings, |sample| viewing.snapshot(frame, sample))?;
                 Ok((pending.wait()?, counts))
             });
             let Some((light, counts)) = drawn else { continue };
-            let (camera, guides) = (viewing.viewpoint(frame), order.wish.overlays.guides(&viewing, frame));
-            let samples = [0, order.film.framing.samples];
+            let (camera, guides) = (viewing.viewpoint(frame), order.request.overlays.guides(&viewing, frame));
+            let samples = [0, order.film.settings.samples];
             let draft = Painted {
                 serial: order.serial,
                 frame,
@@ -223,20 +223,20 @@ impl Easel {
                 1.0
             };
             longer_side = (longer_side * change)
-                .min(order.film.framing.size.max_element().into())
+                .min(order.film.settings.size.max_element().into())
                 .max(SMALLEST_DRAFT);
-            if order.wish.refines {
+            if order.request.refines {
                 let _ = to_refine.send((order, draft));
             }
         }
     }
 
     fn pick(&mut self, order: &Order, place: DVec2) {
-        let (viewing, frame) = (order.draft(2.0 * SMALLEST_DRAFT), order.wish.frame);
-        let instant_of = |sample: &_| viewing.instant(frame, sample);
+        let (viewing, frame) = (order.draft(2.0 * SMALLEST_DRAFT), order.request.frame);
+        let snapshot_of = |sample: &_| viewing.snapshot(frame, sample);
         let passes = self.with_renderer(order, |renderer| {
-            renderer.render_passes(&viewing.framing, &[Pass::Id], instant_of, || {
-                viewing.instants_of_passes(frame)
+            renderer.render_aovs(&viewing.settings, &[Aov::Id], snapshot_of, || {
+                viewing.aov_snapshots(frame)
             })
         });
         let label = passes.and_then(|passes| passes.mattes).and_then(|mattes| {
@@ -258,7 +258,7 @@ impl Easel {
             return;
         }
         let show = |light: Picture, done: u32| {
-            let (image, samples) = (order.image(&viewing, light), [done, viewing.framing.samples]);
+            let (image, samples) = (order.image(&viewing, light), [done, viewing.settings.samples]);
             post.send(News::Painted(
                 Painted {
                     image,
@@ -270,13 +270,13 @@ impl Easel {
                 .into(),
             ));
         };
-        let instant_of = |sample: &_| viewing.instant(order.wish.frame, sample);
+        let snapshot_of = |sample: &_| viewing.snapshot(order.request.frame, sample);
         let finished = self.with_renderer(order, |renderer| {
-            let finished = renderer.render_gradually(&viewing.framing, instant_of, is_wanted, Some(show))?;
+            let finished = renderer.render_gradually(&viewing.settings, snapshot_of, is_wanted, Some(show))?;
             finished.map(|(pending, _)| pending.wait()).transpose()
         });
         if let Some(Some(light)) = finished {
-            show(light, viewing.framing.samples);
+            show(light, viewing.settings.samples);
         }
     }
 }

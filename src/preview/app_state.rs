@@ -14,14 +14,14 @@ use super::{
     free_camera::FreeCamera,
     loader::{self, Request},
     overlay::Overlays,
-    painter::{Painted, Painter, Wish},
+    render_threads::{Painted, Painter, RenderRequest},
     script::{KeyPath, Refusal, Script},
     take::Take,
     transport::Transport,
 };
 use crate::{
-    render::{Counts, Renderer, Shaders},
-    scene::{film::Film, viewing::Eye},
+    render::{DrawCounts, Renderer, Shaders},
+    scene::{film::Film, viewing::CameraChoice},
     snapshot::{DebugView, DebugViews, Viewpoint},
 };
 
@@ -48,7 +48,7 @@ pub struct Switches {
     pub help: bool,
 }
 
-pub struct Desk {
+pub struct AppState {
     pub script: Script,
     /// The last that loaded.
     pub film: Option<Arc<Film>>,
@@ -67,7 +67,7 @@ pub struct Desk {
     pub warnings: String,
     pub notice: Option<(Refusal, Instant)>,
     pub shown: Option<(Box<Painted>, TextureHandle)>,
-    pub counts: Counts,
+    pub counts: DrawCounts,
     /// Whether the next load starts the simulations again.
     pub restarts: bool,
     /// Revisions of the script: the last sent to be loaded, and the last that came back.
@@ -75,14 +75,14 @@ pub struct Desk {
     pub loaded: u64,
     loads: u64,
     shaders: Arc<Shaders>,
-    ordered: Option<(Wish, u64)>,
+    ordered: Option<(RenderRequest, u64)>,
     drafts: VecDeque<Instant>,
     loader: mpsc::Sender<Request>,
     painter: Painter,
     news: mpsc::Receiver<News>,
 }
 
-impl Desk {
+impl AppState {
     pub fn new(options: Options, renderer: Renderer, window: &egui::Context) -> Self {
         let (sender, news) = mpsc::channel();
         let post = Post {
@@ -104,7 +104,7 @@ impl Desk {
             warnings: String::new(),
             notice: None,
             shown: None,
-            counts: Counts::default(),
+            counts: DrawCounts::default(),
             restarts: false,
             requested: 0,
             loaded: 0,
@@ -131,30 +131,30 @@ impl Desk {
 
     pub fn selected_thing(&self, film: &Film) -> Option<usize> {
         let name = self.selection.as_ref()?.get(1)?;
-        Some(film.graph.names.find(name).ok()??.thing)
+        Some(film.graph.names.find(name).ok()??.entity)
     }
 
     /// The one that is looked through or selected, or else the shot's.
     pub fn camera(&self, film: &Film) -> usize {
         let named = match &self.looking {
-            Looking::Through(name) => film.graph.names.find(name).ok().flatten().map(|anchor| anchor.thing),
+            Looking::Through(name) => film.graph.names.find(name).ok().flatten().map(|anchor| anchor.entity),
             Looking::Freely(_) => self.selected_thing(film),
             Looking::AtShot => None,
         };
         named
-            .filter(|&thing| film.graph.camera(thing).is_some())
+            .filter(|&entity| film.graph.camera(entity).is_some())
             .unwrap_or(film.shot_of(self.transport.frame(film)).camera)
     }
 
     /// Starts from the present view, if the camera is not free yet.
     pub fn free_camera(&mut self, film: &Film) -> &mut FreeCamera {
         if !matches!(self.looking, Looking::Freely(_)) {
-            let (thing, mut stage) = (
+            let (entity, mut stage) = (
                 self.camera(film),
                 film.stage(film.rate.time_of(self.transport.frame(film))),
             );
-            let view = stage.viewpoint(thing, film.aspect());
-            let aim = film.graph.camera(thing).and_then(|camera| camera.aim(&mut stage));
+            let view = stage.viewpoint(entity, film.aspect());
+            let aim = film.graph.camera(entity).and_then(|camera| camera.aim(&mut stage));
             let over_ground =
                 Some(view.position.y - stage.ground_at(view.position)).filter(|height| height.is_finite());
             let distance = aim.map_or(over_ground.map_or(5.0, |height| 3.0 * height), |aim| {
@@ -246,21 +246,21 @@ impl Desk {
             });
         }
         let Some(film) = self.film.clone() else { return };
-        let wish = self.wish(&film, is_dragging);
-        if self.pick.is_some() || self.ordered.as_ref().is_none_or(|(ordered, _)| *ordered != wish) {
+        let request = self.request(&film, is_dragging);
+        if self.pick.is_some() || self.ordered.as_ref().is_none_or(|(ordered, _)| *ordered != request) {
             let serial = self
                 .painter
-                .order(wish.clone(), film, self.shaders.clone(), self.pick.take());
-            self.ordered = Some((wish, serial));
+                .order(request.clone(), film, self.shaders.clone(), self.pick.take());
+            self.ordered = Some((request, serial));
         }
     }
 
-    fn wish(&self, film: &Film, is_dragging: bool) -> Wish {
+    fn request(&self, film: &Film, is_dragging: bool) -> RenderRequest {
         let (frame, camera) = (self.transport.frame(film), self.camera(film));
         let eye = match &self.looking {
-            Looking::AtShot => Eye::Shot,
-            Looking::Through(_) => Eye::Camera(camera),
-            Looking::Freely(free) => Eye::Free(free.viewpoint()),
+            Looking::AtShot => CameraChoice::Shot,
+            Looking::Through(_) => CameraChoice::Camera(camera),
+            Looking::Freely(free) => CameraChoice::Free(free.viewpoint()),
         };
         let in_shot = film.frames_of(film.shot_of(frame));
         let path = if film.shot_of(frame).camera == camera {
@@ -271,12 +271,12 @@ impl Desk {
         let overlays = Overlays {
             selection: self
                 .selected_thing(film)
-                .filter(|&thing| thing != camera && !self.transport.is_playing()),
-            camera_path: matches!(eye, Eye::Free(_)).then_some((camera, [path.start, path.end])),
+                .filter(|&entity| entity != camera && !self.transport.is_playing()),
+            camera_path: matches!(eye, CameraChoice::Free(_)).then_some((camera, [path.start, path.end])),
             terrain_normals: self.switches.terrain_normals,
             wheels: self.switches.wheels,
         };
-        Wish {
+        RenderRequest {
             load: self.loads,
             frame,
             eye,

@@ -67,13 +67,13 @@ pub fn heading(side: DVec3) -> f64 {
 }
 
 #[derive(Debug)]
-pub struct Travel {
+pub struct RootMotion {
     /// From the start, at even times.
     steps: Vec<Step>,
     length: f64,
 }
 
-impl Travel {
+impl RootMotion {
     pub fn after(&self, played: f64, looping: bool) -> Step {
         let (last, laps) = (self.steps.len() - 1, played / self.length.max(1e-9));
         let whole = if looping { laps.floor() } else { 0.0 };
