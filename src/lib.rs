@@ -12,26 +12,41 @@
     allow(dead_code, reason = "some parts serve only the window")
 )]
 
+// These can feed a simulation, so clippy.toml keeps them from std's transcendental functions.
 mod anim;
-mod base;
-mod cli;
-mod develop;
-mod export;
 mod geometry;
-mod golden;
 mod import;
 mod load;
-#[cfg(feature = "preview")]
-mod preview;
-mod render;
 mod scene;
 mod sim;
-mod sky;
 mod snapshot;
 mod terrain;
 mod text;
 mod timeline;
+
+// These only make pictures.
+#[allow(clippy::disallowed_methods)]
+mod base;
+#[allow(clippy::disallowed_methods)]
+mod cli;
+#[allow(clippy::disallowed_methods)]
+mod develop;
+#[allow(clippy::disallowed_methods)]
+mod export;
+#[allow(clippy::disallowed_methods)]
+mod golden;
+#[allow(clippy::disallowed_methods)]
+#[cfg(feature = "preview")]
+mod preview;
+#[allow(clippy::disallowed_methods)]
+mod render;
+#[allow(clippy::disallowed_methods)]
+mod sky;
+#[allow(clippy::disallowed_methods)]
 mod trace;
+
+#[cfg(test)]
+mod testing;
 
 pub use base::error::Error;
 pub use cli::{

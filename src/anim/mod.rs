@@ -13,4 +13,6 @@ pub mod noise;
 pub mod retarget;
 pub mod root_motion;
 pub mod skeleton;
+#[cfg(test)]
+mod tests;
 pub mod transform;

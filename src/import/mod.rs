@@ -10,6 +10,8 @@ mod obj;
 pub mod picture;
 mod polygons;
 pub mod raster;
+#[cfg(test)]
+mod tests;
 pub mod track;
 pub mod words;
 

@@ -32,6 +32,8 @@ mod sheets;
 mod skies;
 mod sunlight;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod tile_textures;
 mod tiles;
 mod uniforms;
@@ -247,7 +249,7 @@ fn with_crowds_expanded(mut snapshot: Snapshot, settings: &RenderSettings, sampl
 }
 
 #[cfg(test)]
-mod tests {
+mod fault_tests {
     use super::*;
     use crate::scene::film::Film;
 

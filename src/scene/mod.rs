@@ -19,5 +19,7 @@ pub mod sound;
 pub mod stage;
 mod target;
 mod terrain;
+#[cfg(test)]
+mod tests;
 pub mod titles;
 pub mod viewing;

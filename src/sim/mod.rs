@@ -8,6 +8,8 @@ mod physics;
 mod rain;
 pub mod shards;
 pub mod stepper;
+#[cfg(test)]
+mod tests;
 mod vehicle;
 mod water;
 

@@ -9,5 +9,7 @@ pub mod heights;
 pub mod land;
 mod noise;
 mod surround;
+#[cfg(test)]
+mod tests;
 pub mod texels;
 pub mod tile;

@@ -9,6 +9,8 @@ mod keyed;
 mod layers;
 pub(crate) mod reader;
 pub mod tables;
+#[cfg(test)]
+mod tests;
 pub mod values;
 
 use std::{path::Path, sync::Arc};

@@ -1,5 +1,10 @@
 //! Runs the `rushes` program as a user would, on files that each test makes.
 
+#![allow(
+    clippy::disallowed_methods,
+    reason = "expected values need not agree to the last bit"
+)]
+
 mod acting;
 mod bounce;
 mod coaster;

@@ -1,0 +1,1 @@
+//! What the tests inside the crate share.
