@@ -20,7 +20,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::{
     base::{console, error::Result},
-    timeline,
+    sim, timeline,
 };
 
 /// An offline cinematic renderer: a TOML timeline in, frames and video out.
@@ -96,7 +96,7 @@ fn run(CommandLine { directory, command }: CommandLine) -> Result<()> {
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Farm(arguments) => farm::run(&arguments),
         Command::New(arguments) => new::run(&arguments),
-        Command::Schema => console::print(format_args!("{:#}", timeline::schema())),
+        Command::Schema => console::print(format_args!("{:#}", timeline::schema(sim::formats()))),
         Command::Adapters => adapters::run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

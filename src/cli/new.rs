@@ -7,7 +7,7 @@ use crate::{
         atomic_file, console,
         error::{Error, Result},
     },
-    timeline,
+    sim, timeline,
 };
 
 const STARTER: &str = include_str!("../../timelines/starter.toml");
@@ -23,7 +23,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     // Editors that know TOML read the first line, and then complete and check the keys.
     let files = [
         ("film.toml", format!("#:schema ./rushes.schema.json\n{STARTER}")),
-        ("rushes.schema.json", format!("{:#}\n", timeline::schema())),
+        (
+            "rushes.schema.json",
+            format!("{:#}\n", timeline::schema(sim::formats())),
+        ),
     ]
     .map(|(name, text)| (arguments.folder.join(name), text));
     if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {

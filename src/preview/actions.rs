@@ -8,9 +8,9 @@ use super::{
     camera_key,
     curve::Curve,
     script::Refusal,
-    take::{Hands, Take},
+    take::{self, Hands, Take},
 };
-use crate::{geometry::bounds::Sphere, scene::film::Film};
+use crate::{geometry::bounds::Sphere, scene::film::Film, sim};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Action {
@@ -142,7 +142,7 @@ impl AppState {
                 ahead: held(&[Key::W, Key::ArrowUp]) - held(&[Key::S, Key::ArrowDown]),
                 right: held(&[Key::D, Key::ArrowRight]) - held(&[Key::A, Key::ArrowLeft]),
                 brake: held(&[Key::B]),
-                water: held(&[Key::H]),
+                emit: held(&[Key::H]),
             };
             return self.perform(&film, hands);
         }
@@ -257,7 +257,7 @@ impl AppState {
         Ok(())
     }
 
-    /// For the named or selected vehicle or rain, or else the first.
+    /// For the named or selected simulation if it has controls, or else the first that has.
     fn begin_take(&mut self, film: &Film, name: Option<&str>) -> Result<(), Refusal> {
         let chosen = name
             .and_then(|name| self.script.table_of(name))
@@ -265,8 +265,8 @@ impl AppState {
         let mut tables = chosen
             .into_iter()
             .chain(film.graph.names.all().filter_map(|name| self.script.table_of(name)));
-        let table = tables.find(|table| ["vehicle", "rain"].contains(&table[0].as_str()));
-        let table = table.ok_or("A take needs a vehicle or rain.")?;
+        let table = tables.find(|table| !sim::controls(&table[0]).is_empty());
+        let table = table.ok_or_else(take::nothing_to_perform)?;
         self.transport.pause();
         self.take = Some(Take::begin(
             &mut self.script,

@@ -16,6 +16,7 @@ use crate::{
     load::assets::Assets,
     render::Shaders,
     scene::film::Film,
+    sim,
 };
 
 /// Stamps are polled, which sees a save by rename, a new folder and a network disk alike.
@@ -24,7 +25,7 @@ const POLL: Duration = Duration::from_millis(30);
 pub struct Request {
     pub files: Files,
     pub revision: u64,
-    /// Whether simulations must start again even if nothing that they feel has changed.
+    /// Whether simulations must start again even if their inputs have not changed.
     pub restarts: bool,
 }
 
@@ -102,7 +103,7 @@ impl Loader {
             files.read(path)
         };
         self.assets.begin_film();
-        let film = crate::timeline::load(&files.main, &files.overrides, &mut read, &mut problems)
+        let film = crate::timeline::load(&files.main, &files.overrides, &mut read, sim::formats(), &mut problems)
             .map(|loaded| loaded.map(|loaded| Film::new(loaded, &mut self.assets, &mut problems)));
         let (film, warnings) = match film {
             Ok(Some(mut film)) if !problems.has_errors() => {

@@ -14,6 +14,7 @@ use crate::{
         diagnostic::{Diagnostics, Source},
         files,
     },
+    sim,
     timeline::{
         self,
         document::{Data, Value},
@@ -110,6 +111,7 @@ impl Script {
             main,
             overrides,
             &mut |path| self.files.read(path),
+            sim::formats(),
             &mut Diagnostics::default(),
         );
         self.tree = merged.ok().flatten().or(self.tree.take());
@@ -123,11 +125,10 @@ impl Script {
 
     /// The path of a named thing's table.
     pub fn table_of(&self, name: &str) -> Option<KeyPath> {
-        let kinds = ["object", "camera", "light", "terrain", "mirror", "glass", "path"];
-        let mut paths = kinds
-            .iter()
-            .chain(&["coaster", "vehicle", "water", "rain"])
-            .map(|kind| join(&[kind.to_string()], name));
+        let built_in = ["object", "camera", "light", "terrain", "mirror", "path"];
+        let simulations = sim::formats().iter().map(|format| format.key);
+        let kinds = built_in.into_iter().chain(simulations);
+        let mut paths = kinds.map(|kind| join(&[kind.to_string()], name));
         paths.find(|path| self.get(path).is_some())
     }
 
@@ -171,7 +172,8 @@ impl Script {
         };
         let mut after = toml_text::changed(&before.text, path, &change).ok_or_else(failed)?;
         if let Some((key, table)) = path.split_last().filter(|_| !matches!(change, Change::Remove)) {
-            for rival in timeline::rivals(table, key).map(|rival| join(table, rival)) {
+            for rival in timeline::rivals(table, key, sim::formats()) {
+                let rival = join(table, rival);
                 if self.get(&rival).is_some() {
                     after = toml_text::changed(&after, &rival, &Change::Remove).ok_or_else(failed)?;
                 }

@@ -10,14 +10,19 @@ use super::{
     script::{KeyPath, Refusal, Script, join},
     toml_text::Change,
 };
-use crate::{scene::film::Film, timeline::declare::to_json};
+use crate::{
+    scene::film::Film,
+    sim::{
+        self,
+        control::{Control, ControlInput, ControlRange},
+    },
+    timeline::declare::to_json,
+};
 
 /// Scene seconds ahead of the frame shown, which is more than any simulation steps past it.
 const LEAD: f64 = 0.06;
 /// Scene seconds that a pedal or the wheel takes to move.
 const RAMP: f64 = 0.15;
-/// Drops a second, for rain that has no rate of its own.
-const USUAL_RATE: f64 = 1000.0;
 
 /// What the keyboard asks for: -1, 0 or 1 of each.
 #[derive(Clone, Copy, Default)]
@@ -25,14 +30,68 @@ pub struct Hands {
     pub ahead: f64,
     pub right: f64,
     pub brake: f64,
-    pub water: f64,
+    pub emit: f64,
 }
 
-struct Control {
+impl Hands {
+    fn value_of(self, input: ControlInput) -> f64 {
+        match input {
+            ControlInput::Forward => self.ahead,
+            ControlInput::Right => self.right,
+            ControlInput::Brake => self.brake,
+            ControlInput::Emit => self.emit,
+        }
+    }
+}
+
+/// One of a simulation's controls, as it is recorded into one table.
+struct Channel {
     path: KeyPath,
-    /// Its value with the key held.
+    input: ControlInput,
+    /// Its value while the input is held.
     full: Json,
-    wanted: fn(Hands) -> f64,
+    /// Its value if the table leaves the key out.
+    default: Json,
+}
+
+impl Channel {
+    fn new(control: &Control, script: &Script, film: &Film, table: &[String]) -> Self {
+        let path = join(table, control.key);
+        let full = match control.range {
+            ControlRange::Unit => json!(1),
+            ControlRange::Switch => json!(true),
+            ControlRange::UpToPeak { default } => {
+                let peak = peak_of(script, film, &path);
+                json!(if peak > 0.0 { peak } else { default })
+            }
+        };
+        let default = match control.range {
+            ControlRange::Unit | ControlRange::Switch => scaled(&full, 0.0),
+            ControlRange::UpToPeak { default } => json!(default),
+        };
+        Self {
+            path,
+            input: control.input,
+            full,
+            default,
+        }
+    }
+}
+
+/// The highest number written at `path`, keyed or constant, and at least 0.
+fn peak_of(script: &Script, film: &Film, path: &[String]) -> f64 {
+    let values: Vec<Json> = match Curve::of(script, film, path) {
+        Some(curve) => curve.written.into_iter().map(|key| key.value).collect(),
+        None => script.get(path).map(to_json).into_iter().collect(),
+    };
+    values.iter().flat_map(numbers).fold(0.0, f64::max)
+}
+
+/// The refusal for a film in which no simulation has controls.
+pub fn nothing_to_perform() -> Refusal {
+    let kinds = sim::formats().iter().map(|format| format.key);
+    let performers: Vec<&str> = kinds.filter(|kind| !sim::controls(kind).is_empty()).collect();
+    format!("A take needs a {}.", performers.join(" or "))
 }
 
 pub struct Take {
@@ -40,7 +99,7 @@ pub struct Take {
     pub first_frame: u32,
     /// Of the script when the take began. It waits for a film at least as new.
     pub revision: u64,
-    controls: Vec<Control>,
+    channels: Vec<Channel>,
 }
 
 impl Take {
@@ -49,33 +108,13 @@ impl Take {
         if script.get(&join(table, "follow")).is_some() {
             return Err(format!("`{}` follows a path, and cannot be driven.", table[1]));
         }
-        let control = |key: &str, full: Json, wanted| Control {
-            path: join(table, key),
-            full,
-            wanted,
-        };
-        let controls = if table[0] == "vehicle" {
-            vec![
-                control("throttle", json!(1), (|hands| hands.ahead) as fn(Hands) -> f64),
-                control("steer", json!(1), |hands| hands.right),
-                control("brake", json!(1), |hands| hands.brake),
-                control("spray", json!(true), |hands| hands.water),
-            ]
-        } else {
-            let path = join(table, "rate");
-            let values =
-                Curve::of(script, film, &path).map(|curve| curve.written.into_iter().map(|key| key.value).collect());
-            let values: Vec<Json> = values.unwrap_or_else(|| script.get(&path).map(to_json).into_iter().collect());
-            let most = values.iter().flat_map(numbers).fold(0.0, f64::max);
-            vec![control(
-                "rate",
-                json!(if most > 0.0 { most } else { USUAL_RATE }),
-                |hands| hands.water,
-            )]
-        };
+        let channels: Vec<Channel> = sim::controls(&table[0])
+            .iter()
+            .map(|control| Channel::new(control, script, film, table))
+            .collect();
         let now = film.clocks.at(film.rate.time_of(frame));
         let time = to_millisecond(now.scene.frame);
-        for Control { path, full, .. } in &controls {
+        for Channel { path, default, .. } in &channels {
             match Curve::of(script, film, path) {
                 Some(curve) if !curve.repeats() => {
                     let count = curve.written.len();
@@ -88,13 +127,11 @@ impl Take {
                     }
                 }
                 curve => {
-                    let default = if table[0] == "rain" {
-                        full.clone()
-                    } else {
-                        scaled(full, 0.0)
-                    };
                     let value = curve.map(|curve| curve.value(now)).or(script.get(path).map(to_json));
-                    script.edit(path, Change::Set(json!([key(time, value.unwrap_or(default))])))?;
+                    script.edit(
+                        path,
+                        Change::Set(json!([key(time, value.unwrap_or_else(|| default.clone()))])),
+                    )?;
                 }
             }
         }
@@ -102,7 +139,7 @@ impl Take {
             name: table[1].clone(),
             first_frame: frame,
             revision: script.revision,
-            controls,
+            channels,
         })
     }
 
@@ -112,9 +149,10 @@ impl Take {
             .and_then(|anchor| film.graph.simulation(anchor.entity))
             .ok_or("The performer is gone.")?;
         let soonest = film.clocks.scene_time(film.rate.time_of(frame)) + LEAD;
-        for Control { path, full, wanted } in &self.controls {
+        for Channel { path, input, full, .. } in &self.channels {
             let read = |script: &Script| Curve::of(script, film, path).ok_or("The take's keys were changed outside.");
-            let (curve, wanted) = (read(script)?, scaled(full, wanted(hands)));
+            let curve = read(script)?;
+            let wanted = scaled(full, hands.value_of(*input));
             let last = &curve.written[curve.written.len() - 1];
             if numbers(&last.value) == numbers(&wanted) {
                 continue;
@@ -177,7 +215,7 @@ mod tests {
                     ahead: held(13),
                     right: held(2) - held(7),
                     brake: held(40),
-                    water: held(9),
+                    emit: held(9),
                 };
                 seen.push(reports(&live, frame));
                 take.record(&mut script, (&live, frame), hands).unwrap();

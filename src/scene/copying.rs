@@ -149,7 +149,8 @@ struct Tally {
     instances: f64,
     copies: f64,
     posed: f64,
-    shatters: bool,
+    /// The first `Simulation::copy_error` within it.
+    copy_error: Option<&'static str>,
     depth: usize,
 }
 
@@ -160,7 +161,7 @@ impl Tally {
         self.instances += other.instances;
         self.copies += other.copies;
         self.posed += other.posed;
-        self.shatters |= other.shatters;
+        self.copy_error = self.copy_error.or(other.copy_error);
         self.depth = self.depth.max(other.depth + 1);
     }
 }
@@ -223,8 +224,10 @@ fn tally(
             instances: object.part_count() as f64,
             ..Tally::default()
         },
-        Kind::Simulated(simulation) => Tally {
+        Kind::Simulation { simulation, .. } => Tally {
             lamps: simulation.lamp_count() as f64,
+            panes: simulation.pane_count() as f64,
+            copy_error: simulation.copy_error(),
             ..Tally::default()
         },
         Kind::Lamp(_) => Tally {
@@ -235,22 +238,15 @@ fn tally(
             panes: 1.0,
             ..Tally::default()
         },
-        Kind::Glass(glass) => Tally {
-            panes: 1.0,
-            shatters: glass.shatter().is_some(),
-            ..Tally::default()
-        },
         _ => Tally::default(),
     };
     sum.posed = 1.0;
     let original = graph.object(entity).and_then(|object| object.original);
     for below in original.iter().chain(&graph.entities[entity].children) {
         let tally = tally(graph, *below, depth + 1, known, problems)?;
-        if tally.shatters && (original == Some(*below) || graph.grid(entity).is_some()) {
-            problems.error(
-                span,
-                format!("`{name}` would copy glass that shatters; give each pane a table of its own"),
-            );
+        let is_copied = original == Some(*below) || graph.grid(entity).is_some();
+        if is_copied && let Some(reason) = tally.copy_error {
+            problems.error(span, format!("`{name}` would copy {reason}"));
         }
         sum.add(tally);
     }

@@ -26,8 +26,8 @@ use crate::{
     sim,
     snapshot::{DebugViews, RenderSettings, overlay::Caption},
     timeline::{
-        self, Loaded, Text,
-        tables::{RenderTable, Timeline},
+        self, InputDigests, Loaded, Root, Text,
+        tables::{RenderTable, Timeline, TitlesAndAudio},
     },
 };
 
@@ -52,7 +52,7 @@ pub struct Film {
     pub digest: Digest,
     titles: Vec<Title>,
     pub(super) render: RenderTable,
-    felt: [Digest; 2],
+    simulation_inputs: InputDigests,
 }
 
 impl Film {
@@ -63,6 +63,7 @@ impl Film {
             path,
             overrides,
             &mut crate::base::diagnostic::read_source,
+            sim::formats(),
             &mut problems,
         )?;
         let film = loaded.map(|loaded| Self::new(loaded, &mut Assets::default(), &mut problems));
@@ -78,14 +79,20 @@ impl Film {
     /// It cannot be run if there are errors among the `problems`.
     pub fn new(
         Loaded {
-            timeline,
+            root,
             clocks,
             digest,
-            felt,
+            simulation_inputs,
         }: Loaded,
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Self {
+        let Root {
+            timeline,
+            simulations,
+            titles_and_audio,
+        } = root;
+        let TitlesAndAudio { title, audio, .. } = titles_and_audio;
         let Timeline {
             film,
             render,
@@ -100,13 +107,6 @@ impl Film {
             path,
             terrain,
             mirror,
-            glass,
-            coaster,
-            vehicle,
-            water,
-            rain,
-            title,
-            audio,
             place,
             ..
         } = timeline;
@@ -137,13 +137,7 @@ impl Film {
                 lights: light,
                 terrains: terrain,
                 mirrors: mirror,
-                panes: glass,
-                simulations: sim::Tables {
-                    coasters: coaster,
-                    vehicles: vehicle,
-                    waters: water,
-                    rains: rain,
-                },
+                simulations: sim::Tables::new(simulations),
                 sky,
                 fog,
                 physics,
@@ -151,10 +145,11 @@ impl Film {
             assets,
             problems,
         );
-        let felt = felt.map(|tables| assets.contents.clone().update(tables.as_bytes()).finalize());
+        let simulation_inputs = simulation_inputs.with_assets(&assets.contents);
 
         let scene_seconds = clocks.scene_time(duration);
-        if film.duration.is_some() && scene_seconds > LONGEST_SIMULATION && graph.simulations().next().is_some() {
+        let is_simulated = graph.simulations().any(|simulation| simulation.runs_throughout());
+        if film.duration.is_some() && scene_seconds > LONGEST_SIMULATION && is_simulated {
             let message = format!(
                 "the scene runs for {scene_seconds:.0} s, and the limit with a simulation is {LONGEST_SIMULATION}"
             );
@@ -170,14 +165,10 @@ impl Film {
             )
         }));
         for entity in &graph.entities {
-            if let Kind::Glass(glass) = &entity.kind {
-                events.extend(glass.shatter().map(|shatter| {
-                    (
-                        shatter.place.near("t"),
-                        "this break".into(),
-                        clocks.film_time(shatter.t.0),
-                    )
-                }));
+            if let Kind::Simulation { simulation, .. } = &entity.kind {
+                for event in simulation.events() {
+                    events.push((event.span, event.description.into(), clocks.film_time(event.scene_time)));
+                }
             }
             let Kind::Object(object) = &entity.kind else { continue };
             let later_clips = object.table.clips.iter().filter(|clip| clip.start.0 > 0.0);
@@ -229,7 +220,7 @@ impl Film {
             .collect();
         Self {
             titles,
-            felt,
+            simulation_inputs,
             digest: assets.contents.update(digest.as_bytes()).finalize(),
             sounds: audio
                 .into_iter()
@@ -290,13 +281,15 @@ impl Film {
         }
     }
 
-    /// Goes on with an earlier version's simulations, as far as nothing that they feel has changed.
+    /// Keeps each of an earlier version's simulations whose inputs have not changed, with all that it has computed.
     pub fn take_over_simulations(&mut self, earlier: &Self) {
-        for (entity, before) in self.graph.entities.iter_mut().zip(&earlier.graph.entities) {
-            match (&mut entity.kind, &before.kind) {
-                (Kind::Simulated(own), Kind::Simulated(kept)) if self.felt[0] == earlier.felt[0] => *own = kept.clone(),
-                (Kind::Glass(own), Kind::Glass(kept)) if self.felt[1] == earlier.felt[1] => *own = kept.clone(),
-                _ => {}
+        // Equal digests imply that a simulation has the same entity index in both films.
+        for (entity, earlier_entity) in self.graph.entities.iter_mut().zip(&earlier.graph.entities) {
+            if let Kind::Simulation { simulation, inputs } = &mut entity.kind
+                && let Kind::Simulation { simulation: kept, .. } = &earlier_entity.kind
+                && self.simulation_inputs.of(*inputs) == earlier.simulation_inputs.of(*inputs)
+            {
+                *simulation = kept.clone();
             }
         }
     }

@@ -1,11 +1,10 @@
 //! The scene graph: every named thing, and what each depends on.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     camera::Camera,
     copying,
-    glass::Glass,
     lamp::{self, Lamp},
     lighting::Lighting,
     mirror::Mirror,
@@ -20,12 +19,12 @@ use crate::{
         follow,
         names::{Anchor, Contents, Names},
     },
-    sim::{self, Simulated},
+    sim::{self, Simulation},
     timeline::{
-        Named, Text,
+        Named, SimulationInputs, Text,
         tables::{
-            CameraTable, FogTable, GlassTable, GridTable, LightKind, LightTable, MirrorTable, ObjectTable, PathTable,
-            PhysicsTable, SkyTable, TerrainTable,
+            CameraTable, FogTable, GridTable, LightKind, LightTable, MirrorTable, ObjectTable, PathTable, PhysicsTable,
+            SkyTable, TerrainTable,
         },
     },
 };
@@ -58,12 +57,14 @@ pub enum Kind {
     Camera(Box<Camera>),
     Terrain(Box<Terrain>),
     Mirror(Box<Mirror>),
-    Glass(Arc<Glass>),
     Lamp(Box<Lamp>),
     /// An index into the lighting's suns.
     Sun(usize),
     Path,
-    Simulated(Arc<dyn Simulated>),
+    Simulation {
+        simulation: Arc<dyn Simulation>,
+        inputs: SimulationInputs,
+    },
     /// Holds the place of a table with a problem, while the others are checked.
     Unreadable,
 }
@@ -76,7 +77,6 @@ pub struct Tables {
     pub lights: Named<LightTable>,
     pub terrains: Named<TerrainTable>,
     pub mirrors: Named<MirrorTable>,
-    pub panes: Named<GlassTable>,
     pub sky: Option<SkyTable>,
     pub fog: Option<FogTable>,
     pub physics: PhysicsTable,
@@ -118,43 +118,16 @@ impl Graph {
                 declared.push((carriers, mirror.unwrap_or(Kind::Unreadable)));
             }
         }
-        for (name, table) in tables.panes.0 {
-            let carriers = table
-                .as_ref()
-                .map_or([None, None], |table| [table.parent.clone(), table.above.clone()]);
-            let glass = table.map(|table| Kind::Glass(Glass::new(&name.value, table, assets, problems).into()));
-            if names.declare(&name, Contents::Nothing, problems) {
-                declared.push((carriers, glass.unwrap_or(Kind::Unreadable)));
-            }
-        }
+        let mut simulations = tables.simulations;
+        let set_pieces = simulations.take_set_pieces();
+        declare_simulations(set_pieces, &terrain_names, &mut names, &mut declared, assets, problems);
         for (name, table) in tables.paths.0 {
             let path = table.and_then(|table| follow::path(&table, problems));
             if names.declare(&name, path.map_or(Contents::Unreadable, Contents::Path), problems) {
                 declared.push(([None, None], Kind::Path));
             }
         }
-        let terrains = (0..declared.len())
-            .filter(|&entity| terrain_names.iter().any(|name| name == names.name(entity)))
-            .collect();
-        let field = |(entity, (_, kind)): (usize, &(_, Kind))| match kind {
-            Kind::Terrain(terrain) => Some((entity, terrain.field(Now::both(0.0)))),
-            _ => None,
-        };
-        let fields = declared.iter().enumerate().filter_map(field).collect();
-        for (name, built) in tables.simulations.build(&mut sim::BuildContext {
-            names: &names,
-            terrains,
-            fields,
-            assets,
-            problems,
-        }) {
-            let contents = built
-                .as_ref()
-                .map_or(Contents::Unreadable, |built| Contents::Nodes(built.nodes()));
-            if names.declare(&name, contents, problems) {
-                declared.push(([None, None], built.map_or(Kind::Unreadable, Kind::Simulated)));
-            }
-        }
+        declare_simulations(simulations, &terrain_names, &mut names, &mut declared, assets, problems);
         // A lamp or a camera may name any other, so all are declared before one is built.
         let (mut lights, mut cameras, mut suns) = (tables.lights.0, tables.cameras.0, Vec::new());
         lights.retain(|(name, _)| names.declare(name, Contents::Nothing, problems));
@@ -285,14 +258,14 @@ impl Graph {
         }
     }
 
-    pub fn simulation(&self, entity: usize) -> Option<&dyn Simulated> {
+    pub fn simulation(&self, entity: usize) -> Option<&dyn Simulation> {
         match &self.entities[entity].kind {
-            Kind::Simulated(simulation) => Some(&**simulation),
+            Kind::Simulation { simulation, .. } => Some(&**simulation),
             _ => None,
         }
     }
 
-    pub fn simulations(&self) -> impl Iterator<Item = &dyn Simulated> {
+    pub fn simulations(&self) -> impl Iterator<Item = &dyn Simulation> {
         (0..self.entities.len()).filter_map(|entity| self.simulation(entity))
     }
 
@@ -356,10 +329,10 @@ impl Graph {
             Kind::Object(object) => object.moves(),
             Kind::Terrain(terrain) => terrain.moves(),
             Kind::Mirror(mirror) => mirror.moves(),
-            Kind::Glass(glass) => glass.moves(),
+            Kind::Simulation { simulation, .. } => simulation.moves(),
             Kind::Lamp(lamp) => lamp.moves(),
             Kind::Path => false,
-            Kind::Camera(_) | Kind::Sun(_) | Kind::Simulated(_) | Kind::Unreadable => true,
+            Kind::Camera(_) | Kind::Sun(_) | Kind::Unreadable => true,
         };
         let on_moving_ground = self.entities[entity]
             .above
@@ -428,5 +401,51 @@ impl Graph {
             }
         }
         order
+    }
+}
+
+/// Builds simulations, which can refer to whatever is `declared` so far, and adds them to that.
+fn declare_simulations(
+    tables: sim::Tables,
+    terrain_names: &[String],
+    names: &mut Names,
+    declared: &mut Vec<([Option<Text>; 2], Kind)>,
+    assets: &mut Assets,
+    problems: &mut Diagnostics,
+) {
+    let mut context = sim::BuildContext {
+        names,
+        terrains: Vec::new(),
+        fields: BTreeMap::new(),
+        assets,
+        problems,
+    };
+    for (entity, (_, kind)) in declared.iter().enumerate() {
+        if terrain_names.iter().any(|name| name == names.name(entity)) {
+            context.terrains.push(entity);
+        }
+        if let Kind::Terrain(terrain) = kind {
+            context.fields.insert(entity, terrain.field(Now::both(0.0)));
+        }
+    }
+    for built in tables.build(&mut context) {
+        let contents = match &built.simulation {
+            _ if built.is_set_piece => Contents::Nothing,
+            Some(simulation) => Contents::Nodes(simulation.nodes()),
+            None => Contents::Unreadable,
+        };
+        if !names.declare(&built.name, contents, problems) {
+            continue;
+        }
+        let Some(simulation) = built.simulation else {
+            declared.push(([None, None], Kind::Unreadable));
+            continue;
+        };
+        let carriers = match simulation.attachment() {
+            Some(attachment) => [attachment.parent.clone(), attachment.above.clone()],
+            None => [None, None],
+        };
+        let inputs = built.inputs;
+        declared.push((carriers, Kind::Simulation { simulation, inputs }));
     }
 }

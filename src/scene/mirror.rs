@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DQuat, DVec2, DVec3};
+use glam::{DAffine3, DQuat, DVec3};
 
 use crate::{
-    anim::{
-        clock::Now,
-        transform::{rotation_from_degrees, rotation_of},
-    },
+    anim::{clock::Now, transform::rotation_from_degrees},
     geometry::{mesh::Mesh, primitives::Shape},
     load::assets::Assets,
-    snapshot::{Instance, Pane, Snapshot, material::Material},
+    sim::pane::pane_at,
+    snapshot::{Instance, Snapshot, material::Material},
     timeline::tables::MirrorTable,
 };
 
@@ -22,17 +20,6 @@ pub struct Mirror {
     table: MirrorTable,
     label: Arc<str>,
     backing: Arc<Mesh>,
-}
-
-/// A plain pane of a size in its own units, which its parents may scale.
-pub fn pane_at(world_from_pane: &DAffine3, size: DVec2, tint: DVec3) -> Pane {
-    Pane {
-        position: world_from_pane.translation,
-        rotation: rotation_of(world_from_pane),
-        size: size * DVec2::new(world_from_pane.x_axis.length(), world_from_pane.y_axis.length()),
-        tint: tint.as_vec3(),
-        glass: None,
-    }
 }
 
 impl Mirror {

@@ -6,7 +6,6 @@ mod clip_binding;
 mod copying;
 pub mod debug;
 pub mod film;
-pub mod glass;
 pub mod graph;
 mod ground;
 mod lamp;

@@ -15,7 +15,7 @@ use crate::{
     },
     geometry::bounds::{Bounds, Sphere},
     load::names::Anchor,
-    sim::{Disturbance, SolidKey, Surroundings},
+    sim::{Disturbance, Placed, SolidKey, Surroundings},
     snapshot::{HeightField, Instance, Snapshot, Viewpoint},
 };
 
@@ -29,7 +29,7 @@ pub struct Stage<'a> {
     root: Option<Root>,
     /// Whether figures reach, look and stand on the ground.
     solves: bool,
-    /// Whether glass is drawn as a solid for simulations to hit.
+    /// Whether simulations draw only their solids.
     for_solids: bool,
     /// The figure being posed, which is no part of its own ground.
     pub(super) posed: Option<usize>,
@@ -235,7 +235,6 @@ impl<'a> Stage<'a> {
             Kind::Object(object) if is_replaced => (world_from_parent * object.scale_and_travel(now), true),
             Kind::Object(object) => carried(object.placing(now) * object.scale_and_travel(now), object.shows(now)),
             Kind::Mirror(mirror) => carried(mirror.parent_from_mirror(now), mirror.shows(now)),
-            Kind::Glass(glass) => carried(glass.parent_from_glass(now), glass.shows(now)),
             Kind::Lamp(lamp) => (
                 lamp.place(index, &world_from_parent, self),
                 parent_shows && lamp.shows(now),
@@ -246,7 +245,14 @@ impl<'a> Stage<'a> {
                 DAffine3::from_quat(looking_along(-self.graph.lighting.direction(*sun, self.now))),
                 true,
             ),
-            Kind::Simulated(simulation) => (simulation.place(None, now, self), true),
+            Kind::Simulation { simulation, .. } => {
+                let transform = simulation.place(None, now, self);
+                if simulation.attachment().is_some() {
+                    carried(transform, simulation.is_visible(now))
+                } else {
+                    (transform, simulation.is_visible(now))
+                }
+            }
             Kind::Path => (DAffine3::IDENTITY, true),
             Kind::Unreadable => (world_from_parent, false),
         };
@@ -312,12 +318,18 @@ impl<'a> Stage<'a> {
                 None => object.draw(world_from_entity, &self.pose(entity), moves, now, snapshot),
             },
             Kind::Mirror(mirror) => mirror.draw(&world_from_entity, moves, now, snapshot),
-            Kind::Glass(glass) if self.for_solids => {
-                snapshot.instances.extend(glass.solid(&world_from_entity, moves, now))
+            Kind::Simulation { simulation, .. } => {
+                let placed = Placed {
+                    entity,
+                    world_from_entity,
+                    moves,
+                };
+                if self.for_solids {
+                    simulation.draw_solids(&placed, now, self, snapshot);
+                } else {
+                    simulation.draw(&placed, now, self, snapshot);
+                }
             }
-            Kind::Glass(glass) => snapshot.panes.push(glass.pane(entity, self)),
-            Kind::Simulated(simulation) if self.for_solids && !simulation.is_solid() => {}
-            Kind::Simulated(simulation) => simulation.draw(now, self, snapshot),
             Kind::Lamp(lamp) => snapshot.lamps.push(lamp.at(&world_from_entity, now)),
             Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Path | Kind::Unreadable => {}
         }
@@ -333,12 +345,22 @@ impl<'a> Stage<'a> {
     /// What `rushes probe` says of each simulation.
     pub fn reports(&mut self) -> serde_json::Map<String, serde_json::Value> {
         let graph = self.graph;
-        let report = |index: usize| match &graph.entities[index].kind {
-            Kind::Glass(glass) => Some((graph.names.name(index).into(), glass.report(index, self))),
-            Kind::Simulated(simulation) => Some((graph.names.name(index).into(), simulation.report(self.now, self))),
-            _ => None,
-        };
-        (0..graph.entities.len()).filter_map(report).collect()
+        let mut reports = serde_json::Map::new();
+        for entity in 0..graph.entities.len() {
+            let Some(simulation) = graph.simulation(entity) else {
+                continue;
+            };
+            let placed = Placed {
+                entity,
+                world_from_entity: self.world_from(entity.into()),
+                moves: self.moves(entity),
+            };
+            reports.insert(
+                graph.names.name(entity).into(),
+                simulation.report(&placed, self.now, self),
+            );
+        }
+        reports
     }
 }
 
@@ -384,6 +406,10 @@ impl Surroundings for Stage<'_> {
         solids
     }
 
+    fn world_from_entity(&self, entity: usize, time: f64) -> DAffine3 {
+        self.at_scene_time(time).world_from(entity.into())
+    }
+
     fn terrain(&self, entity: usize, time: f64) -> HeightField {
         self.graph
             .terrain(entity)
@@ -391,10 +417,10 @@ impl Surroundings for Stage<'_> {
             .field(Now::both(time))
     }
 
-    fn water_level(&self, terrain: usize, time: f64) -> Option<f64> {
+    fn liquid_level(&self, terrain: usize, time: f64) -> Option<f64> {
         self.graph
             .simulations()
-            .filter_map(|each| each.water_level(terrain, time))
+            .filter_map(|each| each.liquid_level(terrain, time))
             .reduce(f64::max)
     }
 

@@ -1,24 +1,13 @@
-//! From a timeline's tables to simulations.
+//! What a simulation may use while it is built from its table.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
-use super::{Simulated, coaster::Coaster, rain::Rain, vehicle::Vehicle, water::Water};
 use crate::{
     base::diagnostic::{Diagnostic, Diagnostics, suggest},
     load::{assets::Assets, names::Names},
     snapshot::HeightField,
-    timeline::{
-        Named, Place, Text,
-        tables::{CoasterTable, RainTable, VehicleTable, WaterTable},
-    },
+    timeline::{Place, Text},
 };
-
-pub struct Tables {
-    pub coasters: Named<CoasterTable>,
-    pub vehicles: Named<VehicleTable>,
-    pub waters: Named<WaterTable>,
-    pub rains: Named<RainTable>,
-}
 
 pub struct BuildContext<'a> {
     pub names: &'a Names,
@@ -29,35 +18,7 @@ pub struct BuildContext<'a> {
     pub problems: &'a mut Diagnostics,
 }
 
-/// `None` stands for one with a problem.
-type Built = Vec<(Text, Option<Arc<dyn Simulated>>)>;
-
-impl Tables {
-    pub fn build(self, context: &mut BuildContext<'_>) -> Built {
-        let mut built = context.build_all(self.coasters, Coaster::new);
-        built.extend(context.build_all(self.vehicles, Vehicle::new));
-        built.extend(context.build_all(self.waters, Water::new));
-        built.extend(context.build_all(self.rains, Rain::new));
-        built
-    }
-}
-
 impl BuildContext<'_> {
-    fn build_all<T, S: Simulated + 'static>(
-        &mut self,
-        tables: Named<T>,
-        new: fn(&str, T, &mut Self) -> Option<S>,
-    ) -> Built {
-        let build = |(name, table): (Text, Option<T>)| {
-            let simulation = table.and_then(|table| new(&name.value, table, self));
-            (
-                name,
-                simulation.map(|simulation| Arc::new(simulation) as Arc<dyn Simulated>),
-            )
-        };
-        tables.0.into_iter().map(build).collect()
-    }
-
     /// The one that is named, or else the only one.
     pub fn terrain(&mut self, name: Option<&Text>, place: &Place) -> Option<usize> {
         let known = || self.terrains.iter().map(|&entity| self.names.name(entity));

@@ -20,7 +20,8 @@ const SNAPSHOT_BYTES: usize = 48 << 20;
 /// However large they are, those of one frame's shutter stay.
 const FEWEST_SNAPSHOTS: usize = 8;
 
-pub trait Simulation: Clone {
+/// The part of a `Simulation` that changes from step to step. A clone is a checkpoint.
+pub trait SimulationState: Clone {
     /// All that drawing and reporting need.
     type Snapshot;
 
@@ -51,12 +52,12 @@ impl<T> Between<T> {
     }
 }
 
-pub struct Stepper<S: Simulation> {
+pub struct Stepper<S: SimulationState> {
     start: f64,
     memory: Mutex<Memory<S>>,
 }
 
-struct Memory<S: Simulation> {
+struct Memory<S: SimulationState> {
     step: u64,
     state: S,
     checkpoints: BTreeMap<u64, S>,
@@ -64,7 +65,7 @@ struct Memory<S: Simulation> {
     snapshots: BTreeMap<u64, Arc<S::Snapshot>>,
 }
 
-impl<S: Simulation> Stepper<S> {
+impl<S: SimulationState> Stepper<S> {
     /// `state` is at scene time `start`.
     pub fn new(start: f64, state: S) -> Self {
         let checkpoints = BTreeMap::from([(0, state.clone())]);
@@ -130,7 +131,7 @@ impl<S: Simulation> Stepper<S> {
     }
 }
 
-impl<S: Simulation> Memory<S> {
+impl<S: SimulationState> Memory<S> {
     fn check_point(&mut self) {
         if self.step.is_multiple_of(self.interval) {
             self.checkpoints.entry(self.step).or_insert_with(|| self.state.clone());
@@ -166,7 +167,7 @@ mod tests {
     #[derive(Clone)]
     struct Chain(u64);
 
-    impl Simulation for Chain {
+    impl SimulationState for Chain {
         type Snapshot = u64;
         const RATE: f64 = 100.0;
 
@@ -194,6 +195,10 @@ mod tests {
             Vec::new()
         }
 
+        fn world_from_entity(&self, _: usize, _: f64) -> glam::DAffine3 {
+            unreachable!()
+        }
+
         fn terrains(&self, _: f64) -> Vec<HeightField> {
             Vec::new()
         }
@@ -202,7 +207,7 @@ mod tests {
             unreachable!()
         }
 
-        fn water_level(&self, _: usize, _: f64) -> Option<f64> {
+        fn liquid_level(&self, _: usize, _: f64) -> Option<f64> {
             None
         }
 

@@ -7,9 +7,17 @@ use serde_json::{Value as Json, json};
 use super::{
     document::{Data, Value},
     field::{Field, Limits},
-    reader::{Reader, parse_default},
+    reader::{Reader, Written, parse_default},
 };
 use crate::base::diagnostic::{Diagnostic, suggest};
+
+/// The two halves of reading a `table!`. They are apart so that several declarations can share one TOML table.
+pub trait DeclaredTable: Sized {
+    fn keys() -> Vec<&'static str>;
+
+    /// Reads its own keys, and ignores any others.
+    fn read_keys(table: &Written<'_>, reader: &mut Reader<'_>) -> Option<Self>;
+}
 
 /// Declares a table. A field is `name: Type = "default as TOML", in least..=most;`, with the last two optional.
 /// `on Film` or `on Scene` sets the clock of the times within. Doc comments become the manual.
@@ -29,21 +37,31 @@ macro_rules! table {
         }
 
         const _: () = {
-            use $crate::timeline::{declare, document::Value, field::{Field, Limits}, reader::Reader};
+            use $crate::timeline::{declare, document::Value, field::{Field, Limits}, reader::{Reader, Written}};
 
-            impl Field for $name {
-                fn read(value: &Value, _: Limits, reader: &mut Reader<'_>) -> Option<Self> {
-                    let table = reader.table(value, &[$(declare::key(stringify!($field))),*])?;
+            impl declare::DeclaredTable for $name {
+                fn keys() -> Vec<&'static str> {
+                    vec![$(declare::key(stringify!($field))),*]
+                }
+
+                fn read_keys(table: &Written<'_>, reader: &mut Reader<'_>) -> Option<Self> {
                     let outer_clock = reader.clock;
                     $(reader.clock = $crate::anim::clock::Clock::$clock;)?
                     $(let $field = reader.field(
-                        &table,
+                        table,
                         declare::key(stringify!($field)),
                         None$(.or(Some($default)))?,
                         [$(Limits::new($range),)? Limits::ANY][0],
                     );)*
                     reader.clock = outer_clock;
                     Some(Self { $($field: $field?,)* place: table.place() })
+                }
+            }
+
+            impl Field for $name {
+                fn read(value: &Value, _: Limits, reader: &mut Reader<'_>) -> Option<Self> {
+                    let table = reader.table(value, &<Self as declare::DeclaredTable>::keys())?;
+                    declare::DeclaredTable::read_keys(&table, reader)
                 }
 
                 fn describe() -> String {

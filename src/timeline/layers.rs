@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    alternatives,
+    SimulationFormat, alternatives,
     document::{self, Data, Entry, Table, Value},
     field::{Field, Limits},
     reader::Reader,
@@ -29,6 +29,7 @@ pub fn merge_files(
     path: &Path,
     overrides: &[Arc<Source>],
     read: Read<'_>,
+    formats: &[SimulationFormat],
     problems: &mut Diagnostics,
 ) -> Result<Option<Value>> {
     let source = read(path).map_err(|cause| Error::reading(path, cause))?;
@@ -37,12 +38,13 @@ pub fn merge_files(
         count: 0,
         bytes: source.text.len(),
         read,
+        formats,
         problems,
     };
     let mut root = includes.expand(&source);
     if let Some(root) = &mut root {
         for source in overrides {
-            if let Err(problem) = apply_override(root, source) {
+            if let Err(problem) = apply_override(root, source, formats) {
                 problems.push(*problem);
             }
         }
@@ -57,6 +59,7 @@ struct Includes<'a> {
     count: usize,
     bytes: usize,
     read: Read<'a>,
+    formats: &'a [SimulationFormat],
     problems: &'a mut Diagnostics,
 }
 
@@ -77,7 +80,7 @@ impl Includes<'_> {
             span: own.span.clone(),
         };
         for layer in layers.into_iter().chain([Some(own)]) {
-            merge(&mut merged, layer?, &mut Vec::new());
+            merge(&mut merged, layer?, &mut Vec::new(), self.formats);
         }
         Some(merged)
     }
@@ -119,17 +122,17 @@ pub fn check_version(value: &Value, problems: &mut Diagnostics) -> Option<()> {
 }
 
 /// Tables merge; anything else replaces. `path` is the keys that lead to `lower`.
-fn merge(lower: &mut Value, upper: Value, path: &mut Vec<String>) {
+fn merge(lower: &mut Value, upper: Value, path: &mut Vec<String>, formats: &[SimulationFormat]) {
     match (&mut lower.data, upper.data) {
         (Data::Table(lower), Data::Table(upper)) => {
             for key in upper.keys() {
-                alternatives::drop_rivals(lower, path, key);
+                alternatives::drop_rivals(lower, path, key, formats);
             }
             for (key, entry) in upper {
                 if let Some(existing) = lower.get_mut(&key) {
                     existing.key = entry.key;
                     path.push(key);
-                    merge(&mut existing.value, entry.value, path);
+                    merge(&mut existing.value, entry.value, path, formats);
                     path.pop();
                 } else {
                     lower.insert(key, entry);
@@ -140,7 +143,11 @@ fn merge(lower: &mut Value, upper: Value, path: &mut Vec<String>) {
     }
 }
 
-fn apply_override(root: &mut Value, source: &Arc<Source>) -> std::result::Result<(), Box<Diagnostic>> {
+fn apply_override(
+    root: &mut Value,
+    source: &Arc<Source>,
+    formats: &[SimulationFormat],
+) -> std::result::Result<(), Box<Diagnostic>> {
     let span = |start: usize| Span {
         source: source.clone(),
         range: start..source.text.len(),
@@ -173,7 +180,7 @@ fn apply_override(root: &mut Value, source: &Arc<Source>) -> std::result::Result
     if keys[0].0 == "include" {
         return Err(Diagnostic::error(&keys[0].1, "`include` can only be written in a file").into());
     }
-    set(root, &keys, value, &mut Vec::new())
+    set(root, &keys, value, &mut Vec::new(), formats)
 }
 
 fn set(
@@ -181,9 +188,10 @@ fn set(
     keys: &[(String, Span)],
     value: Value,
     path: &mut Vec<String>,
+    formats: &[SimulationFormat],
 ) -> std::result::Result<(), Box<Diagnostic>> {
     let Some(((key, span), rest)) = keys.split_first() else {
-        merge(target, value, path);
+        merge(target, value, path, formats);
         return Ok(());
     };
     let empty_table = || Value {
@@ -205,7 +213,7 @@ fn set(
                 })?
         }
         Data::Table(table) => {
-            alternatives::drop_rivals(table, path, key);
+            alternatives::drop_rivals(table, path, key, formats);
             let entry = table.entry(key.clone()).or_insert_with(|| Entry {
                 key: span.clone(),
                 value: empty_table(),
@@ -222,5 +230,5 @@ fn set(
         }
     };
     path.push(key.clone());
-    set(inner, rest, value, path)
+    set(inner, rest, value, path, formats)
 }

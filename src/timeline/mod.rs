@@ -3,11 +3,12 @@
 mod alternatives;
 pub(crate) mod declare;
 pub(crate) mod document;
-mod felt;
 pub(crate) mod field;
 mod keyed;
 mod layers;
 pub(crate) mod reader;
+mod root;
+mod simulation_inputs;
 pub mod tables;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ pub mod values;
 
 use std::{path::Path, sync::Arc};
 
+pub use alternatives::Exclusion;
 #[cfg(feature = "preview")]
 pub use alternatives::rivals;
 use field::{Field, Limits};
@@ -22,7 +24,9 @@ pub use field::{Named, Text};
 pub use layers::{check_version, merge_files};
 pub use reader::Place;
 use reader::Reader;
-use tables::{TimeTable, Timeline};
+pub use root::{Root, SimulationFormat, schema};
+pub use simulation_inputs::{InputDigests, SimulationInputs};
+use tables::TimeTable;
 
 use crate::{
     anim::clock::Clocks,
@@ -34,27 +38,28 @@ use crate::{
 };
 
 pub struct Loaded {
-    pub timeline: Timeline,
+    pub root: Root,
     pub clocks: Clocks,
     /// Of all that it says about the picture.
     pub digest: Digest,
-    /// Of all that its simulations can feel, and of all that its shards can.
-    pub felt: [Digest; 2],
+    pub simulation_inputs: InputDigests,
 }
 
 /// As much of a timeline as could be read, with defaults in place of the values that `problems` reports.
+/// `formats` is `sim::formats()`, here and throughout this layer.
 pub fn load(
     path: &Path,
     overrides: &[Arc<Source>],
     read: layers::Read<'_>,
+    formats: &[SimulationFormat],
     problems: &mut Diagnostics,
 ) -> Result<Option<Loaded>> {
-    let Some(mut root) = merge_files(path, overrides, read, problems)? else {
+    let Some(mut root) = merge_files(path, overrides, read, formats, problems)? else {
         return Ok(None);
     };
-    alternatives::report_conflicts(&root, problems);
+    alternatives::report_conflicts(&root, formats, problems);
 
-    let felt = felt::digests(&root);
+    let simulation_inputs = InputDigests::new(&root, formats);
     let mut hasher = blake3::Hasher::new();
     if let document::Data::Table(table) = &root.data {
         for (key, entry) in table.iter().filter(|(key, _)| *key != "audio") {
@@ -76,20 +81,12 @@ pub fn load(
     let markers = markers.into_iter().flat_map(|named| named.0);
     reader.markers = Some(markers.map(|(name, time)| (name.value, time.unwrap_or(0.0))).collect());
 
-    Ok(Timeline::read(&root, Limits::ANY, &mut reader).map(|timeline| Loaded {
-        timeline,
+    Ok(Root::read(&root, formats, &mut reader).map(|root| Loaded {
+        root,
         clocks: reader.clocks,
         digest: hasher.finalize(),
-        felt,
+        simulation_inputs,
     }))
-}
-
-/// The JSON Schema of a timeline file.
-pub fn schema() -> serde_json::Value {
-    let mut schema = Timeline::schema(Limits::ANY);
-    schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
-    schema["title"] = "rushes timeline".into();
-    schema
 }
 
 /// Assignments such as `camera.wide.fov=30`. `origin` says where they were given, and their paths start at `folder`.

@@ -12,6 +12,7 @@ use crate::{
         toml_text::Change,
     },
     scene::film::Film,
+    sim,
     timeline::{self, declare::to_json, document::Data},
 };
 
@@ -40,7 +41,7 @@ pub struct Inspector {
 impl Inspector {
     pub fn new() -> Self {
         Self {
-            schema: timeline::schema(),
+            schema: timeline::schema(sim::formats()),
             shows_all: false,
         }
     }
@@ -72,7 +73,7 @@ impl Inspector {
             .as_object()
             .map_or(written.clone(), |all| all.keys().cloned().collect());
         for key in keys {
-            let excludes = |one: &str, other: &str| timeline::rivals(path, one).any(|rival| rival == other);
+            let excludes = |one: &str, other: &str| timeline::rivals(path, one, sim::formats()).contains(&other);
             let is_excluded = written
                 .iter()
                 .any(|other| excludes(&key, other) || excludes(other, &key));

@@ -1,6 +1,7 @@
 //! A roller coaster: a train on a spline, with the speed that its energy gives.
 
 mod meshes;
+mod table;
 mod track;
 mod train;
 
@@ -9,10 +10,11 @@ use std::sync::{Arc, OnceLock};
 use glam::{DAffine3, DVec3};
 use meshes::{CAR_PITCH, EYE, Piece, RAILS, SPINE};
 use serde_json::{Value, json};
+use table::{CoasterTable, UpAxis};
 use track::Track;
 use train::{Progress, Train};
 
-use super::{BuildContext, Simulated, Surroundings, stepper::Stepper};
+use super::{BuildContext, Placed, Simulation, SimulationKind, Surroundings, stepper::Stepper};
 use crate::{
     anim::clock::Now,
     base::digest,
@@ -20,7 +22,7 @@ use crate::{
     import::track::MOST_POINTS,
     load::material_override::{MaterialOverride, MaterialOverrides},
     snapshot::{Instance, Snapshot},
-    timeline::tables::{CoasterTable, UpAxis},
+    timeline::{Exclusion, SimulationInputs},
 };
 
 /// In gauges.
@@ -87,8 +89,17 @@ fn spline(table: &CoasterTable, points: &[DVec3]) -> Result<Spline, String> {
     })
 }
 
-impl Coaster {
-    pub fn new(name: &str, mut table: CoasterTable, context: &mut BuildContext<'_>) -> Option<Self> {
+impl SimulationKind for Coaster {
+    type Table = CoasterTable;
+
+    const KEY: &'static str = "coaster";
+    const INPUTS: SimulationInputs = SimulationInputs::Environment;
+    const EXCLUSIONS: &'static [Exclusion] = &[
+        Exclusion::new("track", &["points"]),
+        Exclusion::new("points", &["track"]),
+    ];
+
+    fn build(name: &str, mut table: CoasterTable, context: &mut BuildContext<'_>) -> Option<Self> {
         let terrain = table
             .terrain
             .as_ref()
@@ -138,7 +149,9 @@ impl Coaster {
             stepper,
         })
     }
+}
 
+impl Coaster {
     /// At a time, and at the step before it.
     fn progress(&self, time: f64, around: &dyn Surroundings) -> [Progress; 2] {
         let (spline, start) = (&self.track.spline, self.table.start.0);
@@ -198,7 +211,7 @@ impl Coaster {
     }
 }
 
-impl Simulated for Coaster {
+impl Simulation for Coaster {
     fn nodes(&self) -> &'static [&'static str] {
         &["car", "seat"]
     }
@@ -212,7 +225,7 @@ impl Simulated for Coaster {
         if node == 0 { car } else { car * seat }
     }
 
-    fn draw(&self, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
+    fn draw(&self, _: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
         let (first_material, distance) = (
             snapshot.materials.len(),
             self.progress(now.scene.instant, around)[0].distance,
@@ -255,7 +268,7 @@ impl Simulated for Coaster {
         }
     }
 
-    fn report(&self, now: Now, around: &dyn Surroundings) -> Value {
+    fn report(&self, _: &Placed, now: Now, around: &dyn Surroundings) -> Value {
         let [Progress { distance, speed }, state] = self.progress(now.scene.instant, around);
         let spline = &self.track.spline;
         json!({
@@ -267,7 +280,7 @@ impl Simulated for Coaster {
         })
     }
 
-    fn is_solid(&self) -> bool {
-        true
+    fn draw_solids(&self, placed: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
+        self.draw(placed, now, around, snapshot);
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::track::Track;
-use crate::sim::{Surroundings, stepper::Simulation};
+use crate::sim::{Surroundings, stepper::SimulationState};
 
 #[derive(Clone, Copy, serde::Serialize)]
 pub struct Progress {
@@ -21,7 +21,7 @@ pub struct Train {
     pub has_arrived: bool,
 }
 
-impl Simulation for Train {
+impl SimulationState for Train {
     type Snapshot = Progress;
     const RATE: f64 = 480.0;
 

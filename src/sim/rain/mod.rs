@@ -4,6 +4,7 @@ mod bed;
 mod forces;
 mod skin;
 mod storm;
+mod table;
 
 use std::sync::Arc;
 
@@ -12,11 +13,13 @@ use forces::{Law, Particle};
 use glam::{DAffine3, DVec3, Vec3, Vec3Swizzles};
 use serde_json::{Value, json};
 use storm::{Cloud, Storm};
+use table::{RainLook, RainTable};
 
 use super::{
-    BuildContext, Disturbance, Simulated, Surroundings,
+    BuildContext, Disturbance, Placed, Simulation, SimulationKind, Surroundings,
+    control::{Control, ControlInput, ControlRange},
     per_frame::PerFrame,
-    stepper::{Simulation, Stepper},
+    stepper::{SimulationState, Stepper},
     water::ABSORPTION,
 };
 use crate::{
@@ -28,7 +31,7 @@ use crate::{
         material::{Liquid, Material},
         water::{Droplet, Droplets},
     },
-    timeline::tables::{RainLook, RainTable},
+    timeline::SimulationInputs,
 };
 
 const MOST_PARTICLES: f64 = 2e6;
@@ -59,8 +62,18 @@ fn busiest(table: &RainTable, fallen: &Integral) -> f64 {
         .fold(0.0, f64::max)
 }
 
-impl Rain {
-    pub fn new(name: &str, table: RainTable, context: &mut BuildContext<'_>) -> Option<Self> {
+impl SimulationKind for Rain {
+    type Table = RainTable;
+
+    const KEY: &'static str = "rain";
+    const INPUTS: SimulationInputs = SimulationInputs::Environment;
+    const CONTROLS: &'static [Control] = &[Control {
+        key: "rate",
+        input: ControlInput::Emit,
+        range: ControlRange::UpToPeak { default: 1000.0 },
+    }];
+
+    fn build(name: &str, table: RainTable, context: &mut BuildContext<'_>) -> Option<Self> {
         let above = table
             .above
             .as_ref()
@@ -115,7 +128,9 @@ impl Rain {
             skins: PerFrame::default(),
         })
     }
+}
 
+impl Rain {
     /// Each particle of the step after a time, with where it is at that time.
     fn visit(&self, time: f64, around: &dyn Surroundings, mut visit: impl FnMut(&Particle, Vec3)) {
         let steps = self.stepper.around(time, around);
@@ -152,13 +167,13 @@ fn color_of_speed(share: f32) -> Vec3 {
     }
 }
 
-impl Simulated for Rain {
+impl Simulation for Rain {
     fn place(&self, _: Option<usize>, now: Now, around: &dyn Surroundings) -> DAffine3 {
         DAffine3::from_translation(self.cloud.position(now, around))
     }
 
     /// The liquid is that of the frame's own time.
-    fn draw(&self, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
+    fn draw(&self, _: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
         let (Cloud { table, law, origin, .. }, mut all) = (&*self.cloud, Vec::new());
         let streak = table.streak.at(now) as f32;
         self.visit(
@@ -224,7 +239,7 @@ impl Simulated for Rain {
         *self.cloud.fallen.write().expect("setting cannot panic") = Integral::new(rate.clone());
     }
 
-    fn report(&self, now: Now, around: &dyn Surroundings) -> Value {
+    fn report(&self, _: &Placed, now: Now, around: &dyn Surroundings) -> Value {
         let (particles, origin) = (self.stepper.around(now.scene.instant, around).before, self.cloud.origin);
         let pooled = || particles.iter().filter(|particle| particle.wetness > 0.5);
         let mean = |sum: DVec3, count: usize| (count > 0).then(|| sum / count as f64);

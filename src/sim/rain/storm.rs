@@ -12,11 +12,11 @@ use rayon::prelude::*;
 use super::{
     bed::{Bed, Floor},
     forces::{Law, Particle},
+    table::RainTable,
 };
 use crate::{
     anim::{clock::Now, integral::Integral, noise::random},
-    sim::{Surroundings, stepper::Simulation},
-    timeline::tables::RainTable,
+    sim::{Surroundings, stepper::SimulationState},
 };
 
 /// Metres under the terrain's lowest point, at which a drop that fell off it is forgotten.
@@ -158,7 +158,7 @@ impl Storm {
     }
 }
 
-impl Simulation for Storm {
+impl SimulationState for Storm {
     type Snapshot = Vec<Particle>;
     const RATE: f64 = 120.0;
 
@@ -191,7 +191,7 @@ impl Simulation for Storm {
         }
 
         let level = around
-            .water_level(cloud.terrain, time)
+            .liquid_level(cloud.terrain, time)
             .map(|level| (level - cloud.origin.y) as f32);
         let drowned = self
             .particles

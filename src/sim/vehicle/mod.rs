@@ -5,6 +5,7 @@ mod motion;
 mod rubber;
 mod shell;
 mod spray;
+mod table;
 
 use std::{
     f64::consts::PI,
@@ -16,8 +17,13 @@ use motion::{Car, Controls, Design, State};
 use rubber::Lattice;
 use serde_json::{Value, json};
 use shell::Shell;
+use table::VehicleTable;
 
-use super::{BuildContext, Disturbance, Simulated, Surroundings, stepper::Stepper};
+use super::{
+    BuildContext, Disturbance, Placed, Simulation, SimulationKind, Surroundings,
+    control::{Control, ControlInput, ControlRange},
+    stepper::Stepper,
+};
 use crate::{
     anim::{
         clock::{Clock, Now},
@@ -28,7 +34,7 @@ use crate::{
     import::model::Model,
     load::{follow::Follow, material_override::MaterialOverrides},
     snapshot::{Instance, Lamp, Snapshot, overlay::Line, water::Droplets},
-    timeline::tables::VehicleTable,
+    timeline::{Exclusion, SimulationInputs},
 };
 
 const WARM_WHITE: Vec3 = Vec3::new(1.0, 0.9, 0.75);
@@ -45,8 +51,53 @@ pub struct Vehicle {
     stepper: OnceLock<Stepper<Car>>,
 }
 
-impl Vehicle {
-    pub fn new(name: &str, mut table: VehicleTable, context: &mut BuildContext<'_>) -> Option<Self> {
+impl SimulationKind for Vehicle {
+    type Table = VehicleTable;
+
+    const KEY: &'static str = "vehicle";
+    const INPUTS: SimulationInputs = SimulationInputs::Environment;
+    const EXCLUSIONS: &'static [Exclusion] = &[Exclusion::new(
+        "follow",
+        &[
+            "position",
+            "heading",
+            "throttle",
+            "steer",
+            "mass",
+            "engine_force",
+            "top_speed",
+            "brake_force",
+            "grip",
+            "rolling_resistance",
+            "drag",
+            "water_drag",
+            "steer_angle",
+        ],
+    )];
+    const CONTROLS: &'static [Control] = &[
+        Control {
+            key: "throttle",
+            input: ControlInput::Forward,
+            range: ControlRange::Unit,
+        },
+        Control {
+            key: "steer",
+            input: ControlInput::Right,
+            range: ControlRange::Unit,
+        },
+        Control {
+            key: "brake",
+            input: ControlInput::Brake,
+            range: ControlRange::Unit,
+        },
+        Control {
+            key: "spray",
+            input: ControlInput::Emit,
+            range: ControlRange::Switch,
+        },
+    ];
+
+    fn build(name: &str, mut table: VehicleTable, context: &mut BuildContext<'_>) -> Option<Self> {
         let terrain = context.terrain(table.terrain.as_ref(), &table.place);
         let BuildContext {
             names,
@@ -98,7 +149,9 @@ impl Vehicle {
             stepper: OnceLock::new(),
         })
     }
+}
 
+impl Vehicle {
     /// At a time, and at the step before it.
     fn states(&self, time: f64, around: &dyn Surroundings) -> [State; 2] {
         let steps = self
@@ -159,7 +212,7 @@ impl Vehicle {
     }
 }
 
-impl Simulated for Vehicle {
+impl Simulation for Vehicle {
     fn nodes(&self) -> &'static [&'static str] {
         &["wheel_fl", "wheel_fr", "wheel_rl", "wheel_rr", "level"]
     }
@@ -177,7 +230,7 @@ impl Simulated for Vehicle {
         }
     }
 
-    fn draw(&self, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
+    fn draw(&self, _: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
         let (
             Design {
                 table, layout, terrain, ..
@@ -241,7 +294,7 @@ impl Simulated for Vehicle {
         );
 
         let spray = self.design.controls().spray.clone();
-        if around.water_level(*terrain, time).is_some() || spray.keys().iter().any(|key| key.value) {
+        if around.liquid_level(*terrain, time).is_some() || spray.keys().iter().any(|key| key.value) {
             let thrown_at = |time: f64| (self.states(time, around)[0], spray.is_on(Now::both(time)));
             let all = spray::droplets(layout, time, around.gravity(time), state.position(), thrown_at);
             snapshot.droplets.push(Droplets {
@@ -251,7 +304,7 @@ impl Simulated for Vehicle {
         }
     }
 
-    fn report(&self, now: Now, around: &dyn Surroundings) -> Value {
+    fn report(&self, _: &Placed, now: Now, around: &dyn Surroundings) -> Value {
         let ([state, stepped], layout) = (self.states(now.scene.instant, around), &self.shell.layout);
         json!({
             "speed": state.speed,
@@ -294,8 +347,8 @@ impl Simulated for Vehicle {
         lines
     }
 
-    fn is_solid(&self) -> bool {
-        true
+    fn draw_solids(&self, placed: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
+        self.draw(placed, now, around, snapshot);
     }
 
     fn lamp_count(&self) -> usize {

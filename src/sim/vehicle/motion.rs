@@ -7,13 +7,12 @@ use std::{
 
 use glam::{DAffine3, DQuat, DVec2, DVec3, EulerRot, Vec3Swizzles};
 
-use super::shell::Layout;
+use super::{shell::Layout, table::VehicleTable};
 use crate::{
     anim::{clock::Now, keys::Keys},
     load::follow::Follow,
-    sim::{Surroundings, stepper::Simulation},
+    sim::{Surroundings, stepper::SimulationState},
     snapshot::HeightField,
-    timeline::tables::VehicleTable,
 };
 
 /// The springs' travel: in wheel radii, and in radians of pitch and roll.
@@ -219,7 +218,7 @@ fn on_path(follow: &Follow, time: f64) -> (DVec2, f64) {
     (frame.translation.xz(), libm::atan2(frame.z_axis.x, -frame.z_axis.z))
 }
 
-impl Simulation for Car {
+impl SimulationState for Car {
     type Snapshot = State;
     const RATE: f64 = 240.0;
 
@@ -269,7 +268,7 @@ impl Simulation for Car {
             forces.clamp_length_max(12.0) * LEAN,
             design.table.rubber.at(Now::both(time)),
         );
-        let level = around.water_level(design.terrain, time);
+        let level = around.liquid_level(design.terrain, time);
         self.state.wading = level.map_or(0.0, |level| (level - self.level.x).max(0.0));
     }
 

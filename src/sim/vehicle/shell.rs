@@ -4,12 +4,12 @@
 
 use glam::{DAffine3, DVec3};
 
+use super::table::VehicleTable;
 use crate::{
     base::diagnostic::{Diagnostic, Diagnostics, suggest},
     geometry::bounds::Bounds,
     import::model::{Model, instances_of},
     snapshot::Instance,
-    timeline::tables::VehicleTable,
 };
 
 /// In the order front left, front right, rear left, rear right.

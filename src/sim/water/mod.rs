@@ -2,6 +2,7 @@
 
 mod ripples;
 mod sheet;
+mod table;
 
 use std::sync::{Arc, OnceLock};
 
@@ -9,9 +10,10 @@ use glam::{DAffine3, DVec2, DVec3, Vec3, Vec3Swizzles};
 use ripples::{Basin, Ripples, Surface};
 use serde_json::{Value, json};
 use sheet::Sheet;
+use table::WaterTable;
 
 use super::{
-    BuildContext, Simulated, Surroundings,
+    BuildContext, Placed, Simulation, SimulationKind, Surroundings,
     per_frame::PerFrame,
     stepper::{Between, Stepper},
 };
@@ -24,7 +26,7 @@ use crate::{
         material::{Liquid, Material, TextureSlot},
         water::Lake,
     },
-    timeline::tables::WaterTable,
+    timeline::SimulationInputs,
 };
 
 /// Of red, green and blue, over that of green.
@@ -42,8 +44,13 @@ pub struct Water {
     sheets: PerFrame<(Sheet, Arc<Grid<f32>>)>,
 }
 
-impl Water {
-    pub fn new(name: &str, table: WaterTable, context: &mut BuildContext<'_>) -> Option<Self> {
+impl SimulationKind for Water {
+    type Table = WaterTable;
+
+    const KEY: &'static str = "water";
+    const INPUTS: SimulationInputs = SimulationInputs::Environment;
+
+    fn build(name: &str, table: WaterTable, context: &mut BuildContext<'_>) -> Option<Self> {
         let terrain = context.terrain(table.terrain.as_ref(), &table.place)?;
         let field = context.fields.get(&terrain)?;
         let (middle, size) = (
@@ -74,7 +81,9 @@ impl Water {
             sheets: PerFrame::default(),
         })
     }
+}
 
+impl Water {
     fn steps(&self, time: f64, around: &dyn Surroundings) -> (&Basin, Between<Surface>) {
         // Built outside the lock, as it uses every thread.
         let built = self.simulation.get().is_none().then(|| {
@@ -102,7 +111,7 @@ impl Water {
     }
 }
 
-impl Simulated for Water {
+impl Simulation for Water {
     fn place(&self, _: Option<usize>, now: Now, around: &dyn Surroundings) -> DAffine3 {
         let middle = self
             .table
@@ -112,7 +121,7 @@ impl Simulated for Water {
     }
 
     /// The ripples are those of the frame's own time.
-    fn draw(&self, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
+    fn draw(&self, _: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
         let (table, time, level) = (&self.table, now.scene.frame, self.table.level.at(now));
         let ((basin, steps), extent) = (self.steps(time, around), self.extent(time, around));
         let (sheet, heights) = self.sheets.get(time, || {
@@ -161,7 +170,7 @@ impl Simulated for Water {
         });
     }
 
-    fn report(&self, now: Now, around: &dyn Surroundings) -> Value {
+    fn report(&self, _: &Placed, now: Now, around: &dyn Surroundings) -> Value {
         let (basin, steps) = self.steps(now.scene.instant, around);
         let Surface { heights, energy } = &*steps.before;
         let crest = (0..heights.pixels.len())
@@ -180,7 +189,7 @@ impl Simulated for Water {
         })
     }
 
-    fn water_level(&self, terrain: usize, time: f64) -> Option<f64> {
+    fn liquid_level(&self, terrain: usize, time: f64) -> Option<f64> {
         (terrain == self.terrain).then(|| self.table.level.at(Now::both(time)))
     }
 }

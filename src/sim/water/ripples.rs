@@ -5,12 +5,12 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3, IVec2, UVec2};
 use rayon::prelude::*;
 
+use super::table::WaterTable;
 use crate::{
     anim::clock::Now,
     base::picture::Grid,
-    sim::{Disturbance, Surroundings, stepper::Simulation},
+    sim::{Disturbance, Surroundings, stepper::SimulationState},
     snapshot::HeightField,
-    timeline::tables::WaterTable,
 };
 
 /// Cells that a wave crosses in one part of a step, at most. Leapfrog is stable up to 0.707.
@@ -224,7 +224,7 @@ impl Ripples {
     }
 }
 
-impl Simulation for Ripples {
+impl SimulationState for Ripples {
     type Snapshot = Surface;
     const RATE: f64 = 60.0;
 

@@ -1,13 +1,14 @@
-//! Every table and key of a timeline. The doc comments here are the text of the schema and of the reference.
+//! Every table and key of a timeline, except the simulations', each of which is in its folder under `sim/`.
+//!
+//! The doc comments in `table!` are the text of the schema and of the reference.
 
 mod acting;
 mod camera;
 mod film;
-mod glass;
 mod light;
+mod mirror;
 mod object;
 mod overlay;
-mod simulation;
 mod terrain;
 
 use std::ops::RangeInclusive;
@@ -15,20 +16,19 @@ use std::ops::RangeInclusive;
 pub use acting::*;
 pub use camera::*;
 pub use film::*;
-pub use glass::*;
 pub use light::*;
+pub use mirror::*;
 pub use object::*;
 pub use overlay::*;
-pub use simulation::*;
 pub use terrain::*;
 
 use super::{Named, declare::table, values::FilePath};
 use crate::anim::clock::END_OF_TIME;
 
 pub const SECONDS: RangeInclusive<f64> = 0.0..=END_OF_TIME;
-const FRACTION: RangeInclusive<f64> = 0.0..=1.0;
-const BRIGHTNESS: RangeInclusive<f64> = 0.0..=1e9;
-const LENGTH: RangeInclusive<f64> = 1e-6..=1e7;
+pub const FRACTION: RangeInclusive<f64> = 0.0..=1.0;
+pub const BRIGHTNESS: RangeInclusive<f64> = 0.0..=1e9;
+pub const LENGTH: RangeInclusive<f64> = 1e-6..=1e7;
 
 #[allow(
     dead_code,
@@ -59,14 +59,15 @@ mod root {
             path: Named<PathTable>;
             terrain: Named<TerrainTable>;
             mirror: Named<MirrorTable>;
-            glass: Named<GlassTable>;
-            coaster: Named<CoasterTable>;
-            vehicle: Named<VehicleTable>;
-            water: Named<WaterTable>;
-            rain: Named<RainTable>;
+        }
+    }
+
+    table! {
+        /// The top-level keys that come after the simulations'.
+        pub struct TitlesAndAudio {
             title: Vec<TitleTable>;
             audio: Vec<AudioTable>;
         }
     }
 }
-pub use root::Timeline;
+pub use root::{Timeline, TitlesAndAudio};

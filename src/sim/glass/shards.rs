@@ -5,17 +5,17 @@ use std::sync::Arc;
 use glam::{DQuat, DVec2, DVec3, Quat, Vec3};
 use rapier3d::prelude::*;
 
-use super::{
-    Surroundings,
-    obstacles::Obstacles,
-    physics::{DEBRIS, Physics},
-    stepper::Simulation,
-};
 use crate::{
     anim::noise::random,
     geometry::{
         bounds::Bounds,
         fracture::{Cell, Fracture},
+    },
+    sim::{
+        Surroundings,
+        obstacles::Obstacles,
+        physics::{DEBRIS, Physics},
+        stepper::SimulationState,
     },
 };
 
@@ -252,7 +252,7 @@ impl Shards {
     }
 }
 
-impl Simulation for Shards {
+impl SimulationState for Shards {
     type Snapshot = Poses;
     const RATE: f64 = 240.0;
 

@@ -1,0 +1,119 @@
+//! What the scene asks of a simulation.
+
+use glam::DAffine3;
+
+use super::{Disturbance, Surroundings};
+use crate::{
+    anim::{clock::Now, keys::Keys},
+    base::diagnostic::Span,
+    snapshot::{Snapshot, overlay::Line},
+    timeline::Text,
+};
+
+/// Where the scene has put a simulation's entity.
+pub struct Placed {
+    pub entity: usize,
+    pub world_from_entity: DAffine3,
+    /// Whether it, or anything that carries it, ever moves.
+    pub moves: bool,
+}
+
+/// The keys by which a simulation hangs in the scene graph, as an object does.
+pub struct Attachment {
+    pub parent: Option<Text>,
+    /// The terrain that its y counts from.
+    pub above: Option<Text>,
+}
+
+/// Something that a simulation's table schedules. There is a warning if the film ends before it.
+pub struct Event<'a> {
+    pub span: &'a Span,
+    /// Completes "the film never reaches …".
+    pub description: &'static str,
+    pub scene_time: f64,
+}
+
+/// A simulation as an entity in the scene. It answers for any time, in any order, and from any thread.
+///
+/// The part that changes from step to step is a `SimulationState`, which it keeps in a `Stepper`.
+pub trait Simulation: Send + Sync {
+    /// `world_from_node` for one of `nodes`, or with `None` for the entity itself. With an `attachment`, the entity's own
+    /// transform is instead in its parent's space.
+    fn place(&self, node: Option<usize>, now: Now, around: &dyn Surroundings) -> DAffine3;
+
+    fn draw(&self, placed: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot);
+
+    /// For `rushes probe`, with a `hash` of the state.
+    fn report(&self, placed: &Placed, now: Now, around: &dyn Surroundings) -> serde_json::Value;
+
+    /// The places within it that a timeline can name, as in `name/node`.
+    fn nodes(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// `None` if it places itself in the world.
+    fn attachment(&self) -> Option<&Attachment> {
+        None
+    }
+
+    /// Hiding it hides all that it carries, too.
+    fn is_visible(&self, _now: Now) -> bool {
+        true
+    }
+
+    /// Whether it ever moves within its parent, changes shape, appears or disappears.
+    fn moves(&self) -> bool {
+        true
+    }
+
+    /// Draws what other simulations collide with, and what figures can stand on.
+    fn draw_solids(&self, _placed: &Placed, _now: Now, _around: &dyn Surroundings, _snapshot: &mut Snapshot) {}
+
+    /// Lines that show its workings.
+    fn guides(&self, _now: Now, _around: &dyn Surroundings) -> Vec<Line> {
+        Vec::new()
+    }
+
+    /// Replaces the keys of one of `SimulationKind::CONTROLS`. They must not differ at any time already stepped to.
+    fn perform(&self, _key: &str, _keys: &Keys<f64>) {}
+
+    fn events(&self) -> Vec<Event<'_>> {
+        Vec::new()
+    }
+
+    /// Whether it is stepped through all of the film's scene time, which is then limited in length.
+    fn runs_throughout(&self) -> bool {
+        true
+    }
+
+    /// How many lamps it counts for, towards the film's limit.
+    fn lamp_count(&self) -> usize {
+        0
+    }
+
+    /// How many reflecting panes it counts for, towards the film's limit.
+    fn pane_count(&self) -> usize {
+        0
+    }
+
+    /// Why a `copy` or a `grid` of its parent is an error, if it is. Completes "`name` would copy …".
+    fn copy_error(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Metres above the ground that a camera keeps by default, if it rides or watches this.
+    fn camera_clearance(&self) -> Option<f64> {
+        None
+    }
+
+    /// The world's y to which it floods a terrain. This must come from the timeline alone: see `Surroundings`.
+    fn liquid_level(&self, _terrain: usize, _time: f64) -> Option<f64> {
+        None
+    }
+
+    /// What it does to the water on a terrain, between two scene times. Water's inputs are
+    /// `SimulationInputs::Environment`, so those of a simulation that disturbs it must be too.
+    fn disturbances(&self, _terrain: usize, _span: [f64; 2], _around: &dyn Surroundings) -> Vec<Disturbance> {
+        Vec::new()
+    }
+}

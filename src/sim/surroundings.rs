@@ -1,0 +1,56 @@
+//! What a simulation may ask of the rest of the film.
+
+use glam::{DAffine3, DVec2};
+
+use crate::{
+    geometry::bounds::Bounds,
+    snapshot::{HeightField, Instance},
+};
+
+/// Identifies one solid across all times: its entity, then the crowd (from 1, or 0 for none) and the part within that.
+pub type SolidKey = (usize, [usize; 2]);
+
+/// Something that disturbs water, at the world's x and z.
+#[derive(Clone, Copy)]
+pub struct Disturbance {
+    pub place: DVec2,
+    /// Metres.
+    pub radius: f64,
+    pub depth: f64,
+    /// Whether it presses on the water all through the span, and does not strike it once.
+    pub presses: bool,
+}
+
+/// The film as a simulation sees it, at any scene time. Terrains are named by their entity indices.
+///
+/// Invariant: no simulation's state depends on itself, directly or through another's. A `Stepper` holds its lock while it
+/// steps, so a cycle would deadlock. Only `disturbances`, `solids` and `world_from_entity` can step another simulation;
+/// the other methods read nothing but the timeline. The dependencies run one way:
+///
+/// - Coasters, vehicles and rain call none of those three, so they depend on the timeline alone.
+/// - Water calls `disturbances`, which steps vehicles and rain. A vehicle does wade through water, but it reads only
+///   `liquid_level`, which is keyed in the timeline and owes nothing to the ripples.
+/// - Glass calls `solids` and `world_from_entity`, which step coasters and vehicles. A pane is a solid only while it is
+///   whole, and its shards carry nothing, so no pane's shards depend on any pane's shards.
+///
+/// A new simulation keeps the invariant if it never calls, while it steps, a method that its own state helps to answer.
+pub trait Surroundings {
+    fn gravity(&self, time: f64) -> f64;
+
+    /// With `moving`, the solids that move, appear or disappear, less the members of crowds that lie outside that box.
+    /// Without it, all the other solids.
+    fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<(SolidKey, Instance)>;
+
+    fn world_from_entity(&self, entity: usize, time: f64) -> DAffine3;
+
+    /// Those that are visible.
+    fn terrains(&self, time: f64) -> Vec<HeightField>;
+
+    fn terrain(&self, entity: usize, time: f64) -> HeightField;
+
+    /// The highest of every simulation's `Simulation::liquid_level`.
+    fn liquid_level(&self, terrain: usize, time: f64) -> Option<f64>;
+
+    /// Every simulation's `Simulation::disturbances`.
+    fn disturbances(&self, terrain: usize, span: [f64; 2]) -> Vec<Disturbance>;
+}

@@ -1,0 +1,91 @@
+//! The top level of a timeline. Its keys are `Timeline`'s, then one for each kind of simulation, then `TitlesAndAudio`'s.
+//!
+//! Simulations lie in a layer above this one, so the caller describes their tables.
+
+use std::any::Any;
+
+use serde_json::Value as Json;
+
+use super::{
+    Exclusion, Named, SimulationInputs,
+    declare::{self, DeclaredTable},
+    document::Value,
+    field::{Field, Limits},
+    reader::{Reader, Written},
+    tables::{Timeline, TitlesAndAudio},
+};
+
+/// What the timeline format needs to know about one kind of simulation.
+#[derive(Clone, Copy)]
+pub struct SimulationFormat {
+    /// Its tables are written `[key.NAME]`.
+    pub key: &'static str,
+    pub inputs: SimulationInputs,
+    pub exclusions: &'static [Exclusion],
+    read: fn(&Written<'_>, &str, &mut Reader<'_>) -> Option<Box<dyn Any>>,
+    add_to_schema: fn(&mut Json, &str),
+}
+
+impl SimulationFormat {
+    /// `T` is the simulation's `table!`.
+    pub const fn new<T: Field + 'static>(
+        key: &'static str,
+        inputs: SimulationInputs,
+        exclusions: &'static [Exclusion],
+    ) -> Self {
+        Self {
+            key,
+            inputs,
+            exclusions,
+            read: |root, key, reader| {
+                let tables: Named<T> = reader.field(root, key, None, Limits::ANY)?;
+                Some(Box::new(tables))
+            },
+            add_to_schema: |schema, key| declare::add_property::<Named<T>>(schema, key, &[], None, Limits::ANY),
+        }
+    }
+}
+
+pub struct Root {
+    pub timeline: Timeline,
+    /// One `Named<T>` for each `SimulationFormat`, in the same order.
+    pub simulations: Vec<Box<dyn Any>>,
+    pub titles_and_audio: TitlesAndAudio,
+}
+
+impl Root {
+    pub(super) fn read(value: &Value, formats: &[SimulationFormat], reader: &mut Reader<'_>) -> Option<Self> {
+        let mut keys = Timeline::keys();
+        keys.extend(formats.iter().map(|format| format.key));
+        keys.extend(TitlesAndAudio::keys());
+        let table = reader.table(value, &keys)?;
+
+        // Every part is read before any failure returns, so that one run reports every problem.
+        let timeline = Timeline::read_keys(&table, reader);
+        let simulations: Vec<_> = formats
+            .iter()
+            .map(|format| (format.read)(&table, format.key, reader))
+            .collect();
+        let titles_and_audio = TitlesAndAudio::read_keys(&table, reader);
+        Some(Self {
+            timeline: timeline?,
+            simulations: simulations.into_iter().collect::<Option<_>>()?,
+            titles_and_audio: titles_and_audio?,
+        })
+    }
+}
+
+/// The JSON Schema of a timeline file.
+pub fn schema(formats: &[SimulationFormat]) -> Json {
+    let mut schema = Timeline::schema(Limits::ANY);
+    for format in formats {
+        (format.add_to_schema)(&mut schema, format.key);
+    }
+    let mut titles_and_audio = TitlesAndAudio::schema(Limits::ANY);
+    for key in TitlesAndAudio::keys() {
+        schema["properties"][key] = titles_and_audio["properties"][key].take();
+    }
+    schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    schema["title"] = "rushes timeline".into();
+    schema
+}

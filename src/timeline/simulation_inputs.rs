@@ -1,0 +1,111 @@
+//! Which parts of a timeline can change what a simulation does.
+//!
+//! After an edit, the preview keeps each running simulation whose inputs have the same digest as before. A top-level key
+//! is an input to every simulation unless this file says otherwise, so an omission costs a needless restart, and never
+//! leaves a simulation stale.
+
+use super::{
+    SimulationFormat,
+    document::{Data, Value},
+};
+use crate::base::digest::Digest;
+
+/// How much of the film a kind of simulation depends on. Its own table is always included.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SimulationInputs {
+    /// Markers, `[physics]`, paths, terrains, and every simulation that also declares this.
+    Environment,
+    /// Those, and also objects, mirrors, whatever carries them, and every other simulation.
+    Solids,
+}
+
+/// Keys that no simulation can see.
+const PRESENTATION: &[&str] = &["version", "render", "sky", "fog", "shot", "title", "audio"];
+/// Keys that only `SimulationInputs::Solids` includes.
+const SOLIDS: &[&str] = &["object", "mirror"];
+/// Keys that matter only if a solid names one of their entities, as its parent or as a target to reach for.
+const CARRIERS: &[&str] = &["camera", "light"];
+/// Carriers can be keyed on film time, so these matter whenever they do.
+const FILM_CLOCK: &[&str] = &["time", "film"];
+
+/// A digest for each choice of `SimulationInputs`.
+#[derive(Clone, Copy)]
+pub struct InputDigests {
+    environment: Digest,
+    solids: Digest,
+}
+
+impl InputDigests {
+    pub(super) fn new(root: &Value, formats: &[SimulationFormat]) -> Self {
+        let mut solid_keys = SOLIDS.to_vec();
+        let depends_on_solids = |format: &&SimulationFormat| format.inputs == SimulationInputs::Solids;
+        solid_keys.extend(formats.iter().filter(depends_on_solids).map(|format| format.key));
+
+        let mut hasher = blake3::Hasher::new();
+        // Simulations refer to entities by index, and adding or removing a solid shifts the indices after it.
+        for key in &solid_keys {
+            hasher.update(&names_under(root, key).len().to_le_bytes());
+        }
+        let excluded = [PRESENTATION, &solid_keys, CARRIERS, FILM_CLOCK].concat();
+        let mut environment_keys = keys_of(root);
+        environment_keys.retain(|key| !excluded.contains(key));
+        environment_keys.sort_unstable();
+        hash_keys(root, &environment_keys, &mut hasher);
+        let environment = hasher.finalize();
+
+        hash_keys(root, &solid_keys, &mut hasher);
+        let carriers: Vec<&str> = CARRIERS.iter().flat_map(|key| names_under(root, key)).collect();
+        let mut solid_tables = solid_keys.iter().filter_map(|key| root.get(key));
+        if solid_tables.any(|tables| mentions(tables, &carriers)) {
+            hash_keys(root, CARRIERS, &mut hasher);
+            hash_keys(root, FILM_CLOCK, &mut hasher);
+        }
+        let solids = hasher.finalize();
+        Self { environment, solids }
+    }
+
+    /// Adds the files that the timeline names. `contents` has hashed their bytes.
+    pub fn with_assets(self, contents: &blake3::Hasher) -> Self {
+        let extend = |digest: Digest| contents.clone().update(digest.as_bytes()).finalize();
+        Self {
+            environment: extend(self.environment),
+            solids: extend(self.solids),
+        }
+    }
+
+    pub fn of(&self, inputs: SimulationInputs) -> Digest {
+        match inputs {
+            SimulationInputs::Environment => self.environment,
+            SimulationInputs::Solids => self.solids,
+        }
+    }
+}
+
+fn hash_keys(root: &Value, keys: &[&str], hasher: &mut blake3::Hasher) {
+    for key in keys {
+        if let Some(value) = root.get(key) {
+            value.hash_into(hasher.update(key.as_bytes()));
+        }
+    }
+}
+
+fn keys_of(value: &Value) -> Vec<&str> {
+    match &value.data {
+        Data::Table(table) => table.keys().map(String::as_str).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Each NAME for which there is a `[key.NAME]`.
+fn names_under<'a>(root: &'a Value, key: &str) -> Vec<&'a str> {
+    root.get(key).map(keys_of).unwrap_or_default()
+}
+
+fn mentions(value: &Value, names: &[&str]) -> bool {
+    match &value.data {
+        Data::Text(text) => names.contains(&text.as_str()),
+        Data::Array(items) => items.iter().any(|item| mentions(item, names)),
+        Data::Table(table) => table.values().any(|entry| mentions(&entry.value, names)),
+        _ => false,
+    }
+}
