@@ -1,34 +1,44 @@
-//! Gives the build a digest of its own source, so that frames from any other renderer count as stale.
+//! Gives the build a digest of its own source, so that frames from any other build count as stale.
 
 use std::{fs, io, path::Path};
 
+const INPUTS: [&str; 3] = ["src", "shaders", "Cargo.lock"];
+const SOURCE_EXTENSIONS: [&str; 3] = ["rs", "wgsl", "lock"];
+const DIGEST_HEX_DIGITS: usize = 12;
+
 fn main() -> io::Result<()> {
     let mut hasher = blake3::Hasher::new();
-    for input in ["src", "shaders", "Cargo.lock"]
-        .map(Path::new)
-        .into_iter()
-        .filter(|input| input.exists())
-    {
-        println!("cargo::rerun-if-changed={}", input.display());
-        add(input, &mut hasher)?;
+    for input in INPUTS.map(Path::new) {
+        if input.exists() {
+            println!("cargo::rerun-if-changed={}", input.display());
+            hash_sources(input, &mut hasher)?;
+        }
     }
-    println!("cargo::rustc-env=RUSHES_BUILD={}", &hasher.finalize().to_hex()[..12]);
+    let digest = hasher.finalize().to_hex();
+    println!("cargo::rustc-env=RUSHES_BUILD={}", &digest[..DIGEST_HEX_DIGITS]);
     Ok(())
 }
 
-fn add(path: &Path, hasher: &mut blake3::Hasher) -> io::Result<()> {
+fn hash_sources(path: &Path, hasher: &mut blake3::Hasher) -> io::Result<()> {
     if path.is_dir() {
-        let mut entries: Vec<_> = fs::read_dir(path)?
-            .map(|entry| entry.map(|entry| entry.path()))
-            .collect::<io::Result<_>>()?;
-        entries.sort();
-        entries.iter().try_for_each(|entry| add(entry, hasher))?;
-    } else if path
-        .extension()
-        .is_some_and(|extension| ["rs", "wgsl", "lock"].iter().any(|code| extension == *code))
-    {
-        // A checkout on Windows is the same source.
-        hasher.update(fs::read_to_string(path)?.replace('\r', "").as_bytes());
+        let mut children = Vec::new();
+        for entry in fs::read_dir(path)? {
+            children.push(entry?.path());
+        }
+        // File systems list a folder in different orders.
+        children.sort();
+        for child in &children {
+            hash_sources(child, hasher)?;
+        }
+    } else if is_source(path) {
+        // A checkout with Windows line endings is the same source.
+        let text = fs::read_to_string(path)?.replace('\r', "");
+        hasher.update(text.as_bytes());
     }
     Ok(())
+}
+
+fn is_source(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    SOURCE_EXTENSIONS.iter().any(|known| extension == *known)
 }

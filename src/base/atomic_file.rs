@@ -1,11 +1,14 @@
 //! Writes a file whole or not at all, and never over one that rushes did not make.
+//!
+//! The bytes go to a hidden temporary file, `.NAME??????.rushes-draft`, which is then renamed to its destination.
 
 use std::{
     collections::BTreeSet,
+    ffi::OsStr,
     fs::{self, File},
     io::{self, Read, Seek, Write},
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use super::{
@@ -16,29 +19,32 @@ use super::{
 /// Every file that rushes writes holds these words, near its start or its end.
 pub const SIGNATURE: &str = "made by rushes";
 
-const DRAFT_SUFFIX: &str = ".rushes-draft";
-const DRAFT_RANDOM_LETTERS: usize = 6;
+const TEMP_SUFFIX: &str = ".rushes-draft";
+const TEMP_RANDOM_CHARS: usize = 6;
+/// How much of the destination's name a temporary file keeps. At 4 bytes each, its name stays under 255 bytes.
+const MAX_TEMP_NAME_CHARS: usize = 50;
 
-/// The drafts that this process has open, for an interrupt to remove.
-static DRAFTS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+/// The temporary files that this process has open, for an interrupt to remove.
+static TEMP_FILES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-fn open_drafts() -> MutexGuard<'static, BTreeSet<PathBuf>> {
-    DRAFTS.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+fn lock_temp_files() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    TEMP_FILES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A hidden file beside its destination, which it replaces in one step or never.
+/// A temporary file beside its destination. `publish` puts it in place in one step; dropping it deletes it.
 pub struct AtomicFile {
     file: File,
     path: tempfile::TempPath,
     destination: PathBuf,
-    _listed: Listed,
+    _registration: Registration,
 }
 
-struct Listed(PathBuf);
+/// Takes a path out of `TEMP_FILES` when dropped.
+struct Registration(PathBuf);
 
-impl Drop for Listed {
+impl Drop for Registration {
     fn drop(&mut self) {
-        open_drafts().remove(&self.0);
+        lock_temp_files().remove(&self.0);
     }
 }
 
@@ -46,34 +52,33 @@ impl AtomicFile {
     pub fn new(destination: &Path) -> Result<Self> {
         let folder = Path::new(".").join(files::folder_of(destination));
         create_folder(&folder)?;
-        let name: String = destination
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .chars()
-            .take(50)
-            .collect();
-        let mut drafts = open_drafts();
+        let name = destination.file_name().unwrap_or_default().to_string_lossy();
+        let short_name: String = name.chars().take(MAX_TEMP_NAME_CHARS).collect();
+
+        // Held until the file is registered, so that an interrupt cannot miss it.
+        let mut temp_files = lock_temp_files();
         // Opened here so that it gets the usual permissions, and not a temporary file's private ones.
-        let draft = tempfile::Builder::new()
-            .prefix(&format!(".{name}"))
-            .rand_bytes(DRAFT_RANDOM_LETTERS)
-            .suffix(DRAFT_SUFFIX)
-            .make_in(folder, |path| File::create_new(path));
-        let (file, path) = draft.map_err(|cause| Error::writing(destination, cause))?.into_parts();
-        // It tells `sweep` that the draft is alive. On Windows it would keep ffmpeg out.
+        let (file, path) = tempfile::Builder::new()
+            .prefix(&format!(".{short_name}"))
+            .rand_bytes(TEMP_RANDOM_CHARS)
+            .suffix(TEMP_SUFFIX)
+            .make_in(folder, |path| File::create_new(path))
+            .map_err(|cause| Error::writing(destination, cause))?
+            .into_parts();
+        // The lock tells another process's `sweep` that the file is in use. On Windows it would keep ffmpeg out.
         if cfg!(unix) {
             let _ = file.try_lock();
         }
-        drafts.insert(path.to_path_buf());
+        temp_files.insert(path.to_path_buf());
         Ok(Self {
             file,
-            _listed: Listed(path.to_path_buf()),
+            _registration: Registration(path.to_path_buf()),
             path,
             destination: destination.into(),
         })
     }
 
+    /// The temporary file's, and not the destination's.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -94,44 +99,52 @@ impl AtomicFile {
     }
 }
 
-/// For a process that is about to exit. No draft can be made while the result is held.
+/// Deletes this process's temporary files, just before it exits. No thread can make another while the result is held.
 #[cfg(unix)]
 pub fn abandon_drafts() -> impl Sized {
-    let drafts = open_drafts();
-    drafts.iter().for_each(|path| drop(fs::remove_file(path)));
-    drafts
+    let temp_files = lock_temp_files();
+    for path in temp_files.iter() {
+        let _ = fs::remove_file(path);
+    }
+    temp_files
 }
 
-/// Removes what killed processes left of the files that this one is about to write.
+/// Deletes the temporary files that killed processes left, for the destinations that this one is about to write.
 pub fn sweep(folder: &Path, will_write: impl Fn(&str) -> bool) {
-    for entry in fs::read_dir(Path::new(".").join(folder))
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
-        let name = entry.file_name();
-        let inner = name
-            .to_str()
-            .and_then(|name| name.strip_prefix('.')?.strip_suffix(DRAFT_SUFFIX));
-        let destination = inner.and_then(|inner| inner.get(..inner.len().checked_sub(DRAFT_RANDOM_LETTERS)?));
-        if destination.is_some_and(&will_write) && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok()) {
+    let Ok(entries) = fs::read_dir(Path::new(".").join(folder)) else {
+        return;
+    };
+    for entry in entries.flatten() {
+        let is_ours_to_write = destination_name(&entry.file_name()).is_some_and(&will_write);
+        if is_ours_to_write && is_unlocked(&entry.path()) {
             let _ = fs::remove_file(entry.path());
         }
     }
+}
+
+/// The name of the file that a temporary file was to become, or `None` for any other file.
+fn destination_name(temp_name: &OsStr) -> Option<&str> {
+    let stem = temp_name.to_str()?.strip_prefix('.')?.strip_suffix(TEMP_SUFFIX)?;
+    stem.get(..stem.len().checked_sub(TEMP_RANDOM_CHARS)?)
+}
+
+fn is_unlocked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| file.try_lock().is_ok())
 }
 
 pub fn create_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).map_err(|cause| Error::writing(folder, cause))
 }
 
-/// For a file that is known to be ours.
+/// Replaces whatever is at `path`, so it is for files that are known to be ours.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
-    let mut draft = AtomicFile::new(path)?;
-    draft.write(bytes)?;
-    draft.publish()
+    let mut file = AtomicFile::new(path)?;
+    file.write(bytes)?;
+    file.publish()
 }
 
-/// For a file that the user named. It may be a pipe or a terminal.
+/// For a path that the user named, which may be a pipe or a terminal. `bytes` must hold `SIGNATURE`, or the next run
+/// will refuse to replace them.
 pub fn write_signed(path: &Path, bytes: &[u8]) -> Result<()> {
     claim(path)?;
     if is_stream(path) {
@@ -141,14 +154,13 @@ pub fn write_signed(path: &Path, bytes: &[u8]) -> Result<()> {
     }
 }
 
+/// Whether `path` is a pipe, a terminal or another device.
 pub fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
 /// Fails unless writing `path` would lose nothing but what rushes made.
 pub fn claim(path: &Path) -> Result<()> {
-    // A long MP4's tags come after megabytes of index.
-    const SEARCHED: u64 = 32 << 20;
     let Ok(metadata) = fs::metadata(path) else {
         return Ok(());
     };
@@ -158,17 +170,22 @@ pub fn claim(path: &Path) -> Result<()> {
     if is_stream(path) || metadata.len() == 0 {
         return Ok(());
     }
-    let is_signed = || -> io::Result<bool> {
-        let (mut ends, mut file) = (files::head(path, SEARCHED)?, File::open(path)?);
-        file.seek(io::SeekFrom::Start(metadata.len().saturating_sub(4096)))?;
-        file.read_to_end(&mut ends)?;
-        Ok(memchr::memmem::find(&ends, SIGNATURE.as_bytes()).is_some())
-    };
-    if is_signed().map_err(|cause| Error::reading(path, cause))? {
+    if has_signature(path, metadata.len()).map_err(|cause| Error::reading(path, cause))? {
         Ok(())
     } else {
         Err(not_ours(path))
     }
+}
+
+fn has_signature(path: &Path, length: u64) -> io::Result<bool> {
+    // A long MP4's tags come after megabytes of index.
+    const HEAD_BYTES: u64 = 32 << 20;
+    const TAIL_BYTES: u64 = 4096;
+    let mut head_and_tail = files::head(path, HEAD_BYTES)?;
+    let mut file = File::open(path)?;
+    file.seek(io::SeekFrom::Start(length.saturating_sub(TAIL_BYTES)))?;
+    file.read_to_end(&mut head_and_tail)?;
+    Ok(memchr::memmem::find(&head_and_tail, SIGNATURE.as_bytes()).is_some())
 }
 
 pub fn not_ours(path: &Path) -> Error {

@@ -25,6 +25,7 @@ pub fn linear_from_srgb8(encoded: u8) -> f32 {
     TABLE[usize::from(encoded)]
 }
 
+/// Relative luminance, with BT.709's weights.
 pub fn luminance(color: Vec3) -> f32 {
     color.dot(Vec3::new(0.2126, 0.7152, 0.0722))
 }

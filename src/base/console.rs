@@ -12,7 +12,7 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use super::error::{Error, Result};
 
-/// A message. A closed standard error is no reason to stop a render.
+/// Prints a message. A closed standard error is no reason to stop a render.
 pub fn say(message: impl Display) {
     let _ = writeln!(anstream::stderr(), "{message}");
 }
@@ -21,7 +21,7 @@ pub fn warn(message: impl Display) {
     say(format_args!("warning: {message}"));
 }
 
-/// A result. A reader that has seen enough, such as `head`, is no error.
+/// Prints a result. A reader that has seen enough, such as `head`, is no error.
 pub fn print(result: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{result}") {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
@@ -36,76 +36,90 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// The latest long job: what it is, the share of it that is done, and when it said so.
-static ACTIVITY: Mutex<Option<(String, f32, Instant)>> = Mutex::new(None);
-
-/// For the window to show.
-pub fn note_activity(work: &str, done: u64, total: u64) {
-    *ACTIVITY.lock().expect("setting cannot panic") = Some((work.into(), done as f32 / total as f32, Instant::now()));
+/// The latest report from a long task, which the preview window shows while it waits.
+#[derive(Clone)]
+struct Activity {
+    task: String,
+    fraction_done: f32,
+    reported_at: Instant,
 }
 
+static ACTIVITY: Mutex<Option<Activity>> = Mutex::new(None);
+
+pub fn note_activity(task: &str, done: u64, total: u64) {
+    let activity = Activity {
+        task: task.into(),
+        fraction_done: done as f32 / total as f32,
+        reported_at: Instant::now(),
+    };
+    *ACTIVITY.lock().expect("setting cannot panic") = Some(activity);
+}
+
+/// The long task that is running, and the fraction of it that is done.
 pub fn activity() -> Option<(String, f32)> {
-    let (work, share, when) = ACTIVITY.lock().expect("setting cannot panic").clone()?;
-    (when.elapsed() < Duration::from_millis(500)).then_some((work, share))
+    // Tasks do not report their end, so one that has been silent this long counts as over.
+    const MAX_SILENCE: Duration = Duration::from_millis(500);
+    let activity = ACTIVITY.lock().expect("setting cannot panic").clone()?;
+    if activity.reported_at.elapsed() >= MAX_SILENCE {
+        return None;
+    }
+    Some((activity.task, activity.fraction_done))
 }
 
 /// A bar on a terminal, and plain lines in a log.
 pub struct Progress {
-    verb: String,
-    noun: &'static str,
+    task: String,
+    unit: &'static str,
     bar: ProgressBar,
-    last_line: Instant,
+    logs_first_step: bool,
+    last_logged: Instant,
 }
 
 impl Progress {
-    const LINE_INTERVAL: Duration = Duration::from_secs(2);
+    const LOG_INTERVAL: Duration = Duration::from_secs(2);
 
-    pub fn new(verb: &str, frames: usize) -> Self {
-        let progress = Self::counting(verb.into(), "frames", frames);
+    pub fn new(task: &str, frames: usize) -> Self {
+        let mut progress = Self::counting(task.into(), "frames", frames);
+        progress.logs_first_step = true;
         progress.bar.tick();
         progress
     }
 
     /// It stays out of a log unless the work turns out to be long.
     pub fn reading(path: &Path, rows: u32) -> Self {
-        Self::counting(
-            format!("reading {}", path.file_name().unwrap_or_default().display()),
-            "rows",
-            rows as usize,
-        )
+        let task = format!("reading {}", path.file_name().unwrap_or_default().display());
+        Self::counting(task, "rows", rows as usize)
     }
 
-    fn counting(verb: String, noun: &'static str, total: usize) -> Self {
+    fn counting(task: String, unit: &'static str, total: usize) -> Self {
         let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len} {msg}, {eta} left");
         let bar = ProgressBar::new(total as u64)
-            .with_prefix(verb.clone())
-            .with_message(noun)
+            .with_prefix(task.clone())
+            .with_message(unit)
             .with_style(style.expect("the template is valid"));
         Self {
-            verb,
-            noun,
+            task,
+            unit,
             bar,
-            last_line: Instant::now(),
+            logs_first_step: false,
+            last_logged: Instant::now(),
         }
     }
 
     pub fn advance(&mut self) {
         self.bar.inc(1);
-        let (done, total) = (self.bar.position(), self.bar.length().unwrap_or(0));
-        note_activity(&self.verb, done, total);
-        let drawn = io::stderr().is_terminal() && !self.bar.is_hidden();
-        if !drawn
-            && done < total
-            && (done == 1 && self.noun == "frames" || self.last_line.elapsed() >= Self::LINE_INTERVAL)
-        {
-            let left = self.bar.elapsed().mul_f64((total - done) as f64 / done as f64);
-            say(format_args!(
-                "{} {done}/{total} {}, {} left",
-                self.verb,
-                self.noun,
-                HumanDuration(left)
-            ));
-            self.last_line = Instant::now();
+        let done = self.bar.position();
+        let total = self.bar.length().unwrap_or(0);
+        note_activity(&self.task, done, total);
+
+        let bar_is_visible = io::stderr().is_terminal() && !self.bar.is_hidden();
+        if bar_is_visible || done >= total {
+            return;
+        }
+        if (done == 1 && self.logs_first_step) || self.last_logged.elapsed() >= Self::LOG_INTERVAL {
+            let left = HumanDuration(self.bar.elapsed().mul_f64((total - done) as f64 / done as f64));
+            say(format_args!("{} {done}/{total} {}, {left} left", self.task, self.unit));
+            self.last_logged = Instant::now();
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A cache of what is made from meshes or textures, which lets go when they do.
+//! A cache of data derived from meshes or textures. A value is evicted once its source has been dropped.
 
 use std::{
     collections::HashMap,
@@ -10,7 +10,32 @@ use std::{
 use rayon::prelude::*;
 
 /// A key stands for a source's content, so equal sources share a value.
-pub struct DerivedCache<Key, Source, Value>(HashMap<Key, (Value, Weak<Source>)>);
+pub struct DerivedCache<Key, Source, Value>(HashMap<Key, Entry<Source, Value>>);
+
+struct Entry<Source, Value> {
+    value: Value,
+    source: Weak<Source>,
+}
+
+impl<Source, Value> Entry<Source, Value> {
+    fn new(value: Value, source: &Arc<Source>) -> Self {
+        Self {
+            value,
+            source: Arc::downgrade(source),
+        }
+    }
+
+    fn has_source(&self) -> bool {
+        self.source.strong_count() > 0
+    }
+
+    /// If the entry's own source is gone, ties it to `equal`, which has the same content.
+    fn keep_alive_with(&mut self, equal: &Arc<Source>) {
+        if !self.has_source() {
+            self.source = Arc::downgrade(equal);
+        }
+    }
+}
 
 impl<Key, Source, Value> Default for DerivedCache<Key, Source, Value> {
     fn default() -> Self {
@@ -24,12 +49,12 @@ impl<Key: Eq + Hash + Send, Source: Send + Sync, Value: Send> DerivedCache<Key, 
     }
 
     pub fn get_or_make(&mut self, key: Key, source: &Arc<Source>, make: impl FnOnce() -> Value) -> &Value {
-        let (value, owner) = self.0.entry(key).or_insert_with(|| (make(), Weak::new()));
-        adopt(owner, source);
-        value
+        let entry = self.0.entry(key).or_insert_with(|| Entry::new(make(), source));
+        entry.keep_alive_with(source);
+        &entry.value
     }
 
-    /// Makes those that are missing, in parallel.
+    /// Makes the values that are missing, in parallel.
     pub fn make_all<'a>(
         &mut self,
         wanted: impl Iterator<Item = (Key, &'a Arc<Source>)>,
@@ -39,26 +64,21 @@ impl<Key: Eq + Hash + Send, Source: Send + Sync, Value: Send> DerivedCache<Key, 
     {
         let mut missing = HashMap::new();
         for (key, source) in wanted {
-            match self.0.get_mut(&key) {
-                Some((_, owner)) => adopt(owner, source),
-                None => drop(missing.insert(key, source)),
+            if let Some(entry) = self.0.get_mut(&key) {
+                entry.keep_alive_with(source);
+            } else {
+                missing.insert(key, source);
             }
         }
         self.0.par_extend(missing.into_par_iter().map(|(key, source)| {
             let value = make(&key, source);
-            (key, (value, Arc::downgrade(source)))
+            (key, Entry::new(value, source))
         }));
     }
 
     /// Drops each value whose source is gone: a past frame's ripples, or a model from before a reload.
     pub fn sweep(&mut self) {
-        self.0.retain(|_, (_, owner)| owner.strong_count() > 0);
-    }
-}
-
-fn adopt<Source>(owner: &mut Weak<Source>, source: &Arc<Source>) {
-    if owner.strong_count() == 0 {
-        *owner = Arc::downgrade(source);
+        self.0.retain(|_, entry| entry.has_source());
     }
 }
 
@@ -66,7 +86,7 @@ impl<Key: Eq + Hash, Source, Value> Index<&Key> for DerivedCache<Key, Source, Va
     type Output = Value;
 
     fn index(&self, key: &Key) -> &Value {
-        &self.0[key].0
+        &self.0[key].value
     }
 }
 
@@ -77,12 +97,15 @@ mod tests {
     #[test]
     fn a_value_lasts_as_long_as_a_source_with_its_content() {
         let mut squares = DerivedCache::default();
-        let (two, three) = (Arc::new(2), Arc::new(3));
+        let two = Arc::new(2);
+        let three = Arc::new(3);
         squares.make_all([(2, &two), (3, &three)].into_iter(), |_, source| source * source);
-        drop((two, three));
+        drop(two);
+        drop(three);
         let reloaded = Arc::new(3);
         assert_eq!(*squares.get_or_make(3, &reloaded, || unreachable!()), 9);
         squares.sweep();
-        assert_eq!((squares.contains(&2), squares[&3]), (false, 9));
+        assert!(!squares.contains(&2));
+        assert_eq!(squares[&3], 9);
     }
 }

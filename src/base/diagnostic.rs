@@ -14,8 +14,8 @@ use super::{console, files};
 
 pub const MOST_SOURCE_BYTES: u64 = 32 << 20;
 
-/// More than this would bury the first, which often causes the rest.
-const MOST_SHOWN: usize = 100;
+/// More diagnostics than this would bury the first, which often causes the rest.
+const MAX_SHOWN: usize = 100;
 
 /// A file's text, or one `--set`.
 #[derive(Debug, PartialEq)]
@@ -29,9 +29,8 @@ pub struct Source {
 pub fn read_source(path: &Path) -> Result<Arc<Source>, String> {
     let bytes = files::read(path, MOST_SOURCE_BYTES).map_err(|cause| cause.to_string())?;
     let text = String::from_utf8(bytes).map_err(|cause| {
-        let line = cause.as_bytes()[..cause.utf8_error().valid_up_to()]
-            .split(|&byte| byte == b'\n')
-            .count();
+        let valid = &cause.as_bytes()[..cause.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count();
         format!("line {line} is not UTF-8 text; save the file with the UTF-8 encoding")
     })?;
     Ok(Arc::new(Source {
@@ -41,6 +40,7 @@ pub fn read_source(path: &Path) -> Result<Arc<Source>, String> {
     }))
 }
 
+/// A range of bytes in a source.
 #[derive(Clone, Debug)]
 pub struct Span {
     pub source: Arc<Source>,
@@ -64,8 +64,15 @@ pub struct Diagnostic {
     is_error: bool,
     message: String,
     span: Span,
-    related: Option<(Span, String)>,
+    related: Option<Label>,
     help: Option<String>,
+}
+
+/// A second place that a diagnostic points at, such as an earlier definition.
+#[derive(Debug)]
+struct Label {
+    span: Span,
+    text: String,
 }
 
 impl Diagnostic {
@@ -95,7 +102,10 @@ impl Diagnostic {
 
     pub fn related(self, span: &Span, label: impl Into<String>) -> Self {
         Self {
-            related: Some((span.clone(), label.into())),
+            related: Some(Label {
+                span: span.clone(),
+                text: label.into(),
+            }),
             ..self
         }
     }
@@ -105,11 +115,13 @@ impl Diagnostic {
             Snippet::source(&span.source.text).path(&span.source.name)
         }
         let level = if self.is_error { Level::ERROR } else { Level::WARNING };
-        let underlined = snippet(&self.span).annotation(AnnotationKind::Primary.span(self.span.range.clone()));
-        let mut group = level.primary_title(&self.message).element(underlined);
-        if let Some((span, label)) = &self.related {
-            group =
-                group.element(snippet(span).annotation(AnnotationKind::Context.span(span.range.clone()).label(label)));
+        let primary = AnnotationKind::Primary.span(self.span.range.clone());
+        let mut group = level
+            .primary_title(&self.message)
+            .element(snippet(&self.span).annotation(primary));
+        if let Some(Label { span, text }) = &self.related {
+            let context = AnnotationKind::Context.span(span.range.clone()).label(text);
+            group = group.element(snippet(span).annotation(context));
         }
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(help));
@@ -122,16 +134,25 @@ impl Diagnostic {
 #[derive(Debug, Default)]
 pub struct Diagnostics {
     list: Vec<Diagnostic>,
-    seen: HashSet<(String, usize, String)>,
+    seen: HashSet<DiagnosticKey>,
+}
+
+/// Diagnostics that agree in these are the same problem.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct DiagnosticKey {
+    source_name: String,
+    start: usize,
+    message: String,
 }
 
 impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        let Diagnostic { span, message, .. } = &diagnostic;
-        if self
-            .seen
-            .insert((span.source.name.clone(), span.range.start, message.clone()))
-        {
+        let key = DiagnosticKey {
+            source_name: diagnostic.span.source.name.clone(),
+            start: diagnostic.span.range.start,
+            message: diagnostic.message.clone(),
+        };
+        if self.seen.insert(key) {
             self.list.push(diagnostic);
         }
     }
@@ -156,14 +177,15 @@ impl Diagnostics {
 
     fn render(&self, renderer: &Renderer) -> String {
         let mut sorted: Vec<&Diagnostic> = self.list.iter().collect();
-        sorted.sort_by_key(|each| (!each.is_error, &each.span.source.name, each.span.range.start));
+        // Errors come before warnings, and then each file's in the order of its text.
+        sorted.sort_by_key(|Diagnostic { is_error, span, .. }| (!is_error, &span.source.name, span.range.start));
         let mut parts: Vec<String> = sorted
             .iter()
-            .take(MOST_SHOWN)
-            .map(|each| each.render(renderer))
+            .take(MAX_SHOWN)
+            .map(|diagnostic| diagnostic.render(renderer))
             .collect();
-        if sorted.len() > MOST_SHOWN {
-            parts.push(format!("and {} more", sorted.len() - MOST_SHOWN));
+        if sorted.len() > MAX_SHOWN {
+            parts.push(format!("and {} more", sorted.len() - MAX_SHOWN));
         }
         parts.join("\n\n") + "\n"
     }
@@ -175,35 +197,67 @@ impl fmt::Display for Diagnostics {
     }
 }
 
-/// Help for a name that is not among `known`: the nearest one if it looks like a slip, or else the choices.
+// These two bound the work of suggesting, for a file that is wrong throughout.
+const MAX_CANDIDATES: usize = 2000;
+const MAX_NAME_CHARS: usize = 200;
+
+/// Help for a name that is not among `known`: the nearest one if it looks like a typo, or else the choices.
 pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_LISTED: usize = 40;
-    // These bound the work for a file that is wrong throughout.
-    const MOST_COMPARED: usize = 2000;
-    const LONGEST_NAME: usize = 200;
-    let known: Vec<&str> = known.into_iter().take(MOST_COMPARED).collect();
-    let wrong: String = wrong.chars().take(LONGEST_NAME).flat_map(char::to_lowercase).collect();
+    let candidates: Vec<&str> = known.into_iter().take(MAX_CANDIDATES).collect();
+    if candidates.is_empty() {
+        return "there are none to choose from".into();
+    }
+    match likely_meant(wrong, &candidates) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => list_choices(&candidates),
+    }
+}
+
+/// The nearest candidate in any letter case, if at most one edit for every three letters leads to it.
+fn likely_meant<'a>(wrong: &str, candidates: &[&'a str]) -> Option<&'a str> {
+    let wrong: String = wrong
+        .chars()
+        .take(MAX_NAME_CHARS)
+        .flat_map(char::to_lowercase)
+        .collect();
     let length = wrong.chars().count();
-    let nearest = known
+    let (distance, nearest) = candidates
         .iter()
         .filter(|name| name.len().abs_diff(wrong.len()) <= length / 2 + 1)
-        .map(|name| (strsim::osa_distance(&wrong, &name.to_lowercase()), name))
-        .min_by_key(|(distance, _)| *distance);
-    match nearest {
-        Some((distance, name)) if distance <= length.div_ceil(3) => format!("did you mean `{name}`?"),
-        None if known.is_empty() => "there are none to choose from".into(),
-        _ => {
-            let listed: Vec<String> = known.iter().take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
-            let rest = if known.len() > MOST_LISTED {
-                format!(
-                    " and {}{} more",
-                    if known.len() == MOST_COMPARED { "at least " } else { "" },
-                    known.len() - MOST_LISTED
-                )
-            } else {
-                String::new()
-            };
-            format!("the choices are {}{rest}", listed.join(", "))
-        }
+        .map(|&name| (strsim::osa_distance(&wrong, &name.to_lowercase()), name))
+        .min_by_key(|(distance, _)| *distance)?;
+    (distance <= length.div_ceil(3)).then_some(nearest)
+}
+
+fn list_choices(candidates: &[&str]) -> String {
+    const MAX_LISTED: usize = 40;
+    let listed: Vec<String> = candidates
+        .iter()
+        .take(MAX_LISTED)
+        .map(|name| format!("`{name}`"))
+        .collect();
+    let mut help = format!("the choices are {}", listed.join(", "));
+    if candidates.len() > MAX_LISTED {
+        let at_least = if candidates.len() == MAX_CANDIDATES {
+            "at least "
+        } else {
+            ""
+        };
+        help += &format!(" and {at_least}{} more", candidates.len() - MAX_LISTED);
+    }
+    help
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typo_gets_the_nearest_name_and_anything_else_the_choices() {
+        let known = ["position", "rotation"];
+        assert_eq!(suggest("Positoin", known), "did you mean `position`?");
+        assert_eq!(suggest("scale", known), "the choices are `position`, `rotation`");
+        assert_eq!(suggest("scale", []), "there are none to choose from");
+        assert!(suggest("scale", ["x"; 45]).ends_with("`x` and 5 more"));
     }
 }

@@ -1,8 +1,8 @@
-//! Names for data by its content, so that equal things share a cache entry and changed things never do.
+//! Content hashes, so that equal things share a cache entry and changed things never do.
 
 pub type Digest = blake3::Hash;
 
-/// Of several runs of bytes, each with its length, so that no two splits of the same bytes agree.
+/// Hashes each part with its length, so that no two ways of splitting the same bytes agree.
 pub fn of_parts(parts: &[&[u8]]) -> Digest {
     let mut hasher = blake3::Hasher::new();
     for part in parts {
@@ -11,7 +11,7 @@ pub fn of_parts(parts: &[&[u8]]) -> Digest {
     hasher.finalize()
 }
 
-/// Of plain data, by its serialised form.
+/// Hashes the serialised form, so that no field can be forgotten.
 pub fn of_data(value: &impl serde::Serialize) -> Digest {
     blake3::hash(&postcard::to_stdvec(value).expect("plain data always serialises"))
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, io, path::Path};
 
-use super::diagnostic::Diagnostics;
+use super::{console, diagnostic::Diagnostics};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -12,9 +12,13 @@ pub struct Error(Cause);
 
 #[derive(Debug)]
 enum Cause {
+    /// Mistakes in text that the user wrote, each with its place.
     Diagnosed(Diagnostics),
+    /// Any other mistake of the user's.
     Input(String),
+    /// The disk, the driver or ffmpeg failed.
     Machine(String),
+    /// Pictures that were compared differ.
     Difference(String),
 }
 
@@ -58,10 +62,15 @@ impl Error {
         }
     }
 
+    /// Whether the user must change something, as opposed to the machine having failed.
+    pub(crate) fn is_input(&self) -> bool {
+        matches!(self.0, Cause::Diagnosed(_) | Cause::Input(_))
+    }
+
     pub(crate) fn print(&self) {
         match &self.0 {
             Cause::Diagnosed(diagnostics) => diagnostics.print(),
-            _ => crate::base::console::say(format_args!("error: {self}")),
+            _ => console::say(format_args!("error: {self}")),
         }
     }
 }

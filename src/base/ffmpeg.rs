@@ -3,15 +3,17 @@
 use std::{
     ffi::OsString,
     fs::File,
+    io,
     path::{Path, PathBuf},
-    process::{Command, Output, Stdio},
+    process::{Command, Stdio},
 };
 
 use super::error::{Error, Result};
 
+/// All sound is resampled to this, in hertz, before it is mixed.
 pub const SAMPLE_RATE: u32 = 48_000;
 
-const MISSING: &str = "video needs ffmpeg, which is not on the PATH. Install it:\n  \
+const NOT_INSTALLED: &str = "video needs ffmpeg, which is not on the PATH. Install it:\n  \
     Debian, Ubuntu: sudo apt-get install ffmpeg\n  \
     macOS:          brew install ffmpeg\n  \
     Windows:        winget install ffmpeg";
@@ -20,7 +22,9 @@ pub struct Ffmpeg(PathBuf);
 
 impl Ffmpeg {
     pub fn find() -> Result<Self> {
-        which::which("ffmpeg").map(Self).map_err(|_| Error::machine(MISSING))
+        which::which("ffmpeg")
+            .map(Self)
+            .map_err(|_| Error::machine(NOT_INSTALLED))
     }
 
     pub fn command(&self) -> Command {
@@ -28,7 +32,7 @@ impl Ffmpeg {
         command
             .args(["-hide_banner", "-nostdin", "-loglevel", "error", "-y"])
             .stdin(Stdio::null());
-        // Ctrl-C is for us alone to answer. Ffmpeg stops when its input does.
+        // In its own process group, ffmpeg does not get the terminal's Ctrl-C. It stops when its input closes.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command
@@ -40,12 +44,11 @@ impl Ffmpeg {
 
     /// The first of `encoders` that this build has.
     pub fn first_available(&self, encoders: &[&'static str]) -> Result<&'static str> {
-        let listed = finish(self.command().arg("-encoders").output()).map_err(|cause| self.failed(cause))?;
-        let listed = String::from_utf8_lossy(&listed);
-        let found = encoders
-            .iter()
-            .find(|name| listed.lines().any(|line| line.split_whitespace().nth(1) == Some(name)));
-        found.copied().ok_or_else(|| {
+        let listing = stdout_of(self.command().arg("-encoders")).map_err(|cause| self.failed(cause))?;
+        let listing = String::from_utf8_lossy(&listing);
+        // Each line is an encoder's capabilities, its name and its description.
+        let is_listed = |name: &&str| listing.lines().any(|line| line.split_whitespace().nth(1) == Some(name));
+        encoders.iter().copied().find(is_listed).ok_or_else(|| {
             Error::machine(format!(
                 "{} was built without {}; install a full ffmpeg, or choose another codec",
                 self.0.display(),
@@ -54,11 +57,11 @@ impl Ffmpeg {
         })
     }
 
-    /// Writes at most `seconds` of a file's sound to standard output, as stereo 32-bit floats.
-    fn decode_sound(&self, file: &Path, seconds: f64) -> Command {
+    /// A command that writes at most `seconds` of a file's sound to standard output, as stereo 32-bit floats.
+    fn decode_command(&self, file: &Path, seconds: f64) -> Command {
         let mut command = self.command();
-        // A playlist in disguise must not reach the network.
-        command.args(["-protocol_whitelist", "file", "-i"]).arg(as_file(file));
+        // The file may really be a playlist of URLs, which must not be fetched.
+        command.args(["-protocol_whitelist", "file", "-i"]).arg(file_url(file));
         // Left alone, ffmpeg would play a mono file 3 dB quieter than the same sound in stereo.
         command.args([
             "-af",
@@ -66,46 +69,55 @@ impl Ffmpeg {
         ]);
         command
             .args(["-map", "0:a:0", "-t", &format!("{seconds:.6}")])
-            .args(raw_sound())
+            .args(raw_sound_arguments())
             .arg("pipe:1");
         command
     }
 
-    pub fn decode_into(&self, file: &Path, seconds: f64, samples: File) -> std::io::Result<File> {
-        let run = self.decode_sound(file, seconds).stdout(samples.try_clone()?).output();
-        finish(run)
-            .map(|_| samples)
-            .map_err(|cause| std::io::Error::other(self.failed(cause)))
+    /// Fills `samples` with at most `seconds` of a file's sound, as stereo 32-bit floats, and hands it back.
+    pub fn decode_into(&self, file: &Path, seconds: f64, samples: File) -> io::Result<File> {
+        let mut command = self.decode_command(file, seconds);
+        command.stdout(samples.try_clone()?);
+        stdout_of(&mut command).map_err(|cause| io::Error::other(self.failed(cause)))?;
+        Ok(samples)
     }
 
+    /// Fails, with the reason, unless the start of the file decodes as sound.
     pub fn check_sound(&self, file: &Path) -> std::result::Result<(), String> {
-        match finish(self.decode_sound(file, 0.1).output()) {
+        const TRIAL_SECONDS: f64 = 0.1;
+        match stdout_of(&mut self.decode_command(file, TRIAL_SECONDS)) {
             Ok(samples) if samples.is_empty() => Err("it holds no sound".into()),
             Ok(_) => Ok(()),
-            Err(cause) => Err(format!(
-                "ffmpeg finds no sound in it: {}",
-                cause.lines().last().unwrap_or_default()
-            )),
+            Err(cause) => {
+                let last_line = cause.lines().last().unwrap_or_default();
+                Err(format!("ffmpeg finds no sound in it: {last_line}"))
+            }
         }
     }
 }
 
-pub fn raw_sound() -> [String; 6] {
+/// The arguments that describe headerless stereo 32-bit floats, as an input or an output.
+pub fn raw_sound_arguments() -> [String; 6] {
     ["-f", "f32le", "-ar", &SAMPLE_RATE.to_string(), "-ac", "2"].map(String::from)
 }
 
 /// With the protocol spelt out, a name that starts with `-` or holds `:` stays a name.
-pub fn as_file(path: &Path) -> OsString {
-    ["file:".as_ref(), path.as_os_str()].into_iter().collect()
+pub fn file_url(path: &Path) -> OsString {
+    let mut url = OsString::from("file:");
+    url.push(path);
+    url
 }
 
-/// What a finished run printed, or what it said was wrong.
-pub fn finish(output: std::io::Result<Output>) -> std::result::Result<Vec<u8>, String> {
-    let output = output.map_err(|cause| cause.to_string())?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    match output.status.success() {
-        true => Ok(output.stdout),
-        false if said.trim().is_empty() => Err(output.status.to_string()),
-        false => Err(said.trim().into()),
+/// Runs a command to its end, and returns what it printed, or what it said was wrong.
+fn stdout_of(command: &mut Command) -> std::result::Result<Vec<u8>, String> {
+    let output = command.output().map_err(|cause| cause.to_string())?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    if stderr.trim().is_empty() {
+        Err(output.status.to_string())
+    } else {
+        Err(stderr.trim().into())
     }
 }

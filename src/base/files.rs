@@ -4,6 +4,7 @@ use std::{
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 /// Joins a path that a file names to that file's folder. Backslashes separate too, as Windows users type them.
@@ -20,19 +21,20 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// Refuses folders, devices, stand-ins and files of more than `most_bytes`, without reading them through.
-pub fn check(path: &Path, most_bytes: u64) -> io::Result<()> {
+/// Refuses folders, devices, Git LFS pointers and files of more than `max_bytes`, without reading them through.
+pub fn check(path: &Path, max_bytes: u64) -> io::Result<()> {
+    const GIT_LFS_PREFIX: &[u8] = b"version https://git-lfs.";
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a file"));
     }
-    if metadata.len() > most_bytes {
+    if metadata.len() > max_bytes {
+        let mebibytes = max_bytes >> 20;
         return Err(io::Error::other(format!(
-            "it is larger than the limit of {} MiB",
-            most_bytes >> 20
+            "it is larger than the limit of {mebibytes} MiB"
         )));
     }
-    if head(path, 64)?.starts_with(b"version https://git-lfs.") {
+    if head(path, GIT_LFS_PREFIX.len() as u64)? == GIT_LFS_PREFIX {
         return Err(io::Error::other(
             "it is a Git LFS pointer, not the file itself; run `git lfs pull`",
         ));
@@ -40,8 +42,8 @@ pub fn check(path: &Path, most_bytes: u64) -> io::Result<()> {
     Ok(())
 }
 
-pub fn read(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
-    check(path, most_bytes)?;
+pub fn read(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
+    check(path, max_bytes)?;
     fs::read(path)
 }
 
@@ -52,17 +54,17 @@ pub fn head(path: &Path, length: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The file of that name in any letter case. Archives name files in upper case, and serve them in lower.
+/// The file of that name in any letter case. PDS labels name files in upper case, which archives serve in lower.
 pub fn find_in_any_case(path: &Path) -> Option<PathBuf> {
     if path.exists() {
         return Some(path.into());
     }
-    let entries = fs::read_dir(Path::new(".").join(folder_of(path)))
-        .ok()?
-        .flatten()
-        .map(|entry| entry.file_name());
+    let entries = fs::read_dir(Path::new(".").join(folder_of(path))).ok()?;
     let wanted = path.file_name()?.to_string_lossy().to_lowercase();
+    // Of several, the least, so that the choice does not depend on the folder's order.
     let found = entries
+        .flatten()
+        .map(|entry| entry.file_name())
         .filter(|name| name.to_string_lossy().to_lowercase() == wanted)
         .min()?;
     Some(path.with_file_name(found))
@@ -71,7 +73,8 @@ pub fn find_in_any_case(path: &Path) -> Option<PathBuf> {
 /// A file that a model names. Exporters write the letter case and the folders of the machine that they ran on, so where
 /// there is no such file, one of the same name beside the model will do.
 pub fn beside_model(folder: &Path, written: &str) -> PathBuf {
-    let (exact, relative) = (resolve(folder, written), resolve(Path::new(""), written));
+    let exact = resolve(folder, written);
+    let relative = resolve(Path::new(""), written);
     let in_any_case = relative
         .iter()
         .try_fold(folder.to_path_buf(), |path, part| find_in_any_case(&path.join(part)));
@@ -80,16 +83,22 @@ pub fn beside_model(folder: &Path, written: &str) -> PathBuf {
         .unwrap_or(exact)
 }
 
-/// Tells whether a file has changed since, without reading it.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Stamp(Option<(u64, Option<std::time::SystemTime>)>);
+/// Tells whether a file has changed, without reading it: the stamps from before and after then differ.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Stamp {
+    /// `None` if the file is missing.
+    length: Option<u64>,
+    modified: Option<SystemTime>,
+}
 
 impl Stamp {
     pub fn of(path: &Path) -> Self {
-        Self(
-            fs::metadata(path)
-                .ok()
-                .map(|metadata| (metadata.len(), metadata.modified().ok())),
-        )
+        let Ok(metadata) = fs::metadata(path) else {
+            return Self::default();
+        };
+        Self {
+            length: Some(metadata.len()),
+            modified: metadata.modified().ok(),
+        }
     }
 }

@@ -2,92 +2,111 @@
 
 use std::{
     cell::Cell,
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::{Mutex, OnceLock},
     time::{Duration, Instant},
 };
 
+/// Which part of the machine a stage keeps busy.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {
     /// The thread that feeds the adapter, and those that it waits for.
     Feeding,
     Adapter,
-    /// Beside the next frames.
+    /// The threads that develop and write frames while the next ones render.
     Writing,
 }
 
-type Totals = BTreeMap<(Side, &'static str), Duration>;
+impl Side {
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Feeding => "CPU, feeding",
+            Self::Adapter => "adapter",
+            Self::Writing => "CPU, writing",
+        }
+    }
+}
 
-static TOTALS: OnceLock<Mutex<Totals>> = OnceLock::new();
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Stage {
+    side: Side,
+    name: &'static str,
+}
+
+/// The time spent in each stage.
+#[derive(Default)]
+pub struct Timings(BTreeMap<Stage, Duration>);
+
+impl Timings {
+    fn milliseconds(&self, include: impl Fn(&Stage) -> bool) -> f64 {
+        let included = self.0.iter().filter(|(stage, _)| include(stage));
+        let total: Duration = included.map(|(_, time)| time).sum();
+        total.as_secs_f64() * 1000.0
+    }
+}
+
+/// Unset unless profiling is on.
+static TIMINGS: OnceLock<Mutex<Timings>> = OnceLock::new();
 
 thread_local! {
-    static WITHIN: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    /// The time that this thread's innermost running stage has spent in stages nested within it.
+    static NESTED_TIME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
 pub fn start() {
-    TOTALS.get_or_init(Mutex::default);
+    TIMINGS.get_or_init(Mutex::default);
 }
 
 pub fn is_on() -> bool {
-    TOTALS.get().is_some()
+    TIMINGS.get().is_some()
 }
 
+/// Times `work` as a stage of the thread that feeds the adapter.
 pub fn stage<T>(name: &'static str, work: impl FnOnce() -> T) -> T {
     on(Side::Feeding, name, work)
 }
 
+/// Times `work` as a stage of `side`.
 pub fn on<T>(side: Side, name: &'static str, work: impl FnOnce() -> T) -> T {
-    let Some(totals) = TOTALS.get() else { return work() };
-    let (started, earlier) = (Instant::now(), WITHIN.take());
+    let Some(timings) = TIMINGS.get() else { return work() };
+    let started = Instant::now();
+    let earlier_siblings = NESTED_TIME.take();
     let result = work();
-    let taken = started.elapsed();
-    let own = taken.saturating_sub(WITHIN.replace(earlier + taken));
-    *totals
-        .lock()
-        .expect("adding cannot panic")
-        .entry((side, name))
-        .or_default() += own;
+    let elapsed = started.elapsed();
+    let children = NESTED_TIME.replace(earlier_siblings + elapsed);
+
+    let mut timings = timings.lock().expect("adding cannot panic");
+    *timings.0.entry(Stage { side, name }).or_default() += elapsed.saturating_sub(children);
     result
 }
 
-/// Hands over what has been counted, and starts again.
-pub fn take() -> Totals {
-    TOTALS
-        .get()
-        .map(|totals| std::mem::take(&mut *totals.lock().expect("adding cannot panic")))
-        .unwrap_or_default()
+/// Hands over what has been counted, and starts again from zero.
+pub fn take() -> Timings {
+    match TIMINGS.get() {
+        Some(timings) => std::mem::take(&mut *timings.lock().expect("adding cannot panic")),
+        None => Timings::default(),
+    }
 }
 
-/// Milliseconds in the first frame, which fills the caches, and in the mean of the `later` ones.
-pub fn table(first: &Totals, (rest, later): (&Totals, usize)) -> String {
-    let mut lines = vec![format!("{:<26}{:>10}{:>10}", "ms a frame", "first", "later")];
-    for (side, heading) in [
-        (Side::Feeding, "CPU, feeding"),
-        (Side::Adapter, "adapter"),
-        (Side::Writing, "CPU, writing"),
-    ] {
-        let row = |label: &str, name: Option<&str>| {
-            let [first, rest] = [first, rest].map(|totals| {
-                let chosen = totals
-                    .iter()
-                    .filter(|(key, _)| key.0 == side && name.is_none_or(|name| name == key.1));
-                chosen.map(|(_, time)| *time).sum::<Duration>().as_secs_f64() * 1000.0
-            });
-            let rest = if later > 0 {
-                format!("{:.1}", rest / later as f64)
-            } else {
-                String::new()
-            };
-            format!("{label:<26}{first:>10.1}{rest:>10}")
+/// Each stage's milliseconds in the first frame, which fills the caches, and its mean over the later frames.
+pub fn table(first: &Timings, later: &Timings, later_frames: usize) -> String {
+    let row = |label: &str, include: &dyn Fn(&Stage) -> bool| {
+        let first_time = first.milliseconds(include);
+        let later_mean = if later_frames > 0 {
+            format!("{:.1}", later.milliseconds(include) / later_frames as f64)
+        } else {
+            String::new()
         };
-        let names = first
-            .keys()
-            .chain(rest.keys())
-            .filter(|key| key.0 == side)
-            .map(|key| key.1);
-        lines.push(row(heading, None));
-        let names: std::collections::BTreeSet<&str> = names.collect();
-        lines.extend(names.into_iter().map(|name| row(&format!("  {name}"), Some(name))));
+        format!("{label:<26}{first_time:>10.1}{later_mean:>10}")
+    };
+    let stages: BTreeSet<&Stage> = first.0.keys().chain(later.0.keys()).collect();
+
+    let mut lines = vec![format!("{:<26}{:>10}{:>10}", "ms a frame", "first", "later")];
+    for side in [Side::Feeding, Side::Adapter, Side::Writing] {
+        lines.push(row(side.heading(), &|stage| stage.side == side));
+        for &stage in stages.iter().filter(|stage| stage.side == side) {
+            lines.push(row(&format!("  {}", stage.name), &|other| other == stage));
+        }
     }
     lines.join("\n")
 }

@@ -4,45 +4,69 @@ use crate::render::{MATTE_RANKS, Mattes};
 
 const LAYER: &str = "CryptoObject";
 
-/// MurmurHash3 of a name, with one exponent bit flipped where it would read as a float that software mangles.
+/// An RGBA layer holds two ranks, as id, coverage, id, coverage.
+pub const LAYER_COUNT: usize = MATTE_RANKS / 2;
+
+/// MurmurHash3 of a name. An id is stored as a float, so an exponent bit is flipped where it would be subnormal,
+/// infinite or NaN, which compositors do not preserve.
 fn id_bits(name: &str) -> u32 {
+    const MANTISSA_BITS: u32 = 23;
     let hash = murmur3::murmur3_32(&mut name.as_bytes(), 0).expect("reading from memory cannot fail");
-    if matches!((hash >> 23) & 255, 0 | 255) {
-        hash ^ (1 << 23)
+    let exponent = (hash >> MANTISSA_BITS) & 255;
+    if matches!(exponent, 0 | 255) {
+        hash ^ (1 << MANTISSA_BITS)
     } else {
         hash
     }
 }
 
-/// Each layer holds two ranks, as id, coverage, id, coverage. `add` takes a layer, its channels and their values.
-pub fn add_layers(mattes: &Mattes, add: &mut impl FnMut(&str, &str, &dyn Fn(usize, usize) -> f32)) {
-    let ids: Vec<f32> = mattes.names.iter().map(|name| f32::from_bits(id_bits(name))).collect();
-    for layer in 0..MATTE_RANKS / 2 {
-        add(&format!("{LAYER}{layer:02}."), "RGBA", &|pixel, channel| {
-            let (name, coverage) = mattes.ranks.pixels[pixel][2 * layer + channel / 2];
-            if channel % 2 == 0 && coverage > 0.0 {
-                ids[name as usize]
-            } else {
-                coverage
-            }
-        });
-    }
+pub struct Cryptomatte<'a> {
+    mattes: &'a Mattes,
+    /// One for each of the mattes' names.
+    ids: Vec<f32>,
 }
 
-pub fn metadata(mattes: &Mattes) -> [(String, String); 4] {
-    let manifest: serde_json::Value = mattes
-        .names
-        .iter()
-        .map(|name| (name.to_string(), format!("{:08x}", id_bits(name))))
-        .collect();
-    let key = &format!("{:08x}", id_bits(LAYER))[..7];
-    [
-        ("name", LAYER),
-        ("hash", "MurmurHash3_32"),
-        ("conversion", "uint32_to_float32"),
-        ("manifest", &manifest.to_string()),
-    ]
-    .map(|(field, value)| (format!("cryptomatte/{key}/{field}"), value.into()))
+impl<'a> Cryptomatte<'a> {
+    pub fn new(mattes: &'a Mattes) -> Self {
+        let ids = mattes.names.iter().map(|name| f32::from_bits(id_bits(name))).collect();
+        Self { mattes, ids }
+    }
+
+    /// What the names of a layer's channels start with.
+    pub fn channel_prefix(layer: usize) -> String {
+        format!("{LAYER}{layer:02}.")
+    }
+
+    /// A pixel's value in one of a layer's four channels. An unused rank's id is 0.
+    pub fn value(&self, layer: usize, pixel: usize, channel: usize) -> f32 {
+        let rank = 2 * layer + channel / 2;
+        let (name_index, coverage) = self.mattes.ranks.pixels[pixel][rank];
+        let is_id_channel = channel.is_multiple_of(2);
+        if is_id_channel && coverage > 0.0 {
+            self.ids[name_index as usize]
+        } else {
+            coverage
+        }
+    }
+
+    /// The names and values of the header's attributes.
+    pub fn metadata(&self) -> [(String, String); 4] {
+        let manifest: serde_json::Value = self
+            .mattes
+            .names
+            .iter()
+            .map(|name| (name.to_string(), format!("{:08x}", id_bits(name))))
+            .collect();
+        // The specification keys a layer by the first seven hex digits of its name's id.
+        let key = &format!("{:08x}", id_bits(LAYER))[..7];
+        [
+            ("name", LAYER),
+            ("hash", "MurmurHash3_32"),
+            ("conversion", "uint32_to_float32"),
+            ("manifest", &manifest.to_string()),
+        ]
+        .map(|(field, value)| (format!("cryptomatte/{key}/{field}"), value.into()))
+    }
 }
 
 #[cfg(test)]

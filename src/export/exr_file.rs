@@ -8,65 +8,52 @@ use exr::prelude::{
 };
 use glam::{UVec2, Vec4};
 
-use super::{cryptomatte, frame::Frame};
+use super::{
+    cryptomatte::{self, Cryptomatte},
+    frame::Frame,
+};
 use crate::{base::picture::Grid, develop::ToneMap, import, render::Aovs, scene::film::check_size};
 
 const TITLE_LAYER: &str = "title.";
 
-pub fn encode(frame: &Frame, note: &str) -> Vec<u8> {
-    let mut channels = Vec::new();
-    let mut add = |layer: &str, names: &str, values: &dyn Fn(usize, usize) -> f32| {
-        for (component, name) in names.chars().enumerate() {
-            let samples = (0..frame.light.pixels.len())
-                .map(|pixel| values(pixel, component))
-                .collect();
-            channels.push(AnyChannel::new(
-                format!("{layer}{name}").as_str(),
-                FlatSamples::F32(samples),
-            ));
+/// The channels of a file that is being written.
+struct Channels {
+    pixel_count: usize,
+    list: Vec<AnyChannel<FlatSamples>>,
+}
+
+impl Channels {
+    /// Adds a channel for each letter of `components`. `value` takes a pixel's index and a component's.
+    fn add(&mut self, prefix: &str, components: &str, value: impl Fn(usize, usize) -> f32) {
+        for (component, letter) in components.chars().enumerate() {
+            let name = format!("{prefix}{letter}");
+            let samples = (0..self.pixel_count).map(|pixel| value(pixel, component)).collect();
+            self.list
+                .push(AnyChannel::new(name.as_str(), FlatSamples::F32(samples)));
         }
-    };
-    add("", "RGBA", &|pixel, component| frame.light.pixels[pixel][component]);
-    if let Some(titles) = &frame.titles {
-        add(TITLE_LAYER, "RGBA", &|pixel, component| titles.pixels[pixel][component]);
     }
-    let Aovs {
-        depth,
-        normal,
-        motion,
-        mattes,
-    } = &frame.passes;
-    depth
-        .iter()
-        .for_each(|depth| add("", "Z", &|pixel, _| depth.pixels[pixel]));
-    normal
-        .iter()
-        .for_each(|normal| add("normal.", "XYZ", &|pixel, component| normal.pixels[pixel][component]));
-    motion
-        .iter()
-        .for_each(|motion| add("motion.", "XY", &|pixel, component| motion.pixels[pixel][component]));
-    // A named attribute comes before a matte's manifest, which can be too long to search past.
+}
+
+pub fn encode(frame: &Frame, comment: &str) -> Vec<u8> {
+    let mut channels = Channels {
+        pixel_count: frame.light.pixels.len(),
+        list: Vec::new(),
+    };
+    // The stamp must lie near the file's start. Standard attributes, such as `comments`, are written before custom
+    // ones, such as Cryptomatte's manifest, which can be very long.
     let mut attributes = LayerAttributes {
-        comments: Some(note.into()),
+        comments: Some(comment.into()),
         ..Default::default()
     };
-    if let Some(mattes) = mattes {
-        cryptomatte::add_layers(mattes, &mut add);
-        let as_attribute = |(key, value): (String, String)| {
-            (
-                Text::from(key.as_str()),
-                AttributeValue::Text(Text::from_slice_unchecked(value.as_bytes())),
-            )
-        };
-        attributes.other.extend(cryptomatte::metadata(mattes).map(as_attribute));
+    channels.add("", "RGBA", |pixel, component| frame.light.pixels[pixel][component]);
+    if let Some(titles) = &frame.titles {
+        channels.add(TITLE_LAYER, "RGBA", |pixel, component| titles.pixels[pixel][component]);
     }
+    add_aovs(&frame.aovs, &mut channels, &mut attributes);
+
     let size = (frame.light.size.x as usize, frame.light.size.y as usize);
-    let image = Image::from_layer(Layer::new(
-        size,
-        attributes,
-        Encoding::SMALL_LOSSLESS,
-        AnyChannels::sort(channels.into()),
-    ));
+    let channels = AnyChannels::sort(channels.list.into());
+    let image = Image::from_layer(Layer::new(size, attributes, Encoding::SMALL_LOSSLESS, channels));
     let mut file = Cursor::new(Vec::new());
     image
         .write()
@@ -75,53 +62,85 @@ pub fn encode(frame: &Frame, note: &str) -> Vec<u8> {
     file.into_inner()
 }
 
-/// Without its passes.
+fn add_aovs(aovs: &Aovs, channels: &mut Channels, attributes: &mut LayerAttributes) {
+    // With no `..`, a new AOV does not compile until it is written here.
+    let Aovs {
+        depth,
+        normal,
+        motion,
+        mattes,
+    } = aovs;
+    if let Some(depth) = depth {
+        channels.add("", "Z", |pixel, _| depth.pixels[pixel]);
+    }
+    if let Some(normal) = normal {
+        channels.add("normal.", "XYZ", |pixel, component| normal.pixels[pixel][component]);
+    }
+    if let Some(motion) = motion {
+        channels.add("motion.", "XY", |pixel, component| motion.pixels[pixel][component]);
+    }
+    if let Some(mattes) = mattes {
+        let cryptomatte = Cryptomatte::new(mattes);
+        for layer in 0..cryptomatte::LAYER_COUNT {
+            let prefix = Cryptomatte::channel_prefix(layer);
+            channels.add(&prefix, "RGBA", |pixel, component| {
+                cryptomatte.value(layer, pixel, component)
+            });
+        }
+        let metadata = cryptomatte.metadata().map(|(name, value)| {
+            // Objects' names are UTF-8, which `Text::from` would refuse or re-encode.
+            let text = Text::from_slice_unchecked(value.as_bytes());
+            (Text::from(name.as_str()), AttributeValue::Text(text))
+        });
+        attributes.other.extend(metadata);
+    }
+}
+
+/// Reads the light and the titles, and leaves out the AOVs.
 pub fn decode(bytes: &[u8], tonemap: ToneMap) -> import::Result<Frame> {
-    let size_of = |size: exr::math::Vec2<usize>| UVec2::new(size.0 as u32, size.1 as u32);
+    // The headers come first, so that an absurd size is refused before it is allocated.
     let metadata = exr::meta::MetaData::read_from_buffered(bytes, false).map_err(|cause| cause.to_string())?;
-    metadata
-        .headers
-        .iter()
-        .try_for_each(|header| check_size(size_of(header.layer_size)))?;
-    let reader = exr::prelude::read()
+    for header in &metadata.headers {
+        check_size(to_uvec2(header.layer_size))?;
+    }
+    let image = exr::prelude::read()
         .no_deep_data()
         .largest_resolution_level()
         .all_channels()
         .first_valid_layer()
-        .all_attributes();
-    let layer = reader
+        .all_attributes()
         .from_buffered(Cursor::new(bytes))
-        .map_err(|cause| cause.to_string())?
-        .layer_data;
-    let rgba = |prefix: &str| {
-        let channel = |name: char| {
-            layer
-                .channel_data
-                .list
-                .iter()
-                .find(|channel| channel.name == *format!("{prefix}{name}"))
-        };
-        let channels = [
-            Some(channel('R')?),
-            Some(channel('G')?),
-            Some(channel('B')?),
-            channel('A'),
-        ];
-        let value = |index: usize| {
-            channels
-                .map(|channel| channel.map_or(1.0, |channel| channel.sample_data.value_by_flat_index(index).to_f32()))
-        };
-        Some(Grid {
-            size: size_of(layer.size),
-            pixels: (0..layer.size.area()).map(value).map(Vec4::from).collect(),
-        })
-    };
-    let light = rgba("").ok_or("it has no R, G and B channels")?;
+        .map_err(|cause| cause.to_string())?;
     Ok(Frame {
-        light,
-        titles: rgba(TITLE_LAYER),
-        passes: Aovs::default(),
+        light: read_rgba(&image.layer_data, "").ok_or("it has no R, G and B channels")?,
+        titles: read_rgba(&image.layer_data, TITLE_LAYER),
+        aovs: Aovs::default(),
         tonemap,
         transparent: true,
     })
+}
+
+/// The channels whose names are `prefix` and R, G, B or A. With no A, the picture is opaque.
+fn read_rgba(layer: &Layer<AnyChannels<FlatSamples>>, prefix: &str) -> Option<Grid<Vec4>> {
+    let find = |letter: char| {
+        let name = format!("{prefix}{letter}");
+        let channel = layer.channel_data.list.iter().find(|channel| channel.name == *name)?;
+        Some(&channel.sample_data)
+    };
+    let red = find('R')?;
+    let green = find('G')?;
+    let blue = find('B')?;
+    let alpha = find('A');
+    let pixel_at = |index: usize| {
+        let value = |samples: &FlatSamples| samples.value_by_flat_index(index).to_f32();
+        Vec4::new(value(red), value(green), value(blue), alpha.map_or(1.0, value))
+    };
+    Some(Grid {
+        size: to_uvec2(layer.size),
+        pixels: (0..layer.size.area()).map(pixel_at).collect(),
+    })
+}
+
+fn to_uvec2(size: exr::math::Vec2<usize>) -> UVec2 {
+    UVec2::new(size.width() as u32, size.height() as u32)
 }

@@ -33,42 +33,26 @@ impl FarmJob {
         }
     }
 
-    /// Neither scheduler has a way to quote a job's name.
+    /// Only letters, digits and hyphens, since neither scheduler has a way to quote a job's name.
     fn plain_name(&self) -> String {
-        let plain = self
+        const MAX_CHARS: usize = 60;
+        let plain: String = self
             .name
             .chars()
-            .take(60)
-            .map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' });
-        format!("rushes-{}", plain.collect::<String>())
+            .take(MAX_CHARS)
+            .map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' })
+            .collect();
+        format!("rushes-{plain}")
     }
 
     /// One script, so it needs no second submission, and works where compute nodes may not submit.
     fn slurm(&self) -> Result<String> {
-        let quoted = |words: &[String]| {
-            let words = words
-                .iter()
-                .map(|word| shlex::try_quote(word).map(|word| format!(" \\\n    {word}")));
-            words
-                .collect::<std::result::Result<String, _>>()
-                .map_err(|cause| Error::input(format!("cannot write the job: {cause}")))
-        };
-        let program = quoted(&[self.program.clone(), format!("--directory={}", self.directory)])?;
-        let render = quoted(
-            &[
-                &self.render_flags[..],
-                &[format!("--output={}", self.folder), "--".into(), self.timeline.clone()],
-            ]
-            .concat(),
-        )?;
-        let encode = quoted(
-            &[
-                &self.encode_flags[..],
-                &[format!("--output={}", self.video), "--".into(), self.folder.clone()],
-            ]
-            .concat(),
-        )?;
-        let (name, chunks, last) = (self.plain_name(), self.chunks, self.chunks - 1);
+        let program = shell_words(&[self.program.clone(), format!("--directory={}", self.directory)])?;
+        let render = shell_words(&command_arguments(&self.render_flags, &self.folder, &self.timeline))?;
+        let encode = shell_words(&command_arguments(&self.encode_flags, &self.video, &self.folder))?;
+        let name = self.plain_name();
+        let chunks = self.chunks;
+        let last = chunks - 1;
         Ok(format!(
             r#"#!/bin/sh
 #SBATCH --job-name={name}
@@ -91,64 +75,121 @@ run_rushes encode --when-complete{encode}"#
         ))
     }
 
-    /// The 2023-09 template, as JSON. Its strings cannot escape `{{`, but a parameter's value is never expanded, so
-    /// users' words go in parameters. They are STRING ones, because a PATH's default may not be absolute.
+    /// An Open Job Description template, version 2023-09, as JSON.
     fn openjd(&self) -> Result<String> {
-        const MOST_PARAMETERS: usize = 50;
-        const LONGEST_VALUE: usize = 1024;
-        let mut parameters: Vec<(String, &str)> = [
-            ("Program", &self.program),
-            ("Directory", &self.directory),
-            ("Timeline", &self.timeline),
-            ("Frames", &self.folder),
-            ("Video", &self.video),
-        ]
-        .map(|(name, value)| (name.into(), value.as_str()))
-        .into();
-        let mut as_argument = |flag| {
-            if !str::contains(flag, |letter: char| matches!(letter, '{' | '}') || letter.is_control()) {
-                return flag.to_owned();
-            }
-            parameters.push((format!("Flag{}", parameters.len()), flag));
-            format!("{{{{Param.{}}}}}", parameters[parameters.len() - 1].0)
+        let mut parameters = OpenJdParameters::default();
+        let program = parameters.define("Program", &self.program);
+        let directory = parameters.define("Directory", &self.directory);
+        let timeline = parameters.define("Timeline", &self.timeline);
+        let folder = parameters.define("Frames", &self.folder);
+        let video = parameters.define("Video", &self.video);
+        let mut render_flags = parameters.escape_flags(&self.render_flags);
+        let encode_flags = parameters.escape_flags(&self.encode_flags);
+        parameters.check_limits()?;
+        render_flags.push(format!("--chunk={{{{Task.Param.Chunk}}}}/{}", self.chunks));
+
+        let script = |command: &str, arguments: Vec<String>| {
+            let args = [vec![format!("--directory={directory}"), command.into()], arguments].concat();
+            let on_run = json!({
+                "command": program,
+                "args": args,
+                "cancelation": { "mode": "NOTIFY_THEN_TERMINATE" },
+            });
+            json!({ "actions": { "onRun": on_run } })
         };
-        let [render_flags, encode_flags] = [&self.render_flags, &self.encode_flags]
-            .map(|flags| flags.iter().map(|flag| as_argument(flag)).collect::<Vec<_>>());
-        if parameters.len() > MOST_PARAMETERS
-            || parameters
-                .iter()
-                .any(|(_, value)| value.chars().count() > LONGEST_VALUE)
-        {
-            return Err(Error::input(format!(
-                "Open Job Description takes {MOST_PARAMETERS} values of up to {LONGEST_VALUE} characters; move the --set flags into a timeline that includes this one"
-            )));
-        }
-        let script = |command: &str, flags: Vec<String>, rest: &[&str]| {
-            let words = ["--directory={{Param.Directory}}", command]
-                .into_iter()
-                .chain(flags.iter().map(String::as_str))
-                .chain(rest.iter().copied());
-            let cancelation = json!({ "mode": "NOTIFY_THEN_TERMINATE" });
-            json!({ "actions": { "onRun": { "command": "{{Param.Program}}", "args": words.collect::<Value>(), "cancelation": cancelation } } })
-        };
-        let chunk = format!("--chunk={{{{Task.Param.Chunk}}}}/{}", self.chunks);
+        let chunk_parameter = json!({ "name": "Chunk", "type": "INT", "range": format!("0-{}", self.chunks - 1) });
         let template = json!({
             "specificationVersion": "jobtemplate-2023-09",
             "name": self.plain_name(),
-            "parameterDefinitions": parameters.iter().map(|(name, value)| json!({ "name": name, "type": "STRING", "default": value })).collect::<Value>(),
+            "parameterDefinitions": parameters.definitions(),
             "steps": [
                 {
                     "name": "Render",
-                    "parameterSpace": { "taskParameterDefinitions": [{ "name": "Chunk", "type": "INT", "range": format!("0-{}", self.chunks - 1) }] },
-                    "script": script("render", render_flags, &[&chunk, "--output={{Param.Frames}}", "--", "{{Param.Timeline}}"]),
+                    "parameterSpace": { "taskParameterDefinitions": [chunk_parameter] },
+                    "script": script("render", command_arguments(&render_flags, &folder, &timeline)),
                 },
                 {
                     "name": "Encode",
                     "dependencies": [{ "dependsOn": "Render" }],
-                    "script": script("encode", encode_flags, &["--output={{Param.Video}}", "--", "{{Param.Frames}}"]),
+                    "script": script("encode", command_arguments(&encode_flags, &video, &folder)),
                 },
             ],
         });
         Ok(format!("{template:#}"))
+    }
+}
+
+/// What follows `render` or `encode`.
+fn command_arguments(flags: &[String], output: &str, input: &str) -> Vec<String> {
+    let mut arguments = flags.to_vec();
+    arguments.extend([format!("--output={output}"), "--".into(), input.into()]);
+    arguments
+}
+
+/// Quotes each word for a POSIX shell, on a continuation line of its own.
+fn shell_words(words: &[String]) -> Result<String> {
+    let mut text = String::new();
+    for word in words {
+        let quoted = shlex::try_quote(word).map_err(|cause| Error::input(format!("cannot write the job: {cause}")))?;
+        text += &format!(" \\\n    {quoted}");
+    }
+    Ok(text)
+}
+
+/// A template's strings have no way to escape `{{`, but a parameter's value is never expanded. So users' words go in
+/// parameters.
+#[derive(Default)]
+struct OpenJdParameters<'a>(Vec<OpenJdParameter<'a>>);
+
+struct OpenJdParameter<'a> {
+    name: String,
+    value: &'a str,
+}
+
+impl<'a> OpenJdParameters<'a> {
+    /// Returns the text that refers to the new parameter.
+    fn define(&mut self, name: &str, value: &'a str) -> String {
+        self.0.push(OpenJdParameter {
+            name: name.into(),
+            value,
+        });
+        format!("{{{{Param.{name}}}}}")
+    }
+
+    /// Parameters are few, so only the flags that a template cannot hold as they are get one.
+    fn escape_flags(&mut self, flags: &'a [String]) -> Vec<String> {
+        let is_special = |letter: char| matches!(letter, '{' | '}') || letter.is_control();
+        let mut escaped = Vec::new();
+        for flag in flags {
+            if flag.contains(is_special) {
+                let name = format!("Flag{}", self.0.len());
+                escaped.push(self.define(&name, flag));
+            } else {
+                escaped.push(flag.clone());
+            }
+        }
+        escaped
+    }
+
+    /// The limits are the specification's.
+    fn check_limits(&self) -> Result<()> {
+        const MAX_PARAMETERS: usize = 50;
+        const MAX_VALUE_CHARS: usize = 1024;
+        let is_too_long = |parameter: &OpenJdParameter<'_>| parameter.value.chars().count() > MAX_VALUE_CHARS;
+        if self.0.len() > MAX_PARAMETERS || self.0.iter().any(is_too_long) {
+            return Err(Error::input(format!(
+                "Open Job Description takes {MAX_PARAMETERS} values of up to {MAX_VALUE_CHARS} characters; \
+                 move the --set flags into a timeline that includes this one"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Even paths are of type STRING, because a PATH's default may not be absolute.
+    fn definitions(&self) -> Value {
+        self.0
+            .iter()
+            .map(|OpenJdParameter { name, value }| json!({ "name": name, "type": "STRING", "default": value }))
+            .collect()
     }
 }

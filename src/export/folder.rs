@@ -27,13 +27,17 @@ pub struct Folder {
     pub format: Format,
 }
 
-pub enum Found {
+/// What a folder holds under a frame's name.
+pub enum FrameStatus {
     Missing,
     /// Ours, but empty, cut short or corrupt.
     Damaged,
     /// Made or changed by another program.
     Foreign,
-    Whole(Stamp, Vec<u8>),
+    Whole {
+        stamp: Stamp,
+        bytes: Vec<u8>,
+    },
 }
 
 impl Folder {
@@ -41,92 +45,117 @@ impl Folder {
         self.path.join(format!("frame_{frame:05}.{}", self.format.extension()))
     }
 
-    pub fn inspect(&self, frame: u32) -> Result<Found> {
+    pub fn inspect(&self, frame: u32) -> Result<FrameStatus> {
         let path = self.frame_path(frame);
-        let bytes = match fs::metadata(&path) {
+        match fs::metadata(&path) {
             Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                return Ok(Found::Missing);
+                return Ok(FrameStatus::Missing);
             }
-            Ok(metadata) if !metadata.is_file() => return Ok(Found::Foreign),
-            _ => fs::read(&path).map_err(|cause| Error::machine(format!("cannot read {}: {cause}", path.display())))?,
+            Ok(metadata) if !metadata.is_file() => return Ok(FrameStatus::Foreign),
+            _ => {}
+        }
+        let bytes =
+            fs::read(&path).map_err(|cause| Error::machine(format!("cannot read {}: {cause}", path.display())))?;
+        let Some((stamp, range)) = Stamp::find(&bytes) else {
+            if self.is_left_by_crash(&bytes, &path) {
+                return Ok(FrameStatus::Damaged);
+            }
+            return Ok(FrameStatus::Foreign);
         };
-        let opens = || frame_file::decode(&bytes, &path, ToneMap::None).is_ok();
-        Ok(match Stamp::find(&bytes) {
-            Some((stamp, place)) => match stamp.integrity(&bytes, &place) {
-                Integrity::Whole => Found::Whole(stamp, bytes),
-                Integrity::Resized if opens() => Found::Foreign,
-                _ => Found::Damaged,
-            },
-            // What a crash leaves: zeros, or too little to hold a stamp or any picture.
-            None if bytes.iter().all(|&byte| byte == 0) => Found::Damaged,
-            None if bytes.len() < 2048 && bytes.iter().zip(self.format.magic()).all(|(a, b)| a == b) && !opens() => {
-                Found::Damaged
-            }
-            None => Found::Foreign,
+        Ok(match stamp.integrity(&bytes, &range) {
+            Integrity::Whole => FrameStatus::Whole { stamp, bytes },
+            // Another program has saved it again and kept the stamp, perhaps after someone retouched it.
+            Integrity::Resized if decodes(&bytes, &path) => FrameStatus::Foreign,
+            Integrity::Resized | Integrity::Corrupt => FrameStatus::Damaged,
         })
     }
 
-    /// Without reading the rest of the file.
-    pub fn stamp(&self, frame: u32) -> Option<Stamp> {
-        Stamp::find(&files::head(&self.frame_path(frame), stamp::SEARCHED as u64).ok()?).map(|(stamp, _)| stamp)
+    /// Whether a file with no stamp is all zeros, or is one of our format that was cut off before its stamp ended.
+    fn is_left_by_crash(&self, bytes: &[u8], path: &Path) -> bool {
+        // Room for the headers that come before a stamp, and for the stamp.
+        const MAX_HEADER_BYTES: usize = 2048;
+        if bytes.iter().all(|&byte| byte == 0) {
+            return true;
+        }
+        let starts_like_ours = bytes.iter().zip(self.format.magic()).all(|(byte, magic)| byte == magic);
+        bytes.len() < MAX_HEADER_BYTES && starts_like_ours && !decodes(bytes, path)
     }
 
-    /// `frames` are in order.
+    /// Reads only the start of the file, so it does not show that the frame is whole.
+    pub fn stamp(&self, frame: u32) -> Option<Stamp> {
+        let head = files::head(&self.frame_path(frame), stamp::SEARCHED as u64).ok()?;
+        Stamp::find(&head).map(|(stamp, _)| stamp)
+    }
+
+    /// Deletes the temporary files that killed processes left of `frames`, which must be in order.
     pub fn sweep(&self, frames: &[u32]) {
-        let number = |name: &str| name.strip_prefix("frame_")?.split_once('.')?.0.parse::<u32>().ok();
         atomic_file::sweep(&self.path, |name| {
-            number(name).is_some_and(|frame| frames.binary_search(&frame).is_ok())
+            frame_number(name).is_some_and(|frame| frames.binary_search(&frame).is_ok())
         });
     }
 
-    /// Copies each sound's file in, named by its content, and returns the sounds with those names.
-    pub fn keep_sounds(&self, sounds: &[Sound]) -> Result<Vec<Sound>> {
-        let keep = |sound: &Sound| {
-            let digest = digest_of(&sound.file).map_err(|cause| Error::reading(&sound.file, cause))?;
-            let extension: String = files::extension(&sound.file)
-                .chars()
-                .filter(char::is_ascii_alphanumeric)
-                .take(8)
-                .collect();
-            let name = PathBuf::from(format!("sound/{digest}.{extension}"));
-            let copy = self.path.join(&name);
-            if !is_whole_sound(&copy) {
-                let draft = AtomicFile::new(&copy)?;
-                let copied = fs::File::open(&sound.file)
-                    .and_then(|mut from| io::copy(&mut from, &mut fs::File::create(draft.path())?));
-                copied.map_err(|cause| draft.failed(cause))?;
-                draft.publish()?;
-            }
-            let mut kept = sound.clone();
-            kept.file = name;
-            Ok(kept)
-        };
-        sounds.iter().map(keep).collect()
+    /// Copies each sound's file in, and returns the sounds with their copies' paths, relative to the folder.
+    pub fn copy_sounds(&self, sounds: &[Sound]) -> Result<Vec<Sound>> {
+        let mut copies = sounds.to_vec();
+        for sound in &mut copies {
+            sound.file = self.copy_sound(&sound.file)?;
+        }
+        Ok(copies)
+    }
+
+    /// The copy is named by its content, so it is made once, and damage to it can be seen.
+    fn copy_sound(&self, original: &Path) -> Result<PathBuf> {
+        const MAX_EXTENSION_CHARS: usize = 8;
+        let digest = sound_digest(original).map_err(|cause| Error::reading(original, cause))?;
+        let extension: String = files::extension(original)
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .take(MAX_EXTENSION_CHARS)
+            .collect();
+        let name = PathBuf::from(format!("sound/{digest}.{extension}"));
+        let destination = self.path.join(&name);
+        if !is_whole_sound(&destination) {
+            let copy = AtomicFile::new(&destination)?;
+            copy_contents(original, copy.path()).map_err(|cause| copy.failed(cause))?;
+            copy.publish()?;
+        }
+        Ok(name)
     }
 }
 
-fn digest_of(path: &Path) -> io::Result<String> {
-    Ok(blake3::Hasher::new()
-        .update_reader(fs::File::open(path)?)?
-        .finalize()
-        .to_hex()[..32]
-        .into())
+fn frame_number(file_name: &str) -> Option<u32> {
+    let (digits, _extension) = file_name.strip_prefix("frame_")?.split_once('.')?;
+    digits.parse().ok()
+}
+
+fn decodes(bytes: &[u8], path: &Path) -> bool {
+    frame_file::decode(bytes, path, ToneMap::None).is_ok()
+}
+
+/// Unlike `fs::copy`, it does not copy the permissions of a read-only original.
+fn copy_contents(from: &Path, to: &Path) -> io::Result<u64> {
+    io::copy(&mut fs::File::open(from)?, &mut fs::File::create(to)?)
+}
+
+fn sound_digest(path: &Path) -> io::Result<String> {
+    const HEX_DIGITS: usize = 32;
+    let digest = blake3::Hasher::new().update_reader(fs::File::open(path)?)?.finalize();
+    Ok(digest.to_hex()[..HEX_DIGITS].into())
 }
 
 /// Whether a sound in a frame folder still has the content that it is named for.
 pub fn is_whole_sound(path: &Path) -> bool {
-    digest_of(path).is_ok_and(|digest| path.file_stem().is_some_and(|stem| *stem == *digest))
+    sound_digest(path).is_ok_and(|digest| path.file_stem().is_some_and(|stem| *stem == *digest))
 }
 
 /// Drivers round differently, which can show as a flicker where one takes over from another.
-pub fn warn_of_mixed_adapters<'a>(frames: impl IntoIterator<Item = (u32, &'a str)>) {
-    let mut by_adapter: BTreeMap<&str, Vec<u32>> = BTreeMap::new();
-    frames
-        .into_iter()
-        .for_each(|(frame, adapter)| by_adapter.entry(adapter).or_default().push(frame));
-    if by_adapter.len() > 1 {
-        by_adapter.values_mut().for_each(|frames| frames.sort_unstable());
-        let lines: String = by_adapter
+pub fn warn_of_mixed_adapters(adapter_by_frame: &BTreeMap<u32, String>) {
+    let mut frames_by_adapter: BTreeMap<&str, Vec<u32>> = BTreeMap::new();
+    for (&frame, adapter) in adapter_by_frame {
+        frames_by_adapter.entry(adapter).or_default().push(frame);
+    }
+    if frames_by_adapter.len() > 1 {
+        let lines: String = frames_by_adapter
             .iter()
             .map(|(adapter, frames)| format!("\n  {}: {adapter}", describe_frames(frames)))
             .collect();

@@ -14,19 +14,21 @@ use crate::{
     snapshot::sampling,
 };
 
-/// What the renderer gives. Finishing it can overlap the next frames.
+/// A frame that has been submitted to the adapter. It can be finished on another thread while the next ones render.
 pub struct RenderedFrame {
     number: u32,
     light: PendingFrame,
-    passes: Aovs,
+    aovs: Aovs,
     pub counts: DrawCounts,
 }
 
+/// A developed frame, still in linear light.
 pub struct Frame {
     /// After exposure and bloom.
     pub light: Picture,
+    /// Captions and debug guides, as premultiplied sRGB. They go on after the tone map.
     pub titles: Option<Grid<Vec4>>,
-    pub passes: Aovs,
+    pub aovs: Aovs,
     pub tonemap: ToneMap,
     pub transparent: bool,
 }
@@ -36,34 +38,30 @@ impl RenderedFrame {
         let viewing = film.viewing();
         let snapshot_of = |sample: &sampling::Sample| viewing.snapshot(number, sample);
         let (light, counts) = renderer.render(&film.settings, snapshot_of)?;
-        let passes = renderer.render_aovs(&film.settings, wanted, snapshot_of, || viewing.aov_snapshots(number))?;
+        let aovs = renderer.render_aovs(&film.settings, wanted, snapshot_of, || viewing.aov_snapshots(number))?;
         Ok(Self {
             number,
             light,
-            passes,
+            aovs,
             counts,
         })
     }
 
     pub fn finish(self, film: &Film) -> Result<Frame> {
-        Ok(Frame::develop(
-            &film.viewing(),
-            self.number,
-            self.light.wait()?,
-            self.passes,
-        ))
+        let light = self.light.wait()?;
+        Ok(Frame::develop(&film.viewing(), self.number, light, self.aovs))
     }
 }
 
 impl Frame {
-    pub fn develop(viewing: &FilmView<'_>, number: u32, mut light: Picture, passes: Aovs) -> Self {
+    pub fn develop(viewing: &FilmView<'_>, number: u32, mut light: Picture, aovs: Aovs) -> Self {
         viewing.grade(number).apply(&mut light);
         let mut titles = captions::draw(&viewing.captions(number), light.size);
         guides::draw(&viewing.guides(number), light.size, &mut titles);
         Self {
             light,
             titles,
-            passes,
+            aovs,
             tonemap: viewing.tonemap(),
             transparent: viewing.settings.transparent,
         }
@@ -78,27 +76,27 @@ impl Frame {
     }
 }
 
-/// Of everything that `RenderedFrame` reads from the film for this frame, on top of the settings in `base`.
-pub fn content_digest(film: &Film, number: u32, passes: &[Aov], base: &Digest) -> Digest {
+/// A digest of all that decides one frame's pixels. Whatever `RenderedFrame` reads from the film must be covered here
+/// or in `settings`, or an edit would leave a stale frame in place.
+pub fn content_digest(film: &Film, number: u32, aovs: &[Aov], settings: &Digest) -> Digest {
     fn add(hasher: &mut blake3::Hasher, value: &impl serde::Serialize) {
         hasher.update(digest::of_data(value).as_bytes());
     }
-    let (viewing, mut hasher) = (film.viewing(), blake3::Hasher::new());
-    add(
-        &mut hasher,
-        &(
-            base,
-            viewing.tonemap(),
-            viewing.grade(number),
-            viewing.captions(number),
-            viewing.guides(number),
-        ),
+    let viewing = film.viewing();
+    let mut hasher = blake3::Hasher::new();
+    let develop_inputs = (
+        settings,
+        viewing.tonemap(),
+        viewing.grade(number),
+        viewing.captions(number),
+        viewing.guides(number),
     );
-    let samples = sampling::samples(film.settings.samples)
-        .into_iter()
-        .chain(sampling::Sample::FOR_WHOLE_FRAME);
-    samples.for_each(|sample| add(&mut hasher, &viewing.snapshot(number, &sample)));
-    if !passes.is_empty() {
+    add(&mut hasher, &develop_inputs);
+    let samples = sampling::samples(film.settings.samples);
+    for sample in samples.into_iter().chain(sampling::Sample::FOR_WHOLE_FRAME) {
+        add(&mut hasher, &viewing.snapshot(number, &sample));
+    }
+    if !aovs.is_empty() {
         add(&mut hasher, &viewing.aov_snapshots(number));
     }
     hasher.finalize()

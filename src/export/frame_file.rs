@@ -34,7 +34,7 @@ impl Format {
         }
     }
 
-    /// How every such file starts.
+    /// The bytes that every such file starts with.
     pub fn magic(self) -> &'static [u8] {
         match self {
             Self::Png | Self::Png16 => b"\x89PNG\r\n\x1a\n",
@@ -47,14 +47,14 @@ impl Format {
         matches!(self, Self::Png16 | Self::Exr)
     }
 
-    /// The file's bytes, with `note` among its metadata.
-    pub fn encode(self, frame: Frame, note: &str) -> Vec<u8> {
+    /// The file's bytes, with `comment` among its metadata.
+    pub fn encode(self, frame: Frame, comment: &str) -> Vec<u8> {
         let keeps_alpha = frame.transparent;
         match self {
-            Self::Png => png(&frame.display().to_8_bits(), keeps_alpha, note, |channel| [channel]),
-            Self::Png16 => png(&frame.display().to_16_bits(), keeps_alpha, note, u16::to_be_bytes),
-            Self::Jpg => jpeg(&frame.display().over_black().to_8_bits(), note),
-            Self::Exr => exr_file::encode(&frame, note),
+            Self::Png => png(&frame.display().to_8_bits(), keeps_alpha, comment, u8::to_be_bytes),
+            Self::Png16 => png(&frame.display().to_16_bits(), keeps_alpha, comment, u16::to_be_bytes),
+            Self::Jpg => jpeg(&frame.display().over_black().to_8_bits(), comment),
+            Self::Exr => exr_file::encode(&frame, comment),
         }
     }
 }
@@ -67,85 +67,85 @@ pub fn decode(bytes: &[u8], name: &Path, tonemap: ToneMap) -> import::Result<Dis
     let picture = import::picture::decode(bytes, name, |pixels| {
         import::AssetReader::default().make_room(pixels, size_of::<Vec4>())
     })?;
-    let (size, linear) = (
-        UVec2::new(picture.width(), picture.height()),
-        import::picture::holds_linear_light(&picture),
-    );
+    let size = UVec2::new(picture.width(), picture.height());
+    let is_linear = import::picture::holds_linear_light(&picture);
     let pixels = Grid {
         size,
         pixels: picture.into_rgba32f().chunks_exact(4).map(Vec4::from_slice).collect(),
     };
-    Ok(if linear {
-        Display::new(pixels, tonemap)
+    if is_linear {
+        Ok(Display::new(pixels, tonemap))
     } else {
-        Display(pixels)
-    })
+        Ok(Display(pixels))
+    }
 }
 
-/// An opaque or transparent 8-bit PNG, for anything that is not a frame.
-pub fn png8(pixels: &Grid<[u8; 4]>, note: &str) -> Vec<u8> {
-    png(
-        pixels,
-        pixels.pixels.iter().any(|pixel| pixel[3] < u8::MAX),
-        note,
-        |channel| [channel],
-    )
+/// An 8-bit PNG for anything that is not a frame. It has alpha only if some pixel needs it.
+pub fn png8(pixels: &Grid<[u8; 4]>, comment: &str) -> Vec<u8> {
+    let has_alpha = pixels.pixels.iter().any(|&[.., alpha]| alpha < u8::MAX);
+    png(pixels, has_alpha, comment, u8::to_be_bytes)
 }
 
 fn png<T: Copy, const BYTES: usize>(
     pixels: &Grid<[T; 4]>,
-    alpha: bool,
-    note: &str,
+    has_alpha: bool,
+    comment: &str,
     to_bytes: impl Fn(T) -> [u8; BYTES],
 ) -> Vec<u8> {
-    let channels = if alpha { 4 } else { 3 };
-    let mut samples = Vec::with_capacity(pixels.pixels.len() * channels * BYTES);
-    pixels.pixels.iter().for_each(|pixel| {
-        pixel[..channels]
-            .iter()
-            .for_each(|&channel| samples.extend(to_bytes(channel)))
-    });
-    let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, pixels.size.x, pixels.size.y);
-    encoder.set_color(if alpha {
+    let color_type = if has_alpha {
         png::ColorType::Rgba
     } else {
         png::ColorType::Rgb
-    });
-    encoder.set_depth(if BYTES == 2 {
+    };
+    let bit_depth = if BYTES == 2 {
         png::BitDepth::Sixteen
     } else {
         png::BitDepth::Eight
-    });
+    };
+    let channels = if has_alpha { 4 } else { 3 };
+    let mut samples = Vec::with_capacity(pixels.pixels.len() * channels * BYTES);
+    for pixel in &pixels.pixels {
+        for &channel in &pixel[..channels] {
+            samples.extend(to_bytes(channel));
+        }
+    }
+
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, pixels.size.x, pixels.size.y);
+    encoder.set_color(color_type);
+    encoder.set_depth(bit_depth);
     encoder.set_compression(png::Compression::Fast);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     let write = || {
-        encoder.add_text_chunk(PNG_KEYWORD.into(), note.into())?;
+        encoder.add_text_chunk(PNG_KEYWORD.into(), comment.into())?;
         let mut writer = encoder.write_header()?;
         writer.write_image_data(&samples)?;
         writer.finish()
     };
-    write().expect("the size is valid, and the note is ASCII");
+    write().expect("the size is valid, and the comment is ASCII");
     file
 }
 
-fn jpeg(pixels: &Grid<[u8; 4]>, note: &str) -> Vec<u8> {
+fn jpeg(pixels: &Grid<[u8; 4]>, comment: &str) -> Vec<u8> {
     let rgb: Vec<u8> = pixels.pixels.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
     let mut file = Vec::new();
     let mut encoder = image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY);
     encoder
         .encode(&rgb, pixels.size.x, pixels.size.y, image::ExtendedColorType::Rgb8)
         .expect("the size is valid");
-    // A comment segment, after the JFIF one that must come first.
-    let after_jfif = 4 + usize::from(u16::from_be_bytes([file[4], file[5]]));
-    file.splice(
-        after_jfif..after_jfif,
-        [
-            &b"\xff\xfe"[..],
-            &(note.len() as u16 + 2).to_be_bytes(),
-            note.as_bytes(),
-        ]
-        .concat(),
-    );
+    insert_jpeg_comment(&mut file, comment);
     file
+}
+
+/// Adds a comment segment after the JFIF one, which must come first. A segment is a two-byte marker, a two-byte
+/// length that counts itself, and its data.
+fn insert_jpeg_comment(file: &mut Vec<u8>, comment: &str) {
+    const COMMENT_MARKER: &[u8] = b"\xff\xfe";
+    // After the markers for the start of the image and for JFIF.
+    const JFIF_LENGTH_OFFSET: usize = 4;
+    let jfif_length = u16::from_be_bytes([file[JFIF_LENGTH_OFFSET], file[JFIF_LENGTH_OFFSET + 1]]);
+    let jfif_end = JFIF_LENGTH_OFFSET + usize::from(jfif_length);
+    let length = comment.len() as u16 + 2;
+    let segment = [COMMENT_MARKER, &length.to_be_bytes(), comment.as_bytes()].concat();
+    file.splice(jfif_end..jfif_end, segment);
 }

@@ -1,6 +1,7 @@
 //! Brings some frames of a folder up to date with a film, rendering only those that have changed.
 
 use std::{
+    collections::{BTreeMap, BTreeSet},
     sync::{Arc, Mutex, OnceLock, mpsc},
     time::Instant,
 };
@@ -8,38 +9,39 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    folder::{Folder, Found, warn_of_mixed_adapters},
+    folder::{Folder, FrameStatus, warn_of_mixed_adapters},
     frame::{RenderedFrame, content_digest},
     manifest::Manifest,
     stamp::Stamp,
 };
 use crate::{
     base::{
-        atomic_file,
+        VERSION, atomic_file,
         console::{self, Progress},
         digest::{self, Digest},
-        error::Result,
-        profile::{self, Side},
+        error::{Error, Result},
+        profile::{self, Side, Timings},
     },
     render::{Aov, DrawCounts, Renderer},
     scene::film::Film,
 };
 
-/// Bounds the memory of the frames that are being written at once.
-const MOST_PIXELS_WRITING: usize = 1 << 25;
+/// Bounds the memory of the frames that are being written at once: about four frames of 4K.
+const MAX_PIXELS_IN_FLIGHT: usize = 1 << 25;
 
 pub struct Job<'a> {
     film: &'a Film,
     folder: &'a Folder,
-    passes: Vec<Aov>,
-    /// Of the renderer, and of what the flags decide.
+    aovs: Vec<Aov>,
+    /// A digest of the build, and of what the flags decide.
     settings: Digest,
+    /// A digest of `settings` and the whole film. A frame that is stamped with it is up to date.
     cut: Digest,
 }
 
 /// An entry of `--stats`.
 #[derive(serde::Serialize)]
-pub struct Rendered {
+pub struct FrameStats {
     frame: u32,
     seconds: f64,
     drawn: usize,
@@ -47,175 +49,238 @@ pub struct Rendered {
     reflections: usize,
 }
 
+impl FrameStats {
+    fn new(frame: u32, started: Instant, counts: DrawCounts) -> Self {
+        Self {
+            frame,
+            seconds: started.elapsed().as_secs_f64(),
+            drawn: counts.drawn,
+            culled: counts.culled,
+            reflections: counts.reflections,
+        }
+    }
+}
+
+/// The frames that are not up to date.
+#[derive(Default)]
+struct Plan {
+    /// Those from an earlier cut whose pixels would be the same in this one.
+    to_restamp: Vec<Stamp>,
+    to_render: Vec<u32>,
+}
+
+/// A frame on its way from the rendering thread to a writer.
+struct WriteTask {
+    stamp: Stamp,
+    rendered: RenderedFrame,
+}
+
 impl<'a> Job<'a> {
-    pub fn new(film: &'a Film, folder: &'a Folder, passes: Vec<Aov>) -> Self {
-        let settings = digest::of_data(&(crate::base::VERSION, film.settings, folder.format, &passes));
+    pub fn new(film: &'a Film, folder: &'a Folder, aovs: Vec<Aov>) -> Self {
+        let settings = digest::of_data(&(VERSION, film.settings, folder.format, &aovs));
         Self {
             film,
             folder,
-            passes,
+            aovs,
             settings,
             cut: digest::of_parts(&[settings.as_bytes(), film.digest.as_bytes()]),
         }
     }
 
     /// Writes nothing if another program's file is in the way of any frame.
-    pub fn run(&self, renderer: &mut Renderer, frames: &[u32], force: bool) -> Result<(Manifest, Vec<Rendered>)> {
+    pub fn run(&self, renderer: &mut Renderer, frames: &[u32], force: bool) -> Result<(Manifest, Vec<FrameStats>)> {
         Manifest::claim(&self.folder.path)?;
-        let stamps: Vec<Result<Option<Stamp>>> = frames.par_iter().map(|&frame| self.stamp_of(frame, force)).collect();
-        let (mut to_stamp, mut to_render) = (Vec::new(), Vec::new());
-        // In order and on this thread, as a simulation runs forward, under a lock.
-        for (&frame, stamp) in frames.iter().zip(stamps) {
-            match stamp? {
-                Some(stamp) if stamp.cut == self.cut.to_string() => {}
-                Some(stamp) if stamp.content == self.content(frame).to_string() => {
-                    to_stamp.push((frame, stamp.content))
-                }
-                _ => to_render.push(frame),
-            }
-        }
+        let plan = self.plan(frames, force)?;
 
         atomic_file::create_folder(&self.folder.path)?;
         self.folder.sweep(frames);
-        let manifest = Manifest::new(
-            self.film,
-            self.cut.to_string(),
-            self.folder.format,
-            self.folder.keep_sounds(&self.film.sounds)?,
-        );
+        let sounds = self.folder.copy_sounds(&self.film.sounds)?;
+        let manifest = Manifest::new(self.film, self.cut.to_string(), self.folder.format, sounds);
         manifest.write(&self.folder.path)?;
-        to_stamp
-            .into_par_iter()
-            .try_for_each(|(frame, content)| self.stamp_again(frame, &content))?;
-        let rendered = self.render(renderer, &to_render)?;
+
+        plan.to_restamp.par_iter().try_for_each(|stamp| self.restamp(stamp))?;
+        let stats = self.render(renderer, &plan.to_render)?;
         self.compare_adapters(frames);
-        Ok((manifest, rendered))
+        Ok((manifest, stats))
+    }
+
+    fn plan(&self, frames: &[u32], force: bool) -> Result<Plan> {
+        let stamps: Vec<Result<Option<Stamp>>> = frames
+            .par_iter()
+            .map(|&frame| self.reusable_stamp(frame, force))
+            .collect();
+        let mut plan = Plan::default();
+        // A content digest runs the simulations, which step forward under a lock. So this loop is serial and in order.
+        for (&frame, stamp) in frames.iter().zip(stamps) {
+            match stamp? {
+                Some(stamp) if stamp.cut == self.cut.to_string() => {}
+                Some(stamp) if stamp.content == self.content(frame).to_string() => plan.to_restamp.push(stamp),
+                _ => plan.to_render.push(frame),
+            }
+        }
+        Ok(plan)
     }
 
     fn content(&self, frame: u32) -> Digest {
-        content_digest(self.film, frame, &self.passes, &self.settings)
+        content_digest(self.film, frame, &self.aovs, &self.settings)
     }
 
-    /// Nothing for a frame that cannot be kept.
-    fn stamp_of(&self, frame: u32, force: bool) -> Result<Option<Stamp>> {
+    /// The stamp of the frame's file, or `None` if the frame must be rendered whatever its stamp says.
+    fn reusable_stamp(&self, frame: u32, force: bool) -> Result<Option<Stamp>> {
         match self.folder.inspect(frame)? {
-            Found::Foreign => Err(atomic_file::not_ours(&self.folder.frame_path(frame))),
-            Found::Whole(stamp, _) if !force && stamp.frame == frame => Ok(Some(stamp)),
+            FrameStatus::Foreign => Err(atomic_file::not_ours(&self.folder.frame_path(frame))),
+            FrameStatus::Whole { stamp, .. } if !force && stamp.frame == frame => Ok(Some(stamp)),
             _ => Ok(None),
         }
     }
 
-    /// The film has changed, but not in this frame.
-    fn stamp_again(&self, frame: u32, content: &str) -> Result<()> {
+    /// Moves a frame into this cut, keeping its pixels.
+    fn restamp(&self, planned: &Stamp) -> Result<()> {
         // Read again, as another process may have replaced it. If so, `encode` will find it stale.
-        match self.folder.inspect(frame)? {
-            Found::Whole(stamp, mut bytes) if stamp.content == content => {
+        match self.folder.inspect(planned.frame)? {
+            FrameStatus::Whole { stamp, mut bytes } if stamp.content == planned.content => {
                 Stamp::seal(&mut bytes, Some(&self.cut));
-                atomic_file::write_whole(&self.folder.frame_path(frame), &bytes)
+                atomic_file::write_whole(&self.folder.frame_path(planned.frame), &bytes)
             }
             _ => Ok(()),
         }
     }
 
-    /// Frames are read back, finished and written on other threads, while the next ones render.
-    fn render(&self, renderer: &mut Renderer, frames: &[u32]) -> Result<Vec<Rendered>> {
-        let (adapter, progress) = (
-            renderer.adapter().to_owned(),
-            Mutex::new(Progress::new("rendering", frames.len())),
-        );
-        let (to_writers, exposed) = mpsc::sync_channel::<(Stamp, RenderedFrame)>(0);
-        let (exposed, failure) = (Arc::new(Mutex::new(exposed)), OnceLock::new());
-        let pixels = self.film.settings.size.element_product() as usize;
-        let writers = (rayon::current_num_threads() / 2)
-            .min(MOST_PIXELS_WRITING / pixels)
-            .max(1);
-        let write = |stamp: Stamp, exposed: RenderedFrame| match self.write(&stamp, exposed) {
-            Ok(()) => progress.lock().expect("counting cannot panic").advance(),
-            Err(error) => _ = failure.set(error),
-        };
-        let (mut rendered, mut first) = (Vec::new(), Default::default());
-        std::thread::scope(|scope| {
-            for queue in std::iter::repeat_n(exposed, writers) {
-                let next = move || queue.lock().ok()?.recv().ok();
-                scope.spawn(|| std::iter::from_fn(next).for_each(|(stamp, exposed)| write(stamp, exposed)));
-            }
-            for &frame in frames.iter().take_while(|_| failure.get().is_none()) {
-                let started = Instant::now();
-                let exposed = RenderedFrame::render(renderer, self.film, frame, &self.passes);
-                let Ok(exposed) = exposed.map_err(|error| failure.set(error)) else {
-                    break;
-                };
-                let DrawCounts {
-                    drawn,
-                    culled,
-                    reflections,
-                } = exposed.counts;
-                // Here, while the simulations are still at this frame.
-                let stamp = Stamp::new(
-                    &self.cut,
-                    &profile::stage("digest", || self.content(frame)),
-                    frame,
-                    &adapter,
-                );
-                if profile::is_on() {
-                    write(stamp, exposed);
-                    first = if rendered.is_empty() {
-                        profile::take()
-                    } else {
-                        std::mem::take(&mut first)
-                    };
-                } else if to_writers.send((stamp, exposed)).is_err() {
-                    break;
-                }
-                rendered.push(Rendered {
-                    frame,
-                    seconds: started.elapsed().as_secs_f64(),
-                    drawn,
-                    culled,
-                    reflections,
-                });
-            }
-            drop(to_writers);
-        });
-        drop(progress);
+    fn render(&self, renderer: &mut Renderer, frames: &[u32]) -> Result<Vec<FrameStats>> {
+        let progress = Progress::new("rendering", frames.len());
         if profile::is_on() {
-            console::say(profile::table(
-                &first,
-                (&profile::take(), rendered.len().saturating_sub(1)),
-            ));
+            self.render_profiled(renderer, frames, progress)
+        } else {
+            self.render_pipelined(renderer, frames, progress)
         }
-        failure.into_inner().map_or(Ok(rendered), Err)
     }
 
-    fn write(&self, stamp: &Stamp, exposed: RenderedFrame) -> Result<()> {
-        let frame = stamp.frame;
-        let finished = profile::on(Side::Writing, "develop", || exposed.finish(self.film))?;
+    /// Frames are read back, developed and written on other threads, while the next ones render.
+    fn render_pipelined(&self, renderer: &mut Renderer, frames: &[u32], progress: Progress) -> Result<Vec<FrameStats>> {
+        let progress = Mutex::new(progress);
+        let first_error = OnceLock::<Error>::new();
+        // With no buffer, rendering waits for a free writer, so frames never pile up in memory.
+        let (sender, receiver) = mpsc::sync_channel::<WriteTask>(0);
+        let run_writer = |receiver: Arc<Mutex<mpsc::Receiver<WriteTask>>>| {
+            // The lock is let go before the task is written.
+            let next_task = || receiver.lock().ok()?.recv().ok();
+            while let Some(task) = next_task() {
+                match self.write(task) {
+                    Ok(()) => progress.lock().expect("counting cannot panic").advance(),
+                    Err(error) => _ = first_error.set(error),
+                }
+            }
+        };
+
+        let mut stats = Vec::new();
+        std::thread::scope(|scope| {
+            // Only the writers hold the receiver, so if they all panic, sending fails and does not block for ever.
+            for receiver in std::iter::repeat_n(Arc::new(Mutex::new(receiver)), self.writer_count()) {
+                scope.spawn(|| run_writer(receiver));
+            }
+            for &frame in frames {
+                if first_error.get().is_some() {
+                    break;
+                }
+                let started = Instant::now();
+                let task = match self.render_frame(renderer, frame) {
+                    Ok(task) => task,
+                    Err(error) => {
+                        let _ = first_error.set(error);
+                        break;
+                    }
+                };
+                let counts = task.rendered.counts;
+                if sender.send(task).is_err() {
+                    break;
+                }
+                stats.push(FrameStats::new(frame, started, counts));
+            }
+            // The writers end when the channel closes.
+            drop(sender);
+        });
+        match first_error.into_inner() {
+            Some(error) => Err(error),
+            None => Ok(stats),
+        }
+    }
+
+    fn writer_count(&self) -> usize {
+        let frame_pixels = self.film.settings.size.element_product() as usize;
+        let half_the_cores = rayon::current_num_threads() / 2;
+        half_the_cores.min(MAX_PIXELS_IN_FLIGHT / frame_pixels).max(1)
+    }
+
+    /// Each frame is written before the next starts, so that no two stages overlap.
+    fn render_profiled(
+        &self,
+        renderer: &mut Renderer,
+        frames: &[u32],
+        mut progress: Progress,
+    ) -> Result<Vec<FrameStats>> {
+        let mut stats = Vec::new();
+        let mut first_frame = Timings::default();
+        let mut render_all = || -> Result<()> {
+            for &frame in frames {
+                let started = Instant::now();
+                let task = self.render_frame(renderer, frame)?;
+                let counts = task.rendered.counts;
+                let written = self.write(task);
+                if stats.is_empty() {
+                    first_frame = profile::take();
+                }
+                stats.push(FrameStats::new(frame, started, counts));
+                written?;
+                progress.advance();
+            }
+            Ok(())
+        };
+        let outcome = render_all();
+        // This clears the bar. The table is printed even after a failure.
+        drop(progress);
+        let later_frames = stats.len().saturating_sub(1);
+        console::say(profile::table(&first_frame, &profile::take(), later_frames));
+        outcome?;
+        Ok(stats)
+    }
+
+    fn render_frame(&self, renderer: &mut Renderer, frame: u32) -> Result<WriteTask> {
+        let rendered = RenderedFrame::render(renderer, self.film, frame, &self.aovs)?;
+        // Taken here and not by a writer, while the simulations are still at this frame.
+        let content = profile::stage("digest", || self.content(frame));
+        let stamp = Stamp::new(&self.cut, &content, frame, renderer.adapter());
+        Ok(WriteTask { stamp, rendered })
+    }
+
+    fn write(&self, WriteTask { stamp, rendered }: WriteTask) -> Result<()> {
+        let developed = profile::on(Side::Writing, "develop", || rendered.finish(self.film))?;
         let mut bytes = profile::on(Side::Writing, "tone map and encode", || {
-            self.folder.format.encode(finished, &stamp.text())
+            self.folder.format.encode(developed, &stamp.text())
         });
         Stamp::seal(&mut bytes, None);
-        let path = self.folder.frame_path(frame);
-        // Hours may have passed since the folder was looked at.
-        if matches!(self.folder.inspect(frame)?, Found::Foreign) {
+        let path = self.folder.frame_path(stamp.frame);
+        // Hours may have passed since the plan was made.
+        if matches!(self.folder.inspect(stamp.frame)?, FrameStatus::Foreign) {
             return Err(atomic_file::not_ours(&path));
         }
         profile::on(Side::Writing, "disk", || atomic_file::write_whole(&path, &bytes))
     }
 
-    /// Among these frames and their neighbours, which other chunks may have made. `encode` compares them all.
+    /// Warns if these frames and their neighbours, which other chunks may have made, come from different adapters.
+    /// `encode` compares them all.
     fn compare_adapters(&self, frames: &[u32]) {
-        let around = frames
+        let with_neighbours: BTreeSet<u32> = frames
             .iter()
-            .flat_map(|&frame| [frame.saturating_sub(1), frame, frame + 1]);
-        let stamp_of = |frame: u32| {
-            let stamp = self.folder.stamp(frame)?;
-            (stamp.cut == self.cut.to_string()).then_some((frame, stamp.adapter))
-        };
-        let stamps: Vec<_> = around
-            .collect::<std::collections::BTreeSet<u32>>()
-            .into_iter()
-            .filter_map(stamp_of)
+            .flat_map(|&frame| [frame.saturating_sub(1), frame, frame + 1])
             .collect();
-        warn_of_mixed_adapters(stamps.iter().map(|(frame, adapter)| (*frame, adapter.as_str())));
+        let mut adapter_by_frame = BTreeMap::new();
+        for frame in with_neighbours {
+            if let Some(stamp) = self.folder.stamp(frame)
+                && stamp.cut == self.cut.to_string()
+            {
+                adapter_by_frame.insert(frame, stamp.adapter);
+            }
+        }
+        warn_of_mixed_adapters(&adapter_by_frame);
     }
 }

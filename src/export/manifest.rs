@@ -1,6 +1,6 @@
 //! `rushes.json`: all that `encode` needs to know about a frame folder. docs/frame-folder.md gives the format.
 
-use std::path::Path;
+use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,18 +15,20 @@ use crate::{
     develop::ToneMap,
     scene::{
         film::{Film, MOST_FRAMES, check_size},
+        shots::Shot,
         sound::Sound,
     },
 };
 
 const VERSION: u32 = 1;
-const NAME: &str = "rushes.json";
+const FILE_NAME: &str = "rushes.json";
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manifest {
     version: u32,
     generator: String,
-    /// The frames of this film are those whose stamps hold this.
+    /// A digest of the film and its settings. A frame belongs to the film only if its stamp holds the same.
     pub cut: String,
     pub size: [u32; 2],
     pub fps: FrameRate,
@@ -44,6 +46,12 @@ pub struct ShotFrames {
     pub name: String,
     pub first: u32,
     pub count: u32,
+}
+
+impl ShotFrames {
+    pub fn contains(&self, frame: u32) -> bool {
+        frame >= self.first && frame - self.first < self.count
+    }
 }
 
 impl Manifest {
@@ -64,10 +72,10 @@ impl Manifest {
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
-        let path = folder.join(NAME);
+        let path = folder.join(FILE_NAME);
         if !path.exists() {
             return Err(Error::input(format!(
-                "{} is not a folder of frames from `rushes render`: it has no {NAME}",
+                "{} is not a folder of frames from `rushes render`: it has no {FILE_NAME}",
                 folder.display()
             )));
         }
@@ -75,48 +83,45 @@ impl Manifest {
         refuse_newer(&json, &path)?;
         let manifest: Self = serde_json::from_value(json).map_err(|cause| Error::reading(&path, cause))?;
         check_size(manifest.size.into()).map_err(|cause| Error::reading(&path, cause))?;
-        let rate_is_valid = FrameRate::from_fraction(manifest.fps.frames.into(), manifest.fps.seconds.into()).is_some();
-        let is_inside = |sound: &Sound| {
-            sound
-                .file
-                .components()
-                .all(|part| matches!(part, std::path::Component::Normal(_)))
-        };
-        match rate_is_valid
-            && (1..=MOST_FRAMES).contains(&manifest.frames.into())
-            && manifest.audio.iter().all(is_inside)
-        {
-            true => Ok(manifest),
-            false => Err(Error::reading(
-                &path,
-                "its frame rate, its count of frames or a sound's path is impossible",
-            )),
+        if !manifest.is_possible() {
+            let cause = "its frame rate, its count of frames or a sound's path is impossible";
+            return Err(Error::reading(&path, cause));
         }
+        Ok(manifest)
+    }
+
+    /// Whether `render` could have written these values. A sound's path must not lead out of the folder.
+    fn is_possible(&self) -> bool {
+        let rate_is_valid = FrameRate::from_fraction(self.fps.frames.into(), self.fps.seconds.into()).is_some();
+        let count_is_valid = (1..=MOST_FRAMES).contains(&self.frames.into());
+        let is_in_folder = |sound: &Sound| sound.file.components().all(|part| matches!(part, Component::Normal(_)));
+        rate_is_valid && count_is_valid && self.audio.iter().all(is_in_folder)
     }
 
     /// Fails unless this program may replace the manifest that `folder` has.
     pub fn claim(folder: &Path) -> Result<()> {
-        let path = folder.join(NAME);
+        let path = folder.join(FILE_NAME);
         atomic_file::claim(&path)?;
-        read_json(&path).map_or(Ok(()), |json| refuse_newer(&json, &path))
+        match read_json(&path) {
+            Ok(json) => refuse_newer(&json, &path),
+            // It is missing, or it is ours and damaged.
+            Err(_) => Ok(()),
+        }
     }
 
     /// Every chunk of a job writes the same bytes, so it does not matter which comes last.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        let (path, text) = (
-            folder.join(NAME),
-            serde_json::to_string_pretty(self).expect("its paths are ASCII") + "\n",
-        );
+        let path = folder.join(FILE_NAME);
+        let text = serde_json::to_string_pretty(self).expect("its paths are ASCII") + "\n";
         if std::fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
-            Ok(())
-        } else {
-            atomic_file::write_whole(&path, text.as_bytes())
+            return Ok(());
         }
+        atomic_file::write_whole(&path, text.as_bytes())
     }
 }
 
 pub fn shot_frames(film: &Film) -> Vec<ShotFrames> {
-    let describe = |shot: &crate::scene::shots::Shot| {
+    let describe = |shot: &Shot| {
         let frames = film.frames_of(shot);
         ShotFrames {
             name: shot.name.clone(),
@@ -128,7 +133,7 @@ pub fn shot_frames(film: &Film) -> Vec<ShotFrames> {
 }
 
 fn read_json(path: &Path) -> Result<serde_json::Value> {
-    let bytes = files::read(path, 256 << 20).map_err(|cause| Error::reading(path, cause))?;
+    let bytes = files::read(path, MAX_FILE_BYTES).map_err(|cause| Error::reading(path, cause))?;
     serde_json::from_slice(&bytes)
         .map_err(|cause| Error::reading(path, format!("{cause}; `rushes render` writes it again")))
 }

@@ -18,24 +18,97 @@ use crate::{
         console,
         error::{Error, Result},
         ffmpeg::{Ffmpeg, SAMPLE_RATE},
+        files,
     },
     scene::sound::Sound,
 };
 
-const RATE: f64 = SAMPLE_RATE as f64;
+const SAMPLES_PER_SECOND: f64 = SAMPLE_RATE as f64;
+/// A sample is a left and a right 32-bit float.
+const BYTES_PER_SAMPLE: u64 = size_of::<Vec2>() as u64;
 
 /// Samples mixed at a time. Sounds stay on disk, so memory does not grow with the film.
-const BLOCK: i64 = 1 << 16;
+const BLOCK_SAMPLES: i64 = 1 << 16;
+
+/// Full scale is 1. Clipping by less than this is let pass without a warning.
+const MAX_UNREPORTED_PEAK: f32 = 1.01;
+
+fn to_samples(seconds: f64) -> i64 {
+    (seconds * SAMPLES_PER_SECOND).round() as i64
+}
+
+fn to_seconds(samples: i64) -> f64 {
+    samples as f64 / SAMPLES_PER_SECOND
+}
 
 /// A sound, placed in samples of film time.
 struct Voice<'a> {
     sound: &'a Sound,
-    /// Shared, since a film may have more sounds than a process has open files.
+    /// The decoded sound. It is shared, since a film may have more sounds than a process may have open files.
     samples: Rc<File>,
     gain: Keys<f64>,
+    /// How many samples the file holds. A looping voice lasts longer than this.
     length: i64,
     start: i64,
     end: i64,
+}
+
+impl<'a> Voice<'a> {
+    fn new(sound: &'a Sound, samples: Rc<File>, film_end: i64) -> io::Result<Self> {
+        // Longer than any film, and short enough that sums of samples cannot overflow.
+        const MAX_SECONDS: f64 = 1e7;
+        let sample_at = |time: f64| to_samples(time.clamp(-MAX_SECONDS, MAX_SECONDS));
+        let length = (samples.metadata()?.len() / BYTES_PER_SAMPLE) as i64;
+        let start = sample_at(sound.start);
+        let natural_end = if sound.looping && length > 0 {
+            i64::MAX
+        } else {
+            start + length
+        };
+        let requested_end = sound.end.map_or(film_end, sample_at);
+        Ok(Self {
+            sound,
+            samples,
+            gain: sound.gain().ok_or(io::ErrorKind::InvalidData)?,
+            length,
+            start,
+            end: requested_end.min(natural_end),
+        })
+    }
+
+    /// `block` begins at sample `block_start` of the film.
+    fn add_to(&self, block: &mut [Vec2], block_start: i64) -> io::Result<()> {
+        let mut position = block_start.max(self.start);
+        let stop = (block_start + block.len() as i64).min(self.end);
+        // Each turn reads up to the end of the block or of the file, so a loop may take several.
+        while position < stop {
+            let offset = (position - self.start) % self.length;
+            let count = (stop - position).min(self.length - offset);
+            for sample in self.read(offset, count)? {
+                block[(position - block_start) as usize] += sample * self.level_at(position);
+                position += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&self, offset: i64, count: i64) -> io::Result<Vec<Vec2>> {
+        let mut samples = vec![Vec2::ZERO; count as usize];
+        let mut file = &*self.samples;
+        file.seek(io::SeekFrom::Start(offset as u64 * BYTES_PER_SAMPLE))?;
+        file.read_exact(bytemuck::cast_slice_mut(&mut samples))?;
+        Ok(samples)
+    }
+
+    /// The gain and the fades together. A sound that starts before the film fades in from the film's start.
+    fn level_at(&self, position: i64) -> f32 {
+        let time = to_seconds(position);
+        let fade = self
+            .sound
+            .fade
+            .level(time, to_seconds(self.start.max(0)), to_seconds(self.end));
+        (self.gain.at(Now::both(time)) * fade) as f32
+    }
 }
 
 pub struct Mixer<'a>(Vec<Voice<'a>>);
@@ -47,36 +120,71 @@ impl<'a> Mixer<'a> {
         duration: f64,
         decode: impl Fn(&Path, f64) -> io::Result<File>,
     ) -> io::Result<Self> {
-        // A second more than can be heard, so that a sound cut off here never loops.
-        let longest = duration - sounds.iter().map(|sound| sound.start).fold(0.0, f64::min) + 1.0;
+        let earliest_start = sounds.iter().map(|sound| sound.start).fold(0.0, f64::min);
+        // A second more than can be heard, so that a sound that is cut off here never reaches its loop point.
+        let max_seconds = duration - earliest_start + 1.0;
         let mut decoded: HashMap<&Path, Rc<File>> = HashMap::new();
-        let voice = |sound: &'a Sound| {
-            if !decoded.contains_key(sound.file.as_path()) {
-                decoded.insert(&sound.file, decode(&sound.file, longest)?.into());
+        let mut voices = Vec::new();
+        for sound in sounds {
+            let path = sound.file.as_path();
+            if !decoded.contains_key(path) {
+                decoded.insert(path, Rc::new(decode(path, max_seconds)?));
             }
-            Voice::new(
-                sound,
-                decoded[sound.file.as_path()].clone(),
-                (duration * RATE).round() as i64,
-            )
-        };
-        sounds.iter().map(voice).collect::<io::Result<_>>().map(Self)
+            voices.push(Voice::new(sound, Rc::clone(&decoded[path]), to_samples(duration))?);
+        }
+        Ok(Self(voices))
     }
 
-    /// From sample `first` of the film.
+    /// Mixes `length` samples, from sample `first` of the film.
     pub fn block(&self, first: i64, length: usize) -> io::Result<Vec<Vec2>> {
         let mut block = vec![Vec2::ZERO; length];
-        self.0
-            .iter()
-            .try_for_each(|voice| voice.add_to(&mut block, first))
-            .map(|()| block)
+        for voice in &self.0 {
+            voice.add_to(&mut block, first)?;
+        }
+        Ok(block)
     }
 }
 
-/// Writes stereo 32-bit floats to `mix`, as long as `frames` last. Scratch files go beside it.
+/// Writes stereo 32-bit floats to `mix`, for as long as `frames` last. Scratch files go beside it.
 pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg, mix: &mut AtomicFile) -> Result<()> {
-    let sample_of = |frame: u32| (manifest.fps.time_of(frame) * RATE).round() as i64;
-    for sound in &manifest.audio {
+    check_sounds(folder, &manifest.audio)?;
+    let decode = |file: &Path, seconds: f64| {
+        let scratch = tempfile::tempfile_in(files::folder_of(mix.path()))?;
+        ffmpeg.decode_into(&folder.join(file), seconds, scratch)
+    };
+    let duration = manifest.fps.time_of(manifest.frames);
+    let mixer = Mixer::new(&manifest.audio, duration, decode).map_err(|cause| mix.failed(cause))?;
+
+    let sample_of = |frame: u32| to_samples(manifest.fps.time_of(frame));
+    let mut frames_done = 0;
+    let mut peak = 0.0_f32;
+    for run in runs(frames) {
+        let run_start = sample_of(run[0]);
+        // Counted on the video's clock and not the film's, so that rounding errors never add up.
+        let run_length = sample_of(frames_done + run.len() as u32) - sample_of(frames_done);
+        for offset in (0..run_length).step_by(BLOCK_SAMPLES as usize) {
+            let length = BLOCK_SAMPLES.min(run_length - offset) as usize;
+            let mut block = mixer
+                .block(run_start + offset, length)
+                .map_err(|cause| mix.failed(cause))?;
+            for sample in &mut block {
+                peak = peak.max(sample.abs().max_element());
+                *sample = sample.clamp(Vec2::NEG_ONE, Vec2::ONE);
+            }
+            mix.write(bytemuck::cast_slice(&block))?;
+        }
+        frames_done += run.len() as u32;
+    }
+    if peak > MAX_UNREPORTED_PEAK {
+        console::warn(format!(
+            "the sound peaks at {peak:.2} times full scale, and is clipped; lower a `gain`"
+        ));
+    }
+    Ok(())
+}
+
+fn check_sounds(folder: &Path, sounds: &[Sound]) -> Result<()> {
+    for sound in sounds {
         let file = folder.join(&sound.file);
         if !is_whole_sound(&file) {
             return Err(Error::input(format!(
@@ -91,75 +199,5 @@ pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg
             ));
         }
     }
-    let scratch = || tempfile::tempfile_in(crate::base::files::folder_of(mix.path()));
-    let decode = |file: &Path, seconds: f64| ffmpeg.decode_into(&folder.join(file), seconds, scratch()?);
-    let mixer = Mixer::new(&manifest.audio, manifest.fps.time_of(manifest.frames), decode)
-        .map_err(|cause| mix.failed(cause))?;
-
-    let (mut frames_done, mut peak) = (0, 0.0_f32);
-    for run in runs(frames) {
-        // Counted on the video's clock, so that rounding never adds up.
-        let length = sample_of(frames_done + run.len() as u32) - sample_of(frames_done);
-        for offset in (0..length).step_by(BLOCK as usize) {
-            let mut block = mixer
-                .block(sample_of(run[0]) + offset, BLOCK.min(length - offset) as usize)
-                .map_err(|cause| mix.failed(cause))?;
-            for sample in &mut block {
-                peak = peak.max(sample.abs().max_element());
-                *sample = sample.clamp(Vec2::NEG_ONE, Vec2::ONE);
-            }
-            mix.write(bytemuck::cast_slice(&block))?;
-        }
-        frames_done += run.len() as u32;
-    }
-    if peak > 1.01 {
-        console::warn(format!(
-            "the sound peaks at {peak:.2} times full scale, and is clipped; lower a `gain`"
-        ));
-    }
     Ok(())
-}
-
-impl<'a> Voice<'a> {
-    fn new(sound: &'a Sound, samples: Rc<File>, film_end: i64) -> io::Result<Self> {
-        let length = (samples.metadata()?.len() / size_of::<Vec2>() as u64) as i64;
-        let to_sample = |time: f64| (time.clamp(-1e7, 1e7) * RATE).round() as i64;
-        let start = to_sample(sound.start);
-        let own_end = if sound.looping && length > 0 {
-            i64::MAX
-        } else {
-            start + length
-        };
-        let gain = sound.gain().ok_or(io::ErrorKind::InvalidData)?;
-        Ok(Self {
-            sound,
-            samples,
-            gain,
-            length,
-            start,
-            end: sound.end.map_or(film_end, to_sample).min(own_end),
-        })
-    }
-
-    /// `block` begins at sample `first` of the film.
-    fn add_to(&self, block: &mut [Vec2], first: i64) -> io::Result<()> {
-        let (mut next, stop) = (first.max(self.start), (first + block.len() as i64).min(self.end));
-        let mut samples = &*self.samples;
-        while next < stop {
-            let into = (next - self.start) % self.length;
-            let mut piece = vec![Vec2::ZERO; (stop - next).min(self.length - into) as usize];
-            samples.seek(io::SeekFrom::Start(into as u64 * size_of::<Vec2>() as u64))?;
-            samples.read_exact(bytemuck::cast_slice_mut(&mut piece))?;
-            for sample in piece {
-                let time = next as f64 / RATE;
-                let fade = self
-                    .sound
-                    .fade
-                    .level(time, self.start.max(0) as f64 / RATE, self.end as f64 / RATE);
-                block[(next - first) as usize] += sample * (self.gain.at(Now::both(time)) * fade) as f32;
-                next += 1;
-            }
-        }
-        Ok(())
-    }
 }
