@@ -1,47 +1,60 @@
-//! The glow of a lens: a share of all light, spread over every scale from a few pixels to much of the picture.
+//! Bloom: a fraction of all light, with no threshold, spread over every scale from a few pixels to much of the picture.
+//!
+//! The picture is downsampled into a pyramid of blurred levels, which are then upsampled and summed.
 
 use glam::{UVec2, Vec2, Vec4};
 
 use crate::base::picture::{Grid, Picture};
 
-/// The widest and the narrowest scale, as the number of cells up the picture. They do not depend on its size, so a
-/// small draft glows as the final frame does.
-const COARSEST: u32 = 6;
-const FINEST: u32 = 192;
+/// The height of each level, in pixels. They do not depend on the picture's, so a small draft glows as the final
+/// frame does.
+const LEVEL_HEIGHTS: [u32; 6] = [192, 96, 48, 24, 12, 6];
 
-pub fn apply(picture: &mut Picture, share: f32) {
-    let aspect = picture.size.x as f32 / picture.size.y as f32;
-    let mut levels: Vec<Picture> = Vec::new();
-    for rows in std::iter::successors(Some(FINEST), |rows| (*rows > COARSEST).then_some(rows / 2)) {
-        let size = UVec2::new((rows as f32 * aspect).ceil() as u32, rows).min(picture.size);
-        levels.push(soften(&levels.last().unwrap_or(picture).shrunk(
-            size,
-            |pixel| pixel,
-            |pixel| pixel,
-        )));
-    }
-    let count = levels.len() as f32;
-    let add_coarser = |coarse: Picture, fine: Picture| {
-        soften(&Grid::from_fn(fine.size, |x, y| {
-            fine.at(x, y) + enlarge(&coarse, fine.size, x, y)
-        }))
-    };
-    let glow = levels.into_iter().rev().reduce(add_coarser).expect("there are levels");
+/// `strength` is the fraction of the light that is spread, so the total is conserved.
+pub fn apply(picture: &mut Picture, strength: f32) {
+    let levels = pyramid(picture);
+    let level_count = levels.len() as f32;
+    let coarsest_first = levels.into_iter().rev();
+    let sum = coarsest_first.reduce(upsample_and_add).expect("there are levels");
     *picture = Grid::from_fn(picture.size, |x, y| {
-        picture.at(x, y).lerp(enlarge(&glow, picture.size, x, y) / count, share)
+        let glow = upsampled_pixel(&sum, picture.size, x, y) / level_count;
+        picture.at(x, y).lerp(glow, strength)
     });
 }
 
-/// The binomial filter [1, 2, 1], both ways.
-fn soften(picture: &Picture) -> Picture {
+/// The finest level comes first.
+fn pyramid(picture: &Picture) -> Vec<Picture> {
+    let aspect = picture.size.x as f32 / picture.size.y as f32;
+    let mut levels: Vec<Picture> = Vec::new();
+    for height in LEVEL_HEIGHTS {
+        let width = (height as f32 * aspect).ceil() as u32;
+        let size = UVec2::new(width, height).min(picture.size);
+        let finer = levels.last().unwrap_or(picture);
+        let downsampled = finer.shrunk(size, |pixel| pixel, |pixel| pixel);
+        levels.push(blur(&downsampled));
+    }
+    levels
+}
+
+fn upsample_and_add(coarse: Picture, fine: Picture) -> Picture {
+    let sum = Grid::from_fn(fine.size, |x, y| {
+        fine.at(x, y) + upsampled_pixel(&coarse, fine.size, x, y)
+    });
+    blur(&sum)
+}
+
+/// The binomial filter [1, 2, 1] / 4, along both axes.
+fn blur(picture: &Picture) -> Picture {
     Grid::from_fn(picture.size, |x, y| {
-        let (x, y) = (x as i32, y as i32);
+        let x = x as i32;
+        let y = y as i32;
         let row = |y: i32| picture.clamped(x - 1, y) + picture.clamped(x, y) * 2.0 + picture.clamped(x + 1, y);
         (row(y - 1) + row(y) * 2.0 + row(y + 1)) / 16.0
     })
 }
 
 /// One pixel of `picture` stretched to `size`.
-fn enlarge(picture: &Picture, size: UVec2, x: u32, y: u32) -> Vec4 {
-    picture.bilinear((Vec2::new(x as f32, y as f32) + 0.5) / size.as_vec2() * picture.size.as_vec2())
+fn upsampled_pixel(picture: &Picture, size: UVec2, x: u32, y: u32) -> Vec4 {
+    let uv = (Vec2::new(x as f32, y as f32) + 0.5) / size.as_vec2();
+    picture.bilinear(uv * picture.size.as_vec2())
 }

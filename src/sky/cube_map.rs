@@ -4,7 +4,11 @@ use glam::{UVec2, Vec2, Vec3Swizzles};
 
 use crate::snapshot::panorama::Panorama;
 
-/// How each face is stored, beside the usual way.
+// The bounds on the panorama's pixels for each quarter turn, which otherwise follow the largest face.
+const MIN_SIDE: u32 = 64;
+const MAX_SIDE: u32 = 2048;
+
+/// How each face's picture is mirrored, compared with the usual cube map convention.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Flip {
     None,
@@ -13,34 +17,38 @@ pub enum Flip {
     Both,
 }
 
+impl Flip {
+    /// What to multiply a face's coordinates by.
+    fn signs(self) -> Vec2 {
+        match self {
+            Self::None => Vec2::new(1.0, 1.0),
+            Self::Vertical => Vec2::new(1.0, -1.0),
+            Self::Horizontal => Vec2::new(-1.0, 1.0),
+            Self::Both => Vec2::new(-1.0, -1.0),
+        }
+    }
+}
+
 /// `faces` are +X, -X, +Y, -Y, +Z and -Z, oriented as in a Vulkan or OpenGL cube map.
 pub fn panorama(faces: [&Panorama; 6], flip: Flip) -> Panorama {
     let side = faces
         .iter()
         .map(|face| face.radiance.size.max_element())
-        .fold(64, u32::max)
-        .min(2048);
-    let signs = Vec2::new(
-        if matches!(flip, Flip::Horizontal | Flip::Both) {
-            -1.0
-        } else {
-            1.0
-        },
-        if matches!(flip, Flip::Vertical | Flip::Both) {
-            -1.0
-        } else {
-            1.0
-        },
-    );
+        .fold(MIN_SIDE, u32::max)
+        .min(MAX_SIDE);
+    let flip_signs = flip.signs();
     Panorama::from_fn(UVec2::new(4 * side, 2 * side), |direction| {
-        let axis = direction.abs().max_position();
-        let (on_cube, sign) = (direction / direction[axis].abs(), direction[axis].signum());
-        let across_and_down = [
-            on_cube.zy() * Vec2::new(-sign, -1.0),
-            on_cube.xz() * Vec2::new(1.0, sign),
-            on_cube.xy() * Vec2::new(sign, -1.0),
-        ];
-        let face = &faces[2 * axis + usize::from(sign < 0.0)].radiance;
-        face.bilinear((across_and_down[axis] * signs + 1.0) / 2.0 * face.size.as_vec2())
+        let major_axis = direction.abs().max_position();
+        let sign = direction[major_axis].signum();
+        let on_cube = direction / direction[major_axis].abs();
+        // Rightward and downward, from -1 to 1, as in the Vulkan specification's table of cube map faces.
+        let on_face = match major_axis {
+            0 => on_cube.zy() * Vec2::new(-sign, -1.0),
+            1 => on_cube.xz() * Vec2::new(1.0, sign),
+            _ => on_cube.xy() * Vec2::new(sign, -1.0),
+        };
+        let uv = (on_face * flip_signs + 1.0) / 2.0;
+        let face = &faces[2 * major_axis + usize::from(sign < 0.0)].radiance;
+        face.bilinear(uv * face.size.as_vec2())
     })
 }

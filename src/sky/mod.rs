@@ -2,3 +2,4 @@
 
 pub mod atmosphere;
 pub mod cube_map;
+mod scattering;
