@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, Vec3};
 
 use crate::{
-    scene::{debug, stage::Stage, viewing::FilmView},
+    scene::{debug, eval::Evaluator, viewing::FilmView},
     snapshot::{
         Viewpoint,
         overlay::{Guide, Line},
@@ -70,7 +70,7 @@ fn frustum(camera: &Viewpoint, aspect: f64, eye: &Viewpoint) -> impl Iterator<It
 }
 
 /// They stand still in the world, and spread out as the camera climbs.
-fn normals(stage: &Stage<'_>, eye: &Viewpoint) -> Vec<Line> {
+fn normals(stage: &Evaluator<'_>, eye: &Viewpoint) -> Vec<Line> {
     let height = (eye.position.y - stage.ground_at(eye.position)).abs().max(1.0);
     let step = (height / 4.0).log2().round().exp2();
     let middle = ((eye.position + eye.rotation * DVec3::NEG_Z * 3.0 * height) / step).round();

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec2, DVec3, Vec3, Vec4};
 
-use super::stage::Stage;
+use super::eval::Evaluator;
 use crate::{
     geometry::{bounds::Bounds, polygon},
     snapshot::{
@@ -38,7 +38,7 @@ pub fn strip_to_clay(snapshot: &mut Snapshot) {
     }
 }
 
-pub fn guides(views: DebugViews, mut stage: Stage<'_>, viewpoint: &Viewpoint, aspect: f64) -> Vec<Guide> {
+pub fn guides(views: DebugViews, mut stage: Evaluator<'_>, viewpoint: &Viewpoint, aspect: f64) -> Vec<Guide> {
     if ![DebugView::Bounds, DebugView::Skeletons, DebugView::Axes]
         .into_iter()
         .any(|view| views.has(view))

@@ -5,10 +5,10 @@ use std::{path::Path, sync::Arc};
 use glam::UVec2;
 
 use super::{
+    eval::Evaluator,
     graph::{Graph, Kind, Tables},
     shots::{Shot, Shots},
     sound::Sound,
-    stage::Stage,
     titles::Title,
     viewing::{CameraChoice, FilmView},
 };
@@ -268,8 +268,8 @@ impl Film {
         }
     }
 
-    pub fn stage(&self, time: f64) -> Stage<'_> {
-        Stage::new(&self.graph, &self.clocks, self.clocks.at(time))
+    pub fn stage(&self, time: f64) -> Evaluator<'_> {
+        Evaluator::new(&self.graph, &self.clocks, self.clocks.at(time))
     }
 
     /// As it is exported.

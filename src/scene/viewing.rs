@@ -1,6 +1,6 @@
 //! A film as it is seen: through which camera, at what size, and with which debug views.
 
-use super::{debug, film::Film, stage::Stage};
+use super::{debug, eval::Evaluator, film::Film};
 use crate::{
     develop::{Grade, ToneMap},
     snapshot::{
@@ -53,7 +53,7 @@ impl FilmView<'_> {
         let Film {
             graph, clocks, rate, ..
         } = self.film;
-        let mut stage = Stage::new(graph, clocks, clocks.now(rate.time_of(frame), time));
+        let mut stage = Evaluator::new(graph, clocks, clocks.now(rate.time_of(frame), time));
         let camera = self.viewpoint_on(&mut stage, frame);
         let mut snapshot = stage.snapshot(camera);
         if self.settings.debug.has(DebugView::Clay) {
@@ -62,7 +62,7 @@ impl FilmView<'_> {
         snapshot
     }
 
-    fn viewpoint_on(&self, stage: &mut Stage<'_>, frame: u32) -> Viewpoint {
+    fn viewpoint_on(&self, stage: &mut Evaluator<'_>, frame: u32) -> Viewpoint {
         match self.eye {
             CameraChoice::Shot => stage.viewpoint(self.film.shot_of(frame).camera, self.film.aspect()),
             CameraChoice::Camera(camera) => stage.viewpoint(camera, self.film.aspect()),
@@ -70,7 +70,7 @@ impl FilmView<'_> {
         }
     }
 
-    fn stage(&self, frame: u32) -> Stage<'_> {
+    fn stage(&self, frame: u32) -> Evaluator<'_> {
         self.film.stage(self.film.rate.time_of(frame))
     }
 

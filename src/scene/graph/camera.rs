@@ -2,10 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::{
-    stage::Stage,
-    target::{Target, resolve},
-};
+use super::target::{Target, resolve};
 use crate::{
     anim::{
         clock::{Clock, Now},
@@ -19,6 +16,7 @@ use crate::{
         follow::Follow,
         names::{Anchor, Names},
     },
+    scene::eval::Evaluator,
     snapshot::{Lens, Projection, Viewpoint},
     timeline::{Text, tables::CameraTable, values::NameOr},
 };
@@ -98,7 +96,7 @@ impl Camera {
     }
 
     /// `world_from_camera`, which has no scale.
-    pub fn place(&self, entity: usize, world_from_parent: &DAffine3, stage: &mut Stage<'_>) -> DAffine3 {
+    pub fn place(&self, entity: usize, world_from_parent: &DAffine3, stage: &mut Evaluator<'_>) -> DAffine3 {
         let (table, now) = (&self.table, stage.now);
         let (node, target) = (self.node.map(|(node, _)| stage.world_from(node)), self.aim(stage));
         let outward = table.orbit.as_ref().map(|orbit| {
@@ -148,12 +146,12 @@ impl Camera {
             .map_or(DAffine3::IDENTITY, |follow| follow.parent_from_rider(now, -1.0))
     }
 
-    fn target(&self, stage: &mut Stage<'_>) -> Option<DVec3> {
+    fn target(&self, stage: &mut Evaluator<'_>) -> Option<DVec3> {
         Some(self.look_at.as_ref()?.at(stage))
     }
 
     /// The target's mean position over the lag, plus the offset.
-    pub fn aim(&self, stage: &mut Stage<'_>) -> Option<DVec3> {
+    pub fn aim(&self, stage: &mut Evaluator<'_>) -> Option<DVec3> {
         let (lag, offset) = (self.table.lag.at(stage.now), self.table.look_offset.at(stage.now));
         if lag < 1e-6 {
             return Some(self.target(stage)? + offset);
@@ -172,7 +170,7 @@ impl Camera {
         Some(sum / LAG_STEPS + offset)
     }
 
-    pub fn viewpoint(&self, world_from_camera: &DAffine3, aspect: f64, stage: &mut Stage<'_>) -> Viewpoint {
+    pub fn viewpoint(&self, world_from_camera: &DAffine3, aspect: f64, stage: &mut Evaluator<'_>) -> Viewpoint {
         let (table, now) = (&self.table, stage.now);
         let sensor_height = SENSOR_WIDTH / aspect;
         let fov_of = |millimetres: f64| 2.0 * (sensor_height / 2.0 / (millimetres / 1000.0)).atan().to_degrees();

@@ -2,15 +2,12 @@
 
 use glam::{DAffine3, DVec2, DVec3};
 
-use super::{
-    graph::{Graph, Kind},
-    lamp::MOST_LAMPS,
-    stage::{Root, Stage},
-};
+use super::{Evaluator, Root};
 use crate::{
     anim::{noise::random, transform::rotation_of},
     base::diagnostic::Diagnostics,
     load::names::Anchor,
+    scene::graph::{Graph, Kind, lamp::MOST_LAMPS},
     snapshot::{
         Lamp, Pane, Snapshot,
         crowd::{Crowd, Placement, Prototype},
@@ -35,7 +32,7 @@ fn prototype_count(grid: &GridTable) -> usize {
     }
 }
 
-impl Stage<'_> {
+impl Evaluator<'_> {
     /// A thing and all below it. A grid draws its own children.
     pub(super) fn draw_tree(&mut self, entity: usize, snapshot: &mut Snapshot) {
         if self.posed == Some(entity) {

@@ -2,11 +2,11 @@
 
 use glam::DVec3;
 
-use super::stage::Stage;
 use crate::{
     anim::keys::Keys,
     base::diagnostic::Diagnostics,
     load::names::{Anchor, Names},
+    scene::eval::Evaluator,
     timeline::values::NameOr,
 };
 
@@ -24,7 +24,7 @@ impl Target {
         })
     }
 
-    pub fn at(&self, stage: &mut Stage<'_>) -> DVec3 {
+    pub fn at(&self, stage: &mut Evaluator<'_>) -> DVec3 {
         self.0.blend(stage.now, |target| match *target {
             NameOr::Name(anchor) => stage.world_from(anchor).translation,
             NameOr::Value(point) => point,

@@ -1,13 +1,14 @@
 //! Where everything is at one time. Each thing is placed when first asked for, after what it depends on.
 
+mod ground;
+pub mod instancing;
+
 use std::{collections::HashMap, rc::Rc};
 
 use glam::{DAffine3, DVec3};
 
-use super::{
-    graph::{Graph, Kind},
-    ground::Ground,
-};
+use self::ground::Ground;
+use super::graph::{Graph, Kind};
 use crate::{
     anim::{
         clock::{Clocks, Moment, Now},
@@ -19,7 +20,7 @@ use crate::{
     snapshot::{HeightField, Instance, Snapshot, Viewpoint},
 };
 
-pub struct Stage<'a> {
+pub struct Evaluator<'a> {
     pub(super) graph: &'a Graph,
     clocks: &'a Clocks,
     pub now: Now,
@@ -45,7 +46,7 @@ pub struct Root {
     pub moves: bool,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Evaluator<'a> {
     pub fn new(graph: &'a Graph, clocks: &'a Clocks, now: Now) -> Self {
         Self {
             graph,
@@ -365,7 +366,7 @@ impl<'a> Stage<'a> {
 }
 
 /// The stage's own time does not matter.
-impl Surroundings for Stage<'_> {
+impl Surroundings for Evaluator<'_> {
     fn gravity(&self, time: f64) -> f64 {
         self.graph.physics.gravity.at(Now::both(time))
     }

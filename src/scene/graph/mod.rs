@@ -1,16 +1,20 @@
 //! The scene graph: every named thing, and what each depends on.
 
+pub mod actor;
+pub mod camera;
+pub mod clip_binding;
+pub mod ik;
+pub mod lamp;
+pub mod lighting;
+pub mod mirror;
+pub mod object;
+pub mod target;
+pub mod terrain;
+
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{
-    camera::Camera,
-    copying,
-    lamp::{self, Lamp},
-    lighting::Lighting,
-    mirror::Mirror,
-    object::Object,
-    terrain::Terrain,
-};
+use self::{camera::Camera, lamp::Lamp, lighting::Lighting, mirror::Mirror, object::Object, terrain::Terrain};
+use super::eval::instancing;
 use crate::{
     anim::clock::Now,
     base::diagnostic::{Diagnostic, Diagnostics},
@@ -201,7 +205,7 @@ impl Graph {
                 parent.is_some_and(|parent| graph.entities[parent].is_in_grid || graph.grid(parent).is_some());
             graph.entities[entity].moves = graph.ever_moves(entity);
         }
-        if !copying::check(&graph, problems) {
+        if !instancing::check(&graph, problems) {
             graph.lighting.use_studio_if_dark();
         }
         for object in (0..graph.entities.len()).filter_map(|entity| graph.object(entity)) {

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::{stage::Stage, target::Target};
+use super::target::Target;
 use crate::{
     anim::{
         clock::Now,
@@ -10,6 +10,7 @@ use crate::{
     },
     base::diagnostic::Diagnostics,
     load::names::{Anchor, Names},
+    scene::eval::Evaluator,
     snapshot,
     timeline::tables::{LightKind, LightTable},
 };
@@ -74,7 +75,7 @@ impl Lamp {
     }
 
     /// `world_from_lamp`, which has no scale.
-    pub fn place(&self, entity: usize, world_from_parent: &DAffine3, stage: &mut Stage<'_>) -> DAffine3 {
+    pub fn place(&self, entity: usize, world_from_parent: &DAffine3, stage: &mut Evaluator<'_>) -> DAffine3 {
         let position = stage.locate(entity, world_from_parent, self.table.position.at(stage.now));
         let rotation = match &self.target {
             Some(target) => looking_along(target.at(stage) - position),

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3, Vec3Swizzles};
 
-use super::{stage::Stage, target::Target};
+use super::target::Target;
 use crate::{
     anim::{
         humanoid::Humanoid,
@@ -14,6 +14,7 @@ use crate::{
     base::diagnostic::Diagnostics,
     geometry::bounds::Bounds,
     load::{names::Names, rig::Rig},
+    scene::eval::Evaluator,
     timeline::tables::{LookTable, ObjectTable, ReachTable},
 };
 
@@ -157,7 +158,7 @@ impl Posing {
     }
 
     /// `stage` does no solving of its own, so two figures can look at each other.
-    pub fn solve(&self, pose: &mut Pose<'_>, world_from_model: &DAffine3, stage: &mut Stage<'_>) {
+    pub fn solve(&self, pose: &mut Pose<'_>, world_from_model: &DAffine3, stage: &mut Evaluator<'_>) {
         let (model_from_world, now) = (world_from_model.inverse(), stage.now);
         if !model_from_world.is_finite() {
             return;

@@ -6,8 +6,7 @@ use glam::{DAffine3, DVec3, Vec2, Vec4};
 
 use super::{
     actor::{Actor, Placed},
-    posing::Posing,
-    titles,
+    ik::Posing,
 };
 use crate::{
     anim::{
@@ -29,6 +28,7 @@ use crate::{
         material_override::MaterialOverride,
         names::{Contents, Names},
     },
+    scene::titles,
     snapshot::{
         Instance, Snapshot,
         material::{Layers, Material},
