@@ -1,3 +1,5 @@
+//! `[camera.NAME]` and the tables within it.
+
 use glam::DVec3;
 
 use super::{FollowTable, LENGTH};

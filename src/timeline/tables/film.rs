@@ -1,3 +1,5 @@
+//! The settings of the film as a whole: `[film]`, `[render]`, `[time]`, `[physics]` and `[[shot]]`.
+
 use std::ops::RangeInclusive;
 
 use super::{FRACTION, SECONDS};
@@ -12,7 +14,9 @@ use crate::{
     },
 };
 
+/// A picture's width or height, in pixels.
 pub const SIDES: RangeInclusive<f64> = 1.0..=16384.0;
+/// Samples per frame.
 pub const SAMPLES: RangeInclusive<f64> = 1.0..=4096.0;
 
 words!(ToneMap { "agx" => Agx, "neutral" => Neutral, "aces" => Aces, "none" => None });

@@ -1,3 +1,5 @@
+//! `[mirror.NAME]`.
+
 use glam::{DVec2, DVec3};
 
 use super::{FRACTION, LENGTH};

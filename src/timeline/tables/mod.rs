@@ -2,29 +2,36 @@
 //!
 //! The doc comments in `table!` are the text of the schema and of the reference.
 
-mod acting;
+mod animation;
+mod audio;
 mod camera;
 mod film;
 mod light;
 mod mirror;
 mod object;
-mod overlay;
+mod path;
+mod sky;
 mod terrain;
+mod title;
 
 use std::ops::RangeInclusive;
 
-pub use acting::*;
+pub use animation::*;
+pub use audio::*;
 pub use camera::*;
 pub use film::*;
 pub use light::*;
 pub use mirror::*;
 pub use object::*;
-pub use overlay::*;
+pub use path::*;
+pub use sky::*;
 pub use terrain::*;
+pub use title::*;
 
 use super::{Named, declare::table, values::FilePath};
 use crate::anim::clock::END_OF_TIME;
 
+// The ranges that many keys share.
 pub const SECONDS: RangeInclusive<f64> = 0.0..=END_OF_TIME;
 pub const FRACTION: RangeInclusive<f64> = 0.0..=1.0;
 pub const BRIGHTNESS: RangeInclusive<f64> = 0.0..=1e9;

@@ -1,3 +1,5 @@
+//! `[object.NAME]`, with its `material` and `grid`.
+
 use glam::{DVec2, DVec3};
 
 use super::{BRIGHTNESS, ClipTable, FRACTION, FollowTable, LENGTH, LookTable, NodeTable, ReachTable, SECONDS};

@@ -1,3 +1,5 @@
+//! `[terrain.NAME]` and its `fractal`.
+
 use glam::DVec3;
 
 use super::{FRACTION, LENGTH, MaterialTable};
