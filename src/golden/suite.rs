@@ -11,7 +11,7 @@ use glam::UVec2;
 use super::{DEFAULT_TOLERANCE, Tolerance};
 use crate::{
     base::{
-        diagnostic::{Diagnostic, Diagnostics, Source},
+        diagnostic::{Diagnostic, Diagnostics, Source, Span, read_source},
         error::{Error, Result},
         files,
     },
@@ -22,7 +22,7 @@ use crate::{
         document,
         field::{Field, Limits},
         reader::Reader,
-        tables::{SAMPLES, SIDES},
+        tables::{FRACTION, SAMPLES, SIDES},
         values::FilePath,
     },
 };
@@ -34,8 +34,8 @@ table! {
         goldens: Option<FilePath>;
         size: Option<[u32; 2]>, in SIDES;
         samples: Option<u32>, in SAMPLES;
-        mean: Option<f64>, in 0.0..=1.0;
-        region: Option<f64>, in 0.0..=1.0;
+        mean: Option<f64>, in FRACTION;
+        region: Option<f64>, in FRACTION;
         test: Vec<TestTable>;
     }
 }
@@ -48,8 +48,8 @@ table! {
         set: Vec<Text>;
         size: Option<[u32; 2]>, in SIDES;
         samples: Option<u32>, in SAMPLES;
-        mean: Option<f64>, in 0.0..=1.0;
-        region: Option<f64>, in 0.0..=1.0;
+        mean: Option<f64>, in FRACTION;
+        region: Option<f64>, in FRACTION;
     }
 }
 
@@ -64,24 +64,23 @@ pub struct Test {
 }
 
 pub struct Suite {
+    /// The folder of the golden images.
     pub goldens: PathBuf,
     pub tests: Vec<Test>,
 }
 
 impl Suite {
     pub fn load(path: &Path) -> Result<Self> {
-        let source = crate::base::diagnostic::read_source(path).map_err(|cause| Error::reading(path, cause))?;
+        let source = read_source(path).map_err(|cause| Error::reading(path, cause))?;
         let mut problems = Diagnostics::default();
-        let root = document::parse_file(&source, &mut problems);
-        let root = root.filter(|root| {
-            root.get("version")
-                .is_none_or(|version| timeline::check_version(version, &mut problems).is_some())
-        });
-        let table = root.and_then(|root| SuiteTable::read(&root, Limits::ANY, &mut Reader::new(&mut problems)));
-        match table.map(|table| Self::new(table, path, &mut problems)) {
-            Some(suite) if !problems.has_errors() => Ok(suite),
-            _ => Err(Error::diagnosed(problems)),
+        let Some(table) = read_table(&source, &mut problems) else {
+            return Err(Error::diagnosed(problems));
+        };
+        let suite = Self::new(table, path, &mut problems);
+        if problems.has_errors() {
+            return Err(Error::diagnosed(problems));
         }
+        Ok(suite)
     }
 
     fn new(suite: SuiteTable, path: &Path, problems: &mut Diagnostics) -> Self {
@@ -90,87 +89,111 @@ impl Suite {
             test: tables,
             ..
         } = &suite;
+        // The list is also empty if a test could not be read, which has its own report.
         if tables.is_empty() && !problems.has_errors() {
             problems.error(&suite.place.span, "the suite has no `[[test]]`");
         }
-        let (folder, mut taken) = (files::folder_of(path), HashMap::new());
-        let mut test = |table: &TestTable| {
-            let stem = || {
-                table
-                    .timeline
-                    .path
-                    .file_stem()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned()
-            };
-            let (name, span) = table.name.as_ref().map_or_else(
-                || (stem(), &table.timeline.span),
-                |name| (name.value.clone(), &name.span),
-            );
-            if name.is_empty() || name.contains(|letter: char| letter.is_control() || matches!(letter, '/' | '\\')) {
-                problems.error(
-                    span,
-                    "a test's name is part of a file's, so it cannot be empty or hold a slash",
-                );
-            }
-            // Some file systems ignore letter case.
-            if let Some(first) = taken.insert(name.to_lowercase(), span.clone()) {
-                let error = Diagnostic::error(span, format!("two tests are named `{name}`"));
-                problems.push(
-                    error
-                        .related(&first, "the other one")
-                        .help("give one a `name` of its own"),
-                );
-            }
-            let size = table.size.or(suite.size).map(UVec2::from);
-            if let Some(Err(message)) = size.map(check_size) {
-                problems.error(table.place.near("size"), message);
-            }
-            if table.frames.is_empty() {
-                problems.error(table.place.near("frames"), "a test needs at least one frame");
-            }
-            Test {
-                frames: table.frames.clone(),
-                tolerance: Tolerance {
-                    mean: table.mean.or(suite.mean).unwrap_or(DEFAULT_TOLERANCE.mean),
-                    region: table.region.or(suite.region).unwrap_or(DEFAULT_TOLERANCE.region),
-                },
-                timeline: table.timeline.path.clone(),
-                overrides: timeline::overrides(
-                    table.set.iter().map(|text| &text.value),
-                    &format!("{}, `set` of `{name}`", path.display()),
-                    folder,
-                ),
-                size,
-                samples: table.samples.or(suite.samples),
-                name,
-            }
-        };
-        let tests = tables.iter().map(&mut test).collect();
-        Self {
-            goldens: suite
-                .goldens
-                .map_or_else(|| folder.join("goldens"), |goldens| goldens.path),
-            tests,
+        let mut used_names = HashMap::new();
+        let mut tests = Vec::new();
+        for table in tables {
+            let name = test_name(table);
+            check_name(&name, &mut used_names, problems);
+            tests.push(Test::new(name.value, table, &suite, path, problems));
         }
+        let goldens = match suite.goldens {
+            Some(goldens) => goldens.path,
+            None => files::folder_of(path).join("goldens"),
+        };
+        Self { goldens, tests }
+    }
+}
+
+fn read_table(source: &Arc<Source>, problems: &mut Diagnostics) -> Option<SuiteTable> {
+    let root = document::parse_file(source, problems)?;
+    if let Some(version) = root.get("version")
+        && !timeline::check_version(version, problems)
+    {
+        return None;
+    }
+    SuiteTable::read(&root, Limits::ANY, &mut Reader::new(problems))
+}
+
+/// A test with no name of its own takes that of its timeline's file.
+fn test_name(table: &TestTable) -> Text {
+    if let Some(name) = &table.name {
+        return name.clone();
+    }
+    let stem = table.timeline.path.file_stem().unwrap_or_default();
+    Text {
+        value: stem.to_string_lossy().into_owned(),
+        span: table.timeline.span.clone(),
+    }
+}
+
+/// Checks that a name can be part of a file's, and adds it to `used_names`.
+fn check_name(name: &Text, used_names: &mut HashMap<String, Span>, problems: &mut Diagnostics) {
+    let Text { value: name, span } = name;
+    let is_forbidden = |character: char| character.is_control() || matches!(character, '/' | '\\');
+    if name.is_empty() || name.contains(is_forbidden) {
+        problems.error(
+            span,
+            "a test's name is part of a file's, so it cannot be empty or hold a slash",
+        );
+    }
+    // Some file systems ignore letter case.
+    if let Some(earlier) = used_names.insert(name.to_lowercase(), span.clone()) {
+        let error = Diagnostic::error(span, format!("two tests are named `{name}`"))
+            .related(&earlier, "the other one")
+            .help("give one a `name` of its own");
+        problems.push(error);
     }
 }
 
 impl Test {
-    /// `overrides` come after the test's own.
+    fn new(name: String, table: &TestTable, suite: &SuiteTable, suite_path: &Path, problems: &mut Diagnostics) -> Self {
+        let size = table.size.or(suite.size).map(UVec2::from);
+        if let Some(size) = size
+            && let Err(message) = check_size(size)
+        {
+            problems.error(table.place.near("size"), message);
+        }
+        if table.frames.is_empty() {
+            problems.error(table.place.near("frames"), "a test needs at least one frame");
+        }
+        let assignments = table.set.iter().map(|text| &text.value);
+        let origin = format!("{}, `set` of `{name}`", suite_path.display());
+        Self {
+            name,
+            frames: table.frames.clone(),
+            tolerance: Tolerance {
+                mean: table.mean.or(suite.mean).unwrap_or(DEFAULT_TOLERANCE.mean),
+                region: table.region.or(suite.region).unwrap_or(DEFAULT_TOLERANCE.region),
+            },
+            timeline: table.timeline.path.clone(),
+            overrides: timeline::overrides(assignments, &origin, files::folder_of(suite_path)),
+            size,
+            samples: table.samples.or(suite.samples),
+        }
+    }
+
+    /// Loads the test's film. `overrides` are applied after the test's own.
     pub fn film(&self, overrides: &[Arc<Source>]) -> Result<Film> {
-        let mut film = Film::load(&self.timeline, &[&self.overrides, overrides].concat())?;
-        film.settings.size = self.size.unwrap_or(film.settings.size);
-        film.settings.samples = self.samples.unwrap_or(film.settings.samples);
-        match self.frames.iter().find(|&&frame| frame >= film.frame_count) {
-            Some(frame) => Err(Error::input(format!(
+        let all_overrides = [&self.overrides, overrides].concat();
+        let mut film = Film::load(&self.timeline, &all_overrides)?;
+        if let Some(size) = self.size {
+            film.settings.size = size;
+        }
+        if let Some(samples) = self.samples {
+            film.settings.samples = samples;
+        }
+        if let Some(frame) = self.frames.iter().find(|&&frame| frame >= film.frame_count) {
+            return Err(Error::input(format!(
                 "the test `{}` wants frame {frame}, and the frames of {} are 0 to {}",
                 self.name,
                 self.timeline.display(),
                 film.frame_count - 1
-            ))),
-            None => Ok(film),
+            )));
         }
+        Ok(film)
     }
 }

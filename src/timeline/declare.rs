@@ -7,20 +7,25 @@ use serde_json::{Value as Json, json};
 use super::{
     document::{Data, Value},
     field::{Field, Limits},
-    reader::{Reader, Written, parse_default},
+    reader::{Reader, TableView, parse_default},
 };
 use crate::base::diagnostic::{Diagnostic, suggest};
 
-/// The two halves of reading a `table!`. They are apart so that several declarations can share one TOML table.
+/// What `Field::describe` gives for every `table!`.
+pub const TABLE_DESCRIPTION: &str = "a table";
+
+/// The two steps of reading a `table!`: checking for unknown keys, and reading the known ones. They are separate so that
+/// several declarations can share one TOML table, as those of the top level do.
 pub trait DeclaredTable: Sized {
     fn keys() -> Vec<&'static str>;
 
     /// Reads its own keys, and ignores any others.
-    fn read_keys(table: &Written<'_>, reader: &mut Reader<'_>) -> Option<Self>;
+    fn read_keys(table: &TableView<'_>, reader: &mut Reader<'_>) -> Option<Self>;
 }
 
-/// Declares a table. A field is `name: Type = "default as TOML", in least..=most;`, with the last two optional.
-/// `on Film` or `on Scene` sets the clock of the times within. Doc comments become the manual.
+/// Declares a table. A field is `name: Type = "default as TOML", in min..=max;`, with the last two optional.
+/// `on Film` or `on Scene` sets the clock of the times within; without it a table inherits its parent's clock.
+/// Doc comments become the schema and the reference, so they are text that users see.
 macro_rules! table {
     (
         $(#[doc = $doc:literal])*
@@ -37,21 +42,22 @@ macro_rules! table {
         }
 
         const _: () = {
-            use $crate::timeline::{declare, document::Value, field::{Field, Limits}, reader::{Reader, Written}};
+            use $crate::timeline::{declare, document::Value, field::{Field, Limits}, reader::{Reader, TableView}};
 
             impl declare::DeclaredTable for $name {
                 fn keys() -> Vec<&'static str> {
                     vec![$(declare::key(stringify!($field))),*]
                 }
 
-                fn read_keys(table: &Written<'_>, reader: &mut Reader<'_>) -> Option<Self> {
+                fn read_keys(table: &TableView<'_>, reader: &mut Reader<'_>) -> Option<Self> {
                     let outer_clock = reader.clock;
                     $(reader.clock = $crate::anim::clock::Clock::$clock;)?
+                    // Every field is read before a failure returns, so that one run reports every problem.
                     $(let $field = reader.field(
                         table,
                         declare::key(stringify!($field)),
-                        None$(.or(Some($default)))?,
-                        [$(Limits::new($range),)? Limits::ANY][0],
+                        declare::optional!($($default)?),
+                        Limits::or_any(declare::optional!($($range)?)),
                     );)*
                     reader.clock = outer_clock;
                     Some(Self { $($field: $field?,)* place: table.place() })
@@ -65,7 +71,7 @@ macro_rules! table {
                 }
 
                 fn describe() -> String {
-                    "a table".into()
+                    declare::TABLE_DESCRIPTION.into()
                 }
 
                 fn schema(_: Limits) -> serde_json::Value {
@@ -74,8 +80,8 @@ macro_rules! table {
                         &mut schema,
                         declare::key(stringify!($field)),
                         &[$($field_doc),*],
-                        None$(.or(Some($default)))?,
-                        [$(Limits::new($range),)? Limits::ANY][0],
+                        declare::optional!($($default)?),
+                        Limits::or_any(declare::optional!($($range)?)),
                     );)*
                     schema
                 }
@@ -85,7 +91,18 @@ macro_rules! table {
 }
 pub(crate) use table;
 
-/// Lets an enum be written as one of some words, in any letter case.
+/// An optional part of a macro's input, as an `Option`.
+macro_rules! optional {
+    () => {
+        None
+    };
+    ($value:expr) => {
+        Some($value)
+    };
+}
+pub(crate) use optional;
+
+/// Implements `Field` for an enum, which is then written as one of the given words, in any letter case.
 macro_rules! words {
     ($name:ty { $($word:literal => $variant:ident),* $(,)? }) => {
         const _: () = {
@@ -93,7 +110,8 @@ macro_rules! words {
 
             impl Field for $name {
                 fn read(value: &Value, _: Limits, reader: &mut Reader<'_>) -> Option<Self> {
-                    Some([$(Self::$variant),*][declare::choose(value, &[$($word),*], reader)?])
+                    let index = declare::read_word(value, &[$($word),*], reader)?;
+                    Some([$(Self::$variant),*][index])
                 }
 
                 fn describe() -> String {
@@ -109,10 +127,12 @@ macro_rules! words {
 }
 pub(crate) use words;
 
+/// The TOML key of a struct's field. One that is a Rust keyword is declared raw, as in `r#loop`.
 pub fn key(field: &'static str) -> &'static str {
     field.trim_start_matches("r#")
 }
 
+/// The choices as prose: "a", "b" or "c".
 pub fn list_words(words: &[&str]) -> String {
     let quoted: Vec<String> = words.iter().map(|word| format!("`\"{word}\"`")).collect();
     match quoted.split_last() {
@@ -121,25 +141,26 @@ pub fn list_words(words: &[&str]) -> String {
     }
 }
 
-pub fn choose(value: &Value, words: &[&str], reader: &mut Reader<'_>) -> Option<usize> {
+/// The index in `words` of the one that `value` holds.
+pub fn read_word(value: &Value, words: &[&str], reader: &mut Reader<'_>) -> Option<usize> {
     let Data::Text(text) = &value.data else {
         return reader.expected(&list_words(words), value);
     };
-    let chosen = words.iter().position(|word| word.eq_ignore_ascii_case(text.trim()));
-    if chosen.is_none() {
+    let index = words.iter().position(|word| word.eq_ignore_ascii_case(text.trim()));
+    if index.is_none() {
         let help = suggest(text, words.iter().copied());
-        reader
-            .problems
-            .push(Diagnostic::error(&value.span, format!("unknown choice `{text}`")).help(help));
+        let error = Diagnostic::error(&value.span, format!("unknown choice `{text}`"));
+        reader.problems.push(error.help(help));
     }
-    chosen
+    index
 }
 
 pub fn table_schema(doc: &[&str]) -> Json {
     json!({ "description": doc.concat().trim(), "type": "object", "additionalProperties": false, "properties": {} })
 }
 
-/// No key is marked as required, because an include or a `--set` may supply it.
+/// A required key is marked only by a `$comment`. JSON Schema's `required` would reject a file that leaves the key to an
+/// include or a `--set`.
 pub fn add_property<T: Field>(table: &mut Json, key: &str, doc: &[&str], default: Option<&str>, limits: Limits) {
     let mut property = T::schema(limits);
     property["title"] = T::describe().into();
@@ -154,13 +175,14 @@ pub fn add_property<T: Field>(table: &mut Json, key: &str, doc: &[&str], default
     table["properties"][key] = property;
 }
 
+/// Whole numbers become JSON integers, so that a default of `16` is not shown as `16.0`.
 pub fn to_json(value: &Value) -> Json {
     match &value.data {
         Data::Text(text) => json!(text),
         Data::Number(number) if number.fract() == 0.0 => json!(*number as i64),
         Data::Number(number) => json!(number),
-        Data::Switch(on) => json!(on),
-        Data::Date => Json::Null,
+        Data::Boolean(on) => json!(on),
+        Data::Datetime => Json::Null,
         Data::Array(items) => items.iter().map(to_json).collect(),
         Data::Table(table) => table
             .iter()

@@ -1,4 +1,5 @@
-//! How a Rust type is read from TOML and described in the schema, for the types that any format has.
+//! `Field`, which reads a Rust type from TOML and describes it in the schema, with its implementations for numbers, text
+//! and containers. Those for times, colours and the like are in `values`.
 
 use std::ops::RangeInclusive;
 
@@ -6,29 +7,56 @@ use glam::{DVec2, DVec3};
 use serde_json::{Value as Json, json};
 
 use super::{
-    document::{Data, Value},
+    declare::TABLE_DESCRIPTION,
+    document::{Data, Entry, Value},
     reader::Reader,
 };
 use crate::base::diagnostic::{Diagnostic, Spanned};
 
-/// The range of every number within a field.
+/// The inclusive range of every number within a field, be it one number, a vector or a keyframe's value.
 #[derive(Clone, Copy)]
 pub struct Limits {
-    pub least: f64,
-    pub most: f64,
+    pub min: f64,
+    pub max: f64,
 }
 
 impl Limits {
+    /// For a field that declares no range.
     pub const ANY: Self = Self::new(-1e9..=1e9);
 
     pub const fn new(range: RangeInclusive<f64>) -> Self {
         Self {
-            least: *range.start(),
-            most: *range.end(),
+            min: *range.start(),
+            max: *range.end(),
         }
+    }
+
+    pub fn or_any(range: Option<RangeInclusive<f64>>) -> Self {
+        range.map_or(Self::ANY, Self::new)
+    }
+
+    /// Raises the lower limit to `min`, if it is below that.
+    pub fn at_least(self, min: f64) -> Self {
+        Self {
+            min: self.min.max(min),
+            ..self
+        }
+    }
+
+    /// Lowers the upper limit to `max`, if it is above that.
+    pub fn at_most(self, max: f64) -> Self {
+        Self {
+            max: self.max.min(max),
+            ..self
+        }
+    }
+
+    pub fn contains(self, number: f64) -> bool {
+        (self.min..=self.max).contains(&number)
     }
 }
 
+/// A type that a key of a `table!` can have.
 pub trait Field: Sized {
     /// Reports every problem that it finds, and gives `None` if there is no usable value.
     fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self>;
@@ -45,18 +73,20 @@ pub trait Field: Sized {
 }
 
 impl Field for f64 {
-    fn read(value: &Value, Limits { least, most }: Limits, reader: &mut Reader<'_>) -> Option<Self> {
-        match value.data {
-            Data::Number(number) if (least..=most).contains(&number) => Some(number),
-            Data::Number(number) if !number.is_finite() => {
-                reader.reject(value, format!("`{}` is not a finite number", value.span.text()))
-            }
-            Data::Number(_) => reader.reject(
-                value,
-                format!("{} is outside the range {least} to {most}", value.span.text()),
-            ),
-            _ => reader.expected(&Self::describe(), value),
+    fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
+        let Data::Number(number) = value.data else {
+            return reader.expected(&Self::describe(), value);
+        };
+        if limits.contains(number) {
+            return Some(number);
         }
+        let written = value.span.text();
+        let message = if number.is_finite() {
+            format!("{written} is outside the range {} to {}", limits.min, limits.max)
+        } else {
+            format!("`{written}` is not a finite number")
+        };
+        reader.reject(value, message)
     }
 
     fn describe() -> String {
@@ -64,23 +94,17 @@ impl Field for f64 {
     }
 
     fn schema(limits: Limits) -> Json {
-        json!({ "type": "number", "minimum": limits.least, "maximum": limits.most })
+        json!({ "type": "number", "minimum": limits.min, "maximum": limits.max })
     }
 }
 
 impl Field for u32 {
     fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
-        match f64::read(
-            value,
-            Limits {
-                least: limits.least.max(0.0),
-                ..limits
-            },
-            reader,
-        )? {
-            number if number.fract() == 0.0 => Some(number as u32),
-            number => reader.reject(value, format!("expected a whole number, found {number}")),
+        let number = f64::read(value, limits.at_least(0.0), reader)?;
+        if number.fract() != 0.0 {
+            return reader.reject(value, format!("expected a whole number, found {number}"));
         }
+        Some(number as u32)
     }
 
     fn describe() -> String {
@@ -88,14 +112,14 @@ impl Field for u32 {
     }
 
     fn schema(limits: Limits) -> Json {
-        json!({ "type": "integer", "minimum": limits.least.max(0.0), "maximum": limits.most })
+        json!({ "type": "integer", "minimum": limits.at_least(0.0).min, "maximum": limits.max })
     }
 }
 
 impl Field for bool {
     fn read(value: &Value, _: Limits, reader: &mut Reader<'_>) -> Option<Self> {
         match value.data {
-            Data::Switch(on) => Some(on),
+            Data::Boolean(on) => Some(on),
             _ => reader.expected(&Self::describe(), value),
         }
     }
@@ -109,7 +133,7 @@ impl Field for bool {
     }
 }
 
-/// Text, with its place.
+/// A string, with the span where it was written.
 pub type Text = Spanned<String>;
 
 impl Field for Text {
@@ -154,8 +178,9 @@ impl<T: Field> Field for Vec<T> {
     fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
         match &value.data {
             Data::Array(items) => {
-                let all: Vec<Option<T>> = items.iter().map(|item| T::read(item, limits, reader)).collect();
-                all.into_iter().collect()
+                // Collecting straight into an `Option` would stop at the first bad item, and not report the others.
+                let results: Vec<Option<T>> = items.iter().map(|item| T::read(item, limits, reader)).collect();
+                results.into_iter().collect()
             }
             Data::Table(_) => reader.reject(
                 value,
@@ -215,8 +240,8 @@ macro_rules! vector_field {
 vector_field!(DVec2, 2);
 vector_field!(DVec3, 3);
 
-/// Things under names of the user's choosing. One that could not be read keeps its name, so that
-/// what refers to it reports nothing false.
+/// A table whose keys are names that the user chose, in the order written. An item that could not be read is `None` but
+/// keeps its name, so that references to it are not reported as well.
 #[derive(Debug)]
 pub struct Named<T>(pub Vec<(Text, Option<T>)>);
 
@@ -237,28 +262,12 @@ impl<T: Field> Field for Named<T> {
         };
         let mut items = Vec::new();
         for (name, entry) in table {
-            if name.trim().is_empty() || name.contains('/') {
-                reader.problems.error(
-                    &entry.key,
-                    "a name cannot be empty or hold `/`, which reaches inside a model",
-                );
-            }
-            let item = if T::describe() == "a table" && !matches!(entry.value.data, Data::Table(_)) {
-                let help = "put the name in the header, as in `[camera.main]`, and the keys below it";
-                reader.problems.push(
-                    Diagnostic::error(&entry.key, format!("expected a named table, found the key `{name}`")).help(help),
-                );
-                None
-            } else {
-                T::read(&entry.value, limits, reader)
+            let item = read_named_item(name, entry, limits, reader);
+            let name = Spanned {
+                value: name.clone(),
+                span: entry.key.clone(),
             };
-            items.push((
-                Spanned {
-                    value: name.clone(),
-                    span: entry.key.clone(),
-                },
-                item,
-            ));
+            items.push((name, item));
         }
         Some(Self(items))
     }
@@ -274,4 +283,20 @@ impl<T: Field> Field for Named<T> {
     fn absent() -> Option<Self> {
         Some(Self(Vec::new()))
     }
+}
+
+fn read_named_item<T: Field>(name: &str, entry: &Entry, limits: Limits, reader: &mut Reader<'_>) -> Option<T> {
+    if name.trim().is_empty() || name.contains('/') {
+        let message = "a name cannot be empty or hold `/`, which reaches inside a model";
+        reader.problems.error(&entry.key, message);
+    }
+    // A common mistake: `[camera]` for `[camera.main]`, which makes each of the camera's keys look like a name.
+    let expects_table = T::describe() == TABLE_DESCRIPTION;
+    if expects_table && entry.value.as_table().is_none() {
+        let error = Diagnostic::error(&entry.key, format!("expected a named table, found the key `{name}`"));
+        let help = "put the name in the header, as in `[camera.main]`, and the keys below it";
+        reader.problems.push(error.help(help));
+        return None;
+    }
+    T::read(&entry.value, limits, reader)
 }

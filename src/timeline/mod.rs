@@ -1,32 +1,42 @@
 //! The timeline format: TOML with includes and overrides in, checked tables with spans out.
+//!
+//! Loading has three stages. `document` parses each file to an untyped tree, `merge` combines the trees, and a `Reader`
+//! turns the result into the structs in `tables`. Every value keeps its span, so a diagnostic can point at its source.
 
-mod alternatives;
 pub(crate) mod declare;
 pub(crate) mod document;
+mod exclusions;
 pub(crate) mod field;
-mod keyed;
-mod layers;
+mod includes;
+mod keyframes;
+mod merge;
+mod overrides;
 pub(crate) mod reader;
 mod root;
 mod simulation_inputs;
 pub mod tables;
 #[cfg(test)]
 mod tests;
+mod time;
 pub mod values;
+mod version;
 
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-pub use alternatives::Exclusion;
+use document::Value;
+pub use exclusions::Exclusion;
 #[cfg(feature = "preview")]
-pub use alternatives::rivals;
+pub use exclusions::rivals;
 use field::{Field, Limits};
 pub use field::{Named, Text};
-pub use layers::{check_version, merge_files};
+use includes::ReadSource;
+pub use overrides::overrides;
 pub use reader::Place;
 use reader::Reader;
 pub use root::{Root, SimulationFormat, schema};
 pub use simulation_inputs::{InputDigests, SimulationInputs};
 use tables::TimeTable;
+pub use version::check_version;
 
 use crate::{
     anim::clock::Clocks,
@@ -40,7 +50,7 @@ use crate::{
 pub struct Loaded {
     pub root: Root,
     pub clocks: Clocks,
-    /// Of all that it says about the picture.
+    /// Covers everything in the timeline except its audio, which cannot change a frame.
     pub digest: Digest,
     pub simulation_inputs: InputDigests,
 }
@@ -50,57 +60,81 @@ pub struct Loaded {
 pub fn load(
     path: &Path,
     overrides: &[Arc<Source>],
-    read: layers::Read<'_>,
+    read: ReadSource<'_>,
     formats: &[SimulationFormat],
     problems: &mut Diagnostics,
 ) -> Result<Option<Loaded>> {
-    let Some(mut root) = merge_files(path, overrides, read, formats, problems)? else {
+    let Some(mut document) = merge_files(path, overrides, read, formats, problems)? else {
         return Ok(None);
     };
-    alternatives::report_conflicts(&root, formats, problems);
+    exclusions::report_conflicts(&document, formats, problems);
+    let simulation_inputs = InputDigests::new(&document, formats);
+    let digest = picture_digest(&document);
 
-    let simulation_inputs = InputDigests::new(&root, formats);
-    let mut hasher = blake3::Hasher::new();
-    if let document::Data::Table(table) = &root.data {
-        for (key, entry) in table.iter().filter(|(key, _)| *key != "audio") {
-            entry.value.hash_into(hasher.update(key.as_bytes()));
-        }
-    }
-
-    // Every other time may be a marker, whose film time depends on the speed: so these two come first.
+    // Any other time may name a marker, whose film time depends on the speed, so these two are read first.
     let mut reader = Reader::new(problems);
-    if let document::Data::Table(table) = &mut root.data
-        && let Some(time) = table.shift_remove("time")
-        && let Some(time) = TimeTable::read(&time.value, Limits::ANY, &mut reader)
+    if let Some(value) = document.remove("time")
+        && let Some(time) = TimeTable::read(&value, Limits::ANY, &mut reader)
     {
         reader.clocks = Clocks::new(time.speed);
     }
-    let markers = root
-        .get("marker")
-        .and_then(|value| Named::<f64>::read(value, Limits::new(tables::SECONDS), &mut reader));
-    let markers = markers.into_iter().flat_map(|named| named.0);
-    reader.markers = Some(markers.map(|(name, time)| (name.value, time.unwrap_or(0.0))).collect());
+    reader.markers = Some(read_markers(&document, &mut reader));
 
-    Ok(Root::read(&root, formats, &mut reader).map(|root| Loaded {
+    let Some(root) = Root::read(&document, formats, &mut reader) else {
+        return Ok(None);
+    };
+    Ok(Some(Loaded {
         root,
         clocks: reader.clocks,
-        digest: hasher.finalize(),
+        digest,
         simulation_inputs,
     }))
 }
 
-/// Assignments such as `camera.wide.fov=30`. `origin` says where they were given, and their paths start at `folder`.
-pub fn overrides<'a>(
-    assignments: impl IntoIterator<Item = &'a String>,
-    origin: &str,
-    folder: &Path,
-) -> Vec<Arc<Source>> {
-    let source = |text: &String| {
-        Arc::new(Source {
-            name: origin.into(),
-            text: text.trim().into(),
-            folder: folder.into(),
-        })
+/// One tree from the file's includes, the file itself and each override, in rising order of precedence.
+/// It is `None` if one of the files could not be parsed or included.
+pub fn merge_files(
+    path: &Path,
+    overrides: &[Arc<Source>],
+    read: ReadSource<'_>,
+    formats: &[SimulationFormat],
+    problems: &mut Diagnostics,
+) -> Result<Option<Value>> {
+    let Some(mut document) = includes::read_with_includes(path, read, formats, problems)? else {
+        return Ok(None);
     };
-    assignments.into_iter().map(source).collect()
+    for assignment in overrides {
+        if let Err(problem) = overrides::apply(&mut document, assignment, formats) {
+            problems.push(*problem);
+        }
+    }
+    // Each file's version has been checked, but an override may have changed it.
+    if let Some(version) = document.get("version") {
+        check_version(version, problems);
+    }
+    Ok(Some(document))
+}
+
+fn picture_digest(document: &Value) -> Digest {
+    let mut hasher = blake3::Hasher::new();
+    for (key, entry) in document.as_table().into_iter().flatten() {
+        if key != "audio" {
+            hasher.update(key.as_bytes());
+            entry.value.hash_into(&mut hasher);
+        }
+    }
+    hasher.finalize()
+}
+
+/// Each marker's scene time. One with a wrong value is put at 0, so that its uses are not reported as well.
+fn read_markers(document: &Value, reader: &mut Reader<'_>) -> BTreeMap<String, f64> {
+    let mut markers = BTreeMap::new();
+    if let Some(value) = document.get("marker")
+        && let Some(Named(entries)) = Named::<f64>::read(value, Limits::new(tables::SECONDS), reader)
+    {
+        for (name, time) in entries {
+            markers.insert(name.value, time.unwrap_or(0.0));
+        }
+    }
+    markers
 }

@@ -1,22 +1,28 @@
-//! What reading a value needs besides the value: where problems go, and the clock that its times are on.
+//! The state that is carried through the reading of a document, and the record of where each table was written.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use super::{
-    document::{self, Data, Table, Value},
+    document::{self, Table, Value},
     field::{Field, Limits},
 };
 use crate::{
     anim::clock::{Clock, Clocks},
-    base::diagnostic::{Diagnostic, Diagnostics, Source, Span, suggest},
+    base::diagnostic::{Diagnostic, Diagnostics, Source, Span, Spanned, suggest},
 };
 
 pub struct Reader<'a> {
     pub problems: &'a mut Diagnostics,
+    /// The clock of the table that is being read: film time or scene time.
     pub clock: Clock,
+    /// The mapping between the two.
     pub clocks: Clocks,
     /// The scene time of each marker, sorted by name; `None` where markers cannot be used.
-    pub markers: Option<std::collections::BTreeMap<String, f64>>,
+    pub markers: Option<BTreeMap<String, f64>>,
+    /// Each default that has been parsed, by its TOML text.
     defaults: HashMap<&'static str, Value>,
 }
 
@@ -31,29 +37,31 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reports an error. It always gives `None`, for `Field::read` to return.
     pub fn reject<T>(&mut self, value: &Value, message: impl Into<String>) -> Option<T> {
         self.problems.error(&value.span, message);
         None
     }
 
+    /// As `reject`, for a value of the wrong type.
     pub fn expected<T>(&mut self, what: &str, found: &Value) -> Option<T> {
         self.reject(found, format!("expected {what}, found {}", found.describe()))
     }
 
     /// Opens a table, and reports each key in it that is not `known`.
-    pub fn table<'v>(&mut self, value: &'v Value, known: &[&'static str]) -> Option<Written<'v>> {
-        let Data::Table(table) = &value.data else {
+    pub fn table<'v>(&mut self, value: &'v Value, known: &[&'static str]) -> Option<TableView<'v>> {
+        let Some(table) = value.as_table() else {
             return self.expected("a table", value);
         };
         let mut has_unknown_keys = false;
         for (key, entry) in table.iter().filter(|(key, _)| !known.contains(&key.as_str())) {
             let help = suggest(key, known.iter().copied());
-            self.problems
-                .push(Diagnostic::error(&entry.key, format!("unknown key `{key}`")).help(help));
+            let error = Diagnostic::error(&entry.key, format!("unknown key `{key}`"));
+            self.problems.push(error.help(help));
             has_unknown_keys = true;
         }
-        Some(Written {
-            table,
+        Some(TableView {
+            entries: table,
             span: &value.span,
             has_unknown_keys,
         })
@@ -62,13 +70,15 @@ impl<'a> Reader<'a> {
     /// A key's value or its default. The default also stands in for a wrong value, so that checking can go on.
     pub fn field<T: Field>(
         &mut self,
-        table: &Written<'_>,
+        table: &TableView<'_>,
         key: &str,
         default: Option<&'static str>,
         limits: Limits,
     ) -> Option<T> {
-        let written = table.table.get(key);
-        if let Some(value) = written.and_then(|entry| T::read(&entry.value, limits, self)) {
+        let entry = table.entries.get(key);
+        if let Some(entry) = entry
+            && let Some(value) = T::read(&entry.value, limits, self)
+        {
             return Some(value);
         }
         if let Some(text) = default {
@@ -77,11 +87,9 @@ impl<'a> Reader<'a> {
         }
         let absent = T::absent();
         // An unknown key is most likely this one misspelt, and has its own report.
-        if absent.is_none() && written.is_none() && !table.has_unknown_keys {
-            self.problems.push(
-                Diagnostic::error(table.span, format!("`{key}` is missing"))
-                    .help(format!("it takes {}", T::describe())),
-            );
+        if absent.is_none() && entry.is_none() && !table.has_unknown_keys {
+            let error = Diagnostic::error(table.span, format!("`{key}` is missing"));
+            self.problems.push(error.help(format!("it takes {}", T::describe())));
         }
         absent
     }
@@ -96,19 +104,22 @@ pub fn parse_default(text: &str) -> Value {
     document::parse_value(&source, 0).expect("a default is valid TOML")
 }
 
-/// A table being read.
-pub struct Written<'v> {
-    table: &'v Table,
+/// A table that is being read, and whose unknown keys have been reported.
+pub struct TableView<'v> {
+    entries: &'v Table,
     span: &'v Span,
     has_unknown_keys: bool,
 }
 
-impl Written<'_> {
+impl TableView<'_> {
     pub fn place(&self) -> Place {
         let keys = self
-            .table
+            .entries
             .iter()
-            .map(|(key, entry)| (key.clone(), entry.key.clone()))
+            .map(|(key, entry)| Spanned {
+                value: key.clone(),
+                span: entry.key.clone(),
+            })
             .collect();
         Place {
             span: self.span.clone(),
@@ -122,36 +133,37 @@ impl Written<'_> {
 #[derive(Clone, Debug)]
 pub struct Place {
     pub span: Span,
-    keys: Vec<(String, Span)>,
+    keys: Vec<Spanned<String>>,
     has_unknown_keys: bool,
 }
 
 impl Place {
+    /// The span of `key`, if it was written.
     pub fn key(&self, key: &str) -> Option<&Span> {
-        self.keys.iter().find(|(name, _)| name == key).map(|(_, span)| span)
+        let written = self.keys.iter().find(|written| written.value == key)?;
+        Some(&written.span)
     }
 
-    /// The key, or else the table.
+    /// The span of `key` if it was written, or else the table's.
     pub fn near(&self, key: &str) -> &Span {
         self.key(key).unwrap_or(&self.span)
     }
 
-    /// Whether none of `keys` was written, not even misspelt.
+    /// Whether all of `keys` are certainly absent. In a table with an unknown key, one of them may only be misspelt.
     pub fn lacks(&self, keys: &[&str]) -> bool {
         !self.has_unknown_keys && keys.iter().all(|key| self.key(key).is_none())
     }
 
-    /// Reports each of `keys` that was written with none of the keys that give it a meaning.
+    /// Reports each of `keys` that was written, unless the table also has at least `one_of` the keys that they depend on.
     pub fn require(&self, keys: &[&str], one_of: &[&str], problems: &mut Diagnostics) {
-        for (key, span) in keys
-            .iter()
-            .filter_map(|key| Some((key, self.key(key)?)))
-            .filter(|_| self.lacks(one_of))
-        {
-            problems.error(
-                span,
-                format!("`{key}` means nothing without `{}`", one_of.join("` or `")),
-            );
+        if !self.lacks(one_of) {
+            return;
+        }
+        for key in keys {
+            if let Some(span) = self.key(key) {
+                let message = format!("`{key}` means nothing without `{}`", one_of.join("` or `"));
+                problems.error(span, message);
+            }
         }
     }
 }

@@ -11,7 +11,7 @@ use super::{
     declare::{self, DeclaredTable},
     document::Value,
     field::{Field, Limits},
-    reader::{Reader, Written},
+    reader::{Reader, TableView},
     tables::{Timeline, TitlesAndAudio},
 };
 
@@ -22,7 +22,8 @@ pub struct SimulationFormat {
     pub key: &'static str,
     pub inputs: SimulationInputs,
     pub exclusions: &'static [Exclusion],
-    read: fn(&Written<'_>, &str, &mut Reader<'_>) -> Option<Box<dyn Any>>,
+    /// Reads the `Named<T>` under a key of the top level. The type is erased so that one list can hold every format.
+    read: fn(&TableView<'_>, &str, &mut Reader<'_>) -> Option<Box<dyn Any>>,
     add_to_schema: fn(&mut Json, &str),
 }
 
@@ -46,6 +47,7 @@ impl SimulationFormat {
     }
 }
 
+/// Every table of a timeline.
 pub struct Root {
     pub timeline: Timeline,
     /// One `Named<T>` for each `SimulationFormat`, in the same order.

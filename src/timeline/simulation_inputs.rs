@@ -53,6 +53,7 @@ impl InputDigests {
         hash_keys(root, &environment_keys, &mut hasher);
         let environment = hasher.finalize();
 
+        // The hasher goes on, so the second digest covers all that the first does.
         hash_keys(root, &solid_keys, &mut hasher);
         let carriers: Vec<&str> = CARRIERS.iter().flat_map(|key| names_under(root, key)).collect();
         let mut solid_tables = solid_keys.iter().filter_map(|key| root.get(key));
@@ -84,15 +85,16 @@ impl InputDigests {
 fn hash_keys(root: &Value, keys: &[&str], hasher: &mut blake3::Hasher) {
     for key in keys {
         if let Some(value) = root.get(key) {
-            value.hash_into(hasher.update(key.as_bytes()));
+            hasher.update(key.as_bytes());
+            value.hash_into(hasher);
         }
     }
 }
 
 fn keys_of(value: &Value) -> Vec<&str> {
-    match &value.data {
-        Data::Table(table) => table.keys().map(String::as_str).collect(),
-        _ => Vec::new(),
+    match value.as_table() {
+        Some(table) => table.keys().map(String::as_str).collect(),
+        None => Vec::new(),
     }
 }
 
@@ -101,6 +103,7 @@ fn names_under<'a>(root: &'a Value, key: &str) -> Vec<&'a str> {
     root.get(key).map(keys_of).unwrap_or_default()
 }
 
+/// Whether any text within `value` is one of `names`.
 fn mentions(value: &Value, names: &[&str]) -> bool {
     match &value.data {
         Data::Text(text) => names.contains(&text.as_str()),

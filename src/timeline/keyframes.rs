@@ -1,4 +1,6 @@
-//! Reads a plain value, a list of keys, or `{ keys = [...], repeat = "..." }` alike.
+//! Animated values. One is written as a constant, as a list of keyframes, or as `{ keys = [...], repeat = "..." }`.
+//!
+//! Messages and the manual call a keyframe a "key".
 
 use serde_json::{Value as Json, json};
 
@@ -14,7 +16,7 @@ use crate::{
         clock::SAME_TIME,
         keys::{Ease, Key, Keys, Repeat},
     },
-    base::diagnostic::Diagnostic,
+    base::diagnostic::{Diagnostic, Span},
 };
 
 words!(Ease { "smooth" => Smooth, "linear" => Linear, "step" => Step });
@@ -26,8 +28,17 @@ impl<T: Field> Field for Key<T> {
         let time: Option<Time> = reader.field(&table, "t", None, Limits::ANY);
         let key_value = reader.field(&table, "v", None, limits);
         let mut ease = reader.field(&table, "ease", Some("'smooth'"), Limits::ANY)?;
-        if let Some(Data::Switch(_)) = value.get("v").map(|v| &v.data) {
-            if let Some(written) = value.get("ease").filter(|_| ease != Ease::Step) {
+        let is_boolean = matches!(
+            value.get("v"),
+            Some(Value {
+                data: Data::Boolean(_),
+                ..
+            })
+        );
+        if is_boolean {
+            if ease != Ease::Step
+                && let Some(written) = value.get("ease")
+            {
                 reader.problems.error(&written.span, "a switch can only step");
             }
             ease = Ease::Step;
@@ -61,10 +72,12 @@ impl<T: Field> Field for Keys<T> {
                 match value.get("keys") {
                     Some(list) => read_list(list, repeat, limits, reader),
                     None if table.place().lacks(&["keys"]) => reader.reject(value, "`keys` is missing"),
+                    // It is probably misspelt, and has been reported as an unknown key.
                     None => None,
                 }
             }
-            Data::Array(items) if items.iter().any(|item| matches!(item.data, Data::Table(_))) => {
+            // A list with no table in it is a constant vector or colour.
+            Data::Array(items) if items.iter().any(|item| item.as_table().is_some()) => {
                 read_list(value, Repeat::Hold, limits, reader)
             }
             _ => T::read(value, limits, reader).map(Self::constant),
@@ -78,33 +91,56 @@ impl<T: Field> Field for Keys<T> {
     fn schema(limits: Limits) -> Json {
         let list = json!({ "type": "array", "items": Key::<T>::schema(limits), "minItems": 1 });
         let properties = json!({ "keys": list, "repeat": Repeat::schema(limits) });
-        json!({ "anyOf": [T::schema(limits), list, { "type": "object", "properties": properties, "additionalProperties": false }] })
+        let table = json!({ "type": "object", "properties": properties, "additionalProperties": false });
+        json!({ "anyOf": [T::schema(limits), list, table] })
     }
+}
+
+/// A keyframe, and where it was written.
+struct SpannedKey<'a, T> {
+    key: Key<T>,
+    span: &'a Span,
 }
 
 fn read_list<T: Field>(list: &Value, repeat: Repeat, limits: Limits, reader: &mut Reader<'_>) -> Option<Keys<T>> {
     let keys = Vec::<Key<T>>::read(list, limits, reader)?;
-    let Data::Array(written) = &list.data else { return None };
+    let Data::Array(items) = &list.data else { return None };
     if keys.is_empty() {
         return reader.reject(list, "a list of keys needs at least one");
     }
-    let mut keys: Vec<(Key<T>, &Value)> = keys.into_iter().zip(written).collect();
-    keys.sort_by(|a, b| a.0.time.total_cmp(&b.0.time));
-    // A key on a marker that never comes has no effect, but the first still gives the value to hold.
-    keys.truncate(keys.partition_point(|(key, _)| key.time.is_finite()).max(1));
-    keys[0].0.time = keys[0].0.time.min(f64::MAX);
-    let mut distinct = true;
-    for pair in keys
-        .windows(2)
-        .filter(|pair| pair[1].0.time - pair[0].0.time < SAME_TIME)
-    {
-        let error = Diagnostic::error(&pair[1].1.span, format!("two keys at {} s", pair[1].0.time));
-        reader.problems.push(
-            error
-                .related(&pair[0].1.span, "the other one")
-                .help("for a jump, give the key before it `ease = \"step\"`"),
-        );
-        distinct = false;
+    let spans = items.iter().map(|item| &item.span);
+    let mut sorted: Vec<_> = keys
+        .into_iter()
+        .zip(spans)
+        .map(|(key, span)| SpannedKey { key, span })
+        .collect();
+    sorted.sort_by(|a, b| a.key.time.total_cmp(&b.key.time));
+
+    // A key on a marker that the film never reaches has an infinite time, and is dropped.
+    // If every key is such, the first stays, at a finite time, to give the value to hold.
+    let finite_count = sorted.partition_point(|spanned| spanned.key.time.is_finite());
+    sorted.truncate(finite_count.max(1));
+    let first = &mut sorted[0].key;
+    first.time = first.time.min(f64::MAX);
+
+    if !check_distinct_times(&sorted, reader) {
+        return None;
     }
-    distinct.then(|| Keys::new(keys.into_iter().map(|(key, _)| key).collect(), repeat, reader.clock))
+    let keys = sorted.into_iter().map(|spanned| spanned.key).collect();
+    Some(Keys::new(keys, repeat, reader.clock))
+}
+
+/// Whether no two keys share a time. It reports each pair that does.
+fn check_distinct_times<T>(sorted: &[SpannedKey<'_, T>], reader: &mut Reader<'_>) -> bool {
+    let mut distinct = true;
+    for (earlier, later) in sorted.iter().zip(&sorted[1..]) {
+        if later.key.time - earlier.key.time < SAME_TIME {
+            let error = Diagnostic::error(later.span, format!("two keys at {} s", later.key.time))
+                .related(earlier.span, "the other one")
+                .help("for a jump, give the key before it `ease = \"step\"`");
+            reader.problems.push(error);
+            distinct = false;
+        }
+    }
+    distinct
 }

@@ -1,12 +1,15 @@
-//! Keys that exclude one another. In one file they are an error; in a later layer one drops the others.
+//! Mutually exclusive keys, such as a camera's `fov` and `focal_length`.
+//!
+//! Writing both in one file is an error. Where a file or an override is merged over another, its key removes the
+//! conflicting ones beneath it.
 
 use super::{
     SimulationFormat,
-    document::{Data, Table, Value},
+    document::{Table, Value},
 };
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 
-/// A key, and the keys of the same table that cannot stand beside it.
+/// A key, and the keys of the same table that conflict with it. The relation need not be symmetric.
 pub struct Exclusion {
     key: &'static str,
     rivals: &'static [&'static str],
@@ -73,44 +76,73 @@ const LIGHT: &[Exclusion] = &[
     Exclusion::new("elevation", &["from_sky"]),
 ];
 
-/// Each top-level key, with the exclusions within its tables, in the order in which conflicts are reported.
-fn exclusions(formats: &[SimulationFormat]) -> impl Iterator<Item = (&'static str, &'static [Exclusion])> {
-    let simulations = formats.iter().map(|format| (format.key, format.exclusions));
-    [
-        ("sky", SKY),
-        ("terrain", TERRAIN),
-        ("camera", CAMERA),
-        ("object", OBJECT),
-    ]
-    .into_iter()
-    .chain(simulations)
-    .chain([("light", LIGHT)])
+/// The exclusions within the tables under one top-level key.
+struct Section {
+    key: &'static str,
+    exclusions: &'static [Exclusion],
 }
 
-/// `[sky]` stands alone; the other kinds hold one table a name.
-fn depth_of(kind: &str) -> usize {
-    if kind == "sky" { 1 } else { 2 }
+impl Section {
+    const fn new(key: &'static str, exclusions: &'static [Exclusion]) -> Self {
+        Self { key, exclusions }
+    }
+
+    /// Whether its tables are written `[key.NAME]`, and not as one `[key]`.
+    fn has_named_tables(&self) -> bool {
+        self.key != "sky"
+    }
+
+    /// Whether the keys in `path` lead to one of its tables.
+    fn contains(&self, path: &[String]) -> bool {
+        let depth = if self.has_named_tables() { 2 } else { 1 };
+        path.len() == depth && path[0] == self.key
+    }
+
+    fn tables<'a>(&self, root: &'a Value) -> Vec<&'a Table> {
+        let Some(outer) = root.get(self.key).and_then(Value::as_table) else {
+            return Vec::new();
+        };
+        if self.has_named_tables() {
+            outer.values().filter_map(|entry| entry.value.as_table()).collect()
+        } else {
+            vec![outer]
+        }
+    }
 }
 
-/// The keys that cannot stand beside `key`, in the table that `path` leads to.
+/// In the order in which conflicts are reported.
+fn sections(formats: &[SimulationFormat]) -> impl Iterator<Item = Section> {
+    let first = [
+        Section::new("sky", SKY),
+        Section::new("terrain", TERRAIN),
+        Section::new("camera", CAMERA),
+        Section::new("object", OBJECT),
+    ];
+    let simulations = formats.iter().map(|format| Section::new(format.key, format.exclusions));
+    let last = [Section::new("light", LIGHT)];
+    first.into_iter().chain(simulations).chain(last)
+}
+
+/// The keys that conflict with `key`, in the table that `path` leads to.
 pub fn rivals(path: &[String], key: &str, formats: &[SimulationFormat]) -> &'static [&'static str] {
-    exclusions(formats)
-        .filter(|(kind, _)| path.len() == depth_of(kind) && path[0] == *kind)
-        .flat_map(|(_, exclusions)| exclusions)
+    sections(formats)
+        .filter(|section| section.contains(path))
+        .flat_map(|section| section.exclusions)
         .find(|exclusion| exclusion.key == key)
         .map_or(&[], |exclusion| exclusion.rivals)
 }
 
-pub fn drop_rivals(table: &mut Table, path: &[String], key: &str, formats: &[SimulationFormat]) {
+/// Makes way for `key` in `table`, which `path` leads to.
+pub fn remove_conflicting_keys(table: &mut Table, path: &[String], key: &str, formats: &[SimulationFormat]) {
     for rival in rivals(path, key, formats) {
         table.shift_remove(*rival);
     }
 }
 
 pub fn report_conflicts(root: &Value, formats: &[SimulationFormat], problems: &mut Diagnostics) {
-    for (kind, exclusions) in exclusions(formats) {
-        let tables = tables_of(root, kind);
-        for exclusion in exclusions {
+    for section in sections(formats) {
+        let tables = section.tables(root);
+        for exclusion in section.exclusions {
             for table in &tables {
                 report_conflicts_in(table, exclusion, problems);
             }
@@ -118,24 +150,12 @@ pub fn report_conflicts(root: &Value, formats: &[SimulationFormat], problems: &m
     }
 }
 
-fn tables_of<'a>(root: &'a Value, kind: &str) -> Vec<&'a Table> {
-    let as_table = |value: &'a Value| match &value.data {
-        Data::Table(table) => Some(table),
-        _ => None,
-    };
-    match root.get(kind).and_then(as_table) {
-        Some(table) if depth_of(kind) == 1 => vec![table],
-        Some(named) => named.values().filter_map(|entry| as_table(&entry.value)).collect(),
-        None => Vec::new(),
-    }
-}
-
 /// The error points at whichever of the two keys was written later.
 fn report_conflicts_in(table: &Table, exclusion: &Exclusion, problems: &mut Diagnostics) {
     for rival in exclusion.rivals {
-        let mut written = table.iter().filter(|(key, _)| *key == exclusion.key || key == rival);
-        if let Some((first_key, first)) = written.next()
-            && let Some((second_key, second)) = written.next()
+        let mut present = table.iter().filter(|(key, _)| *key == exclusion.key || key == rival);
+        if let Some((first_key, first)) = present.next()
+            && let Some((second_key, second)) = present.next()
         {
             let message = format!("`{second_key}` cannot be given together with `{first_key}`");
             problems.push(Diagnostic::error(&second.key, message).related(&first.key, "remove one of the two"));
