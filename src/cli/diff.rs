@@ -12,16 +12,14 @@ use crate::{
         error::{Error, Result},
         files,
     },
-    develop::{Display, ToneMap},
-    export::{frame_file, manifest::Manifest},
+    develop::Display,
     golden::{
-        Comparison, DEFAULT_TOLERANCE, Tolerance,
+        Comparison, DEFAULT_TOLERANCE, Tolerance, load_picture,
         report::{Case, Pictures, Report, Verdict},
     },
-    import::AssetReader,
 };
 
-const PICTURES: [&str; 7] = ["png", "jpg", "jpeg", "exr", "hdr", "bmp", "tga"];
+const PICTURE_EXTENSIONS: [&str; 7] = ["png", "jpg", "jpeg", "exr", "hdr", "bmp", "tga"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,125 +28,137 @@ pub struct Arguments {
     /// The actual picture, or a folder with the same names
     b: PathBuf,
     /// The largest mean FLIP error that passes
-    #[arg(long, default_value_t = DEFAULT_TOLERANCE.mean, value_name = "ERROR", value_parser = parse_error)]
+    #[arg(long, default_value_t = DEFAULT_TOLERANCE.mean, value_name = "ERROR", value_parser = parse_tolerance)]
     mean: f64,
     /// The largest that passes in any 8x8 region
-    #[arg(long, default_value_t = DEFAULT_TOLERANCE.region, value_name = "ERROR", value_parser = parse_error)]
+    #[arg(long, default_value_t = DEFAULT_TOLERANCE.region, value_name = "ERROR", value_parser = parse_tolerance)]
     region: f64,
     /// Also write a page that shows the differences
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
 }
 
-fn parse_error(text: &str) -> std::result::Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|error| (0.0..=1.0).contains(error))
-        .ok_or("expected a number from 0 to 1")
+fn parse_tolerance(text: &str) -> std::result::Result<f64, &'static str> {
+    match text.parse() {
+        Ok(tolerance) if (0.0..=1.0).contains(&tolerance) => Ok(tolerance),
+        _ => Err("expected a number from 0 to 1"),
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { a, b, .. } = arguments;
+    let Arguments {
+        a: expected, b: actual, ..
+    } = arguments;
+    if let Some(path) = &arguments.report {
+        atomic_file::claim(path)?;
+    }
+    let pairs = pair_pictures(expected, actual)?;
+    let mut report = Report::new(format!("{} and {}", expected.display(), actual.display()));
+    for pair in &pairs {
+        compare(pair, arguments, &mut report)?;
+    }
+    if let Some(path) = &arguments.report {
+        report.write_html(path)?;
+    }
+    let failed = report.count(Verdict::Failed);
+    if failed > 0 {
+        let total = console::count(pairs.len(), "picture");
+        return Err(Error::difference(format!("found a difference in {failed} of {total}")));
+    }
+    Ok(())
+}
+
+/// Two pictures to compare. If they come from folders, one of them may not exist.
+struct Pair {
+    expected: PathBuf,
+    actual: PathBuf,
+}
+
+/// The two files, or one pair for each picture's name that is in either folder.
+fn pair_pictures(expected: &Path, actual: &Path) -> Result<Vec<Pair>> {
+    let are_folders = is_folder(expected)?;
+    if is_folder(actual)? != are_folders {
+        return Err(Error::input("give two pictures or two folders, not one of each"));
+    }
+    if !are_folders {
+        return Ok(vec![Pair {
+            expected: expected.into(),
+            actual: actual.into(),
+        }]);
+    }
+    let mut names = picture_names(expected)?;
+    names.extend(picture_names(actual)?);
+    if names.is_empty() {
+        let message = format!(
+            "neither {} nor {} holds a picture",
+            expected.display(),
+            actual.display()
+        );
+        return Err(Error::input(message));
+    }
+    let to_pair = |name: &OsString| Pair {
+        expected: expected.join(name),
+        actual: actual.join(name),
+    };
+    Ok(names.iter().map(to_pair).collect())
+}
+
+fn is_folder(path: &Path) -> Result<bool> {
+    let metadata = path.metadata().map_err(|cause| Error::reading(path, cause))?;
+    Ok(metadata.is_dir())
+}
+
+fn picture_names(folder: &Path) -> Result<BTreeSet<OsString>> {
+    let unreadable = |cause: std::io::Error| Error::reading(folder, cause);
+    let mut names = BTreeSet::new();
+    for entry in std::fs::read_dir(folder).map_err(unreadable)? {
+        let name = entry.map_err(unreadable)?.file_name();
+        let is_hidden = name.as_encoded_bytes().starts_with(b".");
+        let extension = files::extension(name.as_ref());
+        if !is_hidden && PICTURE_EXTENSIONS.contains(&extension.as_str()) {
+            names.insert(name);
+        }
+    }
+    Ok(names)
+}
+
+/// Prints the verdict on one pair, and adds it to the report.
+fn compare(pair: &Pair, arguments: &Arguments, report: &mut Report) -> Result<()> {
+    let expected = load_if_present(&pair.expected)?;
+    let actual = load_if_present(&pair.actual)?;
+    let missing = |path: &Path| format!("{} is missing", path.display());
+    let comparison = match (&expected, &actual) {
+        (Some(expected), Some(actual)) => Comparison::new(expected, actual),
+        (_, None) => Err(missing(&pair.actual)),
+        (None, _) => Err(missing(&pair.expected)),
+    };
+
+    let name = pair.actual.file_name().unwrap_or_default().to_string_lossy();
     let tolerance = Tolerance {
         mean: arguments.mean,
         region: arguments.region,
     };
-    arguments.report.as_deref().map(atomic_file::claim).transpose()?;
-    let is_folder = |path: &Path| {
-        path.metadata()
-            .map(|metadata| metadata.is_dir())
-            .map_err(|cause| Error::reading(path, cause))
-    };
-    let pairs: Vec<[PathBuf; 2]> = match (is_folder(a)?, is_folder(b)?) {
-        (false, false) => vec![[a.clone(), b.clone()]],
-        (true, true) => (&pictures_in(a)? | &pictures_in(b)?)
-            .iter()
-            .map(|name| [a.join(name), b.join(name)])
-            .collect(),
-        _ => return Err(Error::input("give two pictures or two folders, not one of each")),
-    };
-    if pairs.is_empty() {
-        return Err(Error::input(format!(
-            "neither {} nor {} holds a picture",
-            a.display(),
-            b.display()
-        )));
-    }
-    let mut report = Report::new(format!("{} and {}", a.display(), b.display()));
-    for paths in &pairs {
-        let [expected, actual] = paths
-            .each_ref()
-            .map(|path| path.exists().then(|| load_picture(path)).transpose());
-        let (expected, actual) = (expected?, actual?);
-        let comparison = match (&expected, &actual) {
-            (Some(expected), Some(actual)) => Comparison::new(expected, actual),
-            _ => Err(format!("{} is missing", paths[usize::from(actual.is_none())].display())),
-        };
-        let passed = comparison
-            .as_ref()
-            .is_ok_and(|comparison| comparison.is_within(tolerance));
-        let message = comparison
-            .as_ref()
-            .map_or_else(String::clone, |comparison| comparison.describe(tolerance));
-        let name = paths[1].file_name().unwrap_or_default().to_string_lossy().into_owned();
-        console::print(format_args!(
-            "{} {name}: {message}",
-            if passed { "same   " } else { "DIFFERS" }
-        ))?;
-        let pictures = Pictures {
+    let case = Case::judge(name.into_owned(), &comparison, tolerance);
+    let status = if case.passed() { "same   " } else { "DIFFERS" };
+    console::print(format_args!("{status} {}: {}", case.name, case.message))?;
+
+    // Encoding the pictures is slow, and only the page shows them.
+    let pictures = if arguments.report.is_some() {
+        Pictures {
             expected: expected.as_ref(),
             actual: actual.as_ref(),
             comparison: comparison.as_ref().ok(),
-        };
-        let case = Case {
-            name,
-            verdict: if passed { Verdict::Passed } else { Verdict::Failed },
-            message,
-        };
-        report.add(
-            case,
-            &if arguments.report.is_some() {
-                pictures
-            } else {
-                Pictures::default()
-            },
-        );
-    }
-    arguments
-        .report
-        .as_deref()
-        .map(|path| report.write_html(path))
-        .transpose()?;
-    match report.count(Verdict::Failed) {
-        0 => Ok(()),
-        failed => Err(Error::difference(format!(
-            "found a difference in {failed} of {}",
-            console::count(pairs.len(), "picture")
-        ))),
-    }
-}
-
-fn pictures_in(folder: &Path) -> Result<BTreeSet<OsString>> {
-    let names = std::fs::read_dir(folder).and_then(|entries| {
-        entries
-            .map(|entry| Ok(entry?.file_name()))
-            .collect::<std::io::Result<Vec<_>>>()
-    });
-    let is_picture = |name: &OsString| {
-        !name.as_encoded_bytes().starts_with(b".") && PICTURES.contains(&files::extension(name.as_ref()).as_str())
+        }
+    } else {
+        Pictures::default()
     };
-    Ok(names
-        .map_err(|cause| Error::reading(folder, cause))?
-        .into_iter()
-        .filter(is_picture)
-        .collect())
+    report.add(case, &pictures);
+    Ok(())
 }
 
-/// Linear light shows through its frame folder's tone map, or else the default one.
-pub fn load_picture(path: &Path) -> Result<Display> {
-    let tonemap = Manifest::read(files::folder_of(path)).map_or(ToneMap::Agx, |manifest| manifest.tonemap);
-    AssetReader::default()
-        .read(path)
-        .and_then(|bytes| frame_file::decode(&bytes, path, tonemap))
-        .map_err(|cause| Error::reading(path, cause))
+fn load_if_present(path: &Path) -> Result<Option<Display>> {
+    if !path.exists() {
+        return Ok(None);
+    }
+    Ok(Some(load_picture(path)?))
 }

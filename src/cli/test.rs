@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{diff::load_picture, options::AdapterChoice};
+use super::options::AdapterChoice;
 use crate::{
     base::{
         atomic_file::{self, SIGNATURE},
@@ -14,14 +14,16 @@ use crate::{
     develop::Display,
     export::{frame::RenderedFrame, frame_file, stamp},
     golden::{
-        Comparison, Tolerance,
+        Comparison, Tolerance, load_picture,
         report::{Case, Pictures, Report, Verdict},
-        suite::Suite,
+        suite::{Suite, Test},
     },
+    render::Renderer,
+    scene::film::Film,
     timeline,
 };
 
-const USUAL_SUITES: [&str; 3] = ["suite.toml", "tests/suite.toml", "tests/golden/suite.toml"];
+const DEFAULT_SUITE_PATHS: [&str; 3] = ["suite.toml", "tests/suite.toml", "tests/golden/suite.toml"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -45,135 +47,172 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let path = arguments
-        .suite
-        .as_deref()
-        .or_else(|| USUAL_SUITES.map(Path::new).into_iter().find(|path| path.exists()));
-    let path =
-        path.ok_or_else(|| Error::input(format!("name a suite, or write one at {}", USUAL_SUITES.join(" or "))))?;
-    let suite = Suite::load(path)?;
-    let filter = arguments.filter.as_deref().unwrap_or_default();
-    let tests: Vec<_> = suite.tests.iter().filter(|test| test.name.contains(filter)).collect();
-    if tests.is_empty() {
-        return Err(Error::input(format!(
-            "no test's name holds `{filter}`; {}",
-            suggest(filter, suite.tests.iter().map(|test| test.name.as_str()))
-        )));
+    let suite_path = find_suite(arguments)?;
+    let suite = Suite::load(suite_path)?;
+    let tests = select_tests(&suite, arguments.filter.as_deref().unwrap_or_default())?;
+    let html_path = arguments.output.join("report.html");
+    let junit_path = arguments.output.join("junit.xml");
+    atomic_file::claim(&html_path)?;
+    atomic_file::claim(&junit_path)?;
+    let renderer = arguments.adapter.open()?;
+    // If the adapter fails partway, an earlier run's reports must not be taken for this one's.
+    for stale in [&html_path, &junit_path] {
+        _ = std::fs::remove_file(stale);
     }
-    let [html, junit] = ["report.html", "junit.xml"].map(|name| arguments.output.join(name));
-    atomic_file::claim(&html).and(atomic_file::claim(&junit))?;
-    let mut renderer = arguments.adapter.open()?;
-    // If the adapter fails, an earlier run's verdict must not stand.
-    [&html, &junit]
-        .into_iter()
-        .for_each(|stale| drop(std::fs::remove_file(stale)));
 
-    let mut report = Report::new(format!("{} on {}", path.display(), renderer.adapter()));
+    let mut runner = Runner {
+        arguments,
+        goldens: &suite.goldens,
+        report: Report::new(format!("{} on {}", suite_path.display(), renderer.adapter())),
+        renderer,
+    };
     for test in tests {
-        let film = match test.film(&timeline::overrides(&arguments.overrides, "--set", "".as_ref())) {
-            Ok(film) => film,
-            Err(error) => {
-                error.print();
-                report.add(
-                    Case {
-                        name: test.name.clone(),
-                        verdict: Verdict::Error,
-                        message: error.to_string(),
-                    },
-                    &Pictures::default(),
-                );
-                continue;
-            }
-        };
-        for &frame in &test.frames {
-            // Through the bytes of a file, so that it is rounded exactly as the golden was.
-            let pixels = RenderedFrame::render(&mut renderer, &film, frame, &[])?
-                .finish(&film)?
-                .display()
-                .to_8_bits();
-            let bytes = frame_file::png8(
-                &pixels,
-                &format!("{SIGNATURE} {}", serde_json::json!(stamp::ascii(renderer.adapter()))),
-            );
-            let name = format!("{}_{frame:05}", test.name);
-            let golden = suite.goldens.join(format!("{name}.png"));
-            let actual = frame_file::decode(&bytes, &golden, film.viewing().tonemap()).map_err(Error::machine)?;
-            if arguments.update
-                && !load_picture(&golden)
-                    .is_ok_and(|old| old.0.size == actual.0.size && old.0.pixels == actual.0.pixels)
-            {
-                atomic_file::write_signed(&golden, &bytes)?;
-                console::say(format_args!("wrote {}", golden.display()));
-            }
-            judge(name, &golden, &actual, test.tolerance, renderer.adapter(), &mut report)?;
-        }
+        runner.run_test(test)?;
     }
-    report.write_html(&html)?;
-    report.write_junit(&junit)?;
+    let report = &runner.report;
+    report.write_html(&html_path)?;
+    report.write_junit(&junit_path)?;
     console::print(report.summary())?;
-    match (report.count(Verdict::Error), report.count(Verdict::Failed)) {
-        (0, 0) => Ok(()),
-        (0, failed) => Err(Error::difference(format!(
-            "{} failed; see {}",
-            console::count(failed, "frame"),
-            html.display()
-        ))),
-        (errors, _) => Err(Error::input(format!(
-            "{} could not be run; see {}",
-            console::count(errors, "test"),
-            html.display()
-        ))),
-    }
+    overall_result(report, &html_path)
 }
 
-fn judge(
-    name: String,
-    golden: &Path,
-    actual: &Display,
-    tolerance: Tolerance,
-    adapter: &str,
-    report: &mut Report,
-) -> Result<()> {
-    let expected = match golden.exists() {
-        true => load_picture(golden).map_err(|error| error.to_string()),
-        false => Err(format!(
-            "{} is missing; look at the picture in the report, then run with --update",
-            golden.display()
-        )),
-    };
-    let comparison = expected
-        .as_ref()
-        .map_err(String::clone)
-        .and_then(|expected| Comparison::new(expected, actual));
-    let passed = comparison
-        .as_ref()
-        .is_ok_and(|comparison| comparison.is_within(tolerance));
-    let mut message = comparison
-        .as_ref()
-        .map_or_else(String::clone, |comparison| comparison.describe(tolerance));
-    if let Some(other) = adapter_of(golden).filter(|other| *other != stamp::ascii(adapter)) {
-        message += &format!("; the golden is from {other}");
+fn find_suite(arguments: &Arguments) -> Result<&Path> {
+    if let Some(path) = &arguments.suite {
+        return Ok(path);
     }
-    console::print(format_args!(
-        "{} {name}: {message}",
-        if passed { "ok    " } else { "FAILED" }
-    ))?;
-    let pictures = Pictures {
-        expected: expected.as_ref().ok(),
-        actual: Some(actual),
-        comparison: comparison.as_ref().ok(),
-    };
-    report.add(
-        Case {
-            name,
-            verdict: if passed { Verdict::Passed } else { Verdict::Failed },
-            message,
-        },
-        &pictures,
-    );
+    let found = DEFAULT_SUITE_PATHS
+        .into_iter()
+        .map(Path::new)
+        .find(|path| path.exists());
+    found.ok_or_else(|| {
+        let paths = DEFAULT_SUITE_PATHS.join(" or ");
+        Error::input(format!("name a suite, or write one at {paths}"))
+    })
+}
+
+fn select_tests<'a>(suite: &'a Suite, filter: &str) -> Result<Vec<&'a Test>> {
+    let tests: Vec<_> = suite.tests.iter().filter(|test| test.name.contains(filter)).collect();
+    if tests.is_empty() {
+        let help = suggest(filter, suite.tests.iter().map(|test| test.name.as_str()));
+        return Err(Error::input(format!("no test's name holds `{filter}`; {help}")));
+    }
+    Ok(tests)
+}
+
+/// A test that could not be run outranks a frame that differs, and has another exit status.
+fn overall_result(report: &Report, html_path: &Path) -> Result<()> {
+    let page = html_path.display();
+    let errors = report.count(Verdict::Error);
+    if errors > 0 {
+        let tests = console::count(errors, "test");
+        return Err(Error::input(format!("{tests} could not be run; see {page}")));
+    }
+    let failures = report.count(Verdict::Failed);
+    if failures > 0 {
+        let frames = console::count(failures, "frame");
+        return Err(Error::difference(format!("{frames} failed; see {page}")));
+    }
     Ok(())
 }
 
-fn adapter_of(golden: &Path) -> Option<String> {
-    stamp::note_in(&files::head(golden, stamp::SEARCHED as u64).ok()?).map(|(adapter, _)| adapter)
+struct Runner<'a> {
+    arguments: &'a Arguments,
+    goldens: &'a Path,
+    renderer: Renderer,
+    report: Report,
+}
+
+impl Runner<'_> {
+    /// A film that does not load is recorded in the report, and the run goes on.
+    fn run_test(&mut self, test: &Test) -> Result<()> {
+        let overrides = timeline::overrides(&self.arguments.overrides, "--set", Path::new(""));
+        match test.film(&overrides) {
+            Ok(film) => {
+                for &frame in &test.frames {
+                    self.run_frame(test, &film, frame)?;
+                }
+            }
+            Err(error) => {
+                error.print();
+                let case = Case {
+                    name: test.name.clone(),
+                    verdict: Verdict::Error,
+                    message: error.to_string(),
+                };
+                self.report.add(case, &Pictures::default());
+            }
+        }
+        Ok(())
+    }
+
+    fn run_frame(&mut self, test: &Test, film: &Film, frame: u32) -> Result<()> {
+        let name = format!("{}_{frame:05}", test.name);
+        let golden_path = self.goldens.join(format!("{name}.png"));
+        // The frame is encoded and decoded again, so that it is rounded exactly as the golden was.
+        let png = self.render_png(film, frame)?;
+        let actual = frame_file::decode(&png, &golden_path, film.viewing().tonemap()).map_err(Error::machine)?;
+        if self.arguments.update && !has_same_pixels(&golden_path, &actual) {
+            atomic_file::write_signed(&golden_path, &png)?;
+            console::say(format_args!("wrote {}", golden_path.display()));
+        }
+        self.judge(name, &golden_path, &actual, test.tolerance)
+    }
+
+    /// The PNG is stamped with the adapter's name, which `adapter_of` reads back.
+    fn render_png(&mut self, film: &Film, frame: u32) -> Result<Vec<u8>> {
+        let rendered = RenderedFrame::render(&mut self.renderer, film, frame, &[])?;
+        let pixels = rendered.finish(film)?.display().to_8_bits();
+        let adapter = serde_json::json!(stamp::ascii(self.renderer.adapter()));
+        Ok(frame_file::png8(&pixels, &format!("{SIGNATURE} {adapter}")))
+    }
+
+    /// Prints the verdict on one frame, and adds it to the report.
+    fn judge(&mut self, name: String, golden_path: &Path, actual: &Display, tolerance: Tolerance) -> Result<()> {
+        let expected = load_golden(golden_path);
+        let comparison = match &expected {
+            Ok(expected) => Comparison::new(expected, actual),
+            Err(reason) => Err(reason.clone()),
+        };
+        let mut case = Case::judge(name, &comparison, tolerance);
+        if let Some(golden_adapter) = adapter_of(golden_path)
+            && golden_adapter != stamp::ascii(self.renderer.adapter())
+        {
+            case.message += &format!("; the golden is from {golden_adapter}");
+        }
+        let status = if case.passed() { "ok    " } else { "FAILED" };
+        console::print(format_args!("{status} {}: {}", case.name, case.message))?;
+
+        let pictures = Pictures {
+            expected: expected.as_ref().ok(),
+            actual: Some(actual),
+            comparison: comparison.as_ref().ok(),
+        };
+        self.report.add(case, &pictures);
+        Ok(())
+    }
+}
+
+fn has_same_pixels(golden_path: &Path, actual: &Display) -> bool {
+    let Ok(golden) = load_picture(golden_path) else {
+        return false;
+    };
+    golden.0.size == actual.0.size && golden.0.pixels == actual.0.pixels
+}
+
+/// The error is the message for the report.
+fn load_golden(path: &Path) -> std::result::Result<Display, String> {
+    if !path.exists() {
+        return Err(format!(
+            "{} is missing; look at the picture in the report, then run with --update",
+            path.display()
+        ));
+    }
+    load_picture(path).map_err(|error| error.to_string())
+}
+
+/// The adapter that rendered a golden, if its stamp says.
+fn adapter_of(golden_path: &Path) -> Option<String> {
+    let head = files::head(golden_path, stamp::SEARCHED as u64).ok()?;
+    let (adapter, _) = stamp::note_in(&head)?;
+    Some(adapter)
 }

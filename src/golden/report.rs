@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use base64::Engine;
-use glam::{UVec2, Vec3};
 use html_escape::encode_quoted_attribute;
 
-use super::{Comparison, REGION};
+use super::{Comparison, Tolerance, heat_map::heat_map};
 use crate::{
     base::{
         atomic_file::{self, SIGNATURE},
@@ -17,11 +16,19 @@ use crate::{
     export::frame_file::png8,
 };
 
-const PAGE: &str = include_str!("report.html");
+const PAGE_HEAD: &str = include_str!("report.html");
+
+/// A slider between the two pictures. The page's script fills in its images, so that each is stored once.
+const WIPE_FIGURE: &str = "<figure class=\"wipe\"><div><img alt=\"\"><img alt=\"\"><input type=\"range\" step=\"any\" aria-label=\"wipe\"></div>\
+    <figcaption>wipe: expected on the left, actual on the right</figcaption></figure>";
 
 /// A browser cannot open a page that holds every frame of a film.
-const MOST_PICTURE_BYTES: usize = 150 << 20;
+const MAX_PICTURE_BYTES: usize = 150 << 20;
 
+/// Cases that passed stop getting pictures sooner, which leaves most of the room to failures.
+const MAX_PICTURE_BYTES_FOR_PASSES: usize = MAX_PICTURE_BYTES / 4;
+
+/// In the order in which the page lists them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     /// The test could not be run.
@@ -30,10 +37,30 @@ pub enum Verdict {
     Passed,
 }
 
+/// One compared frame, or one test that could not be run.
 pub struct Case {
     pub name: String,
     pub verdict: Verdict,
     pub message: String,
+}
+
+impl Case {
+    /// `comparison` is an error where there were not two pictures of one size to compare, which fails the case.
+    pub fn judge(name: String, comparison: &std::result::Result<Comparison, String>, tolerance: Tolerance) -> Self {
+        let verdict = match comparison {
+            Ok(comparison) if comparison.is_within(tolerance) => Verdict::Passed,
+            _ => Verdict::Failed,
+        };
+        let message = match comparison {
+            Ok(comparison) => comparison.describe(tolerance),
+            Err(reason) => reason.clone(),
+        };
+        Self { name, verdict, message }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.verdict == Verdict::Passed
+    }
 }
 
 #[derive(Default)]
@@ -43,10 +70,14 @@ pub struct Pictures<'a> {
     pub comparison: Option<&'a Comparison>,
 }
 
+struct Entry {
+    case: Case,
+    figures_html: String,
+}
+
 pub struct Report {
     title: String,
-    /// Each with its pictures, as HTML.
-    cases: Vec<(Case, String)>,
+    entries: Vec<Entry>,
     picture_bytes: usize,
 }
 
@@ -54,147 +85,122 @@ impl Report {
     pub fn new(title: String) -> Self {
         Self {
             title,
-            cases: Vec::new(),
+            entries: Vec::new(),
             picture_bytes: 0,
         }
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {
-        self.cases.iter().filter(|(case, _)| case.verdict == verdict).count()
+        self.entries
+            .iter()
+            .filter(|entry| entry.case.verdict == verdict)
+            .count()
     }
 
     pub fn summary(&self) -> String {
-        format!(
-            "{} passed, {} failed",
-            self.count(Verdict::Passed),
-            self.count(Verdict::Failed) + self.count(Verdict::Error)
-        )
+        let passed = self.count(Verdict::Passed);
+        let failed = self.count(Verdict::Failed) + self.count(Verdict::Error);
+        format!("{passed} passed, {failed} failed")
     }
 
     pub fn add(&mut self, case: Case, pictures: &Pictures<'_>) {
-        // Passes leave most of the room to failures.
-        let room = if case.verdict == Verdict::Passed {
-            MOST_PICTURE_BYTES / 4
+        let budget = if case.passed() {
+            MAX_PICTURE_BYTES_FOR_PASSES
         } else {
-            MOST_PICTURE_BYTES
+            MAX_PICTURE_BYTES
         };
-        let html = if self.picture_bytes < room {
-            figures(pictures)
+        let figures_html = if self.picture_bytes < budget {
+            html_figures(pictures)
         } else {
             "<p>The pictures are left out, to keep this page small.</p>".into()
         };
-        self.picture_bytes += html.len();
-        self.cases.push((case, html));
+        self.picture_bytes += figures_html.len();
+        self.entries.push(Entry { case, figures_html });
     }
 
     pub fn write_html(&self, path: &Path) -> Result<()> {
-        let mut cases: Vec<&(Case, String)> = self.cases.iter().collect();
-        cases.sort_by_key(|(case, _)| case.verdict);
-        let section = |(case, figures): &(Case, String)| {
-            let (class, open) = if case.verdict == Verdict::Passed {
-                ("passed", "")
-            } else {
-                ("failed", " open")
-            };
-            let (name, message) = (escape(&case.name), escape(&case.message));
-            format!(
-                "<details class=\"{class}\"{open}><summary><b>{class}</b> {name}</summary><pre>{message}</pre>{figures}</details>\n"
-            )
-        };
-        let (title, sections) = (escape(&self.title), cases.into_iter().map(section).collect::<String>());
+        let mut entries: Vec<&Entry> = self.entries.iter().collect();
+        entries.sort_by_key(|entry| entry.case.verdict);
+        let sections: String = entries.into_iter().map(html_section).collect();
+        let title = escape(&self.title);
+        let summary = self.summary();
         let page = format!(
-            "{PAGE}<title>{title}</title>\n<h1>{}</h1>\n<p>{title}</p>\n{sections}<footer>{SIGNATURE}</footer>\n",
-            self.summary()
+            "{PAGE_HEAD}<title>{title}</title>\n\
+             <h1>{summary}</h1>\n\
+             <p>{title}</p>\n\
+             {sections}<footer>{SIGNATURE}</footer>\n"
         );
         atomic_file::write_signed(path, page.as_bytes())
     }
 
     pub fn write_junit(&self, path: &Path) -> Result<()> {
-        let element = |(case, _): &(Case, String)| {
-            let message = escape(&case.message);
-            let body = match case.verdict {
-                Verdict::Passed => format!("<system-out>{message}</system-out>"),
-                Verdict::Failed => format!("<failure message=\"{message}\">{message}</failure>"),
-                Verdict::Error => format!("<error message=\"{message}\">{message}</error>"),
-            };
-            format!(
-                "    <testcase classname=\"golden\" name=\"{}\">{body}</testcase>\n",
-                escape(&case.name)
-            )
-        };
-        let counts = format!(
-            "tests=\"{}\" failures=\"{}\" errors=\"{}\"",
-            self.cases.len(),
-            self.count(Verdict::Failed),
-            self.count(Verdict::Error)
-        );
-        let xml = format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- {SIGNATURE} -->\n<testsuites {counts}>\n  <testsuite name=\"{}\" {counts}>\n{}  </testsuite>\n</testsuites>\n",
-            escape(&self.title),
-            self.cases.iter().map(element).collect::<String>()
-        );
+        let title = escape(&self.title);
+        let tests = self.entries.len();
+        let failures = self.count(Verdict::Failed);
+        let errors = self.count(Verdict::Error);
+        let counts = format!("tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\"");
+
+        let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+        xml += &format!("<!-- {SIGNATURE} -->\n");
+        xml += &format!("<testsuites {counts}>\n");
+        xml += &format!("  <testsuite name=\"{title}\" {counts}>\n");
+        for entry in &self.entries {
+            xml += &junit_testcase(&entry.case);
+        }
+        xml += "  </testsuite>\n";
+        xml += "</testsuites>\n";
         atomic_file::write_signed(path, xml.as_bytes())
     }
 }
 
-/// XML has no way to write most control characters.
-fn escape(text: &str) -> String {
-    encode_quoted_attribute(&text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}"))
-        .into_owned()
+fn junit_testcase(case: &Case) -> String {
+    let name = escape(&case.name);
+    let message = escape(&case.message);
+    let body = match case.verdict {
+        Verdict::Passed => format!("<system-out>{message}</system-out>"),
+        Verdict::Failed => format!("<failure message=\"{message}\">{message}</failure>"),
+        Verdict::Error => format!("<error message=\"{message}\">{message}</error>"),
+    };
+    format!("    <testcase classname=\"golden\" name=\"{name}\">{body}</testcase>\n")
 }
 
-fn figures(
-    Pictures {
-        expected,
-        actual,
-        comparison,
-    }: &Pictures<'_>,
-) -> String {
-    let figure = |caption: &str, pixels: Grid<[u8; 4]>| {
-        let data = base64::prelude::BASE64_STANDARD.encode(png8(&pixels, SIGNATURE));
-        format!(
-            "<figure><img alt=\"{caption}\" src=\"data:image/png;base64,{data}\"><figcaption>{caption}</figcaption></figure>"
-        )
-    };
-    let all = [
-        expected.map(|picture| figure("expected", picture.to_8_bits())),
-        actual.map(|picture| figure("actual", picture.to_8_bits())),
-        comparison.map(|comparison| figure("heat map", heat_map(comparison))),
-        comparison.map(|_| WIPE.into()),
-    ];
+fn html_section(Entry { case, figures_html }: &Entry) -> String {
+    let class = if case.passed() { "passed" } else { "failed" };
+    let open = if case.passed() { "" } else { " open" };
+    let name = escape(&case.name);
+    let message = escape(&case.message);
     format!(
-        "<div class=\"figures\">{}</div>",
-        all.into_iter().flatten().collect::<String>()
+        "<details class=\"{class}\"{open}><summary><b>{class}</b> {name}</summary>\
+         <pre>{message}</pre>{figures_html}</details>\n"
     )
 }
 
-/// The page's script lends it the two pictures, so that each is stored once.
-const WIPE: &str = "<figure class=\"wipe\"><div><img alt=\"\"><img alt=\"\"><input type=\"range\" step=\"any\" aria-label=\"wipe\"></div>\
-    <figcaption>wipe: expected on the left, actual on the right</figcaption></figure>";
+fn html_figures(pictures: &Pictures<'_>) -> String {
+    let mut figures = String::new();
+    if let Some(expected) = pictures.expected {
+        figures += &html_figure("expected", &expected.to_8_bits());
+    }
+    if let Some(actual) = pictures.actual {
+        figures += &html_figure("actual", &actual.to_8_bits());
+    }
+    if let Some(comparison) = pictures.comparison {
+        figures += &html_figure("heat map", &heat_map(comparison));
+        figures += WIPE_FIGURE;
+    }
+    format!("<div class=\"figures\">{figures}</div>")
+}
 
-/// From black through red to pale yellow, with the worst region outlined.
-fn heat_map(comparison: &Comparison) -> Grid<[u8; 4]> {
-    let ramp = [
-        [0.0, 0.0, 0.0],
-        [70.0, 15.0, 115.0],
-        [190.0, 50.0, 110.0],
-        [250.0, 140.0, 80.0],
-        [255.0, 250.0, 200.0],
-    ]
-    .map(Vec3::from);
-    Grid::from_fn(comparison.errors.size, |x, y| {
-        let from_middle = (2 * (UVec2::new(x, y).as_ivec2() - comparison.corner.as_ivec2()) - (REGION as i32 - 1))
-            .abs()
-            .max_element();
-        if comparison.region > 0.0 && from_middle == REGION as i32 + 3 {
-            return [0, 255, 255, 255];
-        }
-        // The square root lifts the small errors that a tolerance turns on.
-        let place = comparison.errors.at(x, y).sqrt().min(0.999) * (ramp.len() - 1) as f32;
-        ramp[place as usize]
-            .lerp(ramp[place as usize + 1], place.fract())
-            .extend(255.0)
-            .to_array()
-            .map(|channel| channel as u8)
-    })
+fn html_figure(caption: &str, pixels: &Grid<[u8; 4]>) -> String {
+    let data = base64::prelude::BASE64_STANDARD.encode(png8(pixels, SIGNATURE));
+    format!(
+        "<figure><img alt=\"{caption}\" src=\"data:image/png;base64,{data}\">\
+         <figcaption>{caption}</figcaption></figure>"
+    )
+}
+
+/// For HTML and XML alike. XML has no way to write most control characters, so they are replaced.
+fn escape(text: &str) -> String {
+    let is_unwritable = |character: char| character.is_control() && character != '\n';
+    let writable = text.replace(is_unwritable, "\u{fffd}");
+    encode_quoted_attribute(&writable).into_owned()
 }
