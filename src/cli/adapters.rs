@@ -6,5 +6,8 @@ use crate::{
 };
 
 pub fn run() -> Result<()> {
-    Adapter::all()?.iter().try_for_each(console::print)
+    for adapter in &Adapter::all()? {
+        console::print(adapter)?;
+    }
+    Ok(())
 }

@@ -8,40 +8,42 @@ use crate::{
 };
 
 pub fn run(timeline: &Timeline) -> Result<()> {
-    console::print(format_args!(
-        "{}: {}",
-        timeline.path.display(),
-        summary(&timeline.load()?)
-    ))
+    let film = timeline.load()?;
+    console::print(format_args!("{}: {}", timeline.path.display(), summary(&film)))
 }
 
 /// The film's length, then a line for each shot and each marker.
 pub fn summary(film: &Film) -> String {
-    let (size, frames) = (film.settings.size, console::count(film.frame_count as usize, "frame"));
-    let mut lines = vec![format!(
-        "{frames} of {}x{}, {} s at {} fps",
+    let size = film.settings.size;
+    let frame_count = console::count(film.frame_count as usize, "frame");
+    let length = format!(
+        "{frame_count} of {}x{}, {} s at {} fps",
         size.x, size.y, film.duration, film.rate
-    )];
+    );
+    let mut lines = vec![length];
     for (shot, frames) in film.shots.0.iter().zip(shot_frames(film)) {
-        let span = if frames.count == 0 {
+        let camera = film.graph.names.name(shot.camera);
+        let range = if frames.count == 0 {
             "no frames".into()
         } else {
             format!("frames {}-{}", frames.first, frames.first + frames.count - 1)
         };
-        lines.push(format!(
-            "shot {}: camera {}, {span}",
-            shot.name,
-            film.graph.names.name(shot.camera)
-        ));
+        lines.push(format!("shot {}: camera {camera}, {range}", shot.name));
     }
     for (name, scene_time) in &film.markers {
-        let film_time = match film.clocks.film_time(*scene_time) {
-            f64::INFINITY => "never".into(),
-            time => format!("{} s", (time * 1e6).round() / 1e6),
-        };
+        let film_time = describe_film_time(film.clocks.film_time(*scene_time));
         lines.push(format!(
             "marker {name}: scene time {scene_time} s, film time {film_time}"
         ));
     }
     lines.join("\n  ")
+}
+
+/// To the microsecond, with no trailing zeros.
+fn describe_film_time(seconds: f64) -> String {
+    if seconds == f64::INFINITY {
+        return "never".into();
+    }
+    let rounded = (seconds * 1e6).round() / 1e6;
+    format!("{rounded} s")
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::{
-    base::error::Result,
+    base::{console, error::Result},
     export::{
         codec::CodecChoice,
         manifest::Manifest,
@@ -31,11 +31,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let manifest = Manifest::read(&arguments.folder)?;
-    let video = Video::new(&arguments.video, &arguments.codec, !manifest.audio.is_empty())?;
+    let has_audio = !manifest.audio.is_empty();
+    let video = Video::new(&arguments.video, &arguments.codec, has_audio)?;
     let frames = arguments.selection.resolve(manifest.frames, &manifest.shots)?;
     if arguments.when_complete && !Reel::has_arrived(&arguments.folder, &manifest, &frames) {
-        crate::base::console::say("some frames are still to come, so the video is left to the last chunk");
+        console::say("some frames are still to come, so the video is left to the last chunk");
         return Ok(());
     }
-    video.encode(&Reel::check(&arguments.folder, &manifest, &frames)?)
+    let reel = Reel::check(&arguments.folder, &manifest, &frames)?;
+    video.encode(&reel)
 }

@@ -17,10 +17,10 @@ use crate::{
 };
 
 /// Enough for loading to be a small part of a chunk's time.
-const FRAMES_A_CHUNK: usize = 24;
+const DEFAULT_FRAMES_PER_CHUNK: usize = 24;
 
 /// Slurm's default `MaxArraySize` is 1,001.
-const MOST_CHUNKS: u16 = 1000;
+const MAX_CHUNKS: u16 = 1000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long = "for", ignore_case = true, value_name = "SCHEDULER")]
     scheduler: Scheduler,
     /// How many tasks share the frames [default: one for every 24]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MOST_CHUNKS)))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_CHUNKS)))]
     chunks: Option<u16>,
     /// The folder for the frames, which every node must see [default: output/FILM]
     #[arg(short, long, value_name = "DIR")]
@@ -52,60 +52,66 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments {
-        timeline,
-        selection,
-        settings,
-        codec,
-        ..
-    } = arguments;
+    let timeline = &arguments.timeline;
     let film = timeline.load()?;
-    settings.format()?;
-    let frames = selection.resolve(film.frame_count, &shot_frames(&film))?;
+    // The format, the codec and the video's path are checked here, so that a mistake shows before the job is queued.
+    arguments.settings.format()?;
+    let frames = arguments.selection.resolve(film.frame_count, &shot_frames(&film))?;
     let folder = arguments.output.clone().unwrap_or_else(|| timeline.default_folder());
-    let video = arguments
-        .video
-        .clone()
-        .unwrap_or_else(|| folder.with_added_extension("mp4"));
-    codec.resolve(&video)?;
+    let video = match &arguments.video {
+        Some(path) => path.clone(),
+        None => folder.with_added_extension("mp4"),
+    };
+    arguments.codec.resolve(&video)?;
     atomic_file::claim(&video)?;
 
-    let own = |path: std::io::Result<PathBuf>| {
-        path.map_err(|cause| Error::machine(format!("cannot tell where rushes is running: {cause}")))
+    let name = timeline.path.file_stem().unwrap_or_default().to_string_lossy();
+    let chunks = match arguments.chunks {
+        Some(chunks) => usize::from(chunks),
+        None => frames.len().div_ceil(DEFAULT_FRAMES_PER_CHUNK).min(MAX_CHUNKS.into()),
     };
-    let overrides = timeline
-        .overrides
-        .iter()
-        .map(|assignment| format!("--set={assignment}"));
-    let adapter = arguments.adapter.adapter.iter().map(|name| format!("--adapter={name}"));
+    let program = match &arguments.program {
+        Some(path) => path.clone(),
+        None => std::env::current_exe().map_err(unknown_location)?,
+    };
     let job = FarmJob {
-        name: timeline
-            .path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
-        chunks: arguments.chunks.map_or(
-            frames.len().div_ceil(FRAMES_A_CHUNK).min(MOST_CHUNKS.into()),
-            usize::from,
-        ),
-        program: text(&own(arguments.program.clone().map_or_else(std::env::current_exe, Ok))?)?,
-        directory: text(&own(std::env::current_dir())?)?,
-        timeline: text(&timeline.path)?,
-        folder: text(&folder)?,
-        video: text(&video)?,
-        render_flags: overrides
-            .chain(selection.arguments())
-            .chain(settings.arguments())
-            .chain(adapter)
-            .collect(),
-        encode_flags: [selection.arguments(), codec.arguments()].concat(),
+        name: name.into_owned(),
+        chunks,
+        program: utf8_path(&program)?,
+        directory: utf8_path(&std::env::current_dir().map_err(unknown_location)?)?,
+        timeline: utf8_path(&timeline.path)?,
+        folder: utf8_path(&folder)?,
+        video: utf8_path(&video)?,
+        render_flags: render_flags(arguments),
+        encode_flags: [arguments.selection.arguments(), arguments.codec.arguments()].concat(),
     };
     console::print(job.describe(arguments.scheduler)?)
 }
 
-fn text(path: &Path) -> Result<String> {
-    path.to_str()
-        .map(String::from)
-        .ok_or_else(|| Error::input(format!("a job is text, and the name {} is not UTF-8", path.display())))
+/// The flags that each chunk passes on to `rushes render`.
+fn render_flags(arguments: &Arguments) -> Vec<String> {
+    let mut flags = Vec::new();
+    for assignment in &arguments.timeline.overrides {
+        flags.push(format!("--set={assignment}"));
+    }
+    flags.extend(arguments.selection.arguments());
+    flags.extend(arguments.settings.arguments());
+    if let Some(name) = &arguments.adapter.adapter {
+        flags.push(format!("--adapter={name}"));
+    }
+    flags
+}
+
+fn unknown_location(cause: std::io::Error) -> Error {
+    Error::machine(format!("cannot tell where rushes is running: {cause}"))
+}
+
+fn utf8_path(path: &Path) -> Result<String> {
+    match path.to_str() {
+        Some(text) => Ok(text.into()),
+        None => Err(Error::input(format!(
+            "a job is text, and the name {} is not UTF-8",
+            path.display()
+        ))),
+    }
 }

@@ -1,4 +1,6 @@
-//! The command line: one file a command.
+//! The command line, with one file for each command.
+//!
+//! The doc comments on clap's structs and their fields are the text of `--help`.
 
 mod adapters;
 mod check;
@@ -14,12 +16,15 @@ pub mod render;
 mod sheet;
 mod test;
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
 use clap::{CommandFactory, Parser};
 
 use crate::{
-    base::{console, error::Result},
+    base::{
+        console,
+        error::{Error, Result},
+    },
     sim, timeline,
 };
 
@@ -29,7 +34,7 @@ use crate::{
 struct CommandLine {
     /// Work as if started in this folder
     #[arg(short = 'C', long, value_name = "DIR")]
-    directory: Option<std::path::PathBuf>,
+    directory: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
 }
@@ -82,7 +87,7 @@ pub fn run_command_line() -> ExitCode {
 
 fn run(CommandLine { directory, command }: CommandLine) -> Result<()> {
     if let Some(directory) = directory {
-        std::env::set_current_dir(&directory).map_err(|cause| crate::base::error::Error::reading(&directory, cause))?;
+        std::env::set_current_dir(&directory).map_err(|cause| Error::reading(&directory, cause))?;
     }
     match command {
         Command::Render(options) => render::render(&options),
@@ -98,21 +103,31 @@ fn run(CommandLine { directory, command }: CommandLine) -> Result<()> {
         Command::New(arguments) => new::run(&arguments),
         Command::Schema => console::print(format_args!("{:#}", timeline::schema(sim::formats()))),
         Command::Adapters => adapters::run(),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut CommandLine::command(), "rushes", &mut script);
-            console::print(String::from_utf8_lossy(&script))
-        }
+        Command::Completions { shell } => print_completions(shell),
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut CommandLine::command(), "rushes", &mut script);
+    console::print(String::from_utf8_lossy(&script))
 }
 
 #[cfg(unix)]
 fn prepare_process() {
-    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
-
     // Mesa's device-selection layer looks for a display, and prints an error where there is none.
     // SAFETY: no other thread has started yet.
     unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    handle_signals();
+}
+
+/// On an interrupt, deletes the half-written files and exits.
+#[cfg(unix)]
+fn handle_signals() {
+    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+
+    /// By the shell's convention, a process that a signal ends has this status plus the signal's number.
+    const SIGNAL_EXIT_STATUS: i32 = 128;
 
     // Catching SIGXFSZ turns a file size limit into an ordinary failed write.
     let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else {
@@ -120,10 +135,12 @@ fn prepare_process() {
     };
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().find(|signal| *signal != SIGXFSZ) {
+            // The guard is held until the exit, so that no other thread starts a new file.
             let _no_new_drafts = crate::base::atomic_file::abandon_drafts();
             console::say("\ninterrupted; the same command goes on from here");
-            // Finished files are whole, so there is nothing to wait for. A driver's exit handlers would race its threads.
-            signal_hook::low_level::exit(128 + signal);
+            // This skips the exit handlers, since a graphics driver's would race its own threads.
+            // Finished files are already whole, so nothing is lost.
+            signal_hook::low_level::exit(SIGNAL_EXIT_STATUS + signal);
         }
     });
 }

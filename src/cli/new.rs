@@ -20,25 +20,22 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    // Editors that know TOML read the first line, and then complete and check the keys.
-    let files = [
-        ("film.toml", format!("#:schema ./rushes.schema.json\n{STARTER}")),
-        (
-            "rushes.schema.json",
-            format!("{:#}\n", timeline::schema(sim::formats())),
-        ),
-    ]
-    .map(|(name, text)| (arguments.folder.join(name), text));
-    if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-        return Err(Error::input(format!(
-            "{} is already there; choose another folder",
-            path.display()
-        )));
+    let film_path = arguments.folder.join("film.toml");
+    let schema_path = arguments.folder.join("rushes.schema.json");
+    for path in [&film_path, &schema_path] {
+        // Unlike `exists`, this also finds a link whose target is missing.
+        if path.symlink_metadata().is_ok() {
+            let message = format!("{} is already there; choose another folder", path.display());
+            return Err(Error::input(message));
+        }
     }
-    files
-        .iter()
-        .try_for_each(|(path, text)| atomic_file::write_whole(path, text.as_bytes()))?;
-    console::print(files[0].0.display())?;
+
+    // Editors that know TOML read the first line, and then complete and check the keys.
+    let film = format!("#:schema ./rushes.schema.json\n{STARTER}");
+    let schema = format!("{:#}\n", timeline::schema(sim::formats()));
+    atomic_file::write_whole(&film_path, film.as_bytes())?;
+    atomic_file::write_whole(&schema_path, schema.as_bytes())?;
+    console::print(film_path.display())?;
     console::say(
         "in that folder, try:\n  rushes sheet film.toml -o sheet.png\n  rushes render film.toml --video film.mp4",
     );

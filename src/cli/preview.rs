@@ -1,4 +1,4 @@
-//! `rushes preview`
+//! `rushes preview`.
 
 use std::path::PathBuf;
 
@@ -17,13 +17,13 @@ pub struct Arguments {
 }
 
 #[cfg(feature = "preview")]
-pub fn run(
-    Arguments {
+pub fn run(arguments: Arguments) -> Result<()> {
+    let Arguments {
         timeline,
         shaders,
         adapter,
-    }: Arguments,
-) -> Result<()> {
+    } = arguments;
+    // The window shows a timeline's problems and waits for them to be mended, but a wrong path should fail at once.
     crate::base::files::check(&timeline.path, u64::MAX).map_err(|cause| Error::reading(&timeline.path, cause))?;
     if let Some(folder) = &shaders {
         folder.read_dir().map_err(|cause| Error::reading(folder, cause))?;

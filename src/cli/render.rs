@@ -1,6 +1,9 @@
 //! `rushes render`.
 
-use std::{path::PathBuf, time::Instant};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use serde_json::json;
 
@@ -9,7 +12,7 @@ use crate::{
     base::{
         atomic_file::{self, SIGNATURE},
         console,
-        error::Result,
+        error::{Error, Result},
         profile,
     },
     export::{
@@ -74,15 +77,19 @@ impl RenderOptions {
         self.timeline.overrides.push(assignment.into());
         self
     }
+
+    fn frame_folder(&self) -> PathBuf {
+        self.output.clone().unwrap_or_else(|| self.timeline.default_folder())
+    }
 }
 
 /// Renders the frames that are not there yet. Like the command, it prints its progress and what it made.
 pub fn render(options: &RenderOptions) -> Result<()> {
     let started = Instant::now();
-    if let (None, [flag, ..]) = (&options.video, &options.codec.arguments()[..]) {
-        return Err(crate::base::error::Error::input(format!(
-            "{flag} is for a video; add --video FILE"
-        )));
+    if options.video.is_none()
+        && let Some(flag) = options.codec.arguments().first()
+    {
+        return Err(Error::input(format!("{flag} is for a video; add --video FILE")));
     }
     let format = options.settings.format()?;
     if options.profile {
@@ -94,42 +101,53 @@ pub fn render(options: &RenderOptions) -> Result<()> {
         console::warn("JPEG has no alpha, so the picture lies over black");
     }
     let selected = options.selection.resolve(film.frame_count, &shot_frames(&film))?;
-    let frames = options.chunk.map_or(&selected[..], |chunk| chunk.of(&selected));
-    let video = options
-        .video
-        .as_ref()
-        .map(|path| Video::new(path, &options.codec, !film.sounds.is_empty()))
-        .transpose()?;
-    options.stats.as_deref().map(atomic_file::claim).transpose()?;
+    let frames = match options.chunk {
+        Some(chunk) => chunk.of(&selected),
+        None => &selected,
+    };
+
+    // The outputs are checked first, so that a mistake in one does not show only after hours of rendering.
+    let has_audio = !film.sounds.is_empty();
+    let video = match &options.video {
+        Some(path) => Some(Video::new(path, &options.codec, has_audio)?),
+        None => None,
+    };
+    if let Some(path) = &options.stats {
+        atomic_file::claim(path)?;
+    }
     let mut renderer = options.adapter.open()?;
-    let load_s = started.elapsed().as_secs_f64();
+    let load_seconds = started.elapsed().as_secs_f64();
 
     let folder = Folder {
-        path: options
-            .output
-            .clone()
-            .unwrap_or_else(|| options.timeline.default_folder()),
+        path: options.frame_folder(),
         format,
     };
     let job = Job::new(&film, &folder, options.settings.passes());
     let (manifest, rendered) = job.run(&mut renderer, frames, options.force)?;
-    let kept = match frames.len() - rendered.len() {
-        0 => String::new(),
-        kept => format!(", and kept {kept} that had not changed"),
-    };
-    console::say(format_args!(
-        "rendered {} in {:.1} s{kept}",
-        console::count(rendered.len(), "frame"),
-        started.elapsed().as_secs_f64()
-    ));
+    print_summary(rendered.len(), frames.len() - rendered.len(), started.elapsed());
     if let Some(path) = &options.stats {
-        let stats =
-            json!({ "generator": SIGNATURE, "adapter": renderer.adapter(), "load_s": load_s, "frames": rendered });
+        let stats = json!({
+            "generator": SIGNATURE,
+            "adapter": renderer.adapter(),
+            "load_s": load_seconds,
+            "frames": rendered,
+        });
         atomic_file::write_signed(path, format!("{stats:#}\n").as_bytes())?;
     }
+
+    // Free the renderer's memory before the encoder starts.
     drop(renderer);
     match video {
         Some(video) => video.encode(&Reel::check(&folder.path, &manifest, frames)?),
         None => console::print(folder.path.display()),
     }
+}
+
+fn print_summary(rendered: usize, kept: usize, elapsed: Duration) {
+    let frames = console::count(rendered, "frame");
+    let mut summary = format!("rendered {frames} in {:.1} s", elapsed.as_secs_f64());
+    if kept > 0 {
+        summary += &format!(", and kept {kept} that had not changed");
+    }
+    console::say(summary);
 }
