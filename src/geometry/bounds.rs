@@ -15,7 +15,7 @@ pub struct Sphere {
 }
 
 impl Sphere {
-    /// By a matrix that does not scale.
+    /// `matrix` must not scale.
     pub fn moved(self, matrix: &DAffine3) -> Self {
         Self {
             centre: matrix.transform_point3(self.centre),
@@ -88,21 +88,20 @@ impl Bounds {
 
     /// Bit 0 of `index` picks the high side in X, bit 1 in Y and bit 2 in Z.
     pub fn corner(self, index: usize) -> DVec3 {
-        DVec3::select([1, 2, 4].map(|bit| index & bit != 0).into(), self.max, self.min)
+        let is_high = [1, 2, 4].map(|bit| index & bit != 0);
+        DVec3::select(is_high.into(), self.max, self.min)
     }
 
-    /// The box around this one once it is moved (Arvo, 1990).
+    /// The box around this one once it is transformed (Arvo, 1990).
     pub fn transformed(self, matrix: &DAffine3) -> Self {
         if self.is_empty() {
             return self;
         }
-        let (centre, reach) = (
-            matrix.transform_point3(self.centre()),
-            matrix.matrix3.abs() * self.size() / 2.0,
-        );
+        let centre = matrix.transform_point3(self.centre());
+        let half_size = matrix.matrix3.abs() * self.size() / 2.0;
         Self {
-            min: centre - reach,
-            max: centre + reach,
+            min: centre - half_size,
+            max: centre + half_size,
         }
     }
 }

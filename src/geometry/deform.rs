@@ -9,63 +9,67 @@ use crate::base::digest::{self, Digest};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-struct Share {
+struct JointWeight {
     joint: u32,
     weight: f32,
 }
 
 /// The joints that move a vertex. The weights add up to 1.
 #[derive(Clone, Debug)]
-pub struct Influence(SmallVec<[Share; 4]>);
+pub struct Influence(SmallVec<[JointWeight; 4]>);
 
 impl Influence {
     /// A vertex with no weight at all follows the first joint.
     pub fn new(weighted_joints: impl IntoIterator<Item = (u32, f32)>) -> Self {
-        let shares = weighted_joints
-            .into_iter()
-            .map(|(joint, weight)| Share { joint, weight });
-        let mut shares: SmallVec<[Share; 4]> = shares.filter(|share| share.weight > 0.0).collect();
-        let total: f32 = shares.iter().map(|share| share.weight).sum();
-        shares.iter_mut().for_each(|share| share.weight /= total);
-        if total.is_normal() {
-            Self(shares)
-        } else {
-            Self::new([(0, 1.0)])
+        let mut entries = SmallVec::<[JointWeight; 4]>::new();
+        for (joint, weight) in weighted_joints {
+            if weight > 0.0 {
+                entries.push(JointWeight { joint, weight });
+            }
         }
+        let total: f32 = entries.iter().map(|entry| entry.weight).sum();
+        if !total.is_normal() {
+            return Self::new([(0, 1.0)]);
+        }
+        for entry in &mut entries {
+            entry.weight /= total;
+        }
+        Self(entries)
     }
 
     pub fn weighted_joints(&self) -> impl Iterator<Item = (usize, f32)> {
-        self.0.iter().map(|share| (share.joint as usize, share.weight))
+        self.0.iter().map(|entry| (entry.joint as usize, entry.weight))
     }
 
     pub fn bytes(&self) -> &[u8] {
         cast_slice(&self.0)
     }
 
-    /// Linear blend skinning.
-    pub fn apply(&self, point: &Vertex, joints: &[Mat4]) -> Vertex {
-        let matrix = self
-            .weighted_joints()
-            .fold(Mat4::ZERO, |sum, (joint, weight)| sum + joints[joint] * weight);
+    /// Linear blend skinning. The normal and the tangent are left unnormalised.
+    pub fn apply(&self, vertex: &Vertex, joints: &[Mat4]) -> Vertex {
+        let mut matrix = Mat4::ZERO;
+        for (joint, weight) in self.weighted_joints() {
+            matrix += joints[joint] * weight;
+        }
         let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(Vec4::truncate);
-        // Cofactors turn a normal rightly under any scale, with no division.
-        let normal = y.cross(z) * point.normal.x + z.cross(x) * point.normal.y + x.cross(y) * point.normal.z;
-        let tangent = matrix
-            .transform_vector3(Vec3::from_slice(&point.tangent))
-            .extend(point.tangent[3]);
+        // The cofactor matrix is the inverse transpose up to scale, and needs no division.
+        let normal = y.cross(z) * vertex.normal.x + z.cross(x) * vertex.normal.y + x.cross(y) * vertex.normal.z;
+        let tangent = matrix.transform_vector3(Vec3::from_slice(&vertex.tangent));
         Vertex {
-            position: matrix.transform_point3(point.position),
+            position: matrix.transform_point3(vertex.position),
             normal,
-            tangent: tangent.into(),
+            tangent: tangent.extend(vertex.tangent[3]).into(),
         }
     }
 }
 
-/// One pose of a mesh. The digest stands for the rest, and lets copies in one pose share their work.
+/// One pose of a mesh.
+///
+/// Every field comes from a `DeformInputs` alone, so the digest identifies the pose, and copies in it share their work.
 #[derive(Debug, serde::Serialize)]
 pub struct Deform {
     pub digest: Digest,
-    /// Where each joint carries its vertices, within the mesh's space. Empty with no skin.
+    /// The skinning matrices, within the mesh's space. Empty with no skin.
     #[serde(skip)]
     pub joints: Vec<Mat4>,
     /// Of the morph targets.
@@ -73,28 +77,70 @@ pub struct Deform {
     pub weights: Vec<f32>,
 }
 
+struct DeformInputs {
+    joints: Vec<Mat4>,
+    weights: Vec<f32>,
+}
+
+impl DeformInputs {
+    /// The pattern has no `..`, so a new field does not compile until it is digested. As with a mesh, the renderer
+    /// sorts its draws by these bytes.
+    #[deny(unused_variables)]
+    fn digest(&self) -> Digest {
+        let Self { joints, weights } = self;
+        digest::of_parts(&[cast_slice(joints), cast_slice(weights)])
+    }
+}
+
 impl Deform {
     pub fn new(joints: Vec<Mat4>, weights: Vec<f32>) -> Self {
+        Self::build(DeformInputs { joints, weights })
+    }
+
+    fn build(inputs: DeformInputs) -> Self {
         Self {
-            digest: digest::of_parts(&[cast_slice(&joints), cast_slice(&weights)]),
-            joints,
-            weights,
+            digest: inputs.digest(),
+            joints: inputs.joints,
+            weights: inputs.weights,
         }
     }
 
-    pub fn apply(&self, triangles: &Triangles, vertex: usize) -> Vertex {
-        let mut point = triangles.vertices[vertex];
-        for (morph, &weight) in triangles
-            .morphs
-            .iter()
-            .zip(&self.weights)
-            .filter(|(_, weight)| **weight != 0.0)
-        {
-            point.position += morph[vertex].position * weight;
-            point.normal += morph[vertex].normal * weight;
-            point.tangent = (Vec4::from(point.tangent) + Vec4::from(morph[vertex].tangent) * weight).into();
+    /// One vertex, morphed and then skinned.
+    pub fn apply(&self, triangles: &Triangles, index: usize) -> Vertex {
+        let mut vertex = triangles.vertices[index];
+        for (morph, &weight) in triangles.morphs.iter().zip(&self.weights) {
+            if weight != 0.0 {
+                let delta = &morph[index];
+                vertex.position += delta.position * weight;
+                vertex.normal += delta.normal * weight;
+                vertex.tangent = (Vec4::from(vertex.tangent) + Vec4::from(delta.tangent) * weight).into();
+            }
         }
-        let influence = triangles.influences.get(vertex).filter(|_| !self.joints.is_empty());
-        influence.map_or(point, |influence| influence.apply(&point, &self.joints))
+        match triangles.influences.get(index) {
+            Some(influence) if !self.joints.is_empty() => influence.apply(&vertex, &self.joints),
+            _ => vertex,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn each_input_changes_the_digest() {
+        let digest = |joints: &[Mat4], weights: &[f32]| Deform::new(joints.into(), weights.into()).digest;
+        let digests = [
+            digest(&[Mat4::IDENTITY], &[0.5]),
+            digest(&[Mat4::from_translation(Vec3::X)], &[0.5]),
+            digest(&[Mat4::IDENTITY], &[0.25]),
+            // The same numbers, as a joint and as weights.
+            digest(&[Mat4::IDENTITY], &[]),
+            digest(&[], &Mat4::IDENTITY.to_cols_array()),
+        ];
+        assert_eq!(HashSet::from(digests).len(), digests.len());
+        assert_eq!(digest(&[Mat4::IDENTITY], &[0.5]), digests[0]);
     }
 }

@@ -1,4 +1,6 @@
 //! How a pane breaks: Voronoi cells around the point of impact, small there and long toward the frame.
+//!
+//! The numbers that shape the pattern are tuned by eye.
 
 use std::f64::consts::TAU;
 
@@ -12,10 +14,21 @@ use crate::{
 };
 
 /// The cracks' least spacing, in sides of a shard of the mean size.
-const FINEST: f64 = 0.22;
+const MIN_SPACING: f64 = 0.22;
 
-/// How many times as long as wide the shards are, at the impact and at the farthest corner.
-const STRETCH: [f64; 2] = [1.2, 6.0];
+/// How many times as long as wide the shards are.
+const ASPECT_AT_IMPACT: f64 = 1.2;
+const ASPECT_AT_FARTHEST_CORNER: f64 = 6.0;
+
+/// How far a site's angle strays, in gaps between spokes: alike along its whole spoke, and on its own.
+const SPOKE_JITTER: f64 = 0.4;
+const ANGLE_JITTER: f64 = 0.22;
+/// How far a site's radius strays: on its own, in gaps between sites, and in waves, in gaps between rings.
+const RADIUS_JITTER: f64 = 0.15;
+const RING_WAVINESS: f64 = 0.12;
+
+/// The pattern gains spokes by this factor until it has enough sites.
+const SPOKE_GROWTH: f64 = 1.04;
 
 #[derive(Debug)]
 pub struct Cell {
@@ -28,7 +41,7 @@ pub struct Cell {
     pub area: f64,
 }
 
-/// The digest stands for the cells.
+/// The cells are computed from a `FractureInputs` alone, so its digest identifies them.
 #[derive(Debug, serde::Serialize)]
 pub struct Fracture {
     pub digest: Digest,
@@ -39,32 +52,115 @@ pub struct Fracture {
 impl Fracture {
     /// Exactly `count` cells, which fill a rectangle about the origin.
     pub fn new(size: DVec2, impact: DVec2, count: usize, seed: u32) -> Self {
-        let mut spokes = 3.0;
-        let mut sites = loop {
-            let sites = web(size, impact, count, spokes, seed.into());
-            if sites.len() >= count {
-                break sites;
-            }
-            spokes *= 1.04;
-        };
-        sites.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let points = sites[..count]
-            .iter()
-            .map(|(site, _)| Point2::new(site.x, site.y))
-            .collect();
-        let mesh = DelaunayTriangulation::<Point2<f64>>::bulk_load_stable(points).expect("the sites are finite");
-        let cell = |vertex: spade::handles::VertexHandle<'_, Point2<f64>, (), (), ()>| {
-            let site = DVec2::from(<[f64; 2]>::from(vertex.position()));
-            let corners = vertex.out_edges().fold(Cell::whole(size).outline, |corners, edge| {
-                let other = DVec2::from(<[f64; 2]>::from(edge.to().position()));
-                polygon::clip(&corners, |point| (point - site.midpoint(other)).dot(site - other))
-            });
-            Cell::new(corners, size / 2.0)
+        let inputs = FractureInputs {
+            size,
+            impact,
+            count,
+            seed,
         };
         Self {
-            digest: digest::of_data(&(size, impact, count, seed)),
-            cells: mesh.vertices().map(cell).collect(),
+            digest: digest::of_data(&inputs),
+            cells: inputs.cells(),
         }
+    }
+}
+
+#[derive(serde::Serialize)]
+struct FractureInputs {
+    size: DVec2,
+    impact: DVec2,
+    count: usize,
+    seed: u32,
+}
+
+/// The point that a Voronoi cell grows from.
+struct Site {
+    position: DVec2,
+    /// Random. Where there are too many sites, those of the lowest rank are kept.
+    rank: f64,
+}
+
+impl FractureInputs {
+    /// Each is the pane, clipped by the bisector between its site and each Delaunay neighbour.
+    fn cells(&self) -> Vec<Cell> {
+        let sites = self.sites();
+        let points = sites.iter().map(|site| Point2::new(site.position.x, site.position.y));
+        let delaunay: DelaunayTriangulation<Point2<f64>> =
+            DelaunayTriangulation::bulk_load_stable(points.collect()).expect("the sites are finite");
+        let to_vector = |point: Point2<f64>| DVec2::new(point.x, point.y);
+        let mut cells = Vec::with_capacity(sites.len());
+        for vertex in delaunay.vertices() {
+            let site = to_vector(vertex.position());
+            let mut corners = Cell::whole(self.size).outline;
+            for edge in vertex.out_edges() {
+                let neighbour = to_vector(edge.to().position());
+                corners = polygon::clip(&corners, |point| {
+                    (point - site.midpoint(neighbour)).dot(site - neighbour)
+                });
+            }
+            cells.push(Cell::new(corners, self.size / 2.0));
+        }
+        cells
+    }
+
+    /// Exactly `count` of them.
+    fn sites(&self) -> Vec<Site> {
+        let mut spokes = 3.0;
+        let mut sites = self.radial_sites(spokes);
+        while sites.len() < self.count {
+            spokes *= SPOKE_GROWTH;
+            sites = self.radial_sites(spokes);
+        }
+        sites.sort_by(|a, b| a.rank.total_cmp(&b.rank));
+        sites.truncate(self.count);
+        sites
+    }
+
+    /// Sites inside the pane, near where rings about the impact cross spokes.
+    fn radial_sites(&self, spokes: f64) -> Vec<Site> {
+        let Self {
+            size,
+            impact,
+            count,
+            seed,
+        } = *self;
+        let seed = u64::from(seed);
+        let mut draws = 0;
+        let mut next_random = || {
+            draws += 1;
+            random(seed, draws)
+        };
+        let max_radius = (size / 2.0 + impact.abs()).length();
+        let mean_side = (size.element_product() / count as f64).sqrt();
+        // A long narrow pane needs finer rings than its area says, and gets them as the spokes grow in number.
+        let min_gap = (MIN_SPACING * mean_side).min(30.0 * size.min_element() / spokes);
+        let max_gap = 2.0 * max_radius / spokes.sqrt();
+
+        let mut sites = Vec::new();
+        let mut radius = min_gap / 2.0;
+        while radius < max_radius {
+            let ring_sites = (TAU * radius / min_gap).min(spokes).ceil();
+            let site_gap = TAU * radius / ring_sites;
+            let outwardness = (radius / max_radius).sqrt();
+            let aspect = ASPECT_AT_IMPACT + (ASPECT_AT_FARTHEST_CORNER - ASPECT_AT_IMPACT) * outwardness;
+            let ring_gap = (site_gap * aspect).min(max_gap).max(min_gap);
+            for spoke in 0..ring_sites as u32 {
+                // The same spoke leans the same way on every ring, which makes long radial cracks.
+                let lean = SPOKE_JITTER * random(!seed, spoke.into());
+                let turns = (f64::from(spoke) + lean + ANGLE_JITTER * next_random()) / ring_sites;
+                let jitter = RADIUS_JITTER * next_random() * site_gap.min(ring_gap);
+                // Three waves go round each ring, out of phase with those of the next.
+                let wave = RING_WAVINESS * ring_gap * libm::sin(turns * 3.0 * TAU + radius / ring_gap * 5.0);
+                let direction = DVec2::new(libm::cos(turns * TAU), libm::sin(turns * TAU));
+                let position = impact + direction * (radius + jitter + wave);
+                let rank = next_random();
+                if position.abs().cmplt(size / 2.0).all() {
+                    sites.push(Site { position, rank });
+                }
+            }
+            radius += ring_gap;
+        }
+        sites
     }
 }
 
@@ -75,57 +171,31 @@ impl Cell {
         Self::new(vec![-half, half.with_y(-half.y), half, half.with_x(-half.x)], half)
     }
 
+    fn new(corners: Vec<DVec2>, half_pane: DVec2) -> Self {
+        let (area, centroid) = polygon::area_and_centroid(&corners);
+        let is_on_edge = |point: DVec2| (point.abs() / half_pane).max_element() > 1.0 - 1e-9;
+        Self {
+            centroid,
+            outline: corners.iter().map(|corner| *corner - centroid).collect(),
+            on_edge: polygon::sides(&corners)
+                .map(|(from, to)| is_on_edge(from.midpoint(to)))
+                .collect(),
+            area,
+        }
+    }
+
     /// Its corners, with each side drawn in by about `margin`.
     pub fn inset(&self, margin: f64) -> impl Iterator<Item = DVec2> {
         let count = self.outline.len();
         (0..count).map(move |index| {
             let [before, corner, after] = [count - 1, 0, 1].map(|step| self.outline[(index + step) % count]);
-            let [a, b] = [corner - before, after - corner].map(|side| side.perp().normalize_or_zero());
-            corner + ((a + b) * margin / (1.0 + a.dot(b)).max(0.05)).clamp_length_max(corner.length() * 0.4)
+            let inward_before = (corner - before).perp().normalize_or_zero();
+            let inward_after = (after - corner).perp().normalize_or_zero();
+            // A mitre, limited so that a sharp corner or a tiny cell does not turn inside out.
+            let mitre = (inward_before + inward_after) * margin / (1.0 + inward_before.dot(inward_after)).max(0.05);
+            corner + mitre.clamp_length_max(corner.length() * 0.4)
         })
     }
-
-    fn new(corners: Vec<DVec2>, half: DVec2) -> Self {
-        let (area, centroid) = polygon::area_and_centroid(&corners);
-        let on_edge = polygon::sides(&corners)
-            .map(|(a, b)| (a.midpoint(b).abs() / half).max_element() > 1.0 - 1e-9)
-            .collect();
-        Self {
-            centroid,
-            outline: corners.iter().map(|corner| *corner - centroid).collect(),
-            on_edge,
-            area,
-        }
-    }
-}
-
-/// Sites inside the pane, on rings and near spokes, each with a random rank.
-fn web(size: DVec2, impact: DVec2, count: usize, spokes: f64, seed: u64) -> Vec<(DVec2, f64)> {
-    let reach = (size / 2.0 + impact.abs()).length();
-    // A long narrow pane needs finer rings than its area says, and gets them as the spokes grow in number.
-    let finest = (FINEST * (size.element_product() / count as f64).sqrt()).min(30.0 * size.min_element() / spokes);
-    let (mut sites, mut radius, mut drawn) = (Vec::new(), finest / 2.0, 0);
-    let mut draw = || {
-        drawn += 1;
-        random(seed, drawn)
-    };
-    while radius < reach {
-        let around = (TAU * radius / finest).min(spokes).ceil();
-        let gap = TAU * radius / around * (STRETCH[0] + (STRETCH[1] - STRETCH[0]) * (radius / reach).sqrt());
-        let gap = gap.min(2.0 * reach / spokes.sqrt()).max(finest);
-        for spoke in 0..around as u32 {
-            // The same spoke leans the same way on every ring, which makes long radial cracks.
-            let turn = (f64::from(spoke) + 0.4 * random(!seed, spoke.into()) + 0.22 * draw()) / around;
-            let out = radius
-                + 0.15 * draw() * (TAU * radius / around).min(gap)
-                + 0.12 * gap * libm::sin(turn * 3.0 * TAU + radius / gap * 5.0);
-            let site = impact + DVec2::new(libm::cos(turn * TAU), libm::sin(turn * TAU)) * out;
-            let rank = draw();
-            sites.extend(site.abs().cmplt(size / 2.0).all().then_some((site, rank)));
-        }
-        radius += gap;
-    }
-    sites
 }
 
 #[cfg(test)]
@@ -140,7 +210,8 @@ mod tests {
             ([20.0, 0.05], [9.0, 0.0], 50),
             ([2.0, 2.0], [0.0, 0.0], 5000),
         ] {
-            let (size, impact) = (DVec2::from(size), DVec2::from(impact));
+            let size = DVec2::from(size);
+            let impact = DVec2::from(impact);
             let cells = Fracture::new(size, impact, count, 1).cells;
             assert_eq!(cells.len(), count);
             assert!((cells.iter().map(|cell| cell.area).sum::<f64>() / size.element_product() - 1.0).abs() < 1e-9);

@@ -1,18 +1,27 @@
-//! Simpler versions of a mesh, each with its error. On a software driver, triangles are most of the cost.
+//! Levels of detail: simpler versions of a mesh, each with its error. On a software driver, triangles are most of the
+//! cost.
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 
-use super::mesh::{Mesh, Triangles, Vertex, VertexAttributes};
+use super::{
+    deform::Influence,
+    mesh::{Mesh, Triangles, Vertex, VertexAttributes},
+};
 use crate::anim::noise::random;
 
-/// A box. A crowd's far parts are drawn this simply by the hundred thousand.
-const FEWEST_TRIANGLES: usize = 12;
+/// As many as a box has. A crowd's far parts are drawn this simply by the hundred thousand.
+const MIN_TRIANGLES: usize = 12;
 
-/// The share of the triangles that each level keeps of the one before.
-const KEPT: f32 = 0.6;
+/// The share of the triangles that each level aims to keep of the one before.
+const TARGET_RATIO: f32 = 0.6;
+
+/// How much the simplifier minds a change in each attribute. They are tuned by eye.
+const NORMAL_WEIGHT: f32 = 0.5;
+const UV_WEIGHT: f32 = 2.0;
+const MORPH_WEIGHT: f32 = 8.0;
 
 #[derive(Debug)]
 pub struct Lod {
@@ -39,15 +48,11 @@ impl LodChain {
     }
 }
 
+/// A chain of one level, the full mesh.
 pub fn whole(mesh: &Mesh) -> LodChain {
-    let Triangles {
-        vertices: points,
-        indices,
-        ..
-    } = &mesh.triangles;
     let level = Lod {
-        indices: 0..indices.len() as u32,
-        vertices: points.len(),
+        indices: 0..mesh.triangles.indices.len() as u32,
+        vertices: mesh.triangles.vertices.len(),
         error: 0.0,
     };
     LodChain {
@@ -57,42 +62,32 @@ pub fn whole(mesh: &Mesh) -> LodChain {
     }
 }
 
-/// For the camera: it keeps the shading and the textures, as well as the outline.
+/// For the camera: it keeps the shading and the textures, as well as the silhouette.
 pub fn for_view(mesh: &Mesh, textured: bool) -> LodChain {
     let Triangles {
-        vertices: points,
-        attributes: paint,
-        ..
+        vertices, attributes, ..
     } = &mesh.triangles;
-    let describe = |vertex: usize| {
+    let weighted_attributes = |index: usize| {
+        let VertexAttributes { uv, second_uv, color } = attributes[index];
+        let normal = vertices[index].normal * NORMAL_WEIGHT;
         let uv = if textured {
-            (paint[vertex].uv + paint[vertex].second_uv) * 2.0
+            (uv + second_uv) * UV_WEIGHT
         } else {
-            glam::Vec2::ZERO
+            Vec2::ZERO
         };
-        [
-            &(points[vertex].normal * 0.5).to_array()[..],
-            &uv.to_array(),
-            &paint[vertex].color,
-        ]
-        .concat()
+        [&normal.to_array()[..], &uv.to_array(), &color].concat()
     };
-    simplify(&mesh.triangles, (0..points.len()).map(describe).collect())
+    simplify(&mesh.triangles, (0..vertices.len()).map(weighted_attributes).collect())
 }
 
-/// For lights: only the outline matters, so the seams of normals and textures are welded away.
+/// For lights: only the silhouette matters, so the seams of normals and textures are welded away.
 pub fn for_shadow(mesh: &Mesh) -> LodChain {
     let mut bare = mesh.triangles.clone();
-    bare.vertices
-        .iter_mut()
-        .chain(bare.morphs.iter_mut().flatten())
-        .for_each(|point| {
-            *point = Vertex {
-                position: point.position,
-                ..Vertex::default()
-            }
-        });
-    bare.attributes.fill(VertexAttributes::white(glam::Vec2::ZERO));
+    for vertex in bare.vertices.iter_mut().chain(bare.morphs.iter_mut().flatten()) {
+        vertex.normal = Vec3::ZERO;
+        vertex.tangent = [0.0; 4];
+    }
+    bare.attributes.fill(VertexAttributes::white(Vec2::ZERO));
     let bare = bare.welded();
     LodChain {
         is_solid: bare.is_solid(),
@@ -100,73 +95,108 @@ pub fn for_shadow(mesh: &Mesh) -> LodChain {
     }
 }
 
+/// A level, while its indices are still those of the full mesh's vertices.
+struct Simplified {
+    indices: Vec<u32>,
+    error: f32,
+}
+
+/// `attributes` holds, for each vertex, the numbers besides its position that simplifying should preserve.
 fn simplify(full: &Triangles, mut attributes: Vec<Vec<f32>>) -> LodChain {
-    // A straight limb would lose the rings that it bends at, unless their weights count as shape.
-    // Squaring them makes even a steady change from one joint to the next count.
     for (attributes, influence) in attributes.iter_mut().zip(&full.influences) {
-        let mark = |joint: usize| Vec3::from_array([0, 1, 2].map(|axis| random(axis, joint as i64) as f32));
-        attributes.extend(
-            influence
-                .weighted_joints()
-                .map(|(joint, weight)| mark(joint) * weight * weight)
-                .sum::<Vec3>()
-                .to_array(),
-        );
+        attributes.extend(skin_attribute(influence).to_array());
     }
-    // Likewise a flat cheek would lose the vertices that make it smile.
-    for (vertex, attributes) in attributes.iter_mut().enumerate().filter(|_| !full.morphs.is_empty()) {
-        let step = |(morph, seed): (&Vec<Vertex>, i64)| morph[vertex].position * (8.0 + 4.0 * random(0, seed) as f32);
-        attributes.extend(full.morphs.iter().zip(0..).map(step).sum::<Vec3>().to_array());
+    if !full.morphs.is_empty() {
+        for (vertex, attributes) in attributes.iter_mut().enumerate() {
+            attributes.extend(morph_attribute(&full.morphs, vertex).to_array());
+        }
     }
     let stride = attributes[0].len();
     let attributes = attributes.concat();
+    let attribute_weights = vec![1.0; stride];
     let vertices = VertexDataAdapter::new(bytemuck::cast_slice(&full.vertices), size_of::<Vertex>(), 0)
         .expect("positions come first");
-    let unlocked = vec![false; full.vertices.len()];
+    let locks = vec![false; full.vertices.len()];
 
-    let mut versions = vec![(full.indices.clone(), 0.0)];
-    while let Some((indices, error)) = versions
-        .last()
-        .filter(|(indices, _)| indices.len() > 3 * FEWEST_TRIANGLES)
+    let mut levels = vec![Simplified {
+        indices: full.indices.clone(),
+        error: 0.0,
+    }];
+    while let Some(finer) = levels.last()
+        && finer.indices.len() > 3 * MIN_TRIANGLES
     {
         let mut added_error = 0.0;
-        let simpler = meshopt::simplify_with_attributes_and_locks(
-            indices,
+        let indices = meshopt::simplify_with_attributes_and_locks(
+            &finer.indices,
             &vertices,
             &attributes,
-            &vec![1.0; stride],
+            &attribute_weights,
             stride * size_of::<f32>(),
-            &unlocked,
-            (indices.len() as f32 * KEPT) as usize,
+            &locks,
+            (finer.indices.len() as f32 * TARGET_RATIO) as usize,
             f32::MAX,
             // An open edge may meet another mesh's, as where a model changes material.
             SimplifyOptions::ErrorAbsolute | SimplifyOptions::LockBorder,
             Some(&mut added_error),
         );
-        if simpler.is_empty() || simpler.len() * 10 > indices.len() * 9 {
+        let saves_a_tenth = indices.len() * 10 <= finer.indices.len() * 9;
+        if indices.is_empty() || !saves_a_tenth {
             break;
         }
-        versions.push((simpler, f32::hypot(*error, added_error)));
+        let error = root_sum_square(finer.error, added_error);
+        levels.push(Simplified { indices, error });
     }
-    pack(full, versions)
+    pack(full, levels)
 }
 
-/// Each version uses a subset of the vertices of the one before, so numbering from the coarsest gives prefixes.
-fn pack(full: &Triangles, versions: Vec<(Vec<u32>, f32)>) -> LodChain {
-    let mut numbers = vec![None; full.vertices.len()];
-    let (mut order, mut indices, mut levels) = (Vec::new(), Vec::new(), Vec::new());
-    for (version, error) in versions.into_iter().rev() {
+/// A straight limb would lose the rings that it bends at, unless their weights count as shape. Each joint stands for a
+/// random vector, and squaring the weights makes even a steady change from one joint to the next count.
+fn skin_attribute(influence: &Influence) -> Vec3 {
+    let signature = |joint: usize| Vec3::from_array([0, 1, 2].map(|axis| random(axis, joint as i64) as f32));
+    influence
+        .weighted_joints()
+        .map(|(joint, weight)| signature(joint) * weight * weight)
+        .sum()
+}
+
+/// A flat cheek would lose the vertices that make it smile, unless their morphs count as shape. Each target's weight is
+/// varied by up to a half, so that opposite targets do not cancel.
+fn morph_attribute(morphs: &[Vec<Vertex>], vertex: usize) -> Vec3 {
+    let weight = |target: i64| MORPH_WEIGHT + MORPH_WEIGHT / 2.0 * random(0, target) as f32;
+    morphs
+        .iter()
+        .zip(0..)
+        .map(|(morph, target)| morph[vertex].position * weight(target))
+        .sum()
+}
+
+/// `hypot`, in operations that round alike on every machine: the error picks the level that a simulation collides with.
+fn root_sum_square(a: f32, b: f32) -> f32 {
+    let a = f64::from(a);
+    let b = f64::from(b);
+    (a * a + b * b).sqrt() as f32
+}
+
+/// Each level uses a subset of the vertices of the one before. Numbering them from the coarsest level on therefore
+/// makes every level's vertices a prefix.
+fn pack(full: &Triangles, simplified: Vec<Simplified>) -> LodChain {
+    let mut new_indices = vec![None; full.vertices.len()];
+    let mut order = Vec::new();
+    let mut indices = Vec::new();
+    let mut levels = Vec::new();
+    for level in simplified.into_iter().rev() {
         let start = indices.len() as u32;
-        for vertex in meshopt::optimize_vertex_cache(&version, full.vertices.len()) {
-            indices.push(*numbers[vertex as usize].get_or_insert_with(|| {
+        for vertex in meshopt::optimize_vertex_cache(&level.indices, full.vertices.len()) {
+            let new_index = new_indices[vertex as usize].get_or_insert_with(|| {
                 order.push(vertex);
                 order.len() as u32 - 1
-            }));
+            });
+            indices.push(*new_index);
         }
         levels.push(Lod {
             indices: start..indices.len() as u32,
             vertices: order.len(),
-            error,
+            error: level.error,
         });
     }
     levels.reverse();

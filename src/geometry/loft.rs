@@ -2,9 +2,17 @@
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-use glam::{Affine3A, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 
-use super::mesh::{Triangles, Vertex, VertexAttributes};
+use super::mesh::Triangles;
+
+const RINGS_PER_SPAN: usize = 4;
+const RINGS_PER_DOME: usize = 6;
+
+/// Vertices around a ring. A solid whose radii are all below `THIN_RADIUS`, such as a finger, needs fewer.
+const SEGMENTS: u32 = 32;
+const THIN_SEGMENTS: u32 = 12;
+const THIN_RADIUS: f32 = 0.03;
 
 /// A level cross-section: its centre's x, y and z, and its radii in X and Z.
 pub type Section = [f32; 5];
@@ -20,104 +28,96 @@ pub struct Loft<'a> {
 
 impl Loft<'_> {
     pub fn triangles(&self) -> Triangles {
-        let widest = self
+        let radii = self
             .sections
             .iter()
-            .map(|section| section[3].max(section[4]))
-            .fold(0.0, f32::max);
-        let segments: u32 = if widest < 0.03 { 12 } else { 32 };
+            .map(|&[.., radius_x, radius_z]| radius_x.max(radius_z));
+        let is_thin = radii.fold(0.0, f32::max) < THIN_RADIUS;
+        let segments = if is_thin { THIN_SEGMENTS } else { SEGMENTS };
         let mut solid = Triangles::default();
-        for (ring, [x, y, z, across, deep]) in (0..).zip(self.rings()) {
+        for (ring, [x, y, z, radius_x, radius_z]) in (0..).zip(self.rings()) {
             for segment in 0..segments {
-                let round = Vec2::from_angle(TAU * segment as f32 / segments as f32);
-                let round = round
-                    / round
-                        .abs()
-                        .powf(self.squareness)
-                        .element_sum()
-                        .powf(self.squareness.recip());
-                solid.vertices.push(Vertex {
-                    position: Vec3::new(x + round.y * across, y, z + round.x * deep),
-                    ..Vertex::default()
-                });
+                let unit = self.superellipse_point(TAU * segment as f32 / segments as f32);
+                let position = Vec3::new(x + unit.y * radius_x, y, z + unit.x * radius_z);
+                solid.push_vertex(position, Vec3::ZERO, Vec2::ZERO);
                 if ring > 0 {
-                    let [here, next] = [segment, (segment + 1) % segments].map(|segment| ring * segments + segment);
+                    let here = ring * segments + segment;
+                    let next = ring * segments + (segment + 1) % segments;
                     solid
                         .indices
                         .extend([here - segments, next - segments, next, here - segments, next, here]);
                 }
             }
         }
-        solid.attributes = vec![VertexAttributes::white(Vec2::ZERO); solid.vertices.len()];
+        // Welding collapses the ring at each pole to a point.
         let mut solid = solid.welded();
-        solid.indices = solid
-            .indices
-            .chunks(3)
-            .filter(|t| t[0] != t[1] && t[1] != t[2] && t[2] != t[0])
-            .flatten()
-            .copied()
-            .collect();
-        for triangle in solid.indices.chunks(3) {
-            let [a, b, c] = [0, 1, 2].map(|corner| solid.vertices[triangle[corner] as usize].position);
-            triangle
-                .iter()
-                .for_each(|&vertex| solid.vertices[vertex as usize].normal += (b - a).cross(c - a));
-        }
+        remove_degenerate_triangles(&mut solid);
+        add_smooth_normals(&mut solid);
         solid
-            .vertices
-            .iter_mut()
-            .for_each(|point| point.normal = point.normal.normalize_or(Vec3::Y));
-        solid
+    }
+
+    fn superellipse_point(&self, angle: f32) -> Vec2 {
+        let direction = Vec2::from_angle(angle);
+        let sum_of_powers = direction.abs().powf(self.squareness).element_sum();
+        // Through f64 it is rounded correctly, which `libm::powf` often is not.
+        let norm = libm::pow(sum_of_powers.into(), self.squareness.recip().into()) as f32;
+        direction / norm
     }
 
     /// The sections, with Catmull-Rom curves between them and a quarter ellipse past each end.
     fn rings(&self) -> Vec<Section> {
-        const BETWEEN: usize = 4;
-        const IN_DOME: usize = 6;
         let last = self.sections.len() - 1;
-        let dome = |[x, y, z, across, deep]: Section, height: f32, step: usize| {
-            let (rise, width) = (FRAC_PI_2 * step as f32 / IN_DOME as f32).sin_cos();
-            let width = if step == IN_DOME { 0.0 } else { width };
-            [x, y + height * rise, z, across * width, deep * width]
-        };
-        let between = |step: usize| {
-            let (index, u) = (step / BETWEEN, (step % BETWEEN) as f32 / BETWEEN as f32);
-            let [a, b, c, d] =
-                [index.saturating_sub(1), index, index + 1, index + 2].map(|at| self.sections[at.min(last)]);
-            std::array::from_fn(|i| {
-                let slope =
-                    |from: Section, to: Section| (to[i] - from[i]) / (to[1] - from[1]).max(1e-6) * (c[1] - b[1]);
-                b[i] + (c[i] - b[i]) * u * u * (3.0 - 2.0 * u)
-                    + u * (1.0 - u) * (slope(a, c) * (1.0 - u) - slope(b, d) * u)
-            })
-        };
-        let below = (1..=IN_DOME)
-            .rev()
-            .map(|step| dome(self.sections[0], -self.domes[0], step));
-        let above = (1..=IN_DOME).map(|step| dome(self.sections[last], self.domes[1], step));
-        below.chain((0..=last * BETWEEN).map(between)).chain(above).collect()
+        let [bottom_height, top_height] = self.domes;
+        let bottom = (1..=RINGS_PER_DOME).map(|step| dome_ring(self.sections[0], -bottom_height, step));
+        let body = (0..=last * RINGS_PER_SPAN).map(|step| self.body_ring(step));
+        let top = (1..=RINGS_PER_DOME).map(|step| dome_ring(self.sections[last], top_height, step));
+        bottom.rev().chain(body).chain(top).collect()
+    }
+
+    /// Each of a section's numbers follows a cubic Hermite curve in y.
+    fn body_ring(&self, step: usize) -> Section {
+        let last = self.sections.len() - 1;
+        let span = step / RINGS_PER_SPAN;
+        let u = (step % RINGS_PER_SPAN) as f32 / RINGS_PER_SPAN as f32;
+        let around = [span.saturating_sub(1), span, span + 1, span + 2];
+        let [before, from, to, after] = around.map(|index| self.sections[index.min(last)]);
+        let y = |[_, y, ..]: Section| y;
+        std::array::from_fn(|i| {
+            let tangent = |low: Section, high: Section| {
+                let slope = (high[i] - low[i]) / (y(high) - y(low)).max(1e-6);
+                slope * (y(to) - y(from))
+            };
+            let tangents = tangent(before, to) * (1.0 - u) - tangent(from, after) * u;
+            from[i] + (to[i] - from[i]) * u * u * (3.0 - 2.0 * u) + u * (1.0 - u) * tangents
+        })
     }
 }
 
-impl Triangles {
-    /// A mirrored solid still faces outward.
-    pub fn transformed(mut self, matrix: Affine3A) -> Self {
-        let for_normals = matrix.matrix3.inverse().transpose();
-        for point in &mut self.vertices {
-            (point.position, point.normal) = (
-                matrix.transform_point3(point.position),
-                (for_normals * point.normal).normalize_or_zero(),
-            );
-            let tangent = matrix
-                .transform_vector3(Vec3::from_slice(&point.tangent))
-                .normalize_or_zero();
-            point.tangent = tangent
-                .extend(point.tangent[3] * matrix.matrix3.determinant().signum())
-                .into();
+fn dome_ring([x, y, z, radius_x, radius_z]: Section, height: f32, step: usize) -> Section {
+    let (sin, cos) = libm::sincosf(FRAC_PI_2 * step as f32 / RINGS_PER_DOME as f32);
+    // The pole must be exactly one point, to be welded.
+    let scale = if step == RINGS_PER_DOME { 0.0 } else { cos };
+    [x, y + height * sin, z, radius_x * scale, radius_z * scale]
+}
+
+fn remove_degenerate_triangles(mesh: &mut Triangles) {
+    let triangles = mesh.indices.as_chunks().0.iter();
+    mesh.indices = triangles
+        .filter(|[a, b, c]| a != b && b != c && c != a)
+        .flatten()
+        .copied()
+        .collect();
+}
+
+/// Weighted by area. The normals start as 0.
+fn add_smooth_normals(mesh: &mut Triangles) {
+    for triangle in mesh.indices.chunks(3) {
+        let [a, b, c] = mesh.corners(triangle);
+        for &vertex in triangle {
+            mesh.vertices[vertex as usize].normal += (b - a).cross(c - a);
         }
-        if matrix.matrix3.determinant() < 0.0 {
-            self.indices.reverse();
-        }
-        self
+    }
+    for vertex in &mut mesh.vertices {
+        vertex.normal = vertex.normal.normalize_or(Vec3::Y);
     }
 }

@@ -1,177 +1,18 @@
 //! The one form that every shape and model takes.
 
-use bytemuck::{Pod, Zeroable, cast_slice};
-use glam::{DAffine3, Vec2, Vec3};
+use bytemuck::cast_slice;
+use glam::DAffine3;
 
-use super::{
-    bounds::Bounds,
-    deform::{Deform, Influence},
-};
+pub use super::triangles::{Triangles, Vertex, VertexAttributes};
+use super::{bounds::Bounds, deform::Deform};
 use crate::base::digest::{self, Digest};
 
-/// The part of a vertex that a skeleton moves.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub struct Vertex {
-    pub position: Vec3,
-    pub normal: Vec3,
-    /// With the bitangent's sign in the last place.
-    pub tangent: [f32; 4],
-}
+/// The test for convexity compares every vertex with every triangle, so larger meshes skip it.
+const MAX_CONVEX_VERTICES: usize = 64;
 
-/// The part of a vertex that stays.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct VertexAttributes {
-    pub uv: Vec2,
-    pub second_uv: Vec2,
-    pub color: [f32; 4],
-}
-
-impl VertexAttributes {
-    pub fn white(uv: Vec2) -> Self {
-        Self {
-            uv,
-            second_uv: Vec2::ZERO,
-            color: [1.0; 4],
-        }
-    }
-}
-
-/// Vertices, and the counter-clockwise triangles between them.
-#[derive(Clone, Debug, Default)]
-pub struct Triangles {
-    pub vertices: Vec<Vertex>,
-    pub attributes: Vec<VertexAttributes>,
-    /// Empty, or one for each vertex.
-    pub influences: Vec<Influence>,
-    /// What each morph target adds to each vertex.
-    pub morphs: Vec<Vec<Vertex>>,
-    pub indices: Vec<u32>,
-}
-
-impl Triangles {
-    /// These vertices, in this order, with no triangles yet.
-    pub fn pick(&self, vertices: &[u32]) -> Self {
-        fn pick<T: Clone>(from: &[T], vertices: &[u32]) -> Vec<T> {
-            vertices
-                .iter()
-                .filter_map(|&vertex| from.get(vertex as usize).cloned())
-                .collect()
-        }
-        let influences = pick(&self.influences, vertices);
-        Self {
-            vertices: pick(&self.vertices, vertices),
-            attributes: pick(&self.attributes, vertices),
-            influences,
-            morphs: self.morphs.iter().map(|morph| pick(morph, vertices)).collect(),
-            indices: Vec::new(),
-        }
-    }
-
-    /// Where a vertex lies once any morphs and joints have moved it.
-    pub fn posed(&self, vertex: usize, deform: Option<&Deform>) -> Vec3 {
-        deform
-            .map_or(self.vertices[vertex], |deform| deform.apply(self, vertex))
-            .position
-    }
-
-    pub fn is_rigid(&self) -> bool {
-        self.influences.is_empty() && self.morphs.is_empty()
-    }
-
-    /// Adds another mesh, which has no morphs, and has joints if this one does.
-    pub fn append(&mut self, other: Self) {
-        let first = self.vertices.len() as u32;
-        self.indices.extend(other.indices.iter().map(|index| first + index));
-        self.vertices.extend(other.vertices);
-        self.attributes.extend(other.attributes);
-        self.influences.extend(other.influences);
-    }
-
-    /// Gives each triangle its own three vertices.
-    pub fn unwelded(&self) -> Self {
-        Self {
-            indices: (0..self.indices.len() as u32).collect(),
-            ..self.pick(&self.indices)
-        }
-    }
-
-    /// Merges the vertices that are the same in every way.
-    pub fn welded(&self) -> Self {
-        let mut numbers = std::collections::HashMap::new();
-        let mut kept = Vec::new();
-        let number = |&index: &u32| {
-            let i = index as usize;
-            let influence = self.influences.get(i).map(Influence::bytes);
-            let morphs: Vec<&[u8]> = self.morphs.iter().map(|morph| bytemuck::bytes_of(&morph[i])).collect();
-            *numbers
-                .entry((
-                    bytemuck::bytes_of(&self.vertices[i]),
-                    bytemuck::bytes_of(&self.attributes[i]),
-                    influence,
-                    morphs,
-                ))
-                .or_insert_with(|| {
-                    kept.push(index);
-                    kept.len() as u32 - 1
-                })
-        };
-        let indices = self.indices.iter().map(number).collect();
-        Self {
-            indices,
-            ..self.pick(&kept)
-        }
-    }
-
-    /// Whether it is a solid that faces outward, so that its back faces are always hidden from outside.
-    pub fn is_solid(&self) -> bool {
-        let mut unpaired = std::collections::HashMap::new();
-        let mut volume = 0.0;
-        for triangle in self.indices.chunks(3) {
-            let [a, b, c] = [0, 1, 2].map(|i| self.vertices[triangle[i] as usize].position.as_dvec3());
-            volume += a.dot(b.cross(c));
-            for (from, to) in [0, 1, 2].map(|i| (triangle[i], triangle[(i + 1) % 3])) {
-                *unpaired.entry((from.min(to), from.max(to))).or_insert(0) += from.cmp(&to) as i32;
-            }
-        }
-        volume > 0.0 && unpaired.values().all(|&count| count == 0)
-    }
-
-    fn is_simple_convex(&self) -> bool {
-        let has_all_behind = |triangle: &[u32]| {
-            let [a, b, c] = [0, 1, 2].map(|i| self.vertices[triangle[i] as usize].position.as_dvec3());
-            let normal = (b - a).cross(c - a).normalize_or_zero();
-            self.vertices
-                .iter()
-                .map(|point| point.position.as_dvec3() - a)
-                .all(|offset| normal.dot(offset) <= 1e-6 * offset.length())
-        };
-        self.vertices.len() <= 64 && self.is_rigid() && self.indices.chunks(3).all(has_all_behind)
-    }
-
-    pub fn with_flat_normals(&self) -> Self {
-        let normal_of = |[a, b, c]: [Vec3; 3]| {
-            (b - a)
-                .as_dvec3()
-                .cross((c - a).as_dvec3())
-                .normalize_or_zero()
-                .as_vec3()
-        };
-        let mut flat = self.unwelded();
-        for (face, corners) in flat.vertices.chunks_exact_mut(3).enumerate() {
-            let normal = normal_of([0, 1, 2].map(|i| corners[i].position));
-            for steps in flat.morphs.iter_mut().map(|morph| &mut morph[3 * face..][..3]) {
-                let morphed = normal_of([0, 1, 2].map(|i| corners[i].position + steps[i].position));
-                steps.iter_mut().for_each(|step| step.normal = morphed - normal);
-            }
-            corners.iter_mut().for_each(|corner| corner.normal = normal);
-        }
-        flat.welded()
-    }
-}
-
-/// Triangles that no longer change, with what is worth knowing about them. The digest stands for the rest.
+/// Triangles that no longer change, with what is worth knowing about them.
+///
+/// Every field is computed from a `MeshInputs` alone, so the digest identifies the whole mesh.
 #[derive(Debug, serde::Serialize)]
 pub struct Mesh {
     pub digest: Digest,
@@ -189,65 +30,91 @@ pub struct Mesh {
     /// Whether it is made for one frame, and not worth simplifying.
     #[serde(skip)]
     pub is_transient: bool,
-    /// Around the vertices that each joint moves, before it moves them.
+    /// For each joint, the box around the vertices that it moves, before it moves them.
     #[serde(skip)]
     joint_bounds: Vec<Bounds>,
-    /// The farthest that each morph target moves a vertex.
+    /// For each morph target, the farthest that it moves a vertex.
     #[serde(skip)]
-    morph_reaches: Vec<f32>,
+    max_morph_offsets: Vec<f32>,
+}
+
+struct MeshInputs {
+    triangles: Triangles,
+    is_transient: bool,
+}
+
+impl MeshInputs {
+    /// The patterns have no `..`, so a new field does not compile until it is digested.
+    ///
+    /// The renderer sorts its draws by these bytes, and that order decides depth ties: other bytes are other pixels.
+    #[deny(unused_variables)]
+    fn digest(&self) -> Digest {
+        let Self {
+            triangles,
+            is_transient,
+        } = self;
+        let Triangles {
+            vertices,
+            attributes,
+            influences,
+            morphs,
+            indices,
+        } = triangles;
+        let mut influence_bytes = Vec::new();
+        for influence in influences {
+            influence_bytes.extend_from_slice(influence.bytes());
+            // They vary in length, so each has a terminator.
+            influence_bytes.push(0);
+        }
+        let mut bytes: [u8; 32] = digest::of_parts(&[
+            cast_slice(vertices),
+            cast_slice(attributes),
+            &influence_bytes,
+            cast_slice(&morphs.concat()),
+            cast_slice(indices),
+        ])
+        .into();
+        // In the last byte, the flag tells the two kinds apart and leaves the order of draws to the triangles.
+        bytes[31] ^= u8::from(*is_transient);
+        bytes.into()
+    }
 }
 
 impl Mesh {
     pub fn new(triangles: Triangles) -> Self {
-        let Triangles {
-            vertices: points,
-            attributes: paint,
-            influences,
-            morphs,
-            indices,
-        } = &triangles;
-        let weights: Vec<u8> = influences
-            .iter()
-            .flat_map(|influence| [influence.bytes(), &[0]])
-            .flatten()
-            .copied()
-            .collect();
-        let reach_of = |morph: &Vec<Vertex>| morph.iter().map(|step| step.position.length()).fold(0.0, f32::max);
-        let mut joint_bounds = Vec::new();
-        for (point, influence) in points.iter().zip(influences) {
-            for (joint, _) in influence.weighted_joints() {
-                joint_bounds.resize(joint_bounds.len().max(joint + 1), Bounds::EMPTY);
-                joint_bounds[joint] = joint_bounds[joint].including(point.position.as_dvec3());
-            }
-        }
-        let area_of = |triangle: &[u32]| {
-            let [a, b, c] = [0, 1, 2].map(|i| points[triangle[i] as usize].position.as_dvec3());
-            (b - a).cross(c - a).length() / 2.0
-        };
-        Self {
-            digest: digest::of_parts(&[
-                cast_slice(points),
-                cast_slice(paint),
-                &weights,
-                cast_slice(&morphs.concat()),
-                cast_slice(indices),
-            ]),
-            bounds: Bounds::around(points.iter().map(|point| point.position.as_dvec3())),
-            area: indices.chunks(3).map(area_of).sum(),
-            has_vertex_colors: paint.iter().any(|paint| paint.color != [1.0; 4]),
-            is_simple_convex: triangles.is_simple_convex(),
-            is_transient: false,
-            joint_bounds,
-            morph_reaches: morphs.iter().map(reach_of).collect(),
+        Self::build(MeshInputs {
             triangles,
-        }
+            is_transient: false,
+        })
     }
 
     pub fn transient(triangles: Triangles) -> Self {
-        Self {
+        Self::build(MeshInputs {
+            triangles,
             is_transient: true,
-            is_simple_convex: false,
-            ..Self::new(triangles)
+        })
+    }
+
+    fn build(inputs: MeshInputs) -> Self {
+        let digest = inputs.digest();
+        let MeshInputs {
+            triangles,
+            is_transient,
+        } = inputs;
+        let max_offset = |morph: &Vec<Vertex>| morph.iter().map(|delta| delta.position.length()).fold(0.0, f32::max);
+        Self {
+            digest,
+            bounds: Bounds::around(triangles.vertices.iter().map(|vertex| vertex.position.as_dvec3())),
+            area: surface_area(&triangles),
+            has_vertex_colors: triangles
+                .attributes
+                .iter()
+                .any(|attributes| attributes.color != [1.0; 4]),
+            is_simple_convex: !is_transient && is_simple_convex(&triangles),
+            is_transient,
+            joint_bounds: joint_bounds(&triangles),
+            max_morph_offsets: triangles.morphs.iter().map(max_offset).collect(),
+            triangles,
         }
     }
 
@@ -256,26 +123,87 @@ impl Mesh {
         self.joint_bounds.len()
     }
 
-    /// A skinned vertex is a weighted mean of where its joints put it, so it stays within their boxes' union.
+    /// A skinned vertex is a weighted mean of where its joints put it, so it stays within the box around their boxes.
     pub fn posed_bounds(&self, deform: &Deform) -> Bounds {
-        let reach: f32 = self
-            .morph_reaches
-            .iter()
-            .zip(&deform.weights)
-            .map(|(reach, weight)| reach * weight.abs())
-            .sum();
+        let morphs = self.max_morph_offsets.iter().zip(&deform.weights);
+        let margin: f32 = morphs.map(|(offset, weight)| offset * weight.abs()).sum();
         if deform.joints.is_empty() {
-            return self.bounds.grown(reach.into());
+            return self.bounds.grown(margin.into());
         }
-        self.joint_bounds
-            .iter()
-            .zip(&deform.joints)
-            .fold(Bounds::EMPTY, |all, (bounds, joint)| {
-                all.union(
-                    bounds
-                        .grown(reach.into())
-                        .transformed(&DAffine3::from_mat4(joint.as_dmat4())),
-                )
-            })
+        let mut posed = Bounds::EMPTY;
+        for (bounds, joint) in self.joint_bounds.iter().zip(&deform.joints) {
+            let matrix = DAffine3::from_mat4(joint.as_dmat4());
+            posed = posed.union(bounds.grown(margin.into()).transformed(&matrix));
+        }
+        posed
+    }
+}
+
+fn surface_area(triangles: &Triangles) -> f64 {
+    let area = |triangle: &[u32]| {
+        let [a, b, c] = triangles.corners_f64(triangle);
+        (b - a).cross(c - a).length() / 2.0
+    };
+    triangles.indices.chunks(3).map(area).sum()
+}
+
+fn is_simple_convex(triangles: &Triangles) -> bool {
+    let has_every_vertex_behind = |triangle: &[u32]| {
+        let [a, b, c] = triangles.corners_f64(triangle);
+        let normal = (b - a).cross(c - a).normalize_or_zero();
+        let mut offsets = triangles.vertices.iter().map(|vertex| vertex.position.as_dvec3() - a);
+        offsets.all(|offset| normal.dot(offset) <= 1e-6 * offset.length())
+    };
+    triangles.vertices.len() <= MAX_CONVEX_VERTICES
+        && triangles.is_rigid()
+        && triangles.indices.chunks(3).all(has_every_vertex_behind)
+}
+
+fn joint_bounds(triangles: &Triangles) -> Vec<Bounds> {
+    let mut bounds = Vec::new();
+    for (vertex, influence) in triangles.vertices.iter().zip(&triangles.influences) {
+        for (joint, _) in influence.weighted_joints() {
+            if joint >= bounds.len() {
+                bounds.resize(joint + 1, Bounds::EMPTY);
+            }
+            bounds[joint] = bounds[joint].including(vertex.position.as_dvec3());
+        }
+    }
+    bounds
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::geometry::{deform::Influence, primitives::Shape};
+
+    #[test]
+    fn each_input_changes_the_digest() {
+        let mut base = Shape::Plane.triangles();
+        base.influences = vec![Influence::new([(0, 1.0), (1, 1.0)]); 4];
+        base.morphs = vec![vec![Vertex::default(); 4]];
+        let edits: [fn(&mut Triangles); 11] = [
+            |mesh| mesh.vertices[3].position.x += 1.0,
+            |mesh| mesh.vertices[3].normal.x += 1.0,
+            |mesh| mesh.vertices[3].tangent[3] += 1.0,
+            |mesh| mesh.attributes[3].uv.x += 1.0,
+            |mesh| mesh.attributes[3].second_uv.x += 1.0,
+            |mesh| mesh.attributes[3].color[3] = 0.5,
+            |mesh| mesh.influences[3] = Influence::new([(0, 1.0), (2, 1.0)]),
+            |mesh| mesh.influences[3] = Influence::new([(0, 1.0), (1, 2.0)]),
+            |mesh| mesh.morphs[0][3].position.x += 1.0,
+            |mesh| mesh.morphs.push(mesh.morphs[0].clone()),
+            |mesh| mesh.indices.reverse(),
+        ];
+        let mut seen = HashSet::from([Mesh::new(base.clone()).digest]);
+        for (index, edit) in edits.into_iter().enumerate() {
+            let mut edited = base.clone();
+            edit(&mut edited);
+            assert!(seen.insert(Mesh::new(edited).digest), "edit {index}");
+        }
+        assert!(seen.insert(Mesh::transient(base.clone()).digest));
+        assert!(!seen.insert(Mesh::new(base).digest));
     }
 }

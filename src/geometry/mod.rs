@@ -12,4 +12,5 @@ pub mod primitives;
 pub mod spline;
 pub mod tangents;
 pub mod text_mesh;
+mod triangles;
 pub mod wires;

@@ -8,107 +8,143 @@ use lyon_tessellation::{
 };
 use zeno::Command;
 
-use super::mesh::{Triangles, Vertex, VertexAttributes};
+use super::mesh::Triangles;
 
-/// In ems.
+/// How far the flattened outline may stray from the curves, in ems.
 const TOLERANCE: f32 = 0.0004;
-/// The cosine of the angle past which two sides meet in a crease.
-const SMOOTH: f32 = 0.85;
+/// Two walls that meet at more than about 32° make a crease.
+const CREASE_COSINE: f32 = 0.85;
+/// In ems. A longer edge is a straight stroke, and is shaded flat right up to the curve that it joins.
+const MAX_CURVED_EDGE: f32 = 0.1;
+
+const FRONT_Z: f32 = 0.5;
+const BACK_Z: f32 = -0.5;
+
+/// A filled outline, with Y up.
+struct Face {
+    points: Vec<Vec2>,
+    /// Counter-clockwise.
+    triangles: Vec<[u32; 3]>,
+}
 
 /// One unit deep, centred in Z and facing +Z. The outline's Y runs down. `None` if it encloses nothing.
 pub fn extrude(outline: &[Command]) -> Option<Triangles> {
-    let (mut path, upright) = (Path::svg_builder(), |at: &zeno::Point| point(at.x, -at.y));
+    let face = Face::tessellate(&upright_path(outline))?;
+    if face.triangles.is_empty() {
+        return None;
+    }
+    let mut solid = Triangles::default();
+    face.add_caps(&mut solid);
+    face.add_walls(&mut solid);
+    Some(solid.welded())
+}
+
+fn upright_path(outline: &[Command]) -> Path {
+    let flip = |at: &zeno::Point| point(at.x, -at.y);
+    let mut path = Path::svg_builder();
     for command in outline {
         match command {
-            Command::MoveTo(to) => _ = path.move_to(upright(to)),
-            Command::LineTo(to) => _ = path.line_to(upright(to)),
-            Command::QuadTo(control, to) => _ = path.quadratic_bezier_to(upright(control), upright(to)),
-            Command::CurveTo(first, second, to) => {
-                _ = path.cubic_bezier_to(upright(first), upright(second), upright(to))
-            }
+            Command::MoveTo(to) => _ = path.move_to(flip(to)),
+            Command::LineTo(to) => _ = path.line_to(flip(to)),
+            Command::QuadTo(control, to) => _ = path.quadratic_bezier_to(flip(control), flip(to)),
+            Command::CurveTo(first, second, to) => _ = path.cubic_bezier_to(flip(first), flip(second), flip(to)),
             Command::Close => path.close(),
         }
     }
-    let mut face: VertexBuffers<Vec2, u32> = VertexBuffers::new();
-    let mut builder = BuffersBuilder::new(&mut face, |vertex: FillVertex<'_>| {
-        Vec2::from(vertex.position().to_array())
-    });
-    FillTessellator::new()
-        .tessellate_path(
-            &path.build(),
-            &FillOptions::non_zero().with_tolerance(TOLERANCE),
-            &mut builder,
-        )
-        .ok()?;
-    let at = |vertex: u32| face.vertices[vertex as usize];
-    let area: f32 = face
-        .indices
-        .chunks(3)
-        .map(|t| (at(t[1]) - at(t[0])).perp_dot(at(t[2]) - at(t[0])))
-        .sum();
-    let faces: Vec<[u32; 3]> = face
-        .indices
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&[a, b, c]| if area < 0.0 { [a, c, b] } else { [a, b, c] })
-        .collect();
+    path.build()
+}
 
-    let mut solid = Triangles::default();
-    let mut add = |flat: Vec2, z: f32, normal: Vec3| {
-        solid.indices.push(solid.vertices.len() as u32);
-        solid.vertices.push(Vertex {
-            position: flat.extend(z),
-            normal,
-            ..Vertex::default()
-        });
-        solid
-            .attributes
-            .push(VertexAttributes::white(Vec2::new(flat.x, -flat.y)));
-    };
-    for &[a, b, c] in &faces {
-        [a, b, c].into_iter().for_each(|vertex| add(at(vertex), 0.5, Vec3::Z));
-        [a, c, b]
-            .into_iter()
-            .for_each(|vertex| add(at(vertex), -0.5, Vec3::NEG_Z));
-    }
-    // The walls follow the filled face's rim, so strokes and accents that overlap have none between them.
-    let sides: BTreeSet<(u32, u32)> = faces.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
-    let rim: BTreeSet<(u32, u32)> = sides
-        .iter()
-        .copied()
-        .filter(|&(from, to)| !sides.contains(&(to, from)))
-        .collect();
-    let backward: BTreeSet<(u32, u32)> = rim.iter().map(|&(from, to)| (to, from)).collect();
-    let outward = |from: u32, to: u32| (at(from) - at(to)).perp().normalize_or_zero();
-    for &(from, to) in &rim {
-        let before = backward
-            .range((from, 0)..=(from, u32::MAX))
-            .map(|&(_, earlier)| outward(earlier, from))
-            .next();
-        let after = rim
-            .range((to, 0)..=(to, u32::MAX))
-            .map(|&(_, later)| outward(to, later))
-            .next();
-        let (own, length) = (outward(from, to), at(from).distance(at(to)));
-        // A long straight stroke stays flat up to the curve that it joins.
-        let normal = |beside: Option<Vec2>| {
-            (own + beside
-                .filter(|other| other.dot(own) > SMOOTH && length < 0.1)
-                .unwrap_or(own))
-            .normalize_or_zero()
+impl Face {
+    fn tessellate(path: &Path) -> Option<Self> {
+        let mut buffers: VertexBuffers<Vec2, u32> = VertexBuffers::new();
+        let position = |vertex: FillVertex<'_>| Vec2::from(vertex.position().to_array());
+        let mut builder = BuffersBuilder::new(&mut buffers, position);
+        let options = FillOptions::non_zero().with_tolerance(TOLERANCE);
+        FillTessellator::new()
+            .tessellate_path(path, &options, &mut builder)
+            .ok()?;
+
+        let mut face = Self {
+            points: buffers.vertices,
+            triangles: buffers.indices.as_chunks().0.to_vec(),
         };
-        let [start, end] = [(at(from), normal(before)), (at(to), normal(after))];
-        for ((flat, normal), z) in [
-            (start, 0.5),
-            (start, -0.5),
-            (end, -0.5),
-            (start, 0.5),
-            (end, -0.5),
-            (end, 0.5),
-        ] {
-            add(flat, z, normal.extend(0.0));
+        let signed_area = |triangle: &[u32; 3]| {
+            let [a, b, c] = triangle.map(|index| face.point(index));
+            (b - a).perp_dot(c - a)
+        };
+        let is_clockwise = face.triangles.iter().map(signed_area).sum::<f32>() < 0.0;
+        if is_clockwise {
+            for triangle in &mut face.triangles {
+                triangle.swap(1, 2);
+            }
+        }
+        Some(face)
+    }
+
+    fn point(&self, index: u32) -> Vec2 {
+        self.points[index as usize]
+    }
+
+    fn add_caps(&self, solid: &mut Triangles) {
+        for &[a, b, c] in &self.triangles {
+            for index in [a, b, c] {
+                add_corner(solid, self.point(index), FRONT_Z, Vec3::Z);
+            }
+            for index in [a, c, b] {
+                add_corner(solid, self.point(index), BACK_Z, Vec3::NEG_Z);
+            }
         }
     }
-    (!faces.is_empty()).then(|| solid.welded())
+
+    /// The directed edges that have a triangle on one side only.
+    fn boundary(&self) -> BTreeSet<[u32; 2]> {
+        let edges: BTreeSet<[u32; 2]> = self
+            .triangles
+            .iter()
+            .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]])
+            .collect();
+        edges
+            .iter()
+            .copied()
+            .filter(|&[from, to]| !edges.contains(&[to, from]))
+            .collect()
+    }
+
+    /// The walls follow the filled face's boundary, so strokes and accents that overlap have none between them.
+    fn add_walls(&self, solid: &mut Triangles) {
+        let boundary = self.boundary();
+        let reversed: BTreeSet<[u32; 2]> = boundary.iter().map(|&[from, to]| [to, from]).collect();
+        let outward = |from: u32, to: u32| (self.point(from) - self.point(to)).perp().normalize_or_zero();
+        for &[from, to] in &boundary {
+            let start = self.point(from);
+            let end = self.point(to);
+            let flat = outward(from, to);
+            let smoothed = |neighbour: Option<Vec2>| {
+                let is_smooth = |other: &Vec2| other.dot(flat) > CREASE_COSINE && start.distance(end) < MAX_CURVED_EDGE;
+                let other = neighbour.filter(is_smooth).unwrap_or(flat);
+                (flat + other).normalize_or_zero().extend(0.0)
+            };
+            let start_normal = smoothed(successor(&reversed, from).map(|previous| outward(previous, from)));
+            let end_normal = smoothed(successor(&boundary, to).map(|next| outward(to, next)));
+
+            add_corner(solid, start, FRONT_Z, start_normal);
+            add_corner(solid, start, BACK_Z, start_normal);
+            add_corner(solid, end, BACK_Z, end_normal);
+
+            add_corner(solid, start, FRONT_Z, start_normal);
+            add_corner(solid, end, BACK_Z, end_normal);
+            add_corner(solid, end, FRONT_Z, end_normal);
+        }
+    }
+}
+
+/// Where the first edge that leaves `from` leads.
+fn successor(edges: &BTreeSet<[u32; 2]>, from: u32) -> Option<u32> {
+    let &[_, to] = edges.range([from, 0]..=[from, u32::MAX]).next()?;
+    Some(to)
+}
+
+fn add_corner(solid: &mut Triangles, point: Vec2, z: f32, normal: Vec3) {
+    solid.indices.push(solid.vertices.len() as u32);
+    solid.push_vertex(point.extend(z), normal, Vec2::new(point.x, -point.y));
 }
