@@ -1,19 +1,33 @@
-//! The picture that lies on the land, at every scale.
+//! The picture that is draped on the land, and its mip levels.
 
 use std::ops::Deref;
 
-use glam::{DVec2, IVec2, UVec2, Vec3, Vec4};
+use glam::{DVec2, UVec2, Vec3, Vec4};
 
-use super::noise::{cell_of, smoothstep};
+use super::{
+    heights::place_in_level,
+    noise::{cell_of, smoothstep},
+};
+
+/// Added before the mip level is rounded down, so that the coarser level takes over a little early.
+const MIP_BIAS: f64 = 0.25;
+/// Coarser levels fill a gap until this much of the colour is known.
+const FULL_COVERAGE: f32 = 0.999;
 
 /// In memory, or mapped from a file.
 pub type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
 
+struct MipLevel {
+    size: UVec2,
+    /// Where it starts among the bytes.
+    start: usize,
+}
+
 pub struct Drape {
     /// Each level's rows in turn, eight bits a band, and then a byte that is 1 if any pixel has colour.
     bytes: Bytes,
-    /// Each level's size, and where it starts.
-    levels: Vec<(UVec2, usize)>,
+    levels: Vec<MipLevel>,
+    /// 1 or 3.
     bands: usize,
     /// Whether 0 in every band means no data. Real pixels are then 1 at least.
     has_gaps: bool,
@@ -27,13 +41,13 @@ impl Drape {
     pub fn new(bytes: Bytes, size: UVec2, bands: usize, has_gaps: bool, [scale, offset]: [DVec2; 2]) -> Self {
         let sizes = std::iter::successors(Some(size), |size| (*size != UVec2::ONE).then(|| (size + 1) / 2));
         let mut levels = Vec::new();
-        let mut length = 0;
+        let mut end = 0;
         for size in sizes {
-            levels.push((size, length));
-            length += size.x as usize * size.y as usize * bands;
+            levels.push(MipLevel { size, start: end });
+            end += size.x as usize * size.y as usize * bands;
         }
         Self {
-            is_grey: bytes[length] == 0,
+            is_grey: bytes[end] == 0,
             bytes,
             levels,
             bands,
@@ -48,27 +62,35 @@ impl Drape {
         1.0 / self.scale.max_element()
     }
 
-    /// sRGB, for sampling `footprint` of the land's samples apart. Where there is no picture, the colour of what is
-    /// near fades into the mean.
+    /// sRGB. `footprint` is in the land's samples. Where there is no picture, the colour of what is near fades into the
+    /// mean.
     pub fn at(&self, place: DVec2, footprint: f64) -> Vec3 {
         let pixel = place * self.scale + self.offset;
-        let outside = (pixel - pixel.clamp(DVec2::splat(-0.5), self.levels[0].0.as_dvec2() - 0.5)).length();
-        let level = (footprint * self.scale.max_element())
-            .max(outside / 2.0 + 1.0)
-            .log2()
-            .min(self.levels.len() as f64 - 1.0);
-        // Blending two levels hides the steps of a blur that grows with distance.
-        let mut share = if outside > 0.0 { 1.0 - level.fract() as f32 } else { 1.0 };
+        let nearest_inside = pixel.clamp(DVec2::splat(-0.5), self.levels[0].size.as_dvec2() - 0.5);
+        let distance_outside = (pixel - nearest_inside).length();
+        let filter_width = (footprint * self.scale.max_element()).max(distance_outside / 2.0 + 1.0);
+        let level = libm::log2(filter_width).min(self.levels.len() as f64 - 1.0);
+        if distance_outside > 0.0 {
+            // Blending two levels hides the steps of a blur that grows with distance.
+            self.composite(pixel, level as usize, 1.0 - level.fract() as f32)
+        } else {
+            self.composite(pixel, (level + MIP_BIAS) as usize, 1.0)
+        }
+    }
+
+    /// Lays one level over those that are coarser, which show through its gaps.
+    fn composite(&self, pixel: DVec2, first_level: usize, first_opacity: f32) -> Vec3 {
         let mut sum = Vec4::ZERO;
-        for level in (level + if outside > 0.0 { 0.0 } else { 0.25 }) as usize..self.levels.len() {
-            let found = self.bilinear(pixel, level);
-            if found.w > 0.0 {
-                sum += found / found.w * smoothstep(0.0, 1.0, found.w) * share * (1.0 - sum.w);
+        for level in first_level..self.levels.len() {
+            let opacity = if level == first_level { first_opacity } else { 1.0 };
+            let sample = self.bilinear(pixel, level);
+            let coverage = sample.w;
+            if coverage > 0.0 {
+                sum += sample / coverage * smoothstep(0.0, 1.0, coverage) * opacity * (1.0 - sum.w);
             }
-            if sum.w > 0.999 {
+            if sum.w > FULL_COVERAGE {
                 break;
             }
-            share = 1.0;
         }
         if sum.w > 0.0 {
             sum.truncate() / sum.w
@@ -79,22 +101,60 @@ impl Drape {
 
     /// Premultiplied by the share that has data.
     fn bilinear(&self, pixel: DVec2, level: usize) -> Vec4 {
-        let (size, start) = self.levels[level];
-        let ([x, y], within) =
-            cell_of(((pixel + 0.5) / f64::from(1 << level) - 0.5).clamp(DVec2::ZERO, (size - 1).as_dvec2()));
-        let texel = |right: i32, down: i32| {
-            let at = IVec2::new(x as i32 + right, y as i32 + down).as_uvec2().min(size - 1);
-            let bands =
-                &self.bytes[start + (at.y as usize * size.x as usize + at.x as usize) * self.bands..][..self.bands];
-            let color = Vec3::new(
-                bands[0].into(),
-                bands[self.bands / 2].into(),
-                bands[self.bands - 1].into(),
-            ) / 255.0;
-            color.extend(f32::from(!self.has_gaps || color != Vec3::ZERO))
-        };
-        texel(0, 0)
-            .lerp(texel(1, 0), within.x)
-            .lerp(texel(0, 1).lerp(texel(1, 1), within.x), within.y)
+        let mip = &self.levels[level];
+        let last = mip.size - 1;
+        let (cell, fraction) = cell_of(place_in_level(pixel, level).clamp(DVec2::ZERO, last.as_dvec2()));
+        let corner = |right: u32, down: u32| self.texel(mip, (cell.as_uvec2() + UVec2::new(right, down)).min(last));
+        let top = corner(0, 0).lerp(corner(1, 0), fraction.x);
+        let bottom = corner(0, 1).lerp(corner(1, 1), fraction.x);
+        top.lerp(bottom, fraction.y)
+    }
+
+    /// With an alpha of 0 in a gap.
+    #[inline]
+    fn texel(&self, mip: &MipLevel, at: UVec2) -> Vec4 {
+        let index = at.y as usize * mip.size.x as usize + at.x as usize;
+        let bytes = &self.bytes[mip.start + index * self.bands..][..self.bands];
+        // With one band, these are all the same byte.
+        let color = Vec3::new(
+            bytes[0].into(),
+            bytes[self.bands / 2].into(),
+            bytes[self.bands - 1].into(),
+        ) / 255.0;
+        color.extend(f32::from(!self.has_gaps || color != Vec3::ZERO))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::dvec2;
+
+    use super::*;
+
+    /// A grey picture of 2×2 pixels, one to each of the land's samples, with `mean` for its second level.
+    fn grey(pixels: [u8; 4], mean: u8, has_gaps: bool) -> Drape {
+        let bytes = [&pixels[..], &[mean, 0]].concat();
+        Drape::new(Box::new(bytes), UVec2::splat(2), 1, has_gaps, [DVec2::ONE, DVec2::ZERO])
+    }
+
+    fn shade(drape: &Drape, place: DVec2, footprint: f64) -> u8 {
+        (drape.at(place, footprint).y * 255.0).round() as u8
+    }
+
+    #[test]
+    fn the_footprint_picks_the_mip_level() {
+        let drape = grey([0, 40, 80, 200], 80, false);
+        assert!(drape.is_grey);
+        assert_eq!(shade(&drape, dvec2(0.25, 0.0), 1.0), 10);
+        let by_footprint = [0.1, 1.0, 2.0, 1000.0].map(|footprint| shade(&drape, DVec2::ONE, footprint));
+        assert_eq!(by_footprint, [200, 200, 80, 80]);
+    }
+
+    #[test]
+    fn gaps_and_far_places_take_the_mean() {
+        let drape = grey([0, 30, 60, 210], 100, true);
+        assert_eq!(shade(&drape, DVec2::ZERO, 1.0), 100);
+        assert_eq!(shade(&drape, dvec2(1.0, 0.0), 1.0), 30);
+        assert_eq!(shade(&drape, dvec2(50.0, 0.0), 1.0), 100);
     }
 }

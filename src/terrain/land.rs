@@ -6,7 +6,7 @@ pub use super::detail::Detail;
 use super::{detail::Relief, drape::Drape, heights::Heights, surround::Surround};
 use crate::base::digest::Digest;
 
-/// The digest stands for the rest.
+/// The digest identifies the whole land. The loader derives it from the same inputs that it builds the rest from.
 #[derive(serde::Serialize)]
 pub struct Land {
     pub digest: Digest,
@@ -36,11 +36,11 @@ impl Land {
         spacing: DVec2,
         detail: Detail,
         drape: Option<Drape>,
-        surround: bool,
+        has_surround: bool,
     ) -> Self {
         Self {
             digest,
-            surround: surround.then(|| Surround::new(&heights)),
+            surround: has_surround.then(|| Surround::new(&heights)),
             heights,
             spacing,
             detail,
@@ -53,7 +53,7 @@ impl Land {
         (self.heights.size() - 1).as_dvec2() / 2.0
     }
 
-    /// From metres east and south of the middle.
+    /// The place that is `offset` metres east and south of the middle.
     pub fn place_of(&self, offset: DVec2) -> DVec2 {
         offset / self.spacing + self.middle()
     }
@@ -64,6 +64,7 @@ impl Land {
         lowest + (f64::from(height) - lowest) * exaggeration
     }
 
+    /// Whether a surround fills its holes and goes on past its edges.
     pub fn is_endless(&self) -> bool {
         self.surround.is_some()
     }
@@ -87,37 +88,55 @@ impl Land {
         self.broad(place, footprint, 0).height + self.fine(place, footprint, false).height
     }
 
-    /// The data at one of its levels, or the surround.
+    /// The land without its detail: the data at one of its mip levels, or the surround.
     pub fn broad(&self, place: DVec2, footprint: f64, level: usize) -> Relief {
-        match &self.surround {
-            Some(surround) if !self.heights.covers(place) => {
-                let (height, grain) = surround.at(&self.heights, place, footprint);
-                Relief {
-                    height,
-                    grain,
-                    crags: 0.0,
-                }
-            }
-            _ => Relief {
+        match self.surround_at(place) {
+            Some(surround) => surround.at(&self.heights, place, footprint),
+            None => Relief {
                 height: self.heights.at(place, level),
-                grain: 0.0,
-                crags: 0.0,
+                ..Relief::default()
             },
         }
     }
 
-    /// sRGB.
-    pub fn picture(&self, place: DVec2, footprint: f64) -> Vec3 {
-        let Some(drape) = &self.drape else { return Vec3::ONE };
-        let surround = self.surround.as_ref().filter(|_| !self.heights.covers(place));
-        drape.at(
-            surround.map_or(place, |surround| surround.source(&self.heights, place)),
-            footprint,
-        )
+    /// The invented detail alone.
+    pub fn fine(&self, place: DVec2, footprint: f64, with_crags: bool) -> Relief {
+        let footprint_metres = footprint * self.spacing.max_element();
+        self.detail.at(place * self.spacing, footprint_metres, with_crags)
     }
 
-    pub fn fine(&self, place: DVec2, footprint: f64, with_crags: bool) -> Relief {
-        self.detail
-            .at(place * self.spacing, footprint * self.spacing.max_element(), with_crags)
+    /// The drape's sRGB colour, or white if there is none.
+    pub fn picture(&self, place: DVec2, footprint: f64) -> Vec3 {
+        let Some(drape) = &self.drape else { return Vec3::ONE };
+        let source = match self.surround_at(place) {
+            Some(surround) => surround.source(&self.heights, place),
+            None => place,
+        };
+        drape.at(source, footprint)
+    }
+
+    /// The surround, if there is one and the place has no data.
+    fn surround_at(&self, place: DVec2) -> Option<&Surround> {
+        let surround = self.surround.as_ref()?;
+        if self.heights.covers(place) {
+            None
+        } else {
+            Some(surround)
+        }
+    }
+}
+
+#[cfg(test)]
+impl Land {
+    /// A square of `side` samples, with no detail, picture or surround.
+    pub(super) fn bare(side: u32, spacing: DVec2, height: impl Fn(u32, u32) -> f32 + Sync) -> Self {
+        let samples = crate::base::picture::Grid::from_fn(glam::UVec2::splat(side), height);
+        let detail = Detail {
+            strength: 0.0,
+            seed: 0,
+            coarsest: spacing.max_element(),
+        };
+        let heights = Heights::new(samples).unwrap();
+        Self::new(blake3::hash(&[]), heights, spacing, detail, None, false)
     }
 }

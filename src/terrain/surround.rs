@@ -1,136 +1,203 @@
 //! Invented land in the holes and past the edges, as rough at each scale as the real land is.
+//!
+//! The numbers that shape it are tuned by eye.
 
-use glam::{DVec2, UVec2};
+use glam::{DVec2, IVec2, UVec2};
 
 use super::{
-    heights::{Heights, bilinear},
-    noise::{TURN, gradient, resolved, smoothstep},
+    detail::Relief,
+    heights::{Heights, bilinear, place_in_level},
+    noise::{OCTAVE_OFFSET, OCTAVE_ROTATION, gradient_noise, nyquist_fade, smoothstep},
 };
 use crate::base::picture::Grid;
 
-/// The distances are kept at the first level that is no larger than this.
-const DISTANCE_SIDE: u32 = 512;
+/// The distance field is kept at the first level that is no larger than this.
+const MAX_DISTANCE_FIELD_SIDE: u32 = 512;
+
+/// The roughness of the level after the last that can be measured, over that one's.
+const ROUGHNESS_GROWTH: f32 = 1.6;
+/// Roughness is measured at about this many places each way.
+const ROUGHNESS_SAMPLES: u32 = 200;
+
+/// The domain warp's octaves: how many of each one's cells span the data.
+const WARP_FREQUENCIES: [f64; 3] = [2.0, 9.0, 40.0];
+const WARP_SEED: u32 = 40;
+const WARP_STRENGTH: f64 = 0.9;
+
+/// An octave reaches its full height this many of its wavelengths from real land.
+const FADE_IN_WAVELENGTHS: f32 = 0.7;
+/// In units of the roughness: the amplitude of the noise, and that of the ridges along its zeros.
+const SMOOTH_AMPLITUDE: f32 = 2.6;
+const RIDGE_AMPLITUDE: f32 = 3.0;
+/// About the mean size of the noise. Taking it off keeps the ridges from lowering the land.
+const RIDGE_BIAS: f32 = 0.17;
+const GRAIN_PER_OCTAVE: f32 = 0.2;
 
 pub struct Surround {
-    /// From real land, in samples, at `distance_level`.
-    distances: Grid<f32>,
+    /// The distance from real land, in samples, at the resolution of `distance_level`.
+    distance_field: Grid<f32>,
     distance_level: usize,
-    /// The real land's bumps at each level, in metres.
+    /// The height of the real land's bumps at each level, in metres.
     roughness: Vec<f32>,
 }
 
 impl Surround {
     pub fn new(heights: &Heights) -> Self {
-        let distance_level = heights
-            .valid
-            .iter()
-            .position(|level| level.size.max_element() <= DISTANCE_SIDE)
-            .unwrap_or(0);
-        let mut roughness: Vec<f32> = Vec::new();
-        for (level, valid) in heights.levels.iter().zip(&heights.valid) {
-            // The last levels have too few samples to measure. One more is made up, for the lie of the land.
-            let measured = bumpiness(level, valid);
-            roughness.extend(measured.or(roughness.last().map(|last| last * 1.6)));
-            if measured.is_none() {
-                break;
-            }
-        }
+        let is_small = |level: &Grid<bool>| level.size.max_element() <= MAX_DISTANCE_FIELD_SIDE;
+        let distance_level = heights.valid.iter().position(is_small).unwrap_or(0);
         Self {
-            distances: distances(&heights.valid[distance_level], (1 << distance_level) as f32),
+            distance_field: distance_transform(&heights.valid[distance_level], (1 << distance_level) as f32),
             distance_level,
-            roughness,
+            roughness: roughness_by_level(heights),
         }
     }
 
     /// From real land, in samples.
     fn distance(&self, heights: &Heights, place: DVec2) -> f32 {
-        let outside = (place - place.clamp(DVec2::ZERO, (heights.size() - 1).as_dvec2())).length() as f32;
-        outside
-            + bilinear(
-                &self.distances,
-                (place + 0.5) / f64::from(1 << self.distance_level) - 0.5,
-            )
+        let nearest_inside = place.clamp(DVec2::ZERO, (heights.size() - 1).as_dvec2());
+        let to_edge = (place - nearest_inside).length() as f32;
+        to_edge + bilinear(&self.distance_field, place_in_level(place, self.distance_level))
     }
 
-    /// The place whose broad height and colour this one borrows. It wanders, or the edge would run out in stripes.
+    /// The place whose broad height and colour this one borrows.
     pub fn source(&self, heights: &Heights, place: DVec2) -> DVec2 {
-        Self::wandered(heights, place, self.distance(heights, place))
+        domain_warp(heights, place, self.distance(heights, place))
     }
 
-    fn wandered(heights: &Heights, place: DVec2, distance: f32) -> DVec2 {
-        let (distance, extent) = (f64::from(distance), f64::from(heights.size().max_element()));
-        let wander = |(seed, size): (u32, f64)| {
-            DVec2::from_array([seed, seed + 1].map(|seed| gradient(seed, TURN.rotate(place) / size).into()))
-                * size
-                * distance
-                / (distance + size)
-        };
-        place
-            + [(40, extent / 2.0), (42, extent / 9.0), (44, extent / 40.0)]
-                .map(wander)
-                .into_iter()
-                .sum::<DVec2>()
-                * 0.9
-    }
-
-    /// The height at a place with no data, and how much brighter the ground is there. `footprint` is in samples.
-    pub fn at(&self, heights: &Heights, place: DVec2, footprint: f64) -> (f32, f32) {
+    /// At a place with no data. `footprint` is in samples.
+    pub fn at(&self, heights: &Heights, place: DVec2, footprint: f64) -> Relief {
         let distance = self.distance(heights, place);
-        let source = Self::wandered(heights, place, distance);
-        // The edge goes on outward, ever more blurred.
-        let blur = (1.0 + (distance * 0.5).max(footprint as f32 / 2.0 - 1.0)).log2();
-        let [sharper, softer] = [0, 1].map(|step| heights.at(source, blur as usize + step));
-        let (mut height, mut grain) = (sharper + (softer - sharper) * blur.fract(), 0.0);
+        let mut relief = Relief {
+            height: extended_height(heights, place, distance, footprint),
+            ..Relief::default()
+        };
         let mut point = place / f64::from(2 << self.roughness.len());
-        for (level, bumps) in self.roughness.iter().enumerate().rev() {
-            let size = f64::from(2 << level);
-            if size <= footprint {
+        for (level, roughness) in self.roughness.iter().enumerate().rev() {
+            let wavelength = f64::from(2 << level);
+            if wavelength <= footprint {
                 break;
             }
-            point = TURN.rotate(point) * 2.0 + 0.37;
-            let ramp = smoothstep(0.0, size as f32 * 0.7, distance);
-            let value = gradient(level as u32, point) * resolved(size, footprint) * ramp;
-            // Creases along the zeros of the noise read as ridges and not as dough.
-            height += (value * 2.6 - (value.abs() - 0.17 * ramp) * 3.0) * bumps;
-            grain += value * 0.2;
+            point = OCTAVE_ROTATION.rotate(point) * 2.0 + OCTAVE_OFFSET;
+            let fade_in = smoothstep(0.0, wavelength as f32 * FADE_IN_WAVELENGTHS, distance);
+            let noise = gradient_noise(level as u32, point) * nyquist_fade(wavelength, footprint) * fade_in;
+            // Creases along the zeros of the noise read as ridges, where plain noise looks like dough.
+            let crease = noise.abs() - RIDGE_BIAS * fade_in;
+            relief.height += (noise * SMOOTH_AMPLITUDE - crease * RIDGE_AMPLITUDE) * roughness;
+            relief.grain += noise * GRAIN_PER_OCTAVE;
         }
-        (height, grain)
+        relief
     }
 }
 
-/// The mean gap between a real sample and the middle of its neighbours.
-fn bumpiness(level: &Grid<f32>, valid: &Grid<bool>) -> Option<f32> {
-    let step = (level.size.max_element() / 200).max(1) as usize;
-    let inner = |side: u32| (1..side.saturating_sub(1)).step_by(step);
-    let gap = |(x, y): (u32, u32)| {
-        let around = [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)];
-        let mean = around.iter().map(|&(x, y)| level.at(x, y)).sum::<f32>() / 4.0;
-        around
-            .iter()
-            .chain([&(x, y)])
-            .all(|&(x, y)| valid.at(x, y))
-            .then(|| (level.at(x, y) - mean).abs())
-    };
-    let gaps: Vec<f32> = inner(level.size.y)
-        .flat_map(|y| inner(level.size.x).map(move |x| (x, y)))
-        .filter_map(gap)
-        .collect();
+/// The real land's edge, carried outward and ever more blurred. `distance` is from real land.
+fn extended_height(heights: &Heights, place: DVec2, distance: f32, footprint: f64) -> f32 {
+    let source = domain_warp(heights, place, distance);
+    let blur_width = 1.0 + (distance * 0.5).max(footprint as f32 / 2.0 - 1.0);
+    // Through f64 it is rounded correctly, which `libm::log2f` often is not.
+    let level = libm::log2(blur_width.into()) as f32;
+    let sharper = heights.at(source, level as usize);
+    let softer = heights.at(source, level as usize + 1);
+    sharper + (softer - sharper) * level.fract()
+}
+
+/// Without it, the edge would run outward in straight stripes. It grows from nothing with `distance` from real land.
+fn domain_warp(heights: &Heights, place: DVec2, distance: f32) -> DVec2 {
+    let distance = f64::from(distance);
+    let extent = f64::from(heights.size().max_element());
+    let mut offset = DVec2::ZERO;
+    for (octave, frequency) in (0..).zip(WARP_FREQUENCIES) {
+        let seed = WARP_SEED + 2 * octave;
+        let wavelength = extent / frequency;
+        let point = OCTAVE_ROTATION.rotate(place) / wavelength;
+        let noise = DVec2::new(
+            gradient_noise(seed, point).into(),
+            gradient_noise(seed + 1, point).into(),
+        );
+        offset += noise * wavelength * distance / (distance + wavelength);
+    }
+    place + offset * WARP_STRENGTH
+}
+
+fn roughness_by_level(heights: &Heights) -> Vec<f32> {
+    let mut by_level = Vec::new();
+    for (level, valid) in heights.levels.iter().zip(&heights.valid) {
+        if let Some(measured) = roughness(level, valid) {
+            by_level.push(measured);
+            continue;
+        }
+        // The last levels have too few samples to measure. One more is made up, for the lie of the land.
+        if let Some(&last) = by_level.last() {
+            by_level.push(last * ROUGHNESS_GROWTH);
+        }
+        break;
+    }
+    by_level
+}
+
+/// The mean gap between a real sample and the mean of its neighbours. `None` if there are too few to tell.
+fn roughness(level: &Grid<f32>, valid: &Grid<bool>) -> Option<f32> {
+    let stride = (level.size.max_element() / ROUGHNESS_SAMPLES).max(1) as usize;
+    let interior = |side: u32| (1..side.saturating_sub(1)).step_by(stride);
+    let mut gaps = Vec::new();
+    for y in interior(level.size.y) {
+        for x in interior(level.size.x) {
+            let neighbours = [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)];
+            if valid.at(x, y) && neighbours.iter().all(|&(x, y)| valid.at(x, y)) {
+                let mean = neighbours.iter().map(|&(x, y)| level.at(x, y)).sum::<f32>() / 4.0;
+                gaps.push((level.at(x, y) - mean).abs());
+            }
+        }
+    }
     (gaps.len() >= 4).then(|| gaps.iter().sum::<f32>() / gaps.len() as f32)
 }
 
-/// A chamfer distance transform, in two sweeps.
-fn distances(valid: &Grid<bool>, cell: f32) -> Grid<f32> {
+/// The distance to the nearest valid sample, by a chamfer transform: one sweep forward and one back.
+fn distance_transform(valid: &Grid<bool>, cell_size: f32) -> Grid<f32> {
+    const DIAGONAL: f32 = 1.41;
+    const FORWARD_STEPS: [IVec2; 4] = [IVec2::X, IVec2::ONE, IVec2::Y, IVec2::new(-1, 1)];
     let mut distances = Grid::from_fn(valid.size, |x, y| if valid.at(x, y) { 0.0 } else { f32::INFINITY });
-    let count = distances.pixels.len();
-    for (index, sign) in (0..count)
-        .map(|index| (index, 1))
-        .chain((0..count).rev().map(|index| (index, -1)))
-    {
+    let mut relax = |index: usize, direction: i32| {
         let here = UVec2::new(index as u32 % valid.size.x, index as u32 / valid.size.x).as_ivec2();
-        for (right, down, length) in [(1, 0, 1.0), (1, 1, 1.41), (0, 1, 1.0), (-1, 1, 1.41)] {
-            let through = distances.clamped(here.x - sign * right, here.y - sign * down) + length * cell;
-            distances.pixels[index] = distances.pixels[index].min(through);
+        for step in FORWARD_STEPS {
+            let from = here - step * direction;
+            let length = if step.length_squared() == 1 { 1.0 } else { DIAGONAL };
+            let via_neighbour = distances.clamped(from.x, from.y) + length * cell_size;
+            distances.pixels[index] = distances.pixels[index].min(via_neighbour);
         }
+    };
+    for index in 0..valid.pixels.len() {
+        relax(index, 1);
+    }
+    for index in (0..valid.pixels.len()).rev() {
+        relax(index, -1);
     }
     distances
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_distance_field_is_within_a_chamfers_error_of_the_true_distance() {
+        let centre = UVec2::new(9, 6);
+        let valid = Grid::from_fn(UVec2::splat(16), |x, y| UVec2::new(x, y) == centre);
+        let field = distance_transform(&valid, 2.0);
+        for y in 0..16 {
+            for x in 0..16 {
+                let exact = 2.0 * UVec2::new(x, y).as_vec2().distance(centre.as_vec2());
+                // Steps in eight directions are at most 1 / cos 22.5° times as long as the straight line.
+                assert!((0.99 * exact..=1.083 * exact).contains(&field.at(x, y)), "{x}, {y}");
+            }
+        }
+    }
+
+    #[test]
+    fn roughness_measures_curvature_and_not_slope() {
+        let size = UVec2::splat(8);
+        let of = |height: fn(u32, u32) -> f32| roughness(&Grid::from_fn(size, height), &Grid::filled(size, true));
+        assert_eq!(of(|x, y| (3 * x + 5 * y) as f32), Some(0.0));
+        // The mean of four neighbours exceeds a sample by a quarter of the Laplacian, which for x² is 2.
+        assert_eq!(of(|x, _| (x * x) as f32), Some(0.5));
+    }
 }

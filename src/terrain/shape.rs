@@ -1,0 +1,221 @@
+//! A tile's geometry: a grid of heights with its error, and the meshes that are made from it.
+
+use glam::{BVec2, DVec2, IVec2, UVec2, Vec3};
+
+use super::{
+    land::Land,
+    rtin::{AXIAL_STEPS, CELLS, Rtin, vertex_index},
+    survey::Survey,
+    tile::Tile,
+};
+use crate::base::picture::Grid;
+
+/// What lies between the vertices is taken to stray at least this share as far as the finest vertices do. They are
+/// tuned by eye, for a tile that is coarser than the data and for one that is not.
+const COARSE_RESIDUAL: f32 = 0.5;
+const FINE_RESIDUAL: f32 = 0.35;
+
+/// A skirt shortens over this many cells toward the land's edge, where a full one would show as a hanging tab.
+const SKIRT_TAPER_CELLS: i32 = 12;
+
+/// Triangles, as indices of positions.
+#[derive(Default)]
+pub struct TileMesh {
+    pub positions: Vec<Vec3>,
+    pub surface: Vec<u32>,
+    pub skirts: Vec<u32>,
+}
+
+pub struct Shape {
+    /// `lowest` and `highest` bound the height function over the tile, with the error allowed for.
+    pub lowest: f32,
+    pub highest: f32,
+    /// How far even its finest mesh may stray from the height function.
+    pub error: f32,
+    pub has_holes: bool,
+    heights: Grid<f32>,
+    has_ground: Grid<bool>,
+    rtin: Rtin,
+    /// In x and in y, whether land goes on before the tile's first vertex, and after its last.
+    has_neighbour_before: BVec2,
+    has_neighbour_after: BVec2,
+}
+
+impl Shape {
+    /// `None` if it holds no ground.
+    pub fn new(land: &Land, tile: Tile) -> Option<Self> {
+        let last_sample = (land.heights.size() - 1).as_dvec2();
+        let start = tile.corner();
+        let end = start + tile.side();
+        if !land.is_endless() && start.cmpge(last_sample).any() {
+            return None;
+        }
+        let step = tile.side() / f64::from(CELLS);
+        let place = |x: u32, y: u32| start + UVec2::new(x, y).as_dvec2() * step;
+        let size = UVec2::splat(CELLS as u32 + 1);
+        let heights = Grid::from_fn(size, |x, y| land.sampled(place(x, y), step / 2.0));
+        let has_ground = Grid::from_fn(size, |x, y| land.exists_at(place(x, y)));
+        let survey = Survey::new(&land.heights, start, step);
+        if !has_ground.pixels.contains(&true) && !survey.has_ground {
+            return None;
+        }
+
+        let mut lowest = survey.lowest;
+        let mut highest = survey.highest;
+        for (&height, &is_ground) in heights.pixels.iter().zip(&has_ground.pixels) {
+            if is_ground {
+                lowest = lowest.min(height);
+                highest = highest.max(height);
+            }
+        }
+        let rtin = Rtin::new(&heights, &has_ground);
+        let measured_error = survey.error + land.detail.unresolved(step * land.spacing.max_element());
+        let residual = if step > 1.0 { COARSE_RESIDUAL } else { FINE_RESIDUAL };
+        let error = measured_error.max(rtin.finest_error * residual);
+        let is_endless = BVec2::splat(land.is_endless());
+        Some(Self {
+            lowest: lowest - error,
+            highest: highest + error,
+            error,
+            has_holes: !land.is_endless() && (survey.has_holes || has_ground.pixels.contains(&false)),
+            heights,
+            has_ground,
+            rtin,
+            has_neighbour_before: start.cmpgt(DVec2::ZERO) | is_endless,
+            has_neighbour_after: end.cmplt(last_sample) | is_endless,
+        })
+    }
+
+    /// A mesh that strays from the grid by no more than `tolerance`. X and Z run from 0 to 1, and Y is metres above
+    /// `lowest`. A skirt hangs `skirt` metres from its edges, to close the gaps to neighbours that split differently.
+    pub fn triangulate(&self, tolerance: f32, skirt: f32) -> TileMesh {
+        let mut builder = MeshBuilder {
+            shape: self,
+            skirt,
+            mesh: TileMesh::default(),
+            indices: vec![[UNUSED; 2]; self.heights.pixels.len()],
+        };
+        self.rtin
+            .triangulate(tolerance, |triangle| builder.add_triangle(triangle));
+        builder.mesh
+    }
+
+    /// Whether an edge lies along a side of the tile with more land beyond.
+    fn needs_skirt(&self, from: IVec2, to: IVec2) -> bool {
+        let on_first_side = (from + to).cmpeq(IVec2::ZERO);
+        let on_last_side = (from + to).cmpeq(IVec2::splat(2 * CELLS));
+        (on_first_side & self.has_neighbour_before).any() || (on_last_side & self.has_neighbour_after).any()
+    }
+
+    /// The share of its length that a skirt has at a vertex: near 0 at the land's edge, and 1 well inland.
+    fn skirt_taper(&self, vertex: IVec2) -> f32 {
+        let has_ground = |at: IVec2| {
+            let is_before_land = at.cmplt(IVec2::ZERO) & !self.has_neighbour_before;
+            let is_after_land = at.cmpgt(IVec2::splat(CELLS)) & !self.has_neighbour_after;
+            self.has_ground.clamped(at.x, at.y) && !(is_before_land | is_after_land).any()
+        };
+        let has_ground_all_round = |&cells: &i32| AXIAL_STEPS.iter().all(|&step| has_ground(vertex + step * cells));
+        let cells_inland = (1..SKIRT_TAPER_CELLS).take_while(has_ground_all_round).count();
+        (1 + cells_inland) as f32 / SKIRT_TAPER_CELLS as f32
+    }
+}
+
+const UNUSED: u32 = u32::MAX;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layer {
+    Surface,
+    /// The skirt's lower edge.
+    Hem,
+}
+
+struct MeshBuilder<'a> {
+    shape: &'a Shape,
+    skirt: f32,
+    mesh: TileMesh,
+    /// By grid vertex and `Layer`, its index in the mesh, or `UNUSED`.
+    indices: Vec<[u32; 2]>,
+}
+
+impl MeshBuilder<'_> {
+    fn add_triangle(&mut self, [a, b, c]: [IVec2; 3]) {
+        let corners = [a, b, c].map(|vertex| self.index_of(vertex, Layer::Surface));
+        self.mesh.surface.extend(corners);
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            if self.shape.needs_skirt(from, to) {
+                let [from_top, to_top] = [from, to].map(|vertex| self.index_of(vertex, Layer::Surface));
+                let [from_hem, to_hem] = [from, to].map(|vertex| self.index_of(vertex, Layer::Hem));
+                self.mesh
+                    .skirts
+                    .extend([to_top, from_top, from_hem, to_top, from_hem, to_hem]);
+            }
+        }
+    }
+
+    /// Adds the vertex when it is first used.
+    fn index_of(&mut self, vertex: IVec2, layer: Layer) -> u32 {
+        let index = &mut self.indices[vertex_index(vertex)][layer as usize];
+        if *index == UNUSED {
+            *index = self.mesh.positions.len() as u32;
+            let mut height = self.shape.heights.pixels[vertex_index(vertex)] - self.shape.lowest;
+            if layer == Layer::Hem {
+                height -= self.skirt * self.shape.skirt_taper(vertex);
+            }
+            let flat = vertex.as_vec2() / CELLS as f32;
+            self.mesh.positions.push(Vec3::new(flat.x, height, flat.y));
+        }
+        *index
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Its root tile has a vertex at every fourth sample.
+    fn land(height: impl Fn(u32, u32) -> f32 + Sync) -> Land {
+        Land::bare(257, DVec2::ONE, height)
+    }
+
+    fn root_shape(land: &Land) -> Shape {
+        Shape::new(land, Tile::roots(land)[0]).unwrap()
+    }
+
+    #[test]
+    fn a_plane_has_no_error_and_needs_two_triangles() {
+        let shape = root_shape(&land(|x, y| (x + 2 * y) as f32));
+        assert_eq!([shape.error, shape.lowest, shape.highest], [0.0, 0.0, 768.0]);
+        assert!(!shape.has_holes);
+        let mesh = shape.triangulate(0.0, 1.0);
+        assert_eq!([mesh.surface.len(), mesh.skirts.len()], [6, 0]);
+    }
+
+    #[test]
+    fn a_spike_or_a_hole_between_the_vertices_is_not_missed() {
+        let with_sample = |value: f32| root_shape(&land(|x, y| if [x, y] == [101, 50] { value } else { 0.0 }));
+        assert_eq!(with_sample(7.0).error, 7.0);
+        assert!(with_sample(f32::NAN).has_holes);
+    }
+
+    #[test]
+    fn a_mesh_includes_a_spike_only_if_it_exceeds_the_tolerance() {
+        let shape = root_shape(&land(|x, y| if [x, y] == [100, 52] { 8.0 } else { 0.0 }));
+        let top = |tolerance: f32| {
+            let positions = shape.triangulate(tolerance, 0.0).positions;
+            positions.iter().map(|position| position.y).fold(0.0, f32::max) + shape.lowest
+        };
+        assert_eq!([top(7.9), top(8.0)], [8.0, 0.0]);
+    }
+
+    #[test]
+    fn skirts_hang_only_between_tiles() {
+        let land = land(|_, _| 0.0);
+        let north_west = Tile::roots(&land)[0].children()[0];
+        let mesh = Shape::new(&land, north_west).unwrap().triangulate(0.0, 1.0);
+        assert_eq!(mesh.skirts.len(), 2 * 6);
+        for index in mesh.skirts {
+            let position = mesh.positions[index as usize];
+            assert!(position.x == 1.0 || position.z == 1.0);
+        }
+    }
+}
