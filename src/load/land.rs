@@ -1,6 +1,9 @@
 //! A terrain's table, made into land.
 
-use std::sync::Arc;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use glam::DVec2;
 
@@ -24,163 +27,307 @@ use crate::{
         heights::Heights,
         land::{Detail, Land},
     },
-    timeline::{tables::TerrainTable, values::FilePath},
+    timeline::tables::TerrainTable,
 };
 
-const MOST_HEIGHTS: u64 = 1 << 29;
+const MAX_HEIGHTS: u64 = 1 << 29;
 
-struct Source {
+/// In metres, up or down. A height beyond it is taken for an undeclared no-data value.
+const MAX_ALTITUDE: f32 = 1e9;
+
+pub fn load(table: &TerrainTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Arc<Land>> {
+    let inputs = LandInputs::new(table);
+    let built = assets.get_or_make(inputs.cache_key(), |reader| inputs.build(reader));
+    for (file, error) in [(&table.heights, built.heights_error), (&table.image, built.image_error)] {
+        if let (Some(file), Some(cause)) = (file, error) {
+            problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display()));
+        }
+    }
+    built.land
+}
+
+/// All that a `Land` is made from, besides the contents of its files.
+///
+/// Building sees these and not the table, and both the cache's key and the land's digest are derived from them. So
+/// nothing can shape the land and be missing from either.
+#[derive(Clone, Debug, serde::Serialize)]
+struct LandInputs {
+    /// The digest has the files' contents in place of their paths, which differ between the nodes of a farm.
+    #[serde(skip)]
+    heights: Option<PathBuf>,
+    #[serde(skip)]
+    image: Option<PathBuf>,
+    fractal: Option<FractalInputs>,
+    spacing: Option<f64>,
+    height_range: Option<[f64; 2]>,
+    detail: f64,
+    surround: bool,
+}
+
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+struct FractalInputs {
+    seed: u32,
+    size: f64,
+    height: f64,
+    roughness: f64,
+}
+
+/// The errors are cached with the land, so that every table that names a bad file reports it.
+#[derive(Clone, Default)]
+struct BuiltLand {
+    land: Option<Arc<Land>>,
+    heights_error: Option<String>,
+    image_error: Option<String>,
+}
+
+struct Elevation {
     heights: Heights,
     spacing: DVec2,
     map: Option<Map>,
-    digest: Digest,
+    /// Of its files, if it has any.
+    contents: Option<Digest>,
 }
 
-pub fn load(table: &TerrainTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Arc<Land>> {
-    let files = [&table.heights, &table.image].map(Option::as_ref);
-    let fractal = table
-        .fractal
-        .as_ref()
-        .map(|each| (each.seed, each.size, each.height, each.roughness));
-    let paths = files.map(|file| file.map(|file| &file.path));
-    let recipe = format!(
-        "{:?}",
-        (
-            paths,
+struct Image {
+    drape: Drape,
+    contents: Digest,
+}
+
+impl LandInputs {
+    fn new(table: &TerrainTable) -> Self {
+        let fractal = table.fractal.as_ref().map(|fractal| FractalInputs {
+            seed: fractal.seed,
+            size: fractal.size,
+            height: fractal.height,
+            roughness: fractal.roughness,
+        });
+        let default_detail = if fractal.is_some() { 1.0 } else { 0.0 };
+        Self {
+            heights: table.heights.as_ref().map(|file| file.path.clone()),
+            image: table.image.as_ref().map(|file| file.path.clone()),
             fractal,
-            table.spacing,
-            table.height_range,
-            table.detail,
-            table.surround
-        )
-    );
-    let (land, failures) = assets.get_or_make(recipe, |reads| make_land(table, reads));
-    for (file, cause) in files
-        .into_iter()
-        .zip(failures)
-        .filter_map(|(file, cause)| file.zip(cause))
-    {
-        problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display()));
-    }
-    land
-}
-
-/// With what is wrong with the heights' file and with the image's.
-fn make_land(table: &TerrainTable, reads: &AssetReader) -> (Option<Arc<Land>>, [Option<String>; 2]) {
-    let source = match (&table.heights, &table.fractal) {
-        (Some(file), _) => read_heights(file, table, reads.part()).map(Some),
-        (None, Some(fractal)) => {
-            let samples = fractal::mountains(fractal.seed, fractal.height as f32, fractal.roughness as f32);
-            let digest = blake3::hash(bytemuck::cast_slice(&[
-                fractal.seed.into(),
-                fractal.height,
-                fractal.roughness,
-            ]));
-            let spacing = DVec2::splat(fractal.size / f64::from(samples.size.x - 1));
-            Ok(Heights::new(samples).map(|heights| Source {
-                heights,
-                spacing,
-                map: None,
-                digest,
-            }))
+            spacing: table.spacing,
+            height_range: table.height_range,
+            detail: table.detail.unwrap_or(default_detail),
+            surround: table.surround,
         }
-        (None, None) => Ok(None),
-    };
-    let beneath = source.as_ref().ok().and_then(Option::as_ref);
-    let image = table
-        .image
-        .as_ref()
-        .map_or(Ok(None), |file| read_image(file, beneath, reads.part()));
-    let failures = [source.as_ref().err().cloned(), image.as_ref().err().cloned()];
-    let land = source.ok().flatten().map(
-        |Source {
-             heights,
-             spacing,
-             digest,
-             ..
-         }| {
-            let (drape, image_digest) = image.ok().flatten().unzip();
-            let strength = table.detail.unwrap_or(table.fractal.is_some().into());
-            let seed = table.fractal.as_ref().map_or(0, |fractal| fractal.seed);
-            let detail = Detail {
-                strength: strength as f32,
-                seed,
-                coarsest: spacing.max_element(),
-            };
-            let digest = digest::of_data(&(
-                digest,
-                image_digest,
-                spacing,
-                table.height_range,
-                strength,
-                table.surround,
-            ));
-            Arc::new(Land::new(digest, heights, spacing, detail, drape, table.surround))
-        },
-    );
-    (land, failures)
-}
-
-fn read_heights(file: &FilePath, table: &TerrainTable, reads: AssetReader) -> import::Result<Source> {
-    let raster = Raster::open(&file.path, &reads)?;
-    let (size, map) = (raster.size, raster.scale.map());
-    if size.min_element() < 2 || size.as_u64vec2().element_product() > MOST_HEIGHTS {
-        return Err(format!(
-            "it is {}x{}, and a terrain takes from 2x2 to {MOST_HEIGHTS} heights",
-            size.x, size.y
-        ));
     }
-    let spacing = table
-        .spacing
-        .map(DVec2::splat)
-        .or(map.map(|map| map.spacing))
-        .ok_or(match raster.scale {
+
+    fn cache_key(&self) -> String {
+        format!("{self:?}")
+    }
+
+    fn digest(&self, heights_contents: Option<Digest>, image_contents: Option<Digest>) -> Digest {
+        digest::of_data(&(self, heights_contents, image_contents))
+    }
+
+    fn build(&self, reader: &AssetReader) -> BuiltLand {
+        let mut built = BuiltLand::default();
+        let mut elevation = None;
+        if let Some(path) = &self.heights {
+            match self.read_elevation(path, reader.part()) {
+                Ok(read) => elevation = Some(read),
+                Err(cause) => built.heights_error = Some(cause),
+            }
+        } else if let Some(fractal) = self.fractal {
+            elevation = fractal.elevation();
+        }
+        let mut image = None;
+        if let Some(path) = &self.image {
+            match read_image(path, elevation.as_ref(), reader.part()) {
+                Ok(read) => image = read,
+                Err(cause) => built.image_error = Some(cause),
+            }
+        }
+        built.land = elevation.map(|elevation| Arc::new(self.assemble(elevation, image)));
+        built
+    }
+
+    fn assemble(&self, elevation: Elevation, image: Option<Image>) -> Land {
+        let digest = self.digest(elevation.contents, image.as_ref().map(|image| image.contents));
+        let detail = Detail {
+            strength: self.detail as f32,
+            seed: self.fractal.map_or(0, |fractal| fractal.seed),
+            coarsest: elevation.spacing.max_element(),
+        };
+        let drape = image.map(|image| image.drape);
+        Land::new(
+            digest,
+            elevation.heights,
+            elevation.spacing,
+            detail,
+            drape,
+            self.surround,
+        )
+    }
+
+    fn read_elevation(&self, path: &Path, reader: AssetReader) -> import::Result<Elevation> {
+        let raster = Raster::open(path, &reader)?;
+        let size = raster.size;
+        if size.min_element() < 2 || size.as_u64vec2().element_product() > MAX_HEIGHTS {
+            return Err(format!(
+                "it is {}x{}, and a terrain takes from 2x2 to {MAX_HEIGHTS} heights",
+                size.x, size.y
+            ));
+        }
+        let map = raster.scale.map();
+        let spacing = self.spacing_of(&raster)?;
+        let heights = Heights::new(self.read_metres(raster)?).ok_or("every one of its samples is missing")?;
+        if heights.lowest < -MAX_ALTITUDE || heights.highest > MAX_ALTITUDE {
+            return Err(format!(
+                "its heights run from {:e} to {:e}; it may have a no-data value that it does not declare",
+                heights.lowest, heights.highest
+            ));
+        }
+        Ok(Elevation {
+            heights,
+            spacing,
+            map,
+            contents: Some(reader.digest()),
+        })
+    }
+
+    fn spacing_of(&self, raster: &Raster) -> import::Result<DVec2> {
+        if let Some(spacing) = self.spacing {
+            return Ok(DVec2::splat(spacing));
+        }
+        if let Some(map) = raster.scale.map() {
+            return Ok(map.spacing);
+        }
+        let cause = match raster.scale {
             Scale::Degrees => {
                 "its pixels are in degrees, on a body of unknown radius; give the terrain a `spacing` in metres"
             }
             _ => "it gives no scale in metres (it has none, or one in degrees); give the terrain a `spacing`",
-        })?;
-    let (gain, offset) = match table.height_range {
-        Some([black, white]) => ((white - black) / raster.white.unwrap_or(1.0), black),
-        None if raster.format == Format::Picture => {
-            return Err("a picture's shades are not metres; give the terrain a `height_range`".into());
-        }
-        None => (raster.gain * raster.metres, raster.offset * raster.metres),
-    };
-    let mut pixels = Vec::with_capacity(size.element_product() as usize);
-    raster.read(1, |row| {
-        pixels.extend(row.iter().map(|value| (value * gain + offset) as f32));
-        Ok(())
-    })?;
-    let heights = Heights::new(Grid { size, pixels }).ok_or("every one of its samples is missing")?;
-    if heights.lowest < -1e9 || heights.highest > 1e9 {
-        return Err(format!(
-            "its heights run from {:e} to {:e}; it may have a no-data value that it does not declare",
-            heights.lowest, heights.highest
-        ));
+        };
+        Err(cause.into())
     }
-    Ok(Source {
-        heights,
-        spacing,
-        map,
-        digest: reads.digest(),
-    })
+
+    fn read_metres(&self, raster: Raster) -> import::Result<Grid<f32>> {
+        let gain;
+        let offset;
+        if let Some([black, white]) = self.height_range {
+            gain = (white - black) / raster.white.unwrap_or(1.0);
+            offset = black;
+        } else if raster.format == Format::Picture {
+            return Err("a picture's shades are not metres; give the terrain a `height_range`".into());
+        } else {
+            gain = raster.gain * raster.metres;
+            offset = raster.offset * raster.metres;
+        }
+        let size = raster.size;
+        let mut pixels = Vec::with_capacity(size.element_product() as usize);
+        raster.read(1, |row| {
+            pixels.extend(row.iter().map(|value| (value * gain + offset) as f32));
+            Ok(())
+        })?;
+        Ok(Grid { size, pixels })
+    }
+}
+
+impl FractalInputs {
+    fn elevation(self) -> Option<Elevation> {
+        let samples = fractal::mountains(self.seed, self.height as f32, self.roughness as f32);
+        Some(Elevation {
+            spacing: DVec2::splat(self.size / f64::from(samples.size.x - 1)),
+            heights: Heights::new(samples)?,
+            map: None,
+            contents: None,
+        })
+    }
 }
 
 /// With no heights to lie on, it is only opened, for the sake of its errors.
-fn read_image(file: &FilePath, source: Option<&Source>, reads: AssetReader) -> import::Result<Option<(Drape, Digest)>> {
-    let raster = Raster::open(&file.path, &reads)?;
-    let Some(source) = source else { return Ok(None) };
-    let (land, picture) = (source.heights.size().as_dvec2(), raster.size.as_dvec2());
-    let by_map = source
-        .map
-        .zip(raster.scale.map())
-        .and_then(|(land, picture)| land.onto(&picture));
-    let [scale, offset] = by_map.unwrap_or([picture / land, (picture / land - 1.0) / 2.0]);
-    if offset.cmpgt(picture).any() || (land * scale + offset).cmplt(DVec2::ZERO).any() {
-        return Err("by their map coordinates, it lies wholly outside the heights; they may be of two places, or in two projections".into());
+fn read_image(path: &Path, elevation: Option<&Elevation>, reader: AssetReader) -> import::Result<Option<Image>> {
+    let raster = Raster::open(path, &reader)?;
+    let Some(elevation) = elevation else {
+        return Ok(None);
+    };
+    let land_size = elevation.heights.size().as_dvec2();
+    let image_size = raster.size.as_dvec2();
+    let by_map = match (elevation.map, raster.scale.map()) {
+        (Some(land_map), Some(image_map)) => land_map.onto(&image_map),
+        _ => None,
+    };
+    // Stretching lines up the outer edges of the two grids, which are half a sample beyond their outer centres.
+    let stretch = image_size / land_size;
+    let [scale, offset] = by_map.unwrap_or([stretch, (stretch - 1.0) / 2.0]);
+    if offset.cmpgt(image_size).any() || (land_size * scale + offset).cmplt(DVec2::ZERO).any() {
+        let cause = "by their map coordinates, it lies wholly outside the heights; they may be of two places, or in \
+            two projections";
+        return Err(cause.into());
     }
-    let content = reads.digest();
-    let placed = digest::of_parts(&[content.as_bytes(), bytemuck::cast_slice(&[scale, offset])]);
-    Ok(Some((import::drape::load(raster, &content, [scale, offset])?, placed)))
+    let contents = reader.digest();
+    let drape = import::drape::load(raster, &contents, [scale, offset])?;
+    Ok(Some(Image { drape, contents }))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    fn inputs() -> LandInputs {
+        LandInputs {
+            heights: None,
+            image: None,
+            fractal: Some(FractalInputs {
+                seed: 0,
+                size: 100.0,
+                height: 10.0,
+                roughness: 0.5,
+            }),
+            spacing: Some(1.0),
+            height_range: Some([0.0, 255.0]),
+            detail: 1.0,
+            surround: false,
+        }
+    }
+
+    #[test]
+    fn each_input_changes_the_digest_and_the_cache_key() {
+        let edits: [fn(&mut LandInputs); 10] = [
+            |_| {},
+            |inputs| inputs.fractal = None,
+            |inputs| inputs.fractal.as_mut().unwrap().seed += 1,
+            |inputs| inputs.fractal.as_mut().unwrap().size += 1.0,
+            |inputs| inputs.fractal.as_mut().unwrap().height += 1.0,
+            |inputs| inputs.fractal.as_mut().unwrap().roughness = 1.0,
+            |inputs| inputs.spacing = Some(2.0),
+            |inputs| inputs.height_range = Some([0.0, 1.0]),
+            |inputs| inputs.detail = 0.0,
+            |inputs| inputs.surround = true,
+        ];
+        let mut digests = HashSet::new();
+        let mut keys = HashSet::new();
+        for (index, edit) in edits.into_iter().enumerate() {
+            let mut edited = inputs();
+            edit(&mut edited);
+            assert!(digests.insert(edited.digest(None, None)), "edit {index}");
+            assert!(keys.insert(edited.cache_key()), "edit {index}");
+        }
+    }
+
+    #[test]
+    fn the_digest_follows_the_files_contents_and_not_their_folder() {
+        let digest = |heights_shade: u8, image_shade: u8| {
+            let folder = tempfile::tempdir().unwrap();
+            let write = |name: &str, shade: u8| {
+                let path = folder.path().join(name);
+                image::GrayImage::from_pixel(2, 2, [shade].into()).save(&path).unwrap();
+                Some(path)
+            };
+            let inputs = LandInputs {
+                heights: write("heights.png", heights_shade),
+                image: write("image.png", image_shade),
+                fractal: None,
+                ..inputs()
+            };
+            inputs.build(&AssetReader::default()).land.unwrap().digest
+        };
+        assert_eq!(digest(1, 1), digest(1, 1));
+        assert_ne!(digest(1, 1), digest(2, 1));
+        assert_ne!(digest(1, 1), digest(1, 2));
+    }
 }
