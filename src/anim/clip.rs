@@ -8,6 +8,10 @@ use super::{
     transform::Transform,
 };
 
+/// Close enough to resample any motion at. A take of more than five minutes gets fewer samples a second.
+const SAMPLES_PER_SECOND: f64 = 120.0;
+const MAX_SAMPLE_STEPS: f64 = 36_000.0;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Interpolation {
     Step,
@@ -25,6 +29,17 @@ pub enum Property {
     Morph(usize),
 }
 
+impl Property {
+    /// As a track stores it. It is not a morph.
+    fn value_in(self, transform: Transform) -> Vec4 {
+        match self {
+            Self::Rotation => DVec4::from(transform.rotation).as_vec4(),
+            Self::Scale => transform.scale.as_vec3().extend(0.0),
+            _ => transform.position.as_vec3().extend(0.0),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Track {
     pub node: usize,
@@ -36,19 +51,14 @@ pub struct Track {
 }
 
 impl Track {
-    /// Straight from one pose to the next. `property` is not a morph.
+    /// A linear track through one property of `poses`. `property` is not a morph.
     pub fn through(node: usize, property: Property, times: &[f32], poses: impl Iterator<Item = Transform>) -> Self {
-        let value = |pose: Transform| match property {
-            Property::Rotation => DVec4::from(pose.rotation).as_vec4(),
-            Property::Scale => pose.scale.as_vec3().extend(0.0),
-            _ => pose.position.as_vec3().extend(0.0),
-        };
         Self {
             node,
             property,
             interpolation: Interpolation::Linear,
             times: times.into(),
-            values: poses.map(value).collect(),
+            values: poses.map(|pose| property.value_in(pose)).collect(),
         }
     }
 
@@ -56,32 +66,40 @@ impl Track {
         self.values.iter().any(|value| *value != self.values[0])
     }
 
-    /// glTF 2.0, appendix C.
+    fn key_value(&self, key: usize) -> DVec4 {
+        let index = if self.interpolation == Interpolation::Cubic {
+            3 * key + 1
+        } else {
+            key
+        };
+        self.values[index].as_dvec4()
+    }
+
+    /// As in glTF 2.0, appendix C.
     fn sample(&self, moment: Moment) -> DVec4 {
-        let value = |index: usize| self.values[index].as_dvec4();
-        // Clips store their times in single precision, so a key meant for this frame can lie just after it.
         let time = match self.interpolation {
+            // Clips store their times in single precision, so a key meant for this frame can lie just after it.
             Interpolation::Step => moment.frame + moment.frame.abs() * f64::from(f32::EPSILON) + SAME_TIME,
             _ => moment.instant,
         };
         let next = self.times.partition_point(|&key| f64::from(key) <= time);
         let key = next.saturating_sub(1);
+        let from = self.key_value(key);
         if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
-            return value(if self.interpolation == Interpolation::Cubic {
-                3 * key + 1
-            } else {
-                key
-            });
+            return from;
         }
-        let span = f64::from(self.times[next]) - f64::from(self.times[key]);
-        let u = (time - f64::from(self.times[key])) / span;
-        match (self.interpolation, self.property) {
-            (Interpolation::Cubic, _) => {
-                let tangents = value(3 * key + 2) * (1.0 - u) - value(3 * next) * u;
-                value(3 * key + 1).lerp(value(3 * next + 1), u * u * (3.0 - 2.0 * u)) + tangents * span * u * (1.0 - u)
-            }
-            (_, Property::Rotation) => unit_rotation(value(key)).slerp(unit_rotation(value(next)), u).into(),
-            _ => value(key).lerp(value(next), u),
+        let to = self.key_value(next);
+        let duration = f64::from(self.times[next]) - f64::from(self.times[key]);
+        let u = (time - f64::from(self.times[key])) / duration;
+        if self.interpolation == Interpolation::Cubic {
+            let out_tangent = self.values[3 * key + 2].as_dvec4();
+            let in_tangent = self.values[3 * next].as_dvec4();
+            let tangents = out_tangent * (1.0 - u) - in_tangent * u;
+            from.lerp(to, u * u * (3.0 - 2.0 * u)) + tangents * duration * u * (1.0 - u)
+        } else if self.property == Property::Rotation {
+            unit_rotation(from).slerp(unit_rotation(to), u).into()
+        } else {
+            from.lerp(to, u)
         }
     }
 }
@@ -97,17 +115,15 @@ pub struct Clip {
     pub duration: f64,
     /// In order of node.
     pub tracks: Vec<Track>,
-    /// For a gait on the spot, the speed that it was made for. Without one, its feet tell.
+    /// For a gait in place, the speed that it was made for. If `None`, that is measured from its feet.
     pub pace: Option<f64>,
 }
 
 impl Clip {
     pub fn new(name: String, mut tracks: Vec<Track>) -> Self {
         tracks.sort_by_key(|track| track.node);
-        let duration = tracks
-            .iter()
-            .filter_map(|track| track.times.last())
-            .fold(0.0, |a, &b| f32::max(a, b));
+        let ends = tracks.iter().filter_map(|track| track.times.last());
+        let duration = ends.copied().fold(0.0, f32::max);
         Self {
             name,
             duration: f64::from(duration),
@@ -118,12 +134,14 @@ impl Clip {
 
     /// From poses at `times`. It has tracks for what differs from rest.
     pub fn of_poses(name: String, times: &[f64], poses: &[Pose<'_>]) -> Self {
-        let (times, mut tracks) = (times.iter().map(|time| *time as f32).collect::<Vec<f32>>(), Vec::new());
+        let times: Vec<f32> = times.iter().map(|time| *time as f32).collect();
+        let mut tracks = Vec::new();
         for (node, joint) in poses[0].skeleton.joints.iter().enumerate() {
             for property in [Property::Position, Property::Rotation, Property::Scale] {
                 let track = Track::through(node, property, &times, poses.iter().map(|pose| pose.locals[node]));
-                let rest = Track::through(node, property, &[], [joint.rest].into_iter());
-                tracks.extend((track.varies() || track.values[0] != rest.values[0]).then_some(track));
+                if track.varies() || track.values[0] != property.value_in(joint.rest) {
+                    tracks.push(track);
+                }
             }
         }
         Self {
@@ -137,6 +155,7 @@ impl Clip {
         self.tracks[first..].iter().take_while(move |track| track.node == node)
     }
 
+    /// `pose` gives the properties that no track animates.
     pub fn local(&self, node: usize, mut pose: Transform, moment: Moment) -> Transform {
         for track in self.tracks_of(node) {
             match track.property {
@@ -149,6 +168,7 @@ impl Clip {
         pose
     }
 
+    /// The weight of one of a node's morph targets, if a track animates it.
     pub fn weight(&self, node: usize, target: usize, moment: Moment) -> Option<f64> {
         self.tracks_of(node)
             .find(|track| track.property == Property::Morph(target))
@@ -156,25 +176,13 @@ impl Clip {
     }
 
     pub fn pose<'a>(&self, skeleton: &'a Skeleton, time: f64) -> Pose<'a> {
-        let moment = Moment {
-            instant: time,
-            frame: time,
-        };
-        let locals = skeleton
-            .joints
-            .iter()
-            .enumerate()
-            .map(|(node, joint)| self.local(node, joint.rest, moment));
-        Pose {
-            skeleton,
-            locals: locals.collect(),
-        }
+        Pose::from_fn(skeleton, |node, rest| self.local(node, rest, Moment::at(time)))
     }
 }
 
-/// Times from one to another, ends included, close enough to sample any motion at. A very long take gets fewer a second.
+/// Evenly spaced times at which to resample a clip. Both ends are among them, so there are at least two.
 pub fn sampling_times([from, to]: [f64; 2]) -> Vec<f64> {
-    let steps = ((to - from) * 120.0).ceil().clamp(1.0, 36_000.0);
+    let steps = ((to - from) * SAMPLES_PER_SECOND).ceil().clamp(1.0, MAX_SAMPLE_STEPS);
     (0..=steps as u32)
         .map(|step| from + (to - from) * f64::from(step) / steps)
         .collect()

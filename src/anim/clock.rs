@@ -22,6 +22,16 @@ pub struct Moment {
     pub frame: f64,
 }
 
+impl Moment {
+    /// A time outside any shutter.
+    pub fn at(time: f64) -> Self {
+        Self {
+            instant: time,
+            frame: time,
+        }
+    }
+}
+
 /// One instant on both clocks.
 #[derive(Clone, Copy, Debug)]
 pub struct Now {
@@ -32,10 +42,7 @@ pub struct Now {
 impl Now {
     /// The same time on both clocks, outside any shutter.
     pub fn both(time: f64) -> Self {
-        let moment = Moment {
-            instant: time,
-            frame: time,
-        };
+        let moment = Moment::at(time);
         Self {
             film: moment,
             scene: moment,
@@ -49,9 +56,12 @@ impl Now {
         }
     }
 
+    /// The frame's own time, whichever instant of its shutter this is.
     pub fn of_frame(self) -> Self {
-        let [film, scene] = [self.film, self.scene].map(|Moment { frame, .. }| Moment { instant: frame, frame });
-        Self { film, scene }
+        Self {
+            film: Moment::at(self.film.frame),
+            scene: Moment::at(self.scene.frame),
+        }
     }
 }
 
@@ -92,8 +102,8 @@ impl Clocks {
     /// A scene time as simulations see it: outside any shutter, and the same at any frame rate.
     pub fn at_scene_time(&self, time: f64) -> Now {
         Now {
-            film: Now::both(self.film_time(time).min(END_OF_TIME)).film,
-            ..Now::both(time)
+            film: Moment::at(self.film_time(time).min(END_OF_TIME)),
+            scene: Moment::at(time),
         }
     }
 
@@ -105,13 +115,19 @@ impl Clocks {
     pub fn film_time(&self, scene_time: f64) -> f64 {
         // The margin lets a clock that glides to a halt exactly on the moment count as reaching it.
         let reached = |film_time: f64| self.scene_time(film_time) >= scene_time * (1.0 - 1e-14);
-        let (mut before, mut after) = (0.0, END_OF_TIME);
+        let mut before = 0.0;
+        let mut after = END_OF_TIME;
         if !reached(after) {
             return f64::INFINITY;
         }
+        // 64 bisections narrow the whole range to far less than a nanosecond.
         for _ in 0..64 {
             let middle = (before + after) / 2.0;
-            *(if reached(middle) { &mut after } else { &mut before }) = middle;
+            if reached(middle) {
+                after = middle;
+            } else {
+                before = middle;
+            }
         }
         to_nanosecond(after)
     }

@@ -1,4 +1,4 @@
-//! How an object plays clips one after another.
+//! How an object plays clips one after another, and cross-fades between them.
 
 use std::sync::Arc;
 
@@ -9,12 +9,12 @@ use super::{
     clock::{Moment, SAME_TIME},
     humanoid::Humanoid,
     ik,
-    root_motion::{RootMotion, Step},
+    root_motion::{PlanarTransform, RootMotion},
     skeleton::{Pose, Skeleton},
     transform::Transform,
 };
 
-/// How many pieces a blend's travel is summed in.
+/// Root motion is integrated across a cross-fade in this many steps.
 const BLEND_STEPS: u32 = 48;
 
 /// One entry of an object's `clips`, in scene time.
@@ -22,18 +22,21 @@ const BLEND_STEPS: u32 = 48;
 pub struct Cue {
     pub clip: Arc<Clip>,
     pub start: f64,
+    /// The seconds that it takes to fade in.
     pub blend: f64,
     pub speed: f64,
+    /// `from` and `to` bound the part that is played, in the clip's own time.
     pub from: f64,
     pub to: f64,
     pub looping: bool,
-    /// What was taken out of the clip, to carry the object by.
+    /// The root motion that was taken out of the clip, and moves the object instead.
     pub travel: Option<RootMotion>,
-    /// With this, distance along a path plays the clip, and not time. It is in the model's units a clip second.
+    /// If set, distance along a path drives the clip instead of time, at this many of the model's units a clip second.
     pub pace: Option<f64>,
 }
 
 impl Cue {
+    /// The clip seconds played by a scene time, not yet wrapped or clamped.
     fn played(&self, time: f64, distance_at: &dyn Fn(f64) -> f64) -> f64 {
         match self.pace {
             Some(pace) => (distance_at(time.max(self.start)) - distance_at(self.start)) / pace,
@@ -43,14 +46,14 @@ impl Cue {
 
     fn clip_time(&self, played: f64) -> f64 {
         let length = self.to - self.from;
-        self.from
-            + if self.looping && length > 0.0 {
-                played.rem_euclid(length)
-            } else {
-                played.min(length)
-            }
+        if self.looping && length > 0.0 {
+            self.from + played.rem_euclid(length)
+        } else {
+            self.from + played.min(length)
+        }
     }
 
+    /// A cut is decided at the frame's time, so that no shutter sees both sides of it.
     fn weight(&self, scene: Moment) -> f64 {
         if self.blend > 0.0 {
             ((scene.instant - self.start) / self.blend).clamp(0.0, 1.0)
@@ -59,141 +62,186 @@ impl Cue {
         }
     }
 
-    fn step(&self, [from, to]: [f64; 2]) -> Step {
-        let at = |travel: &RootMotion, time: f64| travel.after(self.played(time, &|_| 0.0), self.looping);
-        self.travel.as_ref().map_or(Step::default(), |travel| {
-            at(travel, from).inverse().then(at(travel, to))
-        })
+    /// How far its root motion moves the object between two scene times.
+    fn root_delta(&self, from: f64, to: f64) -> PlanarTransform {
+        let Some(root_motion) = &self.travel else {
+            return PlanarTransform::default();
+        };
+        let at = |time: f64| root_motion.after(self.played(time, &|_| 0.0), self.looping);
+        at(from).inverse().then(at(to))
     }
 }
 
-/// The cues that show at one instant, each with its weight over those before it. `cues` are in order of start. The
-/// first holds its first pose before it starts, unless it blends in from rest.
-fn showing(cues: &[Cue], scene: Moment) -> Vec<(&Cue, f64)> {
+struct ActiveCue<'a> {
+    cue: &'a Cue,
+    /// Against the blend of all the cues before it.
+    weight: f64,
+}
+
+/// The cues that show at one instant, earliest first. `cues` are in order of start. The first holds its first pose
+/// before it starts, unless it fades in from rest.
+fn active_cues(cues: &[Cue], scene: Moment) -> Vec<ActiveCue<'_>> {
     let started = cues.partition_point(|cue| cue.start <= scene.instant.max(scene.frame + SAME_TIME));
-    let mut layers = Vec::new();
+    let mut active = Vec::new();
     for (index, cue) in cues.iter().enumerate().take(started.max(1)).rev() {
-        let weight = if index == 0 && cue.blend == 0.0 {
-            1.0
-        } else {
-            cue.weight(scene)
-        };
-        layers.push((cue, weight));
+        let is_held = index == 0 && cue.blend == 0.0;
+        let weight = if is_held { 1.0 } else { cue.weight(scene) };
+        active.push(ActiveCue { cue, weight });
         if weight == 1.0 {
             break;
         }
     }
-    layers.reverse();
-    layers
+    active.reverse();
+    active
 }
 
+struct Layer<'a> {
+    clip: &'a Clip,
+    /// In the clip's own time.
+    moment: Moment,
+    /// Against the blend of all the layers before it.
+    weight: f64,
+}
+
+/// The blend of clips at one instant.
 #[derive(Default)]
-pub struct Mix<'a>(Vec<(&'a Clip, Moment, f64)>);
+pub struct Mix<'a> {
+    layers: Vec<Layer<'a>>,
+}
 
 impl<'a> Mix<'a> {
     /// `distance_at` gives how far along its path the object is at a scene time.
     pub fn new(cues: &'a [Cue], scene: Moment, distance_at: &dyn Fn(f64) -> f64) -> Self {
-        let layer = |(cue, weight): (&'a Cue, f64)| {
-            let [instant, frame] =
-                [scene.instant, scene.frame].map(|time| cue.clip_time(cue.played(time, distance_at)));
-            (&*cue.clip, Moment { instant, frame }, weight)
-        };
-        Self(showing(cues, scene).into_iter().map(layer).collect())
+        let mut layers = Vec::new();
+        for ActiveCue { cue, weight } in active_cues(cues, scene) {
+            let moment = Moment {
+                instant: cue.clip_time(cue.played(scene.instant, distance_at)),
+                frame: cue.clip_time(cue.played(scene.frame, distance_at)),
+            };
+            layers.push(Layer {
+                clip: &cue.clip,
+                moment,
+                weight,
+            });
+        }
+        Self { layers }
     }
 
+    /// A node's transform within its parent.
     pub fn local(&self, node: usize, rest: Transform) -> Transform {
-        self.0.iter().fold(rest, |below, &(clip, moment, weight)| {
-            let pose = clip.local(node, rest, moment);
-            if weight == 1.0 { pose } else { below.mix(&pose, weight) }
-        })
+        let mut blended = rest;
+        for layer in &self.layers {
+            let local = layer.clip.local(node, rest, layer.moment);
+            blended = if layer.weight == 1.0 {
+                local
+            } else {
+                blended.mix(&local, layer.weight)
+            };
+        }
+        blended
+    }
+
+    /// The weight of one of a node's morph targets.
+    pub fn weight(&self, node: usize, target: usize, rest: f64) -> f64 {
+        let mut blended = rest;
+        for layer in &self.layers {
+            let value = layer.clip.weight(node, target, layer.moment).unwrap_or(rest);
+            blended += (value - blended) * layer.weight;
+        }
+        blended
     }
 
     pub fn is_blending(&self) -> bool {
-        self.0.iter().any(|(.., weight)| *weight < 1.0)
+        self.layers.iter().any(|layer| layer.weight < 1.0)
     }
 
-    /// Blending angles would swing a foot through the floor, so a body's feet go straight from one pose's to the other's.
     pub fn pose<'s>(&self, skeleton: &'s Skeleton, body: Option<&Humanoid>) -> Pose<'s> {
-        let locals = skeleton
-            .joints
-            .iter()
-            .enumerate()
-            .map(|(node, joint)| self.local(node, joint.rest));
-        let mut pose = Pose {
-            skeleton,
-            locals: locals.collect(),
-        };
-        let Some(body) = body.filter(|_| self.is_blending()) else {
-            return pose;
-        };
-        for (leg @ [_, shin, foot], toe) in body.legs.into_iter().zip(body.toes) {
-            let (ball, before) = (toe.unwrap_or(foot), pose.matrix(foot));
-            let wanted = self
-                .0
-                .iter()
-                .fold(skeleton.at_rest().position(ball), |below, &(clip, moment, weight)| {
-                    let carry = |at: DVec3, node: usize| {
-                        clip.local(node, skeleton.joints[node].rest, moment)
-                            .matrix()
-                            .transform_point3(at)
-                    };
-                    below.lerp(skeleton.lineage(ball).fold(DVec3::ZERO, carry), weight)
-                });
-            if skeleton.descends_from(foot, shin) {
-                let ankle = before.translation + wanted - pose.position(ball);
-                ik::reach(&mut pose, leg, ankle, DVec3::ZERO);
-                pose.orient(foot, &before, DQuat::IDENTITY);
-            }
+        let mut pose = Pose::from_fn(skeleton, |node, rest| self.local(node, rest));
+        if let Some(body) = body
+            && self.is_blending()
+        {
+            self.correct_feet(&mut pose, body);
         }
         pose
     }
 
-    pub fn weight(&self, node: usize, target: usize, rest: f64) -> f64 {
-        self.0.iter().fold(rest, |below, &(clip, moment, weight)| {
-            below + (clip.weight(node, target, moment).unwrap_or(rest) - below) * weight
-        })
+    /// Blending angles would swing a foot through the floor, so IK puts it on the line between the clips' feet.
+    fn correct_feet(&self, pose: &mut Pose<'_>, body: &Humanoid) {
+        for (leg @ [_, shin, foot], toe) in body.legs.into_iter().zip(body.toes) {
+            if !pose.skeleton.descends_from(foot, shin) {
+                continue;
+            }
+            let ball = toe.unwrap_or(foot);
+            let foot_before = pose.matrix(foot);
+            let ankle = foot_before.translation + self.blended_position(pose.skeleton, ball) - pose.position(ball);
+            ik::reach(pose, leg, ankle, DVec3::ZERO);
+            pose.orient(foot, &foot_before, DQuat::IDENTITY);
+        }
     }
+
+    /// The blend of where each layer alone puts a joint, in the model's space.
+    fn blended_position(&self, skeleton: &Skeleton, joint: usize) -> DVec3 {
+        let mut blended = skeleton.at_rest().position(joint);
+        for layer in &self.layers {
+            let mut position = DVec3::ZERO;
+            for node in skeleton.lineage(joint) {
+                let local = layer.clip.local(node, skeleton.joints[node].rest, layer.moment);
+                position = local.matrix().transform_point3(position);
+            }
+            blended = blended.lerp(position, layer.weight);
+        }
+        blended
+    }
+}
+
+/// The root motion accumulated by a scene time.
+struct Knot {
+    time: f64,
+    transform: PlanarTransform,
 }
 
 /// Where root motion has carried an object. Velocities blend as poses do, so it never jumps.
 #[derive(Default)]
-pub struct Journey(Vec<(f64, Step)>);
+pub struct Journey {
+    /// In order of time, through every cross-fade. Empty if no cue has root motion.
+    knots: Vec<Knot>,
+}
 
 impl Journey {
     pub fn new(cues: &[Cue]) -> Self {
-        let within = |cue: &Cue| {
-            let (start, blend) = (cue.start, cue.blend);
-            (0..=BLEND_STEPS).map(move |step| start + blend * f64::from(step) / f64::from(BLEND_STEPS))
-        };
-        let mut times: Vec<f64> = cues.iter().flat_map(within).collect();
+        let mut journey = Self::default();
+        if cues.iter().all(|cue| cue.travel.is_none()) {
+            return journey;
+        }
+        let mut times = Vec::new();
+        for cue in cues {
+            for step in 0..=BLEND_STEPS {
+                times.push(cue.start + cue.blend * f64::from(step) / f64::from(BLEND_STEPS));
+            }
+        }
         times.sort_by(f64::total_cmp);
         times.dedup();
-        let (mut journey, travels) = (Self::default(), cues.iter().any(|cue| cue.travel.is_some()));
-        for time in times.into_iter().filter(|_| travels) {
-            journey.0.push((time, journey.at(cues, time)));
+        for time in times {
+            let transform = journey.at(cues, time);
+            journey.knots.push(Knot { time, transform });
         }
         journey
     }
 
     pub fn goes_anywhere(&self) -> bool {
-        !self.0.is_empty()
+        !self.knots.is_empty()
     }
 
-    pub fn at(&self, cues: &[Cue], time: f64) -> Step {
-        let Some(&(since, so_far)) = self.0[..self.0.partition_point(|(knot, _)| *knot < time)].last() else {
-            return Step::default();
+    /// Steps on from the last knot before `time`, with the weights that hold halfway.
+    pub fn at(&self, cues: &[Cue], time: f64) -> PlanarTransform {
+        let passed = self.knots.partition_point(|knot| knot.time < time);
+        let Some(knot) = self.knots[..passed].last() else {
+            return PlanarTransform::default();
         };
-        let middle = since.midpoint(time);
-        let layers = showing(
-            cues,
-            Moment {
-                instant: middle,
-                frame: middle,
-            },
-        )
-        .into_iter();
-        so_far.then(layers.fold(Step::default(), |below, (cue, weight)| {
-            below.mix(cue.step([since, time]), weight)
-        }))
+        let mut delta = PlanarTransform::default();
+        for ActiveCue { cue, weight } in active_cues(cues, Moment::at(knot.time.midpoint(time))) {
+            delta = delta.mix(cue.root_delta(knot.time, time), weight);
+        }
+        knot.transform.then(delta)
     }
 }

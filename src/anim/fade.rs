@@ -2,6 +2,7 @@
 
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Fade {
+    /// Seconds, as is `fade_out`.
     pub fade_in: f64,
     pub fade_out: f64,
 }

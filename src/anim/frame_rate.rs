@@ -2,6 +2,12 @@
 
 use std::fmt;
 
+/// The usual name of each NTSC rate, and its frames in 1001 seconds.
+const NTSC_RATES: [(f64, u128); 3] = [(23.976, 24_000), (29.97, 30_000), (59.94, 60_000)];
+
+/// A decimal this long, times a term of 32 bits, still fits 128 bits.
+const MAX_DECIMAL_LENGTH: usize = 28;
+
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct FrameRate {
     pub frames: u32,
@@ -11,10 +17,7 @@ pub struct FrameRate {
 impl FrameRate {
     /// `None` unless the fraction is positive and its lowest terms fit the 31 bits that video containers give them.
     pub fn from_fraction(frames: u128, seconds: u128) -> Option<Self> {
-        let (mut divisor, mut rest) = (frames, seconds);
-        while rest != 0 {
-            (divisor, rest) = (rest, divisor % rest);
-        }
+        let divisor = gcd(frames, seconds);
         let reduced = |term: u128| i32::try_from(term.checked_div(divisor)?).ok().filter(|&term| term > 0);
         Some(Self {
             frames: reduced(frames)? as u32,
@@ -23,11 +26,13 @@ impl FrameRate {
     }
 
     pub fn from_decimal(rate: f64) -> Option<Self> {
-        let ntsc = [(23.976, 24_000), (29.97, 30_000), (59.94, 60_000)]
-            .into_iter()
-            .find(|(name, _)| *name == rate);
-        let (frames, seconds) = ntsc.map(|(_, frames)| (frames, 1001)).or_else(|| as_typed(rate))?;
-        Self::from_fraction(frames, seconds)
+        for (name, frames) in NTSC_RATES {
+            if name == rate {
+                return Self::from_fraction(frames, 1001);
+            }
+        }
+        let rate = Decimal::of(rate)?;
+        Self::from_fraction(rate.numerator, rate.denominator)
     }
 
     pub fn per_second(self) -> f64 {
@@ -40,10 +45,10 @@ impl FrameRate {
 
     /// ceil(duration × rate), with `duration` taken as the decimal that was typed.
     pub fn frames_in(self, duration: f64) -> u128 {
-        let exact = |(digits, scale): (u128, u128)| {
-            (digits * u128::from(self.frames)).div_ceil(scale * u128::from(self.seconds))
+        let Some(duration) = Decimal::of(duration) else {
+            return 0;
         };
-        as_typed(duration).map_or(0, exact)
+        (duration.numerator * u128::from(self.frames)).div_ceil(duration.denominator * u128::from(self.seconds))
     }
 }
 
@@ -56,17 +61,29 @@ impl fmt::Display for FrameRate {
     }
 }
 
-/// The shortest decimal that reads as `number`, as digits over a power of ten.
-fn as_typed(number: f64) -> Option<(u128, u128)> {
-    let text = number.to_string();
-    let (whole, decimals) = text.split_once('.').unwrap_or((&text, ""));
-    if text.len() > 28 {
-        return None;
+fn gcd(a: u128, b: u128) -> u128 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
+
+struct Decimal {
+    numerator: u128,
+    /// A power of ten.
+    denominator: u128,
+}
+
+impl Decimal {
+    /// The shortest decimal that reads as `number`. `None` if it is negative or very long.
+    fn of(number: f64) -> Option<Self> {
+        let text = number.to_string();
+        if text.len() > MAX_DECIMAL_LENGTH {
+            return None;
+        }
+        let (whole, decimals) = text.split_once('.').unwrap_or((&text, ""));
+        Some(Self {
+            numerator: format!("{whole}{decimals}").parse().ok()?,
+            denominator: 10u128.pow(decimals.len() as u32),
+        })
     }
-    Some((
-        format!("{whole}{decimals}").parse().ok()?,
-        10u128.pow(decimals.len() as u32),
-    ))
 }
 
 #[cfg(test)]

@@ -4,45 +4,56 @@ use glam::{DQuat, DVec3};
 
 use super::skeleton::Pose;
 
-/// The shortest turn from one direction to another, and none if either has no length.
+/// The shortest rotation from one direction to another; the identity if either has no length.
 pub fn arc(from: DVec3, to: DVec3) -> DQuat {
-    from.try_normalize()
-        .zip(to.try_normalize())
-        .map_or(DQuat::IDENTITY, |(from, to)| DQuat::from_rotation_arc(from, to))
+    match (from.try_normalize(), to.try_normalize()) {
+        (Some(from), Some(to)) => DQuat::from_rotation_arc(from, to),
+        _ => DQuat::IDENTITY,
+    }
 }
 
-/// Bends a limb of three joints so that the last is at `target`, or as near as it reaches. The middle one stays on the
-/// side that it is on, which for a straight limb is `bend`.
+/// Two-bone IK: bends a limb so that its end joint is at `target`, or as near as it reaches. The middle joint stays on
+/// the side that it is on. A straight limb has no such side, and bends toward `bend`.
 pub fn reach(pose: &mut Pose<'_>, [upper, lower, end]: [usize; 3], target: DVec3, bend: DVec3) {
     let [root, middle, tip] = [upper, lower, end].map(|joint| pose.position(joint));
-    let (first, second) = (root.distance(middle), middle.distance(tip));
-    let Some(along) = (target - root).try_normalize().filter(|_| first > 0.0 && second > 0.0) else {
+    let upper_length = root.distance(middle);
+    let lower_length = middle.distance(tip);
+    let has_length = upper_length > 0.0 && lower_length > 0.0;
+    if !has_length {
+        return;
+    }
+    let Some(axis) = (target - root).try_normalize() else {
         return;
     };
-    let span = root
-        .distance(target)
-        .max((first - second).abs() + 1e-6 * first)
-        .min(first + second);
+    // The margin keeps the span above 0 when the two bones are equally long.
+    let min_span = (upper_length - lower_length).abs() + 1e-6 * upper_length;
+    let span = root.distance(target).max(min_span).min(upper_length + lower_length);
 
-    let swing = arc(tip - root, along);
-    let outward = (swing * (middle - root + bend * 0.1 * first)).reject_from_normalized(along);
-    let outward = outward.normalize_or(along.any_orthonormal_vector());
-    let forward = (span * span + first * first - second * second) / (2.0 * span);
-    let knee = along * forward + outward * (first * first - forward * forward).max(0.0).sqrt();
-    pose.turn(upper, arc(swing * (middle - root), knee) * swing);
+    let swing = arc(tip - root, axis);
+    // The nudge is small, so that it decides only for a limb that is nearly straight.
+    let nudged = middle - root + bend * 0.1 * upper_length;
+    let outward = (swing * nudged).reject_from_normalized(axis);
+    let outward = outward.normalize_or(axis.any_orthonormal_vector());
+
+    // The law of cosines places the middle joint.
+    let along_axis = (span * span + upper_length * upper_length - lower_length * lower_length) / (2.0 * span);
+    let off_axis = (upper_length * upper_length - along_axis * along_axis).max(0.0).sqrt();
+    let upper_bone = axis * along_axis + outward * off_axis;
+    pose.turn(upper, arc(swing * (middle - root), upper_bone) * swing);
+
     let middle = pose.position(lower);
-    pose.turn(lower, arc(pose.position(end) - middle, root + along * span - middle));
+    let lower_bone = root + axis * span - middle;
+    pose.turn(lower, arc(pose.position(end) - middle, lower_bone));
 }
 
 /// Rolls a limb about the line between its ends, by `weight` of the way until its middle joint points at `pole`.
 pub fn roll_toward(pose: &mut Pose<'_>, [upper, lower, end]: [usize; 3], pole: DVec3, weight: f64) {
     let [root, middle, tip] = [upper, lower, end].map(|joint| pose.position(joint));
-    let Some(along) = (tip - root).try_normalize() else {
+    let Some(axis) = (tip - root).try_normalize() else {
         return;
     };
-    let [from, to] = [middle, pole].map(|point| (point - root).reject_from_normalized(along));
-    pose.turn(
-        upper,
-        DQuat::from_axis_angle(along, from.cross(to).dot(along).atan2(from.dot(to)) * weight),
-    );
+    let from = (middle - root).reject_from_normalized(axis);
+    let to = (pole - root).reject_from_normalized(axis);
+    let angle = libm::atan2(from.cross(to).dot(axis), from.dot(to));
+    pose.turn(upper, DQuat::from_axis_angle(axis, angle * weight));
 }

@@ -1,11 +1,12 @@
-//! A value that changes: keys joined by monotone cubic, linear or step stretches.
+//! A value that changes: keys joined by monotone cubic, linear or step segments.
 
 use glam::{DVec2, DVec3};
 
 use super::clock::{Clock, Moment, Now, SAME_TIME};
 
-/// What can lie between two keys.
+/// A value that can be interpolated between keys.
 pub trait Blend: Copy {
+    /// Applies `blend` to each component of four consecutive keys' values.
     fn per_component(values: [Self; 4], blend: impl Fn([f64; 4]) -> f64) -> Self;
 }
 
@@ -47,7 +48,7 @@ pub enum Repeat {
 pub struct Key<T> {
     pub time: f64,
     pub value: T,
-    /// Shapes the stretch after this key.
+    /// Shapes the segment after this key.
     pub ease: Ease,
 }
 
@@ -58,10 +59,33 @@ pub struct Keys<T> {
     clock: Clock,
 }
 
-/// Where a time falls: on a key's own value, or a fraction of the way through the stretch after it.
-enum Place {
-    On(usize),
-    After(usize, f64),
+/// A time, brought within the range of the keys by their `Repeat`.
+pub struct WrappedTime {
+    pub time: f64,
+    /// The whole repeats before it, which is negative before the first key.
+    pub periods: f64,
+    /// Whether this repeat runs backward.
+    pub is_reversed: bool,
+}
+
+/// Where a time falls among the keys.
+enum Position {
+    OnKey(usize),
+    InSegment { key: usize, fraction: f64 },
+}
+
+/// The keys that a segment runs between as time goes on. They are the same key where the value is held.
+#[derive(Clone, Copy)]
+struct Segment {
+    from: usize,
+    to: usize,
+}
+
+impl Segment {
+    /// The one whose ease shapes it, whichever way it runs.
+    fn earlier_key(self) -> usize {
+        self.from.min(self.to)
+    }
 }
 
 impl<T> Keys<T> {
@@ -72,15 +96,12 @@ impl<T> Keys<T> {
     }
 
     pub fn constant(value: T) -> Self {
-        Self::new(
-            vec![Key {
-                time: 0.0,
-                value,
-                ease: Ease::Step,
-            }],
-            Repeat::Hold,
-            Clock::Film,
-        )
+        let key = Key {
+            time: 0.0,
+            value,
+            ease: Ease::Step,
+        };
+        Self::new(vec![key], Repeat::Hold, Clock::Film)
     }
 
     pub fn keys(&self) -> &[Key<T>] {
@@ -112,102 +133,121 @@ impl<T> Keys<T> {
         })
     }
 
-    /// Blends what `value_of` makes of the keys, such as the present positions of the things that they name.
+    /// Blends what `value_of` makes of the keys, such as the present positions of the entities that they name.
     pub fn blend<V: Blend>(&self, now: Now, mut value_of: impl FnMut(&T) -> V) -> V {
-        match self.place(now.on(self.clock)) {
-            Place::On(key) => value_of(&self.keys[key].value),
-            Place::After(key, fraction) => self.within(key, fraction, value_of),
+        match self.position(now.on(self.clock)) {
+            Position::OnKey(key) => value_of(&self.keys[key].value),
+            Position::InSegment { key, fraction } => self.interpolate(key, fraction, value_of),
         }
     }
 
-    /// The value `fraction` of the way through the stretch after `key`.
-    pub fn within<V: Blend>(&self, key: usize, fraction: f64, mut value_of: impl FnMut(&T) -> V) -> V {
-        let around = [key.saturating_sub(1), key, key + 1, (key + 2).min(self.keys.len() - 1)].map(|i| &self.keys[i]);
+    /// The value `fraction` of the way through the segment after `key`.
+    pub fn interpolate<V: Blend>(&self, key: usize, fraction: f64, mut value_of: impl FnMut(&T) -> V) -> V {
+        let last = self.keys.len() - 1;
+        let around = [key.saturating_sub(1), key, key + 1, (key + 2).min(last)].map(|index| &self.keys[index]);
         let times = around.map(|key| key.time);
-        V::per_component(around.map(|key| value_of(&key.value)), |values| {
-            match self.keys[key].ease {
-                Ease::Smooth => monotone_hermite(times, values, fraction),
-                Ease::Linear => values[1] + (values[2] - values[1]) * fraction,
-                Ease::Step => values[1],
-            }
+        let values = around.map(|key| value_of(&key.value));
+        V::per_component(values, |values| match self.keys[key].ease {
+            Ease::Smooth => monotone_hermite(times, values, fraction),
+            Ease::Linear => values[1] + (values[2] - values[1]) * fraction,
+            Ease::Step => values[1],
         })
     }
 
-    /// Walks from the frame's stretch toward the instant's, and stops short of any jump on the way.
-    fn place(&self, moment: Moment) -> Place {
+    /// Walks from the frame's segment toward the instant's, and stops short of any jump on the way. So a shutter never
+    /// blurs across a step.
+    fn position(&self, moment: Moment) -> Position {
         if self.keys.len() == 1 {
-            return Place::On(0);
+            return Position::OnKey(0);
         }
-        let (mut number, _) = self.stretch_at(moment.frame + SAME_TIME);
-        let (goal, fraction) = self.stretch_at(moment.instant);
-        let steps = |(from, to): (usize, usize)| from != to && self.keys[from.min(to)].ease == Ease::Step;
-        let mut ends = self.ends(number);
-        if steps(ends) {
-            return Place::On(ends.0.min(ends.1));
+        let (mut number, _) = self.segment_at(moment.frame + SAME_TIME);
+        let (goal, fraction) = self.segment_at(moment.instant);
+        let mut segment = self.segment(number);
+        if self.is_step(segment) {
+            return Position::OnKey(segment.earlier_key());
         }
         let direction = (goal - number).signum();
-        // One period there and back meets every stretch.
-        for _ in 0..(goal - number).abs().min(2 * self.keys.len() as i64) {
-            let edge = if direction > 0 { ends.1 } else { ends.0 };
+        // One period there and back meets every segment.
+        let max_steps = 2 * self.keys.len() as i64;
+        for _ in 0..(goal - number).abs().min(max_steps) {
+            let boundary = if direction > 0 { segment.to } else { segment.from };
             number += direction;
-            ends = self.ends(number);
-            if steps(ends) {
-                return Place::On(edge);
+            segment = self.segment(number);
+            if self.is_step(segment) {
+                return Position::OnKey(boundary);
             }
         }
-        match self.ends(goal) {
-            (from, to) if from == to => Place::On(from),
-            (from, to) => Place::After(from.min(to), fraction),
+        let segment = self.segment(goal);
+        let key = segment.earlier_key();
+        if segment.from == segment.to {
+            Position::OnKey(key)
+        } else {
+            Position::InSegment { key, fraction }
         }
     }
 
-    /// The stretch that holds `time`, counted on through repeats, and how far `time` lies past its earlier key.
-    fn stretch_at(&self, time: f64) -> (i64, f64) {
-        let stretches = self.keys.len() - 1;
-        let (period, backward, local) = self.fold(time);
-        if self.repeat == Repeat::Hold && !(self.keys[0].time..self.keys[stretches].time).contains(&time) {
-            return (if time < self.keys[0].time { -1 } else { stretches as i64 }, 0.0);
-        }
-        let (key, fraction) = self.locate(local);
-        let offset = if backward { stretches - 1 - key } else { key };
-        (period as i64 * stretches as i64 + offset as i64, fraction)
+    fn is_step(&self, segment: Segment) -> bool {
+        segment.from != segment.to && self.keys[segment.earlier_key()].ease == Ease::Step
     }
 
-    /// The keys at which a numbered stretch begins and ends; the same one twice where the value holds.
-    fn ends(&self, number: i64) -> (usize, usize) {
-        let stretches = self.keys.len() as i64 - 1;
-        let offset = number.rem_euclid(stretches);
-        let (from, to) = match self.repeat {
-            Repeat::Hold => (number.clamp(0, stretches), (number + 1).clamp(0, stretches)),
-            Repeat::Bounce if number.div_euclid(stretches) % 2 != 0 => (stretches - offset, stretches - offset - 1),
-            _ => (offset, offset + 1),
+    /// The number of the segment that holds `time`, and the fraction of the way from its earlier key to its later.
+    /// Numbers run on through the repeats, and are negative before the first key.
+    fn segment_at(&self, time: f64) -> (i64, f64) {
+        let count = self.keys.len() - 1;
+        let keyed = self.keys[0].time..self.keys[count].time;
+        if self.repeat == Repeat::Hold && !keyed.contains(&time) {
+            let number = if time < keyed.start { -1 } else { count as i64 };
+            return (number, 0.0);
+        }
+        let wrapped = self.wrap(time);
+        let (key, fraction) = self.locate(wrapped.time);
+        let in_period = if wrapped.is_reversed { count - 1 - key } else { key };
+        (wrapped.periods as i64 * count as i64 + in_period as i64, fraction)
+    }
+
+    fn segment(&self, number: i64) -> Segment {
+        let count = self.keys.len() as i64 - 1;
+        let in_period = number.rem_euclid(count);
+        let between = |from: i64, to: i64| Segment {
+            from: from as usize,
+            to: to as usize,
         };
-        (from as usize, to as usize)
-    }
-
-    /// The count of whole repeats before `time`, whether this one runs backward, and the same time among the keys.
-    pub fn fold(&self, time: f64) -> (f64, bool, f64) {
-        let (first, last) = (self.keys[0].time, self.keys[self.keys.len() - 1].time);
-        if self.repeat == Repeat::Hold {
-            return (0.0, false, time.clamp(first, last));
+        match self.repeat {
+            Repeat::Hold => between(number.clamp(0, count), (number + 1).clamp(0, count)),
+            Repeat::Bounce if number.div_euclid(count) % 2 != 0 => between(count - in_period, count - in_period - 1),
+            _ => between(in_period, in_period + 1),
         }
-        let period = ((time - first) / (last - first)).floor();
-        let into = (time - first - period * (last - first)).clamp(0.0, last - first);
-        let backward = self.repeat == Repeat::Bounce && period % 2.0 != 0.0;
-        (period, backward, if backward { last - into } else { first + into })
     }
 
-    /// The key before a time that lies among the keys, and the fraction of the way to the next.
+    pub fn wrap(&self, time: f64) -> WrappedTime {
+        let first = self.keys[0].time;
+        let last = self.keys[self.keys.len() - 1].time;
+        if self.repeat == Repeat::Hold {
+            return WrappedTime {
+                time: time.clamp(first, last),
+                periods: 0.0,
+                is_reversed: false,
+            };
+        }
+        let period = last - first;
+        let periods = ((time - first) / period).floor();
+        let elapsed = (time - first - periods * period).clamp(0.0, period);
+        let is_reversed = self.repeat == Repeat::Bounce && periods % 2.0 != 0.0;
+        let time = if is_reversed { last - elapsed } else { first + elapsed };
+        WrappedTime {
+            time,
+            periods,
+            is_reversed,
+        }
+    }
+
+    /// For a time within the range of the keys, the key before it and the fraction of the way to the next.
     pub fn locate(&self, time: f64) -> (usize, f64) {
-        let key = self
-            .keys
-            .partition_point(|key| key.time <= time)
-            .clamp(1, self.keys.len() - 1)
-            - 1;
-        (
-            key,
-            (time - self.keys[key].time) / (self.keys[key + 1].time - self.keys[key].time),
-        )
+        let passed = self.keys.partition_point(|key| key.time <= time);
+        let key = passed.clamp(1, self.keys.len() - 1) - 1;
+        let start = self.keys[key].time;
+        let end = self.keys[key + 1].time;
+        (key, (time - start) / (end - start))
     }
 }
 
@@ -219,33 +259,37 @@ impl<T: Blend> Keys<T> {
 
 impl Keys<bool> {
     pub fn is_on(&self, now: Now) -> bool {
-        let (Place::On(key) | Place::After(key, _)) = self.place(now.of_frame().on(self.clock));
+        let (Position::OnKey(key) | Position::InSegment { key, .. }) = self.position(now.of_frame().on(self.clock));
         self.keys[key].value
     }
 }
 
-/// From 0 to 1 as `x` is, level at both ends, and holding outside them.
+/// `smoothstep(0, 1, x)`, as in a shader.
 pub fn smoothstep(x: f64) -> f64 {
     let x = x.clamp(0.0, 1.0);
     x * x * (3.0 - 2.0 * x)
 }
 
-/// Between the middle two of four keys. An end key stands in for its missing neighbour, which makes its slope 0.
+/// The value a fraction `u` of the way between the middle two of four keys, with times `t` and values `v`. An end key
+/// stands in for its missing neighbour, which makes its slope 0.
 fn monotone_hermite(t: [f64; 4], v: [f64; 4], u: f64) -> f64 {
-    // Fritsch and Carlson (1980): a slope within three times both secants cannot overshoot.
     let slope = |i: usize| {
-        let (rise_in, rise_out) = (v[i] - v[i - 1], v[i + 1] - v[i]);
+        let rise_in = v[i] - v[i - 1];
+        let rise_out = v[i + 1] - v[i];
         if rise_in * rise_out <= 0.0 {
             return 0.0;
         }
-        let limit = 3.0
-            * (rise_in / (t[i] - t[i - 1]))
-                .abs()
-                .min((rise_out / (t[i + 1] - t[i])).abs());
-        ((v[i + 1] - v[i - 1]) / (t[i + 1] - t[i - 1])).clamp(-limit, limit)
+        // Fritsch and Carlson (1980): a slope within three times both secants cannot overshoot.
+        let secant_in = rise_in / (t[i] - t[i - 1]);
+        let secant_out = rise_out / (t[i + 1] - t[i]);
+        let limit = 3.0 * secant_in.abs().min(secant_out.abs());
+        let central_difference = (v[i + 1] - v[i - 1]) / (t[i + 1] - t[i - 1]);
+        central_difference.clamp(-limit, limit)
     };
-    let (span, rise) = (t[2] - t[1], v[2] - v[1]);
-    let value = v[1] + rise * u * u * (3.0 - 2.0 * u) + span * u * (1.0 - u) * (slope(1) * (1.0 - u) - slope(2) * u);
+    let duration = t[2] - t[1];
+    let rise = v[2] - v[1];
+    let tangents = slope(1) * (1.0 - u) - slope(2) * u;
+    let value = v[1] + rise * u * u * (3.0 - 2.0 * u) + duration * u * (1.0 - u) * tangents;
     // Only rounding can leave the range, but a speed of -1e-17 is still negative.
     value.clamp(v[1].min(v[2]), v[1].max(v[2]))
 }
@@ -346,7 +390,8 @@ mod tests {
             let points: Vec<_> = steps.iter().map(|&(gap, value)| { time += gap; (time, value, Ease::Smooth) }).collect();
             let keys = curve(&points, Repeat::Hold);
             for pair in points.windows(2) {
-                let ((t0, v0, _), (t1, v1, _)) = (pair[0], pair[1]);
+                let (t0, v0, _) = pair[0];
+                let (t1, v1, _) = pair[1];
                 prop_assert!((at(&keys, t0) - v0).abs() < 1e-9 && (at(&keys, t1) - v1).abs() < 1e-9);
                 let values: Vec<f64> = (0..=50).map(|i| at(&keys, t0 + (t1 - t0) * f64::from(i) / 50.0)).collect();
                 // Strictly, so that a curve which overshot and was clamped flat would fail too.

@@ -1,4 +1,4 @@
-//! Values over time: keys, the two clocks, frame rates, noise and a model's clips.
+//! Values over time: keys, the two clocks, frame rates, noise, and a model's skeleton and clips.
 
 pub mod clip;
 pub mod clock;

@@ -8,19 +8,27 @@ pub fn mixed(key: u64) -> u64 {
     bits ^ (bits >> 31)
 }
 
-/// In [-1, 1).
+/// Uniform in [-1, 1).
 pub fn random(seed: u64, index: i64) -> f64 {
-    (mixed((index as u64).wrapping_add(seed << 32)) >> 11) as f64 / (1u64 << 52) as f64 - 1.0
+    let bits = mixed((index as u64).wrapping_add(seed << 32));
+    // The top 53 bits are as many as an f64 holds exactly.
+    (bits >> 11) as f64 / (1u64 << 52) as f64 - 1.0
 }
 
 /// A cubic B-spline through random control points, within [-1, 1]. It swings about once per unit of `phase`.
 pub fn smooth(seed: u64, phase: f64) -> f64 {
-    // Random points turn at two of every three, so three of them make one swing there and back.
+    // Two of every three random points are a peak or a trough, so three of them make one swing there and back.
     let position = phase * 3.0;
-    let (cell, u) = (position.floor() as i64, position - position.floor());
-    let outer = |u: f64| u * u * u / 6.0;
-    let inner = |u: f64| (3.0 * u * u * u - 6.0 * u * u + 4.0) / 6.0;
-    let weights = [outer(1.0 - u), inner(u), inner(1.0 - u), outer(u)];
+    let cell = position.floor() as i64;
+    let u = position - position.floor();
+    let outer_basis = |u: f64| u * u * u / 6.0;
+    let inner_basis = |u: f64| (3.0 * u * u * u - 6.0 * u * u + 4.0) / 6.0;
+    let weights = [
+        outer_basis(1.0 - u),
+        inner_basis(u),
+        inner_basis(1.0 - u),
+        outer_basis(u),
+    ];
     weights
         .iter()
         .zip(cell - 1..)

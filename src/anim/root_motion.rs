@@ -1,4 +1,6 @@
-//! Root motion: splits a clip into its way over the ground, and a clip that stays on the spot.
+//! Root motion: splits a clip into its movement over the ground, and a clip that plays in place.
+
+use std::cmp::Reverse;
 
 use glam::{DAffine3, DQuat, DVec3};
 
@@ -6,226 +8,260 @@ use super::{
     clip::{Clip, Property, sampling_times},
     keys::smoothstep,
     skeleton::{Pose, Skeleton},
-    transform::Transform,
 };
 
-/// A change of heading below this many degrees is the hips' sway, and would bend a straight run.
-const LEAST_TURN: f64 = 40.0;
+/// A smaller change of heading, in degrees, is taken for the hips' sway, which would bend a straight run.
+const MIN_TURN: f64 = 40.0;
 /// Seconds over which a loop's last pose is eased into its first.
-const SEAM: f64 = 0.25;
+const SEAM_SECONDS: f64 = 0.25;
+/// A loop counts as in place if it moves less than this share of the skeleton's height, and as standing still if the
+/// ground passes under it by less than that each second.
+const MIN_TRAVEL: f64 = 0.1;
+/// Keeps a clip of one pose from dividing by 0.
+const MIN_SECONDS: f64 = 1e-9;
 
-/// A move over level ground.
+/// A rigid motion over level ground.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Step {
+pub struct PlanarTransform {
     pub offset: DVec3,
     /// Radians about +Y.
-    pub turn: f64,
+    pub yaw: f64,
 }
 
-impl Step {
+impl PlanarTransform {
     pub fn rotation(self) -> DQuat {
-        DQuat::from_rotation_y(self.turn)
+        DQuat::from_rotation_y(self.yaw)
     }
 
     pub fn matrix(self) -> DAffine3 {
         DAffine3::from_rotation_translation(self.rotation(), self.offset)
     }
 
+    /// `next` is in the frame that this one ends in.
     pub fn then(self, next: Self) -> Self {
         Self {
             offset: self.offset + self.rotation() * next.offset,
-            turn: self.turn + next.turn,
+            yaw: self.yaw + next.yaw,
         }
     }
 
     pub fn inverse(self) -> Self {
         Self {
             offset: self.rotation().inverse() * -self.offset,
-            turn: -self.turn,
+            yaw: -self.yaw,
         }
     }
 
     pub fn mix(self, other: Self, weight: f64) -> Self {
         Self {
             offset: self.offset.lerp(other.offset, weight),
-            turn: self.turn + (other.turn - self.turn) * weight,
+            yaw: self.yaw + (other.yaw - self.yaw) * weight,
         }
     }
 
+    /// By repeated squaring, so that a late time costs little more than an early one.
     fn repeated(self, times: u64) -> Self {
-        match times {
-            0 => Self::default(),
-            _ if times % 2 == 1 => self.then(self.then(self).repeated(times / 2)),
-            _ => self.then(self).repeated(times / 2),
+        if times == 0 {
+            return Self::default();
         }
+        let pairs = self.then(self).repeated(times / 2);
+        if times % 2 == 1 { self.then(pairs) } else { pairs }
     }
 }
 
-/// Radians about +Y, for something whose +X is `side`. The side stays level when a body or a foot pitches.
+/// Radians about +Y, for something whose +X is `side`. Unlike the forward axis, that stays level when a body pitches.
 pub fn heading(side: DVec3) -> f64 {
-    (-side.z).atan2(side.x)
+    libm::atan2(-side.z, side.x)
 }
 
 #[derive(Debug)]
 pub struct RootMotion {
-    /// From the start, at even times.
-    steps: Vec<Step>,
-    length: f64,
+    /// Relative to the start, at evenly spaced times. There are at least two.
+    samples: Vec<PlanarTransform>,
+    duration: f64,
 }
 
 impl RootMotion {
-    pub fn after(&self, played: f64, looping: bool) -> Step {
-        let (last, laps) = (self.steps.len() - 1, played / self.length.max(1e-9));
-        let whole = if looping { laps.floor() } else { 0.0 };
-        let place = (laps - whole).min(1.0) * last as f64;
-        let before = (place as usize).min(last - 1);
-        self.steps[last]
-            .repeated(whole as u64)
-            .then(self.steps[before].mix(self.steps[before + 1], place - before as f64))
+    /// The motion once `played` seconds of the clip have passed.
+    pub fn after(&self, played: f64, looping: bool) -> PlanarTransform {
+        let last = self.samples.len() - 1;
+        let laps = played / self.duration.max(MIN_SECONDS);
+        let whole_laps = if looping { laps.floor() } else { 0.0 };
+        let position = (laps - whole_laps).min(1.0) * last as f64;
+        let index = (position as usize).min(last - 1);
+        let in_lap = self.samples[index].mix(self.samples[index + 1], position - index as f64);
+        self.samples[last].repeated(whole_laps as u64).then(in_lap)
     }
 
     /// In the model's units a second.
     pub fn speed(&self) -> f64 {
-        self.steps[self.steps.len() - 1].offset.length() / self.length.max(1e-9)
+        self.samples[self.samples.len() - 1].offset.length() / self.duration.max(MIN_SECONDS)
     }
 
-    /// A loop travels evenly, and keeps its surge and sway in the pose. `bones` are the nodes that a skin hangs on.
+    /// The root motion of `span` of a clip, and the clip without it. `bones` marks the nodes that a skin is bound to.
     pub fn split(clip: &Clip, skeleton: &Skeleton, bones: &[bool], span: [f64; 2], looping: bool) -> (Self, Clip) {
-        let (times, length) = (sampling_times(span), span[1] - span[0]);
+        let [from, to] = span;
+        let duration = to - from;
+        let times = sampling_times(span);
         let mut poses: Vec<Pose<'_>> = times.iter().map(|&time| clip.pose(skeleton, time)).collect();
-        let (roots, last) = (roots_of(clip, skeleton), times.len() - 1);
-        let mut steps = vec![Step::default(); times.len()];
-        if let Some(&root) = roots.first() {
-            let origin = clip.pose(skeleton, 0.0).position(root);
-            let offsets: Vec<DVec3> = poses
-                .iter()
-                .map(|pose| (pose.position(root) - origin).with_y(0.0))
-                .collect();
-            let turns = poses
-                .windows(2)
-                .map(|pair| heading(pair[1].turned_since(root, &pair[0].matrix(root)) * DVec3::X));
-            let turn = Some(turns.sum::<f64>())
-                .filter(|turn| turn.abs() > LEAST_TURN.to_radians())
-                .unwrap_or(0.0);
-            for (index, (step, pose)) in steps.iter_mut().zip(&mut poses).enumerate() {
-                let along = index as f64 / last as f64;
-                let offset = if looping && turn == 0.0 {
-                    offsets[0].lerp(offsets[last], along)
-                } else {
-                    offsets[index]
-                };
-                *step = Step {
-                    offset,
-                    turn: turn * along,
-                };
-                for &root in &roots {
-                    pose.move_to(root, step.inverse().matrix().transform_point3(pose.position(root)));
-                    pose.turn(root, step.rotation().inverse());
-                }
-            }
+
+        let mut samples = extract(clip, &mut poses, looping);
+        let from_start = samples[0].inverse();
+        for sample in &mut samples {
+            *sample = from_start.then(*sample);
         }
-        let start = steps[0].inverse();
-        steps.iter_mut().for_each(|step| *step = start.then(*step));
+
         if looping {
-            let size = skeleton
-                .at_rest()
-                .matrices()
-                .iter()
-                .map(|each| each.translation.y)
-                .fold(0.0, f64::max);
-            if steps[last].offset.length() < 0.1 * size {
-                let velocity = clip
-                    .pace
-                    .map_or_else(|| -ground_velocity(&poses, bones, length), |pace| DVec3::Z * pace);
-                let velocity = if velocity.length() > 0.1 * size {
+            let min_travel = MIN_TRAVEL * rest_height(skeleton);
+            let is_in_place = samples[samples.len() - 1].offset.length() < min_travel;
+            if is_in_place {
+                let velocity = match clip.pace {
+                    Some(pace) => DVec3::Z * pace,
+                    None => -ground_velocity(&poses, bones, duration),
+                };
+                let velocity = if velocity.length() > min_travel {
                     velocity
                 } else {
                     DVec3::ZERO
                 };
-                steps
-                    .iter_mut()
-                    .zip(&times)
-                    .for_each(|(step, time)| step.offset += velocity * (time - span[0]));
+                for (sample, time) in samples.iter_mut().zip(&times) {
+                    sample.offset += velocity * (time - from);
+                }
             }
             close_seam(&mut poses, &times);
         }
+
         let mut tracks = Clip::of_poses(String::new(), &times, &poses).tracks;
-        tracks.extend(
-            clip.tracks
-                .iter()
-                .filter(|track| matches!(track.property, Property::Morph(_)))
-                .cloned(),
-        );
-        (Self { steps, length }, Clip::new(clip.name.clone(), tracks))
+        let morphs = clip
+            .tracks
+            .iter()
+            .filter(|track| matches!(track.property, Property::Morph(_)));
+        tracks.extend(morphs.cloned());
+        (Self { samples, duration }, Clip::new(clip.name.clone(), tracks))
     }
 }
 
-/// The topmost nodes that the clip moves about, with the one that carries most first.
-fn roots_of(clip: &Clip, skeleton: &Skeleton) -> Vec<usize> {
-    let slides = clip
+fn rest_height(skeleton: &Skeleton) -> f64 {
+    let matrices = skeleton.at_rest().matrices();
+    matrices.iter().map(|matrix| matrix.translation.y).fold(0.0, f64::max)
+}
+
+/// Takes the roots' motion over the ground out of each pose, and returns it. A straight loop moves at an even speed,
+/// and keeps its surge and sway in the poses.
+fn extract(clip: &Clip, poses: &mut [Pose<'_>], looping: bool) -> Vec<PlanarTransform> {
+    let skeleton = poses[0].skeleton;
+    let roots = moving_roots(clip, skeleton);
+    let Some(&main_root) = roots.first() else {
+        return vec![PlanarTransform::default(); poses.len()];
+    };
+    let origin = clip.pose(skeleton, 0.0).position(main_root);
+    let offsets: Vec<DVec3> = poses
+        .iter()
+        .map(|pose| (pose.position(main_root) - origin).with_y(0.0))
+        .collect();
+    let total_yaw = total_yaw(poses, main_root);
+    let last = poses.len() - 1;
+
+    let mut samples = Vec::with_capacity(poses.len());
+    for (index, pose) in poses.iter_mut().enumerate() {
+        let progress = index as f64 / last as f64;
+        let offset = if looping && total_yaw == 0.0 {
+            offsets[0].lerp(offsets[last], progress)
+        } else {
+            offsets[index]
+        };
+        let sample = PlanarTransform {
+            offset,
+            yaw: total_yaw * progress,
+        };
+        for &root in &roots {
+            let in_place = sample.inverse().matrix().transform_point3(pose.position(root));
+            pose.move_to(root, in_place);
+            pose.turn(root, sample.rotation().inverse());
+        }
+        samples.push(sample);
+    }
+    samples
+}
+
+/// Summed from pose to pose, so that it can exceed half a turn. It is 0 if below `MIN_TURN`.
+fn total_yaw(poses: &[Pose<'_>], root: usize) -> f64 {
+    let yaw_between = |pair: &[Pose<'_>]| heading(pair[1].turned_since(root, &pair[0].matrix(root)) * DVec3::X);
+    let yaw: f64 = poses.windows(2).map(yaw_between).sum();
+    if yaw.abs() > MIN_TURN.to_radians() { yaw } else { 0.0 }
+}
+
+/// The topmost nodes that the clip translates, starting with the one that has most descendants.
+fn moving_roots(clip: &Clip, skeleton: &Skeleton) -> Vec<usize> {
+    let translated: Vec<usize> = clip
         .tracks
         .iter()
-        .filter(|track| track.property == Property::Position && track.varies());
-    let moved: Vec<usize> = slides.map(|track| track.node).collect();
-    let mut roots = moved.clone();
-    roots.retain(|&node| !moved.iter().any(|&other| skeleton.descends_from(node, other)));
-    let carried = |root: &usize| {
+        .filter(|track| track.property == Property::Position && track.varies())
+        .map(|track| track.node)
+        .collect();
+    let mut roots = translated.clone();
+    roots.retain(|&node| !translated.iter().any(|&other| skeleton.descends_from(node, other)));
+    let descendants = |root: usize| {
         (0..skeleton.joints.len())
-            .filter(|&node| skeleton.descends_from(node, *root))
+            .filter(|&node| skeleton.descends_from(node, root))
             .count()
     };
-    roots.sort_by_cached_key(|root| std::cmp::Reverse(carried(root)));
+    roots.sort_by_cached_key(|&root| Reverse(descendants(root)));
     roots
 }
 
-/// How the ground passes under a gait on the spot: the median velocity of its lowest joint, while that is low.
-fn ground_velocity(poses: &[Pose<'_>], bones: &[bool], length: f64) -> DVec3 {
-    let places: Vec<Vec<DVec3>> = poses
-        .iter()
-        .map(|pose| pose.matrices().iter().map(|each| each.translation).collect())
-        .collect();
-    let moves = |&node: &usize| places.iter().any(|each| each[node].distance(places[0][node]) > 1e-4);
+/// The lowest joint of one pose.
+struct Contact {
+    height: f64,
+    velocity: DVec3,
+}
+
+/// How the ground passes under a gait in place: the median velocity of the lowest joint, over the quarter of the poses
+/// in which that joint is lowest.
+fn ground_velocity(poses: &[Pose<'_>], bones: &[bool], duration: f64) -> DVec3 {
+    let joint_positions = |pose: &Pose<'_>| pose.matrices().iter().map(|matrix| matrix.translation).collect();
+    let frames: Vec<Vec<DVec3>> = poses.iter().map(joint_positions).collect();
+    let moves = |node: usize| frames.iter().any(|frame| frame[node].distance(frames[0][node]) > 1e-4);
     let has_skin = bones.contains(&true);
-    let mut feet: Vec<usize> = (0..bones.len()).filter(moves).collect();
-    // Rigid parts hang on the last joints of a chain, which no skin lists.
-    feet.retain(|&node| !has_skin || poses[0].skeleton.lineage(node).any(|above| bones[above]));
-    let lowest = |pair: &[Vec<DVec3>]| {
-        let foot = feet
-            .iter()
-            .copied()
-            .min_by(|&a, &b| pair[0][a].y.total_cmp(&pair[0][b].y))?;
-        Some((
-            pair[0][foot].y,
-            (pair[1][foot] - pair[0][foot]) * (poses.len() - 1) as f64 / length.max(1e-9),
-        ))
-    };
-    let mut contacts: Vec<(f64, DVec3)> = places.windows(2).filter_map(lowest).collect();
-    contacts.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // Descendants of bones count too: rigid parts hang on the last joints of a chain, which no skin lists.
+    let is_of_body = |node: usize| !has_skin || poses[0].skeleton.lineage(node).any(|above| bones[above]);
+    let candidates: Vec<usize> = (0..bones.len())
+        .filter(|&node| moves(node) && is_of_body(node))
+        .collect();
+
+    let mut contacts = Vec::new();
+    for (frame, next) in frames.iter().zip(&frames[1..]) {
+        if let Some(&foot) = candidates.iter().min_by(|&&a, &&b| frame[a].y.total_cmp(&frame[b].y)) {
+            contacts.push(Contact {
+                height: frame[foot].y,
+                velocity: (next[foot] - frame[foot]) * (poses.len() - 1) as f64 / duration.max(MIN_SECONDS),
+            });
+        }
+    }
+    contacts.sort_by(|a, b| a.height.total_cmp(&b.height));
     contacts.truncate(contacts.len().div_ceil(4));
+
     let mut median = |axis: usize| {
-        contacts.sort_by(|a, b| a.1[axis].total_cmp(&b.1[axis]));
+        contacts.sort_by(|a, b| a.velocity[axis].total_cmp(&b.velocity[axis]));
         contacts
             .get(contacts.len() / 2)
-            .map_or(0.0, |(_, velocity)| velocity[axis])
+            .map_or(0.0, |contact| contact.velocity[axis])
     };
     DVec3::new(median(0), 0.0, median(2))
 }
 
+/// Spreads the difference between a loop's last pose and its first over its final moments.
 fn close_seam(poses: &mut [Pose<'_>], times: &[f64]) {
-    let (first, last, end) = (
-        poses[0].locals.clone(),
-        poses[poses.len() - 1].locals.clone(),
-        times[times.len() - 1],
-    );
-    let seam = SEAM.min((end - times[0]) / 2.0).max(1e-9);
+    let first = poses[0].locals.clone();
+    let last = poses[poses.len() - 1].locals.clone();
+    let end = times[times.len() - 1];
+    let seam = SEAM_SECONDS.min((end - times[0]) / 2.0).max(MIN_SECONDS);
     for (pose, time) in poses.iter_mut().zip(times).filter(|(_, time)| end - **time < seam) {
         let weight = smoothstep(1.0 - (end - time) / seam);
         for ((local, first), last) in pose.locals.iter_mut().zip(&first).zip(&last) {
-            *local = Transform {
-                position: local.position + (first.position - last.position) * weight,
-                rotation: DQuat::IDENTITY.slerp(first.rotation * last.rotation.inverse(), weight) * local.rotation,
-                scale: local.scale,
-            };
+            let correction = DQuat::IDENTITY.slerp(first.rotation * last.rotation.inverse(), weight);
+            local.position += (first.position - last.position) * weight;
+            local.rotation = correction * local.rotation;
         }
     }
 }

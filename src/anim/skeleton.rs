@@ -8,6 +8,7 @@ use super::transform::{Transform, rotation_of};
 pub struct Joint {
     pub name: String,
     pub parent: Option<usize>,
+    /// Within its parent.
     pub rest: Transform,
 }
 
@@ -19,6 +20,7 @@ pub struct Skeleton {
 }
 
 impl Skeleton {
+    /// Its parent must have been pushed already.
     pub fn push(&mut self, joint: Joint) -> usize {
         self.order.push(self.joints.len());
         self.joints.push(joint);
@@ -39,7 +41,7 @@ impl Skeleton {
     }
 
     pub fn descends_from(&self, joint: usize, ancestor: usize) -> bool {
-        self.lineage(joint).skip(1).any(|above| above == ancestor)
+        self.lineage(joint).skip(1).any(|joint| joint == ancestor)
     }
 
     pub fn common_ancestor(&self, one: usize, other: usize) -> Option<usize> {
@@ -47,7 +49,7 @@ impl Skeleton {
             .find(|&above| above == other || self.descends_from(other, above))
     }
 
-    /// Marks all that hangs from what is marked.
+    /// Marks every descendant of a marked joint.
     pub fn spread_down(&self, marks: &mut [bool]) {
         for &joint in &self.order {
             marks[joint] |= self.joints[joint].parent.is_some_and(|parent| marks[parent]);
@@ -55,14 +57,11 @@ impl Skeleton {
     }
 
     pub fn at_rest(&self) -> Pose<'_> {
-        Pose {
-            skeleton: self,
-            locals: self.joints.iter().map(|joint| joint.rest).collect(),
-        }
+        Pose::from_fn(self, |_, rest| rest)
     }
 }
 
-/// Its methods speak in the model's space.
+/// Its methods take and give positions and rotations in the model's space.
 #[derive(Clone)]
 pub struct Pose<'a> {
     pub skeleton: &'a Skeleton,
@@ -70,22 +69,33 @@ pub struct Pose<'a> {
     pub locals: Vec<Transform>,
 }
 
-impl Pose<'_> {
+impl<'a> Pose<'a> {
+    /// `local` is given each joint's index and its rest transform.
+    pub fn from_fn(skeleton: &'a Skeleton, local: impl Fn(usize, Transform) -> Transform) -> Self {
+        let joints = skeleton.joints.iter().enumerate();
+        let locals = joints.map(|(index, joint)| local(index, joint.rest)).collect();
+        Self { skeleton, locals }
+    }
+
+    /// `model_from_joint`, for every joint.
     pub fn matrices(&self) -> Vec<DAffine3> {
         let mut matrices = vec![DAffine3::IDENTITY; self.locals.len()];
         for &joint in &self.skeleton.order {
             let local = self.locals[joint].matrix();
-            matrices[joint] = self.skeleton.joints[joint]
-                .parent
-                .map_or(local, |parent| matrices[parent] * local);
+            matrices[joint] = match self.skeleton.joints[joint].parent {
+                Some(parent) => matrices[parent] * local,
+                None => local,
+            };
         }
         matrices
     }
 
     pub fn matrix(&self, joint: usize) -> DAffine3 {
-        self.skeleton
-            .lineage(joint)
-            .fold(DAffine3::IDENTITY, |below, joint| self.locals[joint].matrix() * below)
+        let mut matrix = DAffine3::IDENTITY;
+        for ancestor in self.skeleton.lineage(joint) {
+            matrix = self.locals[ancestor].matrix() * matrix;
+        }
+        matrix
     }
 
     pub fn position(&self, joint: usize) -> DVec3 {
@@ -98,21 +108,21 @@ impl Pose<'_> {
         matrix.filter(|matrix| matrix.inverse().is_finite()).unwrap_or_default()
     }
 
-    /// About the joint's own origin.
-    pub fn turn(&mut self, joint: usize, turn: DQuat) {
+    /// Rotates a joint about its own origin.
+    pub fn turn(&mut self, joint: usize, rotation: DQuat) {
         let parent = self.parent_matrix(joint).matrix3;
-        let within = DAffine3::from_mat3(parent.inverse() * DMat3::from_quat(turn) * parent);
-        self.locals[joint].rotation = (rotation_of(&within) * self.locals[joint].rotation).normalize();
+        let within_parent = DAffine3::from_mat3(parent.inverse() * DMat3::from_quat(rotation) * parent);
+        self.locals[joint].rotation = (rotation_of(&within_parent) * self.locals[joint].rotation).normalize();
     }
 
-    /// How far the joint is turned from where `earlier` had it.
+    /// The rotation from an `earlier` matrix of the joint to its present one.
     pub fn turned_since(&self, joint: usize, earlier: &DAffine3) -> DQuat {
         rotation_of(&self.matrix(joint)) * rotation_of(earlier).inverse()
     }
 
-    /// Turns the joint until it is turned by `turn` from where `earlier` had it.
-    pub fn orient(&mut self, joint: usize, earlier: &DAffine3, turn: DQuat) {
-        self.turn(joint, turn * self.turned_since(joint, earlier).inverse());
+    /// Gives the joint the orientation of its `earlier` matrix, followed by `rotation`.
+    pub fn orient(&mut self, joint: usize, earlier: &DAffine3, rotation: DQuat) {
+        self.turn(joint, rotation * self.turned_since(joint, earlier).inverse());
     }
 
     pub fn move_to(&mut self, joint: usize, position: DVec3) {

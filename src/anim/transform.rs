@@ -16,7 +16,7 @@ impl Transform {
         scale: DVec3::ONE,
     };
 
-    /// Any shear is lost.
+    /// Decomposes a matrix. Any shear is lost, and a mirroring becomes a negative scale in X.
     pub fn of(matrix: &DAffine3) -> Self {
         let lengths = DVec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length());
         let scale = if matrix.matrix3.determinant() < 0.0 {
@@ -63,16 +63,17 @@ pub fn rotation_from_degrees(angles: DVec3) -> DQuat {
 
 /// Azimuth runs clockwise from north (-Z), and elevation up from the horizon, both in degrees.
 pub fn direction_from_degrees(azimuth: f64, elevation: f64) -> DVec3 {
-    let ((east, north), (up, level)) = (azimuth.to_radians().sin_cos(), elevation.to_radians().sin_cos());
-    DVec3::new(east * level, up, -north * level)
+    let (east, north) = libm::sincos(azimuth.to_radians());
+    let (up, horizontal) = libm::sincos(elevation.to_radians());
+    DVec3::new(east * horizontal, up, -north * horizontal)
 }
 
 /// Turns -Z to `forward`, with +Y as upright as it can be. Straight down, the top of the picture is north.
 pub fn looking_along(forward: DVec3) -> DQuat {
     let back = -forward.normalize_or(DVec3::NEG_Z);
-    let level = DVec3::Y.cross(back);
-    let right = if level.length() > 1e-9 {
-        level.normalize()
+    let horizontal = DVec3::Y.cross(back);
+    let right = if horizontal.length() > 1e-9 {
+        horizontal.normalize()
     } else {
         DVec3::X
     };

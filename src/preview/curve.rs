@@ -118,7 +118,7 @@ impl Curve {
     /// Between names or switches, it is the key before.
     pub fn value(&self, now: Now) -> Json {
         let time = now.on(self.clock).frame;
-        let (keys, among_keys) = (self.keys.keys(), self.keys.fold(time).2);
+        let (keys, among_keys) = (self.keys.keys(), self.keys.wrap(time).time);
         let before = &keys[keys.partition_point(|key| key.time <= among_keys).saturating_sub(1)];
         match self
             .components()
@@ -222,7 +222,7 @@ pub fn set_key(
         return script.edit(path, Change::Set(keys.collect()));
     };
     if curve.repeats() {
-        time = (curve.keys.fold(time).2 * 1e4).round() / 1e4;
+        time = (curve.keys.wrap(time).time * 1e4).round() / 1e4;
     }
     let near = (time_of(film, curve.clock, frame + 1) - time_of(film, curve.clock, frame)).max(2e-4) / 2.0;
     match curve.written.iter().position(|key| (key.time - time).abs() < near) {
