@@ -1,16 +1,22 @@
 //! Flags that several commands share.
 
-use std::path::PathBuf;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use glam::UVec2;
 
 use crate::{
-    base::error::Result,
+    base::{
+        console,
+        error::{Error, Result},
+    },
     export::frame_file::Format,
-    render::Aov,
+    render::{Aov, Renderer},
     scene::film::{Film, check_size},
     snapshot::{DebugView, DebugViews},
-    timeline::tables::SAMPLES,
+    timeline::{self, tables::SAMPLES},
 };
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -25,10 +31,9 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn load(&self) -> Result<Film> {
-        Film::load(
-            &self.path,
-            &crate::timeline::overrides(&self.overrides, "--set", "".as_ref()),
-        )
+        // A path in an override is relative to the working directory.
+        let overrides = timeline::overrides(&self.overrides, "--set", Path::new(""));
+        Film::load(&self.path, &overrides)
     }
 
     pub fn default_folder(&self) -> PathBuf {
@@ -46,18 +51,21 @@ pub struct TextureSampling {
     draft: bool,
     /// Show how the scene is built
     #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "VIEWS")]
-    debug: Vec<DebugView>,
+    pub debug: Vec<DebugView>,
 }
 
 impl TextureSampling {
     pub fn apply(&self, film: &mut Film) {
-        film.settings.samples = if self.draft {
-            1
-        } else {
-            self.samples.unwrap_or(film.settings.samples)
-        };
-        film.settings.debug = DebugViews::of(&self.debug);
-        film.settings.bounce &= !self.draft && !self.debug.contains(&DebugView::Normals);
+        let settings = &mut film.settings;
+        if self.draft {
+            settings.samples = 1;
+        } else if let Some(samples) = self.samples {
+            settings.samples = samples;
+        }
+        settings.debug = DebugViews::of(&self.debug);
+        if self.draft || self.debug.contains(&DebugView::Normals) {
+            settings.bounce = false;
+        }
     }
 }
 
@@ -68,7 +76,7 @@ pub struct FrameSettings {
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<UVec2>,
     #[command(flatten)]
-    sampling: TextureSampling,
+    pub sampling: TextureSampling,
     /// The frames' file format [default: png, or exr with --passes]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
@@ -84,57 +92,53 @@ impl FrameSettings {
     }
 
     pub fn format(&self) -> Result<Format> {
-        match (self.format, self.passes.is_empty()) {
-            (format, true) => Ok(format.unwrap_or_default()),
-            (None | Some(Format::Exr), false) => Ok(Format::Exr),
-            _ => Err(crate::base::error::Error::input(
-                "--passes needs --format exr, the only one with layers",
-            )),
+        if self.passes.is_empty() {
+            return Ok(self.format.unwrap_or_default());
+        }
+        match self.format {
+            None | Some(Format::Exr) => Ok(Format::Exr),
+            Some(_) => Err(Error::input("--passes needs --format exr, the only one with layers")),
         }
     }
 
     /// In order, each once.
     pub fn passes(&self) -> Vec<Aov> {
-        self.passes
-            .iter()
-            .copied()
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .collect()
+        let distinct: BTreeSet<Aov> = self.passes.iter().copied().collect();
+        distinct.into_iter().collect()
     }
 
     /// The flags that make these settings.
     pub fn arguments(&self) -> Vec<String> {
-        let size = self.size.map(|size| format!("--size={}x{}", size.x, size.y));
-        let samples = self.sampling.samples.map(|samples| format!("--samples={samples}"));
-        let draft = self.sampling.draft.then(|| "--draft".into());
-        let format = self.format.map(|format| format!("--format={format:?}").to_lowercase());
-        let passes = self
-            .passes()
-            .into_iter()
-            .map(|pass| format!("--passes={pass:?}").to_lowercase());
-        let debug = self
-            .sampling
-            .debug
-            .iter()
-            .map(|view| format!("--debug={view:?}").to_lowercase());
-        [size, samples, draft, format]
-            .into_iter()
-            .flatten()
-            .chain(passes)
-            .chain(debug)
-            .collect()
+        let mut flags = Vec::new();
+        if let Some(size) = self.size {
+            flags.push(format!("--size={}x{}", size.x, size.y));
+        }
+        if let Some(samples) = self.sampling.samples {
+            flags.push(format!("--samples={samples}"));
+        }
+        if self.sampling.draft {
+            flags.push("--draft".into());
+        }
+        if let Some(format) = self.format {
+            flags.push(format!("--format={format:?}").to_lowercase());
+        }
+        for pass in self.passes() {
+            flags.push(format!("--passes={pass:?}").to_lowercase());
+        }
+        for view in &self.sampling.debug {
+            flags.push(format!("--debug={view:?}").to_lowercase());
+        }
+        flags
     }
 }
 
 pub fn parse_size(text: &str) -> std::result::Result<UVec2, String> {
-    match text
-        .split_once(['x', 'X', '×'])
-        .map(|(width, height)| (width.trim().parse(), height.trim().parse()))
-    {
-        Some((Ok(width), Ok(height))) => check_size(UVec2::new(width, height)).map(|()| UVec2::new(width, height)),
-        _ => Err("expected a width and a height, as in 1280x720".into()),
-    }
+    const EXPECTED: &str = "expected a width and a height, as in 1280x720";
+    let (width, height) = text.split_once(['x', 'X', '×']).ok_or(EXPECTED)?;
+    let parse_side = |side: &str| side.trim().parse().map_err(|_| EXPECTED);
+    let size = UVec2::new(parse_side(width)?, parse_side(height)?);
+    check_size(size)?;
+    Ok(size)
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -146,8 +150,9 @@ pub struct AdapterChoice {
 
 impl AdapterChoice {
     /// Says which adapter it opened.
-    pub fn open(&self) -> Result<crate::render::Renderer> {
-        crate::render::Renderer::new(self.adapter.as_deref())
-            .inspect(|renderer| crate::base::console::say(format_args!("adapter: {}", renderer.adapter())))
+    pub fn open(&self) -> Result<Renderer> {
+        let renderer = Renderer::new(self.adapter.as_deref())?;
+        console::say(format_args!("adapter: {}", renderer.adapter()));
+        Ok(renderer)
     }
 }

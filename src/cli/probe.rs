@@ -13,6 +13,7 @@ use crate::{
     load::names::Anchor,
     scene::film::Film,
     snapshot::Projection,
+    timeline::values::marker_readings,
 };
 
 #[derive(clap::Args)]
@@ -35,76 +36,96 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let film = arguments.timeline.load()?;
-    let names = &film.graph.names;
-    let mut nodes = Vec::new();
-    for name in names.all().chain(arguments.node.iter().map(String::as_str)) {
-        let found = names
-            .find(name)
-            .map_err(|missing| Error::input(format!("--node: {}; {}", missing.message, missing.help)))?;
-        nodes.extend(found.map(|anchor| (name, anchor)));
-    }
+    let probe = Probe::new(&film, arguments.node.iter().map(String::as_str))?;
+    // All are parsed first, so that a wrong time prints no state.
     let times: Vec<f64> = arguments
         .time
         .iter()
-        .map(|text| film_time(&film, text.trim()))
+        .map(|text| parse_time(&film, text.trim()))
         .collect::<Result<_>>()?;
-    times
-        .into_iter()
-        .try_for_each(|time| console::print(state(&film, time, &nodes)))
+    for time in times {
+        console::print(probe.state(time))?;
+    }
+    Ok(())
 }
 
-fn film_time(film: &Film, text: &str) -> Result<f64> {
-    let after = |(name, offset): (&str, f64)| {
-        film.markers
-            .iter()
-            .find(|(known, _)| known == name)
-            .map(|(_, time)| film.clocks.film_time(*time) + offset)
-    };
-    let marker = || {
-        crate::timeline::values::marker_readings(text)
-            .into_iter()
-            .find_map(after)
-    };
-    let time = text
-        .parse()
-        .ok()
-        .or_else(marker)
-        .filter(|time| (0.0..=END_OF_TIME).contains(time));
-    time.ok_or_else(|| {
-        Error::input(format!(
+/// In film time.
+fn parse_time(film: &Film, text: &str) -> Result<f64> {
+    match text.parse().ok().or_else(|| marker_time(film, text)) {
+        Some(time) if (0.0..=END_OF_TIME).contains(&time) => Ok(time),
+        _ => Err(Error::input(format!(
             "--time: `{text}` is neither seconds from 0 to {END_OF_TIME} nor a marker that the film reaches"
-        ))
-    })
+        ))),
+    }
 }
 
-fn state(film: &Film, time: f64, nodes: &[(&str, Anchor)]) -> Value {
-    let (mut stage, shot) = (film.stage(time), film.shots.at(time));
-    let camera = stage.viewpoint(shot.camera, film.aspect());
-    let describe = |&(name, anchor): &(&str, Anchor)| {
-        let world_from_node = stage.world_from(anchor);
-        (
-            name.to_owned(),
-            json!({ "position": world_from_node.translation, "rotation": rotation_of(&world_from_node) }),
-        )
-    };
-    let nodes: Map<String, Value> = nodes.iter().map(describe).collect();
-    let fov = match camera.lens.projection {
-        Projection::Perspective { fov } => fov,
-        Projection::Orthographic { .. } => 0.0,
-    };
-    json!({
-        "time": time,
-        "scene_time": film.clocks.scene_time(time),
-        "shot": shot.name,
-        "camera": {
-            "name": film.graph.names.name(shot.camera),
-            "position": camera.position,
-            "forward": camera.rotation * DVec3::NEG_Z,
-            "up": camera.rotation * DVec3::Y,
-            "fov": fov,
-            "focus": (camera.aperture_radius > 0.0).then_some(camera.focus),
-        },
-        "nodes": nodes,
-        "sims": stage.reports(),
-    })
+/// A marker's name may hold `+` or `-`, so the text can have several readings. The first that names a marker counts.
+fn marker_time(film: &Film, text: &str) -> Option<f64> {
+    for (name, offset) in marker_readings(text) {
+        if let Some((_, scene_time)) = film.markers.iter().find(|(known, _)| known == name) {
+            return Some(film.clocks.film_time(*scene_time) + offset);
+        }
+    }
+    None
+}
+
+/// Reports a film's state at any time.
+pub struct Probe<'a> {
+    film: &'a Film,
+    nodes: Vec<ProbedNode<'a>>,
+}
+
+struct ProbedNode<'a> {
+    name: &'a str,
+    anchor: Anchor,
+}
+
+impl<'a> Probe<'a> {
+    /// Covers everything that the timeline names, and `inner_nodes`, which are inside models.
+    pub fn new(film: &'a Film, inner_nodes: impl Iterator<Item = &'a str>) -> Result<Self> {
+        let names = &film.graph.names;
+        let mut nodes = Vec::new();
+        for name in names.all().chain(inner_nodes) {
+            let found = names
+                .find(name)
+                .map_err(|missing| Error::input(format!("--node: {}; {}", missing.message, missing.help)))?;
+            if let Some(anchor) = found {
+                nodes.push(ProbedNode { name, anchor });
+            }
+        }
+        Ok(Self { film, nodes })
+    }
+
+    /// One line of the command's output. `time` is film time.
+    pub fn state(&self, time: f64) -> Value {
+        let film = self.film;
+        let mut stage = film.stage(time);
+        let shot = film.shots.at(time);
+        let camera = stage.viewpoint(shot.camera, film.aspect());
+        let mut nodes = Map::new();
+        for node in &self.nodes {
+            let world_from_node = stage.world_from(node.anchor);
+            let pose = json!({ "position": world_from_node.translation, "rotation": rotation_of(&world_from_node) });
+            nodes.insert(node.name.to_owned(), pose);
+        }
+        let fov = match camera.lens.projection {
+            Projection::Perspective { fov } => fov,
+            Projection::Orthographic { .. } => 0.0,
+        };
+        json!({
+            "time": time,
+            "scene_time": film.clocks.scene_time(time),
+            "shot": shot.name,
+            "camera": {
+                "name": film.graph.names.name(shot.camera),
+                "position": camera.position,
+                "forward": camera.rotation * DVec3::NEG_Z,
+                "up": camera.rotation * DVec3::Y,
+                "fov": fov,
+                "focus": (camera.aperture_radius > 0.0).then_some(camera.focus),
+            },
+            "nodes": nodes,
+            "sims": stage.reports(),
+        })
+    }
 }

@@ -25,7 +25,8 @@ fn open() -> (tempfile::TempDir, Screen) {
 /// From saving the file to the new picture's first draft.
 #[divan::bench(sample_count = 9, sample_size = 1)]
 fn an_edit_shows(bencher: divan::Bencher) {
-    let ((folder, screen), mut edits) = (open(), 0);
+    let (folder, screen) = open();
+    let mut edits = 0;
     bencher
         .with_inputs(|| screen.wait_for("final"))
         .bench_local_values(|()| {
@@ -45,5 +46,10 @@ fn playing(bencher: divan::Bencher) {
     let (_folder, screen) = open();
     screen.xdotool("key space");
     until("play", || screen.title().contains("playing"));
-    bencher.bench_local(|| (0..3).for_each(|_| eprintln!("{}{}", screen.xdotool("sleep 2"), screen.title())));
+    bencher.bench_local(|| {
+        for _ in 0..3 {
+            screen.xdotool("sleep 2");
+            eprintln!("{}", screen.title());
+        }
+    });
 }

@@ -7,23 +7,16 @@ fn every_format_holds_the_same_colour_at_any_size() {
     let studio = Studio::new("camera.main = {}\nsky.color = '#c08040'");
     for (format, extension, tolerance) in [("png", "png", 1e-4), ("png16", "png", 0.005), ("jpg", "jpg", 2.0)] {
         studio.render(&format!("--frames 0 --size 67x3 --format {format} -o out"));
-        let picture = Picture::open(&studio.path(&format!("out/frame_00000.{extension}")));
+        let picture = studio.picture(&format!("out/frame_00000.{extension}"));
         assert_eq!(picture.0.dimensions(), (67, 3));
-        assert!(
-            picture
-                .pixels()
-                .all(|pixel| (pixel * 255.0).abs_diff_eq(glam::vec4(192.0, 128.0, 64.0, 255.0), tolerance)),
-            "{format}"
-        );
+        let expected = glam::vec4(192.0, 128.0, 64.0, 255.0);
+        for pixel in picture.pixels() {
+            assert!((pixel * 255.0).abs_diff_eq(expected, tolerance), "{format}");
+        }
     }
-    assert_near(
-        studio
-            .light(0, "--size 1x1 --set render.exposure=3 --set render.tonemap=agx")
-            .centre()
-            .y,
-        8.0 * 0.215_861,
-        1e-4,
-    );
+    // 0x80 in sRGB is 0.215861 in linear light. EXR frames take the exposure, and not the tone map.
+    let exposed = studio.light(0, "--size 1x1 --set render.exposure=3 --set render.tonemap=agx");
+    assert_near(exposed.centre().y, 8.0 * 0.215_861, 1e-4);
 }
 
 #[test]
@@ -31,8 +24,8 @@ fn dither_keeps_a_level_between_two_steps() {
     let level = ((100.3_f64 / 255.0 + 0.055) / 1.055).powf(2.4);
     let studio = Studio::new(&format!("camera.main = {{}}\nsky.color = [{level}, {level}, {level}]"));
     studio.render("--frames 0,1 -o out");
-    let [first, second] = [0, 1].map(|frame| Picture::open(&studio.path(&format!("out/frame_0000{frame}.png"))));
-    assert_near(first.moments().0 * 255.0 / 4096.0, 100.3, 0.02);
+    let [first, second] = [0, 1].map(|frame| studio.picture(&format!("out/frame_0000{frame}.png")));
+    assert_near(first.moments().total * 255.0 / 4096.0, 100.3, 0.02);
     assert!(first == second);
 }
 
@@ -44,23 +37,11 @@ fn exr_alpha_is_premultiplied_and_png_alpha_is_straight() {
     ));
     let light = studio.light(0, "");
     studio.render("--frames 0 -o out");
-    let shown = Picture::open(&studio.path("out/frame_00000.png"));
+    let shown = studio.picture("out/frame_00000.png");
     assert_eq!([light.at(0, 0), shown.at(0, 0)], [glam::Vec4::ZERO; 2]);
     assert_near(light.at(21, 32).w, 0.5, 0.01);
     assert_near(light.at(21, 32).y, 0.5 * 0.215_861, 0.002);
     assert_near(shown.at(21, 32).y * 255.0, 128.0, 0.01);
-}
-
-#[test]
-fn fades_scale_the_light_and_frame_n_shows_time_n() {
-    let studio = Studio::new(
-        "camera.main = {}\nfilm.fps = 10\nshot = [{ fade_in = 0.4, fade_out = 0.2 }]\nsky.color = [1, 1, 1]",
-    );
-    for (frame, expected) in [(0, 0.0), (1, 0.25), (5, 1.0), (9, 0.5)] {
-        assert_near(studio.light(frame, "").centre().y, expected, 1e-6);
-    }
-    let clock = "--set shot=[] --set 'sky.intensity=[{ t = 0, v = 0, ease = \"linear\" }, { t = 1, v = 10 }]'";
-    assert_near(studio.light(7, clock).centre().y, 7.0, 1e-5);
 }
 
 #[test]
@@ -70,7 +51,7 @@ fn a_title_keeps_its_time_place_size_and_colour() {
         title = [{ text = 'HIH', start = 0.2, end = 0.8, fade_in = 0.2, size = 0.5, position = [0.25, 0.6], color = '#00c800' }]",
     );
     studio.render("-o out");
-    let frame = |number: u32| Picture::open(&studio.path(&format!("out/frame_{number:05}.png")));
+    let frame = |number: u32| studio.picture(&format!("out/frame_{number:05}.png"));
     let brightest = |number: u32| {
         frame(number)
             .pixels()
@@ -79,18 +60,19 @@ fn a_title_keeps_its_time_place_size_and_colour() {
             .round()
     };
     assert_eq!([1, 2, 3, 4, 7, 8].map(brightest), [0.0, 0.0, 100.0, 200.0, 200.0, 0.0]);
-    assert_near(frame(5).moments().1, 100.0, 1.0);
+    assert_near(frame(5).moments().centroid, 100.0, 1.0);
     // Ubuntu's capitals are 0.693 of its size.
+    let title = frame(5);
     let inked: Vec<u32> = (0..200)
-        .filter(|&y| frame(5).row(y).iter().any(|&value| value > 0.4))
+        .filter(|&y| title.row(y).iter().any(|&value| value > 0.4))
         .collect();
     assert_near(inked.len() as f64, 69.3, 1.5);
     assert_near(f64::from(inked[0] + inked[inked.len() - 1] + 1) / 2.0, 120.0, 1.0);
 
     studio.write("mono.ttf", epaint_default_fonts::HACK_REGULAR);
-    let ink = frame(5).moments().0;
+    let ink = frame(5).moments().total;
     assert_eq!(studio.render("-o out --set title.0.font=mono.ttf"), [2, 3, 4, 5, 6, 7]);
-    assert!(frame(5).moments().0 > ink * 1.2);
+    assert!(frame(5).moments().total > ink * 1.2);
 }
 
 #[test]
@@ -101,7 +83,7 @@ fn a_new_film_checks_and_makes_a_sheet_and_is_never_replaced() {
     studio
         .run("sheet 'my film/film.toml' -o sheet.png --count 6 --columns 3 --width 100 --draft")
         .ok();
-    assert_eq!(Picture::open(&studio.path("sheet.png")).0.dimensions(), (316, 156));
+    assert_eq!(studio.picture("sheet.png").0.dimensions(), (316, 156));
     studio
         .write("my film/film.toml", "mine")
         .run("new 'my film'")
@@ -117,10 +99,7 @@ fn another_program_can_render_through_the_library() {
     let mut options = rushes::RenderOptions::new(studio.path("film.toml"));
     options.output = Some(studio.path("out"));
     rushes::render(options.set("film.duration=0.01").set("sky.color=#ffffff")).unwrap();
-    assert_eq!(
-        Picture::open(&studio.path("out/frame_00000.png")).centre(),
-        glam::Vec4::ONE
-    );
+    assert_eq!(studio.picture("out/frame_00000.png").centre(), glam::Vec4::ONE);
     assert_eq!(rushes::render(options.set("film.fsp=1")).unwrap_err().exit_status(), 2);
 }
 
@@ -132,4 +111,36 @@ fn a_profile_names_passes_and_stages_and_changes_no_pixel() {
         .ends(0, &["  surfaces", "  bounce light", "  disk"]);
     studio.render("--frames 0-1 -o plain");
     assert!(studio.files("timed") == studio.files("plain"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn opengl_tells_a_metre_apart_at_five_kilometres() {
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}object.card = {{ shape = 'box', size = [500, 500, 2], position = [0, 0, -4991] }}
+        object.wall = {{ shape = 'box', size = [9000, 9000, 2], position = [0, 0, -4992] }}"
+    ));
+    let mut render = studio.command("render film.toml --frames 12 -o out --draft --passes depth --adapter opengl");
+    Run::of(render.env("MESA_EXTENSION_OVERRIDE", "+GL_ARB_color_buffer_float")).ok();
+    let layers = Layers::decode(&studio.read("out/frame_00012.exr"));
+    assert_near(layers.at("Z", 32, 32), 5000.0, 0.05);
+    assert_near(layers.at("Z", 2, 2), 5001.0, 0.05);
+}
+
+#[test]
+fn the_flags_for_passes_and_debug_views_reach_the_frames() {
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}object.card = {{ shape = 'box', size = 2, material.color = [1, 0, 0] }}"
+    ));
+    studio.render("--frames 0 --draft -o layers --passes id,motion,normal,depth");
+    let layers = Layers::decode(&studio.read("layers/frame_00000.exr"));
+    for channel in ["Z", "normal.Z", "motion.X", "CryptoObject00.R"] {
+        assert!(layers.channels.contains_key(channel), "{channel}");
+    }
+    let shown = |views: &str| studio.light(0, &format!("--draft {views}"));
+    let plain = shown("");
+    for views in ["normals", "clay", "wireframe"] {
+        assert!(shown(&format!("--debug {views}")) != plain, "{views}");
+    }
+    assert_eq!(studio.render("--frames 0 --draft -o guides --debug bounds,axes"), [0]);
 }

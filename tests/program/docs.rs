@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use serde_json::Value;
 
-use crate::studio::*;
+use crate::{fixtures, studio::*};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -27,6 +27,14 @@ fn range(schema: &Value) -> Option<String> {
     }
 }
 
+/// A table inside another, which gets a section of its own.
+struct InnerTable<'a> {
+    heading: String,
+    /// What the paths of its keys start with.
+    prefix: String,
+    schema: &'a Value,
+}
+
 fn describe_table(page: &mut String, heading: &str, path: &str, table: &Value) {
     *page += &format!(
         "\n## {heading}\n\n{}\n\n| key | takes | default | meaning |\n|---|---|---|---|\n",
@@ -36,22 +44,31 @@ fn describe_table(page: &mut String, heading: &str, path: &str, table: &Value) {
     for (key, property) in table["properties"].as_object().unwrap() {
         let path = format!("{path}{key}");
         if property["properties"].is_object() {
-            inner_tables.push((format!("`[{path}]`"), format!("{path}."), property));
+            inner_tables.push(InnerTable {
+                heading: format!("`[{path}]`"),
+                prefix: format!("{path}."),
+                schema: property,
+            });
         } else if property["items"]["properties"].is_object() {
-            inner_tables.push((format!("`[[{path}]]`"), format!("{path}."), &property["items"]));
+            inner_tables.push(InnerTable {
+                heading: format!("`[[{path}]]`"),
+                prefix: format!("{path}."),
+                schema: &property["items"],
+            });
         } else if property["additionalProperties"]["properties"].is_object() {
-            inner_tables.push((
-                format!("`[{path}.NAME]`"),
-                format!("{path}.NAME."),
-                &property["additionalProperties"],
-            ));
+            inner_tables.push(InnerTable {
+                heading: format!("`[{path}.NAME]`"),
+                prefix: format!("{path}.NAME."),
+                schema: &property["additionalProperties"],
+            });
         } else {
             let default = property
                 .get("default")
                 .map_or(property["$comment"].as_str().unwrap_or_default().into(), |value| {
                     format!("`{value}`")
                 });
-            let (title, range) = (property["title"].as_str().unwrap(), range(property).unwrap_or_default());
+            let title = property["title"].as_str().unwrap();
+            let range = range(property).unwrap_or_default();
             let takes = title
                 .strip_suffix(", or keys")
                 .map_or(format!("{title}{range}"), |plain| format!("{plain}{range}, or keys"));
@@ -62,20 +79,15 @@ fn describe_table(page: &mut String, heading: &str, path: &str, table: &Value) {
             );
         }
     }
-    inner_tables
-        .iter()
-        .for_each(|(heading, path, table)| describe_table(page, heading, path, table));
+    for inner in inner_tables {
+        describe_table(page, &inner.heading, &inner.prefix, inner.schema);
+    }
 }
 
 #[test]
 fn the_reference_is_what_the_schema_says() {
     let mut page = PREFACE.to_owned();
-    describe_table(
-        &mut page,
-        "Top level",
-        "",
-        &serde_json::from_str(&Studio::empty().run("schema").ok().out).unwrap(),
-    );
+    describe_table(&mut page, "Top level", "", &Studio::empty().run("schema").json());
     let path = Path::new(ROOT).join("docs/reference.md");
     if std::env::var_os("RUSHES_WRITE_DOCS").is_some() {
         fs::write(&path, &page).unwrap();
@@ -111,8 +123,11 @@ fn every_timeline_in_the_manual_checks() {
         .skip(1)
         .map(|rest| rest.split("```").next().unwrap())
     {
-        let before = examples.last().filter(|_| block.starts_with("# continued")).cloned();
-        examples.push(before.unwrap_or_default() + block);
+        let mut example = String::new();
+        if block.starts_with("# continued") {
+            example = examples.last().cloned().unwrap_or_default();
+        }
+        examples.push(example + block);
     }
     assert!(!examples.is_empty());
     for example in &examples {
@@ -122,10 +137,10 @@ fn every_timeline_in_the_manual_checks() {
             .split('"')
             .filter(|name| name.ends_with(".IMG") || name.ends_with(".JP2"))
         {
-            studio.write(name, crate::fixtures::elevation_model(4, |_, _| 0.5));
+            studio.write(name, fixtures::elevation_model(4, |_, _| 0.5));
         }
         for name in example.split('"').filter(|name| name.ends_with(".bvh")) {
-            studio.write(name, crate::fixtures::capture(crate::fixtures::USUAL_JOINTS));
+            studio.write(name, fixtures::capture(fixtures::USUAL_JOINTS));
         }
         // A fragment is given what every film needs.
         let flags = if example.contains("duration") {
@@ -133,13 +148,7 @@ fn every_timeline_in_the_manual_checks() {
         } else {
             "--set film.duration=9 --set camera.main={}"
         };
-        assert_eq!(
-            studio
-                .write("film.toml", example)
-                .run(&format!("check film.toml {flags}"))
-                .ok()
-                .err,
-            ""
-        );
+        studio.write("film.toml", example);
+        assert_eq!(studio.run(&format!("check film.toml {flags}")).ok().err, "");
     }
 }

@@ -9,10 +9,8 @@ use crate::{
 
 /// Prints a job in which every name is awkward, and renders the same film plainly.
 fn job(studio: &Studio, scheduler: &str) -> String {
-    let (timeline, title) = (
-        format!("{AWKWARD}.toml"),
-        format!("--set=title=[{{ text = '''{AWKWARD}''' }}]"),
-    );
+    let timeline = format!("{AWKWARD}.toml");
+    let title = format!("--set=title=[{{ text = '''{AWKWARD}''' }}]");
     studio.write(&timeline, studio.read("film.toml"));
     Run::of(
         studio
@@ -42,14 +40,9 @@ fn a_slurm_array_makes_the_video_when_its_last_task_ends() {
     studio.write("elsewhere/job.sh", script);
     for task in ["3", "0", "2", "1"] {
         assert!(!studio.path(&format!("{AWKWARD}.mp4")).exists());
-        Run::of(
-            studio
-                .program("sh")
-                .arg("job.sh")
-                .current_dir(studio.path("elsewhere"))
-                .env("SLURM_ARRAY_TASK_ID", task),
-        )
-        .ok();
+        let mut shell = studio.program("sh");
+        shell.arg("job.sh").current_dir(studio.path("elsewhere"));
+        Run::of(shell.env("SLURM_ARRAY_TASK_ID", task)).ok();
     }
     assert_delivered(&studio);
 }

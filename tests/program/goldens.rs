@@ -34,16 +34,9 @@ fn flip_agrees_with_nvidias_evaluator() {
         (|_, _| [0, 0, 0, 255], 0.9258),
     ];
     for (other, expected) in cases {
-        assert_near(
-            mean_of(
-                &studio
-                    .write("b.png", png(120, 90, other))
-                    .run("diff a.png b.png")
-                    .ends(1, &[]),
-            ),
-            expected,
-            0.0005,
-        );
+        studio.write("b.png", png(120, 90, other));
+        let run = studio.run("diff a.png b.png").ends(1, &[]);
+        assert_near(mean_of(&run), expected, 0.0005);
     }
 }
 
@@ -75,21 +68,11 @@ fn rounding_noise_passes_and_one_small_missing_object_fails() {
         .ends(1, &[]);
     assert!(mean_of(&run) < 0.001 && run.out.contains("at 298,98"), "{}", run.out);
     studio.run("diff a b --region 1").ok();
-    assert!(
-        studio
-            .write("a/two.png", png(4, 4, smooth))
-            .run("diff a b --region 1")
-            .ends(1, &[])
-            .out
-            .contains("b/two.png is missing")
-    );
-    assert!(
-        studio
-            .run("diff a/one.png a/two.png")
-            .ends(1, &[])
-            .out
-            .contains("sizes differ")
-    );
+    studio.write("a/two.png", png(4, 4, smooth));
+    let run = studio.run("diff a b --region 1").ends(1, &[]);
+    assert_contains(&run.out, &["b/two.png is missing"]);
+    let run = studio.run("diff a/one.png a/two.png").ends(1, &[]);
+    assert_contains(&run.out, &["sizes differ"]);
     studio
         .write("clear.png", png(4, 4, |_, _| [0; 4]))
         .write("black.png", png(4, 4, |_, _| [0, 0, 0, 255]))
@@ -119,8 +102,8 @@ fn only_update_writes_a_golden_and_the_reports_say_what_failed() {
         .run("test --set camera.b.fov=38 -o report")
         .ends(1, &["1 frame failed", "report/report.html"]);
     assert!(studio.files("goldens") == goldens);
-    let [junit, html] =
-        ["report/junit.xml", "report/report.html"].map(|name| String::from_utf8(studio.read(name)).unwrap());
+    let junit = studio.text("report/junit.xml");
+    let html = studio.text("report/report.html");
     assert!(
         junit.contains("tests=\"2\" failures=\"1\"") && junit.contains("name=\"&lt;b&gt;&amp;&quot;_00007\"><failure"),
         "{junit}"
@@ -131,4 +114,13 @@ fn only_update_writes_a_golden_and_the_reports_say_what_failed() {
         .write("suite.toml", "[[test]]\ntimeline = 'film.toml'\nframe = 3")
         .run("test")
         .ends(2, &["suite.toml:3", "did you mean `frames`?"]);
+}
+
+#[test]
+fn an_interior_is_close_to_the_picture_that_cycles_makes() {
+    let studio = Studio::empty();
+    Run::of(studio.command("render --size 640x360 --frames 24 -o out").arg(INTERIOR)).ok();
+    let reference = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/reference/interior.png");
+    let mut diff = studio.command("diff --mean 0.15 --region 1");
+    Run::of(diff.args([reference, "out/frame_00024.png"])).ok();
 }

@@ -1,42 +1,30 @@
 //! Runs the `rushes` program as a user would, on files that each test makes.
+//!
+//! These tests are about commands, flags, exit statuses and files. Those about what a film means and how it looks run
+//! in process, from `src/*/tests/`, which is much quicker.
 
 #![allow(
     clippy::disallowed_methods,
     reason = "expected values need not agree to the last bit"
 )]
 
-mod acting;
-mod bounce;
-mod coaster;
-mod crowds;
+#[path = "../../src/testing/common/mod.rs"]
+mod common;
 mod delivery;
+mod determinism;
 mod docs;
 mod errors;
 mod farm;
-mod fixtures;
-mod formats;
-mod glass;
 mod goldens;
-mod lamps;
+mod inspection;
 mod layers;
-mod lens;
-mod light;
-mod materials;
-mod mirrors;
-mod models;
-mod passes;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod preview;
-mod rain;
-mod rasters;
 mod resume;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod screen;
 mod shared;
-mod skies;
 mod studio;
-mod terrain;
-mod timeline;
-mod vehicle;
 mod video;
-mod water;
+
+use common::fixtures;

@@ -61,10 +61,6 @@ fn drag(screen: &Screen, from: &str, by: &str) {
     ));
 }
 
-fn text(studio: &Studio, name: &str) -> String {
-    String::from_utf8(studio.read(name)).unwrap()
-}
-
 #[test]
 fn it_scrubs_reloads_survives_mistakes_and_saves_a_camera_key() {
     let studio = Studio::new(FILM);
@@ -83,7 +79,7 @@ fn it_scrubs_reloads_survives_mistakes_and_saves_a_camera_key() {
     studio.film(&green);
     let good = rendered(&studio, 12);
     wait_to_show(&screen, &good);
-    for (name, whole) in [("film.toml", text(&studio, "film.toml")), ("wgsl/sky.wgsl", sky.into())] {
+    for (name, whole) in [("film.toml", studio.text("film.toml")), ("wgsl/sky.wgsl", sky.into())] {
         studio.write(name, format!("{whole}\n= half a thought"));
         screen.wait_for("frame 12, error");
         assert!(shows(&screen, &good));
@@ -97,7 +93,7 @@ fn it_scrubs_reloads_survives_mistakes_and_saves_a_camera_key() {
     screen.wait_for("film.toml*");
     screen.xdotool("key Escape key ctrl+s");
     screen.wait_for("film.toml: ");
-    let saved = text(&studio, "film.toml");
+    let saved = studio.text("film.toml");
     let key = saved.lines().find(|line| line.ends_with("# at eye level")).unwrap();
     assert!(
         key.starts_with("position = [{ t = 0, v = [0, 1, 5] }, { t = 0.5, v = ["),
@@ -112,7 +108,7 @@ fn it_scrubs_reloads_survives_mistakes_and_saves_a_camera_key() {
     // A drag of 20 in a picture 54 high is 20/54 of a half turn, about the point looked at.
     let turn = std::f64::consts::PI * 20.0 / 54.0;
     assert_close(
-        vector(&studio.probe(0.5, "")["camera"]["position"]),
+        vector(&studio.probe(0.5, &[])["camera"]["position"]),
         [-5.0 * turn.sin(), 1.0, 5.0 * turn.cos()],
         0.002,
     );
@@ -120,10 +116,10 @@ fn it_scrubs_reloads_survives_mistakes_and_saves_a_camera_key() {
     screen.xdotool("key ctrl+z");
     screen.wait_for("film.toml*");
     screen.xdotool("key ctrl+q sleep 1");
-    assert!(screen.program.try_wait().unwrap().is_none() && text(&studio, "film.toml") == saved);
+    assert!(screen.program.try_wait().unwrap().is_none() && studio.text("film.toml") == saved);
     screen.xdotool("key Return");
     until("it to quit", || screen.program.try_wait().unwrap().is_some());
-    assert!(screen.program.wait().unwrap().success() && text(&studio, "film.toml").ends_with(&green));
+    assert!(screen.program.wait().unwrap().success() && studio.text("film.toml").ends_with(&green));
 }
 
 #[test]
@@ -158,10 +154,10 @@ fn a_take_is_saved_as_keys_that_drive_the_car() {
     screen.xdotool("key t");
     screen.wait_for("recording");
     screen.xdotool("keydown w keydown d sleep 2 keyup w keyup d sleep 0.5 key t key ctrl+s");
-    until("the keys", || text(&studio, "film.toml").contains("throttle"));
+    until("the keys", || studio.text("film.toml").contains("throttle"));
     // It began facing north, and was steered to the right.
-    let place = vector(&studio.probe(30.0, "")["nodes"]["car"]["position"]);
-    assert!(place.x > 1.0, "{place}\n{}", text(&studio, "film.toml"));
+    let place = studio.locate("car", 30.0, &[]);
+    assert!(place.x > 1.0, "{place}\n{}", studio.text("film.toml"));
 }
 
 #[test]

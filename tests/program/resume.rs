@@ -1,6 +1,6 @@
-//! Frames are pure, whole, and never stale; and other people's files are safe.
+//! Frames are whole and never stale, and other people's files are safe.
 
-use std::{process::Stdio, time::Duration};
+use std::{fs, process::Stdio, time::Duration};
 
 use crate::{fixtures, studio::*};
 
@@ -29,25 +29,6 @@ object.offstage = { shape = 'box', size = [1, 9, 1], position = [14, 0, 0] }
 const ALL: [u64; 10] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
 
 #[test]
-fn a_frame_is_the_same_alone_again_unculled_and_on_one_thread() {
-    let studio = busy();
-    studio.render("-o all --format exr");
-    assert_eq!(studio.json("stats.json")["frames"][0]["culled"], 1);
-    let expected = Picture::open(&studio.path("all/frame_00004.exr"));
-    assert!(studio.light(4, "") == expected);
-    assert!(studio.light(4, "--force --set render.culling=false") == expected);
-    assert_eq!(studio.json("stats.json")["frames"][0]["culled"], 0);
-    Run::of(
-        studio
-            .command("render film.toml -o one --format exr")
-            .env("RAYON_NUM_THREADS", "1")
-            .env("LP_NUM_THREADS", "1"),
-    )
-    .ok();
-    assert!(studio.files("one") == studio.files("all"));
-}
-
-#[test]
 fn only_what_can_change_a_pixel_renders_again() {
     let studio = busy();
     assert_eq!(studio.render("-o out"), ALL);
@@ -55,12 +36,8 @@ fn only_what_can_change_a_pixel_renders_again() {
         .write("beep.wav", fixtures::wav(8000, 1, 0.1, f64::sin))
         .write("tile.png", studio.read("tile.png"));
     let before = studio.read("out/frame_00003.png");
-    assert_eq!(
-        studio
-            .film(&format!("# A note.\n{BUSY}audio = [{{ file = 'beep.wav' }}]"))
-            .render("-o out"),
-        [0; 0]
-    );
+    studio.film(&format!("# A note.\n{BUSY}audio = [{{ file = 'beep.wav' }}]"));
+    assert_eq!(studio.render("-o out"), [0; 0]);
     assert_eq!(studio.read("out/frame_00003.png"), before);
 
     assert_eq!(studio.render("-o out --set camera.b.fov=30"), [6, 7, 8, 9]);
@@ -81,17 +58,27 @@ fn only_what_can_change_a_pixel_renders_again() {
 }
 
 #[test]
+fn a_resume_on_many_threads_keeps_the_frames_before_an_edit() {
+    let film =
+        "film.duration = 1\ncamera.main.position = [0, 5, 20]\nrain.storm = { position = [0, 3, 0], rate = 20000 }";
+    let studio = Studio::new(&format!("terrain.land.fractal = {{ size = 50, height = 1 }}\n{film}"));
+    let render = |flags: &str| {
+        let mut command = studio.command(&format!("render film.toml --draft --stats s.json {flags}"));
+        Run::of(command.env("RAYON_NUM_THREADS", "8")).ok()
+    };
+    render("");
+    render("--set 'title=[{text=\"End\",start=0.9}]'");
+    assert_eq!(studio.rendered_frames("s.json").len(), 2);
+}
+
+#[test]
 fn an_assets_bytes_decide_and_its_date_does_not() {
     let studio = busy();
     studio.render("-o out");
-    let date = std::fs::metadata(studio.path("tile.png")).unwrap().modified().unwrap();
+    let date = fs::metadata(studio.path("tile.png")).unwrap().modified().unwrap();
     studio.write("tile.png", fixtures::png(4, 4, |_, _| [9, 9, 9, 255]));
-    std::fs::File::options()
-        .write(true)
-        .open(studio.path("tile.png"))
-        .unwrap()
-        .set_modified(date)
-        .unwrap();
+    let tile = fs::File::options().write(true).open(studio.path("tile.png")).unwrap();
+    tile.set_modified(date).unwrap();
     assert_eq!(studio.render("-o out --frames 0-3"), [0, 1, 2, 3]);
     studio
         .run("encode out -o film.mp4")
@@ -102,12 +89,11 @@ fn an_assets_bytes_decide_and_its_date_does_not() {
 fn a_damaged_frame_is_named_by_encode_and_alone_made_again() {
     let studio = busy();
     for format in ["png", "jpg", "exr"] {
-        let (flags, name) = (
-            format!("-o {format} --format {format}"),
-            format!("frame_00006.{format}"),
-        );
+        let flags = format!("-o {format} --format {format}");
+        let name = format!("frame_00006.{format}");
         studio.render(&flags);
-        let (good, path) = (studio.files(format), format!("{format}/{name}"));
+        let good = studio.files(format);
+        let path = format!("{format}/{name}");
         let whole = &good[&name];
         let mut flipped = whole.clone();
         flipped[whole.len() - 40] ^= 1;
@@ -121,7 +107,7 @@ fn a_damaged_frame_is_named_by_encode_and_alone_made_again() {
         ] {
             match damage {
                 Some(bytes) => _ = studio.write(&path, bytes),
-                None => std::fs::remove_file(studio.path(&path)).unwrap(),
+                None => fs::remove_file(studio.path(&path)).unwrap(),
             }
             studio.run(&format!("encode {format} -o film.mp4")).ends(2, &[&name]);
             assert!(!studio.path("film.mp4").exists());
@@ -151,9 +137,7 @@ fn files_that_rushes_did_not_make_are_left_alone() {
         .write("c/.hidden", "mine")
         .render("-o c");
     assert_eq!(studio.files("c").len(), 13);
-    let newer = String::from_utf8(studio.read("c/rushes.json"))
-        .unwrap()
-        .replace("\"version\": 1", "\"version\": 2");
+    let newer = studio.text("c/rushes.json").replace("\"version\": 1", "\"version\": 2");
     studio.write("c/rushes.json", newer);
     studio.run("render film.toml -o c").ends(2, &["newer rushes"]);
     studio.run("encode c -o c.mp4").ends(2, &["newer rushes"]);
@@ -161,32 +145,23 @@ fn files_that_rushes_did_not_make_are_left_alone() {
 
 #[test]
 fn chunks_at_once_make_every_frame_once_and_equal_a_plain_run() {
-    let studio = busy();
+    let studio = &busy();
     studio.render("-o plain");
     for count in [3, 4, 16] {
-        let chunk =
-            |index| format!("render film.toml -o in{count} --chunk {index}/{count} --stats {count}-{index}.json");
+        let stats = |index: u32| format!("{count}-{index}.json");
         std::thread::scope(|scope| {
-            (0..count).map(chunk).for_each(|line| {
-                _ = scope.spawn({
-                    let studio = &studio;
-                    move || studio.run(&line).ok()
-                })
-            })
+            for index in 0..count {
+                let line = format!(
+                    "render film.toml -o in{count} --chunk {index}/{count} --stats {}",
+                    stats(index)
+                );
+                scope.spawn(move || studio.run(&line).ok());
+            }
         });
-        let frames_of = |index| {
-            studio.json(&format!("{count}-{index}.json"))["frames"]
-                .as_array()
-                .unwrap()
-                .clone()
-        };
-        assert_eq!(
-            (0..count)
-                .flat_map(frames_of)
-                .map(|entry| entry["frame"].as_u64().unwrap())
-                .collect::<Vec<_>>(),
-            ALL
-        );
+        let rendered: Vec<u64> = (0..count)
+            .flat_map(|index| studio.rendered_frames(&stats(index)))
+            .collect();
+        assert_eq!(rendered, ALL);
         assert!(studio.files(&format!("in{count}")) == studio.files("plain"));
     }
 }
@@ -203,12 +178,10 @@ fn frames_from_two_drivers_get_a_warning() {
     } else {
         "128"
     };
-    Run::of(
-        narrow
-            .env("LP_NATIVE_VECTOR_WIDTH", width)
-            .env("MESA_SHADER_CACHE_DISABLE", "true"),
-    )
-    .ends(0, &["warning: these frames come from different drivers"]);
+    narrow
+        .env("LP_NATIVE_VECTOR_WIDTH", width)
+        .env("MESA_SHADER_CACHE_DISABLE", "true");
+    Run::of(&mut narrow).ends(0, &["warning: these frames come from different drivers"]);
     studio
         .run("encode out -o film.mp4")
         .ends(0, &["different drivers", "0-4: ", "5-9: "]);
@@ -221,26 +194,25 @@ fn a_render_goes_on_after_any_interruption() {
     // Enough frames that no run finishes before its signal, even on a busy machine.
     let flags = "--set film.fps=800";
     studio.render(&format!("-o plain {flags}"));
-    let written = || std::fs::read_dir(studio.path("out")).map_or(0, Iterator::count);
-    let kills = (0..10).map(|round| ("KILL", None, round * 1700 % 7000));
-    for (signal, status, microseconds) in [("INT", Some(130), 0), ("TERM", Some(143), 0)].into_iter().chain(kills) {
+    let written = || fs::read_dir(studio.path("out")).map_or(0, Iterator::count);
+    // Signals a run soon after it starts to write, and gives its exit status.
+    let interrupt = |signal: &str, delay: Duration| {
         let before = written();
-        let mut child = studio
-            .command(&format!("render film.toml -o out {flags}"))
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut render = studio.command(&format!("render film.toml -o out {flags}"));
+        let mut child = render.stderr(Stdio::null()).spawn().unwrap();
         while written() < before + 2 && child.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_micros(200));
         }
-        std::thread::sleep(Duration::from_micros(microseconds));
-        Run::of(
-            studio
-                .program("sh")
-                .args(["-c", &format!("kill -{signal} {}", child.id())]),
-        )
-        .ok();
-        assert_eq!(child.wait().unwrap().code(), status);
+        std::thread::sleep(delay);
+        let kill = format!("kill -{signal} {}", child.id());
+        Run::of(studio.program("sh").args(["-c", &kill])).ok();
+        child.wait().unwrap().code()
+    };
+    assert_eq!(interrupt("INT", Duration::ZERO), Some(130));
+    assert_eq!(interrupt("TERM", Duration::ZERO), Some(143));
+    for round in 0..10 {
+        // The delays vary, to catch different stages of writing a frame.
+        assert_eq!(interrupt("KILL", Duration::from_micros(round * 1700 % 7000)), None);
     }
     assert!(studio.render(&format!("-o out {flags}")).len() < 790);
     assert!(studio.files("out") == studio.files("plain"));
@@ -251,12 +223,9 @@ fn a_render_goes_on_after_any_interruption() {
 fn a_disk_that_fills_is_status_3_and_leaves_no_part_of_a_file() {
     let studio = busy();
     let limited = |line: &str| {
-        Run::of(
-            studio
-                .program("sh")
-                .args(["-c", &format!("ulimit -f 2; exec \"$0\" {line}"), PROGRAM])
-                .env("MESA_SHADER_CACHE_DISABLE", "true"),
-        )
+        let mut shell = studio.program("sh");
+        shell.args(["-c", &format!("ulimit -f 2; exec \"$0\" {line}"), PROGRAM]);
+        Run::of(shell.env("MESA_SHADER_CACHE_DISABLE", "true"))
     };
     limited("render film.toml -o out").ends(3, &["cannot write out/frame_00000.png"]);
     assert_eq!(studio.files("out").keys().collect::<Vec<_>>(), ["rushes.json"]);

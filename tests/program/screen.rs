@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-const PATIENCE: Duration = Duration::from_secs(90);
+const TIMEOUT: Duration = Duration::from_secs(90);
 
 pub struct Screen {
     server: Child,
@@ -24,14 +24,9 @@ impl Screen {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let display = format!(
-            ":{}",
-            BufReader::new(server.stdout.take().unwrap())
-                .lines()
-                .next()
-                .unwrap()
-                .unwrap()
-        );
+        // The server picks a free display, and prints its number.
+        let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
+        let display = format!(":{}", lines.next().unwrap().unwrap());
         let program = preview
             .env("DISPLAY", &display)
             .env_remove("WAYLAND_DISPLAY")
@@ -89,10 +84,10 @@ impl Drop for Screen {
 }
 
 #[track_caller]
-pub fn until(what: &str, mut has_come: impl FnMut() -> bool) {
+pub fn until(what: &str, mut is_ready: impl FnMut() -> bool) {
     let start = Instant::now();
-    while !has_come() {
-        assert!(start.elapsed() < PATIENCE, "waited in vain for {what}");
+    while !is_ready() {
+        assert!(start.elapsed() < TIMEOUT, "waited in vain for {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
 }

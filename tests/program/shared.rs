@@ -17,7 +17,7 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-fn assert_like_cycles(shot: &str, most_error: &str) {
+fn assert_like_cycles(shot: &str, max_error: &str) {
     let studio = Studio::empty();
     Run::of(
         studio
@@ -28,7 +28,7 @@ fn assert_like_cycles(shot: &str, most_error: &str) {
     let reference = shared(&format!("bench/reference/{shot}_24.png"));
     Run::of(
         studio
-            .command(&format!("diff --mean {most_error} --region 1 out/frame_00024.png"))
+            .command(&format!("diff --mean {max_error} --region 1 out/frame_00024.png"))
             .arg(reference),
     )
     .ok();
@@ -47,9 +47,7 @@ fn every_model_loads_and_a_compressed_one_is_its_plain_twin() {
         path.extension()
             .is_some_and(|end| ["glb", "gltf", "obj", "dae"].iter().any(|known| end == *known))
     };
-    let info = |path: &Path| -> serde_json::Value {
-        serde_json::from_str(&Run::of(Studio::empty().command("info --json").arg(path)).ok().out).unwrap()
-    };
+    let info = |path: &Path| Studio::empty().info(path).json();
     let models: Vec<_> = files_under(&shared("data"))
         .into_iter()
         .filter(is_model)
@@ -81,21 +79,29 @@ fn every_model_loads_and_a_compressed_one_is_its_plain_twin() {
 #[ignore = "needs ../shared"]
 fn a_kenney_model_looks_alike_from_three_formats() {
     for (pack, name) in [("furniture", "desk"), ("furniture", "chairDesk"), ("cars", "sedan")] {
-        // In the files themselves, the glTF is turned round, its car is a third larger and has metal paint, and the COLLADA is mirrored.
+        // In the files themselves, the glTF is turned round, its car is a third larger and has metal paint, and the
+        // COLLADA is mirrored.
         let size = if pack == "cars" { 0.75 } else { 1.0 };
         let files = [
             (format!("gltf/kenney-{pack}/{name}.glb"), [-size, size, -size]),
             (format!("meshes/kenney/{name}.obj"), [1.0; 3]),
             (format!("meshes/kenney/{name}.dae"), [-1.0, 1.0, 1.0]),
         ];
+        let fov = if pack == "cars" { 30 } else { 15 };
         let [gltf, obj, collada] = files.map(|(file, scale)| {
-            Studio::new(&format!(
-                "camera.main = {{ position = [3, 2, 4], look_at = [0, 0.3, 0], fov = {} }}\nrender = {{ bounce = false, samples = 4 }}
-                object.thing = {{ model = {:?}, scale = {scale:?}, material = {{ roughness = 1, specular = 0, metallic = 0 }} }}",
-                if pack == "cars" { 30 } else { 15 }, shared("data").join(file)
-            )).light(0, "") });
+            let model = shared("data").join(file);
+            let film = format!(
+                "camera.main = {{ position = [3, 2, 4], look_at = [0, 0.3, 0], fov = {fov} }}
+                render = {{ bounce = false, samples = 4 }}
+                [object.thing]
+                model = {model:?}
+                scale = {scale:?}
+                material = {{ roughness = 1, specular = 0, metallic = 0 }}"
+            );
+            Studio::new(&film).light(0, "")
+        });
         assert!(
-            gltf.moments().0 > 30.0 && gltf.mean_difference(&obj) < 0.002 && gltf.mean_difference(&collada) < 0.002,
+            gltf.moments().total > 30.0 && gltf.mean_difference(&obj) < 0.002 && gltf.mean_difference(&collada) < 0.002,
             "{name}: {} {}",
             gltf.mean_difference(&obj),
             gltf.mean_difference(&collada)
@@ -113,19 +119,18 @@ fn every_capture_has_its_joints_where_expected() {
         let studio = Studio::new(&format!(
             "camera.main = {{}}\nobject.take = {{ model = {path:?}, clips = [{{}}] }}"
         ));
-        let info: serde_json::Value =
-            serde_json::from_str(&Run::of(studio.command("info --json").arg(&path)).ok().out).unwrap();
-        ["frames", "joints", "frame_time"]
-            .into_iter()
-            .for_each(|key| assert_near(info[key].as_f64().unwrap(), row[key].as_f64().unwrap(), 1e-7));
+        let info = studio.info(&path).json();
+        for key in ["frames", "joints", "frame_time"] {
+            assert_near(number(&info[key]), number(&row[key]), 1e-7);
+        }
         for (frame, joints) in row["positions"].as_object().unwrap() {
-            let time = frame.parse::<f64>().unwrap() * row["frame_time"].as_f64().unwrap();
-            for (joint, position) in joints.as_object().unwrap() {
-                assert_close(
-                    studio.trace([&format!("take/{joint}")], [time], "")[0][0],
-                    vector(position),
-                    0.002,
-                );
+            let time = frame.parse::<f64>().unwrap() * number(&row["frame_time"]);
+            let joints = joints.as_object().unwrap();
+            let nodes: Vec<String> = joints.keys().map(|joint| format!("take/{joint}")).collect();
+            let nodes: Vec<&str> = nodes.iter().map(String::as_str).collect();
+            let state = studio.states([time], &nodes, &[]).remove(0);
+            for (node, expected) in nodes.iter().zip(joints.values()) {
+                assert_close(position(&state, node), vector(expected), 0.002);
             }
         }
     }
@@ -146,7 +151,7 @@ fn captures_keep_their_knees_and_plant_their_feet_on_two_figures() {
                 "camera.main = {{}}\nobject.take = {{ model = {take:?}, clips = [{{}}] }}
                 object.hero = {{ model = {model:?}, clips = [{{ file = {take:?}, root_motion = true }}] }}"
             ));
-            let (farthest, contacts) = crate::acting::slide(&studio, seconds);
+            let FootSlide { farthest, contacts } = FootSlide::measure(&studio, seconds);
             assert!(farthest < 0.02 && contacts >= 3, "{take:?}: {farthest} in {contacts}");
             let legs = studio.trace(
                 [
@@ -158,17 +163,11 @@ fn captures_keep_their_knees_and_plant_their_feet_on_two_figures() {
                     "hero/left_foot",
                 ],
                 times(seconds, 30.0),
-                "",
+                &[],
             );
             let knee = |leg: &[glam::DVec3]| (leg[1] - leg[0]).angle_between(leg[2] - leg[1]).to_degrees();
-            assert_near(
-                legs.iter()
-                    .map(|both| (knee(&both[..3]) - knee(&both[3..])).abs())
-                    .sum::<f64>()
-                    / legs.len() as f64,
-                0.0,
-                8.0,
-            );
+            let errors = legs.iter().map(|both| (knee(&both[..3]) - knee(&both[3..])).abs());
+            assert_near(errors.sum::<f64>() / legs.len() as f64, 0.0, 8.0);
         }
     }
 }
@@ -182,14 +181,10 @@ fn every_panorama_loads() {
         .collect();
     assert_eq!(panoramas.len(), 5);
     let studio = Studio::new("camera.main = {}\nlight.sun = { kind = 'sun', from_sky = true }");
-    panoramas.iter().for_each(|path| {
-        _ = Run::of(
-            studio
-                .command("check film.toml")
-                .arg(format!("--set=sky.hdri={}", path.display())),
-        )
-        .ok()
-    });
+    for path in panoramas {
+        let sky = format!("--set=sky.hdri={}", path.display());
+        Run::of(studio.command("check film.toml").arg(sky)).ok();
+    }
 }
 
 #[test]
@@ -204,16 +199,12 @@ fn every_raster_reads_as_expected() {
     let expected: serde_json::Value =
         serde_json::from_slice(&std::fs::read(shared("data/terrain/expected.json")).unwrap()).unwrap();
     for (name, row) in expected.as_object().unwrap() {
-        let run = Run::of(
-            Studio::empty()
-                .command("info --json")
-                .arg(shared(&format!("data/terrain/{name}"))),
-        );
+        let run = Studio::empty().info(shared(&format!("data/terrain/{name}")));
         if let Some(error) = row["error"].as_str() {
             run.ends(2, &[error.split(':').next().unwrap()]);
             continue;
         }
-        let found: serde_json::Value = serde_json::from_str(&run.ok().out).unwrap();
+        let found = run.json();
         // The rows themselves allow for lossy decoders that differ.
         let slack = if name.contains("gtsmall") {
             1.0
@@ -258,26 +249,20 @@ fn a_half_downloaded_raster_is_refused() {
 fn every_track_rides_with_no_flip() {
     let list = shared("data/tracks/track.txt");
     for path in files_under(&shared("data/tracks")) {
-        let studio = crate::coaster::ride(&format!("track = {path:?}\nup = 'z'"));
-        let (info, report) = (
-            Run::of(studio.command("info --json").arg(&path)).ok().out,
-            studio.reports("ride", [0.0], "").remove(0),
-        );
-        assert_near(
-            number(&serde_json::from_str::<serde_json::Value>(&info).unwrap()["length"]),
-            number(&report["length"]),
-            1e-6,
-        );
+        let studio = ride(&format!("track = {path:?}\nup = 'z'"));
+        let info = studio.info(&path).json();
+        let report = studio.report("ride", 0.0, &[]);
+        assert_near(number(&info["length"]), number(&report["length"]), 1e-6);
         if path == list || path.ends_with("goodRide.sp") {
             assert_near(number(&report["length"]), 154.48, 0.005);
         }
-        let frames = crate::coaster::frames(&studio, 12.0, 500.0, "");
-        let sharpest = frames
+        let cars = car_poses(&studio, 12.0, 500.0, &[]);
+        let sharpest = cars
             .windows(2)
-            .map(|pair| pair[0][1].angle_between(pair[1][1]))
+            .map(|pair| pair[0].up.angle_between(pair[1].up))
             .fold(0.0, f64::max);
         assert!(
-            sharpest < 0.3 && frames[6000][0] != frames[0][0],
+            sharpest < 0.3 && cars[6000].position != cars[0].position,
             "{path:?}: {sharpest}"
         );
     }
@@ -300,7 +285,7 @@ fn other_peoples_cars_face_forward_on_their_own_wheels() {
                 shared("data").join(model)
             ),
         );
-        let [front_left, rear_right] = studio.trace(["car/wheel_fl", "car/wheel_rr"], [0.0], "")[0];
+        let [front_left, rear_right] = studio.trace(["car/wheel_fl", "car/wheel_rr"], [0.0], &[])[0];
         assert!(front_left.x < 0.0 && front_left.z < 0.0 && rear_right.x > 0.0 && rear_right.z > 0.0);
         assert_near(front_left.y, radius, 0.01);
     }

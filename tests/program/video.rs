@@ -4,6 +4,11 @@ use serde_json::Value;
 
 use crate::{fixtures::wav, resume::busy, studio::*};
 
+/// In a frame of the default size.
+const PIXELS: usize = 64 * 64;
+const MIDDLE_PIXEL: usize = 32 * 64 + 32;
+
+/// What ffprobe says of a stream: `v` for the picture.
 pub fn stream(studio: &Studio, file: &str, which: &str) -> Value {
     let mut probe = studio.program("ffprobe");
     probe.args([
@@ -17,15 +22,15 @@ pub fn stream(studio: &Studio, file: &str, which: &str) -> Value {
         which,
         &format!("file:{file}"),
     ]);
-    serde_json::from_str::<Value>(&Run::of(&mut probe).ok().out).unwrap()["streams"][0].clone()
+    Run::of(&mut probe).json()["streams"][0].clone()
 }
 
-fn decode(studio: &Studio, file: &str, before: &str, after: &str) -> Vec<u8> {
+fn decode(studio: &Studio, file: &str, input_flags: &str, output_flags: &str) -> Vec<u8> {
     let mut ffmpeg = studio.program("ffmpeg");
     let output = ffmpeg
-        .args(before.split_whitespace())
+        .args(input_flags.split_whitespace())
         .args(["-i", &format!("file:{file}")])
-        .args(after.split_whitespace())
+        .args(output_flags.split_whitespace())
         .arg("-")
         .output()
         .unwrap();
@@ -66,7 +71,9 @@ fn colours_are_bt709_in_limited_range_and_tagged_so() {
         ] {
             studio.render(&format!("--set sky.color={color} --video {file} {codec}"));
             let planes = decode(&studio, file, "", "-frames:v 1 -pix_fmt yuv444p -f rawvideo");
-            (0..3).for_each(|plane| assert_near(planes[plane * 4096 + 2080], expected[plane].into(), 2.0));
+            for (plane, level) in expected.into_iter().enumerate() {
+                assert_near(planes[plane * PIXELS + MIDDLE_PIXEL], level.into(), 2.0);
+            }
             let tags = stream(&studio, file, "v");
             let found = [
                 "codec_name",
@@ -123,7 +130,7 @@ fn alpha_survives_in_prores_4444_and_vp9() {
     for (file, decoder) in [("a.mov", ""), ("a.webm", "-c:v libvpx-vp9")] {
         studio.render(&format!("--format png16 --video {file}"));
         let rgba = decode(&studio, file, decoder, "-frames:v 1 -pix_fmt rgba -f rawvideo");
-        assert!(rgba[3] < 2 && rgba[4 * 2080 + 3] > 253, "{file}");
+        assert!(rgba[3] < 2 && rgba[4 * MIDDLE_PIXEL + 3] > 253, "{file}");
     }
     assert_eq!(stream(&studio, "a.mov", "v")["profile"], "4444");
     studio.run("encode output/film -o a.mp4").ends(0, &["no alpha"]);
@@ -171,9 +178,9 @@ fn sounds_mix_with_start_end_gain_loop_and_fade_from_the_folder_alone() {
         .write("level.wav", wav(48_000, 1, 0.3, |_| 0.4))
         .write("ramp.wav", wav(22_050, 2, 1.0, |time| time))
         .render("-o out");
-    ["level.wav", "ramp.wav", "film.toml"]
-        .iter()
-        .for_each(|name| std::fs::remove_file(studio.path(name)).unwrap());
+    for name in ["level.wav", "ramp.wav", "film.toml"] {
+        std::fs::remove_file(studio.path(name)).unwrap();
+    }
     std::fs::rename(studio.path("out"), studio.path("moved")).unwrap();
     studio.run("encode moved -o film.mov").ok();
     let mix = sound(&studio, "film.mov");

@@ -1,1 +1,6 @@
-//! Tests of this layer through whole timelines.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "expected values need not agree to the last bit"
+)]
+
+mod acting;

@@ -1,1 +1,9 @@
-//! Tests of this layer through whole timelines.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "expected values need not agree to the last bit"
+)]
+
+mod formats;
+mod gltf;
+mod rasters;
+mod tracks;

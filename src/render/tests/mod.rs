@@ -1,1 +1,9 @@
-//! Tests of this layer through whole timelines.
+mod aovs;
+mod bounce;
+mod culling;
+mod lamps;
+mod lens;
+mod light;
+mod materials;
+mod mirrors;
+mod skies;

@@ -1,1 +1,10 @@
-//! Tests of this layer through whole timelines.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "expected values need not agree to the last bit"
+)]
+
+mod coaster;
+mod glass;
+mod rain;
+mod vehicle;
+mod water;

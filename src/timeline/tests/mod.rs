@@ -1,1 +1,7 @@
-//! Tests of this layer through whole timelines.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "expected values need not agree to the last bit"
+)]
+
+mod errors;
+mod files;

@@ -1,6 +1,6 @@
 //! Rain.
 
-use crate::studio::*;
+use crate::testing::*;
 
 const ONE_DROP: &str = "radius = 0\nrate = [{ t = 0, v = 150, ease = 'step' }, { t = 0.01, v = 0 }]";
 
@@ -19,7 +19,7 @@ fn a_drop_bounces_to_the_square_of_its_elasticity() {
         let reports = studio.reports(
             "storm",
             times(0.8, 60.0).map(|time| time + 0.9),
-            &format!("--set rain.storm.elasticity={elasticity}"),
+            &[&format!("rain.storm.elasticity={elasticity}")],
         );
         let highest = reports
             .iter()
@@ -36,7 +36,7 @@ fn a_drop_slides_down_a_slope_by_coulombs_law() {
         &format!("position = [0, 0.11, 0]\nground_drag = 0\nelasticity = 0\n{ONE_DROP}"),
     );
     let speeds: Vec<f64> = studio
-        .reports("storm", [1.0, 2.0], "")
+        .reports("storm", [1.0, 2.0], &[])
         .iter()
         .map(|report| number(&report["pool_speed"]))
         .collect();
@@ -50,16 +50,15 @@ fn a_pool_settles_with_a_volume_in_proportion_to_its_drops() {
         "position = [0, 4, 0]\nradius = 5\nlifetime = 100",
     );
     let volumes = [4500.0, 9000.0].map(|count: f64| {
-        let flags = format!(
-            "--set 'rain.storm.rate=[{{ t = 0, v = {}, ease = \"step\" }}, {{ t = 3, v = 0 }}]'",
-            count / 3.0
-        );
-        let report = &studio.reports("storm", [10.0], &flags)[0];
+        let rate = count / 3.0;
+        let rate = format!("rain.storm.rate=[{{ t = 0, v = {rate}, ease = 'step' }}, {{ t = 3, v = 0 }}]");
+        let report = studio.report("storm", 10.0, &[&rate]);
         assert_eq!(number(&report["count"]), count);
         assert!(number(&report["pool_speed"]) < 0.05, "{report}");
         // A cone's centroid is three quarters of the way up, and this one is twice as wide as it is deep.
         let depth = vector(&report["centroid"]).y / 0.75;
-        std::f64::consts::PI * 4.0 * depth.powi(3) / 3.0 / count / 0.2f64.powi(3)
+        let pool_volume = std::f64::consts::PI * 4.0 * depth.powi(3) / 3.0;
+        pool_volume / count / 0.2f64.powi(3)
     });
     assert_near(volumes[1] / volumes[0], 1.0, 0.15);
     // Spheres that touch fill from 0.71 to 0.87 of a cube each.
@@ -73,34 +72,14 @@ fn rain_is_repeatable_lasts_its_lifetime_and_has_two_looks() {
         "position = [0, 3, 0]\nradius = 2\nrate = 3000\nlifetime = 1.5",
     );
     studio.assert_repeatable("storm", 1.2);
-    assert_near(number(&studio.reports("storm", [3.0], "")[0]["count"]), 4500.0, 30.0);
-    let plain = "--set sky.color=[1,1,1] --set terrain.land.material.color=[0.2,0.2,0.2] --samples 2";
-    let [dry, liquid, spheres] = ["rate=0", "look=liquid", "look=spheres"]
-        .map(|key| studio.light(48, &format!("{plain} --set rain.storm.{key}")));
+    assert_near(number(&studio.report("storm", 3.0, &[])["count"]), 4500.0, 30.0);
+    let [dry, liquid, spheres] = ["rate=0", "look=liquid", "look=spheres"].map(|key| {
+        let rain = format!("rain.storm.{key}");
+        let ground = "terrain.land.material.color=[0.2,0.2,0.2]";
+        studio.light(48, &["sky.color=[1,1,1]", ground, "render.samples=2", &rain])
+    });
     assert!(liquid.mean_difference(&dry) > 0.003 && spheres.mean_difference(&liquid) > 0.01);
     assert!(spheres.centre().x > spheres.centre().z, "those that fall fast are red");
-    studio
-        .run("check film.toml --set rain.storm.rate=9e6")
-        .ends(2, &["over the limit"]);
-    studio
-        .run("check film.toml --set rain.storm.terrain=lnad")
-        .ends(2, &["did you mean `land`"]);
-}
-
-#[test]
-fn a_resume_on_many_threads_keeps_the_frames_before_an_edit() {
-    let film =
-        "film.duration = 1\ncamera.main.position = [0, 5, 20]\nrain.storm = { position = [0, 3, 0], rate = 20000 }";
-    let studio = Studio::new(&format!("terrain.land.fractal = {{ size = 50, height = 1 }}\n{film}"));
-    let render = |flags: &str| {
-        Run::of(
-            studio
-                .command(&format!("render film.toml --draft --stats s.json {flags}"))
-                .env("RAYON_NUM_THREADS", "8"),
-        )
-        .ok()
-    };
-    render("");
-    render("--set 'title=[{text=\"End\",start=0.9}]'");
-    assert_eq!(studio.json("s.json")["frames"].as_array().unwrap().len(), 2);
+    studio.assert_refused(&["rain.storm.rate=9e6"], &["over the limit"]);
+    studio.assert_refused(&["rain.storm.terrain=lnad"], &["did you mean `land`"]);
 }

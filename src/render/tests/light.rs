@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use glam::Vec3;
 use image::ImageFormat;
 
-use crate::{fixtures, studio::*};
+use crate::testing::{fixtures::panorama, *};
 
 /// In direct light alone, for which there are formulas.
 fn sunlit_floor(more: &str) -> Studio {
@@ -28,44 +28,34 @@ fn a_white_ball_vanishes_in_a_white_furnace() {
         }
     }
     let studio = Studio::new(&film);
-    studio.write("even.hdr", fixtures::panorama(ImageFormat::Hdr, |_| [0.5; 3]));
-    for flags in ["", "--set sky.hdri=even.hdr"] {
-        studio
-            .light(0, flags)
-            .pixels()
-            .for_each(|pixel| assert_near(pixel.y, 0.5, 0.01));
-        studio
-            .light(0, &format!("{flags} --set render.bounce=false"))
-            .pixels()
-            .for_each(|pixel| assert_near(pixel.y, 0.5, 0.002));
+    studio.write("even.hdr", panorama(ImageFormat::Hdr, |_| [0.5; 3]));
+    for sky in [&[][..], &["sky.hdri=even.hdr"]] {
+        studio.light(0, sky).assert_uniform(0.5, 0.01);
+        let direct = studio.light(0, &[sky, &["render.bounce=false"]].concat());
+        direct.assert_uniform(0.5, 0.002);
     }
 }
 
 #[test]
 fn sunlight_is_conserved_by_every_finish() {
     let studio = sunlit_floor("");
-    let from = |elevation: f64, flags: &str| {
-        studio
-            .light(
-                0,
-                &format!(
-                    "--size 4x4 --samples 1 --set camera.main.fov=1 --set light.sun.elevation={elevation} {flags}"
-                ),
-            )
-            .centre()
-            .y
-    };
     for metallic in [0, 1] {
+        let material = format!("object.floor.material={{ specular = 1, roughness = 0.8, metallic = {metallic} }}");
         // Summed over a ring of suns at each height, the sun's light must give what the even sky gives: 1.
-        let flags = format!("--set 'object.floor.material={{ specular = 1, roughness = 0.8, metallic = {metallic} }}'");
-        let heights = (0..8).map(|step| (f64::from(step) + 0.5) / 8.0);
-        assert_near(
-            heights
-                .map(|sine| 2.0 * f64::from(from(sine.asin().to_degrees(), &flags)) / 8.0)
-                .sum::<f64>(),
-            1.0,
-            0.02,
-        );
+        let mut albedo = 0.0;
+        for step in 0..8 {
+            let sine = (f64::from(step) + 0.5) / 8.0;
+            let sun = format!("light.sun.elevation={}", sine.asin().to_degrees());
+            let overrides = [
+                "film.size=[4,4]",
+                "render.samples=1",
+                "camera.main.fov=1",
+                &sun,
+                &material,
+            ];
+            albedo += 2.0 * f64::from(studio.light(0, &overrides).centre().y) / 8.0;
+        }
+        assert_near(albedo, 1.0, 0.02);
     }
 }
 
@@ -73,22 +63,11 @@ fn sunlight_is_conserved_by_every_finish() {
 fn light_falls_off_by_the_cosine_with_no_acne() {
     let studio = sunlit_floor("object.speck = { shape = 'box', size = 40, position = [0, -20.5, 0] }");
     for elevation in [90.0_f64, 60.0, 30.0, 4.0] {
-        let picture = studio.light(0, &format!("--set light.sun.elevation={elevation}"));
-        picture
-            .pixels()
-            .for_each(|pixel| assert_near(pixel.y, elevation.to_radians().sin(), 0.002));
+        let picture = studio.light(0, &[&format!("light.sun.elevation={elevation}")]);
+        picture.assert_uniform(elevation.to_radians().sin(), 0.002);
     }
-    assert_near(
-        studio
-            .light(
-                0,
-                "--set light.sun.elevation=90 --set light.sun.diameter=60 --set render.exposure=2",
-            )
-            .centre()
-            .y,
-        4.0,
-        0.004,
-    );
+    let wide_sun = ["light.sun.elevation=90", "light.sun.diameter=60", "render.exposure=2"];
+    assert_near(studio.light(0, &wide_sun).centre().y, 4.0, 0.004);
 }
 
 #[test]
@@ -99,8 +78,10 @@ fn a_ball_shades_smoothly_up_to_its_terminator() {
         light.sun = {{ kind = 'sun', azimuth = 90, elevation = 0, intensity = {PI} }}"
     ));
     // Lit along X, a unit ball's brightness is x, and the picture is 32/15 m wide.
-    let row = studio.light(0, "--size 256x256").row(128);
-    (130..240).for_each(|x| assert_near(row[x], (x as f64 + 0.5 - 128.0) / 120.0, 0.012));
+    let row = studio.light(0, &["film.size=[256,256]"]).row(128);
+    for (x, &value) in row.iter().enumerate().take(240).skip(130) {
+        assert_near(value, (x as f64 + 0.5 - 128.0) / 120.0, 0.012);
+    }
 }
 
 #[test]
@@ -109,19 +90,18 @@ fn a_shadow_falls_where_geometry_says_and_touches_its_caster() {
     let studio = sunlit_floor(
         "object.wall = { shape = 'box', size = [0.01, 2, 20], position = [0, 1, 0], material.color = [0, 0, 0] }",
     );
-    let row = studio.light(0, "--size 256x256").row(128);
+    let row = studio.light(0, &["film.size=[256,256]"]).row(128);
     let lit = 0.5f64.sqrt();
-    assert_near(
-        row[128..].iter().map(|value| (1.0 - value / lit) / 40.0).sum::<f64>(),
-        2.0,
-        0.05,
-    );
+    let shadow_length: f64 = row[128..].iter().map(|value| (1.0 - value / lit) / 40.0).sum();
+    assert_near(shadow_length, 2.0, 0.05);
     assert!(
         row[130..200].iter().all(|&value| value < 1e-4),
         "light leaks: {:?}",
         &row[128..140]
     );
-    row[..126].iter().for_each(|&value| assert_near(value, lit, 0.002));
+    for &value in &row[..126] {
+        assert_near(value, lit, 0.002);
+    }
 }
 
 #[test]
@@ -129,12 +109,13 @@ fn a_penumbra_is_the_suns_disc_seen_from_the_edge() {
     // A roof above the camera covers x < 0. The share of a disc beyond a chord at u is (acos u - u√(1 - u²)) / π.
     let studio = sunlit_floor("object.roof = { shape = 'plane', size = [50, 50], position = [-25, 12, 0] }");
     for (diameter, samples, tolerance) in [(20.0_f64, 256, 0.02), (8.0, 16, 2.0 / 16.0)] {
-        let picture = studio.light(
-            0,
-            &format!("--samples {samples} --set light.sun.elevation=90 --set light.sun.diameter={diameter}"),
-        );
+        let samples = format!("render.samples={samples}");
+        let sun = format!("light.sun.diameter={diameter}");
+        let picture = studio.light(0, &[&samples, "light.sun.elevation=90", &sun]);
+        let half_width = 12.0 * (diameter / 2.0).to_radians().tan();
         for (x, value) in picture.row(32).into_iter().enumerate() {
-            let u = (-(x as f64 + 0.5 - 32.0) / 10.0 / (12.0 * (diameter / 2.0).to_radians().tan())).clamp(-1.0, 1.0);
+            let metres = (x as f64 + 0.5 - 32.0) / 10.0;
+            let u = (-metres / half_width).clamp(-1.0, 1.0);
             assert_near(value, (u.acos() - u * (1.0 - u * u).sqrt()) / PI, tolerance);
         }
     }
@@ -145,18 +126,11 @@ fn no_sun_reaches_inside_a_closed_box_and_suns_add_up_outside() {
     let studio = sunlit_floor(&format!(
         "light.second = {{ kind = 'sun', elevation = 30, intensity = {PI} }}\nobject.room = {{ shape = 'box', size = 30 }}"
     ));
-    assert!(studio.light(0, "").pixels().all(|pixel| pixel.y == 0.0));
-    assert!(
-        studio
-            .light(
-                0,
-                "--set object.floor.visible=false --set camera.main.look_at=[15,-15,5]"
-            )
-            .pixels()
-            .all(|pixel| pixel.y == 0.0)
-    );
+    assert!(studio.light(0, &[]).pixels().all(|pixel| pixel.y == 0.0));
+    let corner = studio.light(0, &["object.floor.visible=false", "camera.main.look_at=[15,-15,5]"]);
+    assert!(corner.pixels().all(|pixel| pixel.y == 0.0));
     assert_near(
-        studio.light(0, "--set object.room.visible=false").centre().y,
+        studio.light(0, &["object.room.visible=false"]).centre().y,
         0.5f64.sqrt() + 0.5,
         0.002,
     );
@@ -164,34 +138,23 @@ fn no_sun_reaches_inside_a_closed_box_and_suns_add_up_outside() {
 
 #[test]
 fn a_panorama_lies_as_documented_behind_and_in_a_mirror_and_as_light() {
-    let studio = Studio::new(&format!(
-        "{FRONT_CAMERA}sky.hdri = 'sky.exr'
-        object.ball = {{ shape = 'sphere', size = 4, material = {{ color = [1, 1, 1], metallic = 1, roughness = 0 }} }}"
-    ));
+    let studio = Studio::new(&format!("{FRONT_CAMERA}sky.hdri = 'sky.exr'
+        object.ball = {{ shape = 'sphere', size = 4, material = {{ color = [1, 1, 1], metallic = 1, roughness = 0 }} }}"));
     studio.write(
         "sky.exr",
-        fixtures::panorama(ImageFormat::OpenExr, |direction| (direction + 1.0).into()),
+        panorama(ImageFormat::OpenExr, |direction| (direction + 1.0).into()),
     );
-    let close = |seen: glam::Vec4, expected: Vec3| {
-        assert!(
-            seen.truncate().abs_diff_eq(expected + 1.0, 0.07),
-            "{seen} for {expected}"
-        )
+    let assert_sees = |overrides: &[&str], expected: Vec3| {
+        let seen = studio.light(0, overrides).centre().truncate();
+        assert!(seen.abs_diff_eq(expected + 1.0, 0.07), "{seen} for {expected}");
     };
-    close(studio.light(0, "--set object.ball.visible=false").centre(), Vec3::NEG_Z);
-    // Turned clockwise by a quarter, what was west is now north.
-    close(
-        studio
-            .light(0, "--set object.ball.visible=false --set sky.rotation=90")
-            .centre(),
-        Vec3::NEG_X,
-    );
-    close(studio.light(0, "--set sky.rotation=90").centre(), Vec3::X);
+    assert_sees(&["object.ball.visible=false"], Vec3::NEG_Z);
+    // Turned clockwise by a quarter, the west comes to the north.
+    assert_sees(&["object.ball.visible=false", "sky.rotation=90"], Vec3::NEG_X);
+    assert_sees(&["sky.rotation=90"], Vec3::X);
     // A sky of 1 + d gives a matt surface 1 + 2n/3.
-    close(
-        studio
-            .light(0, "--set 'object.ball.material={ metallic = 0, specular = 0 }'")
-            .centre(),
+    assert_sees(
+        &["object.ball.material={ metallic = 0, specular = 0 }"],
         Vec3::Z * 2.0 / 3.0,
     );
 }
@@ -202,23 +165,28 @@ fn a_sun_from_the_sky_takes_over_the_brightest_spot_and_its_light() {
     let studio = Studio::new(&format!(
         "{TOP_CAMERA}sky.hdri = 'sky.hdr'\nobject.floor = {{ shape = 'plane', size = 100, {MATT} }}"
     ));
+    let radiance = |direction: Vec3| {
+        if direction.angle_between(toward) < 0.04 {
+            1024.0
+        } else {
+            0.25
+        }
+    };
     studio.write(
         "sky.hdr",
-        fixtures::panorama(ImageFormat::Hdr, |d| {
-            [if d.angle_between(toward) < 0.04 { 1024.0 } else { 0.25 }; 3]
-        }),
+        panorama(ImageFormat::Hdr, |direction| [radiance(direction); 3]),
     );
-    let with_sun = "--set 'light.sun={ kind = \"sun\", from_sky = true }'";
+    let with_sun = &["light.sun={ kind = 'sun', from_sky = true }"];
     let rotation: glam::Quat =
         serde_json::from_value(studio.probe(0.0, with_sun)["nodes"]["sun"]["rotation"].clone()).unwrap();
     assert!((rotation * Vec3::Z).angle_between(toward) < 0.01);
-    let sky_alone = f64::from(studio.light(0, "").centre().y);
+    let sky_alone = f64::from(studio.light(0, &[]).centre().y);
     assert!(sky_alone > 1.0);
     assert_near(studio.light(0, with_sun).centre().y, sky_alone, sky_alone * 0.02);
 }
 
 #[test]
 fn with_no_light_a_studio_shows_the_scene_against_black() {
-    let picture = Studio::new(&format!("{FRONT_CAMERA}object.ball = {{ shape = 'sphere', size = 4 }}")).light(0, "");
+    let picture = Studio::new(&format!("{FRONT_CAMERA}object.ball = {{ shape = 'sphere', size = 4 }}")).light(0, &[]);
     assert!(picture.centre().y > 0.2 && picture.at(0, 0).y == 0.0);
 }

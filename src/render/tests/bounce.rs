@@ -1,10 +1,10 @@
-//! Indirect light, against physics and against Cycles.
+//! Indirect light, against physics.
 
 use std::f64::consts::PI;
 
-use crate::{fixtures::Gltf, studio::*};
+use serde_json::json;
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+use crate::testing::*;
 
 /// Six walls with no thickness, four metres apart, that meet exactly.
 fn room(wall: &str) -> String {
@@ -22,14 +22,13 @@ fn room(wall: &str) -> String {
     sides.into_iter().enumerate().map(side).collect()
 }
 
-#[test]
-fn a_closed_room_under_a_bright_sky_is_black() {
-    // One mesh of twelve triangles, as a modeller would export it.
+/// The same room as one mesh of twelve triangles, as a modeller would export it.
+fn cube() -> Gltf {
     let mut cube = Gltf::square();
     let corners: Vec<f32> = (0..8)
         .flat_map(|corner| [1, 2, 4].map(|bit| if corner & bit == 0 { -2.0 } else { 2.0 }))
         .collect();
-    cube.attribute("POSITION", "VEC3", &corners);
+    let positions = cube.floats("VEC3", &corners);
     let quads = [
         [0u8, 1, 3, 2],
         [4, 6, 7, 5],
@@ -42,15 +41,17 @@ fn a_closed_room_under_a_bright_sky_is_black() {
         .iter()
         .flat_map(|quad| [0, 1, 2, 0, 2, 3].map(|corner| quad[corner]))
         .collect();
-    let indices = cube.accessor("SCALAR", 5121, &indices, 36);
-    cube.0["meshes"][0]["primitives"][0] =
-        serde_json::json!({ "attributes": { "POSITION": indices - 1 }, "indices": indices, "material": 0 });
-    cube.0["materials"][0] =
-        serde_json::json!({ "doubleSided": true, "pbrMetallicRoughness": { "metallicFactor": 0 } });
+    let indices = cube.accessor("SCALAR", Gltf::UNSIGNED_BYTE, &indices, 36);
+    *cube.primitive() = json!({ "attributes": { "POSITION": positions }, "indices": indices, "material": 0 });
+    cube.0["materials"][0] = json!({ "doubleSided": true, "pbrMetallicRoughness": { "metallicFactor": 0 } });
+    cube
+}
 
+#[test]
+fn a_closed_room_under_a_bright_sky_is_black() {
     let studio = Studio::empty();
     studio
-        .write("cube.gltf", cube.text())
+        .write("cube.gltf", cube().text())
         .write("defaults.toml", "film = { size = [96, 64], duration = 1 }");
     for walls in [
         room("shape = 'plane', size = 4"),
@@ -64,15 +65,16 @@ fn a_closed_room_under_a_bright_sky_is_black() {
             camera.main = {{ position = [-1.5, 0, 1.5], look_at = [2, 0, -2], fov = 100 }}
             object.chrome = {{ shape = 'sphere', material = {{ metallic = 1, roughness = 0.1 }} }}\n{walls}"
         ));
-        for flags in [
-            "",
-            "--size 320x200 --set light.sun.azimuth=310 --set light.sun.elevation=20",
+        for overrides in [
+            &[][..],
+            &["film.size=[320,200]", "light.sun.azimuth=310", "light.sun.elevation=20"],
         ] {
-            assert_eq!(
-                studio.light(0, flags).pixels().map(|pixel| pixel.y).fold(0.0, f32::max),
-                0.0,
-                "{walls} {flags}"
-            );
+            let brightest = studio
+                .light(0, overrides)
+                .pixels()
+                .map(|pixel| pixel.y)
+                .fold(0.0, f32::max);
+            assert_eq!(brightest, 0.0, "{walls} {overrides:?}");
         }
     }
 }
@@ -84,11 +86,11 @@ fn an_integrating_sphere_sums_every_bounce() {
         light.bulb = { kind = 'point', intensity = 4, radius = 0 }
         object.sphere = { shape = 'sphere', size = 4, material = { color = [0.2, 0.5, 0.7], specular = 0 } }",
     );
-    let centre = studio.light(0, "").centre();
+    let centre = studio.light(0, &[]).centre();
     for (radiance, albedo) in [(centre.x, 0.2), (centre.y, 0.5), (centre.z, 0.7)] {
         assert_near(f64::from(radiance) / (albedo / PI / (1.0 - albedo)), 1.0, 0.06);
     }
-    assert_near(studio.light(0, "--set render.bounce=false").centre().y, 0.5 / PI, 0.002);
+    assert_near(studio.light(0, &["render.bounce=false"]).centre().y, 0.5 / PI, 0.002);
 }
 
 #[test]
@@ -99,11 +101,13 @@ fn a_disc_hides_the_sky_and_lights_the_floor_by_its_form_factor() {
         object.floor = {{ shape = 'plane', size = 100, {MATT} }}
         object.disc = {{ shape = 'cylinder', size = [2, 0.001, 2], position = [0, 1, 0], material = {{ color = [0, 0, 0], specular = 0, emission = [1, 0, 0] }} }}"
     ));
-    // r² / (r² + h²). A small mover is found by other rays than the set is.
-    let mover =
-        "--set object.disc.size=[0.8,0.001,0.8] --set 'object.disc.position=[{t=0,v=[0,0.4,0]},{t=9,v=[0,0.5,0]}]'";
-    for flags in ["", mover] {
-        let centre = studio.light(0, flags).centre();
+    // r² / (r² + h²). A small mover is found by different rays from those that find the static scene.
+    let mover = &[
+        "object.disc.size=[0.8,0.001,0.8]",
+        "object.disc.position=[{t=0,v=[0,0.4,0]},{t=9,v=[0,0.5,0]}]",
+    ];
+    for overrides in [&[][..], mover] {
+        let centre = studio.light(0, overrides).centre();
         assert_near(centre.x, 0.5, 0.05);
         assert_near(centre.y, 0.5, 0.05);
     }
@@ -118,58 +122,23 @@ fn a_red_wall_tints_the_floor_and_follows_a_keyed_sun() {
     ));
     // An endless wall fills half of the floor's sky.
     for (frame, elevation) in [(0, 30f64), (20, 60.0)] {
-        let centre = studio.light(frame, "").centre();
+        let centre = studio.light(frame, &[]).centre();
         assert_near((centre.x - centre.y) / 0.02, elevation.to_radians().cos() / 2.0, 0.04);
     }
 }
 
 #[test]
-fn a_frame_is_the_same_alone_in_a_run_and_on_any_number_of_threads() {
-    let studio = Studio::empty();
-    let render = |folder: &str, frames: &str, threads: &str| {
-        let line = format!(
-            "render {ROOT}/tests/golden/scenes/interior.toml --size 96x54 --samples 2 --format exr -o {folder} --frames {frames}"
-        );
-        Run::of(studio.command(&line).env("RAYON_NUM_THREADS", threads)).ok();
-        Picture::open(&studio.path(&format!("{folder}/frame_00040.exr")))
-    };
-    assert!(render("run", "0-40:10", "3") == render("alone", "40", "1"));
-}
-
-#[test]
 fn a_patch_of_wall_does_not_flicker_as_the_camera_or_the_sun_moves() {
-    let studio = Studio::empty();
-    let command = format!(
-        "render {ROOT}/tests/golden/scenes/interior.toml --size 128x72 --samples 2 --format exr --frames 0-7 --set camera.main.look_at=[-1.5,1.3,-3.5] -o out"
-    );
-    let turning = "--set 'light.sun.azimuth=[{t=0,v=70,ease=\"linear\"},{t=2,v=75}]'";
-    for flags in ["", turning] {
-        studio.run(&format!("{command} {flags}")).ok();
-        let levels: Vec<f32> = (0..8)
-            .map(|frame| {
-                Picture::open(&studio.path(&format!("out/frame_{frame:05}.exr")))
-                    .centre()
-                    .y
-            })
-            .collect();
-        assert!(
-            levels.windows(2).all(|pair| (pair[1] / pair[0] - 1.0).abs() < 0.03),
-            "{levels:?}"
-        );
+    let view = [
+        "film.size=[128,72]",
+        "render.samples=2",
+        "camera.main.look_at=[-1.5,1.3,-3.5]",
+    ];
+    let turning = ["light.sun.azimuth=[{t=0,v=70,ease='linear'},{t=2,v=75}]"];
+    for sun in [&[][..], &turning] {
+        let film = Studio::empty().load_file(INTERIOR, &[&view, sun].concat());
+        let levels: Vec<f32> = (0..8).map(|frame| film.light(frame).centre().y).collect();
+        let is_steady = levels.windows(2).all(|pair| (pair[1] / pair[0] - 1.0).abs() < 0.03);
+        assert!(is_steady, "{levels:?}");
     }
-}
-
-#[test]
-fn an_interior_is_close_to_the_picture_that_cycles_makes() {
-    let studio = Studio::empty();
-    studio
-        .run(&format!(
-            "render {ROOT}/tests/golden/scenes/interior.toml --size 640x360 --frames 24 -o out"
-        ))
-        .ok();
-    studio
-        .run(&format!(
-            "diff {ROOT}/tests/reference/interior.png out/frame_00024.png --mean 0.15 --region 1"
-        ))
-        .ok();
 }

@@ -3,15 +3,19 @@
 use std::io::Cursor;
 
 use serde_json::{Value, json};
-use tiff::{encoder::colortype::Gray32Float, tags::Tag};
+use tiff::{
+    encoder::{
+        TiffEncoder,
+        colortype::{Gray32Float, RGB8},
+    },
+    tags::Tag,
+};
 
-use crate::{fixtures::*, studio::*};
+use crate::testing::{fixtures::*, *};
 
-fn info(studio: &Studio, name: &str) -> Value {
-    let found: Value = serde_json::from_str(&studio.run(&format!("info --json {name}")).ok().out).unwrap();
-    ["min", "max", "mean", "missing"]
-        .map(|key| found[key].as_f64().unwrap())
-        .into()
+fn statistics(studio: &Studio, name: &str) -> Value {
+    let info = studio.info(name).json;
+    ["min", "max", "mean", "missing"].map(|key| number(&info[key])).into()
 }
 
 #[test]
@@ -29,13 +33,8 @@ fn every_pointer_form_finds_the_same_image() {
     };
     let expected = json!([10.5, 11.5, 11.0, 1.0]);
     for pointer in ["6", "501 <BYTES>"] {
-        assert_eq!(
-            info(
-                studio.write("one.img", [label(pointer).as_bytes(), &data].concat()),
-                "one.img"
-            ),
-            expected
-        );
+        studio.write("one.img", [label(pointer).as_bytes(), &data].concat());
+        assert_eq!(statistics(&studio, "one.img"), expected);
     }
     for (pointer, skipped) in [
         ("\"TWO.IMG\"", 0),
@@ -46,22 +45,18 @@ fn every_pointer_form_finds_the_same_image() {
         studio
             .write("two.LBL", label(pointer))
             .write("two.img", [vec![9; skipped], data.into()].concat());
-        assert_eq!(
-            [info(&studio, "two.LBL"), info(&studio, "two.img")],
-            [expected.clone(), expected.clone()]
-        );
+        assert_eq!(statistics(&studio, "two.LBL"), expected);
+        assert_eq!(statistics(&studio, "two.img"), expected);
     }
     studio
         .write("two.img", &data[..9])
-        .run("info two.LBL")
-        .ends(2, &["truncated", "9 of the 17 bytes"]);
+        .assert_asset_refused("two.LBL", &["truncated", "9 of the 17 bytes"]);
     studio
         .write(
             "huge.img",
             pds3([900_000; 2], "SAMPLE_TYPE = PC_REAL SAMPLE_BITS = 32", "", &[0; 8]),
         )
-        .run("info huge.img")
-        .ends(2, &["truncated"]);
+        .assert_asset_refused("huge.img", &["truncated"]);
 }
 
 #[test]
@@ -72,6 +67,7 @@ fn a_colour_image_is_draped_as_it_is_from_every_storage() {
     studio.write("flat.img", elevation_model(9, |_, _| 0.0));
     let colors = [[200, 100, 50], [10, 20, 250]];
     let pixel = |index: usize| colors[usize::from(index % 4 >= 2)];
+    // `order` gives the pixel and the band that each byte holds.
     let stored = |order: &dyn Fn(usize) -> (usize, usize)| {
         (0..24)
             .map(order)
@@ -88,9 +84,9 @@ fn a_colour_image_is_draped_as_it_is_from_every_storage() {
     };
     let interleaved = stored(&|at| (at / 3, at % 3));
     let mut tiff = Cursor::new(Vec::new());
-    tiff::encoder::TiffEncoder::new(&mut tiff)
+    TiffEncoder::new(&mut tiff)
         .unwrap()
-        .write_image::<tiff::encoder::colortype::RGB8>(4, 2, &interleaved)
+        .write_image::<RGB8>(4, 2, &interleaved)
         .unwrap();
     for bytes in [
         banded("BAND_SEQUENTIAL", stored(&|at| (at % 8, at / 8))),
@@ -102,12 +98,12 @@ fn a_colour_image_is_draped_as_it_is_from_every_storage() {
             image::ImageFormat::Bmp,
         ),
     ] {
-        studio
-            .write("image", bytes)
-            .render("--frames 0 -o out --force --set terrain.t.image=image");
-        let picture = Picture::open(&studio.path("out/frame_00000.png"));
+        studio.write("image", bytes);
+        let picture = studio.load(&["terrain.t.image=image"]).png(0);
         for (x, color) in [(8, colors[0]), (56, colors[1])] {
-            (0..3).for_each(|band| assert_near(picture.at(x, 32)[band] * 255.0, color[band].into(), 0.6));
+            for (band, expected) in color.into_iter().enumerate() {
+                assert_near(picture.at(x, 32)[band] * 255.0, expected.into(), 0.6);
+            }
         }
     }
 }
@@ -115,7 +111,7 @@ fn a_colour_image_is_draped_as_it_is_from_every_storage() {
 /// Three by three, rising 10 m a sample to the east and 100 m to the south, about 60° north.
 fn geotiff_in_degrees(keys: &[u16]) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
-    let mut tiff = tiff::encoder::TiffEncoder::new(&mut bytes).unwrap();
+    let mut tiff = TiffEncoder::new(&mut bytes).unwrap();
     let mut image = tiff.new_image::<Gray32Float>(3, 3).unwrap();
     image
         .encoder()
@@ -137,21 +133,17 @@ fn degrees_are_converted_at_their_latitude_or_refused() {
     let studio = Studio::new(
         "camera.main = {}\nterrain.t.heights = 'a.tif'\nobject.a = { above = 't', position = [27.83, 0, 27.83] }",
     );
+    // After a header of four numbers come the keys: 1024 = 2 says that the model is geographic, and 2048 names WGS 84.
     // A thousandth of a degree is 111.32 m of a meridian, and half that of the 60th parallel.
     studio.write(
         "a.tif",
         geotiff_in_degrees(&[1, 1, 0, 2, 1024, 0, 1, 2, 2048, 0, 1, 4326]),
     );
-    assert_near(
-        vector(&studio.probe(0.0, "")["nodes"]["a"]["position"]).y,
-        110.0 + 5.0 + 25.0,
-        0.01,
-    );
-    assert!(studio.run("info a.tif --json").ok().out.contains("\"spacing\":null"));
+    assert_near(studio.locate("a", 0.0, &[]).y, 110.0 + 5.0 + 25.0, 0.01);
+    assert!(studio.info("a.tif").json.to_string().contains("\"spacing\":null"));
     studio
         .write("a.tif", geotiff_in_degrees(&[1, 1, 0, 1, 1024, 0, 1, 2]))
-        .run("check film.toml")
-        .ends(2, &["in degrees", "`spacing`"]);
+        .assert_refused(&[], &["in degrees", "`spacing`"]);
 }
 
 #[test]
@@ -164,10 +156,8 @@ fn a_plain_picture_needs_a_scale_and_keeps_its_16_bits() {
             image::ImageFormat::Png,
         ),
     );
-    studio.run("check film.toml").ends(2, &["`spacing`"]);
-    studio
-        .run("check film.toml --set terrain.t.spacing=2")
-        .ends(2, &["`height_range`"]);
-    let state = studio.probe(0.0, "--set terrain.t.spacing=2 --set terrain.t.height_range=[5,6558.5]");
+    studio.assert_refused(&[], &["`spacing`"]);
+    studio.assert_refused(&["terrain.t.spacing=2"], &["`height_range`"]);
+    let state = studio.probe(0.0, &["terrain.t.spacing=2", "terrain.t.height_range=[5,6558.5]"]);
     assert_at(&state["nodes"]["a"]["position"], [0.0, 105.0, 0.0]);
 }

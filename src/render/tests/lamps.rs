@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use serde_json::json;
 
-use crate::{fixtures::Gltf, studio::*};
+use crate::testing::*;
 
 fn floor(more: &str) -> Studio {
     Studio::new(&format!(
@@ -23,18 +23,16 @@ fn a_lamp_follows_the_inverse_square_and_a_spot_its_cone() {
         "object.arm.position = [0, 1, 0]\nlight.lamp = { kind = 'point', parent = 'arm', position = [0, 1, 0], intensity = 10 }",
     );
     let bare = |x: usize| 10.0 / PI * 2.0 / f64::hypot(distance(x), 2.0).powi(3);
-    for (x, light) in studio.light(0, "").row(32).into_iter().enumerate() {
+    for (x, light) in studio.light(0, &[]).row(32).into_iter().enumerate() {
         assert_near(light / bare(x), 1.0, 0.01);
     }
     for [inner, outer] in [[20f64, 45.0], [40.0, 80.0]] {
-        let flags = format!(
-            "--set light.lamp.kind=spot --set light.lamp.look_at=floor --set light.lamp.cone=[{inner},{outer}]"
-        );
+        let cone = format!("light.lamp.cone=[{inner},{outer}]");
+        let picture = studio.light(0, &["light.lamp.kind=spot", "light.lamp.look_at=floor", &cone]);
         let [inner, outer] = [inner, outer].map(|angle| angle.to_radians().cos());
-        for (x, light) in studio.light(0, &flags).row(32).into_iter().enumerate() {
-            let share = ((2.0 / f64::hypot(distance(x), 2.0) - outer) / (inner - outer))
-                .clamp(0.0, 1.0)
-                .powi(2);
+        for (x, light) in picture.row(32).into_iter().enumerate() {
+            let cosine = 2.0 / f64::hypot(distance(x), 2.0);
+            let share = ((cosine - outer) / (inner - outer)).clamp(0.0, 1.0).powi(2);
             assert_near(light / bare(x), share, 0.035);
         }
     }
@@ -48,8 +46,8 @@ fn a_penumbra_is_as_wide_as_the_lamp_makes_it() {
         object.roof = { shape = 'plane', size = 20, position = [10, 12, 0] }",
     );
     let share = |radius: f64, x: usize| {
-        let flags = format!("--size 256x256 --set render.bounce=false --set light.lamp.radius={radius}");
-        let picture = studio.light(0, &flags);
+        let radius = format!("light.lamp.radius={radius}");
+        let picture = studio.light(0, &["film.size=[256,256]", "render.bounce=false", &radius]);
         (0..256).map(|y| picture.row(y)[x] / picture.row(y)[20]).sum::<f64>() / 256.0
     };
     assert_near(share(0.0, 128 - 12), 1.0, 0.03);
@@ -80,7 +78,7 @@ fn sixteen_lamps_each_cast_a_shadow() {
     let lit = |&[x, z]: &[f64; 2]| 2.0 / PI / ((x + 0.45).powi(2) + (z - 0.05).powi(2) + 4.0).powf(1.5);
     let expected: f64 = places.iter().filter(|[x, _]| *x < 0.45).map(lit).sum();
     assert_near(
-        studio.light(0, "--set render.bounce=false").row(32)[27] / expected,
+        studio.light(0, &["render.bounce=false"]).row(32)[27] / expected,
         1.0,
         0.01,
     );
@@ -107,14 +105,11 @@ fn a_model_brings_its_lights() {
         (json!({ "type": "directional", "intensity": 2 }), 2.0),
     ] {
         model.0["extensions"] = json!({ "KHR_lights_punctual": { "lights": [light] } });
-        assert_near(
-            studio.write("rig.gltf", model.text()).light(0, "").centre().y,
-            lux / PI,
-            0.005,
-        );
+        studio.write("rig.gltf", model.text());
+        assert_near(studio.light(0, &[]).centre().y, lux / PI, 0.005);
     }
     assert_near(
-        studio.light(0, "--set object.rig.light_strength=0.5").centre().y,
+        studio.light(0, &["object.rig.light_strength=0.5"]).centre().y,
         1.0 / PI,
         0.005,
     );
@@ -123,30 +118,24 @@ fn a_model_brings_its_lights() {
 #[test]
 fn a_key_of_another_kind_of_light_is_refused() {
     let studio = floor("light.lamp.kind = 'point'");
-    for (flags, word) in [
+    for (key, word) in [
         ("azimuth=3", "nothing for a point light"),
         ("cone=[1,2]", "nothing for a point light"),
         ("parent=lamp", "depends on itself"),
     ] {
-        studio
-            .run(&format!("check film.toml --set light.lamp.{flags}"))
-            .ends(2, &[word]);
+        studio.assert_refused(&[&format!("light.lamp.{key}")], &[word]);
     }
-    studio
-        .run("check film.toml --set 'light.lamp={kind=\"sun\",radius=1}'")
-        .ends(2, &["nothing for a sun"]);
-    studio
-        .run("check film.toml --set 'light.lamp={kind=\"spot\",cone=[30,20]}'")
-        .ends(2, &["inner"]);
+    studio.assert_refused(&["light.lamp={kind='sun',radius=1}"], &["nothing for a sun"]);
+    studio.assert_refused(&["light.lamp={kind='spot',cone=[30,20]}"], &["inner"]);
 }
 
 #[test]
 fn fog_dims_by_beers_law_and_thins_with_height() {
     let studio = floor("fog = { density = 0.1, floor = 20, color = [0, 0, 0] }\nsky.color = [1, 1, 1]");
-    assert_near(studio.light(0, "").centre().y, (-1f64).exp(), 0.003);
+    assert_near(studio.light(0, &[]).centre().y, (-1f64).exp(), 0.003);
     let depth = 0.1 * (2.0 + 4.0 * (1.0 - (-2f64).exp()));
     assert_near(
-        studio.light(0, "--set fog.floor=2 --set fog.height=4").centre().y,
+        studio.light(0, &["fog.floor=2", "fog.height=4"]).centre().y,
         (-depth).exp(),
         0.003,
     );
@@ -159,13 +148,9 @@ fn a_beam_and_a_sun_shaft_scatter_as_much_as_the_air_that_they_cross() {
     ));
     let scattered = 0.001 / (4.0 * PI) * (-0.01f64).exp();
     // Along a line d from a lamp, 1 / r² integrates to the angle that it spans, over d.
-    let beam =
-        "--set 'light.lamp={kind=\"spot\",position=[0,2,0],rotation=[-90,0,0],cone=[29.9,30],intensity=1000,radius=0}'";
-    assert_near(
-        f64::from(studio.light(0, beam).centre().y) / (1000.0 * scattered * 60f64.to_radians() / 2.05),
-        1.0,
-        0.04,
-    );
+    let beam = &["light.lamp={kind='spot',position=[0,2,0],rotation=[-90,0,0],cone=[29.9,30],intensity=1000,radius=0}"];
+    let radiance = f64::from(studio.light(0, beam).centre().y);
+    assert_near(radiance / (1000.0 * scattered * 60f64.to_radians() / 2.05), 1.0, 0.04);
 
     // The sun reaches the camera's ray only through a gap 4 m wide.
     studio.film(&format!(
@@ -176,9 +161,6 @@ fn a_beam_and_a_sun_shaft_scatter_as_much_as_the_air_that_they_cross() {
         object.far = {{ shape = 'box', size = [50, 0.1, 20], position = [0, 5, -12] }}
         object.back = {{ shape = 'box', size = [50, 9, 1], position = [0, 0, -5] }}"
     ));
-    assert_near(
-        f64::from(studio.light(0, "").centre().y) / (1000.0 * scattered * 4.0),
-        1.0,
-        0.1,
-    );
+    let radiance = f64::from(studio.light(0, &[]).centre().y);
+    assert_near(radiance / (1000.0 * scattered * 4.0), 1.0, 0.1);
 }

@@ -1,14 +1,15 @@
-//! OBJ, COLLADA and BVH.
+//! OBJ, COLLADA, BVH and pictures.
 
 use glam::DVec3;
 
-use crate::{
+use crate::testing::{
+    DebugView, FRONT_CAMERA, Studio, assert_close, assert_contains, assert_near,
     fixtures::{USUAL_JOINTS, capture, encode},
-    studio::*,
 };
 
 /// An L of 3 m², whose fan from the first corner would cover its notch.
 const OBJ: &str = "mtllib My Paint.mtl\no Ell\nv 1 0 0\nv 0 0 0\nv 0 1 0\nv -1 1 0\nv -1 -1 0\nv 1 -1 0\nvt 0.25 0.75\nusemtl glow\nf 1/1 2/1 3/1 4/1 -2/1 -1/1\n";
+
 const MTL: &str = "newmtl glow\nKd 0 0 0\nKs 0 0 0\nKe 1 0.5 1\nmap_Ke -s 1 1 1 Maps\\Top Left.TGA\n";
 
 /// In centimetres with Z up. `Arm` turns a quarter about Z in two seconds, and carries the skin's right edge.
@@ -51,8 +52,8 @@ fn showing(name: &str, text: &str) -> Studio {
 
 #[test]
 fn an_obj_keeps_its_concave_faces_and_finds_its_files_in_any_case() {
-    let picture = showing("ell.obj", OBJ).light(0, "");
-    assert_near(picture.moments().0, 150.0, 1.0);
+    let picture = showing("ell.obj", OBJ).light(0, &[]);
+    assert_near(picture.moments().total, 150.0, 1.0);
     assert_eq!(picture.at(35, 28).y, 0.0);
 }
 
@@ -60,10 +61,12 @@ fn an_obj_keeps_its_concave_faces_and_finds_its_files_in_any_case() {
 fn a_smoothing_group_gives_an_obj_its_normals() {
     let roof = "v -1 -1 0\nv 0 -1 1\nv 0 1 1\nv -1 1 0\nv 1 -1 0\nv 1 1 0\ns SMOOTH\nf 1 2 3 4\nf 2 5 6 3\n";
     for (group, across) in [("off", 0.854), ("1", 0.52)] {
-        let red = showing("roof.obj", &roof.replace("SMOOTH", group))
-            .light(0, "--debug normals --samples 1")
-            .at(32, 32)
-            .x;
+        let studio = showing("roof.obj", &roof.replace("SMOOTH", group));
+        let film = studio
+            .load(&["render.samples=1"])
+            .with_debug_views(&[DebugView::Normals]);
+        let red = film.light(0).at(32, 32).x;
+        // The view holds (n + 1) / 2 in sRGB's encoding.
         assert_near(1.055 * red.powf(1.0 / 2.4) - 0.055, across, 0.01);
     }
 }
@@ -71,15 +74,15 @@ fn a_smoothing_group_gives_an_obj_its_normals() {
 #[test]
 fn collada_has_its_units_its_up_axis_its_skin_and_its_animation() {
     let studio = showing("flag.dae", COLLADA);
-    assert_near(studio.light(0, "").moments().0, 100.0, 1.0);
-    assert!(studio.light(0, "").at(45, 27).y > 0.49);
-    let playing = "--set object.model.clips=[{}]";
+    assert_near(studio.light(0, &[]).moments().total, 100.0, 1.0);
+    assert!(studio.light(0, &[]).at(45, 27).y > 0.49);
+    let playing = &["object.model.clips=[{}]"];
     assert_close(
-        studio.trace(["model/Tip"], [1.0], playing)[0][0],
+        studio.locate("model/Tip", 1.0, playing),
         DVec3::new(1.0, 0.0, -1.0) * 2f64.sqrt(),
         1e-3,
     );
-    assert!(studio.light(48, playing).moments().0 < 0.5);
+    assert!(studio.light(48, playing).moments().total < 0.5);
 }
 
 #[test]
@@ -88,7 +91,7 @@ fn bvh_position_channels_replace_the_offset_and_rotations_compose_in_order() {
     let [foot, hand] = studio.trace(
         ["model/LeftFoot", "model/LeftHand"],
         [2.0],
-        "--set object.model.clips=[{}]",
+        &["object.model.clips=[{}]"],
     )[0];
     assert_close(foot, [500.0, 3.0, -304.0], 1e-3);
     assert_close(hand, [511.0, 21.0 + 40.0 * 40f64.to_radians().cos(), -318.0], 1e-3);
@@ -104,9 +107,9 @@ fn files_as_people_save_them_read_as_clean_ones_do() {
         let read = |bytes: &[u8]| {
             showing(name, "")
                 .write(name, bytes)
-                .run(&format!("info --json {name}"))
-                .ok()
-                .out
+                .info(name)
+                .json
+                .to_string()
                 .to_lowercase()
         };
         let utf16: Vec<u8> = format!("\u{feff}{text}")
@@ -126,11 +129,10 @@ fn files_as_people_save_them_read_as_clean_ones_do() {
                 format!("Exported à Genève\n{text}"),
             ]);
         }
-        forms
-            .into_iter()
-            .map(String::into_bytes)
-            .chain([utf16])
-            .for_each(|form| assert_eq!(read(&form), read(text.as_bytes())));
+        let clean = read(text.as_bytes());
+        for form in forms.into_iter().map(String::into_bytes).chain([utf16]) {
+            assert_eq!(read(&form), clean);
+        }
     }
 }
 
@@ -176,7 +178,7 @@ fn a_damaged_file_is_refused_with_its_line_and_its_cause() {
             ["do not fit", "line"],
         ),
     ] {
-        showing(name, &text).run(&format!("info {name}")).ends(2, &words);
+        showing(name, &text).assert_asset_refused(name, &words);
     }
 }
 
@@ -194,60 +196,20 @@ fn a_name_may_hold_a_number_sign_and_a_path_accents_in_any_case() {
         "newmtl Material #25\nmap_Kd BÉTON #1.TGA\nnewmtl Material #26\n",
     );
     studio.write("béton #1.tga", studio.read("maps/top left.tga"));
-    assert!(
-        studio
-            .run("info a.obj")
-            .ok()
-            .out
-            .contains("materials: Material #25, Material #26\n")
-    );
+    assert_contains(&studio.info("a.obj").text, &["materials: Material #25, Material #26\n"]);
 }
 
 #[test]
 fn half_a_picture_is_refused_and_bytes_after_its_end_are_not() {
     let noise = image::RgbImage::from_fn(64, 64, |x, y| [(x * y * 37) as u8; 3].into());
     for (name, format) in [("a.jpg", image::ImageFormat::Jpeg), ("a.png", image::ImageFormat::Png)] {
-        let (bytes, studio) = (
-            encode(noise.clone().into(), format),
-            Studio::new(&format!("camera.a = {{}}\nsky.hdri = '{name}'")),
-        );
+        let bytes = encode(noise.clone().into(), format);
+        let studio = Studio::new(&format!("camera.a = {{}}\nsky.hdri = '{name}'"));
         studio
             .write(name, &bytes[..bytes.len() * 3 / 4])
-            .run("check film.toml")
-            .ends(2, &[name, "cut short"]);
+            .assert_refused(&[], &[name, "cut short"]);
         studio
             .write(name, [&bytes[..], b"\xff\xda a phone's video"].concat())
-            .run("check film.toml")
-            .ok();
-    }
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_small_file_that_claims_gigabytes_is_refused_before_they_are_taken() {
-    let mut points = crate::fixtures::Gltf::square();
-    let zeros = points.push(
-        "accessors",
-        serde_json::json!({ "componentType": 5126, "count": 1 << 22, "type": "VEC3" }),
-    );
-    points.0["meshes"][0]["primitives"][0] = serde_json::json!({ "attributes": { "POSITION": zeros }, "mode": 0 });
-    let mut morphs = crate::fixtures::Gltf(points.0.clone());
-    morphs.0["meshes"][0]["primitives"][0]["targets"] = vec![serde_json::json!({}); 100].into();
-    let studio = Studio::empty();
-    studio.write("part.toml", format!("# {}", "x".repeat(1 << 20)));
-    let includes = format!("include = {:?}", ["part.toml"; 4000]);
-    for (name, text) in [
-        ("a.gltf", points.text()),
-        ("b.gltf", morphs.text()),
-        ("c.toml", includes),
-    ] {
-        let mut capped = studio.write(name, text).program("sh");
-        capped.args([
-            "-c",
-            "ulimit -v 4000000 && exec \"$0\" info \"$1\"",
-            env!("CARGO_BIN_EXE_rushes"),
-            name,
-        ]);
-        Run::of(&mut capped).ends(2, &[name, "limit"]);
+            .load(&[]);
     }
 }
