@@ -1,15 +1,22 @@
 # `make film` and `make test` need only Rust: they install the rest on Debian and Ubuntu, and name it elsewhere.
 
-# Tests that need more than a bare clone show as ignored where it is absent.
-ifneq ($(wildcard ../shared/data),)
-OPTIONAL_TESTS += shared::
+# Tests that need more than a bare clone are marked `ignore`, so that plain `cargo test` passes anywhere.
+# `make test` includes them, less those whose names hold a word of SKIP, and ends by saying what it left out.
+ifeq ($(wildcard ../shared),)
+SKIP += shared::
+SKIP_NOTES += 'the tests that need ../shared, which is absent'
 endif
-ifneq ($(shell command -v openjd),)
-OPTIONAL_TESTS += openjd_
+ifndef CI
+SKIP += slow_
+SKIP_NOTES += 'the slow test, which runs with CI=true'
+ifeq ($(shell command -v openjd),)
+SKIP += openjd_
+SKIP_NOTES += 'the test that needs openjd-cli, which is not installed'
 endif
-ifdef CI
-OPTIONAL_TESTS = shared:: openjd_ slow_
 endif
+
+# GitHub shows a line with this prefix on the run's summary page.
+NOTE_PREFIX = $(if $(GITHUB_ACTIONS),::warning::)
 
 .PHONY: film test lint docs tools
 
@@ -19,9 +26,10 @@ film: tools
 # The window is tested on a display of its own, and OpenGL through EGL.
 test: PACKAGES += xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libegl1 libgl1-mesa-dri
 test: tools
-	cargo test --locked
-	$(if $(OPTIONAL_TESTS),cargo test --locked --test program -- --ignored $(OPTIONAL_TESTS))
+	cargo test --locked -- --include-ignored $(addprefix --skip ,$(SKIP))
+	@$(if $(SKIP),printf '$(NOTE_PREFIX)Skipped %s.\n' $(SKIP_NOTES))
 
+# Each distinct set of features checks the dependencies again, so there are only two: without the window, and with all.
 lint:
 	cargo fmt --check
 	cargo check --locked --no-default-features
