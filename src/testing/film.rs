@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Aov, DebugView, Layers, Picture, options::FrameSettings, probe::Probe, renderers};
+use super::{Aov, DebugView, Layers, Picture, renderers};
 use crate::{
+    cli::{options::FrameSettings, probe::Probe},
     export::{
         frame::{Frame, RenderedFrame},
         frame_file::Format,

@@ -6,12 +6,6 @@
 mod common;
 mod environment;
 mod film;
-#[allow(dead_code, clippy::duplicate_mod, reason = "`cli` keeps this module private")]
-#[path = "../cli/options.rs"]
-mod options;
-#[allow(dead_code, clippy::duplicate_mod, reason = "`cli` keeps this module private")]
-#[path = "../cli/probe.rs"]
-mod probe;
 mod renderers;
 mod studio;
 
