@@ -42,7 +42,7 @@ impl Timeline {
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct TextureSampling {
+pub struct Sampling {
     /// Samples a frame, in place of the timeline's
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(*SAMPLES.start() as i64..=*SAMPLES.end() as i64))]
     samples: Option<u32>,
@@ -54,7 +54,7 @@ pub struct TextureSampling {
     pub debug: Vec<DebugView>,
 }
 
-impl TextureSampling {
+impl Sampling {
     pub fn apply(&self, film: &mut Film) {
         let settings = &mut film.settings;
         if self.draft {
@@ -76,7 +76,7 @@ pub struct FrameSettings {
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<UVec2>,
     #[command(flatten)]
-    pub sampling: TextureSampling,
+    pub sampling: Sampling,
     /// The frames' file format [default: png, or exr with --passes]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 
-use super::options::{AdapterChoice, TextureSampling, Timeline};
+use super::options::{AdapterChoice, Sampling, Timeline};
 use crate::{
     base::{
         atomic_file::{self, SIGNATURE},
@@ -54,7 +54,7 @@ pub struct Arguments {
     #[arg(long, default_value_t = 400, value_name = "PIXELS", value_parser = clap::value_parser!(u16).range(16..))]
     width: u16,
     #[command(flatten)]
-    sampling: TextureSampling,
+    sampling: Sampling,
     #[command(flatten)]
     adapter: AdapterChoice,
 }
