@@ -7,7 +7,7 @@ use super::{
     app_state::{AppState, Looking},
     camera_key,
     curve::Curve,
-    script::Refusal,
+    document::Refusal,
     take::{self, Hands, Take},
 };
 use crate::{geometry::bounds::Sphere, scene::film::Film, sim};

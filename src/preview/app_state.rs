@@ -11,11 +11,11 @@ use glam::DVec2;
 
 use super::{
     News, Options, Post,
+    document::{KeyPath, Refusal, Script},
     free_camera::FreeCamera,
     loader::{self, Request},
     overlay::Overlays,
-    render_threads::{Painted, Painter, RenderRequest},
-    script::{KeyPath, Refusal, Script},
+    render_worker::{Painted, Painter, RenderRequest},
     take::Take,
     transport::Transport,
 };

@@ -5,8 +5,8 @@ use serde_json::{Value as Json, json};
 
 use super::{
     curve::{Curve, numbers, set_key},
+    document::{KeyPath, Refusal, Script, join},
     free_camera::{FreeCamera, angles_of},
-    script::{KeyPath, Refusal, Script, join},
     toml_text::tidy,
 };
 use crate::{anim::transform::rotation_of, scene::film::Film, timeline::declare::to_json};

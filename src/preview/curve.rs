@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::{
-    script::{KeyPath, Refusal, Script, join},
+    document::{KeyPath, Refusal, Script, join},
     toml_text::{Change, tidy},
 };
 use crate::{

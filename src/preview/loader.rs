@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use super::{News, Post, script::Files};
+use super::{News, Post, document::Files};
 use crate::{
     base::{diagnostic::Diagnostics, error::Error, files::Stamp},
     load::assets::Assets,

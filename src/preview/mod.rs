@@ -4,15 +4,15 @@
 
 mod actions;
 mod app_state;
+mod audio_player;
 mod camera_key;
 mod curve;
+mod document;
 mod free_camera;
 mod loader;
 mod overlay;
 mod panels;
-mod render_threads;
-mod script;
-mod speaker;
+mod render_worker;
 mod take;
 mod toml_text;
 mod transport;
@@ -43,7 +43,7 @@ pub struct Options {
 enum News {
     FilesChanged,
     Loaded(loader::Outcome),
-    Painted(Box<render_threads::Painted>),
+    Painted(Box<render_worker::Painted>),
     /// What is wrong with the shaders, or why nothing could be drawn.
     PaintingFailed(String),
     Picked(Option<String>),

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::{
     curve::{Curve, numbers},
-    script::{KeyPath, Refusal, Script, join},
+    document::{KeyPath, Refusal, Script, join},
     toml_text::Change,
 };
 use crate::{

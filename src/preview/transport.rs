@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Instant};
 
-use super::speaker::Speaker;
+use super::audio_player::Speaker;
 use crate::scene::film::Film;
 
 #[derive(Default)]

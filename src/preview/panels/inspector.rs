@@ -8,7 +8,7 @@ use crate::{
     preview::{
         app_state::AppState,
         curve::{Curve, set_key},
-        script::join,
+        document::join,
         toml_text::Change,
     },
     scene::film::Film,

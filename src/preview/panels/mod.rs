@@ -1,11 +1,11 @@
 //! The window's layout: one file a panel.
 
-mod bar;
+mod curve_editor;
+mod dope_sheet;
 mod inspector;
 mod menus;
-mod picture;
-mod plot;
-mod tree;
+mod outliner;
+mod viewport;
 mod widgets;
 
 use std::time::Duration;
@@ -117,17 +117,17 @@ impl eframe::App for Window {
         Panel::top("menus").show(ui, |ui| menus::show(ui, app));
         if let Some(film) = app.film.clone() {
             Panel::bottom("bar").show(ui, |ui| {
-                bar::show(ui, app, &film);
-                plot::show(ui, app, &film);
+                dope_sheet::show(ui, app, &film);
+                curve_editor::show(ui, app, &film);
             });
             Panel::left("tree")
                 .default_size(160.0)
-                .show(ui, |ui| tree::show(ui, app, &film));
+                .show(ui, |ui| outliner::show(ui, app, &film));
             Panel::right("inspector")
                 .default_size(320.0)
                 .show(ui, |ui| self.inspector.show(ui, app, &film));
         }
-        CentralPanel::no_frame().show(ui, |ui| picture::show(ui, app));
+        CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, app));
         menus::help(window, app);
 
         app.dispatch(is_dragging);

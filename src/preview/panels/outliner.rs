@@ -3,7 +3,7 @@
 use eframe::egui::{ScrollArea, Ui, collapsing_header::CollapsingState};
 
 use crate::{
-    preview::{app_state::AppState, script::KeyPath},
+    preview::{app_state::AppState, document::KeyPath},
     scene::film::Film,
 };
 

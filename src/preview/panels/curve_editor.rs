@@ -3,12 +3,12 @@
 use eframe::egui::{Align2, Color32, Rect, Sense, Shape, Stroke, Ui, pos2, vec2};
 use serde_json::json;
 
-use super::bar::{Ruler, handle, write};
+use super::dope_sheet::{Ruler, handle, write};
 use crate::{
     preview::{
         app_state::AppState,
         curve::{Curve, numbers},
-        script::join,
+        document::join,
         toml_text::{Change, tidy},
     },
     scene::film::Film,
