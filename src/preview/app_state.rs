@@ -1,4 +1,4 @@
-//! All that the window knows, and its dealings with the other threads.
+//! The UI thread's state, and its exchanges with the loader and the render workers.
 
 use std::{
     collections::VecDeque,
@@ -10,288 +10,373 @@ use eframe::egui::{self, TextureHandle, TextureOptions};
 use glam::DVec2;
 
 use super::{
-    News, Options, Post,
-    document::{KeyPath, Refusal, Script},
+    Options,
+    document::{Document, EditError, KeyPath},
+    event::{self, WorkerEvent},
     free_camera::FreeCamera,
-    loader::{self, Request},
-    overlay::Overlays,
-    render_worker::{Painted, Painter, RenderRequest},
+    loader::{self, LoadRequest, LoadResult},
+    overlay::{CameraPath, Overlays},
+    render_job::{Quality, RenderRequest, RenderedImage},
+    render_worker::RenderQueue,
     take::Take,
     transport::Transport,
 };
 use crate::{
     render::{DrawCounts, Renderer, Shaders},
-    scene::{film::Film, viewing::CameraChoice},
+    scene::{eval::Evaluator, film::Film, viewing::CameraChoice},
     snapshot::{DebugView, DebugViews, Viewpoint},
 };
 
-/// The frame rate is the mean over this long.
-const RATE_SPAN: Duration = Duration::from_secs(2);
+/// The frame rate on show is the mean over this long.
+const FPS_WINDOW: Duration = Duration::from_secs(2);
 
+/// Which camera the viewport looks through.
 #[derive(Clone, Default)]
-pub enum Looking {
+pub enum CameraMode {
+    /// The current shot's.
     #[default]
-    AtShot,
-    Through(String),
-    Freely(FreeCamera),
+    Shot,
+    /// One of the film's, whatever the shot.
+    Named(String),
+    Free(FreeCamera),
 }
 
+/// The toggles in the menus.
 #[derive(Default)]
-pub struct Switches {
-    pub debug: Vec<DebugView>,
+pub struct ViewOptions {
+    pub debug_views: Vec<DebugView>,
     pub terrain_normals: bool,
-    pub wheels: bool,
-    pub draws_all: bool,
-    pub frozen: Option<Viewpoint>,
-    pub hovers: bool,
+    pub simulation_guides: bool,
+    pub disable_culling: bool,
+    /// The viewpoint at which culling and LOD selection were frozen.
+    pub frozen_view: Option<Viewpoint>,
+    /// Whether the free camera keeps its height above the terrain as it flies.
+    pub follow_terrain: bool,
+    /// One pixel of the film to one of the screen, as opposed to fitting the viewport.
     pub actual_size: bool,
-    pub help: bool,
+    pub show_help: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct CurveSelection {
+    pub path: KeyPath,
+    /// The selected keyframe, as an index into `Curve::keyframes`.
+    pub keyframe: Option<usize>,
+}
+
+/// A message that stays over the viewport for a few seconds.
+pub struct Notice {
+    pub text: String,
+    pub since: Instant,
+}
+
+pub struct DisplayedImage {
+    /// Its pixels have been moved into `texture`.
+    pub image: Box<RenderedImage>,
+    pub texture: TextureHandle,
+}
+
+struct SubmittedJob {
+    id: u64,
+    request: RenderRequest,
 }
 
 pub struct AppState {
-    pub script: Script,
-    /// The last that loaded.
+    pub document: Document,
+    /// The last that loaded without errors.
     pub film: Option<Arc<Film>>,
-    pub transport: Transport,
-    pub looking: Looking,
-    pub switches: Switches,
-    /// The path of a table.
-    pub selection: Option<KeyPath>,
-    /// A curve of the selection, and one of its keys.
-    pub curve: Option<(KeyPath, Option<usize>)>,
-    pub take: Option<Take>,
-    pub pick: Option<DVec2>,
-    pub errors: String,
-    /// Whether those are the renderer's, which the next picture ends.
-    painting_failed: bool,
-    pub warnings: String,
-    pub notice: Option<(Refusal, Instant)>,
-    pub shown: Option<(Box<Painted>, TextureHandle)>,
-    pub counts: DrawCounts,
-    /// Whether the next load starts the simulations again.
-    pub restarts: bool,
-    /// Revisions of the script: the last sent to be loaded, and the last that came back.
-    requested: u64,
-    pub loaded: u64,
-    loads: u64,
     shaders: Arc<Shaders>,
-    ordered: Option<(RenderRequest, u64)>,
-    drafts: VecDeque<Instant>,
-    loader: mpsc::Sender<Request>,
-    painter: Painter,
-    news: mpsc::Receiver<News>,
+    pub transport: Transport,
+    pub camera_mode: CameraMode,
+    pub view_options: ViewOptions,
+    /// The path of the selected table.
+    pub selection: Option<KeyPath>,
+    pub selected_curve: Option<CurveSelection>,
+    /// The take that is being recorded.
+    pub take: Option<Take>,
+
+    pub errors: String,
+    /// Whether `errors` came from a render worker, in which case the next good draft clears them.
+    render_failed: bool,
+    pub warnings: String,
+    pub notice: Option<Notice>,
+
+    load_requests: mpsc::Sender<LoadRequest>,
+    /// Whether the next load starts the simulations again.
+    pub restart_simulations: bool,
+    /// The document's last revision that was sent to the loader.
+    requested_revision: u64,
+    /// The document's last revision that the loader has answered, with or without errors.
+    pub loaded_revision: u64,
+    /// Counts the loads that call for a new render.
+    load_count: u64,
+
+    render_queue: RenderQueue,
+    /// A click that is still to be sent for picking, from 0 to 1 across and down the image.
+    pub pending_pick: Option<DVec2>,
+    last_job: Option<SubmittedJob>,
+    pub displayed: Option<DisplayedImage>,
+    pub draw_counts: DrawCounts,
+    /// When each draft within `FPS_WINDOW` arrived.
+    draft_times: VecDeque<Instant>,
+
+    events: mpsc::Receiver<WorkerEvent>,
 }
 
 impl AppState {
-    pub fn new(options: Options, renderer: Renderer, window: &egui::Context) -> Self {
-        let (sender, news) = mpsc::channel();
-        let post = Post {
-            sender,
-            window: window.clone(),
-        };
+    pub fn new(options: Options, renderer: Renderer, ctx: &egui::Context) -> Self {
+        let (event_sender, events) = event::channel(ctx);
         Self {
-            script: Script::new(options.timeline, options.overrides),
+            document: Document::new(options.timeline, options.overrides),
             film: None,
+            shaders: Arc::default(),
             transport: Transport::default(),
-            looking: Looking::default(),
-            switches: Switches::default(),
+            camera_mode: CameraMode::default(),
+            view_options: ViewOptions::default(),
             selection: None,
-            curve: None,
+            selected_curve: None,
             take: None,
-            pick: None,
             errors: String::new(),
-            painting_failed: false,
+            render_failed: false,
             warnings: String::new(),
             notice: None,
-            shown: None,
-            counts: DrawCounts::default(),
-            restarts: false,
-            requested: 0,
-            loaded: 0,
-            loads: 0,
-            shaders: Arc::default(),
-            ordered: None,
-            drafts: VecDeque::new(),
-            loader: loader::start(options.shaders, post.clone()),
-            painter: Painter::start(renderer, post),
-            news,
+            load_requests: loader::start(options.shaders, event_sender.clone()),
+            restart_simulations: false,
+            requested_revision: 0,
+            loaded_revision: 0,
+            load_count: 0,
+            render_queue: RenderQueue::start(renderer, event_sender),
+            pending_pick: None,
+            last_job: None,
+            displayed: None,
+            draw_counts: DrawCounts::default(),
+            draft_times: VecDeque::new(),
+            events,
         }
     }
 
-    pub fn report(&mut self, outcome: Result<(), Refusal>) {
-        self.notice = outcome
-            .err()
-            .map(|refusal| (refusal, Instant::now()))
-            .or(self.notice.take());
+    /// Shows an error as a notice.
+    pub fn report(&mut self, result: Result<(), EditError>) {
+        if let Err(text) = result {
+            let since = Instant::now();
+            self.notice = Some(Notice { text, since });
+        }
     }
 
     pub fn select(&mut self, table: Option<KeyPath>) {
-        (self.selection, self.curve) = (table, None);
+        self.selection = table;
+        self.selected_curve = None;
     }
 
-    pub fn selected_thing(&self, film: &Film) -> Option<usize> {
+    pub fn selected_entity(&self, film: &Film) -> Option<usize> {
+        // An entity's table is at `[kind, name]`.
         let name = self.selection.as_ref()?.get(1)?;
-        Some(film.graph.names.find(name).ok()??.entity)
+        find_entity(film, name)
     }
 
-    /// The one that is looked through or selected, or else the shot's.
-    pub fn camera(&self, film: &Film) -> usize {
-        let named = match &self.looking {
-            Looking::Through(name) => film.graph.names.find(name).ok().flatten().map(|anchor| anchor.entity),
-            Looking::Freely(_) => self.selected_thing(film),
-            Looking::AtShot => None,
+    /// The scene at the playhead.
+    pub fn evaluator<'a>(&self, film: &'a Film) -> Evaluator<'a> {
+        film.stage(film.rate.time_of(self.transport.frame(film)))
+    }
+
+    /// The film's camera that is looked through, or selected while the view is free. Failing that, the shot's.
+    pub fn active_camera(&self, film: &Film) -> usize {
+        let chosen = match &self.camera_mode {
+            CameraMode::Named(name) => find_entity(film, name),
+            CameraMode::Free(_) => self.selected_entity(film),
+            CameraMode::Shot => None,
         };
-        named
-            .filter(|&entity| film.graph.camera(entity).is_some())
-            .unwrap_or(film.shot_of(self.transport.frame(film)).camera)
+        match chosen {
+            Some(entity) if film.graph.camera(entity).is_some() => entity,
+            _ => film.shot_of(self.transport.frame(film)).camera,
+        }
     }
 
-    /// Starts from the present view, if the camera is not free yet.
+    /// Switches to the free camera, which starts from the current view, unless it is in use already.
     pub fn free_camera(&mut self, film: &Film) -> &mut FreeCamera {
-        if !matches!(self.looking, Looking::Freely(_)) {
-            let (entity, mut stage) = (
-                self.camera(film),
-                film.stage(film.rate.time_of(self.transport.frame(film))),
-            );
-            let view = stage.viewpoint(entity, film.aspect());
-            let aim = film.graph.camera(entity).and_then(|camera| camera.aim(&mut stage));
-            let over_ground =
-                Some(view.position.y - stage.ground_at(view.position)).filter(|height| height.is_finite());
-            let distance = aim.map_or(over_ground.map_or(5.0, |height| 3.0 * height), |aim| {
-                aim.distance(view.position)
-            });
-            self.looking = Looking::Freely(FreeCamera::new(&view, distance.max(0.1)));
+        if !matches!(self.camera_mode, CameraMode::Free(_)) {
+            let camera = FreeCamera::from_film_camera(film, &mut self.evaluator(film), self.active_camera(film));
+            self.camera_mode = CameraMode::Free(camera);
         }
-        let Looking::Freely(free) = &mut self.looking else {
+        let CameraMode::Free(camera) = &mut self.camera_mode else {
             unreachable!("it was just made free")
         };
-        free
-    }
-
-    pub fn is_loading(&self) -> bool {
-        self.loaded < self.requested
-    }
-
-    /// Whether the picture that was last asked for is still to come.
-    pub fn is_waiting(&self) -> bool {
-        let shown = self.shown.as_ref().map_or(0, |(painted, _)| painted.serial);
-        self.is_loading() || self.errors.is_empty() && self.ordered.as_ref().is_some_and(|(_, serial)| *serial > shown)
-    }
-
-    pub fn frames_a_second(&self) -> f64 {
-        let span = self
-            .drafts
-            .front()
-            .zip(self.drafts.back())
-            .map_or(0.0, |(first, last)| (*last - *first).as_secs_f64());
-        if span > 0.0 {
-            (self.drafts.len() - 1) as f64 / span
-        } else {
-            0.0
-        }
-    }
-
-    pub fn hear(&mut self, window: &egui::Context) {
-        while let Ok(news) = self.news.try_recv() {
-            match news {
-                News::FilesChanged => {
-                    self.end_take();
-                    let outcome = self.script.catch_up();
-                    self.report(outcome);
-                }
-                News::Loaded(outcome) => {
-                    self.loads += u64::from(outcome.errors.is_empty() || self.film.is_none());
-                    (self.loaded, self.errors, self.warnings) = (outcome.revision, outcome.errors, outcome.warnings);
-                    self.painting_failed = false;
-                    self.film = outcome.film.or(self.film.take());
-                    self.shaders = outcome.shaders.unwrap_or(self.shaders.clone());
-                }
-                News::Painted(painted) => self.show(painted, window),
-                News::PaintingFailed(error) => (self.errors, self.painting_failed) = (error, true),
-                News::Picked(name) => self.select(name.and_then(|name| self.script.table_of(&name))),
-            }
-        }
-    }
-
-    fn show(&mut self, mut painted: Box<Painted>, window: &egui::Context) {
-        if self
-            .shown
-            .as_ref()
-            .is_some_and(|(shown, _)| shown.serial > painted.serial)
-        {
-            return;
-        }
-        if let Some(counts) = painted.counts {
-            if std::mem::take(&mut self.painting_failed) {
-                self.errors.clear();
-            }
-            self.counts = counts;
-            self.drafts.push_back(Instant::now());
-            self.drafts.retain(|when| when.elapsed() < RATE_SPAN);
-        }
-        let texture = window.load_texture("picture", std::mem::take(&mut painted.image), TextureOptions::LINEAR);
-        self.shown = Some((painted, texture));
-    }
-
-    /// Sends off whatever has changed.
-    pub fn dispatch(&mut self, is_dragging: bool) {
-        let is_performing = self.take.as_ref().is_some_and(|take| take.revision <= self.requested) && !self.restarts;
-        if (self.requested != self.script.revision || self.restarts) && !is_performing {
-            self.requested = self.script.revision;
-            let (files, restarts) = (self.script.files.clone(), std::mem::take(&mut self.restarts));
-            let _ = self.loader.send(Request {
-                files,
-                revision: self.requested,
-                restarts,
-            });
-        }
-        let Some(film) = self.film.clone() else { return };
-        let request = self.request(&film, is_dragging);
-        if self.pick.is_some() || self.ordered.as_ref().is_none_or(|(ordered, _)| *ordered != request) {
-            let serial = self
-                .painter
-                .order(request.clone(), film, self.shaders.clone(), self.pick.take());
-            self.ordered = Some((request, serial));
-        }
-    }
-
-    fn request(&self, film: &Film, is_dragging: bool) -> RenderRequest {
-        let (frame, camera) = (self.transport.frame(film), self.camera(film));
-        let eye = match &self.looking {
-            Looking::AtShot => CameraChoice::Shot,
-            Looking::Through(_) => CameraChoice::Camera(camera),
-            Looking::Freely(free) => CameraChoice::Free(free.viewpoint()),
-        };
-        let in_shot = film.frames_of(film.shot_of(frame));
-        let path = if film.shot_of(frame).camera == camera {
-            in_shot
-        } else {
-            0..film.frame_count
-        };
-        let overlays = Overlays {
-            selection: self
-                .selected_thing(film)
-                .filter(|&entity| entity != camera && !self.transport.is_playing()),
-            camera_path: matches!(eye, CameraChoice::Free(_)).then_some((camera, [path.start, path.end])),
-            terrain_normals: self.switches.terrain_normals,
-            wheels: self.switches.wheels,
-        };
-        RenderRequest {
-            load: self.loads,
-            frame,
-            eye,
-            debug: DebugViews::of(&self.switches.debug),
-            culling: !self.switches.draws_all,
-            frozen: self.switches.frozen,
-            overlays,
-            refines: !self.transport.is_playing() && !is_dragging && self.take.is_none(),
-        }
+        camera
     }
 
     pub fn end_take(&mut self) {
         if self.take.take().is_some() {
             self.transport.pause();
-            self.restarts = true;
+            self.restart_simulations = true;
         }
     }
+
+    pub fn is_loading(&self) -> bool {
+        self.loaded_revision < self.requested_revision
+    }
+
+    /// Whether the image that was last asked for is still to come.
+    pub fn is_waiting(&self) -> bool {
+        let is_rendering = self
+            .last_job
+            .as_ref()
+            .is_some_and(|job| job.id > self.displayed_job_id());
+        self.is_loading() || (self.errors.is_empty() && is_rendering)
+    }
+
+    /// 0 before the first image.
+    fn displayed_job_id(&self) -> u64 {
+        self.displayed.as_ref().map_or(0, |displayed| displayed.image.job_id)
+    }
+
+    pub fn draft_fps(&self) -> f64 {
+        let (Some(first), Some(last)) = (self.draft_times.front(), self.draft_times.back()) else {
+            return 0.0;
+        };
+        let seconds = (*last - *first).as_secs_f64();
+        if seconds > 0.0 {
+            (self.draft_times.len() - 1) as f64 / seconds
+        } else {
+            0.0
+        }
+    }
+
+    pub fn handle_worker_events(&mut self, ctx: &egui::Context) {
+        while let Ok(event) = self.events.try_recv() {
+            match event {
+                WorkerEvent::FilesChanged => {
+                    self.end_take();
+                    let result = self.document.merge_disk_changes();
+                    self.report(result);
+                }
+                WorkerEvent::Loaded(result) => self.finish_load(result),
+                WorkerEvent::Rendered(image) => self.display(image, ctx),
+                WorkerEvent::RenderFailed(message) => {
+                    self.errors = message;
+                    self.render_failed = true;
+                }
+                WorkerEvent::Picked(name) => {
+                    let table = name.and_then(|name| self.document.table_of(&name));
+                    self.select(table);
+                }
+            }
+        }
+    }
+
+    fn finish_load(&mut self, result: LoadResult) {
+        // After an error the last good image stays, if there is a film that it came from.
+        if result.errors.is_empty() || self.film.is_none() {
+            self.load_count += 1;
+        }
+        self.loaded_revision = result.revision;
+        self.errors = result.errors;
+        self.warnings = result.warnings;
+        self.render_failed = false;
+        if let Some(film) = result.film {
+            self.film = Some(film);
+        }
+        if let Some(shaders) = result.shaders {
+            self.shaders = shaders;
+        }
+    }
+
+    fn display(&mut self, mut image: Box<RenderedImage>, ctx: &egui::Context) {
+        // A refinement of one job can arrive after the draft of a later one.
+        if image.job_id < self.displayed_job_id() {
+            return;
+        }
+        if let Quality::Draft(counts) = image.quality {
+            if self.render_failed {
+                self.render_failed = false;
+                self.errors.clear();
+            }
+            self.draw_counts = counts;
+            self.draft_times.push_back(Instant::now());
+            self.draft_times.retain(|time| time.elapsed() < FPS_WINDOW);
+        }
+        let pixels = std::mem::take(&mut image.pixels);
+        let texture = ctx.load_texture("picture", pixels, TextureOptions::LINEAR);
+        self.displayed = Some(DisplayedImage { image, texture });
+    }
+
+    /// Asks for a load if the document has changed, and for a render if the view has.
+    pub fn send_requests(&mut self, is_dragging: bool) {
+        self.request_load();
+        self.request_render(is_dragging);
+    }
+
+    fn request_load(&mut self) {
+        let is_edited = self.requested_revision != self.document.revision;
+        // Once a take's first edits have been sent, it hands its keyframes straight to the running simulation.
+        let is_recording = self
+            .take
+            .as_ref()
+            .is_some_and(|take| take.revision <= self.requested_revision);
+        if self.restart_simulations || (is_edited && !is_recording) {
+            self.requested_revision = self.document.revision;
+            let _ = self.load_requests.send(LoadRequest {
+                files: self.document.files.clone(),
+                revision: self.requested_revision,
+                restart_simulations: std::mem::take(&mut self.restart_simulations),
+            });
+        }
+    }
+
+    fn request_render(&mut self, is_dragging: bool) {
+        let Some(film) = self.film.clone() else { return };
+        let request = self.render_request(&film, is_dragging);
+        let pick = self.pending_pick.take();
+        let has_changed = self.last_job.as_ref().is_none_or(|job| job.request != request);
+        if has_changed || pick.is_some() {
+            let shaders = self.shaders.clone();
+            let id = self.render_queue.submit(request.clone(), film, shaders, pick);
+            self.last_job = Some(SubmittedJob { id, request });
+        }
+    }
+
+    fn render_request(&self, film: &Film, is_dragging: bool) -> RenderRequest {
+        let camera = match &self.camera_mode {
+            CameraMode::Shot => CameraChoice::Shot,
+            CameraMode::Named(_) => CameraChoice::Camera(self.active_camera(film)),
+            CameraMode::Free(free) => CameraChoice::Free(free.viewpoint()),
+        };
+        RenderRequest {
+            load_count: self.load_count,
+            frame: self.transport.frame(film),
+            camera,
+            debug_views: DebugViews::of(&self.view_options.debug_views),
+            culling: !self.view_options.disable_culling,
+            frozen_view: self.view_options.frozen_view,
+            overlays: self.overlays(film),
+            refine: !self.transport.is_playing() && !is_dragging && self.take.is_none(),
+        }
+    }
+
+    fn overlays(&self, film: &Film) -> Overlays {
+        let camera = self.active_camera(film);
+        let mut overlays = Overlays {
+            selection: None,
+            camera_path: None,
+            terrain_normals: self.view_options.terrain_normals,
+            simulation_guides: self.view_options.simulation_guides,
+        };
+        if !self.transport.is_playing() {
+            overlays.selection = self.selected_entity(film).filter(|&entity| entity != camera);
+        }
+        if matches!(self.camera_mode, CameraMode::Free(_)) {
+            let shot = film.shot_of(self.transport.frame(film));
+            let frames = if shot.camera == camera {
+                film.frames_of(shot)
+            } else {
+                0..film.frame_count
+            };
+            overlays.camera_path = Some(CameraPath { camera, frames });
+        }
+        overlays
+    }
+}
+
+fn find_entity(film: &Film, name: &str) -> Option<usize> {
+    let anchor = film.graph.names.find(name).ok()??;
+    Some(anchor.entity)
 }

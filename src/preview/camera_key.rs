@@ -1,79 +1,139 @@
-//! Writes the keys that put one of the film's cameras where the free camera is.
+//! Writes the keyframes that put one of the film's cameras where the free camera is.
 
-use glam::{DVec3, EulerRot};
+use glam::{DAffine3, DVec3, EulerRot};
 use serde_json::{Value as Json, json};
 
 use super::{
-    curve::{Curve, numbers, set_key},
-    document::{KeyPath, Refusal, Script, join},
-    free_camera::{FreeCamera, angles_of},
-    toml_text::tidy,
+    curve::{Curve, components_of, set_keyframe},
+    document::{Document, EditError, KeyPath, join},
+    free_camera::{FreeCamera, OrbitAngles},
+    toml_text::round_for_display,
 };
-use crate::{anim::transform::rotation_of, scene::film::Film, timeline::declare::to_json};
+use crate::{
+    anim::{clock::Now, transform::rotation_of},
+    scene::film::Film,
+    timeline::declare::to_json,
+};
 
-/// The camera keeps its rig: an orbit stays an orbit, and a target that has not moved stays what it was.
-pub fn set(script: &mut Script, (film, frame): (&Film, u32), entity: usize, free: &FreeCamera) -> Result<(), Refusal> {
-    let (name, view, mut stage) = (
-        film.graph.names.name(entity),
-        free.viewpoint(),
-        film.stage(film.rate.time_of(frame)),
-    );
-    let (table, now) = (join(&["camera".into()], name), stage.now);
+/// The camera's target counts as unmoved within this fraction of the distance to it.
+const TARGET_TOLERANCE: f64 = 1e-3;
+
+/// The camera keeps its rig: an orbit stays an orbit, and a target that has not moved stays as it is written.
+pub fn set(
+    document: &mut Document,
+    film: &Film,
+    frame: u32,
+    entity: usize,
+    free: &FreeCamera,
+) -> Result<(), EditError> {
+    for keyframe in plan_keyframes(document, film, frame, entity, free)? {
+        set_keyframe(document, film, frame, &keyframe.path, keyframe.default, keyframe.value)?;
+    }
+    Ok(())
+}
+
+struct PlannedKeyframe {
+    path: KeyPath,
+    /// The value where the table leaves the key out.
+    default: Json,
+    value: Json,
+}
+
+impl PlannedKeyframe {
+    fn scalar(path: KeyPath, value: f64) -> Self {
+        Self {
+            path,
+            default: json!(0),
+            value: json!(round_for_display(value)),
+        }
+    }
+
+    fn vector(path: KeyPath, value: DVec3) -> Self {
+        Self {
+            path,
+            default: json!([0, 0, 0]),
+            value: json!(value.to_array().map(round_for_display)),
+        }
+    }
+}
+
+fn plan_keyframes(
+    document: &Document,
+    film: &Film,
+    frame: u32,
+    entity: usize,
+    free: &FreeCamera,
+) -> Result<Vec<PlannedKeyframe>, EditError> {
+    let name = film.graph.names.name(entity);
     let camera = film.graph.camera(entity).ok_or("That is not a camera.")?;
-    let path = |keys: &[&str]| keys.iter().fold(table.clone(), |path, key| join(&path, key));
-    let has = |key: &str| script.get(&path(&[key])).is_some();
-    let present = |path: &KeyPath| {
-        let value = Curve::of(script, film, path)
-            .map(|curve| curve.value(now))
-            .or(script.get(path).map(to_json));
-        DVec3::from_slice(&[value.as_ref().map_or(Vec::new(), numbers), vec![0.0; 3]].concat())
-    };
-    if has("node") {
+    let table = vec!["camera".to_string(), name.to_string()];
+    if document.get(&join(&table, "node")).is_some() {
         return Err(format!(
             "`{name}` moves with a camera inside a model, and takes no keys of place."
         ));
     }
-    let point = |point: DVec3| json!(point.to_array().map(tidy));
-    // Keys blend unwrapped, so an angle takes the turn nearest to the one that is there.
-    let nearest = |angle: f64, to: f64| angle + ((to - angle) / 360.0).round() * 360.0;
-    let (origin, mut keys): (Json, Vec<(KeyPath, Json, Json)>) = (json!([0, 0, 0]), Vec::new());
 
-    let carrier = film.graph.entities[entity]
-        .parent
-        .map_or(Default::default(), |parent| stage.world_from(parent));
-    let carrier = carrier * camera.parent_from_rider(now);
-    let aim = camera.aim(&mut stage);
-    if aim.is_some_and(|aim| aim.distance(free.pivot) > 1e-3 * view.focus) {
-        keys.push((
-            path(&["look_at"]),
-            origin.clone(),
-            point(free.pivot - present(&path(&["look_offset"]))),
-        ));
+    let view = free.viewpoint();
+    let mut evaluator = film.stage(film.rate.time_of(frame));
+    let now = evaluator.now;
+    let current = |path: &KeyPath| current_value(document, film, path, now);
+    let world_from_parent = match film.graph.entities[entity].parent {
+        Some(parent) => evaluator.world_from(parent),
+        None => DAffine3::IDENTITY,
+    };
+    // The camera's keys are relative to its parent and to any path that it follows.
+    let world_from_rig = world_from_parent * camera.parent_from_rider(now);
+    let rig_from_world_rotation = rotation_of(&world_from_rig).inverse();
+    let target = camera.aim(&mut evaluator);
+    let mut keyframes = Vec::new();
+
+    if target.is_some_and(|target| target.distance(free.pivot) > TARGET_TOLERANCE * view.focus) {
+        let look_at = free.pivot - current(&join(&table, "look_offset"));
+        keyframes.push(PlannedKeyframe::vector(join(&table, "look_at"), look_at));
     }
-    if has("orbit") {
-        let angles = angles_of(rotation_of(&carrier).inverse() * (view.position - free.pivot));
-        let azimuth = nearest(angles.x, present(&path(&["orbit", "azimuth"])).x);
-        for (key, value) in [("radius", view.focus), ("azimuth", azimuth), ("elevation", angles.y)] {
-            keys.push((path(&["orbit", key]), json!(0), json!(tidy(value))));
-        }
+
+    let orbit = join(&table, "orbit");
+    if document.get(&orbit).is_some() {
+        let angles = OrbitAngles::of(rig_from_world_rotation * (view.position - free.pivot));
+        let azimuth = unwrap_degrees(angles.azimuth, current(&join(&orbit, "azimuth")).x);
+        keyframes.push(PlannedKeyframe::scalar(join(&orbit, "radius"), view.focus));
+        keyframes.push(PlannedKeyframe::scalar(join(&orbit, "azimuth"), azimuth));
+        keyframes.push(PlannedKeyframe::scalar(join(&orbit, "elevation"), angles.elevation));
     } else {
-        let mut position = carrier.inverse().transform_point3(view.position);
-        if let Some(terrain) = film.graph.entities[entity]
-            .above
-            .and_then(|terrain| film.graph.terrain(terrain))
+        let mut position = world_from_rig.inverse().transform_point3(view.position);
+        if let Some(above) = film.graph.entities[entity].above
+            && let Some(terrain) = film.graph.terrain(above)
         {
             position.y = view.position.y - terrain.surface(view.position, now);
         }
-        keys.push((path(&["position"]), origin.clone(), point(position)));
+        keyframes.push(PlannedKeyframe::vector(join(&table, "position"), position));
     }
-    if aim.is_none() {
-        let (y, x, z) = (rotation_of(&carrier).inverse() * view.rotation).to_euler(EulerRot::YXZ);
-        let mut angles = DVec3::new(x, y, z).map(f64::to_degrees);
-        angles.y = nearest(angles.y, present(&path(&["rotation"])).y);
-        keys.push((path(&["rotation"]), origin, point(angles)));
+
+    if target.is_none() {
+        let path = join(&table, "rotation");
+        let (yaw, pitch, roll) = (rig_from_world_rotation * view.rotation).to_euler(EulerRot::YXZ);
+        let mut angles = DVec3::new(pitch, yaw, roll).map(f64::to_degrees);
+        angles.y = unwrap_degrees(angles.y, current(&path).y);
+        keyframes.push(PlannedKeyframe::vector(path, angles));
     }
-    keys.into_iter()
-        .try_for_each(|(path, default, value)| set_key(script, (film, frame), &path, default, value))
+    Ok(keyframes)
+}
+
+/// The keyed or constant value at `path`, padded with zeros to three components.
+fn current_value(document: &Document, film: &Film, path: &[String], now: Now) -> DVec3 {
+    let value = match Curve::at(document, film, path) {
+        Some(curve) => Some(curve.value(now)),
+        None => document.get(path).map(to_json),
+    };
+    let mut components = value.as_ref().map_or(Vec::new(), components_of);
+    components.resize(3, 0.0);
+    DVec3::from_slice(&components)
+}
+
+/// Adds whole turns to `angle` to bring it nearest to `reference`. Keyframes interpolate angles as plain numbers, so
+/// any other turn would spin the camera.
+fn unwrap_degrees(angle: f64, reference: f64) -> f64 {
+    angle + ((reference - angle) / 360.0).round() * 360.0
 }
 
 #[cfg(test)]
@@ -98,17 +158,17 @@ mod tests {
                 format!("film.duration = 3\n{set_piece}\ncamera.main = {{ {rig} }}\n"),
             )
             .unwrap();
-            let (film, mut script) = (Film::load(&file, &[]).unwrap(), Script::new(file.clone(), Vec::new()));
+            let film = Film::load(&file, &[]).unwrap();
+            let mut document = Document::new(file.clone(), Vec::new());
             let mut free = FreeCamera::new(&film.viewing().viewpoint(24), 4.0);
             free.orbit(DVec2::new(0.3, 0.1));
             free.pan(DVec2::new(0.2, -0.1));
-            set(&mut script, (&film, 24), film.shot_of(24).camera, &free)
-                .and_then(|()| script.save())
-                .unwrap();
+            set(&mut document, &film, 24, film.shot_of(24).camera, &free).unwrap();
+            document.save().unwrap();
 
             let keyed = Film::load(&file, &[]).unwrap();
-            for (found, wanted) in [(24, free.viewpoint()), (0, film.viewing().viewpoint(0))] {
-                let found = keyed.viewing().viewpoint(found);
+            for (frame, wanted) in [(24, free.viewpoint()), (0, film.viewing().viewpoint(0))] {
+                let found = keyed.viewing().viewpoint(frame);
                 assert!(
                     found.position.distance(wanted.position) < 0.003,
                     "{rig}: {found:?} {wanted:?}"

@@ -1,7 +1,10 @@
-//! The timeline's files as the window has changed them: edits, undo, changes made outside, and saving.
+//! The timeline's files as the window has edited them: undo, merging changes made on disk, and saving.
+//!
+//! An edit changes a file's text in memory, and the film is loaded from that text.
 
 use std::{
     collections::BTreeMap,
+    fmt::Display,
     fs,
     path::{Path, PathBuf},
     sync::Arc,
@@ -11,7 +14,7 @@ use super::toml_text::{self, Change};
 use crate::{
     base::{
         atomic_file::AtomicFile,
-        diagnostic::{Diagnostics, Source},
+        diagnostic::{Diagnostics, Source, read_source},
         files,
     },
     sim,
@@ -21,303 +24,338 @@ use crate::{
     },
 };
 
-/// Keys, and places in lists, from the top of the timeline.
+/// The way to a value from the top of the timeline. Each part is a table's key or an array's index.
 pub type KeyPath = Vec<String>;
 
-/// Why an edit was not made.
-pub type Refusal = String;
+/// Why an edit or an action was not carried out, as a sentence for the user.
+pub type EditError = String;
 
-pub fn join(path: &[String], more: impl ToString) -> KeyPath {
-    [path, &[more.to_string()]].concat()
+pub fn join(path: &[String], part: impl ToString) -> KeyPath {
+    [path, &[part.to_string()]].concat()
 }
 
-/// All that it takes to load the film as the window has it.
+/// Everything needed to load the film with its unsaved edits.
 #[derive(Clone)]
-pub struct Files {
+pub struct SourceFiles {
     pub main: PathBuf,
     pub overrides: Vec<Arc<Source>>,
-    /// By canonical path.
-    unsaved: BTreeMap<PathBuf, Unsaved>,
+    /// The files whose text differs from the disk's, by canonical path.
+    unsaved: BTreeMap<PathBuf, UnsavedFile>,
 }
 
 #[derive(Clone)]
-struct Unsaved {
+struct UnsavedFile {
+    /// The text on disk when it was last read, which is the base of a three-way merge.
     on_disk: String,
     text: String,
 }
 
-impl Files {
+impl SourceFiles {
+    /// The edited text if there is one, or else what is on disk.
     pub fn read(&self, path: &Path) -> Result<Arc<Source>, String> {
-        let Some(Unsaved { text, .. }) = self.unsaved.get(&identity(path)) else {
-            return crate::base::diagnostic::read_source(path);
+        let Some(unsaved) = self.unsaved.get(&canonical(path)) else {
+            return read_source(path);
         };
-        let (name, folder) = (path.display().to_string(), files::folder_of(path).into());
         Ok(Arc::new(Source {
-            name,
-            text: text.clone(),
-            folder,
+            name: path.display().to_string(),
+            text: unsaved.text.clone(),
+            folder: files::folder_of(path).into(),
         }))
+    }
+
+    /// Replaces a file's `current` text in memory. The file counts as saved if that brings it back to the disk's.
+    fn set_text(&mut self, file: &Path, current: &str, text: &str) {
+        let on_disk = match self.unsaved.remove(file) {
+            Some(unsaved) => unsaved.on_disk,
+            None => current.into(),
+        };
+        if on_disk != text {
+            let text = text.into();
+            self.unsaved.insert(file.into(), UnsavedFile { on_disk, text });
+        }
     }
 }
 
-fn identity(path: &Path) -> PathBuf {
+fn canonical(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
-struct Step {
-    /// Steps of one gesture are undone together.
-    gesture: u64,
+struct UndoStep {
+    /// The steps of one group are undone together.
+    group: u64,
     file: PathBuf,
     before: String,
     after: String,
 }
 
-pub struct Script {
-    pub files: Files,
-    /// Counts changes of any kind.
+pub struct Document {
+    pub files: SourceFiles,
+    /// Goes up with every change, whether made here or on disk.
     pub revision: u64,
-    /// The last that could be parsed, with includes merged.
-    tree: Option<Value>,
-    done: Vec<Step>,
-    undone: Vec<Step>,
-    /// Whether a change made outside has displaced edits that only Undo still holds.
-    has_displaced: bool,
-    gesture: u64,
+    /// The last version that could be parsed, with its includes and overrides merged in.
+    root: Option<Value>,
+    undo_stack: Vec<UndoStep>,
+    redo_stack: Vec<UndoStep>,
+    /// The group that the next edit joins.
+    undo_group: u64,
+    /// Whether a change on disk has displaced edits, which now survive only on the undo stack.
+    has_displaced_edits: bool,
 }
 
-impl Script {
+impl Document {
     pub fn new(main: PathBuf, overrides: Vec<Arc<Source>>) -> Self {
-        let files = Files {
+        let files = SourceFiles {
             main,
             overrides,
             unsaved: BTreeMap::new(),
         };
-        let mut script = Self {
+        let mut document = Self {
             files,
             revision: 0,
-            tree: None,
-            done: Vec::new(),
-            undone: Vec::new(),
-            has_displaced: false,
-            gesture: 0,
+            root: None,
+            undo_stack: Vec::new(),
+            redo_stack: Vec::new(),
+            undo_group: 0,
+            has_displaced_edits: false,
         };
-        script.parse();
-        script
+        document.reparse();
+        document
     }
 
-    fn parse(&mut self) {
-        let Files { main, overrides, .. } = &self.files;
+    fn reparse(&mut self) {
+        // The loader reads the same text, and reports its problems.
         let merged = timeline::merge_files(
-            main,
-            overrides,
+            &self.files.main,
+            &self.files.overrides,
             &mut |path| self.files.read(path),
             sim::formats(),
             &mut Diagnostics::default(),
         );
-        self.tree = merged.ok().flatten().or(self.tree.take());
+        if let Ok(Some(root)) = merged {
+            self.root = Some(root);
+        }
         self.revision += 1;
     }
 
     pub fn get(&self, path: &[String]) -> Option<&Value> {
-        path.iter()
-            .try_fold(self.tree.as_ref()?, |value, part| inside(value, part))
+        let mut value = self.root.as_ref()?;
+        for part in path {
+            value = match &value.data {
+                Data::Array(items) => items.get(part.parse::<usize>().ok()?)?,
+                _ => value.get(part)?,
+            };
+        }
+        Some(value)
     }
 
-    /// The path of a named thing's table.
+    /// The keys of the table at `path`, or the indices of the array. Any other value has none.
+    pub fn child_keys(&self, path: &[String]) -> Vec<String> {
+        match self.get(path).map(|value| &value.data) {
+            Some(Data::Table(table)) => table.keys().cloned().collect(),
+            Some(Data::Array(items)) => (0..items.len()).map(|index| index.to_string()).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The path of a named entity's table, which is `[kind, name]`.
     pub fn table_of(&self, name: &str) -> Option<KeyPath> {
         let built_in = ["object", "camera", "light", "terrain", "mirror", "path"];
         let simulations = sim::formats().iter().map(|format| format.key);
         let kinds = built_in.into_iter().chain(simulations);
-        let mut paths = kinds.map(|kind| join(&[kind.to_string()], name));
+        let mut paths = kinds.map(|kind| vec![kind.to_string(), name.to_string()]);
         paths.find(|path| self.get(path).is_some())
     }
 
     pub fn is_saved(&self) -> bool {
-        self.files.unsaved.is_empty() && !self.has_displaced
+        self.files.unsaved.is_empty() && !self.has_displaced_edits
     }
 
-    pub fn end_gesture(&mut self) {
-        self.gesture += 1;
+    /// Later edits are undone separately from earlier ones.
+    pub fn end_undo_group(&mut self) {
+        self.undo_group += 1;
+    }
+
+    /// The source in which the value at `path` is written. For a table's entry, that is where its key is.
+    fn source_of(&self, path: &[String]) -> Option<&Arc<Source>> {
+        let (key, parent) = path.split_last()?;
+        match &self.get(parent)?.data {
+            Data::Table(table) => Some(&table.get(key)?.key.source),
+            _ => Some(&self.get(path)?.span.source),
+        }
     }
 
     /// The file that holds the value or, if there is none yet, the nearest table around it.
-    fn holder(&self, path: &[String]) -> Result<PathBuf, Refusal> {
-        let written = |length: usize| match &self.get(&path[..length - 1])?.data {
-            Data::Table(table) => Some((length, &table.get(&path[length - 1])?.key.source)),
-            _ => Some((length, &self.get(&path[..length])?.span.source)),
-        };
-        match (1..=path.len()).rev().find_map(written) {
-            Some((length, source)) if self.files.overrides.iter().any(|set| Arc::ptr_eq(set, source)) => Err(format!(
-                "`{}` is given by --set, and is in no file.",
-                path[..length].join(".")
-            )),
-            Some((_, source)) => Ok(identity(source.name.as_ref())),
-            None => Ok(identity(&self.files.main)),
+    fn file_to_edit(&self, path: &[String]) -> Result<PathBuf, EditError> {
+        for length in (1..=path.len()).rev() {
+            let prefix = &path[..length];
+            let Some(source) = self.source_of(prefix) else {
+                continue;
+            };
+            if self.files.overrides.iter().any(|set| Arc::ptr_eq(set, source)) {
+                return Err(format!("`{}` is given by --set, and is in no file.", prefix.join(".")));
+            }
+            return Ok(canonical(source.name.as_ref()));
         }
+        Ok(canonical(&self.files.main))
     }
 
-    /// A key that excludes others takes their place.
-    pub fn edit(&mut self, path: &[String], change: Change) -> Result<(), Refusal> {
-        let file = self.holder(path)?;
-        let before = self
+    /// Writing a key also removes the keys that it excludes, as `focal_length` does `fov`.
+    pub fn edit(&mut self, path: &[String], change: Change) -> Result<(), EditError> {
+        let file = self.file_to_edit(path)?;
+        let source = self
             .files
             .read(&file)
             .map_err(|cause| format!("Cannot read {}: {cause}", file.display()))?;
-        let failed = || {
-            format!(
+        let before = &source.text;
+        let Some(after) = self.edited_text(before, path, &change) else {
+            return Err(format!(
                 "Mend {} first: `{}` cannot be written into it.",
                 file.display(),
                 path.join(".")
-            )
+            ));
         };
-        let mut after = toml_text::changed(&before.text, path, &change).ok_or_else(failed)?;
-        if let Some((key, table)) = path.split_last().filter(|_| !matches!(change, Change::Remove)) {
-            for rival in timeline::rivals(table, key, sim::formats()) {
-                let rival = join(table, rival);
-                if self.get(&rival).is_some() {
-                    after = toml_text::changed(&after, &rival, &Change::Remove).ok_or_else(failed)?;
-                }
-            }
+        if after == *before {
+            return Ok(());
         }
-        if after != before.text {
-            self.undone.clear();
-            self.put(&file, &before.text, &after);
-            match self.done.last_mut() {
-                Some(last) if last.gesture == self.gesture && last.after == before.text => last.after = after,
-                _ => self.done.push(Step {
-                    gesture: self.gesture,
-                    file,
-                    before: before.text.clone(),
-                    after,
-                }),
-            }
-            self.parse();
+
+        self.redo_stack.clear();
+        self.files.set_text(&file, before, &after);
+        match self.undo_stack.last_mut() {
+            // A drag makes an edit at every repaint, and they merge into one step.
+            Some(last) if last.group == self.undo_group && last.after == *before => last.after = after,
+            _ => self.undo_stack.push(UndoStep {
+                group: self.undo_group,
+                file,
+                before: before.clone(),
+                after,
+            }),
         }
+        self.reparse();
         Ok(())
     }
 
-    fn put(&mut self, file: &Path, present: &str, text: &str) {
-        let on_disk = self
-            .files
-            .unsaved
-            .remove(file)
-            .map_or_else(|| present.into(), |unsaved| unsaved.on_disk);
-        if on_disk != text {
-            self.files.unsaved.insert(
-                file.into(),
-                Unsaved {
-                    on_disk,
-                    text: text.into(),
-                },
-            );
+    fn edited_text(&self, text: &str, path: &[String], change: &Change) -> Option<String> {
+        let mut text = toml_text::apply(text, path, change)?;
+        if !matches!(change, Change::Remove)
+            && let Some((key, table)) = path.split_last()
+        {
+            for excluded_key in timeline::rivals(table, key, sim::formats()) {
+                let excluded = join(table, excluded_key);
+                if self.get(&excluded).is_some() {
+                    text = toml_text::apply(&text, &excluded, &Change::Remove)?;
+                }
+            }
         }
+        Some(text)
     }
 
-    pub fn undo(&mut self) -> Result<(), Refusal> {
-        let last = last_gesture(&mut self.done).ok_or("There is nothing to undo.")?;
-        self.revert(last).map(|reverted| self.undone.extend(reverted))
+    pub fn undo(&mut self) -> Result<(), EditError> {
+        let steps = pop_group(&mut self.undo_stack).ok_or("There is nothing to undo.")?;
+        let inverses = self.revert(steps)?;
+        self.redo_stack.extend(inverses);
+        Ok(())
     }
 
-    pub fn redo(&mut self) -> Result<(), Refusal> {
-        let last = last_gesture(&mut self.undone).ok_or("There is nothing to redo.")?;
-        self.revert(last).map(|reverted| self.done.extend(reverted))
+    pub fn redo(&mut self) -> Result<(), EditError> {
+        let steps = pop_group(&mut self.redo_stack).ok_or("There is nothing to redo.")?;
+        let inverses = self.revert(steps)?;
+        self.undo_stack.extend(inverses);
+        Ok(())
     }
 
-    /// Changes made outside since then stay. Returns the steps that would bring these back.
-    fn revert(&mut self, steps: Vec<Step>) -> Result<Vec<Step>, Refusal> {
-        self.has_displaced = false;
-        let revert = |Step {
-                          gesture,
-                          file,
-                          before,
-                          after,
-                      }| {
-            let present = self.files.read(&file)?.text.clone();
-            let text = diffy::merge(&after, &present, &before)
-                .map_err(|_| format!("Those lines of {} have been changed outside since.", file.display()))?;
-            self.put(&file, &present, &text);
-            Ok(Step {
-                gesture,
-                file,
-                before: present,
-                after: text,
-            })
-        };
-        let reverted = steps.into_iter().rev().map(revert).collect();
-        self.parse();
-        reverted
+    /// Reverts steps, the last first. Returns their inverses, which can be reverted in turn to bring them back.
+    fn revert(&mut self, steps: Vec<UndoStep>) -> Result<Vec<UndoStep>, EditError> {
+        self.has_displaced_edits = false;
+        let inverses = steps.into_iter().rev().map(|step| self.revert_step(step)).collect();
+        // Even after an error, some steps may have been reverted.
+        self.reparse();
+        inverses
     }
 
-    /// Takes in what has changed on disk. Where that meets an unsaved edit, the disk wins, as a step that can be undone.
-    pub fn catch_up(&mut self) -> Result<(), Refusal> {
-        let mut outcome = Ok(());
+    /// It is a three-way merge, so changes that were made on disk since the step stay.
+    fn revert_step(&mut self, step: UndoStep) -> Result<UndoStep, EditError> {
+        let current = self.files.read(&step.file)?.text.clone();
+        let reverted = diffy::merge(&step.after, &current, &step.before).map_err(|_| {
+            format!(
+                "Those lines of {} have been changed outside since.",
+                step.file.display()
+            )
+        })?;
+        self.files.set_text(&step.file, &current, &reverted);
+        Ok(UndoStep {
+            before: current,
+            after: reverted,
+            ..step
+        })
+    }
+
+    /// Takes in what has changed on disk. In a conflict with an unsaved edit the disk wins, and that can be undone.
+    pub fn merge_disk_changes(&mut self) -> Result<(), EditError> {
+        let mut result = Ok(());
         for (file, unsaved) in self.files.unsaved.clone() {
-            let Ok(source) = crate::base::diagnostic::read_source(&file) else {
+            let Ok(on_disk) = read_source(&file) else {
                 continue;
             };
             self.files.unsaved.remove(&file);
-            match diffy::merge(&unsaved.on_disk, &unsaved.text, &source.text) {
-                Ok(merged) => self.put(&file, &source.text, &merged),
-                Err(_) => {
-                    outcome = Err(format!(
-                        "{} was changed outside, on lines that you had edited. Undo brings your version back.",
-                        file.display()
-                    ));
-                    self.has_displaced = true;
-                    self.gesture += 2;
-                    let (before, after) = (unsaved.text, source.text.clone());
-                    self.done.push(Step {
-                        gesture: self.gesture - 1,
-                        file,
-                        before,
-                        after,
-                    });
-                }
+            if let Ok(merged) = diffy::merge(&unsaved.on_disk, &unsaved.text, &on_disk.text) {
+                self.files.set_text(&file, &on_disk.text, &merged);
+                continue;
             }
+            result = Err(format!(
+                "{} was changed outside, on lines that you had edited. Undo brings your version back.",
+                file.display()
+            ));
+            self.has_displaced_edits = true;
+            self.end_undo_group();
+            self.undo_stack.push(UndoStep {
+                group: self.undo_group,
+                file,
+                before: unsaved.text,
+                after: on_disk.text.clone(),
+            });
+            self.end_undo_group();
         }
-        self.parse();
-        outcome
+        self.reparse();
+        result
     }
 
-    pub fn save(&mut self) -> Result<(), Refusal> {
-        self.catch_up()?;
-        for (file, Unsaved { on_disk, text }) in self.files.unsaved.clone() {
-            let failed = |cause: &dyn std::fmt::Display| format!("Cannot save {}: {cause}", file.display());
-            let permissions = fs::metadata(&file).map_err(|cause| failed(&cause))?.permissions();
-            if permissions.readonly() {
-                return Err(failed(&"it is read-only."));
-            }
-            let mut draft = AtomicFile::new(&file).map_err(|cause| failed(&cause))?;
-            draft.write(text.as_bytes()).map_err(|cause| failed(&cause))?;
-            fs::set_permissions(draft.path(), permissions).map_err(|cause| failed(&cause))?;
-            if fs::read(&file).map_err(|cause| failed(&cause))? != on_disk.as_bytes() {
-                return Err(failed(&"it has been changed outside."));
-            }
-            draft.publish().map_err(|cause| failed(&cause))?;
+    pub fn save(&mut self) -> Result<(), EditError> {
+        self.merge_disk_changes()?;
+        for (file, unsaved) in self.files.unsaved.clone() {
+            save_file(&file, &unsaved)?;
             self.files.unsaved.remove(&file);
         }
-        self.has_displaced = false;
+        self.has_displaced_edits = false;
         Ok(())
     }
 }
 
-fn inside<'a>(value: &'a Value, part: &str) -> Option<&'a Value> {
-    match &value.data {
-        Data::Array(items) => items.get(part.parse::<usize>().ok()?),
-        _ => value.get(part),
+/// Replaces the file atomically, and keeps its permissions.
+fn save_file(file: &Path, unsaved: &UnsavedFile) -> Result<(), EditError> {
+    let failed = |cause: &dyn Display| format!("Cannot save {}: {cause}", file.display());
+    let permissions = fs::metadata(file).map_err(|cause| failed(&cause))?.permissions();
+    if permissions.readonly() {
+        return Err(failed(&"it is read-only."));
     }
+    let mut replacement = AtomicFile::new(file).map_err(|cause| failed(&cause))?;
+    replacement
+        .write(unsaved.text.as_bytes())
+        .map_err(|cause| failed(&cause))?;
+    fs::set_permissions(replacement.path(), permissions).map_err(|cause| failed(&cause))?;
+    // Checked last, to leave another program as little time as possible to write unnoticed.
+    let on_disk = fs::read(file).map_err(|cause| failed(&cause))?;
+    if on_disk != unsaved.on_disk.as_bytes() {
+        return Err(failed(&"it has been changed outside."));
+    }
+    replacement.publish().map_err(|cause| failed(&cause))?;
+    Ok(())
 }
 
-fn last_gesture(steps: &mut Vec<Step>) -> Option<Vec<Step>> {
-    let gesture = steps.last()?.gesture;
-    Some(
-        steps.split_off(
-            steps
-                .iter()
-                .rposition(|step| step.gesture != gesture)
-                .map_or(0, |other| other + 1),
-        ),
-    )
+/// Removes the steps at the top of the stack that belong to one group.
+fn pop_group(stack: &mut Vec<UndoStep>) -> Option<Vec<UndoStep>> {
+    let group = stack.last()?.group;
+    let count = stack.iter().rev().take_while(|step| step.group == group).count();
+    Some(stack.split_off(stack.len() - count))
 }
 
 #[cfg(test)]
@@ -328,59 +366,61 @@ mod tests {
 
     const FILM: &str = "include = ['set.toml']\n\n[film]\nduration = 1 # short\n\n[render]\nsamples = 4\n";
 
-    fn opened() -> (tempfile::TempDir, Script) {
+    fn opened() -> (tempfile::TempDir, Document) {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("film.toml"), FILM).unwrap();
         fs::write(folder.path().join("set.toml"), "[camera.main]\nfov = 30 # tight\n").unwrap();
         let overrides = timeline::overrides(&["fog.floor=1".into()], "--set", "".as_ref());
-        let script = Script::new(folder.path().join("film.toml"), overrides);
-        (folder, script)
+        let document = Document::new(folder.path().join("film.toml"), overrides);
+        (folder, document)
     }
 
-    fn set(script: &mut Script, path: &str, value: f64) -> Result<(), Refusal> {
-        script.end_gesture();
-        script.edit(
-            &path.split('.').map(String::from).collect::<Vec<_>>(),
-            Change::Set(json!(value)),
-        )
+    fn set(document: &mut Document, path: &str, value: f64) -> Result<(), EditError> {
+        document.end_undo_group();
+        let path: KeyPath = path.split('.').map(String::from).collect();
+        document.edit(&path, Change::Set(json!(value)))
     }
 
     #[test]
     fn a_value_is_saved_in_the_file_that_holds_it_and_undone_after_that() {
-        let (folder, mut script) = opened();
+        let (folder, mut document) = opened();
         let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
-        set(&mut script, "camera.main.fov", 50.0).unwrap();
-        script.save().unwrap();
+        set(&mut document, "camera.main.fov", 50.0).unwrap();
+        document.save().unwrap();
         assert_eq!(
             [read("film.toml"), read("set.toml")],
             [FILM, "[camera.main]\nfov = 50 # tight\n"]
         );
-        set(&mut script, "camera.main.focal_length", 35.0).unwrap();
-        script.save().unwrap();
+        set(&mut document, "camera.main.focal_length", 35.0).unwrap();
+        document.save().unwrap();
         assert_eq!(read("set.toml"), "[camera.main]\nfocal_length = 35\n");
-        [Script::undo, Script::undo, Script::redo, Script::undo, Script::save]
-            .iter()
-            .for_each(|step| step(&mut script).unwrap());
+        document.undo().unwrap();
+        document.undo().unwrap();
+        document.redo().unwrap();
+        document.undo().unwrap();
+        document.save().unwrap();
         assert_eq!(read("set.toml"), "[camera.main]\nfov = 30 # tight\n");
-        assert!(set(&mut script, "fog.floor", 2.0).unwrap_err().contains("--set"));
+        assert!(set(&mut document, "fog.floor", 2.0).unwrap_err().contains("--set"));
     }
 
     #[test]
     fn a_change_made_outside_is_never_overwritten() {
-        let (folder, mut script) = opened();
-        let (file, longer) = (folder.path().join("film.toml"), FILM.replace("= 1", "= 9"));
-        set(&mut script, "render.samples", 8.0).unwrap();
+        let (folder, mut document) = opened();
+        let file = folder.path().join("film.toml");
+        let longer = FILM.replace("= 1", "= 9");
+        set(&mut document, "render.samples", 8.0).unwrap();
         fs::write(&file, &longer).unwrap();
-        script.save().unwrap();
+        document.save().unwrap();
         assert_eq!(fs::read_to_string(&file).unwrap(), longer.replace("= 4", "= 8"));
-        script.undo().and_then(|()| script.save()).unwrap();
+        document.undo().unwrap();
+        document.save().unwrap();
         assert_eq!(fs::read_to_string(&file).unwrap(), longer);
 
-        set(&mut script, "film.duration", 2.0).unwrap();
+        set(&mut document, "film.duration", 2.0).unwrap();
         fs::write(&file, FILM).unwrap();
-        assert!(script.save().unwrap_err().contains("changed outside"));
+        assert!(document.save().unwrap_err().contains("changed outside"));
         assert_eq!(fs::read_to_string(&file).unwrap(), FILM);
-        script.undo().unwrap();
-        assert_eq!(script.files.read(&file).unwrap().text, FILM.replace("= 1", "= 2"));
+        document.undo().unwrap();
+        assert_eq!(document.files.read(&file).unwrap().text, FILM.replace("= 1", "= 2"));
     }
 }

@@ -1,8 +1,8 @@
-//! The thread that loads the film, keeps what has not changed, and watches the files.
+//! The thread that loads the film, reuses what has not changed, and watches the files for changes.
 
 use std::{
     collections::BTreeMap,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{
         Arc,
         mpsc::{self, RecvTimeoutError},
@@ -10,126 +10,167 @@ use std::{
     time::Duration,
 };
 
-use super::{News, Post, document::Files};
+use super::{
+    document::SourceFiles,
+    event::{EventSender, WorkerEvent},
+};
 use crate::{
-    base::{diagnostic::Diagnostics, error::Error, files::Stamp},
+    base::{
+        diagnostic::Diagnostics,
+        error::{Error, Result},
+        files::Stamp,
+    },
     load::assets::Assets,
     render::Shaders,
     scene::film::Film,
-    sim,
+    sim, timeline,
 };
 
-/// Stamps are polled, which sees a save by rename, a new folder and a network disk alike.
-const POLL: Duration = Duration::from_millis(30);
+/// Files are polled, because that notices a save by rename, a new folder and a change on a network disk alike.
+const POLL_INTERVAL: Duration = Duration::from_millis(30);
 
-pub struct Request {
-    pub files: Files,
+pub struct LoadRequest {
+    pub files: SourceFiles,
+    /// The document's revision that `files` is a copy of.
     pub revision: u64,
     /// Whether simulations must start again even if their inputs have not changed.
-    pub restarts: bool,
+    pub restart_simulations: bool,
 }
 
-pub struct Outcome {
+pub struct LoadResult {
     pub revision: u64,
+    /// The film and the shaders load separately. Each is `None` if it has errors.
     pub film: Option<Arc<Film>>,
     pub shaders: Option<Arc<Shaders>>,
     pub errors: String,
     pub warnings: String,
 }
 
-struct Loader {
-    assets: Assets,
-    shader_folder: Option<PathBuf>,
-    last: Option<Arc<Film>>,
-    watched: BTreeMap<PathBuf, Stamp>,
-}
-
-pub fn start(shader_folder: Option<PathBuf>, post: Post) -> mpsc::Sender<Request> {
-    let (sender, requests) = mpsc::channel::<Request>();
+/// Starts the thread. It ends when the sender is dropped.
+pub fn start(shader_folder: Option<PathBuf>, events: EventSender) -> mpsc::Sender<LoadRequest> {
+    let (sender, requests) = mpsc::channel();
     let mut loader = Loader {
         assets: Assets::default(),
         shader_folder,
-        last: None,
-        watched: BTreeMap::new(),
+        last_film: None,
+        watcher: FileWatcher::default(),
     };
-    let mut polled = BTreeMap::new();
-    std::thread::spawn(move || {
+    std::thread::spawn(move || loader.run(&requests, &events));
+    sender
+}
+
+struct Loader {
+    assets: Assets,
+    shader_folder: Option<PathBuf>,
+    /// The last that loaded without errors. The next film takes over its simulations.
+    last_film: Option<Arc<Film>>,
+    watcher: FileWatcher,
+}
+
+impl Loader {
+    fn run(&mut self, requests: &mpsc::Receiver<LoadRequest>, events: &EventSender) {
         loop {
-            match requests.recv_timeout(POLL) {
-                Ok(first) => {
-                    let merged = |older: Request, newer: Request| Request {
-                        restarts: older.restarts || newer.restarts,
-                        ..newer
-                    };
-                    post.send(News::Loaded(loader.load(requests.try_iter().fold(first, merged))));
+            match requests.recv_timeout(POLL_INTERVAL) {
+                Ok(mut request) => {
+                    // Only the newest request is loaded, but a restart that a skipped one asked for still happens.
+                    for mut newer in requests.try_iter() {
+                        newer.restart_simulations |= request.restart_simulations;
+                        request = newer;
+                    }
+                    events.send(WorkerEvent::Loaded(self.load(&request)));
                 }
                 Err(RecvTimeoutError::Timeout) => {
-                    let now: BTreeMap<_, _> = loader
-                        .watched
-                        .keys()
-                        .map(|path| (path.clone(), Stamp::of(path)))
-                        .collect();
-                    // An editor may save in several writes, so a change counts once it has stood for one poll.
-                    if now != loader.watched && now == polled {
-                        loader.watched = now.clone();
-                        post.send(News::FilesChanged);
+                    if self.watcher.poll() {
+                        events.send(WorkerEvent::FilesChanged);
                     }
-                    polled = now;
                 }
                 Err(RecvTimeoutError::Disconnected) => return,
             }
         }
-    });
-    sender
-}
+    }
 
-impl Loader {
-    fn load(
-        &mut self,
-        Request {
-            files,
-            revision,
-            restarts,
-        }: Request,
-    ) -> Outcome {
-        let (mut problems, mut watched) = (Diagnostics::default(), BTreeMap::new());
-        let mut watch = |path: &std::path::Path| _ = watched.insert(path.to_path_buf(), Stamp::of(path));
+    fn load(&mut self, request: &LoadRequest) -> LoadResult {
+        self.watcher.stamps.clear();
         let shaders = match &self.shader_folder {
-            Some(folder) => Shaders::in_folder(folder, &mut watch),
+            Some(folder) => Shaders::in_folder(folder, &mut |path: &Path| self.watcher.watch(path)),
             None => Ok(Shaders::default()),
         };
-        let mut read = |path: &std::path::Path| {
-            watch(path);
+        let film = self.load_film(request);
+        self.watcher.stamps.extend(self.assets.files());
+
+        let mut result = LoadResult {
+            revision: request.revision,
+            film: None,
+            shaders: None,
+            errors: String::new(),
+            warnings: String::new(),
+        };
+        let mut errors = Vec::new();
+        match film {
+            Ok((film, warnings)) => {
+                result.film = Some(film);
+                result.warnings = warnings.to_string().trim().into();
+            }
+            Err(error) => errors.push(error.to_string()),
+        }
+        match shaders {
+            Ok(shaders) => result.shaders = Some(Arc::new(shaders)),
+            Err(error) => errors.push(error.to_string()),
+        }
+        result.errors = errors.join("\n").trim().into();
+        result
+    }
+
+    /// Returns the film with its warnings.
+    fn load_film(&mut self, request: &LoadRequest) -> Result<(Arc<Film>, Diagnostics)> {
+        let files = &request.files;
+        let mut problems = Diagnostics::default();
+        let mut read = |path: &Path| {
+            self.watcher.watch(path);
             files.read(path)
         };
         self.assets.begin_film();
-        let film = crate::timeline::load(&files.main, &files.overrides, &mut read, sim::formats(), &mut problems)
-            .map(|loaded| loaded.map(|loaded| Film::new(loaded, &mut self.assets, &mut problems)));
-        let (film, warnings) = match film {
-            Ok(Some(mut film)) if !problems.has_errors() => {
-                self.last
-                    .as_ref()
-                    .filter(|_| !restarts)
-                    .inspect(|last| film.take_over_simulations(last));
-                self.assets.drop_unused();
-                (Ok(self.last.insert(Arc::new(film)).clone()), problems.to_string())
-            }
-            other => (Err(other.err().unwrap_or(Error::diagnosed(problems))), String::new()),
+        let Some(loaded) = timeline::load(&files.main, &files.overrides, &mut read, sim::formats(), &mut problems)?
+        else {
+            return Err(Error::diagnosed(problems));
         };
-        watched.extend(self.assets.files());
-        self.watched = watched;
-        let errors: Vec<String> = [film.as_ref().err(), shaders.as_ref().err()]
-            .into_iter()
-            .flatten()
-            .map(Error::to_string)
-            .collect();
-        let (errors, warnings) = (errors.join("\n").trim().into(), warnings.trim().into());
-        Outcome {
-            revision,
-            film: film.ok(),
-            shaders: shaders.ok().map(Arc::new),
-            errors,
-            warnings,
+        let mut film = Film::new(loaded, &mut self.assets, &mut problems);
+        if problems.has_errors() {
+            return Err(Error::diagnosed(problems));
         }
+
+        if !request.restart_simulations
+            && let Some(last_film) = &self.last_film
+        {
+            film.take_over_simulations(last_film);
+        }
+        self.assets.drop_unused();
+        let film = Arc::new(film);
+        self.last_film = Some(film.clone());
+        Ok((film, problems))
+    }
+}
+
+#[derive(Default)]
+struct FileWatcher {
+    /// Each watched file, as it was when it was read or its change was reported.
+    stamps: BTreeMap<PathBuf, Stamp>,
+    last_poll: BTreeMap<PathBuf, Stamp>,
+}
+
+impl FileWatcher {
+    fn watch(&mut self, path: &Path) {
+        self.stamps.insert(path.to_path_buf(), Stamp::of(path));
+    }
+
+    /// Whether a file has changed. An editor may save in several writes, so a change counts once two polls agree on it.
+    fn poll(&mut self) -> bool {
+        let current: BTreeMap<_, _> = self.stamps.keys().map(|path| (path.clone(), Stamp::of(path))).collect();
+        let has_changed = current != self.stamps && current == self.last_poll;
+        if has_changed {
+            self.stamps = current.clone();
+        }
+        self.last_poll = current;
+        has_changed
     }
 }

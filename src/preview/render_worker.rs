@@ -1,6 +1,6 @@
-//! The two threads that render: one draws a draft at once, and the other refines it to the exported frame.
+//! The two render threads: one draws a draft at once, and the other refines it to the exported frame.
 //!
-//! Bounce light can take seconds and cannot be interrupted, so each has a renderer of its own.
+//! Bounce light can take seconds and cannot be interrupted, so each thread has a renderer of its own.
 
 use std::{
     sync::{
@@ -8,275 +8,247 @@ use std::{
         atomic::{AtomicU64, Ordering},
         mpsc,
     },
+    thread,
     time::{Duration, Instant},
 };
 
-use eframe::egui::ColorImage;
-use glam::{DVec2, UVec2};
+use glam::DVec2;
 
-use super::{News, Post, overlay::Overlays};
+use super::{
+    event::{EventSender, WorkerEvent},
+    render_job::{Quality, RenderJob, RenderRequest, RenderedImage},
+};
 use crate::{
     base::{error::Result, picture::Picture},
-    export::frame::Frame,
-    render::{Aov, Aovs, DrawCounts, Renderer, Shaders},
-    scene::{
-        film::Film,
-        viewing::{CameraChoice, FilmView},
-    },
-    snapshot::{DebugView, DebugViews, RenderSettings, Viewpoint, overlay::Guide},
+    render::{Aov, Aovs, Renderer, Shaders},
+    scene::film::Film,
+    snapshot::{Viewpoint, overlay::Guide},
 };
 
-/// A draft's longer side is never less than this, unless the film's is. Past that, frames are skipped.
-const SMALLEST_DRAFT: f64 = 480.0;
-/// How long nothing must change before refining begins.
-const REST: Duration = Duration::from_millis(200);
+/// A draft's longer side has at least this many pixels, unless the film's has fewer. If drafts of this size are still
+/// too slow, playback skips frames.
+const MIN_DRAFT_SIDE: f64 = 480.0;
+/// The longer side of the ID buffer that a click is looked up in.
+const PICK_SIDE: f64 = 2.0 * MIN_DRAFT_SIDE;
+/// Drafts do not shrink to keep up with a frame rate above this.
+const MAX_DRAFT_FPS: f64 = 30.0;
+/// Refining begins only once no newer job has come for this long.
+const REFINE_DELAY: Duration = Duration::from_millis(200);
 
-/// What the picture should show.
-#[derive(Clone, PartialEq)]
-pub struct RenderRequest {
-    /// Counts the loads of the film and the shaders.
-    pub load: u64,
-    pub frame: u32,
-    pub eye: CameraChoice,
-    pub debug: DebugViews,
-    pub culling: bool,
-    pub frozen: Option<Viewpoint>,
-    pub overlays: Overlays,
-    pub refines: bool,
+/// The UI thread's handle to the render threads. They end when it is dropped.
+pub struct RenderQueue {
+    jobs: mpsc::Sender<RenderJob>,
+    latest_id: Arc<AtomicU64>,
 }
 
-#[derive(Clone)]
-struct Order {
-    serial: u64,
-    request: RenderRequest,
-    film: Arc<Film>,
-    shaders: Arc<Shaders>,
-    /// A place in the picture, as shares of it, to say what lies there.
-    pick: Option<DVec2>,
-}
+impl RenderQueue {
+    /// Drafts use `renderer`. The refining thread opens its own, on the same adapter, when it first needs one.
+    pub fn start(renderer: Renderer, events: EventSender) -> Self {
+        let (jobs, job_receiver) = mpsc::channel();
+        let (drafted, drafted_receiver) = mpsc::channel();
+        let latest_id = Arc::new(AtomicU64::new(0));
 
-pub struct Painted {
-    pub serial: u64,
-    pub frame: u32,
-    pub image: ColorImage,
-    pub camera: Viewpoint,
-    pub guides: Vec<Guide>,
-    pub counts: Option<DrawCounts>,
-    /// Done and wanted. A draft has none done.
-    pub samples: [u32; 2],
-}
+        let mut refine_worker = RenderWorker::new(renderer.adapter(), events.clone());
+        let mut draft_worker = RenderWorker::new(renderer.adapter(), events);
+        draft_worker.renderer = Some(renderer);
 
-pub struct Painter {
-    orders: mpsc::Sender<Order>,
-    latest: Arc<AtomicU64>,
-}
-
-impl Painter {
-    pub fn start(renderer: Renderer, post: Post) -> Self {
-        let ((orders, for_drafts), (to_refine, for_refining)) = (mpsc::channel(), mpsc::channel());
-        let (latest, adapter) = (Arc::new(AtomicU64::new(0)), renderer.adapter().to_string());
-        let [mut quick, mut fine] = [Some(renderer), None].map(|renderer| Easel {
-            renderer,
-            adapter: adapter.clone(),
-            shaders: Arc::default(),
-            latest: latest.clone(),
-            post: post.clone(),
+        thread::spawn(move || draft_worker.run_drafts(&job_receiver, &drafted));
+        let shared_id = latest_id.clone();
+        thread::spawn(move || {
+            for drafted in drafted_receiver {
+                refine_worker.refine(&drafted, &shared_id);
+            }
         });
-        std::thread::spawn(move || quick.draft_all(&for_drafts, &to_refine));
-        std::thread::spawn(move || {
-            for_refining
-                .iter()
-                .for_each(|(order, draft)| fine.refine(&order, draft))
-        });
-        Self { orders, latest }
+        Self { jobs, latest_id }
     }
 
-    /// Returns the serial that its pictures will bear.
-    pub fn order(&self, request: RenderRequest, film: Arc<Film>, shaders: Arc<Shaders>, pick: Option<DVec2>) -> u64 {
-        let serial = self.latest.fetch_add(1, Ordering::Relaxed) + 1;
-        let _ = self.orders.send(Order {
-            serial,
+    /// Supersedes all earlier jobs. Returns the id that this job's images will carry.
+    pub fn submit(&self, request: RenderRequest, film: Arc<Film>, shaders: Arc<Shaders>, pick: Option<DVec2>) -> u64 {
+        let id = self.latest_id.fetch_add(1, Ordering::Relaxed) + 1;
+        let _ = self.jobs.send(RenderJob {
+            id,
             request,
             film,
             shaders,
             pick,
         });
-        serial
+        id
     }
 }
 
-impl Order {
-    fn viewing(&self) -> FilmView<'_> {
-        let RenderRequest {
-            eye,
-            debug,
-            culling,
-            frozen,
-            ..
-        } = self.request;
-        let usual = self.film.settings;
-        let bounce = usual.bounce && !debug.has(DebugView::Normals);
-        let settings = RenderSettings {
-            debug,
-            bounce,
-            frozen,
-            culling: culling && usual.culling,
-            ..usual
-        };
-        FilmView {
-            film: &self.film,
-            settings,
-            eye,
-        }
-    }
-
-    fn draft(&self, longer_side: f64) -> FilmView<'_> {
-        let (viewing, whole) = (self.viewing(), self.film.settings.size.as_dvec2());
-        let size = (whole * (longer_side / whole.max_element()).min(1.0))
-            .round()
-            .as_uvec2()
-            .max(UVec2::ONE);
-        FilmView {
-            settings: RenderSettings {
-                size,
-                samples: 1,
-                bounce: false,
-                ..viewing.settings
-            },
-            ..viewing
-        }
-    }
-
-    fn image(&self, viewing: &FilmView<'_>, light: Picture) -> ColorImage {
-        let frame = Frame::develop(viewing, self.request.frame, light, Aovs::default());
-        let bytes = frame.display().over_black().to_8_bits();
-        ColorImage::from_rgba_premultiplied(
-            bytes.size.to_array().map(|side| side as usize),
-            bytes.pixels.as_flattened(),
-        )
-    }
+/// A job whose draft has been shown, with the parts of the draft that its refined images share.
+struct DraftedJob {
+    job: RenderJob,
+    camera: Viewpoint,
+    guides: Vec<Guide>,
 }
 
-struct Easel {
+/// The state of one render thread.
+struct RenderWorker {
     renderer: Option<Renderer>,
     adapter: String,
+    /// Those that `renderer` was built with.
     shaders: Arc<Shaders>,
-    latest: Arc<AtomicU64>,
-    post: Post,
+    events: EventSender,
 }
 
-impl Easel {
-    /// A renderer that has failed cannot be trusted again, so the next order gets a new one.
-    fn with_renderer<T>(&mut self, order: &Order, work: impl FnOnce(&mut Renderer) -> Result<T>) -> Option<T> {
-        let kept = self.renderer.take().filter(|_| self.shaders == order.shaders);
-        self.shaders = order.shaders.clone();
-        let outcome = kept.map_or_else(|| Renderer::with_shaders(Some(&self.adapter), self.shaders.clone()), Ok);
-        let outcome = outcome.and_then(|mut renderer| work(&mut renderer).inspect(|_| self.renderer = Some(renderer)));
-        outcome
-            .map_err(|error| self.post.send(News::PaintingFailed(error.to_string())))
-            .ok()
+impl RenderWorker {
+    fn new(adapter: &str, events: EventSender) -> Self {
+        Self {
+            renderer: None,
+            adapter: adapter.into(),
+            shaders: Arc::default(),
+            events,
+        }
     }
 
-    fn draft_all(&mut self, orders: &mpsc::Receiver<Order>, to_refine: &mpsc::Sender<(Order, Painted)>) {
-        let mut longer_side = SMALLEST_DRAFT;
-        while let Ok(first) = orders.recv() {
-            let order = orders.try_iter().fold(first, |older, newer| Order {
-                pick: newer.pick.or(older.pick),
-                ..newer
-            });
-            if let Some(place) = order.pick {
-                self.pick(&order, place);
-            }
-            let (started, viewing, frame) = (Instant::now(), order.draft(longer_side), order.request.frame);
-            let drawn = self.with_renderer(&order, |renderer| {
-                let (pending, counts) = renderer.render(&viewing.settings, |sample| viewing.snapshot(frame, sample))?;
-                Ok((pending.wait()?, counts))
-            });
-            let Some((light, counts)) = drawn else { continue };
-            let (camera, guides) = (viewing.viewpoint(frame), order.request.overlays.guides(&viewing, frame));
-            let samples = [0, order.film.settings.samples];
-            let draft = Painted {
-                serial: order.serial,
-                frame,
-                image: ColorImage::default(),
-                camera,
-                guides,
-                counts: Some(counts),
-                samples,
-            };
-            let image = order.image(&viewing, light);
-            self.post.send(News::Painted(
-                Painted {
-                    image,
-                    guides: draft.guides.clone(),
-                    ..draft
-                }
-                .into(),
-            ));
+    /// Runs `work`. If it fails, this tells the UI thread why and returns `None`. The renderer cannot be trusted after
+    /// that, so it is dropped, and the next call opens a new one.
+    fn with_renderer<T>(&mut self, shaders: &Arc<Shaders>, work: impl FnOnce(&mut Renderer) -> Result<T>) -> Option<T> {
+        let failure = match self.renderer_with(shaders).and_then(work) {
+            Ok(output) => return Some(output),
+            Err(error) => WorkerEvent::RenderFailed(error.to_string()),
+        };
+        self.events.send(failure);
+        self.renderer = None;
+        None
+    }
 
-            let frames_taken = started.elapsed().as_secs_f64() * order.film.rate.per_second().min(30.0);
-            let change = if frames_taken > 1.0 {
-                0.8
-            } else if frames_taken < 0.5 {
-                1.25
-            } else {
-                1.0
+    /// The kept renderer if it has these shaders, or else a new one.
+    fn renderer_with(&mut self, shaders: &Arc<Shaders>) -> Result<&mut Renderer> {
+        let kept = self.renderer.take().filter(|_| self.shaders == *shaders);
+        self.shaders = shaders.clone();
+        let renderer = match kept {
+            Some(renderer) => renderer,
+            None => Renderer::with_shaders(Some(&self.adapter), shaders.clone())?,
+        };
+        Ok(self.renderer.insert(renderer))
+    }
+
+    fn run_drafts(&mut self, jobs: &mpsc::Receiver<RenderJob>, to_refine: &mpsc::Sender<DraftedJob>) {
+        let mut draft_side = MIN_DRAFT_SIDE;
+        while let Some(job) = receive_latest(jobs) {
+            if let Some(point) = job.pick {
+                self.pick(&job, point);
+            }
+            let started = Instant::now();
+            let Some(draft) = self.draft(&job, draft_side) else {
+                continue;
             };
-            longer_side = (longer_side * change)
-                .min(order.film.settings.size.max_element().into())
-                .max(SMALLEST_DRAFT);
-            if order.request.refines {
-                let _ = to_refine.send((order, draft));
+            let camera = draft.camera;
+            let guides = draft.guides.clone();
+            self.events.send(WorkerEvent::Rendered(Box::new(draft)));
+
+            draft_side = next_draft_side(draft_side, started.elapsed(), &job.film);
+            if job.request.refine {
+                let _ = to_refine.send(DraftedJob { job, camera, guides });
             }
         }
     }
 
-    fn pick(&mut self, order: &Order, place: DVec2) {
-        let (viewing, frame) = (order.draft(2.0 * SMALLEST_DRAFT), order.request.frame);
-        let snapshot_of = |sample: &_| viewing.snapshot(frame, sample);
-        let passes = self.with_renderer(order, |renderer| {
-            renderer.render_aovs(&viewing.settings, &[Aov::Id], snapshot_of, || {
-                viewing.aov_snapshots(frame)
+    fn draft(&mut self, job: &RenderJob, max_side: f64) -> Option<RenderedImage> {
+        let view = job.draft_view(max_side);
+        let frame = job.request.frame;
+        self.with_renderer(&job.shaders, |renderer| {
+            let (pending, counts) = renderer.render(&view.settings, |sample| view.snapshot(frame, sample))?;
+            let radiance = pending.wait()?;
+            Ok(RenderedImage {
+                job_id: job.id,
+                frame,
+                camera: view.viewpoint(frame),
+                guides: job.request.overlays.guides(&view, frame),
+                pixels: job.develop(&view, radiance),
+                quality: Quality::Draft(counts),
             })
-        });
-        let label = passes.and_then(|passes| passes.mattes).and_then(|mattes| {
-            let pixel = (place * mattes.ranks.size.as_dvec2())
-                .as_uvec2()
-                .min(mattes.ranks.size - 1);
-            let (name, share) = mattes.ranks.at(pixel.x, pixel.y)[0];
-            (share > 0.0).then(|| mattes.names[name as usize].clone())
-        });
-        self.post.send(News::Picked(
-            label.and_then(|label| label.split('/').next().map(String::from)),
-        ));
+        })
     }
 
-    fn refine(&mut self, order: &Order, draft: Painted) {
-        let (latest, post, viewing) = (self.latest.clone(), self.post.clone(), order.viewing());
-        let is_wanted = || latest.load(Ordering::Relaxed) == order.serial;
-        if !is_wanted() || (std::thread::sleep(REST), !is_wanted()).1 {
+    fn pick(&mut self, job: &RenderJob, point: DVec2) {
+        let view = job.draft_view(PICK_SIDE);
+        let frame = job.request.frame;
+        let aovs = self.with_renderer(&job.shaders, |renderer| {
+            renderer.render_aovs(
+                &view.settings,
+                &[Aov::Id],
+                |sample| view.snapshot(frame, sample),
+                || view.aov_snapshots(frame),
+            )
+        });
+        let name = aovs.and_then(|aovs| entity_name_at(aovs, point));
+        self.events.send(WorkerEvent::Picked(name));
+    }
+
+    /// Shows the frame at ever more samples, until it is complete or a newer job supersedes it.
+    fn refine(&mut self, drafted: &DraftedJob, latest_id: &AtomicU64) {
+        let job = &drafted.job;
+        let is_latest = || latest_id.load(Ordering::Relaxed) == job.id;
+        if !is_latest() {
             return;
         }
-        let show = |light: Picture, done: u32| {
-            let (image, samples) = (order.image(&viewing, light), [done, viewing.settings.samples]);
-            post.send(News::Painted(
-                Painted {
-                    image,
-                    samples,
-                    guides: draft.guides.clone(),
-                    counts: None,
-                    ..draft
-                }
-                .into(),
-            ));
-        };
-        let snapshot_of = |sample: &_| viewing.snapshot(order.request.frame, sample);
-        let finished = self.with_renderer(order, |renderer| {
-            let finished = renderer.render_gradually(&viewing.settings, snapshot_of, is_wanted, Some(show))?;
-            finished.map(|(pending, _)| pending.wait()).transpose()
-        });
-        if let Some(Some(light)) = finished {
-            show(light, viewing.settings.samples);
+        thread::sleep(REFINE_DELAY);
+        if !is_latest() {
+            return;
         }
+
+        let view = job.full_view();
+        let frame = job.request.frame;
+        let total = view.settings.samples;
+        let events = self.events.clone();
+        let show = |radiance: Picture, samples: u32| {
+            events.send(WorkerEvent::Rendered(Box::new(RenderedImage {
+                job_id: job.id,
+                frame,
+                pixels: job.develop(&view, radiance),
+                camera: drafted.camera,
+                guides: drafted.guides.clone(),
+                quality: Quality::Refined { samples, total },
+            })));
+        };
+        self.with_renderer(&job.shaders, |renderer| {
+            let snapshot_of = |sample: &_| view.snapshot(frame, sample);
+            if let Some((pending, _)) = renderer.render_gradually(&view.settings, snapshot_of, is_latest, Some(show))? {
+                show(pending.wait()?, total);
+            }
+            Ok(())
+        });
+    }
+}
+
+/// Waits for a job, and skips to the newest one queued, which inherits a skipped job's pick. `None` once the window has
+/// closed.
+fn receive_latest(jobs: &mpsc::Receiver<RenderJob>) -> Option<RenderJob> {
+    let mut latest = jobs.recv().ok()?;
+    for mut newer in jobs.try_iter() {
+        newer.pick = newer.pick.or(latest.pick);
+        latest = newer;
+    }
+    Some(latest)
+}
+
+/// Dynamic resolution: steers a draft's time to between half a frame and a whole one. The two steps undo each other.
+fn next_draft_side(side: f64, draft_time: Duration, film: &Film) -> f64 {
+    let frames_taken = draft_time.as_secs_f64() * film.rate.per_second().min(MAX_DRAFT_FPS);
+    let scale = if frames_taken > 1.0 {
+        0.8
+    } else if frames_taken < 0.5 {
+        1.25
+    } else {
+        1.0
+    };
+    let full_side = f64::from(film.settings.size.max_element());
+    (side * scale).min(full_side).max(MIN_DRAFT_SIDE)
+}
+
+/// The entity that covers most of the pixel at `point`.
+fn entity_name_at(aovs: Aovs, point: DVec2) -> Option<String> {
+    let mattes = aovs.mattes?;
+    let size = mattes.ranks.size;
+    let pixel = (point * size.as_dvec2()).as_uvec2().min(size - 1);
+    let (name_index, coverage) = mattes.ranks.at(pixel.x, pixel.y)[0];
+    if coverage > 0.0 {
+        // A part of an entity is labelled "entity/part".
+        mattes.names[name_index as usize].split('/').next().map(String::from)
+    } else {
+        None
     }
 }

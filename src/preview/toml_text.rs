@@ -1,50 +1,55 @@
 //! Changes one value in a TOML file's text, and leaves its comments, order and layout as they were.
 
 use serde_json::Value as Json;
-use toml_edit::{Array, DocumentMut, Item, RawString, Table, Value};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, RawString, Table, Value};
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub enum Change {
     Set(Json),
-    /// Into a list, at the place that the path ends with.
+    /// Into an array, at the index that the path ends with.
     Insert(Json),
     Remove,
 }
 
-/// A part of `path` is a key, or a place in a list. `None` if the text is not TOML, or has no room for that path.
-pub fn changed(text: &str, path: &[String], change: &Change) -> Option<String> {
-    let body = text.trim_start_matches('\u{feff}');
+/// Returns the changed text. Each part of `path` is a table's key or an array's index, and missing tables are created.
+/// `None` if the text is not TOML, or its structure has no room for that path.
+pub fn apply(text: &str, path: &[String], change: &Change) -> Option<String> {
+    let body = text.trim_start_matches(BYTE_ORDER_MARK);
+    let byte_order_mark = &text[..text.len() - body.len()];
     let mut document: DocumentMut = body.replace("\r\n", "\n").parse().ok()?;
-    let (last, outer) = path.split_last()?;
-    let mut parent = document.as_item_mut();
-    for (depth, part) in outer.iter().enumerate() {
-        parent = match parent.is_array() || parent.is_array_of_tables() {
-            true => parent.get_mut(part.parse::<usize>().ok()?)?,
-            false => {
-                let has_header = depth == 0 && parent.is_table();
-                let empty = if has_header {
-                    Item::Table(Table::new())
-                } else {
-                    toml_edit::InlineTable::new().into()
-                };
-                parent.as_table_like_mut()?.entry(part).or_insert(empty)
-            }
+
+    let (key, parent_path) = path.split_last()?;
+    let index = key.parse::<usize>().ok();
+    match find_or_create(&mut document, parent_path)? {
+        Item::Value(Value::Array(array)) => change_array(array, index?, change)?,
+        Item::ArrayOfTables(tables) => change_array_of_tables(tables, index, change)?,
+        table => change_table(table, key, change)?,
+    }
+
+    let mut changed = document.to_string();
+    if body.contains("\r\n") {
+        changed = changed.replace('\n', "\r\n");
+    }
+    Some(format!("{byte_order_mark}{changed}"))
+}
+
+fn find_or_create<'a>(document: &'a mut DocumentMut, path: &[String]) -> Option<&'a mut Item> {
+    let mut item = document.as_item_mut();
+    for (depth, part) in path.iter().enumerate() {
+        if item.is_array() || item.is_array_of_tables() {
+            item = item.get_mut(part.parse::<usize>().ok()?)?;
+            continue;
+        }
+        // A new table gets a `[header]` at the top level, and is inline below that.
+        let empty_table = if depth == 0 && item.is_table() {
+            Item::Table(Table::new())
+        } else {
+            InlineTable::new().into()
         };
+        item = item.as_table_like_mut()?.entry(part).or_insert(empty_table);
     }
-    match (parent, last.parse::<usize>()) {
-        (Item::Value(Value::Array(list)), index) => change_list(list, index.ok()?, change)?,
-        (Item::ArrayOfTables(tables), index) => match change {
-            Change::Insert(json) => tables.push(Item::Value(to_toml(json)).into_table().ok()?),
-            Change::Remove => _ = tables.remove(index.ok().filter(|index| *index < tables.len())?),
-            Change::Set(_) => return None,
-        },
-        (table, _) => change_table(table, last, change)?,
-    }
-    let written = if body.contains("\r\n") {
-        document.to_string().replace('\n', "\r\n")
-    } else {
-        document.to_string()
-    };
-    Some(format!("{}{written}", &text[..text.len() - body.len()]))
+    Some(item)
 }
 
 fn change_table(table: &mut Item, key: &str, change: &Change) -> Option<()> {
@@ -53,101 +58,172 @@ fn change_table(table: &mut Item, key: &str, change: &Change) -> Option<()> {
         return Some(());
     };
     if let Some(old) = table.as_table_like_mut()?.get_mut(key).and_then(Item::as_value_mut) {
-        replace(old, json);
+        replace_value(old, json);
         return Some(());
     }
     let mut new = to_toml(json);
-    // The space before a closing brace belongs to the last value.
-    if let Some((_, last)) = table.as_inline_table_mut().and_then(|table| table.iter_mut().last()) {
-        new.decor_mut()
-            .set_suffix(last.decor().suffix().cloned().unwrap_or_else(|| " ".into()));
+    // The space before a closing brace is stored with the last value, so it passes to the new one.
+    if let Some(inline) = table.as_inline_table_mut()
+        && let Some((_, last)) = inline.iter_mut().last()
+    {
+        let space = last.decor().suffix().cloned().unwrap_or_else(|| " ".into());
+        new.decor_mut().set_suffix(space);
         last.decor_mut().set_suffix("");
     }
     table.as_table_like_mut()?.insert(key, Item::Value(new));
     Some(())
 }
 
-fn replace(old: &mut Value, json: &Json) {
-    if let (Value::Array(old), Json::Array(new)) = (&mut *old, json)
-        && old.len() == new.len()
-        && new.iter().all(Json::is_number)
+/// Keeps the space and comments around the value. A number that has not changed keeps its spelling, even in a vector.
+fn replace_value(old: &mut Value, json: &Json) {
+    if let Value::Array(old_items) = old
+        && let Json::Array(new_items) = json
+        && old_items.len() == new_items.len()
+        && new_items.iter().all(Json::is_number)
     {
-        return old.iter_mut().zip(new).for_each(|(old, new)| replace(old, new));
+        for (old_item, new_item) in old_items.iter_mut().zip(new_items) {
+            replace_value(old_item, new_item);
+        }
+        return;
     }
-    if json
-        .as_f64()
-        .is_none_or(|new| Some(new) != old.as_float().or(old.as_integer().map(|whole| whole as f64)))
-    {
-        let decor = old.decor().clone();
-        *old = to_toml(json);
-        *old.decor_mut() = decor;
+    let old_number = old.as_float().or(old.as_integer().map(|integer| integer as f64));
+    if old_number.is_some() && old_number == json.as_f64() {
+        return;
     }
+    let decor = old.decor().clone();
+    *old = to_toml(json);
+    *old.decor_mut() = decor;
 }
 
-/// A comment at the end of an item's line is stored with the space before the next item.
-fn change_list(list: &mut Array, index: usize, change: &Change) -> Option<()> {
-    let text_of = |raw: Option<&RawString>| raw.and_then(RawString::as_str).unwrap_or_default().to_string();
-    let gap = |list: &Array, index: usize| {
-        text_of(
-            list.get(index)
-                .map_or(Some(list.trailing()), |item| item.decor().prefix()),
-        )
-    };
-    let set_gap = |list: &mut Array, index: usize, gap: String| match list.get_mut(index) {
-        Some(item) => item.decor_mut().set_prefix(gap),
-        None => list.set_trailing(gap),
-    };
-    if let Some(last) = list.len().checked_sub(1).filter(|_| !list.trailing_comma()) {
-        let item = list.get_mut(last)?;
-        let after = text_of(item.decor().suffix());
-        item.decor_mut().set_suffix("");
-        list.set_trailing(after + &text_of(Some(list.trailing())));
-    }
+/// A new `[[table]]` always goes at the end, whatever the index.
+fn change_array_of_tables(tables: &mut ArrayOfTables, index: Option<usize>, change: &Change) -> Option<()> {
     match change {
-        Change::Set(json) => replace(list.get_mut(index)?, json),
         Change::Insert(json) => {
-            let index = index.min(list.len());
-            let (here, neighbour) = (gap(list, index), gap(list, index.min(list.len().saturating_sub(1))));
-            let indent = neighbour.rsplit_once('\n').map_or(" ", |(_, indent)| indent);
-            let (own, next) = match here.split_once('\n') {
-                Some((comment, rest)) => (format!("{comment}\n{indent}"), format!("\n{rest}")),
-                None if index == list.len() && index > 0 => (" ".into(), here),
-                None => (here, if list.is_empty() { "" } else { " " }.into()),
-            };
-            list.insert_formatted(index, to_toml(json).decorated(own, ""));
-            set_gap(list, index + 1, next);
+            let table = Item::Value(to_toml(json)).into_table().ok()?;
+            tables.push(table);
         }
         Change::Remove => {
-            let (own, next) = (list.get(index).map(|_| gap(list, index))?, gap(list, index + 1));
-            list.remove(index);
-            let joined = match (own.contains('#'), next.contains('\n')) {
-                (true, true) if next.trim_start_matches(' ').starts_with('#') => own + next.trim_start(),
-                (true, true) => own.trim_end().to_string() + &next,
-                (false, true) => next,
-                (has_comment, false) if has_comment || index < list.len() => own,
-                _ => next,
-            };
-            set_gap(list, index, joined);
+            let index = index.filter(|&index| index < tables.len())?;
+            tables.remove(index);
         }
+        Change::Set(_) => return None,
     }
     Some(())
 }
 
-fn to_toml(json: &Json) -> Value {
-    match json {
-        Json::Number(number) => match number.as_f64().unwrap_or_default() {
-            whole if whole.fract() == 0.0 => (whole as i64).into(),
-            decimal => decimal.into(),
-        },
-        Json::Bool(on) => (*on).into(),
-        Json::Array(items) => Value::Array(items.iter().map(to_toml).collect()),
-        Json::Object(table) => Value::InlineTable(table.iter().map(|(key, value)| (key, to_toml(value))).collect()),
-        text => text.as_str().unwrap_or_default().into(),
+fn change_array(array: &mut Array, index: usize, change: &Change) -> Option<()> {
+    move_last_suffix_to_trailing(array);
+    match change {
+        Change::Set(json) => replace_value(array.get_mut(index)?, json),
+        Change::Insert(json) => insert_item(array, index.min(array.len()), to_toml(json)),
+        Change::Remove if index < array.len() => remove_item(array, index),
+        Change::Remove => return None,
+    }
+    Some(())
+}
+
+/// The whitespace and comments before an item, or before the closing bracket for the index past the end. A comment at
+/// the end of an item's line is therefore in the next item's prefix.
+fn prefix_at(array: &Array, index: usize) -> String {
+    match array.get(index) {
+        Some(item) => text_of(item.decor().prefix()),
+        None => text_of(Some(array.trailing())),
     }
 }
 
-/// As a person would type it: to three decimals, or three digits if it is small.
-pub fn tidy(number: f64) -> f64 {
+fn set_prefix_at(array: &mut Array, index: usize, prefix: String) {
+    match array.get_mut(index) {
+        Some(item) => item.decor_mut().set_prefix(prefix),
+        None => array.set_trailing(prefix),
+    }
+}
+
+fn text_of(raw: Option<&RawString>) -> String {
+    raw.and_then(RawString::as_str).unwrap_or_default().to_string()
+}
+
+/// Without a trailing comma, what follows the last item is stored as its suffix, where `prefix_at` would not see it.
+fn move_last_suffix_to_trailing(array: &mut Array) {
+    if !array.trailing_comma()
+        && let Some(last) = array.iter_mut().last()
+    {
+        let suffix = text_of(last.decor().suffix());
+        last.decor_mut().set_suffix("");
+        let trailing = text_of(Some(array.trailing()));
+        array.set_trailing(suffix + &trailing);
+    }
+}
+
+fn insert_item(array: &mut Array, index: usize, item: Value) {
+    let old_prefix = prefix_at(array, index);
+    let own_prefix;
+    let next_prefix;
+    if let Some((comment, rest)) = old_prefix.split_once('\n') {
+        // One item a line: the new line goes after the previous item's comment, indented like its neighbour.
+        let neighbour = prefix_at(array, index.min(array.len().saturating_sub(1)));
+        let indent = neighbour.rsplit_once('\n').map_or(" ", |(_, indent)| indent);
+        own_prefix = format!("{comment}\n{indent}");
+        next_prefix = format!("\n{rest}");
+    } else if array.is_empty() {
+        own_prefix = old_prefix;
+        next_prefix = String::new();
+    } else if index == array.len() {
+        own_prefix = " ".into();
+        next_prefix = old_prefix;
+    } else {
+        own_prefix = old_prefix;
+        next_prefix = " ".into();
+    }
+    array.insert_formatted(index, item.decorated(own_prefix, ""));
+    set_prefix_at(array, index + 1, next_prefix);
+}
+
+/// Joins the prefixes on either side of the item, and keeps every comment in them.
+fn remove_item(array: &mut Array, index: usize) {
+    let before = prefix_at(array, index);
+    let after = prefix_at(array, index + 1);
+    array.remove(index);
+
+    let has_comment_before = before.contains('#');
+    let has_comment_after = after.trim_start_matches(' ').starts_with('#');
+    let ended_line = after.contains('\n');
+    let was_last = index == array.len();
+    let joined = if has_comment_before && ended_line && has_comment_after {
+        before + after.trim_start()
+    } else if has_comment_before && ended_line {
+        before.trim_end().to_string() + &after
+    } else if has_comment_before {
+        before
+    } else if ended_line || was_last {
+        after
+    } else {
+        before
+    };
+    set_prefix_at(array, index, joined);
+}
+
+/// A whole number is written as an integer.
+fn to_toml(json: &Json) -> Value {
+    match json {
+        Json::Number(number) => {
+            let number = number.as_f64().unwrap_or_default();
+            if number.fract() == 0.0 {
+                (number as i64).into()
+            } else {
+                number.into()
+            }
+        }
+        Json::Bool(on) => (*on).into(),
+        Json::Array(items) => Value::Array(items.iter().map(to_toml).collect()),
+        Json::Object(table) => Value::InlineTable(table.iter().map(|(key, value)| (key, to_toml(value))).collect()),
+        Json::String(text) => text.as_str().into(),
+        Json::Null => "".into(),
+    }
+}
+
+/// Rounds as a person would type a number: to three decimals, or to three significant digits if it is small. Anything
+/// below 1e-7 is taken for rounding error, and becomes 0.
+pub fn round_for_display(number: f64) -> f64 {
     let text = if (1e-7..0.1).contains(&number.abs()) {
         format!("{number:.2e}")
     } else {
@@ -163,7 +239,7 @@ mod tests {
     use super::*;
 
     fn after(text: &str, path: &str, change: Change) -> String {
-        changed(text, &path.split('.').map(String::from).collect::<Vec<_>>(), &change).unwrap()
+        apply(text, &path.split('.').map(String::from).collect::<Vec<_>>(), &change).unwrap()
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The selection's values, laid out from the timeline's schema.
+//! The selected table's values, laid out from the timeline's JSON schema.
 
 use eframe::egui::{Button, CollapsingHeader, Label, Layout, RichText, ScrollArea, Ui, vec2};
 use serde_json::Value as Json;
@@ -7,17 +7,20 @@ use super::{AMBER, widgets};
 use crate::{
     preview::{
         app_state::AppState,
-        curve::{Curve, set_key},
-        document::join,
+        curve::{Curve, set_keyframe},
+        document::{Document, join},
         toml_text::Change,
     },
     scene::film::Film,
     sim,
-    timeline::{self, declare::to_json, document::Data},
+    timeline::{self, declare::to_json},
 };
 
-/// Shown even where the file leaves them out, unless they would mean nothing there.
-const USUAL: &[&str] = &[
+const LABEL_WIDTH: f32 = 88.0;
+const LABEL_HEIGHT: f32 = 18.0;
+
+/// Shown even where the file leaves them out. `is_common` has the exceptions.
+const COMMON_KEYS: &[&str] = &[
     "position",
     "rotation",
     "scale",
@@ -35,14 +38,14 @@ const USUAL: &[&str] = &[
 
 pub struct Inspector {
     schema: Json,
-    shows_all: bool,
+    show_all_keys: bool,
 }
 
 impl Inspector {
     pub fn new() -> Self {
         Self {
             schema: timeline::schema(sim::formats()),
-            shows_all: false,
+            show_all_keys: false,
         }
     }
 
@@ -51,108 +54,130 @@ impl Inspector {
         ui.horizontal(|ui| {
             ui.strong(format!("[{}]", path.join(".")));
             ui.with_layout(Layout::right_to_left(Default::default()), |ui| {
-                ui.checkbox(&mut self.shows_all, "All keys")
+                ui.checkbox(&mut self.show_all_keys, "All keys")
             });
         });
         ui.separator();
         let schema = path
             .iter()
-            .fold(&self.schema, |schema, part| inner_schema(schema, part));
+            .fold(&self.schema, |schema, part| child_schema(schema, part));
         ScrollArea::both().auto_shrink(false).show(ui, |ui| {
-            ui.add_enabled_ui(app.take.is_none(), |ui| self.table(ui, app, film, &path, schema));
+            ui.add_enabled_ui(app.take.is_none(), |ui| self.show_table(ui, app, film, &path, schema));
         });
     }
 
-    fn table(&self, ui: &mut Ui, app: &mut AppState, film: &Film, path: &[String], schema: &Json) {
-        let written: Vec<String> = match app.script.get(path).map(|value| &value.data) {
-            Some(Data::Table(table)) => table.keys().cloned().collect(),
-            Some(Data::Array(items)) => (0..items.len()).map(|index| index.to_string()).collect(),
-            _ => Vec::new(),
+    /// Shows a table's entries, or an array's items.
+    fn show_table(&self, ui: &mut Ui, app: &mut AppState, film: &Film, path: &[String], schema: &Json) {
+        let written_keys = app.document.child_keys(path);
+        let keys = match schema["properties"].as_object() {
+            Some(properties) => properties.keys().cloned().collect(),
+            None => written_keys.clone(),
         };
-        let keys = schema["properties"]
-            .as_object()
-            .map_or(written.clone(), |all| all.keys().cloned().collect());
         for key in keys {
-            let excludes = |one: &str, other: &str| timeline::rivals(path, one, sim::formats()).contains(&other);
-            let is_excluded = written
-                .iter()
-                .any(|other| excludes(&key, other) || excludes(other, &key));
-            if written.contains(&key) || !is_excluded && (self.shows_all || is_usual(app, path, &key)) {
-                self.entry(ui, app, film, &join(path, &key), inner_schema(schema, &key));
+            let is_excluded = written_keys.iter().any(|other| are_exclusive(path, &key, other));
+            let is_offered = !is_excluded && (self.show_all_keys || is_common(&app.document, path, &key));
+            if written_keys.contains(&key) || is_offered {
+                self.show_entry(ui, app, film, &join(path, &key), child_schema(schema, &key));
             }
         }
     }
 
-    fn entry(&self, ui: &mut Ui, app: &mut AppState, film: &Film, path: &[String], schema: &Json) {
-        let (key, written) = (&path[path.len() - 1], app.script.get(path).map(to_json));
-        if schema["type"] == "object" || schema["type"] == "array" && schema["minItems"].is_null() {
-            if written.is_some() || schema["properties"].is_object() {
-                let header = CollapsingHeader::new(key)
-                    .id_salt(path)
-                    .default_open(schema["type"] == "object" && written.is_some());
-                header.show(ui, |ui| self.table(ui, app, film, path, schema));
-            }
+    fn show_entry(&self, ui: &mut Ui, app: &mut AppState, film: &Film, path: &[String], schema: &Json) {
+        let is_table = schema["type"] == "object";
+        // An array with a least length, such as a vector, is edited as one value.
+        let is_list = schema["type"] == "array" && schema["minItems"].is_null();
+        if !is_table && !is_list {
+            ui.horizontal(|ui| show_value(ui, app, film, path, schema));
             return;
         }
-        let (curve, frame) = (Curve::of(&app.script, film, path), app.transport.frame(film));
-        let keyed = curve
-            .as_ref()
-            .map(|curve| curve.value(film.clocks.at(film.rate.time_of(frame))));
-        let value = keyed.or(written.clone()).unwrap_or(schema["default"].clone());
-        ui.horizontal(|ui| {
-            let name = if written.is_some() {
-                RichText::new(key).strong()
-            } else {
-                RichText::new(key)
-            };
-            let label = ui.allocate_ui_with_layout(vec2(88.0, 18.0), *ui.layout(), |ui| {
-                ui.set_min_width(88.0);
-                ui.add(Label::new(name).truncate().selectable(false))
-            });
-            label.inner.on_hover_text(schema["description"].as_str().unwrap_or(key));
-            let takes_keys =
-                schema["title"].as_str().is_some_and(|title| title.ends_with("or keys")) && !value.is_null();
-            let mark = if curve.is_some() {
-                RichText::new("◆").color(AMBER)
-            } else {
-                RichText::new("◇")
-            };
-            let button = ui.add_visible(takes_keys, Button::new(mark.monospace()).frame(false));
-            let sets_key = button.on_hover_text("Set a key at this frame").clicked();
-            let changed = widgets::edit(ui, &value, schema);
-            let outcome = match changed.or(sets_key.then(|| value.clone())) {
-                Some(new) if sets_key || curve.is_some() => set_key(&mut app.script, (film, frame), path, value, new),
-                Some(new) => app.script.edit(path, Change::Set(new)),
-                None => Ok(()),
-            };
-            app.report(outcome);
-        });
+        let is_written = app.document.get(path).is_some();
+        if is_written || schema["properties"].is_object() {
+            CollapsingHeader::new(&path[path.len() - 1])
+                .id_salt(path)
+                .default_open(is_table && is_written)
+                .show(ui, |ui| self.show_table(ui, app, film, path, schema));
+        }
     }
 }
 
-fn inner_schema<'a>(schema: &'a Json, part: &str) -> &'a Json {
+/// One row: the key, a button that sets a keyframe, and the value at the playhead.
+fn show_value(ui: &mut Ui, app: &mut AppState, film: &Film, path: &[String], schema: &Json) {
+    let frame = app.transport.frame(film);
+    let written = app.document.get(path);
+    let curve = Curve::at(&app.document, film, path);
+    let value = match &curve {
+        Some(curve) => curve.value(film.clocks.at(film.rate.time_of(frame))),
+        None => written.map_or_else(|| schema["default"].clone(), to_json),
+    };
+
+    show_key_label(ui, &path[path.len() - 1], written.is_some(), schema);
+    let is_animatable = schema["title"].as_str().is_some_and(|title| title.ends_with("or keys")) && !value.is_null();
+    let keyframe_clicked = show_keyframe_button(ui, is_animatable, curve.is_some());
+    let new_value = match widgets::edit_value(ui, &value, schema) {
+        Some(edited) => edited,
+        None if keyframe_clicked => value.clone(),
+        None => return,
+    };
+    let result = if keyframe_clicked || curve.is_some() {
+        set_keyframe(&mut app.document, film, frame, path, value, new_value)
+    } else {
+        app.document.edit(path, Change::Set(new_value))
+    };
+    app.report(result);
+}
+
+fn show_key_label(ui: &mut Ui, key: &str, is_written: bool, schema: &Json) {
+    let mut text = RichText::new(key);
+    if is_written {
+        text = text.strong();
+    }
+    let label = ui.allocate_ui_with_layout(vec2(LABEL_WIDTH, LABEL_HEIGHT), *ui.layout(), |ui| {
+        ui.set_min_width(LABEL_WIDTH);
+        ui.add(Label::new(text).truncate().selectable(false))
+    });
+    label.inner.on_hover_text(schema["description"].as_str().unwrap_or(key));
+}
+
+/// Returns whether it was clicked. A hidden button still takes its room, so that the values line up.
+fn show_keyframe_button(ui: &mut Ui, is_visible: bool, is_animated: bool) -> bool {
+    let icon = if is_animated {
+        RichText::new("◆").color(AMBER)
+    } else {
+        RichText::new("◇")
+    };
+    let button = ui.add_visible(is_visible, Button::new(icon.monospace()).frame(false));
+    button.on_hover_text("Set a key at this frame").clicked()
+}
+
+fn child_schema<'a>(schema: &'a Json, key: &str) -> &'a Json {
     schema["properties"]
-        .get(part)
+        .get(key)
         .or(schema.get("items"))
         .unwrap_or(&schema["additionalProperties"])
 }
 
-fn is_usual(app: &AppState, table: &[String], key: &str) -> bool {
-    let says = |key: &str, word: &str| {
-        app.script.get(&join(table, key)).is_some_and(|value| {
-            to_json(value)
-                .as_str()
-                .is_some_and(|text| text.eq_ignore_ascii_case(word))
-        })
+/// Whether a table may hold only one of two keys.
+fn are_exclusive(table: &[String], a: &str, b: &str) -> bool {
+    let excluded_by = |key: &str| timeline::rivals(table, key, sim::formats());
+    excluded_by(a).contains(&b) || excluded_by(b).contains(&a)
+}
+
+/// Whether a key is worth showing in this table even if the file leaves it out.
+fn is_common(document: &Document, table: &[String], key: &str) -> bool {
+    let has_value = |key: &str, expected: &str| {
+        let value = document.get(&join(table, key)).map(to_json).unwrap_or_default();
+        value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(expected))
     };
-    match (table[0].as_str(), key) {
+    let kind = table[0].as_str();
+    let is_nested = table.len() > 2;
+    match (kind, key) {
         ("render", _) => true,
         (_, "color" | "roughness" | "metallic") => table[table.len() - 1] == "material",
-        _ if table.len() > 2 => false,
-        ("light", "azimuth" | "elevation") => says("kind", "sun"),
-        ("light", "position") => !says("kind", "sun"),
-        ("light", "rotation") => says("kind", "spot"),
-        ("terrain", "dust_color" | "rock_color" | "slope_weight") => says("palette", "mars"),
-        _ => USUAL.contains(&key),
+        _ if is_nested => false,
+        ("light", "azimuth" | "elevation") => has_value("kind", "sun"),
+        ("light", "position") => !has_value("kind", "sun"),
+        ("light", "rotation") => has_value("kind", "spot"),
+        ("terrain", "dust_color" | "rock_color" | "slope_weight") => has_value("palette", "mars"),
+        _ => COMMON_KEYS.contains(&key),
     }
 }

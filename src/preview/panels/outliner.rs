@@ -1,4 +1,4 @@
-//! The scene graph, and the tables that belong to the whole film.
+//! The scene graph as a tree, below the tables that belong to the whole film.
 
 use eframe::egui::{ScrollArea, Ui, collapsing_header::CollapsingState};
 
@@ -11,38 +11,55 @@ pub fn show(ui: &mut Ui, app: &mut AppState, film: &Film) {
     ScrollArea::both().auto_shrink(false).show(ui, |ui| {
         for table in ["render", "sky", "fog", "time", "physics"] {
             let path = vec![table.to_string()];
-            if table == "render" || app.script.get(&path).is_some() {
-                row(ui, app, &format!("[{table}]"), Some(path));
+            if table == "render" || app.document.get(&path).is_some() {
+                show_row(ui, app, &format!("[{table}]"), Some(path));
             }
         }
         ui.separator();
-        for entity in (0..film.graph.entities.len()).filter(|&entity| film.graph.entities[entity].parent.is_none()) {
-            branch(ui, app, film, entity);
+        for (index, entity) in film.graph.entities.iter().enumerate() {
+            if entity.parent.is_none() {
+                show_subtree(ui, app, film, index);
+            }
         }
     });
 }
 
-fn branch(ui: &mut Ui, app: &mut AppState, film: &Film, entity: usize) {
-    let (name, children) = (film.graph.names.name(entity), &film.graph.entities[entity].children);
-    let path = app.script.table_of(name);
+fn show_subtree(ui: &mut Ui, app: &mut AppState, film: &Film, entity: usize) {
+    let name = film.graph.names.name(entity);
+    let path = app.document.table_of(name);
+    let children = &film.graph.entities[entity].children;
     if children.is_empty() {
-        return row(ui, app, name, path);
+        show_row(ui, app, name, path);
+        return;
     }
     let mut state = CollapsingState::load_with_default_open(ui.ctx(), ui.make_persistent_id(name), false);
-    let parent_of = |entity: &usize| film.graph.entities[*entity].parent.map(|parent| parent.entity);
-    if std::iter::successors(app.selected_thing(film), parent_of)
-        .skip(1)
-        .any(|above| above == entity)
+    if let Some(selected) = app.selected_entity(film)
+        && is_descendant(film, selected, entity)
     {
         state.set_open(true);
     }
-    let header = state.show_header(ui, |ui| row(ui, app, name, path));
-    header.body(|ui| children.iter().for_each(|&child| branch(ui, app, film, child)));
+    let header = state.show_header(ui, |ui| show_row(ui, app, name, path));
+    header.body(|ui| {
+        for &child in children {
+            show_subtree(ui, app, film, child);
+        }
+    });
 }
 
-fn row(ui: &mut Ui, app: &mut AppState, label: &str, path: Option<KeyPath>) {
+fn is_descendant(film: &Film, mut entity: usize, ancestor: usize) -> bool {
+    while let Some(parent) = film.graph.entities[entity].parent {
+        if parent.entity == ancestor {
+            return true;
+        }
+        entity = parent.entity;
+    }
+    false
+}
+
+/// A click selects the row's table, or deselects it. `path` is `None` for an entity that has no table.
+fn show_row(ui: &mut Ui, app: &mut AppState, label: &str, path: Option<KeyPath>) {
     let is_selected = path.is_some() && app.selection == path;
     if ui.selectable_label(is_selected, label).clicked() {
-        app.select(path.filter(|_| !is_selected));
+        app.select(if is_selected { None } else { path });
     }
 }
