@@ -1,22 +1,15 @@
-//! The timeline's files as the window has edited them: undo, merging changes made on disk, and saving.
+//! The timeline as the window has edited it, with undo and redo.
 //!
 //! An edit changes a file's text in memory, and the film is loaded from that text.
 
-use std::{
-    collections::BTreeMap,
-    fmt::Display,
-    fs,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
-use super::toml_text::{self, Change};
+use super::{
+    source_files::{SourceFiles, canonical},
+    toml_text::{self, Change},
+};
 use crate::{
-    base::{
-        atomic_file::AtomicFile,
-        diagnostic::{Diagnostics, Source, read_source},
-        files,
-    },
+    base::diagnostic::{Diagnostics, Source},
     sim,
     timeline::{
         self,
@@ -32,52 +25,6 @@ pub type EditError = String;
 
 pub fn join(path: &[String], part: impl ToString) -> KeyPath {
     [path, &[part.to_string()]].concat()
-}
-
-/// Everything needed to load the film with its unsaved edits.
-#[derive(Clone)]
-pub struct SourceFiles {
-    pub main: PathBuf,
-    pub overrides: Vec<Arc<Source>>,
-    /// The files whose text differs from the disk's, by canonical path.
-    unsaved: BTreeMap<PathBuf, UnsavedFile>,
-}
-
-#[derive(Clone)]
-struct UnsavedFile {
-    /// The text on disk when it was last read, which is the base of a three-way merge.
-    on_disk: String,
-    text: String,
-}
-
-impl SourceFiles {
-    /// The edited text if there is one, or else what is on disk.
-    pub fn read(&self, path: &Path) -> Result<Arc<Source>, String> {
-        let Some(unsaved) = self.unsaved.get(&canonical(path)) else {
-            return read_source(path);
-        };
-        Ok(Arc::new(Source {
-            name: path.display().to_string(),
-            text: unsaved.text.clone(),
-            folder: files::folder_of(path).into(),
-        }))
-    }
-
-    /// Replaces a file's `current` text in memory. The file counts as saved if that brings it back to the disk's.
-    fn set_text(&mut self, file: &Path, current: &str, text: &str) {
-        let on_disk = match self.unsaved.remove(file) {
-            Some(unsaved) => unsaved.on_disk,
-            None => current.into(),
-        };
-        if on_disk != text {
-            let text = text.into();
-            self.unsaved.insert(file.into(), UnsavedFile { on_disk, text });
-        }
-    }
-}
-
-fn canonical(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
 struct UndoStep {
@@ -104,13 +51,8 @@ pub struct Document {
 
 impl Document {
     pub fn new(main: PathBuf, overrides: Vec<Arc<Source>>) -> Self {
-        let files = SourceFiles {
-            main,
-            overrides,
-            unsaved: BTreeMap::new(),
-        };
         let mut document = Self {
-            files,
+            files: SourceFiles::new(main, overrides),
             revision: 0,
             root: None,
             undo_stack: Vec::new(),
@@ -167,7 +109,7 @@ impl Document {
     }
 
     pub fn is_saved(&self) -> bool {
-        self.files.unsaved.is_empty() && !self.has_displaced_edits
+        self.files.is_saved() && !self.has_displaced_edits
     }
 
     /// Later edits are undone separately from earlier ones.
@@ -292,26 +234,18 @@ impl Document {
     /// Takes in what has changed on disk. In a conflict with an unsaved edit the disk wins, and that can be undone.
     pub fn merge_disk_changes(&mut self) -> Result<(), EditError> {
         let mut result = Ok(());
-        for (file, unsaved) in self.files.unsaved.clone() {
-            let Ok(on_disk) = read_source(&file) else {
-                continue;
-            };
-            self.files.unsaved.remove(&file);
-            if let Ok(merged) = diffy::merge(&unsaved.on_disk, &unsaved.text, &on_disk.text) {
-                self.files.set_text(&file, &on_disk.text, &merged);
-                continue;
-            }
+        for conflict in self.files.merge_disk_changes() {
             result = Err(format!(
                 "{} was changed outside, on lines that you had edited. Undo brings your version back.",
-                file.display()
+                conflict.file.display()
             ));
             self.has_displaced_edits = true;
             self.end_undo_group();
             self.undo_stack.push(UndoStep {
                 group: self.undo_group,
-                file,
-                before: unsaved.text,
-                after: on_disk.text.clone(),
+                file: conflict.file,
+                before: conflict.edited,
+                after: conflict.on_disk,
             });
             self.end_undo_group();
         }
@@ -321,34 +255,10 @@ impl Document {
 
     pub fn save(&mut self) -> Result<(), EditError> {
         self.merge_disk_changes()?;
-        for (file, unsaved) in self.files.unsaved.clone() {
-            save_file(&file, &unsaved)?;
-            self.files.unsaved.remove(&file);
-        }
+        self.files.save()?;
         self.has_displaced_edits = false;
         Ok(())
     }
-}
-
-/// Replaces the file atomically, and keeps its permissions.
-fn save_file(file: &Path, unsaved: &UnsavedFile) -> Result<(), EditError> {
-    let failed = |cause: &dyn Display| format!("Cannot save {}: {cause}", file.display());
-    let permissions = fs::metadata(file).map_err(|cause| failed(&cause))?.permissions();
-    if permissions.readonly() {
-        return Err(failed(&"it is read-only."));
-    }
-    let mut replacement = AtomicFile::new(file).map_err(|cause| failed(&cause))?;
-    replacement
-        .write(unsaved.text.as_bytes())
-        .map_err(|cause| failed(&cause))?;
-    fs::set_permissions(replacement.path(), permissions).map_err(|cause| failed(&cause))?;
-    // Checked last, to leave another program as little time as possible to write unnoticed.
-    let on_disk = fs::read(file).map_err(|cause| failed(&cause))?;
-    if on_disk != unsaved.on_disk.as_bytes() {
-        return Err(failed(&"it has been changed outside."));
-    }
-    replacement.publish().map_err(|cause| failed(&cause))?;
-    Ok(())
 }
 
 /// Removes the steps at the top of the stack that belong to one group.
@@ -360,6 +270,8 @@ fn pop_group(stack: &mut Vec<UndoStep>) -> Option<Vec<UndoStep>> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use serde_json::json;
 
     use super::*;

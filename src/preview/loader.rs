@@ -11,8 +11,8 @@ use std::{
 };
 
 use super::{
-    document::SourceFiles,
     event::{EventSender, WorkerEvent},
+    source_files::SourceFiles,
 };
 use crate::{
     base::{

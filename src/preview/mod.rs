@@ -18,6 +18,7 @@ mod overlay;
 mod panels;
 mod render_job;
 mod render_worker;
+mod source_files;
 mod take;
 mod toml_text;
 mod transport;
