@@ -53,8 +53,10 @@ struct TakeStart {
 
 impl AppState {
     pub fn run_action(&mut self, action: Action, ctx: &egui::Context) {
-        let result = self.try_action(action, ctx);
-        self.report(result);
+        self.catch_panic(|app| {
+            let result = app.try_action(action, ctx);
+            app.report(result);
+        });
     }
 
     /// Whether the action's button or menu item is highlighted.

@@ -14,6 +14,7 @@ use super::{
     document::{Document, EditError, KeyPath},
     event::{self, WorkerEvent},
     free_camera::FreeCamera,
+    internal_error,
     loader::{self, LoadRequest, LoadResult},
     overlay::{CameraPath, Overlays},
     render_job::{Quality, RenderRequest, RenderedImage},
@@ -98,6 +99,8 @@ pub struct AppState {
     pub errors: String,
     /// Whether `errors` came from a render worker, in which case the next good draft clears them.
     render_failed: bool,
+    /// Whether there has been a panic since `film` was loaded. It may have left a simulation unusable.
+    has_panicked: bool,
     pub warnings: String,
     pub notice: Option<Notice>,
 
@@ -138,6 +141,7 @@ impl AppState {
             take: None,
             errors: String::new(),
             render_failed: false,
+            has_panicked: false,
             warnings: String::new(),
             notice: None,
             load_requests: loader::start(options.shaders, event_sender.clone()),
@@ -161,6 +165,23 @@ impl AppState {
             let since = Instant::now();
             self.notice = Some(Notice { text, since });
         }
+    }
+
+    /// For input that evaluates the scene on the UI thread, where a panic would close the window.
+    pub fn catch_panic(&mut self, handle_input: impl FnOnce(&mut Self)) {
+        if let Err(message) = internal_error::catch(|| handle_input(self)) {
+            self.show_panic(message);
+        }
+    }
+
+    /// The message stays until the next load. Later panics do not replace it, as they tend only to follow from the
+    /// first: a simulation that has panicked leaves its lock poisoned.
+    fn show_panic(&mut self, message: String) {
+        if !self.has_panicked || self.errors.is_empty() {
+            self.errors = message;
+            self.render_failed = false;
+        }
+        self.has_panicked = true;
     }
 
     pub fn select(&mut self, table: Option<KeyPath>) {
@@ -255,6 +276,7 @@ impl AppState {
                     self.errors = message;
                     self.render_failed = true;
                 }
+                WorkerEvent::Panicked(message) => self.show_panic(message),
                 WorkerEvent::Picked(name) => {
                     let table = name.and_then(|name| self.document.table_of(&name));
                     self.select(table);
@@ -274,6 +296,7 @@ impl AppState {
         self.render_failed = false;
         if let Some(film) = result.film {
             self.film = Some(film);
+            self.has_panicked = false;
         }
         if let Some(shaders) = result.shaders {
             self.shaders = shaders;
@@ -317,8 +340,9 @@ impl AppState {
             let _ = self.load_requests.send(LoadRequest {
                 files: self.document.files.clone(),
                 revision: self.requested_revision,
-                restart_simulations: std::mem::take(&mut self.restart_simulations),
+                restart_simulations: self.restart_simulations || self.has_panicked,
             });
+            self.restart_simulations = false;
         }
     }
 
@@ -379,4 +403,46 @@ impl AppState {
 fn find_entity(film: &Film, name: &str) -> Option<usize> {
     let anchor = film.graph.names.find(name).ok()??;
     Some(anchor.entity)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Does what a repaint would, until the loader has answered.
+    fn load(app: &mut AppState, ctx: &egui::Context) {
+        app.request_load();
+        let started = Instant::now();
+        while app.is_loading() {
+            assert!(started.elapsed() < Duration::from_secs(60), "the loader is silent");
+            std::thread::sleep(Duration::from_millis(5));
+            app.handle_worker_events(ctx);
+        }
+    }
+
+    #[test]
+    fn the_first_panic_is_shown_until_the_next_load() {
+        let folder = tempfile::tempdir().unwrap();
+        let timeline = folder.path().join("film.toml");
+        std::fs::write(&timeline, "film.duration = 1\ncamera.main = {}\n").unwrap();
+        let options = Options {
+            timeline,
+            overrides: Vec::new(),
+            shaders: None,
+            adapter: None,
+        };
+        let ctx = egui::Context::default();
+        let mut app = AppState::new(options, Renderer::new(None).unwrap(), &ctx);
+        load(&mut app, &ctx);
+
+        app.catch_panic(|_| panic!("the cause"));
+        app.catch_panic(|_| panic!("a consequence"));
+        assert_eq!(app.errors, "internal error in rushes: the cause");
+        assert!(!app.is_waiting());
+
+        app.document.merge_disk_changes().unwrap();
+        load(&mut app, &ctx);
+        assert_eq!(app.errors, "");
+        assert!(!app.has_panicked);
+    }
 }

@@ -13,6 +13,8 @@ pub enum WorkerEvent {
     Rendered(Box<RenderedImage>),
     /// The message to show: what is wrong with the shaders, or why nothing could be drawn.
     RenderFailed(String),
+    /// The message to show for a panic on a render thread, which carries on with the next job.
+    Panicked(String),
     /// The name of the entity that was clicked, if there was one under the pointer.
     Picked(Option<String>),
 }

@@ -12,6 +12,7 @@ use std::{
 
 use super::{
     event::{EventSender, WorkerEvent},
+    internal_error,
     source_files::SourceFiles,
 };
 use crate::{
@@ -95,7 +96,7 @@ impl Loader {
             Some(folder) => Shaders::in_folder(folder, &mut |path: &Path| self.watcher.watch(path)),
             None => Ok(Shaders::default()),
         };
-        let film = self.load_film(request);
+        let film = internal_error::catch(|| self.load_film(request));
         self.watcher.stamps.extend(self.assets.files());
 
         let mut result = LoadResult {
@@ -107,11 +108,16 @@ impl Loader {
         };
         let mut errors = Vec::new();
         match film {
-            Ok((film, warnings)) => {
+            Ok(Ok((film, warnings))) => {
                 result.film = Some(film);
                 result.warnings = warnings.to_string().trim().into();
             }
-            Err(error) => errors.push(error.to_string()),
+            Ok(Err(error)) => errors.push(error.to_string()),
+            Err(panic_message) => {
+                errors.push(panic_message);
+                // One of them may be half loaded.
+                self.assets = Assets::default();
+            }
         }
         match shaders {
             Ok(shaders) => result.shaders = Some(Arc::new(shaders)),

@@ -11,6 +11,7 @@ mod curve;
 mod document;
 mod event;
 mod free_camera;
+mod internal_error;
 mod keyboard;
 mod keymap;
 mod loader;

@@ -16,6 +16,7 @@ use glam::DVec2;
 
 use super::{
     event::{EventSender, WorkerEvent},
+    internal_error,
     render_job::{Quality, RenderJob, RenderRequest, RenderedImage},
 };
 use crate::{
@@ -102,12 +103,14 @@ impl RenderWorker {
         }
     }
 
-    /// Runs `work`. If it fails, this tells the UI thread why and returns `None`. The renderer cannot be trusted after
-    /// that, so it is dropped, and the next call opens a new one.
+    /// Runs `work`. If it fails or panics, this tells the UI thread why and returns `None`. The renderer cannot be
+    /// trusted after either, so it is dropped, and the next call opens a new one.
     fn with_renderer<T>(&mut self, shaders: &Arc<Shaders>, work: impl FnOnce(&mut Renderer) -> Result<T>) -> Option<T> {
-        let failure = match self.renderer_with(shaders).and_then(work) {
-            Ok(output) => return Some(output),
-            Err(error) => WorkerEvent::RenderFailed(error.to_string()),
+        let failure = match internal_error::catch(|| self.renderer_with(shaders).and_then(work)) {
+            Ok(Ok(output)) => return Some(output),
+            Ok(Err(error)) => WorkerEvent::RenderFailed(error.to_string()),
+            // The renderer returns a failed device as an error, so a panic that gets this far is a bug in rushes.
+            Err(message) => WorkerEvent::Panicked(message),
         };
         self.events.send(failure);
         self.renderer = None;
@@ -149,6 +152,7 @@ impl RenderWorker {
     fn draft(&mut self, job: &RenderJob, max_side: f64) -> Option<RenderedImage> {
         let view = job.draft_view(max_side);
         let frame = job.request.frame;
+        // The camera and the overlays evaluate the scene too, so they belong where a panic is caught.
         self.with_renderer(&job.shaders, |renderer| {
             let (pending, counts) = renderer.render(&view.settings, |sample| view.snapshot(frame, sample))?;
             let radiance = pending.wait()?;
@@ -166,16 +170,16 @@ impl RenderWorker {
     fn pick(&mut self, job: &RenderJob, point: DVec2) {
         let view = job.draft_view(PICK_SIDE);
         let frame = job.request.frame;
-        let aovs = self.with_renderer(&job.shaders, |renderer| {
-            renderer.render_aovs(
+        let name = self.with_renderer(&job.shaders, |renderer| {
+            let aovs = renderer.render_aovs(
                 &view.settings,
                 &[Aov::Id],
                 |sample| view.snapshot(frame, sample),
                 || view.aov_snapshots(frame),
-            )
+            )?;
+            Ok(entity_name_at(aovs, point))
         });
-        let name = aovs.and_then(|aovs| entity_name_at(aovs, point));
-        self.events.send(WorkerEvent::Picked(name));
+        self.events.send(WorkerEvent::Picked(name.flatten()));
     }
 
     /// Shows the frame at ever more samples, until it is complete or a newer job supersedes it.
@@ -250,5 +254,38 @@ fn entity_name_at(aovs: Aovs, point: DVec2) -> Option<String> {
         mattes.names[name_index as usize].split('/').next().map(String::from)
     } else {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{base::error::Error, preview::event};
+
+    #[test]
+    fn a_panic_is_an_internal_error_and_the_next_job_gets_a_new_renderer() {
+        let (events, received) = event::channel(&eframe::egui::Context::default());
+        let renderer = Renderer::new(None).unwrap();
+        let mut worker = RenderWorker::new(renderer.adapter(), events);
+        worker.renderer = Some(renderer);
+        let shaders = Arc::default();
+
+        let mut failure_of = |work: fn(&mut Renderer) -> Result<()>| {
+            assert!(worker.with_renderer(&shaders, work).is_none());
+            assert!(worker.renderer.is_none());
+            received.try_recv().unwrap()
+        };
+        let WorkerEvent::Panicked(message) = failure_of(|_| panic!("a wheel came off")) else {
+            panic!("the panic was not reported as one");
+        };
+        assert_eq!(message, "internal error in rushes: a wheel came off");
+        let WorkerEvent::RenderFailed(message) = failure_of(|_| Err(Error::machine("no memory"))) else {
+            panic!("the error was not reported as one");
+        };
+        assert_eq!(message, "no memory");
+
+        assert_eq!(worker.with_renderer(&shaders, |_| Ok(7)), Some(7));
+        assert!(worker.renderer.is_some());
+        assert!(received.try_recv().is_err());
     }
 }

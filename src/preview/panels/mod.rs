@@ -66,7 +66,7 @@ impl Window {
             }
         }
         if self.quit_state == QuitState::Running {
-            app.handle_keyboard(ctx);
+            app.catch_panic(|app| app.handle_keyboard(ctx));
         }
     }
 

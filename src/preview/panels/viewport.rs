@@ -26,7 +26,7 @@ pub fn show(ui: &mut Ui, app: &mut AppState) {
     {
         let image_rect = place_image(panel, &film, app.view_options.actual_size, ui.pixels_per_point());
         draw_image(&ui.painter_at(panel), displayed, image_rect);
-        handle_mouse(ui, app, &film, &response, image_rect);
+        app.catch_panic(|app| handle_mouse(ui, app, &film, &response, image_rect));
     }
     let message_area = UiBuilder::new()
         .max_rect(panel.shrink(8.0))
