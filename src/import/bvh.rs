@@ -59,7 +59,13 @@ impl<'a> Words<'a> {
     }
 }
 
-pub fn load(path: &Path, reads: &AssetReader) -> Result<Model> {
+pub const FORMAT: super::ModelFormat = super::ModelFormat {
+    extensions: &["bvh"],
+    is_motion_capture: true,
+    load: |path, _, reader| load(path, reader),
+};
+
+fn load(path: &Path, reads: &AssetReader) -> Result<Model> {
     let text = reads.text(path)?.replace('{', " { ").replace('}', " } ");
     let start = words::lines(&text).position(|(_, line)| words::keyword(line).0 == "hierarchy");
     let lines = words::lines(&text).skip(start.ok_or("it has no HIERARCHY, so it is not a BVH file")?);
@@ -157,7 +163,7 @@ fn read_motion(
         .collect();
     let mut poses: Vec<Vec<Transform>> = Vec::new();
     while poses.len() < frames {
-        reads.make_room(at_rest.len(), size_of::<Transform>())?;
+        reads.reserve(at_rest.len(), size_of::<Transform>())?;
         let mut pose = at_rest.clone();
         for (&Channel { axis, turns, .. }, &place) in channels.iter().zip(&places) {
             if words.rest.peek().is_none() {

@@ -1,12 +1,17 @@
 //! A model as every format gives it: a tree of nodes with meshes, cameras, skins and clips.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use glam::{DAffine3, DVec3, Mat4, Vec3};
+use indexmap::IndexSet;
 
 use super::Result;
 use crate::{
-    anim::{clip::Clip, skeleton::Skeleton, transform::rotation_of},
+    anim::{
+        clip::Clip,
+        skeleton::{Joint, Skeleton},
+        transform::rotation_of,
+    },
     geometry::{
         deform::Deform,
         mesh::{Mesh, Triangles},
@@ -18,32 +23,65 @@ use crate::{
     },
 };
 
-pub const MOST_NODES: usize = 1 << 20;
+pub const MAX_NODES: usize = 1 << 20;
 
 #[derive(Debug, Default)]
 pub struct Model {
     pub skeleton: Skeleton,
     /// What each of the skeleton's joints carries.
     pub nodes: Vec<Node>,
-    pub materials: Vec<(String, Material)>,
+    pub materials: Vec<NamedMaterial>,
     pub skins: Vec<Skin>,
     pub clips: Vec<Arc<Clip>>,
-    /// The names of its other sets of materials.
+    /// The names of its alternative sets of materials.
     pub variants: Vec<String>,
     /// What the file holds that will not show.
-    pub warnings: indexmap::IndexSet<String>,
+    pub warnings: IndexSet<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct NamedMaterial {
+    pub name: String,
+    pub material: Material,
 }
 
 #[derive(Debug, Default)]
 pub struct Node {
     pub parts: Vec<Part>,
+    /// An index into the model's skins.
     pub skin: Option<usize>,
-    /// Each morph target's name, and its weight at rest.
-    pub morphs: Vec<(String, f32)>,
-    /// Where it draws its parts, within itself. With none, it draws them once.
+    pub morphs: Vec<MorphTarget>,
+    /// Each place, in the node's own space, where its parts are drawn. With none, they are drawn once.
     pub copies: Vec<DAffine3>,
     pub lens: Option<Lens>,
     pub light: Option<Light>,
+}
+
+/// The triangles of a node that share one material.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub mesh: Arc<Mesh>,
+    /// An index into the model's materials.
+    pub material: usize,
+}
+
+#[derive(Debug)]
+pub struct MorphTarget {
+    pub name: String,
+    pub rest_weight: f32,
+}
+
+#[derive(Debug)]
+pub struct Skin {
+    /// In the order that the vertices' influences number them.
+    pub joints: Vec<SkinJoint>,
+}
+
+#[derive(Debug)]
+pub struct SkinJoint {
+    pub node: usize,
+    /// The joint's space from the mesh's, in the bind pose.
+    pub inverse_bind: DAffine3,
 }
 
 /// It shines down its node's -Z.
@@ -52,27 +90,48 @@ pub struct Light {
     /// Lux for a sun, and candela for a lamp.
     pub intensity: Vec3,
     pub is_sun: bool,
-    /// As a lamp's.
+    /// As `Lamp::cone`.
     pub cone: Option<[f32; 2]>,
     pub range: f32,
 }
 
+impl NamedMaterial {
+    pub fn new(name: impl Into<String>, material: Material) -> Self {
+        let name = name.into();
+        Self { name, material }
+    }
+}
+
+impl Part {
+    /// Makes the tangents that a normal map needs, unless the file gave them.
+    pub fn new(mut triangles: Triangles, material: usize, materials: &[NamedMaterial]) -> Self {
+        let maps = &materials[material].material.maps;
+        let normal_map = maps.get(TextureSlot::Normal).or(maps.get(TextureSlot::CoatNormal));
+        // A real tangent has the bitangent's sign, 1 or -1, in its last place.
+        if let Some(map) = normal_map
+            && triangles.vertices[0].tangent[3] == 0.0
+        {
+            triangles = with_tangents(&triangles, map.is_second);
+        }
+        Self {
+            mesh: Arc::new(Mesh::new(triangles)),
+            material,
+        }
+    }
+}
+
 impl Light {
-    pub fn shine(&self, world_from_node: &DAffine3, strength: f32, snapshot: &mut Snapshot) {
-        let Self { cone, range, .. } = *self;
-        let (position, rotation, intensity) = (
-            world_from_node.translation,
-            rotation_of(world_from_node),
-            self.intensity * strength,
-        );
+    pub fn add_to(&self, world_from_node: &DAffine3, strength: f32, snapshot: &mut Snapshot) {
+        let rotation = rotation_of(world_from_node);
+        let intensity = self.intensity * strength;
         if !self.is_sun {
             snapshot.lamps.push(Lamp {
-                position,
+                position: world_from_node.translation,
                 rotation,
                 intensity,
                 radius: Lamp::USUAL_RADIUS,
-                cone,
-                range,
+                cone: self.cone,
+                range: self.range,
             });
         } else if intensity != Vec3::ZERO {
             snapshot.suns.push(Sun {
@@ -84,39 +143,20 @@ impl Light {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Part {
-    pub mesh: Arc<Mesh>,
-    pub material: usize,
-}
-
-/// Each joint's node, and its `joint_from_mesh` in the pose that the mesh was bound in.
-#[derive(Debug)]
-pub struct Skin(pub Vec<(usize, DAffine3)>);
-
-impl Part {
-    /// Makes the tangents that a normal map needs, unless the file gave them.
-    pub fn new(triangles: Triangles, material: usize, materials: &[(String, Material)]) -> Self {
-        let maps = &materials[material].1.maps;
-        let triangles = match maps.get(TextureSlot::Normal).or(maps.get(TextureSlot::CoatNormal)) {
-            Some(map) if triangles.vertices[0].tangent[3] == 0.0 => with_tangents(&triangles, map.is_second),
-            _ => triangles,
-        };
-        Self {
-            mesh: Arc::new(Mesh::new(triangles)),
-            material,
-        }
-    }
-}
-
 impl Model {
-    /// Returns its number. The parent was added before.
-    pub fn add_node(&mut self, joint: crate::anim::skeleton::Joint, node: Node) -> Result<usize> {
-        if self.nodes.len() >= MOST_NODES {
-            return Err(format!("it has more than the limit of {MOST_NODES} nodes"));
+    /// Returns its index. Its parent must have been added before.
+    pub fn add_node(&mut self, joint: Joint, node: Node) -> Result<usize> {
+        if self.nodes.len() >= MAX_NODES {
+            return Err(format!("it has more than the limit of {MAX_NODES} nodes"));
         }
         self.nodes.push(node);
         Ok(self.skeleton.push(joint))
+    }
+
+    /// Returns its index.
+    pub fn add_material(&mut self, name: impl Into<String>, material: Material) -> usize {
+        self.materials.push(NamedMaterial::new(name, material));
+        self.materials.len() - 1
     }
 
     pub fn warn(&mut self, warning: impl Into<String>) {
@@ -135,68 +175,85 @@ impl Model {
         self.nodes.iter().any(|node| !node.parts.is_empty())
     }
 
-    /// For each node, whether a skin hangs on it.
+    /// For each node, whether it is a joint of some skin.
     pub fn bones(&self) -> Vec<bool> {
-        let mut bones = vec![false; self.nodes.len()];
-        self.skins
-            .iter()
-            .flat_map(|skin| &skin.0)
-            .for_each(|(joint, _)| bones[*joint] = true);
-        bones
+        let mut is_bone = vec![false; self.nodes.len()];
+        for joint in self.skins.iter().flat_map(|skin| &skin.joints) {
+            is_bone[joint.node] = true;
+        }
+        is_bone
     }
 }
 
-/// One node's parts, in the model's space and with its materials.
+/// Where a node's meshes lie in one pose, and how they bend.
+struct MeshPose {
+    model_from_mesh: DAffine3,
+    deform: Option<Arc<Deform>>,
+}
+
+impl MeshPose {
+    fn unskinned(model_from_node: DAffine3, morph_weights: Vec<f32>) -> Self {
+        let has_morphs = !morph_weights.is_empty();
+        Self {
+            model_from_mesh: model_from_node,
+            deform: has_morphs.then(|| Arc::new(Deform::new(Vec::new(), morph_weights))),
+        }
+    }
+
+    /// A skinned mesh follows its joints, and not its node. It is held relative to the first joint, so that single
+    /// precision suffices however far the figure has walked, and its space keeps the scale of its vertices.
+    fn skinned(skin: &Skin, pose: &[DAffine3], morph_weights: &[f32]) -> Option<Self> {
+        let skinning_matrices: Vec<DAffine3> = skin
+            .joints
+            .iter()
+            .map(|joint| pose[joint.node] * joint.inverse_bind)
+            .collect();
+        let first = *skinning_matrices.first()?;
+        let is_invertible = first.inverse().is_finite();
+        let model_from_mesh = if is_invertible { first } else { DAffine3::IDENTITY };
+        let mesh_from_model = model_from_mesh.inverse();
+        let joints: Vec<Mat4> = skinning_matrices
+            .iter()
+            .map(|matrix| (mesh_from_model * *matrix).as_affine3a().into())
+            .collect();
+        Some(Self {
+            model_from_mesh,
+            deform: Some(Arc::new(Deform::new(joints, morph_weights.to_vec()))),
+        })
+    }
+}
+
+/// One node's parts, in the model's space and with the model's material indices.
 pub fn instances_of<'a>(
     model: &'a Model,
     index: usize,
     pose: &[DAffine3],
-    weights: Vec<f32>,
+    morph_weights: Vec<f32>,
 ) -> impl Iterator<Item = Instance> + 'a {
-    static UNNAMED: std::sync::LazyLock<Arc<str>> = std::sync::LazyLock::new(|| "".into());
-    let (node, model_from_node) = (&model.nodes[index], pose[index]);
-    // A skinned mesh follows its joints alone. It is held relative to the first, so that single precision
-    // suffices however far the figure has walked, and its space has the scale that its vertices were made in.
-    let skinned = node.skin.filter(|_| !node.parts.is_empty()).and_then(|skin| {
-        let model_from_mesh: Vec<DAffine3> = model.skins[skin]
-            .0
-            .iter()
-            .map(|(joint, bind)| pose[*joint] * *bind)
-            .collect();
-        let first = *model_from_mesh.first()?;
-        let base = if first.inverse().is_finite() {
-            first
-        } else {
-            DAffine3::IDENTITY
-        };
-        let mesh_from_model = base.inverse();
-        let joints: Vec<Mat4> = model_from_mesh
-            .iter()
-            .map(|joint| (mesh_from_model * *joint).as_affine3a().into())
-            .collect();
-        Some((base, Some(Arc::new(Deform::new(joints, weights.clone())))))
-    });
-    let rigid = (
-        model_from_node,
-        (!weights.is_empty()).then(|| Arc::new(Deform::new(Vec::new(), weights))),
-    );
-    let copies = node
-        .copies
-        .iter()
-        .chain(node.copies.is_empty().then_some(&DAffine3::IDENTITY));
+    static NO_LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "".into());
+    let node = &model.nodes[index];
+    let skin = node.skin.filter(|_| !node.parts.is_empty());
+    let skinned = skin.and_then(|skin| MeshPose::skinned(&model.skins[skin], pose, &morph_weights));
+    let unskinned = MeshPose::unskinned(pose[index], morph_weights);
+    let copies: &[DAffine3] = if node.copies.is_empty() {
+        &[DAffine3::IDENTITY]
+    } else {
+        &node.copies
+    };
     copies
+        .iter()
         .flat_map(|copy| node.parts.iter().map(move |part| (copy, part)))
         .map(move |(copy, part)| {
-            let (base, deform) = skinned
-                .as_ref()
-                .filter(|_| part.mesh.joint_count() > 0)
-                .unwrap_or(&rigid);
+            let mesh_pose = match &skinned {
+                Some(skinned) if part.mesh.joint_count() > 0 => skinned,
+                _ => &unskinned,
+            };
             Instance {
-                label: UNNAMED.clone(),
+                label: NO_LABEL.clone(),
                 mesh: part.mesh.clone(),
                 material: part.material,
-                world_from_mesh: *base * *copy,
-                deform: deform.clone().filter(|_| !part.mesh.triangles.is_rigid()),
+                world_from_mesh: mesh_pose.model_from_mesh * *copy,
+                deform: mesh_pose.deform.clone().filter(|_| !part.mesh.triangles.is_rigid()),
                 moves: false,
             }
         })

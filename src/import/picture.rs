@@ -71,7 +71,7 @@ fn decode_basis(bytes: &[u8], reads: &AssetReader) -> Result<Texture> {
             LONGEST_SIDE / 2
         ));
     }
-    reads.make_room(size.element_product() as usize, 4)?;
+    reads.reserve(size.element_product() as usize, 4)?;
     let texels = transcoder
         .transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE)
         .map_err(refusal)?;
@@ -90,7 +90,7 @@ pub fn decode_texture(bytes: &[u8], name: &Path, reads: &AssetReader) -> Result<
     if bytes.starts_with(b"\xabKTX 20") {
         return decode_basis(bytes, reads);
     }
-    let picture = decode(bytes, name, |pixels| reads.make_room(pixels, 4))?;
+    let picture = decode(bytes, name, |pixels| reads.reserve(pixels, 4))?;
     if holds_linear_light(&picture) {
         return Err("a texture is a PNG, JPEG, BMP, TGA, WebP or KTX2 picture".into());
     }
@@ -128,7 +128,7 @@ fn grouped<Channel: bytemuck::Pod, Pixel: bytemuck::Pod>(channels: Vec<Channel>)
 
 pub fn load_panorama(path: &Path, reads: &AssetReader) -> Result<Panorama> {
     let picture = decode(&reads.read(path)?, path, |pixels| {
-        reads.make_room(pixels, size_of::<Vec3>())
+        reads.reserve(pixels, size_of::<Vec3>())
     })?;
     let (size, linear) = (
         UVec2::new(picture.width(), picture.height()),

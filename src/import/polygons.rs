@@ -115,5 +115,5 @@ impl Polygons {
 
 /// The roughness whose highlight is as wide as a Blinn-Phong exponent's (Walter and others, 2007).
 pub fn roughness_of_shininess(exponent: f64) -> f32 {
-    (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25) as f32
+    libm::pow(2.0 / (exponent.max(0.0) + 2.0), 0.25) as f32
 }

@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::{AssetReader, Result, words};
 use crate::base::files;
 
-pub const MOST_POINTS: usize = 100_000;
+pub const MAX_POINTS: usize = 100_000;
 
 pub fn is_track(path: &Path) -> bool {
     let is_label = || files::head(path, 4096).is_ok_and(|head| super::raster::is_label(&head));
@@ -40,11 +40,11 @@ fn counted(text: &str) -> Result<(usize, Vec<(usize, &str)>)> {
         .find_map(|(number, line)| Some((number, row(line).ok()?)))
         .ok_or("it has no line with a count")?;
     match header[..] {
-        [count] | [count, _] if count.fract() == 0.0 && (1.0..=MOST_POINTS as f64).contains(&count) => {
+        [count] | [count, _] if count.fract() == 0.0 && (1.0..=MAX_POINTS as f64).contains(&count) => {
             Ok((count as usize, lines.collect()))
         }
         _ => Err(format!(
-            "on line {number}, expected a count from 1 to {MOST_POINTS}, as in `48 0`"
+            "on line {number}, expected a count from 1 to {MAX_POINTS}, as in `48 0`"
         )),
     }
 }
@@ -85,8 +85,8 @@ pub fn load(path: &Path, reads: &AssetReader) -> Result<Vec<DVec3>> {
         let read = read.map_err(|cause| format!("on line {number}, cannot read {}: {cause}", part.display()))?;
         let shift = all.pop().map_or(DVec3::ZERO, |end| end - read[0]);
         all.extend(read.into_iter().map(|point| point + shift));
-        if all.len() > MOST_POINTS {
-            return Err(format!("it has more than the limit of {MOST_POINTS} points"));
+        if all.len() > MAX_POINTS {
+            return Err(format!("it has more than the limit of {MAX_POINTS} points"));
         }
     }
     Ok(all)

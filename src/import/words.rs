@@ -53,3 +53,12 @@ pub fn keyword(line: &str) -> (String, &str) {
     let (first, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     (first.to_ascii_lowercase(), rest.trim())
 }
+
+/// For a message: "a, b or c".
+pub fn alternatives(names: impl IntoIterator<Item = impl Into<String>>) -> String {
+    let names: Vec<String> = names.into_iter().map(Into::into).collect();
+    match names.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}

@@ -104,7 +104,7 @@ pub fn read<'a>(
             let placing = Placing::of(elements[node])?;
             let times = moments(&placing, &curves, span);
             reads
-                .make_room(times.len(), size_of::<crate::anim::transform::Transform>())
+                .reserve(times.len(), size_of::<crate::anim::transform::Transform>())
                 .map(|()| (node, placing, curves, times))
         };
         let planned: Vec<_> = curves.into_iter().map(moments).collect::<Result<_>>()?;

@@ -43,9 +43,7 @@ impl<'a> Materials<'a> {
                 .transpose()?
                 .unwrap_or_default();
             self.numbers.insert(key, model.materials.len());
-            model
-                .materials
-                .push((element.and_then(name_of).unwrap_or("default").into(), material));
+            model.add_material(element.and_then(name_of).unwrap_or("default"), material);
         }
         Ok(self.numbers[&key])
     }

@@ -15,7 +15,7 @@ use crate::{
     geometry::{deform::Influence, mesh::VertexAttributes},
     import::{
         AssetReader, Result,
-        model::{Model, Node, Part, Skin},
+        model::{Model, Node, Part, Skin, SkinJoint},
         polygons::{Corner, Polygons},
     },
 };
@@ -51,7 +51,7 @@ impl<'a> Meshes<'a, '_> {
             let joints = skin.map(|skin| self.skin(skin, instance, model)).transpose()?;
             if joints
                 .as_ref()
-                .is_some_and(|skin| parts.iter().any(|part| part.mesh.joint_count() > skin.0.len()))
+                .is_some_and(|skin| parts.iter().any(|part| part.mesh.joint_count() > skin.joints.len()))
             {
                 return Err(fault(controller, "the weights use more joints than it lists"));
             }
@@ -103,17 +103,18 @@ impl<'a> Meshes<'a, '_> {
                 .next()
                 .or_else(|| ["sid", "id", "name"].into_iter().flat_map(called).next());
             let node = node.ok_or_else(|| fault(skin, format_args!("the joint `{name}` is not in the scene")))?;
-            Ok((
+            Ok(SkinJoint {
                 node,
-                matrix(&binds.row(index as f64)?[..16]).unwrap_or_default() * shape.unwrap_or(DAffine3::IDENTITY),
-            ))
+                inverse_bind: matrix(&binds.row(index as f64)?[..16]).unwrap_or_default()
+                    * shape.unwrap_or(DAffine3::IDENTITY),
+            })
         };
         names(document.source(joints, "JOINT")?)
             .into_iter()
             .enumerate()
             .map(joint)
             .collect::<Result<_>>()
-            .map(Skin)
+            .map(|joints| Skin { joints })
     }
 
     fn influences(&self, skin: Element<'a>) -> Result<Vec<Influence>> {
@@ -165,7 +166,7 @@ impl<'a> Meshes<'a, '_> {
             }
             parts.extend(self.known[&key].clone());
         }
-        self.reads.make_room(parts.len(), size_of::<Part>()).map(|()| parts)
+        self.reads.reserve(parts.len(), size_of::<Part>()).map(|()| parts)
     }
 
     fn polygons(

@@ -26,7 +26,13 @@ use crate::{
 
 const DEEPEST: usize = 256;
 
-pub fn load(path: &Path, reads: &AssetReader) -> Result<Model> {
+pub const FORMAT: super::ModelFormat = super::ModelFormat {
+    extensions: &["dae"],
+    is_motion_capture: false,
+    load: |path, _, reader| load(path, reader),
+};
+
+fn load(path: &Path, reads: &AssetReader) -> Result<Model> {
     let source = reads.text(path)?;
     let xml =
         roxmltree::Document::parse(source.trim_start()).map_err(|cause| format!("it is not whole XML: {cause}"))?;

@@ -34,7 +34,7 @@ fn lens(camera: Element<'_>, metres: f64) -> Result<Lens> {
         number("aspect_ratio")?.unwrap_or(16.0 / 9.0),
         number("znear")?.unwrap_or(0.0) * metres,
     );
-    let from_width = |degrees: f64| 2.0 * ((degrees / 2.0).to_radians().tan() / aspect).atan().to_degrees();
+    let from_width = |degrees: f64| 2.0 * libm::atan(libm::tan((degrees / 2.0).to_radians()) / aspect).to_degrees();
     let fov = number("yfov")?.or(number("xfov")?.map(from_width));
     let height = number("ymag")?
         .or(number("xmag")?.map(|half| half / aspect))

@@ -4,10 +4,7 @@ mod cache;
 
 use glam::{DVec2, UVec2};
 
-use super::{
-    Result,
-    raster::{Format, Raster},
-};
+use super::{Result, raster::Raster};
 use crate::{
     base::{color::srgb_from_linear, digest::Digest},
     terrain::drape::{Bytes, Drape},
@@ -19,14 +16,14 @@ const CACHED_FROM_PIXELS: u64 = 1 << 20;
 /// `key` names the raster's bytes.
 pub fn load(mut raster: Raster, key: &Digest, placement: [DVec2; 2]) -> Result<Drape> {
     // HiRISE fills the margins of its maps with 0, and says so only in the label.
-    if raster.format == Format::Jpeg2000 && raster.scale.map().is_some() && raster.missing.is_empty() {
-        raster.missing.push(0.0);
+    if raster.pads_maps_with_zero && raster.georeference.transform().is_some() && raster.no_data.is_empty() {
+        raster.no_data.push(0.0);
     }
     let size = raster.size;
     let bands = if raster.bands >= 3 { 3 } else { 1 };
-    let has_gaps = !raster.missing.is_empty()
-        || raster.white.is_none()
-        || raster.format == Format::Picture && raster.bands.is_multiple_of(2);
+    let has_gaps = !raster.no_data.is_empty()
+        || raster.full_scale.is_none()
+        || raster.is_picture && raster.bands.is_multiple_of(2);
     let bytes: Bytes = if size.as_u64vec2().element_product() >= CACHED_FROM_PIXELS {
         Box::new(cache::get_or_build(key, |write| build(raster, bands, has_gaps, write))?)
     } else {
@@ -42,7 +39,7 @@ pub fn load(mut raster: Raster, key: &Digest, placement: [DVec2; 2]) -> Result<D
 
 /// Streams the first level through, and holds only the second in memory.
 fn build(raster: Raster, bands: usize, has_gaps: bool, write: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    let (mut size, white, gain, offset) = (raster.size, raster.white, raster.gain, raster.offset);
+    let (mut size, white, gain, offset) = (raster.size, raster.full_scale, raster.gain, raster.offset);
     let (mut level, mut pair, mut has_color) = (Vec::new(), Vec::new(), false);
     let row_length = |size: UVec2| size.x as usize * bands;
     // Whole numbers are shades as they are shown. Floats are reflectance.

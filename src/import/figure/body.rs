@@ -12,7 +12,7 @@ use crate::{
         loft::{Loft, Section},
         mesh::Triangles,
     },
-    import::model::Part,
+    import::model::{NamedMaterial, Part},
     snapshot::material::Material,
 };
 
@@ -204,7 +204,7 @@ impl Tailor<'_> {
     }
 }
 
-pub fn parts(skeleton: &Skeleton) -> (Vec<(String, Material)>, Vec<Part>) {
+pub fn parts(skeleton: &Skeleton) -> (Vec<NamedMaterial>, Vec<Part>) {
     let mut tailor = Tailor {
         skeleton,
         meshes: Default::default(),
@@ -213,8 +213,8 @@ pub fn parts(skeleton: &Skeleton) -> (Vec<(String, Material)>, Vec<Part>) {
         .into_iter()
         .for_each(|sew| sew(&mut tailor));
     let materials = MATERIALS.map(|(name, color, roughness)| {
-        (
-            name.into(),
+        NamedMaterial::new(
+            name,
             Material {
                 color: Vec3::from(color).extend(1.0),
                 roughness,

@@ -75,7 +75,7 @@ fn curve(values: &[(f64, f64)], at: f64) -> f64 {
 
 /// A cosine that peaks where `phase` is a whole number.
 fn wave(phase: f64) -> f64 {
-    (TAU * phase).cos()
+    libm::cos(TAU * phase)
 }
 
 fn standing() -> Stance {

@@ -6,7 +6,7 @@ mod stance;
 
 use glam::DVec3;
 
-use super::model::{Model, Node, Skin};
+use super::model::{Model, Node, Skin, SkinJoint};
 use crate::anim::{
     skeleton::{Joint, Skeleton},
     transform::Transform,
@@ -59,15 +59,18 @@ pub fn humanoid() -> Model {
             rest: Transform::at(at - from),
         });
     }
-    let skin = Skin(
-        skeleton
+    let skin = Skin {
+        joints: skeleton
             .at_rest()
             .matrices()
             .iter()
-            .map(|matrix| matrix.inverse())
             .enumerate()
+            .map(|(node, matrix)| SkinJoint {
+                node,
+                inverse_bind: matrix.inverse(),
+            })
             .collect(),
-    );
+    };
     let (materials, parts) = body::parts(&skeleton);
     let mut nodes: Vec<Node> = skeleton.joints.iter().map(|_| Node::default()).collect();
     nodes[0] = Node {

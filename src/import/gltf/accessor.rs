@@ -68,7 +68,7 @@ impl Document<'_> {
             .map(|view| rows(view, accessor.byte_offset.unwrap_or_default().0, size, count));
         let stored = stored.transpose()?;
         self.reads
-            .make_room(count as usize, size_of::<[T; N]>())
+            .reserve(count as usize, size_of::<[T; N]>())
             .map_err(|cause| format!("with accessor {index}, {cause}"))?;
         let mut elements: Vec<[T; N]> = stored.map_or_else(
             || vec![[T::default(); N]; count as usize],

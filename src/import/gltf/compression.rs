@@ -48,7 +48,7 @@ pub fn expand_view(how: &Value, buffers: &[Vec<u8>], reads: &AssetReader) -> Res
         _ => return Err("has a meshopt filter that its stride does not fit".into()),
     };
     reads
-        .make_room(length, 2)
+        .reserve(length, 2)
         .map_err(|cause| format!("is too large: {cause}"))?;
     let mut words = vec![0u32; length.div_ceil(4)];
     // SAFETY: the crate's safe functions need the stride at compile time. `words` is aligned and holds `count` strides,

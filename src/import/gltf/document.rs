@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::compression;
 use crate::{
     base::files,
-    import::{AssetReader, Result, model::MOST_NODES},
+    import::{AssetReader, Result, model::MAX_NODES},
 };
 
 pub struct Document<'a> {
@@ -61,8 +61,8 @@ impl<'a> Document<'a> {
         if let Some(name) = required.find(|name| !known_extensions.contains(name)) {
             return Err(format!("it requires the extension {name}, which rushes does not read"));
         }
-        if json["nodes"].as_array().is_some_and(|nodes| nodes.len() > MOST_NODES) {
-            return Err(format!("it has more than the limit of {MOST_NODES} nodes"));
+        if json["nodes"].as_array().is_some_and(|nodes| nodes.len() > MAX_NODES) {
+            return Err(format!("it has more than the limit of {MAX_NODES} nodes"));
         }
         fill_optional_fields(&mut json);
         // Only the text knows the line of a fault.

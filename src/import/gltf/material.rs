@@ -117,7 +117,7 @@ pub fn read_all(document: &Document, model: &mut Model) -> Result<Vec<[u64; 2]>>
         }
         let first = sets.first().copied().unwrap_or(0);
         uv_sets.push([first, sets.get_index(1).copied().unwrap_or(first)]);
-        model.materials.push((name, read(json, maps)?));
+        model.add_material(name, read(json, maps)?);
     }
     Ok(uv_sets)
 }
@@ -207,7 +207,8 @@ fn read(json: &Value, maps: Maps) -> Result<Material> {
             sheen_roughness: share(&sheen["sheenRoughnessFactor"], 0.0),
             transmission: share(&extension("transmission")["transmissionFactor"], 0.0),
             thickness: number(&volume["thicknessFactor"], 0.0).max(0.0),
-            absorption: -after_distance.map(f32::ln) / number(&volume["attenuationDistance"], f32::INFINITY).max(1e-9),
+            absorption: -after_distance.map(libm::logf)
+                / number(&volume["attenuationDistance"], f32::INFINITY).max(1e-9),
         },
         maps,
     })

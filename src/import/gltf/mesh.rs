@@ -17,7 +17,7 @@ use crate::{
     },
     import::{
         Result,
-        model::{Model, Part},
+        model::{Model, MorphTarget, NamedMaterial, Part},
     },
     snapshot::material::Material,
 };
@@ -76,7 +76,7 @@ pub fn read(
             Mode::Triangles => 1,
             _ => 3,
         };
-        document.reads.make_room(
+        document.reads.reserve(
             listed.len(),
             copies * (VERTEX_BYTES + vertices.morphs.len() * size_of::<Vertex>()),
         )?;
@@ -88,9 +88,8 @@ pub fn read(
             Some(_) => {}
             // The specification asks that these be drawn with no lighting.
             None if is_wire => {
-                let (name, lit) = model.materials[material].clone();
-                model.materials.push((name, Material { unlit: true, ..lit }));
-                material = model.materials.len() - 1;
+                let NamedMaterial { name, material: lit } = model.materials[material].clone();
+                material = model.add_material(name, Material { unlit: true, ..lit });
             }
             None => triangles = triangles.with_flat_normals(),
         }
@@ -100,7 +99,7 @@ pub fn read(
 }
 
 /// Each target's name, and its weight at rest on this node.
-pub fn morphs(document: &Document, index: Index<json::Mesh>, node: &json::Node) -> Result<Vec<(String, f32)>> {
+pub fn morphs(document: &Document, index: Index<json::Mesh>, node: &json::Node) -> Result<Vec<MorphTarget>> {
     let mesh = document.get(index)?;
     let count = mesh
         .primitives
@@ -112,10 +111,10 @@ pub fn morphs(document: &Document, index: Index<json::Mesh>, node: &json::Node) 
     let morph = |target: usize| {
         let name = document.json["meshes"][index.value()]["extras"]["targetNames"][target].as_str();
         let weight = weights.get(target).copied().filter(|weight| weight.is_finite());
-        (
-            name.map_or_else(|| format!("morph_{target}"), String::from),
-            weight.unwrap_or(0.0),
-        )
+        MorphTarget {
+            name: name.map_or_else(|| format!("morph_{target}"), String::from),
+            rest_weight: weight.unwrap_or(0.0),
+        }
     };
     Ok((0..count.unwrap_or(0)).map(morph).collect())
 }
@@ -182,7 +181,7 @@ impl Source<'_> {
         let targets = self.json["targets"].as_array().map_or(0, Vec::len);
         self.document
             .reads
-            .make_room(positions.len(), VERTEX_BYTES + targets * size_of::<Vertex>())?;
+            .reserve(positions.len(), VERTEX_BYTES + targets * size_of::<Vertex>())?;
         let point = |position: [f32; 3]| Vertex {
             position: position.into(),
             ..Vertex::default()

@@ -23,7 +23,7 @@ use serde_json::Value;
 
 use super::{
     AssetReader, Result,
-    model::{MOST_NODES, Model, Node, Part, Skin},
+    model::{MAX_NODES, Model, Node, Part, Skin, SkinJoint},
 };
 use crate::{
     anim::{
@@ -61,7 +61,13 @@ const EXTENSIONS: &[&str] = &[
     "KHR_xmp_json_ld",
 ];
 
-pub fn load(path: &Path, variant: Option<&str>, reads: &AssetReader) -> Result<Model> {
+pub const FORMAT: super::ModelFormat = super::ModelFormat {
+    extensions: &["glb", "gltf"],
+    is_motion_capture: false,
+    load,
+};
+
+fn load(path: &Path, variant: Option<&str>, reads: &AssetReader) -> Result<Model> {
     let document = Document::open(path, reads, EXTENSIONS)?;
     let root = &document.root;
     let mut model = Model {
@@ -149,10 +155,10 @@ fn read_copies(document: &Document, attributes: &Value) -> Result<Vec<DAffine3>>
         scale: scales.get(index).map_or(DVec3::ONE, |xyz| Vec3::from(*xyz).as_dvec3()),
     };
     match positions.len().max(scales.len()).max(rotations.len()) {
-        count if count > MOST_NODES => Err(format!("there are more than the limit of {MOST_NODES} instances")),
+        count if count > MAX_NODES => Err(format!("there are more than the limit of {MAX_NODES} instances")),
         count => document
             .reads
-            .make_room(count, size_of::<DAffine3>())
+            .reserve(count, size_of::<DAffine3>())
             .map(|()| (0..count).map(|index| copy(index).matrix()).collect()),
     }
 }
@@ -245,14 +251,17 @@ fn read_skin(document: &Document, skin: &json::Skin) -> Result<Skin> {
             }
             None => DMat4::IDENTITY,
         };
-        Ok((node.value(), DAffine3::from_mat4(matrix)))
+        Ok(SkinJoint {
+            node: node.value(),
+            inverse_bind: DAffine3::from_mat4(matrix),
+        })
     };
     skin.joints
         .iter()
         .enumerate()
         .map(joint)
         .collect::<Result<_>>()
-        .map(Skin)
+        .map(|joints| Skin { joints })
 }
 
 fn read_lens(camera: &json::Camera) -> Result<Lens> {

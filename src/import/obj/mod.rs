@@ -34,7 +34,13 @@ struct Reader {
     has_curves: bool,
 }
 
-pub fn load(path: &Path, reads: &AssetReader) -> Result<Model> {
+pub const FORMAT: super::ModelFormat = super::ModelFormat {
+    extensions: &["obj"],
+    is_motion_capture: false,
+    load: |path, _, reader| load(path, reader),
+};
+
+fn load(path: &Path, reads: &AssetReader) -> Result<Model> {
     let text = reads.text(path)?;
     let mut reader = Reader {
         group: path.file_stem().unwrap_or_default().to_string_lossy().into(),
@@ -80,11 +86,10 @@ pub fn load(path: &Path, reads: &AssetReader) -> Result<Model> {
                     color: glam::Vec4::ONE,
                     ..Material::default()
                 };
-                model.materials.push((
+                model.add_material(
                     material,
                     found.unwrap_or(if is_painted { white } else { Material::default() }),
-                ));
-                model.materials.len() - 1
+                )
             });
             node.parts.push(Part::new(triangles, index, &model.materials));
         }

@@ -217,7 +217,7 @@ impl Library<'_> {
         };
         let key = channels.map(|channel| channel.map(|(map, other)| (Arc::as_ptr(&map.texture), other)));
         if !self.merged.contains_key(&key) {
-            self.reads.make_room(size.element_product() as usize, 4)?;
+            self.reads.reserve(size.element_product() as usize, 4)?;
             self.merged.insert(key, Texture::new(Grid::from_fn(size, texel)).into());
         }
         Ok(TextureMap {

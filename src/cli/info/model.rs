@@ -1,0 +1,148 @@
+//! What `info` says of a model or a motion capture.
+
+use std::path::Path;
+
+use glam::{DAffine3, DVec3};
+use indexmap::{IndexMap, IndexSet};
+use serde_json::{Value, json};
+
+use super::Description;
+use crate::{
+    anim::{clip::Clip, humanoid::Humanoid},
+    base::console,
+    geometry::bounds::Bounds,
+    import::{
+        self, AssetReader,
+        model::{Model, instances_of},
+    },
+    snapshot::Instance,
+};
+
+pub fn describe(path: &Path) -> import::Result<Description> {
+    let model = import::load_model(path, None, &AssetReader::default())?;
+    model.warnings.iter().for_each(console::warn);
+    let capture = model.clips.first().filter(|_| import::is_motion_capture(path));
+    // A capture's rest pose is arbitrary, so it is measured in its first frame.
+    let pose = match capture {
+        Some(clip) => clip.pose(&model.skeleton, 0.0).matrices(),
+        None => model.skeleton.at_rest().matrices(),
+    };
+    let instances = all_instances(&model, &pose);
+    let triangles: usize = instances.iter().map(|each| each.mesh.triangles.indices.len() / 3).sum();
+    let bounds = bounds_of(&instances, &pose);
+    let roles = humanoid_roles(&model);
+
+    let clips = model
+        .clips
+        .iter()
+        .map(|clip| json!({ "name": clip.name, "duration": clip.duration }));
+    let mut json = json!({
+        "kind": "model",
+        "triangles": triangles,
+        "size": bounds.size(),
+        "min": bounds.min,
+        "max": bounds.max,
+        "clips": clips.collect::<Value>(),
+        "humanoid": roles.iter().map(|(role, node)| (*role, *node)).collect::<Value>(),
+    });
+    let summary = match capture {
+        Some(clip) => describe_capture(clip, pose.len(), &mut json),
+        None => format!("a model of {}", console::count(triangles, "triangle")),
+    };
+    let unit = if capture.is_some() { "units" } else { "m" };
+    let mut lines = vec![
+        summary,
+        format!(
+            "size: {:.3} {unit}, from {:.3} to {:.3}",
+            bounds.size(),
+            bounds.min,
+            bounds.max
+        ),
+    ];
+    for clip in &model.clips {
+        lines.push(format!("clip {}: {:.3} s", clip.name, clip.duration));
+    }
+    for (key, names) in name_lists(&model) {
+        if !names.is_empty() {
+            lines.push(format!("{key}: {}", names.join(", ")));
+        }
+        json[key] = json!(names);
+    }
+    if !roles.is_empty() {
+        let pairs: Vec<String> = roles.iter().map(|(role, node)| format!("{role} = {node}")).collect();
+        lines.push(format!("humanoid: {}", pairs.join(", ")));
+    }
+    Ok(Description::new(json, &lines))
+}
+
+/// Adds to `json` what only a capture has, and returns the summary line.
+fn describe_capture(clip: &Clip, joints: usize, json: &mut Value) -> String {
+    let times = &clip.tracks[0].times;
+    // Widening by way of text keeps 0.04 from printing as 0.03999999910593033.
+    let frame_time = times
+        .get(1)
+        .map(|time| time.to_string().parse::<f64>().unwrap_or_default());
+    json["kind"] = json!("motion");
+    json["frames"] = json!(times.len());
+    json["frame_time"] = json!(frame_time);
+    json["joints"] = json!(joints);
+    format!(
+        "a motion capture of {} and {}",
+        console::count(joints, "joint"),
+        console::count(times.len(), "frame")
+    )
+}
+
+fn all_instances(model: &Model, pose: &[DAffine3]) -> Vec<Instance> {
+    let mut instances = Vec::new();
+    for (index, node) in model.nodes.iter().enumerate() {
+        let rest_weights = node.morphs.iter().map(|morph| morph.rest_weight).collect();
+        instances.extend(instances_of(model, index, pose, rest_weights));
+    }
+    instances
+}
+
+/// Around the meshes, or with no mesh around the joints.
+fn bounds_of(instances: &[Instance], pose: &[DAffine3]) -> Bounds {
+    let bounds = if instances.is_empty() {
+        Bounds::around(pose.iter().map(|joint| joint.translation))
+    } else {
+        Bounds::around(instances.iter().flat_map(|instance| instance.world_positions()))
+    };
+    if bounds.is_empty() {
+        Bounds::around([DVec3::ZERO])
+    } else {
+        bounds
+    }
+}
+
+/// The name of the node that plays each role. It is empty unless the skeleton is a humanoid's.
+fn humanoid_roles(model: &Model) -> IndexMap<&'static str, &str> {
+    let skeleton = &model.skeleton;
+    let humanoid = Humanoid::find(skeleton, &model.bones(), &Default::default());
+    let roles = humanoid.iter().flat_map(Humanoid::roles);
+    roles
+        .map(|(role, node)| (role, skeleton.joints[node].name.as_str()))
+        .collect()
+}
+
+/// The names that a timeline can refer to, by their kind.
+fn name_lists(model: &Model) -> IndexMap<&'static str, Vec<&str>> {
+    let parts = model.nodes.iter().flat_map(|node| &node.parts);
+    let used_materials: std::collections::BTreeSet<usize> = parts.map(|part| part.material).collect();
+    let materials = used_materials
+        .into_iter()
+        .map(|index| model.materials[index].name.as_str());
+    let morphs = model.nodes.iter().flat_map(|node| &node.morphs);
+    IndexMap::from([
+        ("cameras", model.cameras().collect()),
+        ("materials", distinct(materials)),
+        ("variants", model.variants.iter().map(String::as_str).collect()),
+        ("morphs", distinct(morphs.map(|morph| morph.name.as_str()))),
+        ("nodes", model.skeleton.names().collect()),
+    ])
+}
+
+fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    names.collect::<IndexSet<_>>().into_iter().collect()
+}

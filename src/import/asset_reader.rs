@@ -1,0 +1,95 @@
+//! The one way that importers read files.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use super::Result;
+use crate::base::{
+    digest::{self, Digest},
+    files::{self, Stamp},
+};
+
+const MAX_FILE_BYTES: u64 = 4 << 30;
+
+/// An asset may unpack to `BASE_BUDGET` bytes, and `BUDGET_PER_BYTE` more for each byte of its files.
+const BASE_BUDGET: u64 = 2 << 30;
+const BUDGET_PER_BYTE: u64 = 64;
+
+/// Far above any budget, and low enough that a sum of reservations cannot overflow.
+const MAX_RESERVATION: u64 = 1 << 48;
+
+const NOT_POISONED: &str = "inserting cannot panic";
+
+/// Reads an asset's files and remembers them, so that a change to any of them is noticed.
+#[derive(Default)]
+pub struct AssetReader {
+    /// Of each file's name and bytes. A sorted set, so that the order of reading does not matter.
+    file_digests: Mutex<BTreeSet<[u8; 32]>>,
+    /// Includes the files that could not be read, since they may yet appear.
+    watched: Arc<Mutex<BTreeMap<PathBuf, Stamp>>>,
+    bytes_read: AtomicU64,
+    bytes_reserved: AtomicU64,
+}
+
+impl AssetReader {
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        self.watch(path);
+        let bytes = files::read(path, MAX_FILE_BYTES).map_err(|cause| cause.to_string())?;
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        let digest = digest::of_parts(&[name, &bytes]);
+        self.file_digests.lock().expect(NOT_POISONED).insert(digest.into());
+        self.bytes_read.fetch_add(bytes.len() as u64, Relaxed);
+        Ok(bytes)
+    }
+
+    /// With every kind of line end as `\n`.
+    pub fn text(&self, path: &Path) -> Result<String> {
+        let bytes = self.read(path)?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    }
+
+    /// Call it before allocating `count` items of `size` bytes, where the count is only the file's claim.
+    /// A small damaged file then gives an error, and does not exhaust memory.
+    pub fn reserve(&self, count: usize, size: usize) -> Result<()> {
+        let bytes = (count as u64).saturating_mul(size as u64).min(MAX_RESERVATION);
+        let budget = BASE_BUDGET + BUDGET_PER_BYTE * self.bytes_read.load(Relaxed);
+        let reserved = self.bytes_reserved.fetch_add(bytes, Relaxed) + bytes;
+        if reserved > budget {
+            return Err(format!(
+                "it unpacks to more than the limit of {} MiB for a file of its size",
+                budget >> 20
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn watch(&self, path: &Path) {
+        let stamp = Stamp::of(path);
+        self.watched.lock().expect(NOT_POISONED).insert(path.into(), stamp);
+    }
+
+    /// A reader for a part of the asset that needs a digest of its own. Its files are watched with this one's.
+    pub fn part(&self) -> Self {
+        Self {
+            watched: self.watched.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn files(&self) -> BTreeMap<PathBuf, Stamp> {
+        self.watched.lock().expect(NOT_POISONED).clone()
+    }
+
+    pub fn digest(self) -> Digest {
+        let file_digests = self.file_digests.into_inner().expect(NOT_POISONED);
+        let bytes: Vec<u8> = file_digests.into_iter().flatten().collect();
+        blake3::hash(&bytes)
+    }
+}

@@ -1,0 +1,67 @@
+//! Chooses the reader of a model by its file's extension.
+
+use std::path::Path;
+
+use super::{AssetReader, MODEL_FORMATS, Result, figure, model::Model, words};
+use crate::base::files;
+
+/// Stands in a path's place for the figure that is made in code.
+const BUILT_IN_HUMANOID: &str = "builtin:humanoid";
+
+pub struct ModelFormat {
+    /// In lower case, without the dot.
+    pub extensions: &'static [&'static str],
+    /// Whether its files hold a skeleton and one evenly sampled clip, with no mesh and no unit of length.
+    pub is_motion_capture: bool,
+    /// Must read every file through `reader`, so that a change to any of them is noticed.
+    pub load: fn(path: &Path, variant: Option<&str>, reader: &AssetReader) -> Result<Model>,
+}
+
+fn format_of(path: &Path) -> Option<&'static ModelFormat> {
+    let extension = files::extension(path);
+    MODEL_FORMATS
+        .iter()
+        .find(|format| format.extensions.contains(&extension.as_str()))
+}
+
+fn is_built_in_humanoid(path: &Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| name.eq_ignore_ascii_case(BUILT_IN_HUMANOID))
+}
+
+pub fn is_model(path: &Path) -> bool {
+    is_built_in_humanoid(path) || format_of(path).is_some()
+}
+
+pub fn is_motion_capture(path: &Path) -> bool {
+    format_of(path).is_some_and(|format| format.is_motion_capture)
+}
+
+/// `variant` names one of the file's alternative sets of materials. Any other name gives its default set.
+pub fn load_model(path: &Path, variant: Option<&str>, reader: &AssetReader) -> Result<Model> {
+    if let Some(format) = format_of(path) {
+        return (format.load)(path, variant, reader);
+    }
+    if is_built_in_humanoid(path) {
+        return Ok(figure::humanoid());
+    }
+    let extensions = MODEL_FORMATS.iter().flat_map(|format| format.extensions);
+    let known = words::alternatives(extensions.map(|extension| format!(".{extension}")));
+    Err(format!(
+        "a model is a {known} file, or `{BUILT_IN_HUMANOID}`; in Blender, use File > Export > glTF 2.0"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_extension_is_in_lower_case_and_belongs_to_one_format() {
+        let mut seen = std::collections::HashSet::new();
+        for extension in MODEL_FORMATS.iter().flat_map(|format| format.extensions) {
+            assert_eq!(files::extension(Path::new(&format!("a.{extension}"))), *extension);
+            assert!(seen.insert(extension), "two formats claim .{extension}");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Where a raster's samples lie on its map.
+
+use glam::{DVec2, UVec2};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Georeference {
+    Unknown,
+    /// Its pixels are in degrees, on a body whose radius it does not give.
+    Degrees,
+    Known(GeoTransform),
+}
+
+/// Takes a raster's samples to metres on a map.
+#[derive(Clone, Copy, Debug)]
+pub struct GeoTransform {
+    /// Metres east and south from one sample to the next.
+    pub spacing: DVec2,
+    /// Metres east and north of the projection's origin, at the centre of the first sample.
+    pub origin: Option<DVec2>,
+    /// `None` for any other projection.
+    pub equirectangular: Option<Equirectangular>,
+    /// Whether the file gives its pixels in degrees.
+    pub from_degrees: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Equirectangular {
+    /// Along the standard parallel, and along a meridian.
+    metres_per_degree: DVec2,
+    central_longitude: f64,
+}
+
+impl Equirectangular {
+    /// It is true to scale along the `standard_parallel`. Angles are in degrees.
+    pub fn new(radius: f64, standard_parallel: f64, central_longitude: f64) -> Self {
+        // An arc of one degree is radius × π / 180 long.
+        let along_meridian = radius.to_radians();
+        Self {
+            metres_per_degree: DVec2::new(libm::cos(standard_parallel.to_radians()), 1.0) * along_meridian,
+            central_longitude,
+        }
+    }
+}
+
+impl Georeference {
+    /// `Unknown` if the transform's numbers cannot be used.
+    pub fn known(transform: GeoTransform) -> Self {
+        let has_spacing = transform.spacing.cmpgt(DVec2::ZERO).all() && transform.spacing.is_finite();
+        if has_spacing && transform.origin.is_none_or(DVec2::is_finite) {
+            Self::Known(transform)
+        } else {
+            Self::Unknown
+        }
+    }
+
+    /// True to scale at the raster's middle latitude. `first` is the first sample's longitude and latitude.
+    pub fn from_degrees(first: DVec2, step: DVec2, size: UVec2, radius: f64) -> Self {
+        let middle_latitude = first.y - step.y * f64::from(size.y - 1) / 2.0;
+        let projection = Equirectangular::new(radius, middle_latitude, 0.0);
+        if middle_latitude.abs() < 90.0 {
+            Self::known(GeoTransform {
+                spacing: step * projection.metres_per_degree,
+                origin: Some(first * projection.metres_per_degree),
+                equirectangular: Some(projection),
+                from_degrees: true,
+            })
+        } else {
+            Self::Degrees
+        }
+    }
+
+    pub fn transform(self) -> Option<GeoTransform> {
+        match self {
+            Self::Known(transform) => Some(transform),
+            _ => None,
+        }
+    }
+}
+
+impl GeoTransform {
+    /// `[scale, offset]` such that this raster's sample s lies at s × scale + offset among the other's.
+    pub fn onto(&self, other: &Self) -> Option<[DVec2; 2]> {
+        let mut origin = self.origin?;
+        let mut spacing = self.spacing;
+        let other_origin = other.origin?;
+        if let Some(from) = self.equirectangular
+            && let Some(to) = other.equirectangular
+        {
+            let longitude = origin.x / from.metres_per_degree.x + from.central_longitude - to.central_longitude;
+            let latitude = origin.y / from.metres_per_degree.y;
+            // One may count longitude from -180, and the other from 0.
+            let turns = ((longitude - other_origin.x / to.metres_per_degree.x) / 360.0).round();
+            origin = DVec2::new(longitude - 360.0 * turns, latitude) * to.metres_per_degree;
+            spacing *= to.metres_per_degree / from.metres_per_degree;
+        }
+        let scale = spacing / other.spacing;
+        // Maps count north, and rows count south.
+        let offset = (origin - other_origin) * DVec2::new(1.0, -1.0) / other.spacing;
+        Some([scale, offset])
+    }
+}

@@ -1,0 +1,133 @@
+//! A TIFF's georeference, from its GeoTIFF tags and keys.
+
+use glam::{DVec2, UVec2};
+use tiff::tags::Tag;
+
+use super::Tiff;
+use crate::import::raster::georeference::{GeoTransform, Georeference};
+
+// Keys.
+const MODEL_TYPE: u16 = 1024;
+const RASTER_TYPE: u16 = 1025;
+const GEOGRAPHIC_TYPE: u16 = 2048;
+const SEMI_MAJOR_AXIS: u16 = 2057;
+const LINEAR_UNITS: u16 = 3076;
+
+// Their values.
+const MODEL_GEOGRAPHIC: u16 = 2;
+const PIXEL_IS_POINT: u16 = 2;
+const METRE: u16 = 9001;
+const FOOT: u16 = 9002;
+const US_SURVEY_FOOT: u16 = 9003;
+const KILOMETRE: u16 = 9036;
+const EPSG_GEOGRAPHIC_SYSTEMS: std::ops::Range<u16> = 4000..5000;
+
+/// WGS 84's, at the equator, in metres.
+const EARTH_RADIUS: f64 = 6_378_137.0;
+
+/// With no key to say, a step below this is taken for degrees: few maps have pixels smaller than a centimetre.
+const MIN_STEP_IN_METRES: f64 = 0.01;
+
+pub fn read(tiff: &mut Tiff, size: UVec2) -> Georeference {
+    let Some(PixelGrid { step, corner }) = PixelGrid::read(tiff) else {
+        return Georeference::Unknown;
+    };
+    let keys = GeoKeys::read(tiff);
+    let corner_to_centre = match keys.get(RASTER_TYPE) {
+        Some(PIXEL_IS_POINT) => DVec2::ZERO,
+        _ => step * DVec2::new(0.5, -0.5),
+    };
+    let first_sample = corner.map(|corner| corner + corner_to_centre);
+    let is_in_degrees = match keys.get(MODEL_TYPE) {
+        Some(model) => model == MODEL_GEOGRAPHIC,
+        None => step.x < MIN_STEP_IN_METRES,
+    };
+    if is_in_degrees {
+        return match first_sample.zip(keys.radius()) {
+            Some((first_sample, radius)) => Georeference::from_degrees(first_sample, step, size, radius),
+            None => Georeference::Degrees,
+        };
+    }
+    let Some(metres_per_unit) = keys.metres_per_unit() else {
+        return Georeference::Unknown;
+    };
+    Georeference::known(GeoTransform {
+        spacing: step * metres_per_unit,
+        origin: first_sample.map(|first_sample| first_sample * metres_per_unit),
+        equirectangular: None,
+        from_degrees: false,
+    })
+}
+
+/// In the map's own unit.
+struct PixelGrid {
+    /// East and south from one pixel to the next.
+    step: DVec2,
+    /// East and north of the raster's point (0, 0).
+    corner: Option<DVec2>,
+}
+
+impl PixelGrid {
+    /// `None` if the file has none, or a rotated one.
+    fn read(tiff: &mut Tiff) -> Option<Self> {
+        let mut numbers = |tag: Tag| tiff.get_tag_f64_vec(tag).unwrap_or_default();
+        if let [x, y, ..] = numbers(Tag::ModelPixelScaleTag)[..] {
+            let corner = match numbers(Tag::ModelTiepointTag)[..] {
+                [column, row, _, east, north, ..] => Some(DVec2::new(east - column * x, north + row * y)),
+                _ => None,
+            };
+            let step = DVec2::new(x, y);
+            return Some(Self { step, corner });
+        }
+        match numbers(Tag::ModelTransformationTag)[..] {
+            [x, 0.0, _, east, 0.0, y, _, north, ..] => Some(Self {
+                step: DVec2::new(x, -y),
+                corner: Some(DVec2::new(east, north)),
+            }),
+            _ => None,
+        }
+    }
+}
+
+struct GeoKeys {
+    /// A header, and then each key's id, location, count and value. Each is four numbers.
+    directory: Vec<u16>,
+    /// A key of floating-point type has an index into these for its value.
+    doubles: Vec<f64>,
+}
+
+impl GeoKeys {
+    fn read(tiff: &mut Tiff) -> Self {
+        Self {
+            directory: tiff.get_tag_u16_vec(Tag::GeoKeyDirectoryTag).unwrap_or_default(),
+            doubles: tiff.get_tag_f64_vec(Tag::GeoDoubleParamsTag).unwrap_or_default(),
+        }
+    }
+
+    fn get(&self, key: u16) -> Option<u16> {
+        let (entries, _) = self.directory.as_chunks::<4>();
+        let mut entries = entries.iter().skip(1);
+        entries.find_map(|&[id, _, _, value]| (id == key).then_some(value))
+    }
+
+    /// Of the planet, in metres.
+    fn radius(&self) -> Option<f64> {
+        let stated = self
+            .get(SEMI_MAJOR_AXIS)
+            .and_then(|index| self.doubles.get(usize::from(index)));
+        let is_earth = self
+            .get(GEOGRAPHIC_TYPE)
+            .is_some_and(|code| EPSG_GEOGRAPHIC_SYSTEMS.contains(&code));
+        stated.copied().or(is_earth.then_some(EARTH_RADIUS))
+    }
+
+    fn metres_per_unit(&self) -> Option<f64> {
+        match self.get(LINEAR_UNITS).unwrap_or(METRE) {
+            METRE => Some(1.0),
+            FOOT => Some(0.3048),
+            US_SURVEY_FOOT => Some(1200.0 / 3937.0),
+            KILOMETRE => Some(1000.0),
+            _ => None,
+        }
+    }
+}
