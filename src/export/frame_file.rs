@@ -65,7 +65,7 @@ pub fn decode(bytes: &[u8], name: &Path, tonemap: ToneMap) -> import::Result<Dis
         return exr_file::decode(bytes, tonemap).map(Frame::display);
     }
     let picture = import::picture::decode(bytes, name, |pixels| {
-        import::AssetReader::default().make_room(pixels, size_of::<Vec4>())
+        import::AssetReader::default().reserve(pixels, size_of::<Vec4>())
     })?;
     let size = UVec2::new(picture.width(), picture.height());
     let is_linear = import::picture::holds_linear_light(&picture);

@@ -17,8 +17,8 @@ use crate::{
     import::{
         self, AssetReader,
         raster::{
-            Format, Raster,
-            map::{Map, Scale},
+            Raster,
+            georeference::{GeoTransform, Georeference},
         },
     },
     terrain::{
@@ -83,7 +83,7 @@ struct BuiltLand {
 struct Elevation {
     heights: Heights,
     spacing: DVec2,
-    map: Option<Map>,
+    map: Option<GeoTransform>,
     /// Of its files, if it has any.
     contents: Option<Digest>,
 }
@@ -170,7 +170,7 @@ impl LandInputs {
                 size.x, size.y
             ));
         }
-        let map = raster.scale.map();
+        let map = raster.georeference.transform();
         let spacing = self.spacing_of(&raster)?;
         let heights = Heights::new(self.read_metres(raster)?).ok_or("every one of its samples is missing")?;
         if heights.lowest < -MAX_ALTITUDE || heights.highest > MAX_ALTITUDE {
@@ -191,11 +191,11 @@ impl LandInputs {
         if let Some(spacing) = self.spacing {
             return Ok(DVec2::splat(spacing));
         }
-        if let Some(map) = raster.scale.map() {
+        if let Some(map) = raster.georeference.transform() {
             return Ok(map.spacing);
         }
-        let cause = match raster.scale {
-            Scale::Degrees => {
+        let cause = match raster.georeference {
+            Georeference::Degrees => {
                 "its pixels are in degrees, on a body of unknown radius; give the terrain a `spacing` in metres"
             }
             _ => "it gives no scale in metres (it has none, or one in degrees); give the terrain a `spacing`",
@@ -207,13 +207,13 @@ impl LandInputs {
         let gain;
         let offset;
         if let Some([black, white]) = self.height_range {
-            gain = (white - black) / raster.white.unwrap_or(1.0);
+            gain = (white - black) / raster.full_scale.unwrap_or(1.0);
             offset = black;
-        } else if raster.format == Format::Picture {
+        } else if raster.is_picture {
             return Err("a picture's shades are not metres; give the terrain a `height_range`".into());
         } else {
-            gain = raster.gain * raster.metres;
-            offset = raster.offset * raster.metres;
+            gain = raster.gain * raster.metres_per_unit;
+            offset = raster.offset * raster.metres_per_unit;
         }
         let size = raster.size;
         let mut pixels = Vec::with_capacity(size.element_product() as usize);
@@ -245,7 +245,7 @@ fn read_image(path: &Path, elevation: Option<&Elevation>, reader: AssetReader) -
     };
     let land_size = elevation.heights.size().as_dvec2();
     let image_size = raster.size.as_dvec2();
-    let by_map = match (elevation.map, raster.scale.map()) {
+    let by_map = match (elevation.map, raster.georeference.transform()) {
         (Some(land_map), Some(image_map)) => land_map.onto(&image_map),
         _ => None,
     };

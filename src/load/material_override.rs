@@ -6,6 +6,7 @@ use super::{assets::Assets, names::is_among};
 use crate::{
     anim::{clock::Now, keys::Keys},
     base::diagnostic::Diagnostics,
+    import::model::NamedMaterial,
     snapshot::material::{Alpha, Layers, Material, Texture, TextureMap, TextureSlot},
     timeline::{Named, Text, tables::MaterialTable},
 };
@@ -86,12 +87,12 @@ pub struct MaterialOverrides(BTreeMap<String, MaterialOverride>);
 impl MaterialOverrides {
     pub fn new(
         tables: &mut Named<MaterialTable>,
-        materials: &[(String, Material)],
+        materials: &[NamedMaterial],
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Self {
         let style = |(name, table): (Text, MaterialTable)| {
-            is_among(&name, "material", materials.iter().map(|(name, _)| name), problems);
+            is_among(&name, "material", materials.iter().map(|each| &each.name), problems);
             (name.value, MaterialOverride::new(table, assets, problems))
         };
         Self(tables.take_readable().map(style).collect())

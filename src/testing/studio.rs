@@ -95,7 +95,7 @@ impl Studio {
 
     fn try_describe(&self, name: &str) -> Result<AssetInfo> {
         let path = self.path(name);
-        let (json, text) = info::describe(&path).map_err(|cause| Error::reading(&path, cause))?;
+        let info::Description { json, text } = info::describe(&path).map_err(|cause| Error::reading(&path, cause))?;
         Ok(AssetInfo { json, text })
     }
 

@@ -14,7 +14,7 @@ use crate::{
         transform::{Transform, rotation_from_degrees},
     },
     base::diagnostic::Diagnostics,
-    import::model::instances_of,
+    import::model::{MorphTarget, NamedMaterial, instances_of},
     load::{
         assets::Assets,
         material_override::{MaterialOverride, MaterialOverrides},
@@ -79,7 +79,11 @@ impl Actor {
             is_among(
                 &name,
                 "morph target",
-                model.nodes.iter().flat_map(|node| &node.morphs).map(|(name, _)| name),
+                model
+                    .nodes
+                    .iter()
+                    .flat_map(|node| &node.morphs)
+                    .map(|morph| &morph.name),
                 problems,
             );
             morphs.insert(name.value, keys);
@@ -111,7 +115,7 @@ impl Actor {
 
     fn ever_moved(&self, is_solved: bool) -> Vec<bool> {
         let model = &self.rig.model;
-        let is_morphed = |(name, _): &(String, f32)| self.morphs.get(name).is_some_and(Keys::varies);
+        let is_morphed = |morph: &MorphTarget| self.morphs.get(&morph.name).is_some_and(Keys::varies);
         let mut moved: Vec<bool> = model
             .nodes
             .iter()
@@ -190,7 +194,7 @@ impl Actor {
         let (model, first_material) = (&self.rig.model, snapshot.materials.len());
         snapshot
             .materials
-            .extend(model.materials.iter().map(|(name, material)| {
+            .extend(model.materials.iter().map(|NamedMaterial { name, material }| {
                 self.styles.apply(
                     name,
                     style.map_or_else(|| material.clone(), |style| style.apply(material.clone(), now)),
@@ -204,17 +208,17 @@ impl Actor {
         model.skeleton.spread_down(&mut hidden);
 
         for (index, node) in model.nodes.iter().enumerate().filter(|(index, _)| !hidden[*index]) {
-            let weight = |(target, (name, rest)): (usize, &(String, f32))| {
-                self.morphs
-                    .get(name)
-                    .map_or_else(|| mix.weight(index, target, (*rest).into()), |keys| keys.at(now))
-                    as f32
+            let weight = |(target, morph): (usize, &MorphTarget)| {
+                self.morphs.get(&morph.name).map_or_else(
+                    || mix.weight(index, target, morph.rest_weight.into()),
+                    |keys| keys.at(now),
+                ) as f32
             };
             let joints = node
                 .skin
                 .into_iter()
-                .flat_map(|skin| &model.skins[skin].0)
-                .map(|(joint, _)| *joint);
+                .flat_map(|skin| &model.skins[skin].joints)
+                .map(|joint| joint.node);
             let moves = placed.moves || joints.chain([index]).any(|node| self.animated[node]);
             snapshot.instances.extend(
                 instances_of(
@@ -232,7 +236,7 @@ impl Actor {
                 }),
             );
             node.light.inspect(|light| {
-                light.shine(
+                light.add_to(
                     &(placed.world_from_model * placed.pose[index]),
                     placed.light_strength,
                     snapshot,

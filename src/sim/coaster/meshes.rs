@@ -7,6 +7,7 @@ use glam::{DAffine3, DVec3, Vec3, Vec3Swizzles};
 use super::track::Track;
 use crate::{
     geometry::mesh::{Mesh, Triangles},
+    import::model::NamedMaterial,
     snapshot::material::Material,
 };
 
@@ -22,7 +23,7 @@ const SPINE_BELOW: Vec3 = Vec3::new(0.0, -0.42, 0.0);
 /// Each piece is culled and simplified alone. It has so many ties, a gauge apart, and a support at every eighth.
 const PIECE: usize = 32;
 
-pub fn materials() -> [(String, Material); 5] {
+pub fn materials() -> [NamedMaterial; 5] {
     let mut paint = Material::plain([0.8, 0.5, 0.02], 0.4, 0.0);
     paint.layers.coat = 1.0;
     [
@@ -32,7 +33,7 @@ pub fn materials() -> [(String, Material); 5] {
         ("train", paint),
         ("seats", Material::plain([0.025, 0.025, 0.03], 0.55, 0.0)),
     ]
-    .map(|(name, material)| (name.into(), material))
+    .map(|(name, material)| NamedMaterial::new(name, material))
 }
 
 pub struct Piece {

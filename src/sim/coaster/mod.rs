@@ -19,7 +19,7 @@ use crate::{
     anim::clock::Now,
     base::digest,
     geometry::spline::{Spline, SplineKind},
-    import::track::MOST_POINTS,
+    import::{model::NamedMaterial, track::MAX_POINTS},
     load::material_override::{MaterialOverride, MaterialOverrides},
     snapshot::{Instance, Snapshot},
     timeline::{Exclusion, SimulationInputs},
@@ -71,8 +71,8 @@ fn spline(table: &CoasterTable, points: &[DVec3]) -> Result<Spline, String> {
         // A span starts at its second point, and the ride should start at the first that was written.
         points.rotate_right(1);
     }
-    if points.len() > MOST_POINTS {
-        return Err(format!("the limit is {MOST_POINTS} points"));
+    if points.len() > MAX_POINTS {
+        return Err(format!("the limit is {MAX_POINTS} points"));
     }
     let least = if is_closed {
         3
@@ -230,7 +230,7 @@ impl Simulation for Coaster {
             snapshot.materials.len(),
             self.progress(now.scene.instant, around)[0].distance,
         );
-        for (index, (name, mut material)) in meshes::materials().into_iter().enumerate() {
+        for (index, NamedMaterial { name, mut material }) in meshes::materials().into_iter().enumerate() {
             if let Some(style) = self.style.as_ref().filter(|_| [RAILS, SPINE].contains(&index)) {
                 material.color = if style.texture.is_some() {
                     glam::Vec4::ONE

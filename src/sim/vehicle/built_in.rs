@@ -7,7 +7,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use crate::{
     anim::{skeleton::Joint, transform::Transform},
     geometry::{loft::Loft, mesh::Triangles},
-    import::model::{Model, Node, Part},
+    import::model::{Model, NamedMaterial, Node, Part},
     snapshot::material::{Layers, Material},
 };
 
@@ -15,7 +15,7 @@ pub const HEADLIGHTS: &str = "headlights";
 pub const TAIL_LIGHTS: &str = "tail_lights";
 const WHEEL_RADIUS: f32 = 0.42;
 
-fn materials() -> Vec<(String, Material)> {
+fn materials() -> Vec<NamedMaterial> {
     let paint = Material {
         layers: Layers {
             coat: 1.0,
@@ -41,7 +41,7 @@ fn materials() -> Vec<(String, Material)> {
         (HEADLIGHTS, Material::plain([0.8, 0.8, 0.75], 0.15, 0.0)),
         (TAIL_LIGHTS, Material::plain([0.35, 0.01, 0.01], 0.2, 0.0)),
     ];
-    all.map(|(name, material)| (name.into(), material)).into()
+    all.map(|(name, material)| NamedMaterial::new(name, material)).into()
 }
 
 /// One mesh for each material.

@@ -31,7 +31,7 @@ use crate::{
         transform::rotation_of,
     },
     base::digest,
-    import::model::Model,
+    import::model::{Model, NamedMaterial},
     load::{follow::Follow, material_override::MaterialOverrides},
     snapshot::{Instance, Lamp, Snapshot, overlay::Line, water::Droplets},
     timeline::{Exclusion, SimulationInputs},
@@ -239,7 +239,7 @@ impl Simulation for Vehicle {
         ) = (&*self.design, now.scene.instant);
         let ([state, _], first_material, [heads, tails]) =
             (self.states(time, around), snapshot.materials.len(), self.lights(now));
-        for (name, material) in &self.model.materials {
+        for NamedMaterial { name, material } in &self.model.materials {
             let mut material = material.clone();
             match name.as_str() {
                 built_in::HEADLIGHTS => material.emission += WARM_WHITE * 12.0 * heads,
@@ -265,7 +265,7 @@ impl Simulation for Vehicle {
             ..part.clone()
         };
         for part in bent.as_ref().map_or(&self.shell.body, |(_, parts, _)| parts) {
-            let (name, material) = &self.model.materials[part.material];
+            let NamedMaterial { name, material } = &self.model.materials[part.material];
             let is_window = material.is_clear()
                 || ["window", "glass"]
                     .iter()
