@@ -1,4 +1,4 @@
-//! Loads each file once, and reports a failure wherever that file is named.
+//! The asset cache. It loads each file once, and reports a failure wherever that file is named.
 //!
 //! It can serve one film after another, and then loads again only what has changed on disk.
 
@@ -8,6 +8,8 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
+
+use glam::{DVec3, Vec3};
 
 use crate::{
     base::{diagnostic::Diagnostics, digest::Digest, files::Stamp},
@@ -21,40 +23,54 @@ use crate::{
     timeline::values::FilePath,
 };
 
-struct Kept {
-    asset: Arc<dyn Any + Send + Sync>,
+#[derive(Default)]
+pub struct Assets {
+    cache: HashMap<AssetKey, CachedAsset>,
+    /// Has hashed the bytes of every file that the current film uses, in the order of loading.
+    pub contents: blake3::Hasher,
+    shapes: HashMap<ShapeKey, Arc<Mesh>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct AssetKey {
+    type_name: &'static str,
+    recipe: String,
+}
+
+struct CachedAsset {
+    asset: Box<dyn Any + Send + Sync>,
+    /// Of the files' bytes.
     digest: Digest,
     files: BTreeMap<PathBuf, Stamp>,
-    /// By the present film.
+    /// By the current film.
     is_used: bool,
 }
 
-#[derive(Default)]
-pub struct Assets {
-    /// By type, and by all else that it was made from.
-    kept: HashMap<(&'static str, String), Kept>,
-    /// Of every file's bytes, in the order of loading.
-    pub contents: blake3::Hasher,
-    shapes: HashMap<(Shape, Option<[u32; 3]>), Arc<Mesh>>,
+#[derive(PartialEq, Eq, Hash)]
+struct ShapeKey {
+    shape: Shape,
+    /// The bits of the size that a capsule is posed for.
+    size: Option<[u32; 3]>,
 }
 
 impl Assets {
+    /// Evicts each asset whose files have changed.
     pub fn begin_film(&mut self) {
         self.contents.reset();
-        self.kept.retain(|_, kept| {
-            kept.is_used = false;
-            kept.files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+        self.cache.retain(|_, cached| {
+            cached.is_used = false;
+            cached.files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
         });
     }
 
     pub fn drop_unused(&mut self) {
-        self.kept.retain(|_, kept| kept.is_used);
+        self.cache.retain(|_, cached| cached.is_used);
         self.shapes.retain(|_, mesh| Arc::strong_count(mesh) > 1);
     }
 
     /// As they were when they were read.
     pub fn files(&self) -> impl Iterator<Item = (PathBuf, Stamp)> {
-        self.kept.values().flat_map(|kept| kept.files.clone())
+        self.cache.values().flat_map(|cached| cached.files.clone())
     }
 
     /// `recipe` says all that `make` depends on, besides the files that it reads.
@@ -63,86 +79,111 @@ impl Assets {
         recipe: String,
         make: impl FnOnce(&AssetReader) -> T,
     ) -> T {
-        let kept = self.kept.entry((type_name::<T>(), recipe)).or_insert_with(|| {
-            let reads = AssetReader::default();
-            Kept {
-                asset: Arc::new(make(&reads)),
-                files: reads.files(),
-                digest: reads.digest(),
+        let key = AssetKey {
+            type_name: type_name::<T>(),
+            recipe,
+        };
+        let cached = self.cache.entry(key).or_insert_with(|| {
+            let reader = AssetReader::default();
+            let asset = Box::new(make(&reader));
+            CachedAsset {
+                asset,
+                files: reader.files(),
+                digest: reader.digest(),
                 is_used: false,
             }
         });
-        if !std::mem::replace(&mut kept.is_used, true) {
-            self.contents.update(kept.digest.as_bytes());
+        if !cached.is_used {
+            cached.is_used = true;
+            self.contents.update(cached.digest.as_bytes());
         }
-        kept.asset.downcast_ref::<T>().expect("the key holds the type").clone()
+        let asset: &T = cached.asset.downcast_ref().expect("the key holds the type");
+        asset.clone()
     }
 
     pub fn load<T: Any + Send + Sync>(
         &mut self,
-        (file, variant): (&FilePath, Option<&str>),
+        file: &FilePath,
         read: impl FnOnce(&Path, &AssetReader) -> import::Result<T>,
         problems: &mut Diagnostics,
     ) -> Option<Arc<T>> {
-        self.get_or_make(format!("{:?} {variant:?}", file.path), |reads| {
-            read(&file.path, reads).map(Arc::new)
-        })
-        .map_err(|cause| problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display())))
-        .ok()
+        self.load_variant(file, None, read, problems)
     }
 
+    /// Each variant of a file is cached apart. A failure is cached too, and reported again each time.
+    fn load_variant<T: Any + Send + Sync>(
+        &mut self,
+        file: &FilePath,
+        variant: Option<&str>,
+        read: impl FnOnce(&Path, &AssetReader) -> import::Result<T>,
+        problems: &mut Diagnostics,
+    ) -> Option<Arc<T>> {
+        let recipe = format!("{:?} {variant:?}", file.path);
+        match self.get_or_make(recipe, |reader| read(&file.path, reader).map(Arc::new)) {
+            Ok(asset) => Some(asset),
+            Err(cause) => {
+                problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display()));
+                None
+            }
+        }
+    }
+
+    /// The model's warnings are reported only where the film first names its file.
     pub fn model(&mut self, file: &FilePath, variant: Option<&str>, problems: &mut Diagnostics) -> Option<Arc<Model>> {
-        let is_new = self
-            .kept
-            .values()
-            .all(|kept| !kept.is_used || !kept.files.contains_key(&file.path));
-        let model = self.load(
-            (file, variant),
-            |path, reads| import::load_model(path, variant, reads),
-            problems,
-        )?;
-        for warning in model.warnings.iter().filter(|_| is_new) {
-            problems.warning(&file.span, format!("in {}, {warning}", file.path.display()));
+        let is_first_use = !self.is_used(&file.path);
+        let read = |path: &Path, reader: &AssetReader| import::load_model(path, variant, reader);
+        let model = self.load_variant(file, variant, read, problems)?;
+        if is_first_use {
+            for warning in &model.warnings {
+                problems.warning(&file.span, format!("in {}, {warning}", file.path.display()));
+            }
         }
         Some(model)
     }
 
+    fn is_used(&self, path: &Path) -> bool {
+        let mut assets = self.cache.values();
+        assets.any(|cached| cached.is_used && cached.files.contains_key(path))
+    }
+
     pub fn texture(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Texture>> {
-        self.load((file, None), import::picture::load_texture, problems)
+        self.load(file, import::picture::load_texture, problems)
     }
 
     pub fn panorama(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Panorama>> {
-        self.load((file, None), import::picture::load_panorama, problems)
+        self.load(file, import::picture::load_panorama, problems)
     }
 
-    pub fn track(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Vec<glam::DVec3>>> {
-        self.load((file, None), import::track::load, problems)
+    pub fn track(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Vec<DVec3>>> {
+        self.load(file, import::track::load, problems)
     }
 
     pub fn font(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Font>> {
-        self.load((file, None), |path, reads| Font::new(reads.read(path)?), problems)
+        self.load(file, |path, reader| Font::new(reader.read(path)?), problems)
     }
 
-    /// A capsule whose size never changes is posed here, once, and is then as cheap as any rigid mesh.
-    pub fn shape(&mut self, shape: Shape, fixed_size: Option<glam::Vec3>) -> Arc<Mesh> {
-        let pose = fixed_size.filter(|_| shape == Shape::Capsule);
-        let build = || {
-            let mut triangles = shape.triangles();
-            if let Some(joints) = pose.map(capsule_joints) {
-                for (point, influence) in triangles
-                    .vertices
-                    .iter_mut()
-                    .zip(std::mem::take(&mut triangles.influences))
-                {
-                    *point = influence.apply(point, &joints);
-                    point.normal = point.normal.normalize();
-                }
-            }
-            Arc::new(Mesh::new(triangles))
+    /// A capsule whose size never changes is skinned here, once, and is then as cheap as any rigid mesh.
+    pub fn shape(&mut self, shape: Shape, fixed_size: Option<Vec3>) -> Arc<Mesh> {
+        let capsule_size = fixed_size.filter(|_| shape == Shape::Capsule);
+        let key = ShapeKey {
+            shape,
+            size: capsule_size.map(|size| size.to_array().map(f32::to_bits)),
         };
-        self.shapes
-            .entry((shape, pose.map(|size| size.to_array().map(f32::to_bits))))
-            .or_insert_with(build)
-            .clone()
+        let build = || match capsule_size {
+            Some(size) => Arc::new(rigid_capsule(size)),
+            None => Arc::new(Mesh::new(shape.triangles())),
+        };
+        self.shapes.entry(key).or_insert_with(build).clone()
     }
+}
+
+fn rigid_capsule(size: Vec3) -> Mesh {
+    let mut triangles = Shape::Capsule.triangles();
+    let joints = capsule_joints(size);
+    let influences = std::mem::take(&mut triangles.influences);
+    for (vertex, influence) in triangles.vertices.iter_mut().zip(influences) {
+        *vertex = influence.apply(vertex, &joints);
+        vertex.normal = vertex.normal.normalize();
+    }
+    Mesh::new(triangles)
 }

@@ -2,14 +2,22 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{assets::Assets, names::is_among};
+use glam::Vec3;
+
+use super::{assets::Assets, names::check_in_model};
 use crate::{
     anim::{clock::Now, keys::Keys},
     base::diagnostic::Diagnostics,
     import::model::NamedMaterial,
-    snapshot::material::{Alpha, Layers, Material, Texture, TextureMap, TextureSlot},
-    timeline::{Named, Text, tables::MaterialTable},
+    snapshot::material::{Alpha, Material, Texture, TextureMap, TextureSlot},
+    timeline::{Named, tables::MaterialTable},
 };
+
+/// A texture is cut out where its alpha is below this.
+const ALPHA_CUTOFF: f32 = 0.5;
+
+/// A table has no key for it, so this is used where the material had no sheen of its own.
+const DEFAULT_SHEEN_ROUGHNESS: f32 = 0.5;
 
 pub struct MaterialOverride {
     pub table: MaterialTable,
@@ -18,90 +26,91 @@ pub struct MaterialOverride {
 
 impl MaterialOverride {
     pub fn new(table: MaterialTable, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
-        Self {
-            texture: table.texture.as_ref().and_then(|file| assets.texture(file, problems)),
-            table,
-        }
+        let texture = table.texture.as_ref().and_then(|file| assets.texture(file, problems));
+        Self { table, texture }
     }
 
     pub fn apply(&self, mut material: Material, now: Now) -> Material {
         if let Some(texture) = &self.texture {
-            material
-                .maps
-                .set(TextureSlot::Color, TextureMap::plain(texture.clone()));
-            material.alpha = if texture.has_alpha {
-                Alpha::Mask(0.5)
-            } else {
-                material.alpha
-            };
+            let map = TextureMap::plain(texture.clone());
+            material.maps.set(TextureSlot::Color, map);
+            if texture.has_alpha {
+                material.alpha = Alpha::Mask(ALPHA_CUTOFF);
+            }
         }
-        restyled(material, &self.table, now)
+        apply_keys(material, &self.table, now)
     }
 }
 
-/// `material` with what the timeline says about it, its texture aside.
-pub fn restyled(mut material: Material, table: &MaterialTable, now: Now) -> Material {
-    let number = |keys: &Option<Keys<f64>>, own: f32| keys.as_ref().map_or(own, |keys| keys.at(now) as f32);
+/// Applies all that a table says, except its `texture`.
+pub fn apply_keys(mut material: Material, table: &MaterialTable, now: Now) -> Material {
+    let set = |property: &mut f32, keys: &Option<Keys<f64>>| {
+        if let Some(keys) = keys {
+            *property = keys.at(now) as f32;
+        }
+    };
+    set(&mut material.roughness, &table.roughness);
+    set(&mut material.metallic, &table.metallic);
+    set(&mut material.specular, &table.specular);
+    set(&mut material.layers.transmission, &table.transmission);
+    set(&mut material.layers.ior, &table.ior);
+    set(&mut material.layers.coat, &table.clearcoat);
+    set(&mut material.layers.coat_roughness, &table.clearcoat_roughness);
+
     if let Some(color) = &table.color {
         material.color = color.at(now).0.as_vec3().extend(material.color.w);
+    }
+    if let Some(opacity) = &table.opacity {
+        material.color.w = opacity.at(now) as f32;
+        if material.color.w < 1.0 {
+            material.alpha = Alpha::Blend;
+        }
     }
     if let Some(emission) = &table.emission {
         material.emission = emission.at(now).0.as_vec3();
     }
     if let Some(sheen) = &table.sheen {
-        material.layers.sheen_roughness = if material.layers.sheen == glam::Vec3::ZERO {
-            0.5
-        } else {
-            material.layers.sheen_roughness
-        };
+        if material.layers.sheen == Vec3::ZERO {
+            material.layers.sheen_roughness = DEFAULT_SHEEN_ROUGHNESS;
+        }
         material.layers.sheen = sheen.at(now).0.as_vec3();
     }
-    let (opacity, layers) = (number(&table.opacity, material.color.w), material.layers);
-    Material {
-        color: material.color.with_w(opacity),
-        alpha: if table.opacity.is_some() && opacity < 1.0 {
-            Alpha::Blend
-        } else {
-            material.alpha
-        },
-        emission: material.emission * table.emission_strength.at(now) as f32,
-        roughness: number(&table.roughness, material.roughness),
-        metallic: number(&table.metallic, material.metallic),
-        specular: number(&table.specular, material.specular),
-        uv_scale: material.uv_scale * table.texture_repeat.at(now).as_vec2(),
-        unlit: table.unlit.as_ref().map_or(material.unlit, |unlit| unlit.is_on(now)),
-        layers: Layers {
-            transmission: number(&table.transmission, layers.transmission),
-            ior: number(&table.ior, layers.ior),
-            coat: number(&table.clearcoat, layers.coat),
-            coat_roughness: number(&table.clearcoat_roughness, layers.coat_roughness),
-            ..layers
-        },
-        ..material
+    if let Some(unlit) = &table.unlit {
+        material.unlit = unlit.is_on(now);
     }
+    material.emission *= table.emission_strength.at(now) as f32;
+    material.uv_scale *= table.texture_repeat.at(now).as_vec2();
+    material
 }
 
-/// Tables for some of a thing's materials, by name.
+/// Overrides for some of a model's materials, by name.
 pub struct MaterialOverrides(BTreeMap<String, MaterialOverride>);
 
 impl MaterialOverrides {
+    /// Empties `tables`. `materials` are the model's.
     pub fn new(
         tables: &mut Named<MaterialTable>,
         materials: &[NamedMaterial],
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Self {
-        let style = |(name, table): (Text, MaterialTable)| {
-            is_among(&name, "material", materials.iter().map(|each| &each.name), problems);
-            (name.value, MaterialOverride::new(table, assets, problems))
-        };
-        Self(tables.take_readable().map(style).collect())
+        let mut by_name = BTreeMap::new();
+        for (name, table) in tables.take_readable() {
+            check_in_model(
+                &name,
+                "material",
+                materials.iter().map(|material| &material.name),
+                problems,
+            );
+            by_name.insert(name.value, MaterialOverride::new(table, assets, problems));
+        }
+        Self(by_name)
     }
 
     pub fn apply(&self, name: &str, material: Material, now: Now) -> Material {
-        self.0
-            .get(name)
-            .into_iter()
-            .fold(material, |material, style| style.apply(material, now))
+        match self.0.get(name) {
+            Some(material_override) => material_override.apply(material, now),
+            None => material,
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod assets;
 pub mod follow;
+pub mod font;
 pub mod land;
 pub mod material_override;
 pub mod names;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::rig::Rig;
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
     timeline::Text,
 };
 
-/// A named thing, or one node inside its model.
+/// An entity, or one node inside it: what `"hero"` or `"hero/Head"` refers to.
 #[derive(Clone, Copy, Debug)]
 pub struct Anchor {
     pub entity: usize,
@@ -25,11 +25,12 @@ impl From<usize> for Anchor {
     }
 }
 
+/// What other tables can use of an entity, besides its place.
 pub enum Contents {
     Nothing,
     Model(Box<Rig>),
     Path(Arc<Spline>),
-    /// A simulation's.
+    /// The names of a simulation's nodes.
     Nodes(&'static [&'static str]),
     /// Its table or its file has a problem, which is reported already.
     Unreadable,
@@ -41,23 +42,27 @@ pub struct Missing {
     pub help: String,
 }
 
-/// A thing's number is its place here.
+struct Declaration {
+    span: Span,
+    contents: Contents,
+}
+
+/// An entity's index is the position of its name here.
 #[derive(Default)]
-pub struct Names(IndexMap<String, (Span, Contents)>);
+pub struct Names(IndexMap<String, Declaration>);
 
 impl Names {
-    /// False if the name is taken.
+    /// False if the name is taken, which is reported.
     pub fn declare(&mut self, name: &Text, contents: Contents, problems: &mut Diagnostics) -> bool {
-        if let Some((first, _)) = self.0.get(&name.value) {
-            let error = Diagnostic::error(&name.span, format!("two things are named `{}`", name.value));
-            problems.push(
-                error
-                    .related(first, "the other one")
-                    .help("everything that has a name shares one name space, cameras and lights too"),
-            );
+        if let Some(first) = self.0.get(&name.value) {
+            let error = Diagnostic::error(&name.span, format!("two things are named `{}`", name.value))
+                .related(&first.span, "the other one")
+                .help("everything that has a name shares one name space, cameras and lights too");
+            problems.push(error);
             return false;
         }
-        self.0.insert(name.value.clone(), (name.span.clone(), contents));
+        let span = name.span.clone();
+        self.0.insert(name.value.clone(), Declaration { span, contents });
         true
     }
 
@@ -70,81 +75,79 @@ impl Names {
     }
 
     pub fn span(&self, entity: usize) -> &Span {
-        &self.0[entity].0
+        &self.0[entity].span
     }
 
     pub fn contents(&self, entity: usize) -> &Contents {
-        &self.0[entity].1
+        &self.0[entity].contents
     }
 
     pub fn model(&self, entity: usize) -> Option<&Model> {
-        match &self.0[entity].1 {
+        match self.contents(entity) {
             Contents::Model(rig) => Some(&rig.model),
             _ => None,
         }
     }
 
-    /// `Ok(None)` for a node in a model that could not be read.
+    /// `path` is `name` or `name/node`. `Ok(None)` for a node in a model that could not be read.
     pub fn find(&self, path: &str) -> Result<Option<Anchor>, Missing> {
-        let (name, inner) = path
-            .split_once('/')
-            .map_or((path, None), |(name, inner)| (name, Some(inner)));
-        let Some((entity, _, (_, contents))) = self.0.get_full(name) else {
-            return Err(Missing {
-                message: format!("nothing is named `{name}`"),
-                help: suggest(name, self.all()),
-            });
+        let Some((name, node_name)) = path.split_once('/') else {
+            return Ok(Some(self.find_entity(path)?.into()));
         };
-        match (inner, contents) {
-            (None, _) => Ok(Some(Anchor { entity, node: None })),
-            (Some(_), Contents::Unreadable) => Ok(None),
-            (Some(inner), Contents::Nothing | Contents::Path(_)) => Err(Missing {
-                message: format!("`{name}` is not a model, so it has no node `{inner}`"),
-                help: "a child object goes by its own name alone".into(),
-            }),
-            (Some(inner), Contents::Nodes(nodes)) => match nodes.iter().position(|node| *node == inner) {
-                Some(node) => Ok(Some(Anchor {
-                    entity,
-                    node: Some(node),
-                })),
-                None => Err(Missing {
-                    message: format!("`{name}` has no node `{inner}`"),
-                    help: suggest(inner, nodes.iter().copied()),
-                }),
-            },
-            (Some(inner), Contents::Model(rig)) => match rig.find(inner) {
-                Ok(node) => Ok(Some(Anchor {
-                    entity,
-                    node: Some(node),
-                })),
-                Err(help) => Err(Missing {
-                    message: format!("`{name}` has no node `{inner}`"),
-                    help,
-                }),
-            },
-        }
+        let entity = self.find_entity(name)?;
+        let found = match self.contents(entity) {
+            Contents::Model(rig) => rig.find(node_name),
+            Contents::Nodes(nodes) => {
+                let position = nodes.iter().position(|node| *node == node_name);
+                position.ok_or_else(|| suggest(node_name, nodes.iter().copied()))
+            }
+            Contents::Unreadable => return Ok(None),
+            Contents::Nothing | Contents::Path(_) => {
+                return Err(Missing {
+                    message: format!("`{name}` is not a model, so it has no node `{node_name}`"),
+                    help: "a child object goes by its own name alone".into(),
+                });
+            }
+        };
+        let node = found.map_err(|help| Missing {
+            message: format!("`{name}` has no node `{node_name}`"),
+            help,
+        })?;
+        Ok(Some(Anchor {
+            entity,
+            node: Some(node),
+        }))
     }
 
+    fn find_entity(&self, name: &str) -> Result<usize, Missing> {
+        self.0.get_index_of(name).ok_or_else(|| Missing {
+            message: format!("nothing is named `{name}`"),
+            help: suggest(name, self.all()),
+        })
+    }
+
+    /// As `find`, but it reports a failure.
     pub fn resolve(&self, path: &Text, problems: &mut Diagnostics) -> Option<Anchor> {
-        let report = |Missing { message, help }| problems.push(Diagnostic::error(&path.span, message).help(help));
-        self.find(&path.value).map_err(report).ok()?
+        match self.find(&path.value) {
+            Ok(anchor) => anchor,
+            Err(missing) => {
+                problems.push(Diagnostic::error(&path.span, missing.message).help(missing.help));
+                None
+            }
+        }
     }
 }
 
-/// Reports a name that is not one of those that a model has.
-pub fn is_among<'a>(
+/// Reports a name that is not among those `known` to a model. `kind` says what they name, such as "material".
+pub fn check_in_model<'a>(
     name: &Text,
     kind: &str,
     known: impl Iterator<Item = &'a String>,
     problems: &mut Diagnostics,
-) -> bool {
-    let known: indexmap::IndexSet<&str> = known.map(String::as_str).collect();
-    let is_known = known.contains(name.value.as_str());
-    if !is_known {
-        problems.push(
-            Diagnostic::error(&name.span, format!("the model has no {kind} `{}`", name.value))
-                .help(suggest(&name.value, known)),
-        );
+) {
+    let known: IndexSet<&str> = known.map(String::as_str).collect();
+    if !known.contains(name.value.as_str()) {
+        let error = Diagnostic::error(&name.span, format!("the model has no {kind} `{}`", name.value));
+        problems.push(error.help(suggest(&name.value, known)));
     }
-    is_known
 }

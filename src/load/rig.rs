@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use crate::{
     anim::{
         humanoid::{Humanoid, ROLES},
@@ -15,75 +17,88 @@ use crate::{
 #[derive(Clone)]
 pub struct Rig {
     pub model: Arc<Model>,
-    /// Or why it is not one.
+    /// Which nodes are which parts of the body, or why the model is not a humanoid.
     pub humanoid: Result<Humanoid, String>,
 }
 
 impl Rig {
+    /// `map` names the node for some parts of the body. The others are found from the skeleton.
     pub fn new(model: Arc<Model>, map: &Named<Text>, problems: &mut Diagnostics) -> Self {
-        let (mut rig, mut given) = (
-            Self {
-                model,
-                humanoid: Err(String::new()),
-            },
-            [None; ROLES.len()],
-        );
+        // Until the humanoid is found, a node goes only by its own name.
+        let mut rig = Self {
+            model,
+            humanoid: Err(String::new()),
+        };
+        let mut mapped = [None; ROLES.len()];
         for (role, name) in map.readable() {
             match ROLES.iter().position(|known| *known == role.value) {
-                Some(index) => given[index] = rig.resolve(name, problems),
+                Some(index) => mapped[index] = rig.resolve(name, problems),
                 None => {
                     let error = Diagnostic::error(&role.span, format!("`{}` is not a part of the body", role.value));
                     problems.push(error.help(suggest(&role.value, ROLES)));
                 }
             }
         }
-        rig.humanoid = Humanoid::find(&rig.model.skeleton, &rig.model.bones(), &given);
-        map.0
-            .first()
-            .map(|(role, _)| rig.body(&role.span, "the model", problems));
+        rig.humanoid = Humanoid::find(&rig.model.skeleton, &rig.model.bones(), &mapped);
+        // A `map` means nothing unless the model is a humanoid.
+        if let Some((role, _)) = map.0.first()
+            && let Err(cause) = &rig.humanoid
+        {
+            problems.push(not_a_humanoid(&role.span, "the model", cause));
+        }
         rig
     }
 
+    /// Each part of the body, with its node.
     fn roles(&self) -> impl Iterator<Item = (&'static str, usize)> {
         self.humanoid.iter().flat_map(Humanoid::roles)
     }
 
-    /// By its own name, or else as a part of the body. An error is a suggestion.
+    /// A node by its own name, or else as a part of the body. The error suggests another name.
     pub fn find(&self, name: &str) -> Result<usize, String> {
-        let found = self
-            .model
-            .skeleton
-            .find(name)
-            .or_else(|| Some(self.roles().find(|(role, _)| *role == name)?.1));
-        let names = self
-            .model
-            .skeleton
-            .names()
-            .chain(self.roles().map(|(role, _)| role as &str));
-        found.ok_or_else(|| suggest(name, names.collect::<indexmap::IndexSet<&str>>()))
+        let skeleton = &self.model.skeleton;
+        if let Some(node) = skeleton.find(name) {
+            return Ok(node);
+        }
+        if let Some((_, node)) = self.roles().find(|(role, _)| *role == name) {
+            return Ok(node);
+        }
+        let mut known: IndexSet<&str> = skeleton.names().collect();
+        for (role, _) in self.roles() {
+            known.insert(role);
+        }
+        Err(suggest(name, known))
     }
 
+    /// As `find`, but it reports a failure.
     pub fn resolve(&self, name: &Text, problems: &mut Diagnostics) -> Option<usize> {
-        let error = || Diagnostic::error(&name.span, format!("the model has no node `{}`", name.value));
-        self.find(&name.value)
-            .map_err(|help| problems.push(error().help(help)))
-            .ok()
+        match self.find(&name.value) {
+            Ok(node) => Some(node),
+            Err(help) => {
+                let error = Diagnostic::error(&name.span, format!("the model has no node `{}`", name.value));
+                problems.push(error.help(help));
+                None
+            }
+        }
     }
 
-    /// Reports at `span` if `what` is not a humanoid.
-    pub fn body(&self, span: &Span, what: &str, problems: &mut Diagnostics) -> Option<Body<'_>> {
-        let report = |cause: &String| {
-            let error = Diagnostic::error(
-                span,
-                format!("{what} is not a humanoid that rushes can make out: {cause}"),
-            );
-            problems.push(error.help(
-                "name its joints in `map`, as in `map = { left_hand = \"Bone.014\" }`; `rushes info` lists them",
-            ));
-        };
-        self.humanoid.as_ref().map_err(report).ok().map(|parts| Body {
-            skeleton: &self.model.skeleton,
-            parts,
-        })
+    /// Reports at `span` if it is not a humanoid. The message calls it `subject`.
+    pub fn body(&self, span: &Span, subject: &str, problems: &mut Diagnostics) -> Option<Body<'_>> {
+        match &self.humanoid {
+            Ok(parts) => Some(Body {
+                skeleton: &self.model.skeleton,
+                parts,
+            }),
+            Err(cause) => {
+                problems.push(not_a_humanoid(span, subject, cause));
+                None
+            }
+        }
     }
+}
+
+fn not_a_humanoid(span: &Span, subject: &str, cause: &str) -> Diagnostic {
+    let message = format!("{subject} is not a humanoid that rushes can make out: {cause}");
+    let help = "name its joints in `map`, as in `map = { left_hand = \"Bone.014\" }`; `rushes info` lists them";
+    Diagnostic::error(span, message).help(help)
 }

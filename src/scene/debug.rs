@@ -1,148 +1,148 @@
-//! Views that show how a scene is built.
+//! Debug lines over the picture: axes, skeletons and bounding boxes.
 
-use glam::{DAffine3, DVec2, DVec3, Vec3, Vec4};
+use glam::{DAffine3, DVec2, DVec3, Vec3};
 
 use super::eval::Evaluator;
 use crate::{
     geometry::{bounds::Bounds, polygon},
+    import::model::Model,
     snapshot::{
-        DebugView, DebugViews, Palette, Projection, Snapshot, Viewpoint,
-        material::{Alpha, Material, TextureSlot},
+        DebugView, DebugViews, Projection, Snapshot, Viewpoint,
         overlay::{Guide, Line},
     },
 };
 
 /// More boxes than this would hide the picture.
-const MOST_BOXES: usize = 20_000;
+const MAX_BOXES: usize = 20_000;
 
-/// Cut-outs stay, or leaves would be cards.
-pub fn strip_to_clay(snapshot: &mut Snapshot) {
-    let clay = Material {
-        color: Vec4::new(0.6, 0.6, 0.6, 1.0),
-        roughness: 0.7,
-        ..Material::default()
-    };
-    for material in &mut snapshot.materials {
-        let mut plain = Material {
-            double_sided: material.double_sided,
-            ..clay.clone()
-        };
-        if let (Alpha::Mask(_), Some(map)) = (material.alpha, material.maps.get(TextureSlot::Color)) {
-            (plain.alpha, plain.uv_scale) = (material.alpha, material.uv_scale);
-            plain.maps.set(TextureSlot::Color, map.clone());
-        }
-        *material = plain;
-    }
-    for field in &mut snapshot.fields {
-        (field.palette, field.material) = (Palette::Plain, clay.clone());
-    }
-}
+/// As a share of half the picture's height.
+const AXIS_LENGTH: f64 = 0.1;
 
-pub fn guides(views: DebugViews, mut stage: Evaluator<'_>, viewpoint: &Viewpoint, aspect: f64) -> Vec<Guide> {
-    if ![DebugView::Bounds, DebugView::Skeletons, DebugView::Axes]
-        .into_iter()
-        .any(|view| views.has(view))
-    {
-        return Vec::new();
-    }
-    let (graph, mut lines) = (stage.graph, Vec::new());
-    let add_axes = |lines: &mut Vec<Line>, frame: DAffine3| {
-        lines.extend(
-            axes(&frame, viewpoint)
-                .into_iter()
-                .filter(|_| views.has(DebugView::Axes)),
-        )
-    };
-    for entity in 0..graph.entities.len() {
-        let (world_from_entity, true) = stage.place(entity) else {
-            continue;
-        };
-        if world_from_entity.translation != viewpoint.position {
-            add_axes(&mut lines, world_from_entity);
-        }
-        let Some(model) = graph.names.model(entity) else {
-            continue;
-        };
-        let (pose, bones) = (stage.pose(entity), model.bones());
-        let is_bone = |node: usize| bones[node] || model.skins.is_empty();
-        for (node, joint) in model.skeleton.joints.iter().enumerate() {
-            add_axes(&mut lines, world_from_entity * pose[node]);
-            if let Some(parent) = joint
-                .parent
-                .filter(|&parent| views.has(DebugView::Skeletons) && is_bone(node) && is_bone(parent))
-            {
-                let ends = [parent, node].map(|node| world_from_entity.transform_point3(pose[node].translation));
-                lines.push((ends, Vec3::new(0.2, 1.0, 1.0)));
-            }
+const AXIS_COLORS: [Vec3; 3] = [
+    Vec3::new(1.0, 0.2, 0.2),
+    Vec3::new(0.2, 1.0, 0.2),
+    Vec3::new(0.2, 0.2, 1.0),
+];
+const BONE_COLOR: Vec3 = Vec3::new(0.2, 1.0, 1.0);
+const BOX_COLOR: Vec3 = Vec3::new(1.0, 0.9, 0.1);
+
+pub fn guides(views: DebugViews, mut evaluator: Evaluator<'_>, viewpoint: &Viewpoint, aspect: f64) -> Vec<Guide> {
+    let mut lines = Vec::new();
+    if views.has(DebugView::Axes) || views.has(DebugView::Skeletons) {
+        for entity in evaluator.graph.indices() {
+            lines.extend(axes_and_bones(entity, views, &mut evaluator, viewpoint));
         }
     }
     if views.has(DebugView::Bounds) {
-        let mut snapshot = stage.snapshot(*viewpoint);
-        snapshot.expand(false, |sphere, _| {
-            (viewpoint.rotation.inverse() * (sphere.centre - viewpoint.position)).z < sphere.radius
-        });
-        for each in snapshot.instances.iter().take(MOST_BOXES) {
-            lines.extend(box_edges(
-                each.bounds(),
-                &each.world_from_mesh,
-                Vec3::new(1.0, 0.9, 0.1),
-            ));
-        }
+        lines.extend(bounding_boxes(evaluator.snapshot(*viewpoint)));
     }
     project_all(lines, viewpoint, aspect)
 }
 
+fn axes_and_bones(entity: usize, views: DebugViews, evaluator: &mut Evaluator<'_>, viewpoint: &Viewpoint) -> Vec<Line> {
+    let mut lines = Vec::new();
+    let state = evaluator.world_state(entity);
+    if !state.is_visible {
+        return lines;
+    }
+    let world_from_entity = state.world_from_entity;
+    let is_at_camera = world_from_entity.translation == viewpoint.position;
+    if views.has(DebugView::Axes) && !is_at_camera {
+        lines.extend(axes(&world_from_entity, viewpoint));
+    }
+    let Some(model) = evaluator.graph.names.model(entity) else {
+        return lines;
+    };
+    let pose = evaluator.pose(entity);
+    let is_bone = nodes_shown_as_bones(model);
+    for (node, joint) in model.skeleton.joints.iter().enumerate() {
+        if views.has(DebugView::Axes) {
+            lines.extend(axes(&(world_from_entity * pose[node]), viewpoint));
+        }
+        if views.has(DebugView::Skeletons)
+            && let Some(parent) = joint.parent
+            && is_bone[node]
+            && is_bone[parent]
+        {
+            let ends = [parent, node].map(|end| world_from_entity.transform_point3(pose[end].translation));
+            lines.push((ends, BONE_COLOR));
+        }
+    }
+    lines
+}
+
+/// A model with no skin shows its whole hierarchy.
+fn nodes_shown_as_bones(model: &Model) -> Vec<bool> {
+    let mut is_bone = model.bones();
+    if model.skins.is_empty() {
+        is_bone.fill(true);
+    }
+    is_bone
+}
+
+fn bounding_boxes(mut snapshot: Snapshot) -> Vec<Line> {
+    // A crowd's copies that are wholly behind the camera must not use up the boxes.
+    let camera = snapshot.camera;
+    snapshot.expand(false, |sphere, _| {
+        let in_view_space = camera.rotation.inverse() * (sphere.centre - camera.position);
+        in_view_space.z < sphere.radius
+    });
+    let instances = snapshot.instances.iter().take(MAX_BOXES);
+    instances
+        .flat_map(|instance| box_edges(instance.bounds(), &instance.world_from_mesh, BOX_COLOR))
+        .collect()
+}
+
 /// They look the same length at any distance.
-pub fn axes(frame: &DAffine3, viewpoint: &Viewpoint) -> [Line; 3] {
-    let length = 0.1 * half_height(viewpoint, frame.translation.distance(viewpoint.position));
+pub fn axes(transform: &DAffine3, viewpoint: &Viewpoint) -> [Line; 3] {
+    let origin = transform.translation;
+    let length = AXIS_LENGTH * half_height(viewpoint, origin.distance(viewpoint.position));
     [0, 1, 2].map(|axis| {
-        let tip = frame.translation + frame.matrix3.col(axis).normalize_or_zero() * length;
-        ([frame.translation, tip], Vec3::AXES[axis].max(Vec3::splat(0.2)))
+        let tip = origin + transform.matrix3.col(axis).normalize_or_zero() * length;
+        ([origin, tip], AXIS_COLORS[axis])
     })
 }
 
 pub fn box_edges(bounds: Bounds, world_from_box: &DAffine3, color: Vec3) -> impl Iterator<Item = Line> {
+    // A corner's index has one bit for each axis, so an edge joins two corners that differ in one bit.
     let edges = (0..8)
         .flat_map(|corner| [1, 2, 4].map(|bit| [corner, corner ^ bit]))
         .filter(|[from, to]| from < to);
-    edges.map(move |ends| {
-        (
-            ends.map(|corner| world_from_box.transform_point3(bounds.corner(corner))),
-            color,
-        )
+    edges.map(move |corners| {
+        let ends = corners.map(|corner| world_from_box.transform_point3(bounds.corner(corner)));
+        (ends, color)
     })
 }
 
+/// Lines that are out of view are left out.
 pub fn project_all(lines: Vec<Line>, viewpoint: &Viewpoint, aspect: f64) -> Vec<Guide> {
-    lines
-        .into_iter()
-        .filter_map(|(ends, color)| {
-            Some(Guide {
-                ends: project(ends, viewpoint, aspect)?,
-                color,
-            })
-        })
-        .collect()
+    let to_guide = |(ends, color): Line| {
+        let ends = project(ends, viewpoint, aspect)?;
+        Some(Guide { ends, color })
+    };
+    lines.into_iter().filter_map(to_guide).collect()
 }
 
+/// Half the height of the view frustum at a depth, in metres.
 pub fn half_height(camera: &Viewpoint, depth: f64) -> f64 {
     match camera.lens.projection {
-        Projection::Perspective { fov } => depth * (fov / 2.0).to_radians().tan(),
+        Projection::Perspective { fov } => depth * libm::tan((fov / 2.0).to_radians()),
         Projection::Orthographic { height, .. } => height / 2.0,
     }
 }
 
+/// Clips a line to the frustum, and gives its ends as shares of the picture from the top left.
 fn project(ends: [DVec3; 2], camera: &Viewpoint, aspect: f64) -> Option<[DVec2; 2]> {
-    let mut seen = polygon::clip(
-        &ends.map(|end| camera.rotation.inverse() * (end - camera.position)),
-        |at| -at.z - camera.lens.near,
-    );
+    let in_view_space = ends.map(|end| camera.rotation.inverse() * (end - camera.position));
+    let mut clipped = polygon::clip(&in_view_space, |point| -point.z - camera.lens.near);
     for side in [DVec3::X / aspect, DVec3::NEG_X / aspect, DVec3::Y, DVec3::NEG_Y] {
-        seen = polygon::clip(&seen, |at| half_height(camera, -at.z) - at.dot(side));
+        clipped = polygon::clip(&clipped, |point| half_height(camera, -point.z) - point.dot(side));
     }
-    let first = *seen.first()?;
-    let other = seen
+    // It was clipped as a polygon of two corners, which can leave an end listed twice.
+    let first = *clipped.first()?;
+    let farthest = clipped
         .into_iter()
         .max_by(|a, b| a.distance(first).total_cmp(&b.distance(first)))?;
-    Some([first, other].map(|at| DVec2::new(at.x / aspect, -at.y) / half_height(camera, -at.z) / 2.0 + 0.5))
+    let to_picture = |point: DVec3| DVec2::new(point.x / aspect, -point.y) / half_height(camera, -point.z) / 2.0 + 0.5;
+    Some([first, farthest].map(to_picture))
 }

@@ -1,13 +1,15 @@
-//! A timeline that has loaded without error, and the frames that it makes.
+//! A whole timeline, loaded and checked.
 
-use std::{path::Path, sync::Arc};
+use std::{ops::Range, path::Path, sync::Arc};
 
 use glam::UVec2;
 
+pub use super::checks::{MOST_FRAMES, check_size};
 use super::{
+    checks::{self, Schedule},
     eval::Evaluator,
     graph::{Graph, Kind, Tables},
-    shots::{Shot, Shots},
+    shots::{Cameras, Shot, Shots},
     sound::Sound,
     titles::Title,
     viewing::{CameraChoice, FilmView},
@@ -18,7 +20,7 @@ use crate::{
         frame_rate::FrameRate,
     },
     base::{
-        diagnostic::{Diagnostic, Diagnostics, Source, Span},
+        diagnostic::{Diagnostics, Source, read_source},
         digest::Digest,
         error::{Error, Result},
     },
@@ -26,20 +28,15 @@ use crate::{
     sim,
     snapshot::{DebugViews, RenderSettings, overlay::Caption},
     timeline::{
-        self, InputDigests, Loaded, Root, Text,
-        tables::{RenderTable, Timeline, TitlesAndAudio},
+        self, InputDigests, Loaded, Named, Text,
+        tables::{FilmTable, RenderTable},
     },
 };
-
-pub const MOST_FRAMES: u128 = 10_000_000;
-const MOST_PIXELS: u32 = 1 << 27;
-
-/// Seconds of scene time. Each is stepped through.
-const LONGEST_SIMULATION: f64 = 86_400.0;
 
 pub struct Film {
     pub settings: RenderSettings,
     pub rate: FrameRate,
+    /// Seconds of film time.
     pub duration: f64,
     pub frame_count: u32,
     pub clocks: Clocks,
@@ -59,13 +56,7 @@ impl Film {
     /// Prints the warnings. With any error, they are part of the error instead.
     pub fn load(path: &Path, overrides: &[Arc<Source>]) -> Result<Self> {
         let mut problems = Diagnostics::default();
-        let loaded = timeline::load(
-            path,
-            overrides,
-            &mut crate::base::diagnostic::read_source,
-            sim::formats(),
-            &mut problems,
-        )?;
+        let loaded = timeline::load(path, overrides, &mut read_source, sim::formats(), &mut problems)?;
         let film = loaded.map(|loaded| Self::new(loaded, &mut Assets::default(), &mut problems));
         match film {
             Some(film) if !problems.has_errors() => {
@@ -76,180 +67,76 @@ impl Film {
         }
     }
 
-    /// It cannot be run if there are errors among the `problems`.
-    pub fn new(
-        Loaded {
-            root,
-            clocks,
-            digest,
-            simulation_inputs,
-        }: Loaded,
-        assets: &mut Assets,
-        problems: &mut Diagnostics,
-    ) -> Self {
-        let Root {
-            timeline,
-            simulations,
-            titles_and_audio,
-        } = root;
-        let TitlesAndAudio { title, audio, .. } = titles_and_audio;
-        let Timeline {
-            film,
-            render,
-            marker,
-            physics,
-            sky,
-            fog,
-            light,
-            camera,
-            shot,
-            object,
-            path,
-            terrain,
-            mirror,
-            place,
-            ..
-        } = timeline;
-        let header = place.near("film");
-        let size = UVec2::from(film.size);
-        if let Err(message) = check_size(size) {
-            problems.error(film.place.near("size"), message);
-        }
-        let duration = film.duration.map_or(f64::INFINITY, |duration| duration.0);
-        let frame_count = film.fps.frames_in(duration);
-        if film.place.lacks(&["duration"]) && (place.key("film").is_some() || place.lacks(&["film"])) {
-            problems.push(
-                Diagnostic::error(header, "the film has no `duration`").help("give one in seconds, under `[film]`"),
-            );
-        } else if film.duration.is_some() && !(1..=MOST_FRAMES).contains(&frame_count) {
-            problems.error(
-                film.place.near("duration"),
-                format!("the film would be longer than the limit of {MOST_FRAMES} frames"),
-            );
-        }
+    /// It must not be evaluated if there are errors among the `problems`.
+    pub fn new(loaded: Loaded, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
+        let clocks = loaded.clocks;
+        let timeline = loaded.root.timeline;
+        let title_tables = loaded.root.titles_and_audio.title;
+        let audio_tables = loaded.root.titles_and_audio.audio;
+        let duration = checks::duration(&timeline.film);
+        checks::check_film_table(&timeline.film, &timeline.place, problems);
 
-        let cameras: Vec<Text> = camera.0.iter().map(|(name, _)| name.clone()).collect();
-        let graph = Graph::new(
-            Tables {
-                objects: object,
-                cameras: camera,
-                paths: path,
-                lights: light,
-                terrains: terrain,
-                mirrors: mirror,
-                simulations: sim::Tables::new(simulations),
-                sky,
-                fog,
-                physics,
-            },
-            assets,
-            problems,
-        );
-        let simulation_inputs = simulation_inputs.with_assets(&assets.contents);
-
-        let scene_seconds = clocks.scene_time(duration);
-        let is_simulated = graph.simulations().any(|simulation| simulation.runs_throughout());
-        if film.duration.is_some() && scene_seconds > LONGEST_SIMULATION && is_simulated {
-            let message = format!(
-                "the scene runs for {scene_seconds:.0} s, and the limit with a simulation is {LONGEST_SIMULATION}"
-            );
-            problems.error(film.place.near("duration"), message);
-        }
-
-        let mut events: Vec<(&Span, String, f64)> = Vec::new();
-        events.extend(marker.readable().map(|(name, time)| {
-            (
-                &name.span,
-                format!("the marker `{}`", name.value),
-                clocks.film_time(*time),
-            )
-        }));
-        for entity in &graph.entities {
-            if let Kind::Simulation { simulation, .. } = &entity.kind {
-                for event in simulation.events() {
-                    events.push((event.span, event.description.into(), clocks.film_time(event.scene_time)));
-                }
-            }
-            let Kind::Object(object) = &entity.kind else { continue };
-            let later_clips = object.table.clips.iter().filter(|clip| clip.start.0 > 0.0);
-            events.extend(later_clips.map(|clip| {
-                (
-                    clip.place.near("start"),
-                    "this clip".into(),
-                    clocks.film_time(clip.start.0),
-                )
-            }));
-        }
-        events.extend(
-            title
-                .iter()
-                .map(|title| (title.place.near("start"), "this title".into(), title.start.0)),
-        );
-        events.extend(
-            audio
-                .iter()
-                .map(|audio| (audio.place.near("start"), "this sound".into(), audio.start.0)),
-        );
-        let last_frame = if frame_count == 0 {
-            f64::INFINITY
-        } else {
-            film.fps.time_of(frame_count as u32 - 1)
+        let camera_names: Vec<Text> = timeline.camera.0.iter().map(|(name, _)| name.clone()).collect();
+        let tables = Tables {
+            objects: timeline.object,
+            cameras: timeline.camera,
+            paths: timeline.path,
+            simulations: sim::Tables::new(loaded.root.simulations),
+            lights: timeline.light,
+            terrains: timeline.terrain,
+            mirrors: timeline.mirror,
+            sky: timeline.sky,
+            fog: timeline.fog,
+            physics: timeline.physics,
         };
-        let late_shots = shot.iter().filter(|shot| shot.start.0 > last_frame + SAME_TIME);
-        let late_events = events.into_iter().filter(|(.., time)| *time > duration + SAME_TIME);
-        for (span, what, time) in
-            late_events.chain(late_shots.map(|shot| (shot.place.near("start"), "this shot".into(), shot.start.0)))
-        {
-            let why = match time.is_finite() {
-                true => format!("it comes at {time} s of film time, and the film is {duration} s long"),
-                false => "`[time] speed` stops the scene before it".into(),
-            };
-            problems.push(Diagnostic::warning(span, format!("the film never reaches {what}")).help(why));
-        }
+        let graph = Graph::new(tables, assets, problems);
+        // Each digest is taken once the assets that it covers are loaded, and before any others are.
+        let simulation_inputs = loaded.simulation_inputs.with_assets(&assets.contents);
 
-        // A list or a table that could not be read looks empty, and has its own report.
-        let unreadable =
-            place.key("shot").is_some() && shot.is_empty() || cameras.is_empty() && !place.lacks(&["camera"]);
-        let shots = match unreadable && problems.has_errors() {
-            true => Shots(Vec::new()),
-            false => Shots::new(shot, &cameras, &graph, duration, header, problems),
+        let schedule = Schedule {
+            film: &timeline.film,
+            clocks: &clocks,
+            graph: &graph,
+            markers: &timeline.marker,
+            titles: &title_tables,
+            audio: &audio_tables,
+            shots: &timeline.shot,
         };
-        let titles = title
+        schedule.check(problems);
+
+        let cameras = Cameras {
+            names: &camera_names,
+            graph: &graph,
+            root: &timeline.place,
+        };
+        let shots = Shots::new(timeline.shot, &cameras, duration, problems);
+        let titles = title_tables
             .into_iter()
             .filter_map(|table| Title::new(table, duration, assets, problems))
             .collect();
+        let digest = assets.contents.update(loaded.digest.as_bytes()).finalize();
+        let sounds = audio_tables
+            .into_iter()
+            .filter_map(|table| Sound::new(table, assets, problems))
+            .collect();
         Self {
-            titles,
-            simulation_inputs,
-            digest: assets.contents.update(digest.as_bytes()).finalize(),
-            sounds: audio
-                .into_iter()
-                .filter_map(|table| Sound::new(table, assets, problems))
-                .collect(),
-            settings: RenderSettings {
-                size,
-                samples: render.samples,
-                transparent: render.transparent,
-                bounce: render.bounce,
-                mirror_depth: render.mirror_depth,
-                debug: DebugViews::default(),
-                culling: render.culling,
-                frozen: None,
-            },
-            rate: film.fps,
+            settings: render_settings(&timeline.film, &timeline.render),
+            rate: timeline.film.fps,
             duration,
-            frame_count: frame_count as u32,
+            frame_count: timeline.film.fps.frames_in(duration) as u32,
             clocks,
-            markers: marker
-                .readable()
-                .map(|(name, time)| (name.value.clone(), *time))
-                .collect(),
+            markers: markers(&timeline.marker),
             shots,
             graph,
-            render,
+            sounds,
+            digest,
+            titles,
+            render: timeline.render,
+            simulation_inputs,
         }
     }
 
+    /// The picture's width over its height.
     pub fn aspect(&self) -> f64 {
         f64::from(self.settings.size.x) / f64::from(self.settings.size.y)
     }
@@ -258,27 +145,37 @@ impl Film {
         self.shots.at(self.rate.time_of(frame))
     }
 
-    pub fn frames_of(&self, shot: &Shot) -> std::ops::Range<u32> {
-        let first_from =
-            |time: f64| (((time - SAME_TIME) * self.rate.per_second()).ceil() as u32).min(self.frame_count);
-        first_from(shot.start)..if shot.end < self.duration {
-            first_from(shot.end)
+    pub fn frames_of(&self, shot: &Shot) -> Range<u32> {
+        let end = if shot.end < self.duration {
+            self.first_frame_from(shot.end)
         } else {
             self.frame_count
-        }
+        };
+        self.first_frame_from(shot.start)..end
     }
 
+    fn first_frame_from(&self, time: f64) -> u32 {
+        let frame = ((time - SAME_TIME) * self.rate.per_second()).ceil() as u32;
+        frame.min(self.frame_count)
+    }
+
+    /// The scene at a film time.
     pub fn stage(&self, time: f64) -> Evaluator<'_> {
         Evaluator::new(&self.graph, &self.clocks, self.clocks.at(time))
     }
 
-    /// As it is exported.
+    /// The film as it is exported.
     pub fn viewing(&self) -> FilmView<'_> {
         FilmView {
             film: self,
             settings: self.settings,
             eye: CameraChoice::Shot,
         }
+    }
+
+    pub fn captions(&self, frame: u32) -> Vec<Caption> {
+        let now = self.clocks.at(self.rate.time_of(frame));
+        self.titles.iter().filter_map(|title| title.at(now)).collect()
     }
 
     /// Keeps each of an earlier version's simulations whose inputs have not changed, with all that it has computed.
@@ -293,23 +190,24 @@ impl Film {
             }
         }
     }
+}
 
-    pub fn captions(&self, frame: u32) -> Vec<Caption> {
-        self.titles
-            .iter()
-            .filter_map(|title| title.at(self.clocks.at(self.rate.time_of(frame))))
-            .collect()
+fn render_settings(film: &FilmTable, render: &RenderTable) -> RenderSettings {
+    RenderSettings {
+        size: UVec2::from(film.size),
+        samples: render.samples,
+        transparent: render.transparent,
+        bounce: render.bounce,
+        mirror_depth: render.mirror_depth,
+        debug: DebugViews::default(),
+        culling: render.culling,
+        frozen: None,
     }
 }
 
-pub fn check_size(size: UVec2) -> std::result::Result<(), String> {
-    let sides = timeline::tables::SIDES;
-    if !size.to_array().iter().all(|&side| sides.contains(&side.into())) {
-        return Err(format!("each side is from {} to {} pixels", sides.start(), sides.end()));
-    }
-    if size.element_product() > MOST_PIXELS {
-        Err(format!("the limit is {MOST_PIXELS} pixels a frame"))
-    } else {
-        Ok(())
-    }
+fn markers(table: &Named<f64>) -> Vec<(String, f64)> {
+    table
+        .readable()
+        .map(|(name, time)| (name.value.clone(), *time))
+        .collect()
 }

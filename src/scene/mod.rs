@@ -1,5 +1,10 @@
 //! A timeline with its assets loaded and its names resolved (`Film`), and its state at one time (`Snapshot`).
+//!
+//! Imports run one way. `graph` checks the tables and builds the scene graph, `eval` evaluates that at a time, and the
+//! files here add what belongs to the film as a whole: its shots, titles and sounds, and the views of it.
 
+mod checks;
+mod clay;
 pub mod debug;
 pub mod eval;
 pub mod film;
@@ -8,5 +13,5 @@ pub mod shots;
 pub mod sound;
 #[cfg(test)]
 mod tests;
-pub mod titles;
+mod titles;
 pub mod viewing;

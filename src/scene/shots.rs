@@ -6,9 +6,10 @@ use super::graph::{Graph, Kind};
 use crate::{
     anim::{clock::SAME_TIME, fade::Fade},
     base::diagnostic::{Diagnostic, Diagnostics, Span, suggest},
-    timeline::{Text, tables::ShotTable},
+    timeline::{Place, Text, tables::ShotTable},
 };
 
+/// Times are film seconds.
 #[derive(Debug)]
 pub struct Shot {
     pub name: String,
@@ -20,6 +21,48 @@ pub struct Shot {
 }
 
 impl Shot {
+    fn new(table: &ShotTable, end: f64, cameras: &Cameras<'_>, problems: &mut Diagnostics) -> Option<Self> {
+        let camera = match &table.camera {
+            Some(name) => cameras.find(name, problems)?,
+            None if table.place.lacks(&["camera"]) => {
+                cameras.only(&table.place.span, "a shot needs `camera`", problems)?
+            }
+            // The key may have been written, and has then been reported.
+            None => return None,
+        };
+        let name = match &table.name {
+            Some(name) => name.value.as_str(),
+            None => cameras.graph.names.name(camera),
+        };
+        Some(Self {
+            name: name.into(),
+            camera,
+            start: table.start.0,
+            end,
+            fade: Fade {
+                fade_in: table.fade_in,
+                fade_out: table.fade_out,
+            },
+        })
+    }
+
+    /// For a timeline that lists no shots.
+    fn whole_film(duration: f64, cameras: &Cameras<'_>, problems: &mut Diagnostics) -> Option<Self> {
+        let span = cameras.names.get(1).map_or(cameras.film_span(), |second| &second.span);
+        let camera = cameras.only(
+            span,
+            "each stretch of the film needs a `[[shot]]` that names one",
+            problems,
+        )?;
+        Some(Self {
+            name: cameras.graph.names.name(camera).into(),
+            camera,
+            start: 0.0,
+            end: duration,
+            fade: Fade::default(),
+        })
+    }
+
     /// The share of the light that the fades leave.
     pub fn fade(&self, time: f64) -> f64 {
         self.fade.level(time, self.start, self.end)
@@ -30,120 +73,101 @@ impl Shot {
 pub struct Shots(pub Vec<Shot>);
 
 impl Shots {
-    /// `cameras` are all the cameras' names, and `film` is where to report what the timeline lacks.
-    pub fn new(
-        mut tables: Vec<ShotTable>,
-        cameras: &[Text],
-        graph: &Graph,
-        duration: f64,
-        film: &Span,
-        problems: &mut Diagnostics,
-    ) -> Self {
-        let only_camera = |span: &Span, message: &str, problems: &mut Diagnostics| {
-            match cameras {
-                [only] => return graph.names.resolve(only, problems).map(|anchor| anchor.entity),
-                [] => problems.push(
-                    Diagnostic::error(film, "the film has no camera")
-                        .help("add `[camera.main]`, with a `position` and a `look_at`"),
-                ),
-                _ => problems.error(span, format!("with several cameras, {message}")),
-            }
-            None
-        };
-        if tables.is_empty() {
-            let span = cameras.get(1).map_or(film, |second| &second.span);
-            let camera = only_camera(
-                span,
-                "each stretch of the film needs a `[[shot]]` that names one",
-                problems,
-            );
-            let whole = |camera| Shot {
-                name: graph.names.name(camera).into(),
-                camera,
-                start: 0.0,
-                end: duration,
-                fade: Fade::default(),
-            };
-            return Self(camera.map(whole).into_iter().collect());
+    pub fn new(mut tables: Vec<ShotTable>, cameras: &Cameras<'_>, duration: f64, problems: &mut Diagnostics) -> Self {
+        // A list or a table that could not be read looks empty, and has been reported.
+        let shots_look_unreadable = tables.is_empty() && cameras.root.key("shot").is_some();
+        let cameras_look_unreadable = cameras.names.is_empty() && !cameras.root.lacks(&["camera"]);
+        if (shots_look_unreadable || cameras_look_unreadable) && problems.has_errors() {
+            return Self(Vec::new());
         }
+        if tables.is_empty() {
+            return Self(Vec::from_iter(Shot::whole_film(duration, cameras, problems)));
+        }
+
         tables.sort_by(|a, b| a.start.0.total_cmp(&b.start.0));
-        check_order_and_names(&tables, problems);
+        check_starts(&tables, problems);
+        check_names(&tables, problems);
         let mut shots = Vec::new();
         for (index, table) in tables.iter().enumerate() {
-            let camera = match &table.camera {
-                Some(name) => find_camera(name, cameras, graph, problems),
-                None if table.place.lacks(&["camera"]) => {
-                    only_camera(&table.place.span, "a shot needs `camera`", problems)
-                }
-                None => None,
-            };
-            shots.extend(camera.map(|camera| {
-                Shot {
-                    name: table
-                        .name
-                        .as_ref()
-                        .map_or(graph.names.name(camera), |name| &name.value)
-                        .into(),
-                    camera,
-                    start: table.start.0,
-                    end: tables
-                        .get(index + 1)
-                        .map_or(duration, |next| next.start.0.min(duration)),
-                    fade: Fade {
-                        fade_in: table.fade_in,
-                        fade_out: table.fade_out,
-                    },
-                }
-            }));
+            let next = tables.get(index + 1);
+            let end = next.map_or(duration, |next| next.start.0.min(duration));
+            shots.extend(Shot::new(table, end, cameras, problems));
         }
         Self(shots)
     }
 
     pub fn at(&self, time: f64) -> &Shot {
-        &self.0[self
-            .0
-            .partition_point(|shot| shot.start <= time + SAME_TIME)
-            .saturating_sub(1)]
+        let started = self.0.partition_point(|shot| shot.start <= time + SAME_TIME);
+        &self.0[started.saturating_sub(1)]
     }
 }
 
-fn check_order_and_names(tables: &[ShotTable], problems: &mut Diagnostics) {
+/// The cameras that a shot can name.
+pub struct Cameras<'a> {
+    /// Of every camera's table, even one with an error.
+    pub names: &'a [Text],
+    pub graph: &'a Graph,
+    /// The timeline's top level.
+    pub root: &'a Place,
+}
+
+impl Cameras<'_> {
+    /// Where to report what the timeline lacks.
+    fn film_span(&self) -> &Span {
+        self.root.near("film")
+    }
+
+    fn find(&self, name: &Text, problems: &mut Diagnostics) -> Option<usize> {
+        if let Ok(Some(anchor)) = self.graph.names.find(&name.value)
+            && let Kind::Camera(_) | Kind::Unreadable = self.graph.entities[anchor.entity].kind
+        {
+            return Some(anchor.entity);
+        }
+        let help = suggest(&name.value, self.names.iter().map(|camera| camera.value.as_str()));
+        problems.push(Diagnostic::error(&name.span, format!("no camera is named `{}`", name.value)).help(help));
+        None
+    }
+
+    /// The film's one camera. If it has several, reports `requirement` at `span`.
+    fn only(&self, span: &Span, requirement: &str, problems: &mut Diagnostics) -> Option<usize> {
+        match self.names {
+            [name] => Some(self.graph.names.resolve(name, problems)?.entity),
+            [] => {
+                let error = Diagnostic::error(self.film_span(), "the film has no camera");
+                problems.push(error.help("add `[camera.main]`, with a `position` and a `look_at`"));
+                None
+            }
+            _ => {
+                problems.error(span, format!("with several cameras, {requirement}"));
+                None
+            }
+        }
+    }
+}
+
+/// `tables` are in order of start, and there is at least one.
+fn check_starts(tables: &[ShotTable], problems: &mut Diagnostics) {
     if tables[0].start.0 > SAME_TIME {
-        problems.error(
-            tables[0].place.near("start"),
-            "the earliest shot must start at 0, or the film opens with no camera",
-        );
+        let message = "the earliest shot must start at 0, or the film opens with no camera";
+        problems.error(tables[0].place.near("start"), message);
     }
-    for pair in tables
-        .windows(2)
-        .filter(|pair| pair[1].start.0 - pair[0].start.0 < SAME_TIME)
-    {
-        let error = Diagnostic::error(
-            pair[1].place.near("start"),
-            format!("two shots start at {} s", pair[1].start.0),
-        );
-        problems.push(error.related(pair[0].place.near("start"), "the other one"));
-    }
-    let mut named = HashMap::new();
-    for name in tables.iter().filter_map(|table| table.name.as_ref()) {
-        if let Some(first) = named.insert(&name.value, &name.span) {
-            problems.push(
-                Diagnostic::error(&name.span, format!("two shots are named `{}`", name.value))
-                    .related(first, "the other one"),
+    for (earlier, later) in tables.iter().zip(&tables[1..]) {
+        if later.start.0 - earlier.start.0 < SAME_TIME {
+            let error = Diagnostic::error(
+                later.place.near("start"),
+                format!("two shots start at {} s", later.start.0),
             );
+            problems.push(error.related(earlier.place.near("start"), "the other one"));
         }
     }
 }
 
-fn find_camera(name: &Text, cameras: &[Text], graph: &Graph, problems: &mut Diagnostics) -> Option<usize> {
-    match graph.names.find(&name.value) {
-        Ok(Some(anchor)) if matches!(graph.entities[anchor.entity].kind, Kind::Camera(_) | Kind::Unreadable) => {
-            Some(anchor.entity)
-        }
-        _ => {
-            let help = suggest(&name.value, cameras.iter().map(|camera| camera.value.as_str()));
-            problems.push(Diagnostic::error(&name.span, format!("no camera is named `{}`", name.value)).help(help));
-            None
+fn check_names(tables: &[ShotTable], problems: &mut Diagnostics) {
+    let mut spans = HashMap::new();
+    for name in tables.iter().filter_map(|table| table.name.as_ref()) {
+        if let Some(other) = spans.insert(&name.value, &name.span) {
+            let error = Diagnostic::error(&name.span, format!("two shots are named `{}`", name.value));
+            problems.push(error.related(other, "the other one"));
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::{
         fade::Fade,
         keys::{Key, Keys, Repeat},
     },
-    base::{diagnostic::Diagnostics, ffmpeg::Ffmpeg},
+    base::{diagnostic::Diagnostics, ffmpeg::Ffmpeg, files},
     import::AssetReader,
     load::assets::Assets,
     timeline::tables::AudioTable,
@@ -33,37 +33,42 @@ pub struct Sound {
 impl Sound {
     /// `None` for one that never starts.
     pub fn new(table: AudioTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Self> {
-        let (start, end) = (table.start.0, table.end.map(|end| end.0).filter(|end| end.is_finite()));
+        let start = table.start.0;
+        let end = table.end.map(|end| end.0).filter(|end| end.is_finite());
         if end.is_some_and(|end| end <= start) {
             problems.error(table.place.near("end"), "the sound would end before it starts");
         }
-        // A machine that only renders frames needs no ffmpeg, and leaves the decoding to be tried where there is one.
-        let check = |file: &Path, reads: &AssetReader| {
-            reads.watch(file);
-            crate::base::files::check(file, u64::MAX).map_err(|cause| cause.to_string())?;
-            Ffmpeg::find().map_or(Ok(()), |ffmpeg| ffmpeg.check_sound(file))
-        };
-        assets.load((&table.file, None), check, problems);
-        let file = table.file.path;
-        let fade = Fade {
-            fade_in: table.fade_in.unwrap_or(table.fade),
-            fade_out: table.fade_out.unwrap_or(table.fade),
-        };
-        let (gain, gain_repeat) = (table.gain.keys().to_vec(), table.gain.repeat());
-        start.is_finite().then_some(Self {
-            file,
+        assets.load(&table.file, check_file, problems);
+        if !start.is_finite() {
+            return None;
+        }
+        Some(Self {
+            file: table.file.path,
             start,
             end,
             looping: table.r#loop,
-            fade,
-            gain,
-            gain_repeat,
+            fade: Fade {
+                fade_in: table.fade_in.unwrap_or(table.fade),
+                fade_out: table.fade_out.unwrap_or(table.fade),
+            },
+            gain: table.gain.keys().to_vec(),
+            gain_repeat: table.gain.repeat(),
         })
     }
 
     /// `None` if the stored keys are missing or out of order.
     pub fn gain(&self) -> Option<Keys<f64>> {
-        let usable = !self.gain.is_empty() && self.gain.is_sorted_by(|a, b| a.time < b.time);
-        usable.then(|| Keys::new(self.gain.clone(), self.gain_repeat, Clock::Film))
+        let is_valid = !self.gain.is_empty() && self.gain.is_sorted_by(|a, b| a.time < b.time);
+        is_valid.then(|| Keys::new(self.gain.clone(), self.gain_repeat, Clock::Film))
+    }
+}
+
+fn check_file(file: &Path, reader: &AssetReader) -> Result<(), String> {
+    reader.watch(file);
+    files::check(file, u64::MAX).map_err(|cause| cause.to_string())?;
+    match Ffmpeg::find() {
+        Ok(ffmpeg) => ffmpeg.check_sound(file),
+        // A machine that only renders frames needs no ffmpeg. The sound is then first decoded where it is encoded.
+        Err(_) => Ok(()),
     }
 }

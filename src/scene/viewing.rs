@@ -1,6 +1,8 @@
 //! A film as it is seen: through which camera, at what size, and with which debug views.
 
-use super::{debug, eval::Evaluator, film::Film};
+use std::ops::Range;
+
+use super::{clay, debug, eval::Evaluator, film::Film};
 use crate::{
     develop::{Grade, ToneMap},
     snapshot::{
@@ -26,63 +28,70 @@ pub struct FilmView<'a> {
 }
 
 impl FilmView<'_> {
-    /// The scene as one of a frame's samples sees it. A lone sample is at the frame's own time.
+    /// The scene as one of a frame's samples sees it.
     pub fn snapshot(&self, frame: u32, sample: &Sample) -> Snapshot {
+        let shutter = self.shutter_interval(frame);
+        self.snapshot_at(frame, shutter.start + (shutter.end - shutter.start) * sample.time)
+    }
+
+    /// In film time. It is centred on the frame, and never reaches across a cut. A lone sample has no motion blur.
+    fn shutter_interval(&self, frame: u32) -> Range<f64> {
         let film = self.film;
-        let (time, shot) = (film.rate.time_of(frame), film.shot_of(frame));
-        let degrees = if self.settings.samples == 1 {
+        let time = film.rate.time_of(frame);
+        let shutter_angle = if self.settings.samples == 1 {
             0.0
         } else {
             film.render.shutter.at(film.clocks.at(time))
         };
-        let half_open = degrees / 720.0 / film.rate.per_second();
-        let (opens, closes) = (
-            (time - half_open).max(shot.start.min(time)),
-            (time + half_open).min(shot.end),
-        );
-        self.snapshot_at(frame, opens + (closes - opens) * sample.time)
+        // 360° is one whole frame.
+        let half_interval = shutter_angle / (2.0 * 360.0) / film.rate.per_second();
+        let shot = film.shot_of(frame);
+        let opens = (time - half_interval).max(shot.start.min(time));
+        let closes = (time + half_interval).min(shot.end);
+        opens..closes
     }
 
-    /// The frame's own time, and one frame later.
+    /// At the frame's own time, and one frame later, for motion vectors.
     pub fn aov_snapshots(&self, frame: u32) -> [Snapshot; 2] {
-        [frame, frame + 1].map(|each| self.snapshot_at(frame, self.film.rate.time_of(each)))
+        let times = [frame, frame + 1].map(|frame| self.film.rate.time_of(frame));
+        times.map(|time| self.snapshot_at(frame, time))
     }
 
-    /// The scene at a film time near a frame's, with that frame's camera and switches.
+    /// The scene at a film time near a frame's. The camera, and all else that jumps, is that frame's.
     fn snapshot_at(&self, frame: u32, time: f64) -> Snapshot {
-        let Film {
-            graph, clocks, rate, ..
-        } = self.film;
-        let mut stage = Evaluator::new(graph, clocks, clocks.now(rate.time_of(frame), time));
-        let camera = self.viewpoint_on(&mut stage, frame);
-        let mut snapshot = stage.snapshot(camera);
+        let film = self.film;
+        let now = film.clocks.now(film.rate.time_of(frame), time);
+        let mut evaluator = Evaluator::new(&film.graph, &film.clocks, now);
+        let camera = self.evaluate_viewpoint(&mut evaluator, frame);
+        let mut snapshot = evaluator.snapshot(camera);
         if self.settings.debug.has(DebugView::Clay) {
-            debug::strip_to_clay(&mut snapshot);
+            clay::override_materials(&mut snapshot);
         }
         snapshot
     }
 
-    fn viewpoint_on(&self, stage: &mut Evaluator<'_>, frame: u32) -> Viewpoint {
+    fn evaluate_viewpoint(&self, evaluator: &mut Evaluator<'_>, frame: u32) -> Viewpoint {
         match self.eye {
-            CameraChoice::Shot => stage.viewpoint(self.film.shot_of(frame).camera, self.film.aspect()),
-            CameraChoice::Camera(camera) => stage.viewpoint(camera, self.film.aspect()),
+            CameraChoice::Shot => evaluator.viewpoint(self.film.shot_of(frame).camera, self.film.aspect()),
+            CameraChoice::Camera(camera) => evaluator.viewpoint(camera, self.film.aspect()),
             CameraChoice::Free(viewpoint) => viewpoint,
         }
     }
 
-    fn stage(&self, frame: u32) -> Evaluator<'_> {
+    fn evaluator(&self, frame: u32) -> Evaluator<'_> {
         self.film.stage(self.film.rate.time_of(frame))
     }
 
     pub fn viewpoint(&self, frame: u32) -> Viewpoint {
-        self.viewpoint_on(&mut self.stage(frame), frame)
+        self.evaluate_viewpoint(&mut self.evaluator(frame), frame)
     }
 
     pub fn guides(&self, frame: u32) -> Vec<Guide> {
+        let viewpoint = self.viewpoint(frame);
         debug::guides(
             self.settings.debug,
-            self.stage(frame),
-            &self.viewpoint(frame),
+            self.evaluator(frame),
+            &viewpoint,
             self.film.aspect(),
         )
     }
@@ -107,15 +116,17 @@ impl FilmView<'_> {
         if self.settings.debug.has(DebugView::Normals) {
             return Grade { gain: 1.0, bloom: 0.0 };
         }
-        let (render, now) = (&self.film.render, self.stage(frame).now);
+        let film = self.film;
+        let time = film.rate.time_of(frame);
+        let now = film.clocks.at(time);
         let fade = if self.eye == CameraChoice::Shot {
-            self.film.shot_of(frame).fade(now.film.frame)
+            film.shot_of(frame).fade(time)
         } else {
             1.0
         };
         Grade {
-            gain: (render.exposure.at(now).exp2() * fade) as f32,
-            bloom: render.bloom.at(now) as f32,
+            gain: (libm::exp2(film.render.exposure.at(now)) * fade) as f32,
+            bloom: film.render.bloom.at(now) as f32,
         }
     }
 }

@@ -1,109 +1,141 @@
-//! From an entry of `clips` to a cue that a model can play.
+//! Binds each entry of an object's `clips` to its model: finds the clip, retargets it, and extracts its root motion.
 
 use std::sync::Arc;
 
 use crate::{
-    anim::{clip::Clip, cue::Cue, retarget, root_motion::RootMotion},
-    base::diagnostic::{Diagnostic, Diagnostics, suggest},
+    anim::{clip::Clip, cue::Cue, retarget, root_motion::RootMotion, skeleton::Skeleton},
+    base::diagnostic::{Diagnostic, Diagnostics, Span, suggest},
     import::model::Model,
     load::{assets::Assets, rig::Rig},
-    timeline::tables::ClipTable,
+    timeline::tables::{ClipTable, ObjectTable},
 };
 
-fn choose<'a>(table: &ClipTable, model: &'a Model, problems: &mut Diagnostics) -> Option<&'a Arc<Clip>> {
-    let (clips, owner) = (
-        &model.clips,
-        if table.file.is_some() { "the file" } else { "the model" },
-    );
-    let loosely = |name: &str| name.to_lowercase().replace([' ', '-'], "_");
-    let (found, span, message) = match &table.name {
-        Some(name) => {
-            let exact = clips.iter().find(|clip| clip.name == name.value);
-            let found = exact.or_else(|| clips.iter().find(|clip| loosely(&clip.name) == loosely(&name.value)));
-            (found, &name.span, format!("{owner} has no clip `{}`", name.value))
-        }
-        None if !table.place.lacks(&["name"]) => return None,
-        None => (
-            clips.first().filter(|_| clips.len() == 1),
-            &table.place.span,
-            format!("`name` is missing, and {owner} has {} clips", clips.len()),
-        ),
-    };
-    if found.is_none() {
-        let wrong = table.name.as_ref().map_or("", |name| &name.value);
-        problems
-            .push(Diagnostic::error(span, message).help(suggest(wrong, clips.iter().map(|clip| clip.name.as_str()))));
-    }
-    found
+/// A looping clip that travels slower than this, in heights of the skeleton a second, is not a gait.
+const MIN_GAIT_SPEED: f64 = 0.1;
+
+/// In order of start. A clip with an error is left out.
+pub fn bind_all(table: &ObjectTable, rig: &Rig, assets: &mut Assets, problems: &mut Diagnostics) -> Vec<Cue> {
+    let is_on_path = table.follow.is_some();
+    let mut cues: Vec<Cue> = table
+        .clips
+        .iter()
+        .filter_map(|clip| bind(clip, rig, is_on_path, assets, problems))
+        .collect();
+    cues.sort_by(|a, b| a.start.total_cmp(&b.start));
+    cues
 }
 
-/// `follows` if a path carries the object.
-pub fn cue(
+fn bind(
     table: &ClipTable,
     rig: &Rig,
-    follows: bool,
+    is_on_path: bool,
     assets: &mut Assets,
     problems: &mut Diagnostics,
 ) -> Option<Cue> {
     table.place.require(&["map"], &["file"], problems);
     let source = match &table.file {
         Some(file) => Rig::new(assets.model(file, None, problems)?, &table.map, problems),
+        // The key was written, but could not be read.
         None if table.place.key("file").is_some() => return None,
         None => rig.clone(),
     };
-    let mut clip = choose(table, &source.model, problems)?.clone();
-    let (from, to) = (table.from, table.to.map_or(clip.duration, |to| to.min(clip.duration)));
+    let clip = find_clip(table, &source.model, problems)?;
+    let from = table.from;
+    let to = table.to.map_or(clip.duration, |to| to.min(clip.duration));
     if from > to {
-        problems.error(
-            table.place.near("from"),
-            format!("the clip would begin at {from} s, after its end at {to:.3} s"),
-        );
+        let message = format!("the clip would begin at {from} s, after its end at {to:.3} s");
+        problems.error(table.place.near("from"), message);
         return None;
     }
-    let skeleton = &rig.model.skeleton;
-    if let Some(file) = &table.file {
-        let twin = retarget::by_name(&clip, &source.model.skeleton, skeleton).filter(|_| table.map.0.is_empty());
-        clip = Arc::new(twin.or_else(|| {
-            let (theirs, ours) = (
-                source.body(&file.span, "the file's skeleton", problems),
-                rig.body(&file.span, "the object's model", problems),
-            );
-            Some(retarget::retarget(
-                &clip,
-                [from, to],
-                theirs?,
-                !source.model.has_meshes(),
-                ours?,
-            ))
-        })?);
-    }
 
-    let (start, blend, speed, looping) = (table.start.0, table.blend, table.speed, table.r#loop);
     let mut cue = Cue {
-        clip,
-        start,
-        blend,
-        speed,
+        clip: clip.clone(),
+        start: table.start.0,
+        blend: table.blend,
+        speed: table.speed,
         from,
         to,
-        looping,
+        looping: table.r#loop,
         travel: None,
         pace: None,
     };
-    if table.root_motion || follows && looping {
-        let (travel, on_the_spot) = RootMotion::split(&cue.clip, skeleton, &rig.model.bones(), [from, to], looping);
-        cue.clip = on_the_spot.into();
-        if !follows {
-            cue.travel = Some(travel);
-        } else if looping && table.place.key("speed").is_none() {
-            let height = skeleton
-                .at_rest()
-                .matrices()
-                .iter()
-                .map(|each| each.translation.y)
-                .fold(1e-9, f64::max);
-            cue.pace = Some(travel.speed()).filter(|pace| *pace > 0.1 * height);
-        }
+    if let Some(file) = &table.file {
+        let by_name = retarget::by_name(clip, &source.model.skeleton, &rig.model.skeleton);
+        cue.clip = Arc::new(match by_name {
+            Some(clip) if table.map.0.is_empty() => clip,
+            _ => retarget_humanoid(&cue, &source, rig, &file.span, problems)?,
+        });
+    }
+    if table.root_motion || (is_on_path && cue.looping) {
+        extract_root_motion(&mut cue, table, &rig.model, is_on_path);
     }
     Some(cue)
+}
+
+/// The clip that `name` gives, or else the model's only one.
+fn find_clip<'a>(table: &ClipTable, model: &'a Model, problems: &mut Diagnostics) -> Option<&'a Arc<Clip>> {
+    let clips = &model.clips;
+    let owner = if table.file.is_some() { "the file" } else { "the model" };
+    let error = match &table.name {
+        Some(name) => {
+            let exact = clips.iter().find(|clip| clip.name == name.value);
+            let loose = || {
+                clips
+                    .iter()
+                    .find(|clip| normalized(&clip.name) == normalized(&name.value))
+            };
+            if let Some(clip) = exact.or_else(loose) {
+                return Some(clip);
+            }
+            Diagnostic::error(&name.span, format!("{owner} has no clip `{}`", name.value))
+        }
+        // The key may have been written, and has then been reported.
+        None if !table.place.lacks(&["name"]) => return None,
+        None if clips.len() == 1 => return clips.first(),
+        None => {
+            let message = format!("`name` is missing, and {owner} has {} clips", clips.len());
+            Diagnostic::error(&table.place.span, message)
+        }
+    };
+    let written = table.name.as_ref().map_or("", |name| &name.value);
+    problems.push(error.help(suggest(written, clips.iter().map(|clip| clip.name.as_str()))));
+    None
+}
+
+fn normalized(name: &str) -> String {
+    name.to_lowercase().replace([' ', '-'], "_")
+}
+
+/// Reports at `span` each of the two rigs that is not a humanoid.
+fn retarget_humanoid(cue: &Cue, source: &Rig, target: &Rig, span: &Span, problems: &mut Diagnostics) -> Option<Clip> {
+    let source_body = source.body(span, "the file's skeleton", problems);
+    let target_body = target.body(span, "the object's model", problems);
+    let is_bare_skeleton = !source.model.has_meshes();
+    Some(retarget::retarget(
+        &cue.clip,
+        [cue.from, cue.to],
+        source_body?,
+        is_bare_skeleton,
+        target_body?,
+    ))
+}
+
+/// Leaves the clip playing in place. Its travel then carries the object or, on a path, keeps its feet from sliding.
+fn extract_root_motion(cue: &mut Cue, table: &ClipTable, model: &Model, is_on_path: bool) {
+    let range = [cue.from, cue.to];
+    let (travel, in_place) = RootMotion::split(&cue.clip, &model.skeleton, &model.bones(), range, cue.looping);
+    cue.clip = Arc::new(in_place);
+    if !is_on_path {
+        cue.travel = Some(travel);
+    } else if cue.looping && table.place.key("speed").is_none() {
+        let speed = travel.speed();
+        let is_gait = speed > MIN_GAIT_SPEED * rest_height(&model.skeleton);
+        cue.pace = is_gait.then_some(speed);
+    }
+}
+
+/// Of the highest joint. It is always positive.
+fn rest_height(skeleton: &Skeleton) -> f64 {
+    let joints = skeleton.at_rest().matrices();
+    joints.iter().map(|joint| joint.translation.y).fold(1e-9, f64::max)
 }

@@ -1,4 +1,6 @@
-//! A terrain's table, made into land, and where that land stands at each time.
+//! A terrain's table and its land.
+//!
+//! Unlike the other entities it is evaluated here and not in `eval`, because simulations are built on its height field.
 
 use std::sync::Arc;
 
@@ -7,7 +9,7 @@ use glam::{DVec3, Vec3Swizzles, Vec4};
 use crate::{
     anim::clock::Now,
     base::diagnostic::Diagnostics,
-    load::{assets::Assets, land, material_override::restyled},
+    load::{assets::Assets, land, material_override},
     snapshot::{HeightField, Palette, material::Material},
     terrain::land::Land,
     timeline::tables::{PaletteName, TerrainTable},
@@ -15,6 +17,7 @@ use crate::{
 
 pub struct Terrain {
     table: TerrainTable,
+    /// Its name in ID mattes.
     label: Arc<str>,
     land: Arc<Land>,
     palette: Option<PaletteName>,
@@ -24,25 +27,18 @@ impl Terrain {
     pub fn new(name: &str, table: TerrainTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Self> {
         check_keys(&table, problems);
         let land = land::load(&table, assets, problems)?;
-        let is_colored = land.drape.as_ref().is_some_and(|drape| !drape.is_grey);
-        if let Some(span) = table.place.key("palette").filter(|_| is_colored) {
-            problems.warning(
-                span,
-                "the image has colours of its own, which are shown in place of the palette's",
-            );
-        }
-        let is_bare_fractal = table.fractal.is_some() && table.material.is_none() && land.drape.is_none();
-        let palette = table
-            .palette
-            .or(is_bare_fractal.then_some(PaletteName::Altitude))
-            .filter(|_| !is_colored);
+        let palette = choose_palette(&table, &land, problems);
         assets.contents.update(land.digest.as_bytes());
         Some(Self {
-            land,
-            label: name.into(),
-            palette,
             table,
+            label: name.into(),
+            land,
+            palette,
         })
+    }
+
+    pub fn moves(&self) -> bool {
+        self.table.position.varies() || self.table.exaggeration.varies()
     }
 
     pub fn position(&self, now: Now) -> DVec3 {
@@ -56,59 +52,70 @@ impl Terrain {
         position.y + self.land.exaggerated(height, self.table.exaggeration.at(now))
     }
 
-    pub fn moves(&self) -> bool {
-        self.table.position.varies() || self.table.exaggeration.varies()
-    }
-
     /// The world's y at its lowest point.
     pub fn floor(&self, now: Now) -> f64 {
         self.position(now).y + f64::from(self.land.heights.lowest)
     }
 
-    pub fn draw(&self, now: Now) -> Option<HeightField> {
+    pub fn field_if_visible(&self, now: Now) -> Option<HeightField> {
         self.table.visible.is_on(now).then(|| self.field(now))
     }
 
     pub fn field(&self, now: Now) -> HeightField {
-        // Tiles are coloured once, so a palette changes by frame and not within the shutter.
-        let (table, frame) = (&self.table, now.of_frame());
-        let palette = match self.palette {
-            None => Palette::Plain,
-            Some(PaletteName::Altitude) => Palette::Altitude,
-            Some(PaletteName::Mars) => Palette::Mars {
-                dust: table.dust_color.at(frame).0.as_vec3(),
-                rock: table.rock_color.at(frame).0.as_vec3(),
-                slope_weight: table.slope_weight.at(frame) as f32,
-            },
-        };
-        let plain = Material {
-            roughness: 1.0,
-            ..Material::default()
-        };
-        let material = match (self.palette, &self.land.drape) {
-            (None, None) => plain,
-            (None, Some(_)) if table.material.is_some() => Material {
-                color: Vec4::ONE,
-                ..plain
-            },
-            _ => Material {
-                color: Vec4::ONE,
-                specular: 0.0,
-                ..plain
-            },
-        };
         HeightField {
             label: self.label.clone(),
             land: self.land.clone(),
             position: self.position(now),
-            exaggeration: table.exaggeration.at(now),
-            palette,
-            material: table
-                .material
-                .as_ref()
-                .map_or(material.clone(), |style| restyled(material, style, now)),
+            exaggeration: self.table.exaggeration.at(now),
+            // Tiles are coloured once, so a palette changes by frame and not within the shutter.
+            palette: self.palette_at(now.of_frame()),
+            material: self.material(now),
         }
     }
+
+    fn palette_at(&self, now: Now) -> Palette {
+        match self.palette {
+            None => Palette::Plain,
+            Some(PaletteName::Altitude) => Palette::Altitude,
+            Some(PaletteName::Mars) => Palette::Mars {
+                dust: self.table.dust_color.at(now).0.as_vec3(),
+                rock: self.table.rock_color.at(now).0.as_vec3(),
+                slope_weight: self.table.slope_weight.at(now) as f32,
+            },
+        }
+    }
+
+    fn material(&self, now: Now) -> Material {
+        let has_palette = self.palette.is_some();
+        let has_image = self.land.drape.is_some();
+        let mut material = Material {
+            roughness: 1.0,
+            ..Material::default()
+        };
+        // The base colour multiplies the palette's or the image's.
+        if has_palette || has_image {
+            material.color = Vec4::ONE;
+        }
+        if has_palette || (has_image && self.table.material.is_none()) {
+            material.specular = 0.0;
+        }
+        match &self.table.material {
+            Some(table) => material_override::apply_keys(material, table, now),
+            None => material,
+        }
+    }
+}
+
+fn choose_palette(table: &TerrainTable, land: &Land, problems: &mut Diagnostics) -> Option<PaletteName> {
+    if land.drape.as_ref().is_some_and(|drape| !drape.is_grey) {
+        if let Some(span) = table.place.key("palette") {
+            let message = "the image has colours of its own, which are shown in place of the palette's";
+            problems.warning(span, message);
+        }
+        return None;
+    }
+    let is_bare_fractal = table.fractal.is_some() && table.material.is_none() && land.drape.is_none();
+    table.palette.or(is_bare_fractal.then_some(PaletteName::Altitude))
 }
 
 fn check_keys(table: &TerrainTable, problems: &mut Diagnostics) {
@@ -116,24 +123,23 @@ fn check_keys(table: &TerrainTable, problems: &mut Diagnostics) {
     if place.lacks(&["heights", "fractal"]) {
         problems.error(&place.span, "a terrain needs `heights` or `fractal`");
     }
-    for key in ["dust_color", "rock_color", "slope_weight"]
-        .into_iter()
-        .filter(|_| table.palette != Some(PaletteName::Mars))
-    {
-        place
-            .key(key)
-            .inspect(|span| problems.error(span, format!("`{key}` means nothing without `palette = \"mars\"`")));
+    if table.palette != Some(PaletteName::Mars) {
+        for key in ["dust_color", "rock_color", "slope_weight"] {
+            if let Some(span) = place.key(key) {
+                problems.error(span, format!("`{key}` means nothing without `palette = \"mars\"`"));
+            }
+        }
     }
-    for span in ["texture", "texture_repeat"]
-        .into_iter()
-        .filter_map(|key| table.material.as_ref()?.place.key(key))
-    {
-        problems.error(span, "a terrain takes its picture from `image`");
-    }
-    for span in ["opacity", "transmission"]
-        .into_iter()
-        .filter_map(|key| table.material.as_ref()?.place.key(key))
-    {
-        problems.error(span, "a terrain is opaque");
+    if let Some(material) = &table.material {
+        let mut reject = |keys: &[&str], message: &str| {
+            for span in keys.iter().filter_map(|key| material.place.key(key)) {
+                problems.error(span, message);
+            }
+        };
+        reject(
+            &["texture", "texture_repeat"],
+            "a terrain takes its picture from `image`",
+        );
+        reject(&["opacity", "transmission"], "a terrain is opaque");
     }
 }

@@ -1,0 +1,121 @@
+//! Walks the graph, and adds what each entity draws to a snapshot.
+
+use super::{Evaluator, instancing};
+use crate::{
+    geometry::bounds::Bounds,
+    scene::graph::Kind,
+    sim::Placed,
+    snapshot::{HeightField, Lamp, Snapshot, Viewpoint},
+};
+
+/// Radians. A spot whose outer half-angle is no wider lights nothing.
+const MIN_CONE_ANGLE: f32 = 1e-3;
+
+impl Evaluator<'_> {
+    /// The whole scene.
+    pub fn snapshot(mut self, camera: Viewpoint) -> Snapshot {
+        let graph = self.graph;
+        let terrain_floors = graph.terrains().map(|terrain| terrain.floor(self.now));
+        let haze_floor = terrain_floors.reduce(f64::min).unwrap_or(0.0);
+        let mut snapshot = Snapshot {
+            camera,
+            fields: self.height_fields(),
+            ..Snapshot::default()
+        };
+        graph.lighting.draw(haze_floor, self.now, &mut snapshot);
+        for entity in graph.outside_grids() {
+            self.draw(entity, &mut snapshot);
+        }
+        snapshot.lamps.retain(gives_light);
+        snapshot
+    }
+
+    /// Around all that an entity and its descendants draw.
+    pub fn bounds_of(&mut self, entity: usize) -> Bounds {
+        let mut drawn = Snapshot::default();
+        self.for_solids().draw_tree(entity, &mut drawn);
+        let mut bounds = match self.graph.terrain(entity) {
+            Some(terrain) => terrain.field(self.now).bounds(),
+            None => Bounds::EMPTY,
+        };
+        // A crowd's bounding sphere will do, so none of its copies is asked for.
+        drawn.expand(false, |sphere, _| {
+            bounds = bounds.union(sphere.bounds());
+            false
+        });
+        drawn
+            .instances
+            .iter()
+            .map(|instance| instance.bounds().transformed(&instance.world_from_mesh))
+            .fold(bounds, Bounds::union)
+    }
+
+    /// Of the terrains that are visible.
+    pub(super) fn height_fields(&self) -> Vec<HeightField> {
+        let terrains = self.graph.terrains();
+        terrains
+            .filter_map(|terrain| terrain.field_if_visible(self.now))
+            .collect()
+    }
+
+    /// An entity and its descendants.
+    pub(super) fn draw_tree(&mut self, entity: usize, snapshot: &mut Snapshot) {
+        if self.scope.solving == Some(entity) {
+            return;
+        }
+        self.draw(entity, snapshot);
+        if self.graph.grid(entity).is_none() {
+            self.draw_children(entity, snapshot);
+        }
+    }
+
+    pub(super) fn draw_children(&mut self, entity: usize, snapshot: &mut Snapshot) {
+        for &child in &self.graph.entities[entity].children {
+            self.draw_tree(child, snapshot);
+        }
+    }
+
+    /// An entity without its descendants, unless it is a grid, which draws them too.
+    pub(super) fn draw(&mut self, entity: usize, snapshot: &mut Snapshot) {
+        match self.graph.grid(entity) {
+            Some(grid) => instancing::draw_grid(self, entity, grid, snapshot),
+            None => self.draw_once(entity, snapshot),
+        }
+    }
+
+    /// An entity without its descendants or its `grid`.
+    pub(super) fn draw_once(&mut self, entity: usize, snapshot: &mut Snapshot) {
+        let kind = &self.graph.entities[entity].kind;
+        // A camera draws nothing, and can be costly to place.
+        if matches!(kind, Kind::Camera(_)) {
+            return;
+        }
+        let state = self.world_state(entity);
+        if !state.is_visible {
+            return;
+        }
+        let now = self.now;
+        let placed = Placed {
+            entity,
+            world_from_entity: state.world_from_entity,
+            moves: self.moves(entity),
+        };
+        match kind {
+            Kind::Object(object) => match object.original {
+                Some(original) => instancing::draw_copy(self, &placed, original, snapshot),
+                None => object.draw(&placed, &self.pose(entity), now, snapshot),
+            },
+            Kind::Mirror(mirror) => mirror.draw(&placed, now, snapshot),
+            Kind::Simulation { simulation, .. } if self.scope.solids_only => {
+                simulation.draw_solids(&placed, now, self, snapshot);
+            }
+            Kind::Simulation { simulation, .. } => simulation.draw(&placed, now, self, snapshot),
+            Kind::Lamp(lamp) => lamp.draw(&placed, now, snapshot),
+            Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Path | Kind::Unreadable => {}
+        }
+    }
+}
+
+fn gives_light(lamp: &Lamp) -> bool {
+    lamp.intensity.max_element() > 0.0 && lamp.cone.is_none_or(|[_, outer]| outer > MIN_CONE_ANGLE)
+}

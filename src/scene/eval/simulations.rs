@@ -1,0 +1,93 @@
+//! What the scene answers to its simulations, and what they report.
+
+use glam::DAffine3;
+use serde_json::{Map, Value};
+
+use super::Evaluator;
+use crate::{
+    anim::clock::Now,
+    geometry::bounds::{Bounds, Sphere},
+    sim::{Disturbance, Placed, SolidKey, Surroundings},
+    snapshot::{HeightField, Instance, Snapshot},
+};
+
+impl Evaluator<'_> {
+    /// What `rushes probe` says of each simulation, by name.
+    pub fn reports(&mut self) -> Map<String, Value> {
+        let graph = self.graph;
+        let mut reports = Map::new();
+        for entity in graph.indices() {
+            let Some(simulation) = graph.simulation(entity) else {
+                continue;
+            };
+            let placed = Placed {
+                entity,
+                world_from_entity: self.world_from(entity.into()),
+                moves: self.moves(entity),
+            };
+            let report = simulation.report(&placed, self.now, self);
+            reports.insert(graph.names.name(entity).into(), report);
+        }
+        reports
+    }
+}
+
+/// Each method is given its time, so the evaluator's own does not matter.
+impl Surroundings for Evaluator<'_> {
+    fn gravity(&self, time: f64) -> f64 {
+        self.graph.physics.gravity.at(Now::both(time))
+    }
+
+    fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<(SolidKey, Instance)> {
+        let mut evaluator = self.at_scene_time(time).for_solids();
+        let mut is_wanted = |sphere: Sphere, moves: bool| match moving {
+            Some(region) => moves && !sphere.bounds().intersection(region).is_empty(),
+            None => !moves,
+        };
+        let mut solids = Vec::new();
+        for entity in self.graph.outside_grids() {
+            if moving.is_some() && !self.moves(entity) && !self.graph.draws_motion(entity) {
+                continue;
+            }
+            let mut drawn = Snapshot::default();
+            evaluator.draw(entity, &mut drawn);
+            for (part, solid) in drawn.instances.into_iter().enumerate() {
+                solids.push(((entity, [0, part]), solid));
+            }
+            for (number, crowd) in (1..).zip(&drawn.crowds) {
+                crowd.expand(false, &mut is_wanted, &mut |solid, part, _| {
+                    solids.push(((entity, [number, part]), solid));
+                });
+            }
+        }
+        solids.retain(|(_, solid)| solid.moves == moving.is_some());
+        solids
+    }
+
+    fn world_from_entity(&self, entity: usize, time: f64) -> DAffine3 {
+        self.at_scene_time(time).world_from(entity.into())
+    }
+
+    fn terrains(&self, time: f64) -> Vec<HeightField> {
+        self.at_scene_time(time).height_fields()
+    }
+
+    fn terrain(&self, entity: usize, time: f64) -> HeightField {
+        let terrain = self.graph.terrain(entity).expect("a film with errors is never run");
+        terrain.field(Now::both(time))
+    }
+
+    fn liquid_level(&self, terrain: usize, time: f64) -> Option<f64> {
+        self.graph
+            .simulations()
+            .filter_map(|simulation| simulation.liquid_level(terrain, time))
+            .reduce(f64::max)
+    }
+
+    fn disturbances(&self, terrain: usize, span: [f64; 2]) -> Vec<Disturbance> {
+        self.graph
+            .simulations()
+            .flat_map(|simulation| simulation.disturbances(terrain, span, self))
+            .collect()
+    }
+}

@@ -1,0 +1,179 @@
+//! World transforms, visibility and poses, down the hierarchy.
+
+use std::rc::Rc;
+
+use glam::{DAffine3, DVec3};
+
+use super::{Evaluator, Subtree};
+use crate::{
+    anim::transform::looking_along,
+    load::names::Anchor,
+    scene::graph::{Kind, target::Target},
+    timeline::values::NameOr,
+};
+
+#[derive(Clone, Copy)]
+pub struct WorldState {
+    pub world_from_entity: DAffine3,
+    /// False if it or an ancestor is hidden.
+    pub is_visible: bool,
+}
+
+impl WorldState {
+    fn new(world_from_entity: DAffine3, is_visible: bool) -> Self {
+        Self {
+            world_from_entity,
+            is_visible,
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    /// The world transform of an entity, or of a node inside it.
+    pub fn world_from(&mut self, anchor: Anchor) -> DAffine3 {
+        let Anchor { entity, node } = anchor;
+        if node.is_some()
+            && let Some(simulation) = self.graph.simulation(entity)
+        {
+            return simulation.place(node, self.now, self);
+        }
+        let world_from_entity = self.world_state(entity).world_from_entity;
+        match node.and_then(|node| self.model_from_node(entity, node)) {
+            Some(model_from_node) => world_from_entity * model_from_node,
+            None => world_from_entity,
+        }
+    }
+
+    pub fn world_state(&mut self, entity: usize) -> WorldState {
+        if let Some(state) = self.states.get(&entity) {
+            return *state;
+        }
+        let state = self.evaluate_state(entity);
+        self.states.insert(entity, state);
+        state
+    }
+
+    fn evaluate_state(&mut self, entity: usize) -> WorldState {
+        let graph = self.graph;
+        let now = self.now;
+        let subtree = self.subtree_at(entity);
+        let world_from_parent = subtree.world_from_parent;
+        let is_parent_visible = self.is_parent_visible(entity);
+        let from_local = |parent_from_entity: DAffine3, is_visible: bool| {
+            let mut world_from_entity = world_from_parent * parent_from_entity;
+            world_from_entity.translation =
+                self.world_position(entity, &world_from_parent, parent_from_entity.translation);
+            WorldState::new(world_from_entity, is_parent_visible && is_visible)
+        };
+        match &graph.entities[entity].kind {
+            Kind::Object(object) if subtree.is_copy => {
+                WorldState::new(world_from_parent * object.scale_and_root_motion(now), true)
+            }
+            Kind::Object(object) => from_local(object.parent_from_object(now), object.table.visible.is_on(now)),
+            Kind::Mirror(mirror) => from_local(mirror.parent_from_mirror(now), mirror.table.visible.is_on(now)),
+            Kind::Lamp(lamp) => {
+                let world_from_lamp = lamp.world_transform(entity, &world_from_parent, self);
+                WorldState::new(world_from_lamp, is_parent_visible && lamp.table.visible.is_on(now))
+            }
+            Kind::Camera(camera) => WorldState::new(camera.world_transform(entity, &world_from_parent, self), true),
+            Kind::Terrain(terrain) => WorldState::new(DAffine3::from_translation(terrain.position(now)), true),
+            Kind::Sun(sun) => {
+                let rotation = looking_along(-graph.lighting.sun_direction(*sun, now));
+                WorldState::new(DAffine3::from_quat(rotation), true)
+            }
+            Kind::Simulation { simulation, .. } => {
+                let transform = simulation.place(None, now, self);
+                if simulation.attachment().is_some() {
+                    from_local(transform, simulation.is_visible(now))
+                } else {
+                    WorldState::new(transform, simulation.is_visible(now))
+                }
+            }
+            Kind::Path => WorldState::new(DAffine3::IDENTITY, true),
+            Kind::Unreadable => WorldState::new(world_from_parent, false),
+        }
+    }
+
+    /// The subtree that has `root` at its top: the one that is being drawn again, or else the graph's own.
+    pub(super) fn subtree_at(&mut self, root: usize) -> Subtree {
+        if let Some(subtree) = self.scope.subtree
+            && subtree.root == root
+        {
+            return subtree;
+        }
+        let parent = self.graph.entities[root].parent;
+        Subtree {
+            root,
+            world_from_parent: parent.map_or(DAffine3::IDENTITY, |parent| self.world_from(parent)),
+            is_copy: false,
+            moves: self.subtree_moves(),
+        }
+    }
+
+    /// The root of a subtree that is being drawn again is cut off from its parent.
+    fn is_parent_visible(&mut self, entity: usize) -> bool {
+        let is_root = self.scope.subtree.is_some_and(|subtree| subtree.root == entity);
+        match self.graph.entities[entity].parent {
+            Some(parent) if !is_root => self.world_state(parent.entity).is_visible,
+            _ => true,
+        }
+    }
+
+    /// Where an entity's `position` is in the world. With `above`, its y counts from that terrain's surface.
+    pub(super) fn world_position(&self, entity: usize, world_from_parent: &DAffine3, position: DVec3) -> DVec3 {
+        let point = world_from_parent.transform_point3(position);
+        match self.graph.terrain_under(entity) {
+            Some(terrain) => point.with_y(terrain.surface(point, self.now) + position.y),
+            None => point,
+        }
+    }
+
+    pub(super) fn target_position(&mut self, target: &Target) -> DVec3 {
+        target.keys.blend(self.now, |key| match *key {
+            NameOr::Name(anchor) => self.world_from(anchor).translation,
+            NameOr::Value(point) => point,
+        })
+    }
+
+    /// The world's y on the highest terrain there. With no terrain it is minus infinity.
+    pub fn ground_at(&self, point: DVec3) -> f64 {
+        self.graph
+            .terrains()
+            .map(|terrain| terrain.surface(point, self.now))
+            .fold(f64::NEG_INFINITY, f64::max)
+    }
+
+    /// `model_from_node` for each node of an entity's model. It is empty if there is no model.
+    pub fn pose(&mut self, entity: usize) -> Rc<[DAffine3]> {
+        if let Some(pose) = self.poses.get(&entity) {
+            return pose.clone();
+        }
+        let Some(matrices) = self.evaluate_pose(entity) else {
+            return Rc::new([]);
+        };
+        self.poses.insert(entity, matrices.clone());
+        matrices
+    }
+
+    fn evaluate_pose(&mut self, entity: usize) -> Option<Rc<[DAffine3]>> {
+        let object = self.graph.object(entity)?;
+        let mut pose = object.model()?.pose(&object.clip_mix(self.now), self.now);
+        if let Some(ik) = &object.ik
+            && self.scope.solving.is_none()
+        {
+            let world_from_model = self.world_state(entity).world_from_entity;
+            ik.solve(&mut pose, &world_from_model, &mut self.for_solving(entity));
+        }
+        Some(pose.matrices().into())
+    }
+
+    /// `None` if the entity has no model.
+    fn model_from_node(&mut self, entity: usize, node: usize) -> Option<DAffine3> {
+        let object = self.graph.object(entity)?;
+        let model = object.model()?;
+        if object.ik.is_some() {
+            return Some(self.pose(entity)[node]);
+        }
+        Some(model.model_from_node(node, &object.clip_mix(self.now), self.now))
+    }
+}

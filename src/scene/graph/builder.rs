@@ -1,0 +1,338 @@
+//! Builds the graph from a timeline's tables: declares each name, links the entities, then checks the whole.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Entity, Graph, Kind,
+    camera::Camera,
+    dependencies,
+    lamp::{self, Lamp},
+    lighting::Lighting,
+    limits,
+    mirror::Mirror,
+    motion,
+    object::Object,
+    terrain::Terrain,
+};
+use crate::{
+    anim::clock::Now,
+    base::diagnostic::Diagnostics,
+    load::{
+        assets::Assets,
+        follow,
+        names::{Contents, Names},
+    },
+    sim,
+    timeline::{
+        Named, Text,
+        tables::{
+            CameraTable, FogTable, LightKind, LightTable, MirrorTable, ObjectTable, PathTable, PhysicsTable, SkyTable,
+            TerrainTable,
+        },
+    },
+};
+
+/// The part of a timeline that the graph is built from.
+pub struct Tables {
+    pub objects: Named<ObjectTable>,
+    pub cameras: Named<CameraTable>,
+    pub paths: Named<PathTable>,
+    pub simulations: sim::Tables,
+    pub lights: Named<LightTable>,
+    pub terrains: Named<TerrainTable>,
+    pub mirrors: Named<MirrorTable>,
+    pub sky: Option<SkyTable>,
+    pub fog: Option<FogTable>,
+    pub physics: PhysicsTable,
+}
+
+impl Graph {
+    /// It builds all that it can, whatever the errors, so that one run reports them all.
+    ///
+    /// The order of the steps sets the entities' indices, and so the order in which they are drawn.
+    pub fn new(mut tables: Tables, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
+        let has_terrain = !tables.terrains.0.is_empty();
+        let mut builder = Builder::new(assets, problems);
+        builder.add_objects(tables.objects);
+        builder.add_terrains(tables.terrains);
+        builder.add_mirrors(tables.mirrors);
+        builder.add_simulations(tables.simulations.take_set_pieces());
+        builder.add_paths(tables.paths);
+        builder.add_simulations(tables.simulations);
+        builder.add_lights_and_cameras(tables.lights, tables.cameras);
+
+        let Builder {
+            names, unlinked, suns, ..
+        } = builder;
+        let mut entities = link_hierarchy(unlinked, &names, problems);
+        link_objects(&mut entities, &names, problems);
+        let mut graph = Self {
+            names,
+            entities,
+            lighting: Lighting::new(tables.sky, tables.fog, suns, assets, problems),
+            physics: tables.physics,
+        };
+
+        let order = dependencies::topological_order(&graph, problems);
+        propagate_flags(&mut graph, &order);
+        let totals = limits::check(&graph, problems);
+        if !totals.has_lamps() {
+            graph.lighting.use_studio_if_dark();
+        }
+        check_ground(&graph, problems);
+        if !has_terrain {
+            reject_clearance(&graph, problems);
+        }
+        graph
+    }
+}
+
+/// An entity's `parent` and `above`, as they were written.
+#[derive(Default)]
+struct Links {
+    parent: Option<Text>,
+    above: Option<Text>,
+}
+
+impl Links {
+    fn new(parent: &Option<Text>, above: &Option<Text>) -> Self {
+        Self {
+            parent: parent.clone(),
+            above: above.clone(),
+        }
+    }
+}
+
+/// An entity whose links wait until every name is declared.
+struct Unlinked {
+    links: Links,
+    kind: Kind,
+}
+
+struct Builder<'a> {
+    names: Names,
+    /// In the order of `names`.
+    unlinked: Vec<Unlinked>,
+    /// Of every terrain's table, even one with an error.
+    terrain_names: Vec<String>,
+    suns: Vec<LightTable>,
+    assets: &'a mut Assets,
+    problems: &'a mut Diagnostics,
+}
+
+impl<'a> Builder<'a> {
+    fn new(assets: &'a mut Assets, problems: &'a mut Diagnostics) -> Self {
+        Self {
+            names: Names::default(),
+            unlinked: Vec::new(),
+            terrain_names: Vec::new(),
+            suns: Vec::new(),
+            assets,
+            problems,
+        }
+    }
+
+    /// Declares a name and adds its entity, unless the name is taken.
+    fn add(&mut self, name: &Text, contents: Contents, links: Option<Links>, kind: Option<Kind>) {
+        if self.names.declare(name, contents, self.problems) {
+            self.push(links, kind);
+        }
+    }
+
+    /// Adds the entity of the earliest name that lacks one. `kind` is `None` if its table has an error.
+    fn push(&mut self, links: Option<Links>, kind: Option<Kind>) {
+        self.unlinked.push(Unlinked {
+            links: links.unwrap_or_default(),
+            kind: kind.unwrap_or(Kind::Unreadable),
+        });
+    }
+
+    fn add_objects(&mut self, tables: Named<ObjectTable>) {
+        for (name, table) in tables.0 {
+            let links = table.as_ref().map(|table| Links::new(&table.parent, &table.above));
+            let object = table.and_then(|table| Object::new(&name.value, table, self.assets, self.problems));
+            let contents = object.as_ref().map_or(Contents::Unreadable, Object::contents);
+            self.add(&name, contents, links, object.map(Box::new).map(Kind::Object));
+        }
+    }
+
+    fn add_terrains(&mut self, tables: Named<TerrainTable>) {
+        for (name, table) in tables.0 {
+            self.terrain_names.push(name.value.clone());
+            let terrain = table.and_then(|table| Terrain::new(&name.value, table, self.assets, self.problems));
+            self.add(&name, Contents::Nothing, None, terrain.map(Box::new).map(Kind::Terrain));
+        }
+    }
+
+    fn add_mirrors(&mut self, tables: Named<MirrorTable>) {
+        for (name, table) in tables.0 {
+            let links = table.as_ref().map(|table| Links::new(&table.parent, &table.above));
+            let mirror = table.map(|table| Mirror::new(&name.value, table, self.assets));
+            self.add(&name, Contents::Nothing, links, mirror.map(Box::new).map(Kind::Mirror));
+        }
+    }
+
+    fn add_paths(&mut self, tables: Named<PathTable>) {
+        for (name, table) in tables.0 {
+            let spline = table.and_then(|table| follow::path(&table, self.problems));
+            let contents = spline.map_or(Contents::Unreadable, Contents::Path);
+            self.add(&name, contents, None, Some(Kind::Path));
+        }
+    }
+
+    /// A simulation can refer only to what has been added before it.
+    fn add_simulations(&mut self, tables: sim::Tables) {
+        let all_built = tables.build(&mut self.simulation_context());
+        for built in all_built {
+            let contents = match &built.simulation {
+                _ if built.is_set_piece => Contents::Nothing,
+                Some(simulation) => Contents::Nodes(simulation.nodes()),
+                None => Contents::Unreadable,
+            };
+            let attachment = built.simulation.as_ref().and_then(|simulation| simulation.attachment());
+            let links = attachment.map(|attachment| Links::new(&attachment.parent, &attachment.above));
+            let inputs = built.inputs;
+            let kind = built
+                .simulation
+                .map(|simulation| Kind::Simulation { simulation, inputs });
+            self.add(&built.name, contents, links, kind);
+        }
+    }
+
+    fn simulation_context(&mut self) -> sim::BuildContext<'_> {
+        let mut terrains = Vec::new();
+        let mut fields = BTreeMap::new();
+        for (entity, unlinked) in self.unlinked.iter().enumerate() {
+            if self.terrain_names.iter().any(|name| name == self.names.name(entity)) {
+                terrains.push(entity);
+            }
+            if let Kind::Terrain(terrain) = &unlinked.kind {
+                fields.insert(entity, terrain.field(Now::both(0.0)));
+            }
+        }
+        sim::BuildContext {
+            names: &self.names,
+            terrains,
+            fields,
+            assets: self.assets,
+            problems: self.problems,
+        }
+    }
+
+    /// A lamp or a camera may name any other, so all are declared before one is built.
+    fn add_lights_and_cameras(&mut self, lights: Named<LightTable>, cameras: Named<CameraTable>) {
+        let lights = self.declare_all(lights);
+        let cameras = self.declare_all(cameras);
+        for table in lights {
+            let links = table.as_ref().map(|table| Links::new(&table.parent, &table.above));
+            let light = table.and_then(|table| self.build_light(table));
+            self.push(links, light);
+        }
+        for table in cameras {
+            let links = table.as_ref().map(|table| Links::new(&table.parent, &table.above));
+            let camera = table.and_then(|table| Camera::new(table, &self.names, self.problems));
+            self.push(links, camera.map(Box::new).map(Kind::Camera));
+        }
+    }
+
+    /// Returns the tables whose names were free.
+    fn declare_all<T>(&mut self, tables: Named<T>) -> Vec<Option<T>> {
+        let mut declared = Vec::new();
+        for (name, table) in tables.0 {
+            if self.names.declare(&name, Contents::Nothing, self.problems) {
+                declared.push(table);
+            }
+        }
+        declared
+    }
+
+    fn build_light(&mut self, table: LightTable) -> Option<Kind> {
+        lamp::check_keys(&table, self.problems);
+        if table.kind == LightKind::Sun {
+            self.suns.push(table);
+            return Some(Kind::Sun(self.suns.len() - 1));
+        }
+        let lamp = Lamp::new(table, &self.names, self.problems)?;
+        Some(Kind::Lamp(Box::new(lamp)))
+    }
+}
+
+/// Resolves each entity's `above` and `parent`, and lists each one's children.
+fn link_hierarchy(unlinked: Vec<Unlinked>, names: &Names, problems: &mut Diagnostics) -> Vec<Entity> {
+    let may_be_terrain: Vec<bool> = unlinked
+        .iter()
+        .map(|entity| matches!(entity.kind, Kind::Terrain(_) | Kind::Unreadable))
+        .collect();
+    let mut entities = Vec::new();
+    for Unlinked { links, kind } in unlinked {
+        let above = links
+            .above
+            .and_then(|name| resolve_terrain(&name, &may_be_terrain, names, problems));
+        let parent = links.parent.and_then(|name| names.resolve(&name, problems));
+        entities.push(Entity {
+            parent,
+            above,
+            kind,
+            children: Vec::new(),
+            is_in_grid: false,
+            moves: false,
+        });
+    }
+    for child in 0..entities.len() {
+        if let Some(parent) = entities[child].parent {
+            entities[parent.entity].children.push(child);
+        }
+    }
+    entities
+}
+
+fn resolve_terrain(name: &Text, may_be_terrain: &[bool], names: &Names, problems: &mut Diagnostics) -> Option<usize> {
+    let entity = names.resolve(name, problems)?.entity;
+    if !may_be_terrain[entity] {
+        problems.error(&name.span, format!("`{}` is not a terrain", name.value));
+        return None;
+    }
+    Some(entity)
+}
+
+fn link_objects(entities: &mut [Entity], names: &Names, problems: &mut Diagnostics) {
+    for entity in entities {
+        if let Kind::Object(object) = &mut entity.kind {
+            object.link(names, problems);
+        }
+    }
+}
+
+/// Sets the flags that an entity inherits. `order` has each entity after those that it depends on.
+fn propagate_flags(graph: &mut Graph, order: &[usize]) {
+    for &entity in order {
+        if let Some(parent) = graph.entities[entity].parent {
+            graph.entities[entity].is_in_grid =
+                graph.entities[parent.entity].is_in_grid || graph.grid(parent.entity).is_some();
+        }
+        graph.entities[entity].moves = motion::ever_moves(graph, entity);
+    }
+}
+
+fn check_ground(graph: &Graph, problems: &mut Diagnostics) {
+    let may_be_ground = |&entity: &usize| {
+        let kind = &graph.entities[entity].kind;
+        matches!(kind, Kind::Object(_) | Kind::Terrain(_) | Kind::Unreadable)
+    };
+    for object in graph.indices().filter_map(|entity| graph.object(entity)) {
+        if let Some(ik) = &object.ik
+            && let Some(feet) = &ik.foot_placement
+            && !feet.ground.iter().all(may_be_ground)
+        {
+            problems.error(object.table.place.near("ground"), "`ground` takes terrains and objects");
+        }
+    }
+}
+
+fn reject_clearance(graph: &Graph, problems: &mut Diagnostics) {
+    for camera in graph.indices().filter_map(|entity| graph.camera(entity)) {
+        if let Some(span) = camera.table.place.key("clearance") {
+            problems.error(span, "`clearance` means nothing without a terrain");
+        }
+    }
+}
