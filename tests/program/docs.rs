@@ -11,7 +11,7 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const PREFACE: &str = "# Reference
 
 Every table and key of a timeline. [Timelines](timeline.md) explains times, keys, colours and names.
-`make docs` writes this page from `rushes schema`, whose text is in `src/timeline/tables/`.
+`make docs` writes this page from `rushes schema`, whose text is in `src/timeline/tables/` and `src/sim/*/table.rs`.
 ";
 
 /// The first bounds in a schema, where they are narrower than those of every number.
