@@ -8,16 +8,17 @@
 
 mod build_context;
 pub mod coaster;
+mod colliders;
 pub mod control;
+mod frame_cache;
 mod glass;
 mod obstacles;
 pub mod pane;
-mod per_frame;
 mod physics;
 mod rain;
 mod registry;
 mod simulation;
-pub mod stepper;
+mod stepper;
 mod surroundings;
 #[cfg(test)]
 mod tests;

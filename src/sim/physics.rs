@@ -6,11 +6,14 @@ use rapier3d::prelude::*;
 
 pub struct Physics(PhysicsWorld);
 
-/// Shards hit the set and not one another.
-pub const DEBRIS: InteractionGroups = InteractionGroups::new(Group::GROUP_1, Group::GROUP_2, InteractionTestMode::And);
-pub const SET: InteractionGroups = InteractionGroups::new(Group::GROUP_2, Group::GROUP_1, InteractionTestMode::And);
+/// Debris collides with obstacles, and not with other debris.
+pub const DEBRIS_GROUPS: InteractionGroups =
+    InteractionGroups::new(Group::GROUP_1, Group::GROUP_2, InteractionTestMode::And);
+pub const OBSTACLE_GROUPS: InteractionGroups =
+    InteractionGroups::new(Group::GROUP_2, Group::GROUP_1, InteractionTestMode::And);
 
 impl Physics {
+    /// `rate` is in steps a second.
     pub fn new(rate: f64) -> Self {
         let integration_parameters = IntegrationParameters {
             dt: 1.0 / rate as f32,
@@ -28,7 +31,7 @@ impl Physics {
     }
 }
 
-/// The pipelines hold only scratch space.
+/// The pipelines are left out, as they hold only scratch space. So are the joints, which no simulation uses.
 impl Clone for Physics {
     fn clone(&self) -> Self {
         Self(PhysicsWorld {

@@ -60,7 +60,7 @@ pub fn formats() -> &'static [SimulationFormat] {
     &FORMATS
 }
 
-/// Those of the kind with this key. There are none if it cannot be performed, or is no simulation.
+/// The controls of the kind with this key. There are none if it cannot be performed, or is not a simulation.
 pub fn controls(key: &str) -> &'static [Control] {
     let kind = REGISTRY.iter().find(|kind| kind.format.key == key);
     kind.map_or(&[], |kind| kind.controls)
@@ -76,22 +76,29 @@ pub struct Built {
 }
 
 /// A timeline's simulation tables that have yet to be built, by kind.
-pub struct Tables(Vec<(&'static Registration, Box<dyn Any>)>);
+pub struct Tables(Vec<TablesOfKind>);
+
+struct TablesOfKind {
+    kind: &'static Registration,
+    /// A `Named` of that kind's `SimulationKind::Table`.
+    tables: Box<dyn Any>,
+}
 
 impl Tables {
     /// `tables` were read with `formats()`.
     pub fn new(tables: Vec<Box<dyn Any>>) -> Self {
-        Self(REGISTRY.iter().zip(tables).collect())
+        let by_kind = REGISTRY.iter().zip(tables);
+        Self(by_kind.map(|(kind, tables)| TablesOfKind { kind, tables }).collect())
     }
 
     /// Splits off the kinds that are `SimulationKind::IS_SET_PIECE`.
     pub fn take_set_pieces(&mut self) -> Self {
-        Self(self.0.extract_if(.., |(kind, _)| kind.is_set_piece).collect())
+        Self(self.0.extract_if(.., |entry| entry.kind.is_set_piece).collect())
     }
 
     pub fn build(self, context: &mut BuildContext<'_>) -> Vec<Built> {
         let mut built = Vec::new();
-        for (kind, tables) in self.0 {
+        for TablesOfKind { kind, tables } in self.0 {
             built.extend((kind.build_all)(tables, context));
         }
         built

@@ -39,12 +39,12 @@ pub struct Event<'a> {
 pub trait Simulation: Send + Sync {
     /// `world_from_node` for one of `nodes`, or with `None` for the entity itself. With an `attachment`, the entity's own
     /// transform is instead in its parent's space.
-    fn place(&self, node: Option<usize>, now: Now, around: &dyn Surroundings) -> DAffine3;
+    fn place(&self, node: Option<usize>, now: Now, surroundings: &dyn Surroundings) -> DAffine3;
 
-    fn draw(&self, placed: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot);
+    fn draw(&self, placed: &Placed, now: Now, surroundings: &dyn Surroundings, snapshot: &mut Snapshot);
 
     /// For `rushes probe`, with a `hash` of the state.
-    fn report(&self, placed: &Placed, now: Now, around: &dyn Surroundings) -> serde_json::Value;
+    fn report(&self, placed: &Placed, now: Now, surroundings: &dyn Surroundings) -> serde_json::Value;
 
     /// The places within it that a timeline can name, as in `name/node`.
     fn nodes(&self) -> &'static [&'static str] {
@@ -67,10 +67,10 @@ pub trait Simulation: Send + Sync {
     }
 
     /// Draws what other simulations collide with, and what figures can stand on.
-    fn draw_solids(&self, _placed: &Placed, _now: Now, _around: &dyn Surroundings, _snapshot: &mut Snapshot) {}
+    fn draw_solids(&self, _placed: &Placed, _now: Now, _surroundings: &dyn Surroundings, _snapshot: &mut Snapshot) {}
 
-    /// Lines that show its workings.
-    fn guides(&self, _now: Now, _around: &dyn Surroundings) -> Vec<Line> {
+    /// Debug lines, which the preview draws over the picture.
+    fn guides(&self, _now: Now, _surroundings: &dyn Surroundings) -> Vec<Line> {
         Vec::new()
     }
 
@@ -113,7 +113,7 @@ pub trait Simulation: Send + Sync {
 
     /// What it does to the water on a terrain, between two scene times. Water's inputs are
     /// `SimulationInputs::Environment`, so those of a simulation that disturbs it must be too.
-    fn disturbances(&self, _terrain: usize, _span: [f64; 2], _around: &dyn Surroundings) -> Vec<Disturbance> {
+    fn disturbances(&self, _terrain: usize, _span: [f64; 2], _surroundings: &dyn Surroundings) -> Vec<Disturbance> {
         Vec::new()
     }
 }

@@ -1,6 +1,6 @@
 //! Steps a simulation at a fixed rate, and finds its state at any time, in any order.
 //!
-//! The state after n steps is a function of n alone. What is remembered only saves time.
+//! The state after n steps is a function of n alone. Checkpoints and cached snapshots only save time.
 
 use std::{
     collections::BTreeMap,
@@ -10,15 +10,23 @@ use std::{
 use super::Surroundings;
 use crate::base::{console, profile};
 
-/// When there are more than this, every other one goes, and they are taken half as often.
-const MOST_CHECKPOINTS: usize = 12;
-const FIRST_INTERVAL: u64 = 64;
+/// When there are more than this, every other one is dropped, and they are taken half as often.
+const MAX_CHECKPOINTS: usize = 12;
 
-/// Snapshots near the latest step are kept, up to this many bytes.
-const SNAPSHOT_BYTES: usize = 48 << 20;
+/// Steps between checkpoints, until there are too many.
+const INITIAL_CHECKPOINT_INTERVAL: u64 = 64;
 
-/// However large they are, those of one frame's shutter stay.
-const FEWEST_SNAPSHOTS: usize = 8;
+/// Bytes for the snapshots near the latest step.
+const SNAPSHOT_BUDGET: usize = 48 << 20;
+
+/// However small a snapshot is, it counts for this many bytes, which bounds how many are kept.
+const MIN_SNAPSHOT_BYTES: usize = 1024;
+
+/// However large they are, enough are kept to cover one frame's shutter.
+const MIN_SNAPSHOTS: usize = 8;
+
+/// A fraction of a step. It keeps a time that is meant to be on a step from being rounded to the wrong side of it.
+pub const STEP_EPSILON: f64 = 1e-6;
 
 /// The part of a `Simulation` that changes from step to step. A clone is a checkpoint.
 pub trait SimulationState: Clone {
@@ -37,31 +45,33 @@ pub trait SimulationState: Clone {
     fn snapshot_bytes(&self) -> usize;
 }
 
-/// The two steps around a time.
-pub struct Between<T> {
+/// The snapshots of the two steps around a time.
+pub struct StepPair<T> {
     pub before: Arc<T>,
     pub after: Arc<T>,
-    /// The scene times of the two.
-    pub times: [f64; 2],
+    pub before_time: f64,
+    pub after_time: f64,
 }
 
-impl<T> Between<T> {
+impl<T> StepPair<T> {
     /// From 0 at the step before to 1 at the step after.
-    pub fn share(&self, time: f64) -> f64 {
-        ((time - self.times[0]) / (self.times[1] - self.times[0])).clamp(0.0, 1.0)
+    pub fn fraction(&self, time: f64) -> f64 {
+        ((time - self.before_time) / (self.after_time - self.before_time)).clamp(0.0, 1.0)
     }
 }
 
 pub struct Stepper<S: SimulationState> {
     start: f64,
-    memory: Mutex<Memory<S>>,
+    cache: Mutex<Cache<S>>,
 }
 
-struct Memory<S: SimulationState> {
+/// The maps' keys are step numbers.
+struct Cache<S: SimulationState> {
+    /// The step that `state` has reached.
     step: u64,
     state: S,
     checkpoints: BTreeMap<u64, S>,
-    interval: u64,
+    checkpoint_interval: u64,
     snapshots: BTreeMap<u64, Arc<S::Snapshot>>,
 }
 
@@ -69,29 +79,33 @@ impl<S: SimulationState> Stepper<S> {
     /// `state` is at scene time `start`.
     pub fn new(start: f64, state: S) -> Self {
         let checkpoints = BTreeMap::from([(0, state.clone())]);
-        let memory = Memory {
+        let cache = Cache {
             step: 0,
             state,
             checkpoints,
-            interval: FIRST_INTERVAL,
+            checkpoint_interval: INITIAL_CHECKPOINT_INTERVAL,
             snapshots: BTreeMap::new(),
         };
         Self {
             start,
-            memory: Mutex::new(memory),
+            cache: Mutex::new(cache),
         }
     }
 
-    pub fn around(&self, time: f64, surroundings: &dyn Surroundings) -> Between<S::Snapshot> {
-        // The margin keeps a time that is meant to be on a step from falling before it by rounding.
-        let step = ((time - self.start) * S::RATE + 1e-6) as u64;
-        let mut memory = self.memory.lock().expect("a simulation does not panic");
-        let [before, after] = [step, step + 1]
-            .map(|step| profile::stage("simulations", || self.snapshot(&mut memory, step, surroundings)));
-        Between {
-            before,
-            after,
-            times: [step, step + 1].map(|step| self.time_of(step)),
+    /// The last step that ends at or before a scene time. It is 0 for any time before the start.
+    pub fn step_at(&self, time: f64) -> u64 {
+        ((time - self.start) * S::RATE + STEP_EPSILON) as u64
+    }
+
+    pub fn steps_around(&self, time: f64, surroundings: &dyn Surroundings) -> StepPair<S::Snapshot> {
+        let step = self.step_at(time);
+        let mut cache = self.cache.lock().expect("a simulation does not panic");
+        let mut seek = |step| profile::stage("simulations", || self.seek(&mut cache, step, surroundings));
+        StepPair {
+            before: seek(step),
+            after: seek(step + 1),
+            before_time: self.time_of(step),
+            after_time: self.time_of(step + 1),
         }
     }
 
@@ -99,58 +113,69 @@ impl<S: SimulationState> Stepper<S> {
         self.start + step as f64 / S::RATE
     }
 
-    fn snapshot(&self, memory: &mut Memory<S>, wanted: u64, surroundings: &dyn Surroundings) -> Arc<S::Snapshot> {
-        if let Some(known) = memory.snapshots.get(&wanted) {
-            return known.clone();
+    fn seek(&self, cache: &mut Cache<S>, target: u64, surroundings: &dyn Surroundings) -> Arc<S::Snapshot> {
+        if let Some(snapshot) = cache.snapshots.get(&target) {
+            return snapshot.clone();
         }
-        let (&step, state) = memory
-            .checkpoints
-            .range(..=wanted)
-            .next_back()
-            .expect("the first is never dropped");
-        if !(step..=wanted).contains(&memory.step) {
-            (memory.step, memory.state) = (step, state.clone());
-        }
-        loop {
-            let room = (SNAPSHOT_BYTES / memory.state.snapshot_bytes().max(1024)).max(FEWEST_SNAPSHOTS);
-            // A shutter's samples and the frames just before are likely to be asked for next.
-            if wanted - memory.step < room as u64 {
-                memory.snapshots.insert(memory.step, Arc::new(memory.state.snapshot()));
-                memory.forget_farthest(wanted, room);
-            }
-            if memory.step == wanted {
-                return memory.snapshots[&wanted].clone();
-            }
-            memory.step += 1;
-            memory.state.advance(self.time_of(memory.step), surroundings);
-            memory.check_point();
-            if memory.step.is_multiple_of(8) && wanted - memory.step > S::RATE as u64 / 4 {
-                console::note_activity("simulating", memory.step, wanted);
+        cache.restore_nearest(target);
+        cache.keep_snapshot_if_near(target);
+        while cache.step < target {
+            cache.step += 1;
+            cache.state.advance(self.time_of(cache.step), surroundings);
+            cache.keep_checkpoint_if_due();
+            cache.keep_snapshot_if_near(target);
+            // Playing on from the last frame takes less than a quarter of a scene second, and is not worth a notice.
+            let is_long_seek = target - cache.step > S::RATE as u64 / 4;
+            if is_long_seek && cache.step.is_multiple_of(8) {
+                console::note_activity("simulating", cache.step, target);
             }
         }
+        cache.snapshots[&target].clone()
     }
 }
 
-impl<S: SimulationState> Memory<S> {
-    fn check_point(&mut self) {
-        if self.step.is_multiple_of(self.interval) {
-            self.checkpoints.entry(self.step).or_insert_with(|| self.state.clone());
-        }
-        if self.checkpoints.len() > MOST_CHECKPOINTS {
-            self.interval *= 2;
-            self.checkpoints.retain(|step, _| step.is_multiple_of(self.interval));
+impl<S: SimulationState> Cache<S> {
+    /// Jumps to the last checkpoint at or before `target`, unless the current state lies between the two.
+    fn restore_nearest(&mut self, target: u64) {
+        let mut earlier = self.checkpoints.range(..=target);
+        let (&step, state) = earlier.next_back().expect("the first is never dropped");
+        if !(step..=target).contains(&self.step) {
+            self.step = step;
+            self.state = state.clone();
         }
     }
 
-    fn forget_farthest(&mut self, from: u64, room: usize) {
-        while self.snapshots.len() > room {
-            let ends = [self.snapshots.first_key_value(), self.snapshots.last_key_value()];
-            let farthest = ends
-                .into_iter()
-                .flatten()
-                .map(|(step, _)| *step)
-                .max_by_key(|step| step.abs_diff(from));
-            farthest.inspect(|step| _ = self.snapshots.remove(step));
+    fn keep_checkpoint_if_due(&mut self) {
+        if self.step.is_multiple_of(self.checkpoint_interval) {
+            self.checkpoints.entry(self.step).or_insert_with(|| self.state.clone());
+        }
+        if self.checkpoints.len() > MAX_CHECKPOINTS {
+            self.checkpoint_interval *= 2;
+            let interval = self.checkpoint_interval;
+            self.checkpoints.retain(|step, _| step.is_multiple_of(interval));
+        }
+    }
+
+    /// A shutter's other samples and the frames just before are likely to be asked for next.
+    fn keep_snapshot_if_near(&mut self, target: u64) {
+        let bytes = self.state.snapshot_bytes().max(MIN_SNAPSHOT_BYTES);
+        let capacity = (SNAPSHOT_BUDGET / bytes).max(MIN_SNAPSHOTS);
+        if target - self.step >= capacity as u64 {
+            return;
+        }
+        self.snapshots.insert(self.step, Arc::new(self.state.snapshot()));
+        while self.snapshots.len() > capacity {
+            self.evict_farthest_snapshot(target);
+        }
+    }
+
+    fn evict_farthest_snapshot(&mut self, target: u64) {
+        let first = self.snapshots.keys().next().map(|step| step.abs_diff(target));
+        let last = self.snapshots.keys().next_back().map(|step| step.abs_diff(target));
+        if first > last {
+            self.snapshots.pop_first();
+        } else {
+            self.snapshots.pop_last();
         }
     }
 }
@@ -160,14 +185,15 @@ mod tests {
     use super::*;
     use crate::{
         anim::noise::mixed,
-        sim::SolidKey,
+        geometry::bounds::Bounds,
+        sim::{Disturbance, SolidKey},
         snapshot::{HeightField, Instance},
     };
 
     #[derive(Clone)]
-    struct Chain(u64);
+    struct HashChain(u64);
 
-    impl SimulationState for Chain {
+    impl SimulationState for HashChain {
         type Snapshot = u64;
         const RATE: f64 = 100.0;
 
@@ -180,18 +206,18 @@ mod tests {
         }
 
         fn snapshot_bytes(&self) -> usize {
-            SNAPSHOT_BYTES / 10
+            SNAPSHOT_BUDGET / 10
         }
     }
 
-    struct Void;
+    struct EmptyScene;
 
-    impl Surroundings for Void {
+    impl Surroundings for EmptyScene {
         fn gravity(&self, _: f64) -> f64 {
             0.0
         }
 
-        fn solids(&self, _: f64, _: Option<crate::geometry::bounds::Bounds>) -> Vec<(SolidKey, Instance)> {
+        fn solids(&self, _: f64, _: Option<Bounds>) -> Vec<(SolidKey, Instance)> {
             Vec::new()
         }
 
@@ -211,7 +237,7 @@ mod tests {
             None
         }
 
-        fn disturbances(&self, _: usize, _: [f64; 2]) -> Vec<crate::sim::Disturbance> {
+        fn disturbances(&self, _: usize, _: [f64; 2]) -> Vec<Disturbance> {
             Vec::new()
         }
     }
@@ -219,13 +245,17 @@ mod tests {
     #[test]
     fn seeking_in_any_order_gives_the_states_of_one_run_in_bounded_memory() {
         let mut run = vec![7];
-        (1..=5001).for_each(|step| run.push(mixed(run[step - 1] ^ (2.0 + step as f64 / 100.0).to_bits())));
-        let stepper = Stepper::new(2.0, Chain(7));
+        for step in 1..=5001 {
+            let time = 2.0 + step as f64 / 100.0;
+            run.push(mixed(run[step - 1] ^ time.to_bits()));
+        }
+        let stepper = Stepper::new(2.0, HashChain(7));
         for step in (0..300).map(|draw| mixed(draw) as usize % 5000) {
-            let found = stepper.around(2.0 + step as f64 / 100.0, &Void);
+            let found = stepper.steps_around(2.0 + step as f64 / 100.0, &EmptyScene);
             assert_eq!([*found.before, *found.after], run[step..step + 2]);
-            let memory = stepper.memory.lock().unwrap();
-            assert!(memory.checkpoints.len() <= MOST_CHECKPOINTS && memory.snapshots.len() <= 10);
+            let cache = stepper.cache.lock().unwrap();
+            assert!(cache.checkpoints.len() <= MAX_CHECKPOINTS);
+            assert!(cache.snapshots.len() <= 10);
         }
     }
 }

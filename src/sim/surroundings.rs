@@ -13,12 +13,13 @@ pub type SolidKey = (usize, [usize; 2]);
 /// Something that disturbs water, at the world's x and z.
 #[derive(Clone, Copy)]
 pub struct Disturbance {
-    pub place: DVec2,
+    pub position: DVec2,
     /// Metres.
     pub radius: f64,
+    /// Metres that it pushes the surface down.
     pub depth: f64,
-    /// Whether it presses on the water all through the span, and does not strike it once.
-    pub presses: bool,
+    /// Whether it is a pressure that lasts all through the span, as a hull's does, rather than one splash.
+    pub is_sustained: bool,
 }
 
 /// The film as a simulation sees it, at any scene time. Terrains are named by their entity indices.

@@ -1,65 +1,65 @@
 //! Rain: particles that fall on a terrain, run off it and gather in pools.
 
-mod bed;
+mod droplets;
+mod emitter;
 mod forces;
-mod skin;
-mod storm;
+mod ground;
+mod particle;
+mod particle_system;
+mod pool_mesh;
+mod spatial_hash;
 mod table;
 
 use std::sync::Arc;
 
-use bed::Bed;
-use forces::{Law, Particle};
-use glam::{DAffine3, DVec3, Vec3, Vec3Swizzles};
+use emitter::Emitter;
+use glam::{DAffine3, DVec3, Vec2, Vec3, Vec3Swizzles};
+use particle::Particle;
+use particle_system::{ParticleSystem, SplashLog};
+use pool_mesh::PooledDrop;
 use serde_json::{Value, json};
-use storm::{Cloud, Storm};
 use table::{RainLook, RainTable};
 
 use super::{
     BuildContext, Disturbance, Placed, Simulation, SimulationKind, Surroundings,
     control::{Control, ControlInput, ControlRange},
-    per_frame::PerFrame,
-    stepper::{SimulationState, Stepper},
-    water::ABSORPTION,
+    frame_cache::FrameCache,
+    stepper::Stepper,
+    water::RELATIVE_ABSORPTION,
 };
 use crate::{
-    anim::{clock::Now, integral::Integral, keys::Keys},
-    base::digest,
+    anim::{clock::Now, keys::Keys},
+    base::{diagnostic::Diagnostics, digest},
     geometry::mesh::Mesh,
     snapshot::{
         Instance, Snapshot,
         material::{Liquid, Material},
-        water::{Droplet, Droplets},
+        water::Droplets,
     },
     timeline::SimulationInputs,
 };
 
-const MOST_PARTICLES: f64 = 2e6;
-const MOST_PARTS_A_STEP: f64 = 64.0;
-/// Seconds over which a drop's share of a pool fades at the end of its life.
-const DRYING: f32 = 1.0;
+const MAX_PARTICLES: f64 = 2e6;
+const MAX_SUBSTEPS: f64 = 64.0;
+
+/// Seconds over which a drop's part in a pool fades, at the end of its life.
+const DRYING_TIME: f32 = 1.0;
+
+const POOL_COLOR: Vec3 = Vec3::new(0.035, 0.1, 0.13);
+const POOL_WAVELET_SLOPE: f32 = 0.02;
+
+/// The optical depth of one drop's size of liquid, for green light.
+const POOL_ABSORPTION: f32 = 0.2;
+
+/// A drop dents a lake by its size over this.
+const SIZE_OVER_SPLASH_DEPTH: f64 = 25.0;
 
 pub struct Rain {
-    cloud: Arc<Cloud>,
+    emitter: Arc<Emitter>,
     label: Arc<str>,
-    stepper: Stepper<Storm>,
-    skins: PerFrame<Option<Arc<Mesh>>>,
-}
-
-/// The most drops that are alive at once, found at the ends of the keys' stretches and all through them.
-fn busiest(table: &RainTable, fallen: &Integral) -> f64 {
-    let (keys, life) = (table.rate.keys(), table.lifetime);
-    let (first, span) = (
-        (keys[0].time - life).max(table.start.0),
-        keys[keys.len() - 1].time - keys[0].time + 2.0 * life,
-    );
-    let starts = (0..=1000)
-        .map(|step| first + span * f64::from(step) / 1000.0)
-        .chain(keys.iter().map(|key| key.time));
-    starts
-        .map(|start| start.max(table.start.0))
-        .map(|start| fallen.until(start + life) - fallen.until(start))
-        .fold(0.0, f64::max)
+    stepper: Stepper<ParticleSystem>,
+    splashes: SplashLog,
+    pool_meshes: FrameCache<Option<Arc<Mesh>>>,
 }
 
 impl SimulationKind for Rain {
@@ -74,208 +74,178 @@ impl SimulationKind for Rain {
     }];
 
     fn build(name: &str, table: RainTable, context: &mut BuildContext<'_>) -> Option<Self> {
-        let above = table
-            .above
-            .as_ref()
-            .and_then(|name| context.terrain(Some(name), &table.place));
-        let terrain = context.terrain(table.terrain.as_ref(), &table.place)?;
-        let (field, fallen) = (context.fields.get(&terrain)?, Integral::new(table.rate.clone()));
-        if busiest(&table, &fallen) > MOST_PARTICLES {
-            context.problems.error(
-                table.place.near("rate"),
-                format!("`rate` times `lifetime` is over the limit of {MOST_PARTICLES} drops"),
-            );
-        }
-        if let Some(span) = table.place.key("streak").filter(|_| table.look == RainLook::Spheres) {
-            context.problems.error(span, "`streak` means nothing for spheres");
-        }
-        let start = table.position.at(Now::both(table.start.0));
-        let RainTable {
-            size,
-            strength,
-            limit,
-            viscosity,
-            ..
-        } = table;
-        let cloud = Arc::new(Cloud {
-            terrain,
-            above,
-            law: Law {
-                size: size as f32,
-                strength: strength as f32,
-                limit: limit as f32,
-                viscosity: viscosity as f32,
-            },
-            fallen: fallen.into(),
-            bed: Bed::new(
-                size,
-                table.radius.keys().iter().map(|key| key.value).fold(0.0, f64::max),
-            ),
-            origin: start.with_y(field.surface(start)),
-            anchor: (start - field.position).xz(),
-            splashes: Default::default(),
-            table,
-        });
-        if cloud.parts_a_step() > MOST_PARTS_A_STEP {
-            let message = "drops this small would need too short a step; raise `size`, or lower `strength`, `limit` and `terminal_speed`";
-            context.problems.error(cloud.table.place.near("size"), message);
-        }
-        let stepper = Stepper::new(cloud.table.start.0, Storm::new(cloud.clone()));
+        let above = table.above.as_ref().and_then(|name| context.terrain(name));
+        let terrain = context.terrain_or_only(table.terrain.as_ref(), &table.place)?;
+        let field = context.fields.get(&terrain)?;
+        let emitter = Arc::new(Emitter::new(table, terrain, field, above));
+        check(&emitter, context.problems);
+        let splashes = SplashLog::default();
+        let particles = ParticleSystem::new(emitter.clone(), splashes.clone());
         Some(Self {
-            cloud,
+            stepper: Stepper::new(emitter.table.start.0, particles),
+            emitter,
             label: name.into(),
-            stepper,
-            skins: PerFrame::default(),
+            splashes,
+            pool_meshes: FrameCache::default(),
         })
+    }
+}
+
+fn check(emitter: &Emitter, problems: &mut Diagnostics) {
+    let table = &emitter.table;
+    if emitter.peak_count() > MAX_PARTICLES {
+        let message = format!("`rate` times `lifetime` is over the limit of {MAX_PARTICLES} drops");
+        problems.error(table.place.near("rate"), message);
+    }
+    if table.look == RainLook::Spheres
+        && let Some(span) = table.place.key("streak")
+    {
+        problems.error(span, "`streak` means nothing for spheres");
+    }
+    if emitter.substeps() > MAX_SUBSTEPS {
+        let message = "drops this small would need too short a step; raise `size`, or lower `strength`, `limit` and `terminal_speed`";
+        problems.error(table.place.near("size"), message);
     }
 }
 
 impl Rain {
-    /// Each particle of the step after a time, with where it is at that time.
-    fn visit(&self, time: f64, around: &dyn Surroundings, mut visit: impl FnMut(&Particle, Vec3)) {
-        let steps = self.stepper.around(time, around);
-        let share = steps.share(time) as f32;
-        steps
-            .after
-            .iter()
-            .filter(|_| time > self.cloud.table.start.0)
-            .for_each(|particle| visit(particle, particle.before.lerp(particle.position, share)));
+    /// Visits each particle of the step after a time, with its position interpolated to that time.
+    fn for_each_particle(&self, time: f64, surroundings: &dyn Surroundings, mut visit: impl FnMut(&Particle, Vec3)) {
+        let steps = self.stepper.steps_around(time, surroundings);
+        if time <= self.emitter.table.start.0 {
+            return;
+        }
+        let fraction = steps.fraction(time) as f32;
+        for particle in steps.after.iter() {
+            visit(particle, particle.previous_position.lerp(particle.position, fraction));
+        }
     }
 
-    fn skin(&self, time: f64, around: &dyn Surroundings) -> Option<Arc<Mesh>> {
-        let (cloud, mut drops) = (&self.cloud, Vec::new());
-        self.visit(time, around, |particle, position| {
-            let share = particle.wetness * ((cloud.table.lifetime as f32 - particle.age) / DRYING).min(1.0);
-            drops.extend((share > 0.0).then_some((position, share)));
+    fn droplets(&self, now: Now, surroundings: &dyn Surroundings) -> Droplets {
+        let table = &self.emitter.table;
+        let streak_duration = table.streak.at(now) as f32;
+        let mut all = Vec::new();
+        self.for_each_particle(now.scene.instant, surroundings, |particle, position| match table.look {
+            RainLook::Spheres => all.push(droplets::sphere(particle, position, table)),
+            RainLook::Liquid => all.extend(droplets::streak(particle, position, table, streak_duration)),
         });
-        let triangles = skin::skin(&drops, cloud.law.size, |points| cloud.floor(time, around, points));
+        Droplets {
+            origin: self.emitter.origin,
+            all,
+        }
+    }
+
+    /// `None` if nothing has pooled.
+    fn pool_mesh(&self, time: f64, surroundings: &dyn Surroundings) -> Option<Arc<Mesh>> {
+        let emitter = &self.emitter;
+        let lifetime = emitter.table.lifetime as f32;
+        let mut drops = Vec::new();
+        self.for_each_particle(time, surroundings, |particle, position| {
+            let weight = particle.wetness * ((lifetime - particle.age) / DRYING_TIME).min(1.0);
+            if weight > 0.0 {
+                drops.push(PooledDrop { position, weight });
+            }
+        });
+        let drop_size = emitter.force.rest_distance;
+        let triangles = pool_mesh::triangles(&drops, drop_size, |points| emitter.ground(time, surroundings, points));
         (!triangles.indices.is_empty()).then(|| Mesh::transient(triangles).into())
+    }
+
+    /// The mesh is costly, so all of a frame's samples share the one for the frame's own time.
+    fn draw_pools(&self, now: Now, surroundings: &dyn Surroundings, snapshot: &mut Snapshot) {
+        let time = now.scene.frame;
+        let Some(mesh) = self
+            .pool_meshes
+            .get_or_build(time, || self.pool_mesh(time, surroundings))
+        else {
+            return;
+        };
+        snapshot.instances.push(Instance {
+            label: self.label.clone(),
+            mesh,
+            material: snapshot.materials.len(),
+            world_from_mesh: DAffine3::from_translation(self.emitter.origin),
+            deform: None,
+            moves: true,
+        });
+        let absorption = RELATIVE_ABSORPTION * POOL_ABSORPTION / self.emitter.force.rest_distance;
+        let liquid = Liquid {
+            slope: POOL_WAVELET_SLOPE,
+            time: now.scene.instant as f32,
+        };
+        snapshot.materials.push(Material::water(POOL_COLOR, absorption, liquid));
+    }
+
+    fn splash_at(&self, position: Vec2) -> Disturbance {
+        let size = self.emitter.table.size;
+        Disturbance {
+            position: self.emitter.origin.xz() + position.as_dvec2(),
+            radius: size,
+            depth: size / SIZE_OVER_SPLASH_DEPTH,
+            is_sustained: false,
+        }
     }
 }
 
-/// From blue at rest, through white, to red at the terminal speed.
-fn color_of_speed(share: f32) -> Vec3 {
-    let (still, brisk, fastest) = (
-        Vec3::new(0.03, 0.16, 0.8),
-        Vec3::new(0.75, 0.85, 0.9),
-        Vec3::new(0.9, 0.1, 0.03),
-    );
-    if share < 0.4 {
-        still.lerp(brisk, share / 0.4)
-    } else {
-        brisk.lerp(fastest, ((share - 0.4) / 0.6).min(1.0))
+/// Zero if there are none.
+fn centroid(particles: &[Particle]) -> DVec3 {
+    if particles.is_empty() {
+        return DVec3::ZERO;
     }
+    let sum: DVec3 = particles.iter().map(|particle| particle.position.as_dvec3()).sum();
+    sum / particles.len() as f64
 }
 
 impl Simulation for Rain {
-    fn place(&self, _: Option<usize>, now: Now, around: &dyn Surroundings) -> DAffine3 {
-        DAffine3::from_translation(self.cloud.position(now, around))
+    fn place(&self, _: Option<usize>, now: Now, surroundings: &dyn Surroundings) -> DAffine3 {
+        DAffine3::from_translation(self.emitter.position(now, surroundings))
     }
 
-    /// The liquid is that of the frame's own time.
-    fn draw(&self, _: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
-        let (Cloud { table, law, origin, .. }, mut all) = (&*self.cloud, Vec::new());
-        let streak = table.streak.at(now) as f32;
-        self.visit(
-            now.scene.instant,
-            around,
-            |&Particle {
-                 velocity, wetness, age, ..
-             },
-             from| {
-                all.extend(match table.look {
-                    RainLook::Spheres => {
-                        let color = color_of_speed(velocity.length() / table.terminal_speed as f32);
-                        Some(Droplet {
-                            from,
-                            radius: law.size / 2.0,
-                            to: from,
-                            opacity: 0.7,
-                            color,
-                        })
-                    }
-                    RainLook::Liquid => (wetness < 0.5).then(|| {
-                        let opacity = 0.35 * (1.0 - 2.0 * wetness) * (4.0 * age).min(1.0);
-                        Droplet {
-                            from,
-                            radius: law.size / 30.0,
-                            to: from - velocity * streak,
-                            opacity,
-                            color: Vec3::ONE,
-                        }
-                    }),
-                });
-            },
-        );
-        snapshot.droplets.push(Droplets { origin: *origin, all });
-
-        let time = now.scene.frame;
-        if let Some(mesh) = (table.look == RainLook::Liquid)
-            .then(|| self.skins.get(time, || self.skin(time, around)))
-            .flatten()
-        {
-            let (label, world_from_mesh) = (self.label.clone(), DAffine3::from_translation(*origin));
-            snapshot.instances.push(Instance {
-                label,
-                mesh,
-                material: snapshot.materials.len(),
-                world_from_mesh,
-                deform: None,
-                moves: true,
-            });
-            let liquid = Liquid {
-                slope: 0.02,
-                time: now.scene.instant as f32,
-            };
-            snapshot.materials.push(Material::water(
-                Vec3::new(0.035, 0.1, 0.13),
-                ABSORPTION * 0.2 / law.size,
-                liquid,
-            ));
+    fn draw(&self, _: &Placed, now: Now, surroundings: &dyn Surroundings, snapshot: &mut Snapshot) {
+        snapshot.droplets.push(self.droplets(now, surroundings));
+        if self.emitter.table.look == RainLook::Liquid {
+            self.draw_pools(now, surroundings, snapshot);
         }
     }
 
     fn perform(&self, _: &str, rate: &Keys<f64>) {
-        *self.cloud.fallen.write().expect("setting cannot panic") = Integral::new(rate.clone());
+        self.emitter.set_rate(rate);
     }
 
-    fn report(&self, _: &Placed, now: Now, around: &dyn Surroundings) -> Value {
-        let (particles, origin) = (self.stepper.around(now.scene.instant, around).before, self.cloud.origin);
-        let pooled = || particles.iter().filter(|particle| particle.wetness > 0.5);
-        let mean = |sum: DVec3, count: usize| (count > 0).then(|| sum / count as f64);
+    fn report(&self, _: &Placed, now: Now, surroundings: &dyn Surroundings) -> Value {
+        let particles = self.stepper.steps_around(now.scene.instant, surroundings).before;
+        let pooled = particles.iter().filter(|particle| particle.wetness > Particle::POOLED);
+        let pooled_count = pooled.clone().count();
+        let total_speed: f64 = pooled.map(|particle| f64::from(particle.velocity.length())).sum();
+        let pool_speed = (pooled_count > 0).then(|| total_speed / pooled_count as f64);
         json!({
             "count": particles.len(),
-            "centroid": mean(particles.iter().map(|particle| particle.position.as_dvec3()).sum(), particles.len()).unwrap_or_default() + origin,
-            "pooled": pooled().count(),
-            "pool_speed": mean(pooled().map(|particle| DVec3::splat(particle.velocity.length().into())).sum(), pooled().count()).map(|speed| speed.x),
+            "centroid": centroid(&particles) + self.emitter.origin,
+            "pooled": pooled_count,
+            "pool_speed": pool_speed,
             "hash": digest::of_parts(&[bytemuck::cast_slice(&particles)]).to_string(),
         })
     }
 
-    fn disturbances(&self, terrain: usize, span: [f64; 2], around: &dyn Surroundings) -> Vec<Disturbance> {
-        let Cloud {
-            table,
-            splashes,
-            origin,
-            ..
-        } = &*self.cloud;
-        let [before, last] = span.map(|time| ((time - table.start.0) * Storm::RATE + 1e-6) as u64);
-        if terrain != self.cloud.terrain || last <= before {
+    fn disturbances(
+        &self,
+        terrain: usize,
+        [start, end]: [f64; 2],
+        surroundings: &dyn Surroundings,
+    ) -> Vec<Disturbance> {
+        let first_step = self.stepper.step_at(start) + 1;
+        let last_step = self.stepper.step_at(end);
+        if terrain != self.emitter.terrain || last_step < first_step {
             return Vec::new();
         }
-        let known = || splashes.lock().expect("nothing panics under the lock");
-        if !known().contains_key(&last) {
-            self.stepper.around(span[1], around);
+        // Stepping writes to the log, so its lock must not be held meanwhile.
+        let lock = || self.splashes.lock().expect("nothing panics under the lock");
+        let is_logged = lock().contains_key(&last_step);
+        if !is_logged {
+            self.stepper.steps_around(end, surroundings);
         }
-        let stir = |place: &glam::Vec2| Disturbance {
-            place: origin.xz() + place.as_dvec2(),
-            radius: table.size,
-            depth: table.size / 25.0,
-            presses: false,
-        };
-        known()
-            .range(before + 1..=last)
-            .flat_map(|(_, places)| places.iter().map(stir))
-            .collect()
+        let log = lock();
+        let positions = log.range(first_step..=last_step).flat_map(|(_, positions)| positions);
+        positions.map(|&position| self.splash_at(position)).collect()
     }
 }

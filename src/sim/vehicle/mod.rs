@@ -1,53 +1,55 @@
 //! A heavy car on a terrain.
 
 mod built_in;
-mod motion;
-mod rubber;
-mod shell;
+mod draw;
+mod dynamics;
+mod guides;
+mod lattice;
+mod layout;
+mod lights;
+mod parts;
 mod spray;
+mod state;
 mod table;
+mod wake;
 
-use std::{
-    f64::consts::PI,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
-use glam::{DAffine3, DQuat, DVec3, Vec3};
-use motion::{Car, Controls, Design, State};
-use rubber::Lattice;
+use dynamics::{Car, CarConfig, Controls};
+use glam::DAffine3;
+use lattice::Lattice;
+use layout::WHEEL_COUNT;
+use parts::CarParts;
 use serde_json::{Value, json};
-use shell::Shell;
+use state::CarState;
 use table::VehicleTable;
 
 use super::{
     BuildContext, Disturbance, Placed, Simulation, SimulationKind, Surroundings,
     control::{Control, ControlInput, ControlRange},
-    stepper::Stepper,
+    stepper::{StepPair, Stepper},
 };
 use crate::{
     anim::{
         clock::{Clock, Now},
         keys::Keys,
-        transform::rotation_of,
     },
     base::digest,
-    import::model::{Model, NamedMaterial},
+    import::model::Model,
     load::{follow::Follow, material_override::MaterialOverrides},
-    snapshot::{Instance, Lamp, Snapshot, overlay::Line, water::Droplets},
+    snapshot::{Snapshot, overlay::Line},
     timeline::{Exclusion, SimulationInputs},
 };
 
-const WARM_WHITE: Vec3 = Vec3::new(1.0, 0.9, 0.75);
-const RED: Vec3 = Vec3::new(1.0, 0.03, 0.015);
-
 pub struct Vehicle {
-    design: Arc<Design>,
+    config: Arc<CarConfig>,
     label: Arc<str>,
     model: Arc<Model>,
-    shell: Shell,
-    styles: MaterialOverrides,
-    /// With the body's parts bound to it, if the car is ever rubber.
-    lattice: Option<(Lattice, Vec<Instance>)>,
+    parts: CarParts,
+    overrides: MaterialOverrides,
+    /// If the car is ever rubber.
+    lattice: Option<Lattice>,
+    /// Made on first use, as it needs the surroundings.
     stepper: OnceLock<Stepper<Car>>,
 }
 
@@ -98,117 +100,55 @@ impl SimulationKind for Vehicle {
     ];
 
     fn build(name: &str, mut table: VehicleTable, context: &mut BuildContext<'_>) -> Option<Self> {
-        let terrain = context.terrain(table.terrain.as_ref(), &table.place);
-        let BuildContext {
-            names,
-            assets,
-            problems,
-            ..
-        } = context;
-        table.place.require(&["wheels"], &["model"], problems);
-        if let Some(span) = table.follow.as_ref().and_then(|follow| follow.place.key("upright")) {
-            problems.error(span, "`upright` means nothing for a vehicle, which lies on its terrain");
-        }
-        let follow = table
-            .follow
-            .as_ref()
-            .and_then(|follow| Follow::new(follow, Clock::Scene, true, names, problems));
-        let model = table.model.as_ref().map_or_else(
-            || Some(built_in::model().into()),
-            |file| assets.model(file, None, problems),
-        )?;
-        let styles = MaterialOverrides::new(&mut table.materials, &model.materials, assets, problems);
-        let shell = Shell::new(&model, &table, problems)?;
-        let lattice = table.rubber.keys().iter().any(|key| key.value > 0.0).then(|| {
-            let lattice = Lattice::new(shell.layout);
-            let parts = shell.body.iter().map(|part| lattice.bind(part)).collect();
-            (lattice, parts)
-        });
-        let [throttle, steer, brake] = [&table.throttle, &table.steer, &table.brake].map(Keys::clone);
-        let controls = Controls {
-            throttle,
-            steer,
-            brake,
-            spray: table.spray.clone(),
-        }
-        .into();
-        let design = Arc::new(Design {
+        let terrain = context.terrain_or_only(table.terrain.as_ref(), &table.place);
+        table.place.require(&["wheels"], &["model"], context.problems);
+        let follow = build_follow(&table, context);
+        let model = match &table.model {
+            Some(file) => context.assets.model(file, None, context.problems)?,
+            None => built_in::model().into(),
+        };
+        let overrides =
+            MaterialOverrides::new(&mut table.materials, &model.materials, context.assets, context.problems);
+        let parts = CarParts::new(&model, &table, context.problems)?;
+        let is_ever_rubber = table.rubber.keys().iter().any(|key| key.value > 0.0);
+        let config = CarConfig {
+            controls: Controls::new(&table).into(),
             table,
-            controls,
-            layout: shell.layout,
+            layout: parts.layout,
+            // Only now, so that the model's problems are reported too.
             terrain: terrain?,
             follow,
-        });
+        };
         Some(Self {
-            design,
+            config: config.into(),
             label: name.into(),
             model,
-            shell,
-            styles,
-            lattice,
+            lattice: is_ever_rubber.then(|| Lattice::new(&parts.layout, &parts.body)),
+            parts,
+            overrides,
             stepper: OnceLock::new(),
         })
     }
 }
 
+fn build_follow(table: &VehicleTable, context: &mut BuildContext<'_>) -> Option<Follow> {
+    let follow = table.follow.as_ref()?;
+    if let Some(span) = follow.place.key("upright") {
+        let message = "`upright` means nothing for a vehicle, which lies on its terrain";
+        context.problems.error(span, message);
+    }
+    Follow::new(follow, Clock::Scene, true, context.names, context.problems)
+}
+
 impl Vehicle {
-    /// At a time, and at the step before it.
-    fn states(&self, time: f64, around: &dyn Surroundings) -> [State; 2] {
-        let steps = self
-            .stepper
-            .get_or_init(|| Stepper::new(0.0, Car::new(self.design.clone(), around)))
-            .around(time, around);
-        [steps.before.mix(*steps.after, steps.share(time)), *steps.before]
+    fn steps_around(&self, time: f64, surroundings: &dyn Surroundings) -> StepPair<CarState> {
+        let start = || Stepper::new(0.0, Car::new(self.config.clone(), surroundings));
+        self.stepper.get_or_init(start).steps_around(time, surroundings)
     }
 
-    /// `world_from_wheel`, for each.
-    fn wheels(&self, state: &State, time: f64, around: &dyn Surroundings) -> [DAffine3; 4] {
-        let (layout, body) = (&self.shell.layout, rotation_of(&state.world_from_car()));
-        let hubs = state.hubs(layout, &around.terrain(self.design.terrain, time));
-        [0, 1, 2, 3].map(|wheel| {
-            // Ackermann's geometry: both front axles point at the middle of the turn.
-            let tangent = state.steering.tan();
-            let steering = if wheel < 2 {
-                tangent.atan2(1.0 + tangent * layout.hubs[wheel].x / layout.wheelbase())
-            } else {
-                0.0
-            };
-            DAffine3::from_rotation_translation(
-                body * DQuat::from_rotation_y(-steering) * DQuat::from_rotation_x(state.spins[wheel]),
-                hubs[wheel],
-            )
-        })
-    }
-
-    /// How bright the headlights and the tail lights are, from 0 to 1.
-    fn lights(&self, now: Now) -> [f32; 2] {
-        let is_on = f32::from(self.design.table.headlights.is_on(now));
-        [
-            is_on,
-            (10.0 * self.design.controls().brake.at(now) as f32)
-                .min(1.0)
-                .max(0.12 * is_on),
-        ]
-    }
-
-    fn shine(&self, now: Now, world_from_car: &DAffine3, carry: impl Fn(DVec3) -> DVec3, snapshot: &mut Snapshot) {
-        let ([heads, tails], layout) = (self.lights(now), &self.shell.layout);
-        let (candela, body) = (self.design.table.headlight_intensity.at(now) as f32, layout.body);
-        let (height, margin) = (body.min.y + 0.36 * body.size().y, 0.1 * layout.radius());
-        let kinds = [
-            (body.max.z + margin, PI, 0.11, WARM_WHITE * heads, [0.14, 0.55]),
-            (body.min.z - margin, 0.0, 0.5, RED * tails / 40.0, [0.3, 1.0]),
-        ];
-        for (z, yaw, dip, color, cone) in kinds.into_iter().filter(|kind| kind.3 != Vec3::ZERO) {
-            snapshot.lamps.extend([-1.0, 1.0].map(|side| Lamp {
-                position: world_from_car.transform_point3(carry(DVec3::new(0.3 * side * layout.track(), height, z))),
-                rotation: rotation_of(world_from_car) * DQuat::from_rotation_y(yaw) * DQuat::from_rotation_x(-dip),
-                intensity: color * candela,
-                radius: margin / 2.0,
-                cone: Some(cone),
-                range: f32::INFINITY,
-            }));
-        }
+    fn state_at(&self, time: f64, surroundings: &dyn Surroundings) -> CarState {
+        let steps = self.steps_around(time, surroundings);
+        steps.before.lerp(*steps.after, steps.fraction(time))
     }
 }
 
@@ -217,106 +157,41 @@ impl Simulation for Vehicle {
         &["wheel_fl", "wheel_fr", "wheel_rl", "wheel_rr", "level"]
     }
 
-    fn place(&self, node: Option<usize>, now: Now, around: &dyn Surroundings) -> DAffine3 {
-        let [state, _] = self.states(now.scene.instant, around);
+    fn place(&self, node: Option<usize>, now: Now, surroundings: &dyn Surroundings) -> DAffine3 {
+        let time = now.scene.instant;
+        let state = self.state_at(time, surroundings);
         match node {
             None => state.world_from_car(),
-            Some(wheel @ 0..4) => self.wheels(&state, now.scene.instant, around)[wheel],
-            Some(_) => State {
-                posture: DVec3::X * state.posture.x,
-                ..state
+            Some(wheel @ 0..WHEEL_COUNT) => {
+                let ground = surroundings.terrain(self.config.terrain, time);
+                state.world_from_wheels(&self.config.layout, &ground)[wheel]
             }
-            .world_from_car(),
+            Some(_) => state.without_pitch_and_roll().world_from_car(),
         }
     }
 
-    fn draw(&self, _: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
-        let (
-            Design {
-                table, layout, terrain, ..
-            },
-            time,
-        ) = (&*self.design, now.scene.instant);
-        let ([state, _], first_material, [heads, tails]) =
-            (self.states(time, around), snapshot.materials.len(), self.lights(now));
-        for NamedMaterial { name, material } in &self.model.materials {
-            let mut material = material.clone();
-            match name.as_str() {
-                built_in::HEADLIGHTS => material.emission += WARM_WHITE * 12.0 * heads,
-                built_in::TAIL_LIGHTS => material.emission += RED * 8.0 * tails,
-                _ => {}
-            }
-            snapshot.materials.push(self.styles.apply(name, material, now));
-        }
-
-        let (world_from_car, rubber) = (state.world_from_car(), table.rubber.at(now) * (1.0 - state.falling));
-        let bent = self.lattice.as_ref().map(|(lattice, parts)| {
-            (
-                lattice,
-                parts,
-                lattice.fit(&world_from_car, &around.terrain(*terrain, time), rubber),
-            )
-        });
-        let placed = |part: &Instance, world_from_part: &DAffine3| Instance {
-            label: self.label.clone(),
-            material: first_material + part.material,
-            world_from_mesh: *world_from_part * part.world_from_mesh,
-            moves: true,
-            ..part.clone()
-        };
-        for part in bent.as_ref().map_or(&self.shell.body, |(_, parts, _)| parts) {
-            let NamedMaterial { name, material } = &self.model.materials[part.material];
-            let is_window = material.is_clear()
-                || ["window", "glass"]
-                    .iter()
-                    .any(|word| name.to_lowercase().contains(word));
-            if if is_window { &table.windows } else { &table.chassis }.is_on(now) {
-                let deform = bent.as_ref().map(|(.., deform)| deform.clone()).or(part.deform.clone());
-                snapshot.instances.push(Instance {
-                    deform,
-                    ..placed(part, &world_from_car)
-                });
-            }
-        }
-        for (parts, world_from_wheel) in self.shell.wheels.iter().zip(self.wheels(&state, time, around)) {
-            snapshot
-                .instances
-                .extend(parts.iter().map(|part| placed(part, &world_from_wheel)));
-        }
-        self.shine(
-            now,
-            &world_from_car,
-            |point| {
-                bent.as_ref()
-                    .map_or(point, |(lattice, _, deform)| lattice.carry(point, deform))
-            },
-            snapshot,
-        );
-
-        let spray = self.design.controls().spray.clone();
-        if around.liquid_level(*terrain, time).is_some() || spray.keys().iter().any(|key| key.value) {
-            let thrown_at = |time: f64| (self.states(time, around)[0], spray.is_on(Now::both(time)));
-            let all = spray::droplets(layout, time, around.gravity(time), state.position(), thrown_at);
-            snapshot.droplets.push(Droplets {
-                origin: state.position(),
-                all,
-            });
-        }
+    fn draw(&self, _: &Placed, now: Now, surroundings: &dyn Surroundings, snapshot: &mut Snapshot) {
+        let time = now.scene.instant;
+        let state = self.state_at(time, surroundings);
+        self.draw_car(&state, now, surroundings, snapshot);
+        self.draw_spray(&state, time, surroundings, snapshot);
     }
 
-    fn report(&self, _: &Placed, now: Now, around: &dyn Surroundings) -> Value {
-        let ([state, stepped], layout) = (self.states(now.scene.instant, around), &self.shell.layout);
+    fn report(&self, _: &Placed, now: Now, surroundings: &dyn Surroundings) -> Value {
+        let time = now.scene.instant;
+        let steps = self.steps_around(time, surroundings);
+        let state = steps.before.lerp(*steps.after, steps.fraction(time));
         json!({
             "speed": state.speed,
             "heading": state.heading.to_degrees().rem_euclid(360.0),
-            "wheel_radius": layout.radius(),
-            "wheelbase": layout.wheelbase(),
-            "hash": digest::of_data(&stepped).to_string(),
+            "wheel_radius": self.config.layout.wheel_radius(),
+            "wheelbase": self.config.layout.wheelbase(),
+            "hash": digest::of_data(&*steps.before).to_string(),
         })
     }
 
     fn perform(&self, key: &str, keys: &Keys<f64>) {
-        let mut controls = self.design.controls.write().expect("setting cannot panic");
+        let mut controls = self.config.controls.write().expect("setting cannot panic");
         match key {
             "throttle" => controls.throttle = keys.clone(),
             "steer" => controls.steer = keys.clone(),
@@ -325,58 +200,29 @@ impl Simulation for Vehicle {
         }
     }
 
-    /// A cross where each wheel touches, each axle, and the body's axes, of which up is the longest.
-    fn guides(&self, now: Now, around: &dyn Surroundings) -> Vec<Line> {
-        let (time, radius) = (now.scene.instant, self.shell.layout.radius());
-        let ([state, _], ground) = (self.states(time, around), around.terrain(self.design.terrain, time));
-        let (body, yellow, mut lines) = (state.world_from_car(), Vec3::new(1.0, 1.0, 0.2), Vec::new());
-        for DAffine3 {
-            matrix3,
-            translation: hub,
-        } in self.wheels(&state, time, around)
-        {
-            let contact = hub.with_y(ground.surface(hub));
-            lines.extend([DVec3::X, DVec3::Z].map(|way| ([contact - way * radius, contact + way * radius], yellow)));
-            lines.push(([contact, hub], yellow));
-            lines.push(([-1.0, 1.0].map(|side| hub + matrix3.x_axis * side * radius), Vec3::ONE));
-        }
-        for (axis, length) in [5.0, 8.0, 7.0].into_iter().enumerate() {
-            let tip = body.transform_point3(DVec3::AXES[axis] * length * radius);
-            lines.push(([body.translation, tip], Vec3::AXES[axis].max(Vec3::splat(0.2))));
-        }
-        lines
+    fn guides(&self, now: Now, surroundings: &dyn Surroundings) -> Vec<Line> {
+        let time = now.scene.instant;
+        let ground = surroundings.terrain(self.config.terrain, time);
+        guides::lines(&self.state_at(time, surroundings), &self.config.layout, &ground)
     }
 
-    fn draw_solids(&self, placed: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
-        self.draw(placed, now, around, snapshot);
+    fn draw_solids(&self, placed: &Placed, now: Now, surroundings: &dyn Surroundings, snapshot: &mut Snapshot) {
+        self.draw(placed, now, surroundings, snapshot);
     }
 
     fn lamp_count(&self) -> usize {
-        if self.design.table.headlights.keys().iter().any(|key| key.value) {
-            4
-        } else {
-            0
-        }
+        let is_ever_lit = self.config.table.headlights.keys().iter().any(|key| key.value);
+        if is_ever_lit { lights::LAMP_COUNT } else { 0 }
     }
 
     fn camera_clearance(&self) -> Option<f64> {
-        Some(self.shell.layout.radius())
+        Some(self.config.layout.wheel_radius())
     }
 
-    fn disturbances(&self, terrain: usize, [_, time]: [f64; 2], around: &dyn Surroundings) -> Vec<Disturbance> {
-        let ([state, _], layout) = (self.states(time, around), &self.shell.layout);
-        // It draws the surface down less once the water is over its roof.
-        let draught = state.wading.min(layout.radius()) * (layout.body.max.y / state.wading).min(1.0).powi(2);
-        let stir = |along: f64| Disturbance {
-            place: state.place + state.ahead() * along * layout.wheelbase(),
-            radius: 0.45 * layout.track(),
-            depth: 0.4 * draught * (state.speed.abs() / 2.5).min(2.0),
-            presses: true,
-        };
-        if terrain == self.design.terrain && state.wading > 0.0 {
-            vec![stir(0.5), stir(-0.4)]
-        } else {
-            Vec::new()
+    fn disturbances(&self, terrain: usize, [_, end]: [f64; 2], surroundings: &dyn Surroundings) -> Vec<Disturbance> {
+        if terrain != self.config.terrain {
+            return Vec::new();
         }
+        wake::disturbances(&self.state_at(end, surroundings), &self.config.layout)
     }
 }

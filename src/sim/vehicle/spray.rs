@@ -1,71 +1,168 @@
 //! Spray. Each drop flies freely from where the car was when it was thrown, so it needs no state of its own.
+//!
+//! Lengths are in wheel radii unless they say otherwise. All the numbers are tuned by eye.
 
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 
-use super::{motion::State, shell::Layout};
-use crate::{anim::noise::random, snapshot::water::Droplet};
+use super::{layout::Layout, state::CarState};
+use crate::{
+    anim::noise::random,
+    snapshot::water::{Droplet, Droplets},
+};
 
-/// Throws a second, the most drops in each, and the seconds that they last.
-const RATE: f64 = 120.0;
-const DROPS: f64 = 56.0;
-const LIFE: f64 = 1.4;
+const BURSTS_PER_SECOND: f64 = 120.0;
+const MAX_DROPS_PER_BURST: f64 = 56.0;
 
-/// `thrown_at` gives the car at a time, and whether its spray is switched on. Positions count from `origin`.
+/// Seconds.
+const LIFETIME: f64 = 1.4;
+
+/// Metres a second added to the car's speed while the spray is switched on, so that it sprays even at rest.
+const SWITCHED_ON_SPEED: f64 = 3.0;
+
+/// Metres a second: at the first, wading throws every drop; above the second, it throws them no higher.
+const FULL_SPRAY_SPEED: f64 = 5.0;
+const MAX_LIFT_SPEED: f64 = 9.0;
+
+/// Per second.
+const AIR_DRAG: f64 = 0.5;
+
+/// One drop in this many is a puff of mist, which is large and faint.
+const MIST_EVERY: i64 = 7;
+
+/// Seconds of its flight that a drop's streak shows.
+const STREAK_DURATION: f64 = 0.008;
+
+/// The car at one time, as far as its spray goes.
+pub struct Source {
+    pub state: CarState,
+    pub is_switched_on: bool,
+}
+
+/// The drops that leave within one short interval.
+struct Burst {
+    /// From time 0. It is also the seed.
+    index: i64,
+    drop_count: i64,
+    /// Negative in reverse.
+    speed: f64,
+    world_from_car: DAffine3,
+    waterline: f64,
+}
+
+/// One drop's flight, in the world.
+struct Flight {
+    start_time: f64,
+    start: DVec3,
+    velocity: DVec3,
+    is_mist: bool,
+    /// From 0 to 1.
+    size: f64,
+}
+
+/// The drops in the air at `time`.
 pub fn droplets(
     layout: &Layout,
     time: f64,
     gravity: f64,
     origin: DVec3,
-    thrown_at: impl Fn(f64) -> (State, bool),
-) -> Vec<Droplet> {
-    let (mut all, size) = (Vec::new(), layout.radius());
-    for throw in ((time - LIFE) * RATE).max(0.0) as i64..(time * RATE).ceil() as i64 {
-        let (state, is_on) = thrown_at(throw as f64 / RATE);
-        let depth = (state.wading / size).min(1.0) * (3.0 - 3.0 * state.wading / layout.body.max.y).clamp(0.0, 1.0);
-        let (strength, speed) = if is_on {
-            (1.0, state.speed + 3.0f64.copysign(state.speed))
-        } else {
-            (depth.sqrt() * (state.speed.abs() / 5.0).min(1.0), state.speed)
-        };
-        let (world_from_car, waterline) = (state.world_from_car(), state.posture.x + state.wading);
-        for drop in 0..(DROPS * strength) as i64 {
-            let chance = |draw: i64| random(throw as u64, 8 * drop + draw);
-            let (share, hub) = (
-                |draw: i64| 0.5 + 0.5 * chance(draw),
-                layout.hubs[(drop % 2) as usize + if (speed < 0.0) == (drop % 8 < 6) { 2 } else { 0 }],
-            );
-            let age = time - (throw as f64 + share(0)) / RATE;
-            let start = world_from_car
-                .transform_point3(hub + DVec3::new(0.4 * chance(1) * size, 0.0, (size * share(2)).copysign(speed)));
-            let push = DVec3::new(
-                hub.x.signum() * (0.5 * share(3).powi(2) + 0.08 * chance(1)) * speed.abs(),
-                0.0,
-                speed * (0.55 + 0.75 * share(4)),
-            );
-            let velocity = world_from_car
-                .transform_vector3(push)
-                .with_y((0.1 + 0.55 * share(5) * share(3).sqrt()) * speed.abs().min(9.0));
-            let at = |age: f64| {
-                start.with_y(waterline) + velocity * age / (1.0 + 0.5 * age) - DVec3::Y * gravity * age * age / 2.0
-            };
-            if age > 0.0 && at(age).y > waterline - size {
-                let is_mist = drop % 7 == 0;
-                let radius = if is_mist {
-                    size * (0.2 + 0.8 * age)
-                } else {
-                    size * (0.012 + 0.035 * share(6).powi(3))
-                };
-                let opacity = if is_mist { 0.07 } else { 0.8 } * (1.0 - age / LIFE).max(0.0);
-                let [from, to] = [age, (age - 0.008).max(0.0)].map(|age| (at(age) - origin).as_vec3());
-                all.push(Droplet {
-                    from,
-                    radius: radius as f32,
-                    to,
-                    opacity: opacity as f32,
-                    color: Vec3::splat(0.9),
-                });
+    source_at: impl Fn(f64) -> Source,
+) -> Droplets {
+    let wheel_radius = layout.wheel_radius();
+    let first = ((time - LIFETIME) * BURSTS_PER_SECOND).max(0.0) as i64;
+    let end = (time * BURSTS_PER_SECOND).ceil() as i64;
+    let mut all = Vec::new();
+    for index in first..end {
+        let burst = Burst::new(index, &source_at(index as f64 / BURSTS_PER_SECOND), layout);
+        for drop in 0..burst.drop_count {
+            let flight = burst.flight(drop, layout);
+            let age = time - flight.start_time;
+            if age > 0.0 && flight.position(age, gravity).y > burst.waterline - wheel_radius {
+                all.push(flight.droplet(age, gravity, wheel_radius, origin));
             }
         }
     }
-    all
+    Droplets { origin, all }
+}
+
+impl Burst {
+    fn new(index: i64, source: &Source, layout: &Layout) -> Self {
+        let state = &source.state;
+        let mut strength = 1.0;
+        let mut speed = state.speed;
+        if source.is_switched_on {
+            speed += SWITCHED_ON_SPEED.copysign(state.speed);
+        } else {
+            // It grows until the hubs are under water, and dies away over the top third of the body.
+            let wheels_under = (state.water_depth / layout.wheel_radius()).min(1.0);
+            let body_above = (3.0 - 3.0 * state.water_depth / layout.roof_height()).clamp(0.0, 1.0);
+            strength = (wheels_under * body_above).sqrt() * (state.speed.abs() / FULL_SPRAY_SPEED).min(1.0);
+        }
+        Self {
+            index,
+            drop_count: (MAX_DROPS_PER_BURST * strength) as i64,
+            speed,
+            world_from_car: state.world_from_car(),
+            waterline: state.position().y + state.water_depth,
+        }
+    }
+
+    fn flight(&self, drop: i64, layout: &Layout) -> Flight {
+        let signed_random = |draw: i64| random(self.index as u64, 8 * drop + draw);
+        let unit_random = |draw: i64| 0.5 + 0.5 * signed_random(draw);
+        let delay = unit_random(0);
+        let side_jitter = signed_random(1);
+        let lead = unit_random(2);
+        let fan = unit_random(3);
+        let pace = unit_random(4);
+        let loft = unit_random(5);
+        let size = unit_random(6);
+
+        // Left and right take turns, and the leading axle throws three drops in four.
+        let is_leading = drop % 8 < 6;
+        let is_rear = (self.speed < 0.0) == is_leading;
+        let hub = layout.hubs[2 * usize::from(is_rear) + (drop % 2) as usize];
+        let radius = layout.wheel_radius();
+        let offset = DVec3::new(0.4 * side_jitter * radius, 0.0, (radius * lead).copysign(self.speed));
+
+        // In proportion to the car's speed. The drops that fan out farthest also fly highest.
+        let outward = hub.x.signum() * (0.5 * fan.powi(2) + 0.08 * side_jitter) * self.speed.abs();
+        let forward = self.speed * (0.55 + 0.75 * pace);
+        let upward = (0.1 + 0.55 * loft * fan.sqrt()) * self.speed.abs().min(MAX_LIFT_SPEED);
+        let velocity = self.world_from_car.transform_vector3(DVec3::new(outward, 0.0, forward));
+        Flight {
+            start_time: (self.index as f64 + delay) / BURSTS_PER_SECOND,
+            start: self
+                .world_from_car
+                .transform_point3(hub + offset)
+                .with_y(self.waterline),
+            velocity: velocity.with_y(upward),
+            is_mist: drop % MIST_EVERY == 0,
+            size,
+        }
+    }
+}
+
+impl Flight {
+    fn position(&self, age: f64, gravity: f64) -> DVec3 {
+        self.start + self.velocity * age / (1.0 + AIR_DRAG * age) - DVec3::Y * gravity * age * age / 2.0
+    }
+
+    fn droplet(&self, age: f64, gravity: f64, wheel_radius: f64, origin: DVec3) -> Droplet {
+        // Mist spreads as it ages. Most drops are small.
+        let radius = if self.is_mist {
+            0.2 + 0.8 * age
+        } else {
+            0.012 + 0.035 * self.size.powi(3)
+        };
+        let full_opacity = if self.is_mist { 0.07 } else { 0.8 };
+        let fade = (1.0 - age / LIFETIME).max(0.0);
+        let tail_age = (age - STREAK_DURATION).max(0.0);
+        Droplet {
+            from: (self.position(age, gravity) - origin).as_vec3(),
+            radius: (wheel_radius * radius) as f32,
+            to: (self.position(tail_age, gravity) - origin).as_vec3(),
+            opacity: (full_opacity * fade) as f32,
+            color: Vec3::splat(0.9),
+        }
+    }
 }

@@ -1,47 +1,64 @@
 //! Water that fills a terrain to a level, and ripples.
 
+mod basin;
 mod ripples;
-mod sheet;
+mod surface_mesh;
 mod table;
 
 use std::sync::{Arc, OnceLock};
 
+use basin::Basin;
 use glam::{DAffine3, DVec2, DVec3, Vec3, Vec3Swizzles};
-use ripples::{Basin, Ripples, Surface};
+use ripples::{Ripples, Surface};
 use serde_json::{Value, json};
-use sheet::Sheet;
+use surface_mesh::SurfaceMesh;
 use table::WaterTable;
 
 use super::{
     BuildContext, Placed, Simulation, SimulationKind, Surroundings,
-    per_frame::PerFrame,
-    stepper::{Between, Stepper},
+    frame_cache::FrameCache,
+    stepper::{StepPair, Stepper},
 };
 use crate::{
     anim::clock::Now,
-    base::{digest, picture::Grid},
+    base::{diagnostic::Diagnostics, digest, picture::Grid},
     geometry::bounds::Bounds,
     snapshot::{
-        Instance, Snapshot,
+        HeightField, Instance, Snapshot,
         material::{Liquid, Material, TextureSlot},
         water::Lake,
     },
     timeline::SimulationInputs,
 };
 
-/// Of red, green and blue, over that of green.
-pub const ABSORPTION: Vec3 = Vec3::new(2.6, 1.0, 0.75);
+/// How strongly water absorbs red, green and blue light, relative to green.
+pub const RELATIVE_ABSORPTION: Vec3 = Vec3::new(2.6, 1.0, 0.75);
+
 /// Metres from its middle that water on an endless terrain reaches.
 const HORIZON: f64 = 200_000.0;
-/// Cells that a wave may cross in a second. The work grows with it.
-const QUICKEST: f64 = 3000.0;
+
+/// The most cells that a wave may cross in a second. The number of substeps grows with it.
+const MAX_CELLS_PER_SECOND: f64 = 3000.0;
 
 pub struct Water {
     table: Arc<WaterTable>,
     label: Arc<str>,
     terrain: usize,
-    simulation: OnceLock<(Arc<Basin>, Stepper<Ripples>)>,
-    sheets: PerFrame<(Sheet, Arc<Grid<f32>>)>,
+    /// Made on first use, so that checking a film stays quick.
+    solver: OnceLock<Solver>,
+    frames: FrameCache<FrameSurface>,
+}
+
+struct Solver {
+    basin: Arc<Basin>,
+    stepper: Stepper<Ripples>,
+}
+
+/// The ripples at a frame's own time. They are costly to mesh, so all of its samples share them.
+#[derive(Clone)]
+struct FrameSurface {
+    mesh: SurfaceMesh,
+    heights: Arc<Grid<f32>>,
 }
 
 impl SimulationKind for Water {
@@ -51,141 +68,144 @@ impl SimulationKind for Water {
     const INPUTS: SimulationInputs = SimulationInputs::Environment;
 
     fn build(name: &str, table: WaterTable, context: &mut BuildContext<'_>) -> Option<Self> {
-        let terrain = context.terrain(table.terrain.as_ref(), &table.place)?;
-        let field = context.fields.get(&terrain)?;
-        let (middle, size) = (
-            table.center.unwrap_or(field.position.xz()),
-            table.size.unwrap_or(field.size()),
-        );
-        if table.wave_speed * f64::from(table.resolution) / size.max_element() > QUICKEST {
-            let message = format!(
-                "a wave would cross more than the limit of {QUICKEST} cells a second; lower `resolution` or `wave_speed`"
-            );
-            context.problems.error(table.place.near("wave_speed"), message);
-        }
-        for drop in table
-            .drops
-            .iter()
-            .filter(|drop| (drop.position - middle).abs().cmpgt(size / 2.0).any())
-        {
-            context.problems.warning(
-                drop.place.near("position"),
-                "this drop lies outside the region that ripples",
-            );
-        }
+        let terrain = context.terrain_or_only(table.terrain.as_ref(), &table.place)?;
+        check(&table, context.fields.get(&terrain)?, context.problems);
         Some(Self {
             table: table.into(),
             label: name.into(),
             terrain,
-            simulation: OnceLock::new(),
-            sheets: PerFrame::default(),
+            solver: OnceLock::new(),
+            frames: FrameCache::default(),
         })
     }
 }
 
+fn check(table: &WaterTable, field: &HeightField, problems: &mut Diagnostics) {
+    let centre = table.center.unwrap_or(field.position.xz());
+    let size = table.size.unwrap_or(field.size());
+    if table.wave_speed * f64::from(table.resolution) / size.max_element() > MAX_CELLS_PER_SECOND {
+        let message = format!(
+            "a wave would cross more than the limit of {MAX_CELLS_PER_SECOND} cells a second; lower `resolution` or `wave_speed`"
+        );
+        problems.error(table.place.near("wave_speed"), message);
+    }
+    for drop in &table.drops {
+        if (drop.position - centre).abs().cmpgt(size / 2.0).any() {
+            let span = drop.place.near("position");
+            problems.warning(span, "this drop lies outside the region that ripples");
+        }
+    }
+}
+
 impl Water {
-    fn steps(&self, time: f64, around: &dyn Surroundings) -> (&Basin, Between<Surface>) {
+    fn solver(&self, surroundings: &dyn Surroundings) -> &Solver {
+        if let Some(solver) = self.solver.get() {
+            return solver;
+        }
         // Built outside the lock, as it uses every thread.
-        let built = self.simulation.get().is_none().then(|| {
-            Arc::new(Basin::new(
-                self.table.clone(),
-                self.terrain,
-                &around.terrain(self.terrain, 0.0),
-            ))
-        });
-        let (basin, stepper) = self.simulation.get_or_init(|| {
-            let basin = built.expect("it was built just now");
-            (basin.clone(), Stepper::new(Ripples::START, Ripples::new(basin)))
-        });
-        (basin, stepper.around(time, around))
+        let field = surroundings.terrain(self.terrain, 0.0);
+        let basin = Arc::new(Basin::new(self.table.clone(), self.terrain, &field));
+        self.solver.get_or_init(|| Solver {
+            stepper: Stepper::new(Ripples::START, Ripples::new(basin.clone())),
+            basin,
+        })
     }
 
-    fn extent(&self, time: f64, around: &dyn Surroundings) -> [DVec2; 2] {
-        let field = around.terrain(self.terrain, time);
+    /// The level rectangle that it covers, in the world.
+    fn extent(&self, level: f64, time: f64, surroundings: &dyn Surroundings) -> Bounds {
+        let field = surroundings.terrain(self.terrain, time);
         let half = if field.land.is_endless() {
             DVec2::splat(HORIZON)
         } else {
             field.size() / 2.0
         };
-        [field.position.xz() - half, field.position.xz() + half]
+        let centre = field.position.xz();
+        Bounds::around([at_level(centre - half, level), at_level(centre + half, level)])
     }
 }
 
+fn at_level(xz: DVec2, level: f64) -> DVec3 {
+    DVec3::new(xz.x, level, xz.y)
+}
+
+fn interpolate_heights(steps: &StepPair<Surface>, time: f64) -> Grid<f32> {
+    let before = &steps.before.heights;
+    let after = &steps.after.heights;
+    let fraction = steps.fraction(time) as f32;
+    Grid::from_fn(before.size, |x, y| {
+        before.at(x, y) + (after.at(x, y) - before.at(x, y)) * fraction
+    })
+}
+
 impl Simulation for Water {
-    fn place(&self, _: Option<usize>, now: Now, around: &dyn Surroundings) -> DAffine3 {
-        let middle = self
-            .table
-            .center
-            .unwrap_or(around.terrain(self.terrain, 0.0).position.xz());
-        DAffine3::from_translation(DVec3::new(middle.x, self.table.level.at(now), middle.y))
+    fn place(&self, _: Option<usize>, now: Now, surroundings: &dyn Surroundings) -> DAffine3 {
+        let terrain_middle = surroundings.terrain(self.terrain, 0.0).position.xz();
+        let centre = self.table.center.unwrap_or(terrain_middle);
+        DAffine3::from_translation(at_level(centre, self.table.level.at(now)))
     }
 
-    /// The ripples are those of the frame's own time.
-    fn draw(&self, _: &Placed, now: Now, around: &dyn Surroundings, snapshot: &mut Snapshot) {
-        let (table, time, level) = (&self.table, now.scene.frame, self.table.level.at(now));
-        let ((basin, steps), extent) = (self.steps(time, around), self.extent(time, around));
-        let (sheet, heights) = self.sheets.get(time, || {
-            let (before, after, share) = (&steps.before.heights, &steps.after.heights, steps.share(time) as f32);
-            let heights = Grid::from_fn(before.size, |x, y| {
-                before.at(x, y) + (after.at(x, y) - before.at(x, y)) * share
-            });
-            (Sheet::new(basin, &heights, extent), heights.into())
+    fn draw(&self, _: &Placed, now: Now, surroundings: &dyn Surroundings, snapshot: &mut Snapshot) {
+        let time = now.scene.frame;
+        let level = self.table.level.at(now);
+        let Solver { basin, stepper } = self.solver(surroundings);
+        let steps = stepper.steps_around(time, surroundings);
+        let extent = self.extent(level, time, surroundings);
+        let surface = self.frames.get_or_build(time, || {
+            let heights = interpolate_heights(&steps, time);
+            FrameSurface {
+                mesh: SurfaceMesh::new(basin, &heights, extent),
+                heights: heights.into(),
+            }
         });
-        let (color, absorption) = (
-            table.color.at(now).0.as_vec3(),
-            ABSORPTION / table.clarity.at(now) as f32,
-        );
-        let mut material = Material::water(
-            color,
-            absorption,
-            Liquid {
-                slope: table.breeze.at(now) as f32,
-                time: now.scene.instant as f32,
-            },
-        );
-        if let Some((map, steepest)) = sheet.slopes {
-            material.normal_scale = steepest;
-            material.maps.set(TextureSlot::Normal, map);
+        let SurfaceMesh { mesh, normal_map } = surface.mesh;
+
+        let color = self.table.color.at(now).0.as_vec3();
+        let absorption = RELATIVE_ABSORPTION / self.table.clarity.at(now) as f32;
+        let liquid = Liquid {
+            slope: self.table.breeze.at(now) as f32,
+            time: now.scene.instant as f32,
+        };
+        let mut material = Material::water(color, absorption, liquid);
+        if let Some(normal_map) = normal_map {
+            material.normal_scale = normal_map.scale;
+            material.maps.set(TextureSlot::Normal, normal_map.map);
         }
         snapshot.instances.push(Instance {
             label: self.label.clone(),
-            mesh: sheet.mesh,
+            mesh,
             material: snapshot.materials.len(),
-            world_from_mesh: DAffine3::from_translation(DVec3::new(basin.corner.x, level, basin.corner.y)),
+            world_from_mesh: DAffine3::from_translation(at_level(basin.corner, level)),
             deform: None,
             moves: true,
         });
         snapshot.materials.push(material);
 
-        let (surface, eye) = (
-            Bounds::around(extent.map(|corner| DVec3::new(corner.x, level, corner.y))),
-            snapshot.camera.position,
-        );
-        let ripple = f64::from(heights.bilinear(basin.place_of(eye).as_vec2() + 0.5));
+        let eye = snapshot.camera.position;
+        let ripple = surface
+            .heights
+            .bilinear(basin.grid_from_world(eye.xz()).as_vec2() + 0.5);
         snapshot.lakes.push(Lake {
-            surface,
+            surface: extent,
             absorption,
             color,
-            holds_camera: eye.y < level + ripple && surface.holds(eye.with_y(level)),
+            holds_camera: eye.y < level + f64::from(ripple) && extent.holds(eye.with_y(level)),
         });
     }
 
-    fn report(&self, _: &Placed, now: Now, around: &dyn Surroundings) -> Value {
-        let (basin, steps) = self.steps(now.scene.instant, around);
-        let Surface { heights, energy } = &*steps.before;
-        let crest = (0..heights.pixels.len())
-            .max_by(|&a, &b| heights.pixels[a].total_cmp(&heights.pixels[b]))
-            .unwrap_or(0);
-        let place = basin.corner
-            + DVec2::new(
-                (crest % heights.size.x as usize) as f64,
-                (crest / heights.size.x as usize) as f64,
-            ) * basin.cell;
+    fn report(&self, _: &Placed, now: Now, surroundings: &dyn Surroundings) -> Value {
+        let Solver { basin, stepper } = self.solver(surroundings);
+        let surface = stepper.steps_around(now.scene.instant, surroundings).before;
+        let heights = &surface.heights.pixels;
+        let width = surface.heights.size.x as usize;
+        let highest = (0..heights.len()).max_by(|&a, &b| heights[a].total_cmp(&heights[b]));
+        let crest = highest.unwrap_or(0);
+        let cell = DVec2::new((crest % width) as f64, (crest / width) as f64);
+        let position = basin.corner + cell * basin.cell_size;
         json!({
             "level": self.table.level.at(now),
-            "energy": energy,
-            "crest": [place.x, heights.pixels[crest], place.y],
-            "hash": digest::of_parts(&[bytemuck::cast_slice(&heights.pixels)]).to_string(),
+            "energy": surface.energy,
+            "crest": [position.x, heights[crest], position.y],
+            "hash": digest::of_parts(&[bytemuck::cast_slice(heights)]).to_string(),
         })
     }
 

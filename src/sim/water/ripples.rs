@@ -1,92 +1,38 @@
-//! The damped wave equation, h_tt + γ h_t = c² ∇²h, by leapfrog on a square grid. No wave passes between a wet cell and a dry one.
+//! The damped wave equation, h_tt + γ h_t = c² ∇²h, by leapfrog on a square grid.
+//!
+//! No wave passes between a wet cell and a dry one, so shores reflect.
 
 use std::sync::Arc;
 
-use glam::{DVec2, DVec3, IVec2, UVec2};
+use glam::DVec2;
 use rayon::prelude::*;
 
-use super::table::WaterTable;
+use super::basin::Basin;
 use crate::{
-    anim::clock::Now,
     base::picture::Grid,
-    sim::{Disturbance, Surroundings, stepper::SimulationState},
-    snapshot::HeightField,
+    sim::{
+        Disturbance, Surroundings,
+        stepper::{STEP_EPSILON, SimulationState},
+    },
 };
 
-/// Cells that a wave crosses in one part of a step, at most. Leapfrog is stable up to 0.707.
-const COURANT: f64 = 0.5;
-/// Where water goes on past the region, this share of it at each side soaks the ripples up.
-const SPONGE: f32 = 0.06;
-/// A narrower bump than this many cells would ring.
-const NARROWEST: f64 = 3.0;
+/// The most cells that a wave crosses in one substep. Leapfrog is stable up to 1/√2.
+const COURANT_NUMBER: f64 = 0.5;
 
-pub struct Basin {
-    pub table: Arc<WaterTable>,
-    pub terrain: usize,
-    /// The world's x and z at the first cell's middle.
-    pub corner: DVec2,
-    pub cell: f64,
-    /// The highest of the terrain's stored heights in each cell, so that no ripple crosses a thin wall.
-    bed: Grid<f32>,
-}
+/// The fraction of the grid at each side that is a sponge layer. It absorbs ripples as if the water went on past it.
+const SPONGE_WIDTH: f32 = 0.06;
 
-impl Basin {
-    pub fn new(table: Arc<WaterTable>, terrain: usize, field: &HeightField) -> Self {
-        let (extent, land) = (table.size.unwrap_or(field.size()), &field.land);
-        let cell = extent.max_element() / f64::from(table.resolution);
-        let size = (extent / cell).round().as_uvec2().max(UVec2::splat(2));
-        let origin = DVec2::new(field.position.x, field.position.z);
-        let corner = table.center.unwrap_or(origin) - (size - 1).as_dvec2() * cell / 2.0;
-        let reach = (cell / land.spacing.min_element() / 2.0).min(3.0) as i32;
-        let bed = Grid::from_fn(size, |x, y| {
-            let place = land.place_of(corner + DVec2::new(x.into(), y.into()) * cell - origin);
-            let taps = (-reach..=reach).flat_map(|down| (-reach..=reach).map(move |across| IVec2::new(across, down)));
-            let near = taps.filter(|_| reach > 0).map(|tap| {
-                land.broad(
-                    (place + tap.as_dvec2() * cell / land.spacing / f64::from(2 * reach)).round(),
-                    1.0,
-                    0,
-                )
-                .height
-            });
-            if land.exists_at(place) {
-                near.fold(land.sampled(place, cell / land.spacing.x), f32::max)
-            } else {
-                f32::INFINITY
-            }
-        });
-        Self {
-            table,
-            terrain,
-            corner,
-            cell,
-            bed,
-        }
-    }
+/// The damping at the sponge's outer edge, times the time that a wave takes to cross the sponge.
+const SPONGE_STRENGTH: f64 = 12.0;
 
-    pub fn parts_a_step(&self) -> f64 {
-        (self.table.wave_speed / Ripples::RATE / self.cell / COURANT)
-            .ceil()
-            .max(1.0)
-    }
+/// In cells. A narrower disturbance would ring.
+const MIN_DISTURBANCE_RADIUS: f64 = 3.0;
 
-    pub fn size(&self) -> UVec2 {
-        self.bed.size
-    }
+/// In radii. Beyond this a disturbance is too faint to matter.
+const DISTURBANCE_CUTOFF: f64 = 3.5;
 
-    /// The stored height below which a cell is wet.
-    fn shoreline(&self, time: f64, around: &dyn Surroundings) -> f32 {
-        let field = around.terrain(self.terrain, time);
-        let lowest = f64::from(field.land.heights.lowest);
-        (lowest + (self.table.level.at(Now::both(time)) - field.position.y - lowest) / field.exaggeration.max(1e-9))
-            as f32
-    }
-
-    /// In cells, from the first one's middle.
-    pub fn place_of(&self, point: DVec3) -> DVec2 {
-        (DVec2::new(point.x, point.z) - self.corner) / self.cell
-    }
-}
+/// Smaller heights become 0, as subnormal numbers would slow all arithmetic down.
+const FLUSH_TO_ZERO: f32 = 1e-18;
 
 pub struct Surface {
     /// Metres above the level. A dry cell's is 0.
@@ -99,8 +45,11 @@ pub struct Surface {
 pub struct Ripples {
     basin: Arc<Basin>,
     heights: Grid<f32>,
-    speeds: Vec<f32>,
+    /// Upward, for each cell.
+    velocities: Vec<f32>,
+    /// See `Basin::shoreline`.
     shoreline: f32,
+    /// Until the first disturbance, there is nothing to compute.
     is_calm: bool,
 }
 
@@ -109,9 +58,9 @@ impl Ripples {
     pub const START: f64 = -1.0 / Self::RATE;
 
     pub fn new(basin: Arc<Basin>) -> Self {
-        let heights = Grid::filled(basin.size(), 0.0);
+        let heights = Grid::filled(basin.bed.size, 0.0);
         Self {
-            speeds: heights.pixels.clone(),
+            velocities: heights.pixels.clone(),
             heights,
             basin,
             shoreline: f32::MIN,
@@ -120,107 +69,177 @@ impl Ripples {
     }
 
     /// Adds a dip with a ring around it, which holds as much water as the dip lacks: the Laplacian of a Gaussian.
-    fn stir(
-        &mut self,
-        Disturbance {
-            place,
-            radius,
-            depth,
-            presses,
-        }: Disturbance,
-    ) {
-        let Basin { table, cell, bed, .. } = &*self.basin;
-        let (centre, width) = (
-            self.basin.place_of(DVec3::new(place.x, 0.0, place.y)),
-            (radius / cell).max(NARROWEST),
-        );
-        let [low, high] =
-            [centre - 3.5 * width, centre + 3.5 * width + 1.0].map(|corner| corner.as_uvec2().min(bed.size));
-        // A pressure p settles the surface at -p, by the force c² ∇²p.
-        let scale = if presses {
-            4.0 * (table.wave_speed / (width * cell)).powi(2) / Self::RATE
-        } else {
-            1.0
-        };
-        let is_wet = |at: DVec2| bed.clamped(at.x.round() as i32, at.y.round() as i32) < self.shoreline;
-        let start = centre.clamp(DVec2::ZERO, bed.size.as_dvec2());
-        for (x, y) in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
-            let at = DVec2::new(x.into(), y.into());
-            let (squared, steps) = (
-                at.distance_squared(centre) / (width * width),
-                at.distance(start).ceil().max(1.0),
-            );
-            if squared < 12.25 && (0..=steps as u32).all(|step| is_wet(start.lerp(at, f64::from(step) / steps))) {
-                let values = if presses {
-                    &mut self.speeds
-                } else {
-                    &mut self.heights.pixels
-                };
-                values[(y * bed.size.x + x) as usize] -= (depth * scale * (1.0 - squared) * libm::exp(-squared)) as f32;
-                self.is_calm = false;
+    fn disturb(&mut self, disturbance: Disturbance) {
+        let basin = &self.basin;
+        let size = basin.bed.size;
+        let centre = basin.grid_from_world(disturbance.position);
+        let radius = (disturbance.radius / basin.cell_size).max(MIN_DISTURBANCE_RADIUS);
+        let mut amplitude = disturbance.depth;
+        let mut values = &mut self.heights.pixels;
+        if disturbance.is_sustained {
+            // A pressure p settles the surface at -p, by the force c² ∇²p. For a Gaussian, ∇² brings out 4 / radius².
+            amplitude *= 4.0 * (basin.table.wave_speed / (radius * basin.cell_size)).powi(2) / Self::RATE;
+            values = &mut self.velocities;
+        }
+
+        let first = (centre - DISTURBANCE_CUTOFF * radius).as_uvec2().min(size);
+        let end = (centre + DISTURBANCE_CUTOFF * radius + 1.0).as_uvec2().min(size);
+        let source = centre.clamp(DVec2::ZERO, size.as_dvec2());
+        for y in first.y..end.y {
+            for x in first.x..end.x {
+                let cell = DVec2::new(x.into(), y.into());
+                let r_squared = cell.distance_squared(centre) / (radius * radius);
+                let is_in_range = r_squared < DISTURBANCE_CUTOFF * DISTURBANCE_CUTOFF;
+                if is_in_range && is_wet_between(&basin.bed, self.shoreline, source, cell) {
+                    let dip = amplitude * (1.0 - r_squared) * libm::exp(-r_squared);
+                    values[(y * size.x + x) as usize] -= dip as f32;
+                    self.is_calm = false;
+                }
             }
         }
     }
 
-    /// Calls `visit` with each cell of a row, and the sum of how much higher its wet neighbours are; `None` for a dry cell.
-    #[inline]
-    fn along_row(
-        heights: &Grid<f32>,
-        bed: &Grid<f32>,
-        shoreline: f32,
-        y: usize,
-        mut visit: impl FnMut(usize, Option<f32>),
-    ) {
-        let [width, rows] = heights.size.to_array().map(|side| side as usize);
-        let [above, here, below] = [y.saturating_sub(1), y, (y + 1).min(rows - 1)]
-            .map(|y| (&heights.pixels[y * width..][..width], &bed.pixels[y * width..][..width]));
-        for x in 0..width {
-            let rise = |(heights, bed): (&[f32], &[f32]), at: usize| {
-                if bed[at] < shoreline {
-                    heights[at] - here.0[x]
-                } else {
-                    0.0
-                }
-            };
-            let sum = || {
-                rise(above, x) + rise(below, x) + rise(here, x.saturating_sub(1)) + rise(here, (x + 1).min(width - 1))
-            };
-            visit(x, (here.1[x] < shoreline).then(sum));
+    /// The table's drops that fall in the step that ends at `time`.
+    fn add_scheduled_drops(&mut self, time: f64) {
+        let step_of = |time: f64| (time * Self::RATE - STEP_EPSILON).ceil();
+        let table = self.basin.table.clone();
+        for drop in table.drops.iter().filter(|drop| step_of(drop.t.0) == step_of(time)) {
+            self.disturb(Disturbance {
+                position: drop.position,
+                radius: drop.radius,
+                depth: drop.strength,
+                is_sustained: false,
+            });
         }
     }
 
-    fn leap(&mut self, step: f64) {
-        let (Basin { table, cell, bed, .. }, size) = (&*self.basin, self.heights.size);
-        let stiffness = ((table.wave_speed / cell).powi(2) * step) as f32;
-        let kept = libm::exp2(-step / table.half_life) as f32;
-        let sponge = |count: u32| {
-            let width = SPONGE * count as f32;
-            let rate = (12.0 * table.wave_speed / cell * step) as f32 / width;
-            (0..count)
-                .map(move |index| {
-                    1.0 / (1.0 + rate * (1.0 - index.min(count - 1 - index) as f32 / width).max(0.0).powi(2))
-                })
-                .collect::<Vec<f32>>()
-        };
-        let (columns, rows, heights, shoreline) = (sponge(size.x), sponge(size.y), &self.heights, self.shoreline);
-        self.speeds
-            .par_chunks_mut(size.x as usize)
-            .enumerate()
-            .with_min_len(32)
-            .for_each(|(y, speeds)| {
-                Self::along_row(heights, bed, shoreline, y, |x, rise| {
-                    speeds[x] = rise.map_or(0.0, |rise| (speeds[x] * kept + rise * stiffness) * columns[x] * rows[y]);
-                });
+    /// One step of the wave equation, in as many substeps as it needs to be stable.
+    fn propagate(&mut self) {
+        let cells_per_step = self.basin.table.wave_speed / Self::RATE / self.basin.cell_size;
+        let substeps = (cells_per_step / COURANT_NUMBER).ceil().max(1.0);
+        let dt = 1.0 / Self::RATE / substeps;
+        for _ in 0..substeps as u32 {
+            self.update_velocities(dt);
+            self.update_heights(dt as f32);
+        }
+    }
+
+    fn update_velocities(&mut self, dt: f64) {
+        let basin = &self.basin;
+        let stiffness = ((basin.table.wave_speed / basin.cell_size).powi(2) * dt) as f32;
+        let decay = libm::exp2(-dt / basin.table.half_life) as f32;
+        let size = self.heights.size;
+        let column_sponge = sponge_factors(basin, size.x, dt);
+        let row_sponge = sponge_factors(basin, size.y, dt);
+        let rows = self.velocities.par_chunks_mut(size.x as usize).enumerate();
+        rows.with_min_len(32).for_each(|(y, velocities)| {
+            for_each_laplacian(&self.heights, &basin.bed, self.shoreline, y, |x, laplacian| {
+                velocities[x] = match laplacian {
+                    Some(laplacian) => {
+                        (velocities[x] * decay + laplacian * stiffness) * column_sponge[x] * row_sponge[y]
+                    }
+                    None => 0.0,
+                };
             });
-        for ((height, speed), bed) in self.heights.pixels.iter_mut().zip(&self.speeds).zip(&bed.pixels) {
-            // Numbers too small to be normal would slow all arithmetic down.
-            let moved = *height + speed * step as f32;
-            *height = if *bed < shoreline && moved.abs() > 1e-18 {
+        });
+    }
+
+    fn update_heights(&mut self, dt: f32) {
+        let cells = self.heights.pixels.iter_mut().zip(&self.velocities);
+        for ((height, velocity), bed) in cells.zip(&self.basin.bed.pixels) {
+            let moved = *height + velocity * dt;
+            let is_wet = *bed < self.shoreline;
+            *height = if is_wet && moved.abs() > FLUSH_TO_ZERO {
                 moved
             } else {
                 0.0
             };
         }
+    }
+
+    /// See `Surface::energy`.
+    fn energy(&self) -> f64 {
+        if self.is_calm {
+            return 0.0;
+        }
+        let basin = &self.basin;
+        let width = self.heights.size.x as usize;
+        let mut sum = 0.0;
+        for y in 0..self.heights.size.y as usize {
+            for_each_laplacian(&self.heights, &basin.bed, self.shoreline, y, |x, laplacian| {
+                let height = f64::from(self.heights.pixels[y * width + x]);
+                let velocity = f64::from(self.velocities[y * width + x]);
+                let laplacian = f64::from(laplacian.unwrap_or(0.0));
+                // Summed by parts, |∇h|² is -h ∇²h.
+                sum += (velocity * basin.cell_size).powi(2) - basin.table.wave_speed.powi(2) * height * laplacian;
+            });
+        }
+        f64::max(sum, 0.0) / 2.0
+    }
+}
+
+/// Whether every cell on a straight line is wet, so that a splash does not reach over a wall.
+fn is_wet_between(bed: &Grid<f32>, shoreline: f32, from: DVec2, to: DVec2) -> bool {
+    let steps = to.distance(from).ceil().max(1.0);
+    (0..=steps as u32).all(|step| {
+        let point = from.lerp(to, f64::from(step) / steps);
+        bed.clamped(point.x.round() as i32, point.y.round() as i32) < shoreline
+    })
+}
+
+/// For each of `count` cells along one axis, the fraction of its velocity that the sponge leaves it after `dt`. The
+/// damping grows as the square of the depth into the sponge, since a sudden rise would reflect.
+fn sponge_factors(basin: &Basin, count: u32, dt: f64) -> Vec<f32> {
+    let width = SPONGE_WIDTH * count as f32;
+    let max_damping = (SPONGE_STRENGTH * basin.table.wave_speed / basin.cell_size * dt) as f32 / width;
+    let factor = |index: u32| {
+        let from_edge = index.min(count - 1 - index) as f32;
+        let depth = (1.0 - from_edge / width).max(0.0);
+        1.0 / (1.0 + max_damping * depth.powi(2))
+    };
+    (0..count).map(factor).collect()
+}
+
+#[derive(Clone, Copy)]
+struct Row<'a> {
+    heights: &'a [f32],
+    bed: &'a [f32],
+}
+
+/// Calls `visit` with each x of a row and the five-point Laplacian there: the sum of how much higher its wet neighbours
+/// are. That is `None` for a dry cell.
+#[inline]
+fn for_each_laplacian(
+    heights: &Grid<f32>,
+    bed: &Grid<f32>,
+    shoreline: f32,
+    y: usize,
+    mut visit: impl FnMut(usize, Option<f32>),
+) {
+    let width = heights.size.x as usize;
+    let last_row = heights.size.y as usize - 1;
+    let row = |y: usize| Row {
+        heights: &heights.pixels[y * width..][..width],
+        bed: &bed.pixels[y * width..][..width],
+    };
+    let above = row(y.saturating_sub(1));
+    let here = row(y);
+    let below = row((y + 1).min(last_row));
+    for x in 0..width {
+        let rise = |row: Row<'_>, column: usize| {
+            if row.bed[column] < shoreline {
+                row.heights[column] - here.heights[x]
+            } else {
+                0.0
+            }
+        };
+        let left = x.saturating_sub(1);
+        let right = (x + 1).min(width - 1);
+        let is_wet = here.bed[x] < shoreline;
+        visit(
+            x,
+            is_wet.then(|| rise(above, x) + rise(below, x) + rise(here, left) + rise(here, right)),
+        );
     }
 }
 
@@ -228,52 +247,25 @@ impl SimulationState for Ripples {
     type Snapshot = Surface;
     const RATE: f64 = 60.0;
 
-    fn advance(&mut self, time: f64, around: &dyn Surroundings) {
-        let (basin, span) = (self.basin.clone(), [time - 1.0 / Self::RATE, time]);
-        self.shoreline = basin.shoreline(time, around);
-        for _ in 0..if self.is_calm { 0 } else { basin.parts_a_step() as u32 } {
-            self.leap(1.0 / Self::RATE / basin.parts_a_step());
+    fn advance(&mut self, time: f64, surroundings: &dyn Surroundings) {
+        self.shoreline = self.basin.shoreline(time, surroundings);
+        if !self.is_calm {
+            self.propagate();
         }
-        let step_of = |time: f64| (time * Self::RATE - 1e-6).ceil();
-        for drop in basin
-            .table
-            .drops
-            .iter()
-            .filter(|drop| step_of(drop.t.0) == step_of(time))
-        {
-            self.stir(Disturbance {
-                place: drop.position,
-                radius: drop.radius,
-                depth: drop.strength,
-                presses: false,
-            });
+        self.add_scheduled_drops(time);
+        for disturbance in surroundings.disturbances(self.basin.terrain, [time - 1.0 / Self::RATE, time]) {
+            self.disturb(disturbance);
         }
-        around
-            .disturbances(basin.terrain, span)
-            .into_iter()
-            .for_each(|stir| self.stir(stir));
     }
 
     fn snapshot(&self) -> Surface {
-        let (Basin { table, cell, bed, .. }, width) = (&*self.basin, self.heights.size.x as usize);
-        let mut energy = 0.0;
-        for y in 0..if self.is_calm { 0 } else { self.heights.size.y as usize } {
-            // Summed by parts, |∇h|² is -h ∇²h.
-            Self::along_row(&self.heights, bed, self.shoreline, y, |x, rise| {
-                let (height, speed) = (
-                    f64::from(self.heights.pixels[y * width + x]),
-                    f64::from(self.speeds[y * width + x]),
-                );
-                energy += (speed * cell).powi(2) - table.wave_speed.powi(2) * height * f64::from(rise.unwrap_or(0.0));
-            });
-        }
         Surface {
             heights: self.heights.clone(),
-            energy: energy.max(0.0) / 2.0,
+            energy: self.energy(),
         }
     }
 
     fn snapshot_bytes(&self) -> usize {
-        4 * self.speeds.len()
+        size_of_val(&self.heights.pixels[..])
     }
 }

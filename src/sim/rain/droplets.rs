@@ -1,0 +1,57 @@
+//! How a single drop is drawn, in each of the two looks.
+
+use glam::Vec3;
+
+use super::{particle::Particle, table::RainTable};
+use crate::snapshot::water::Droplet;
+
+const SPHERE_OPACITY: f32 = 0.7;
+
+/// A sphere is blue at rest, nearly white at `MIDDLE_SPEED` of the terminal speed, and red at all of it.
+const SLOW_COLOR: Vec3 = Vec3::new(0.03, 0.16, 0.8);
+const MIDDLE_COLOR: Vec3 = Vec3::new(0.75, 0.85, 0.9);
+const FAST_COLOR: Vec3 = Vec3::new(0.9, 0.1, 0.03);
+const MIDDLE_SPEED: f32 = 0.4;
+/// `1 - MIDDLE_SPEED`.
+const FAST_RANGE: f32 = 0.6;
+
+const STREAK_OPACITY: f32 = 0.35;
+
+/// A particle stands for far more water than a raindrop holds, so its streak is this many times thinner.
+const SIZE_OVER_STREAK_RADIUS: f32 = 30.0;
+
+/// Per second. A streak fades in, so that the emitter's disc does not show.
+const FADE_IN_RATE: f32 = 4.0;
+
+pub fn sphere(particle: &Particle, position: Vec3, table: &RainTable) -> Droplet {
+    Droplet {
+        from: position,
+        radius: table.size as f32 / 2.0,
+        to: position,
+        opacity: SPHERE_OPACITY,
+        color: color_of_speed(particle.velocity.length() / table.terminal_speed as f32),
+    }
+}
+
+fn color_of_speed(fraction: f32) -> Vec3 {
+    if fraction < MIDDLE_SPEED {
+        SLOW_COLOR.lerp(MIDDLE_COLOR, fraction / MIDDLE_SPEED)
+    } else {
+        MIDDLE_COLOR.lerp(FAST_COLOR, ((fraction - MIDDLE_SPEED) / FAST_RANGE).min(1.0))
+    }
+}
+
+/// It shows `duration` seconds of the fall, and fades out as the drop joins a pool.
+pub fn streak(particle: &Particle, position: Vec3, table: &RainTable, duration: f32) -> Option<Droplet> {
+    (particle.wetness < Particle::POOLED).then(|| {
+        let fade_out = 1.0 - particle.wetness / Particle::POOLED;
+        let fade_in = (FADE_IN_RATE * particle.age).min(1.0);
+        Droplet {
+            from: position,
+            radius: table.size as f32 / SIZE_OVER_STREAK_RADIUS,
+            to: position - particle.velocity * duration,
+            opacity: STREAK_OPACITY * fade_out * fade_in,
+            color: Vec3::ONE,
+        }
+    })
+}
