@@ -4,7 +4,7 @@ use super::options::Timeline;
 use crate::{
     base::{console, error::Result},
     export::manifest::shot_frames,
-    scene::film::Film,
+    scene::film::{Film, Marker},
 };
 
 pub fn run(timeline: &Timeline) -> Result<()> {
@@ -21,7 +21,7 @@ pub fn summary(film: &Film) -> String {
         size.x, size.y, film.duration, film.rate
     );
     let mut lines = vec![length];
-    for (shot, frames) in film.shots.0.iter().zip(shot_frames(film)) {
+    for (shot, frames) in film.shots.iter().zip(shot_frames(film)) {
         let camera = film.graph.names.name(shot.camera);
         let range = if frames.count == 0 {
             "no frames".into()
@@ -30,7 +30,7 @@ pub fn summary(film: &Film) -> String {
         };
         lines.push(format!("shot {}: camera {camera}, {range}", shot.name));
     }
-    for (name, scene_time) in &film.markers {
+    for Marker { name, scene_time } in &film.markers {
         let film_time = describe_film_time(film.clocks.film_time(*scene_time));
         lines.push(format!(
             "marker {name}: scene time {scene_time} s, film time {film_time}"

@@ -62,8 +62,8 @@ fn parse_time(film: &Film, text: &str) -> Result<f64> {
 /// A marker's name may hold `+` or `-`, so the text can have several readings. The first that names a marker counts.
 fn marker_time(film: &Film, text: &str) -> Option<f64> {
     for (name, offset) in marker_readings(text) {
-        if let Some((_, scene_time)) = film.markers.iter().find(|(known, _)| known == name) {
-            return Some(film.clocks.film_time(*scene_time) + offset);
+        if let Some(marker) = film.markers.iter().find(|marker| marker.name == name) {
+            return Some(film.clocks.film_time(marker.scene_time) + offset);
         }
     }
     None
@@ -99,12 +99,12 @@ impl<'a> Probe<'a> {
     /// One line of the command's output. `time` is film time.
     pub fn state(&self, time: f64) -> Value {
         let film = self.film;
-        let mut stage = film.stage(time);
+        let mut evaluator = film.evaluator_at(time);
         let shot = film.shots.at(time);
-        let camera = stage.viewpoint(shot.camera, film.aspect());
+        let camera = evaluator.viewpoint(shot.camera, film.aspect());
         let mut nodes = Map::new();
         for node in &self.nodes {
-            let world_from_node = stage.world_from(node.anchor);
+            let world_from_node = evaluator.world_from(node.anchor);
             let pose = json!({ "position": world_from_node.translation, "rotation": rotation_of(&world_from_node) });
             nodes.insert(node.name.to_owned(), pose);
         }
@@ -125,7 +125,7 @@ impl<'a> Probe<'a> {
                 "focus": (camera.aperture_radius > 0.0).then_some(camera.focus),
             },
             "nodes": nodes,
-            "sims": stage.reports(),
+            "sims": evaluator.reports(),
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     },
     develop::ToneMap,
     scene::{
-        film::{Film, MOST_FRAMES, check_size},
+        film::{Film, MAX_FRAMES, check_size},
         shots::Shot,
         sound::Sound,
     },
@@ -93,7 +93,7 @@ impl Manifest {
     /// Whether `render` could have written these values. A sound's path must not lead out of the folder.
     fn is_possible(&self) -> bool {
         let rate_is_valid = FrameRate::from_fraction(self.fps.frames.into(), self.fps.seconds.into()).is_some();
-        let count_is_valid = (1..=MOST_FRAMES).contains(&self.frames.into());
+        let count_is_valid = (1..=MAX_FRAMES).contains(&self.frames.into());
         let is_in_folder = |sound: &Sound| sound.file.components().all(|part| matches!(part, Component::Normal(_)));
         rate_is_valid && count_is_valid && self.audio.iter().all(is_in_folder)
     }
@@ -129,7 +129,7 @@ pub fn shot_frames(film: &Film) -> Vec<ShotFrames> {
             count: frames.len() as u32,
         }
     };
-    film.shots.0.iter().map(describe).collect()
+    film.shots.iter().map(describe).collect()
 }
 
 fn read_json(path: &Path) -> Result<serde_json::Value> {

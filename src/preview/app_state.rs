@@ -197,7 +197,7 @@ impl AppState {
 
     /// The scene at the playhead.
     pub fn evaluator<'a>(&self, film: &'a Film) -> Evaluator<'a> {
-        film.stage(film.rate.time_of(self.transport.frame(film)))
+        film.evaluator_at(film.rate.time_of(self.transport.frame(film)))
     }
 
     /// The film's camera that is looked through, or selected while the view is free. Failing that, the shot's.

@@ -74,7 +74,7 @@ fn plan_keyframes(
     }
 
     let view = free.viewpoint();
-    let mut evaluator = film.stage(film.rate.time_of(frame));
+    let mut evaluator = film.evaluator_at(film.rate.time_of(frame));
     let now = evaluator.now;
     let current = |path: &KeyPath| current_value(document, film, path, now);
     let world_from_parent = match film.graph.entities[entity].parent {

@@ -13,7 +13,7 @@ use crate::{
         keys::{Key, Keys, Repeat},
     },
     base::{color::linear_from_srgb8, diagnostic::Diagnostics},
-    scene::film::Film,
+    scene::film::{Film, Marker},
     timeline::{
         declare::to_json,
         document::{Data, Value},
@@ -75,7 +75,8 @@ impl Curve {
         let mut reader = Reader::new(&mut problems);
         reader.clock = clock;
         reader.clocks = film.clocks.clone();
-        reader.markers = Some(film.markers.iter().cloned().collect());
+        let markers = film.markers.iter();
+        reader.markers = Some(markers.map(|marker| (marker.name.clone(), marker.scene_time)).collect());
         let keyframes = Vec::read(array, Limits::ANY, &mut reader)?;
         let keys = Keys::read(value, Limits::ANY, &mut reader)?;
         Some(Self {
@@ -171,9 +172,13 @@ impl Curve {
         let marker = film
             .markers
             .iter()
-            .filter(|(name, _)| written.as_str().is_some_and(|text| text.trim().starts_with(name)))
-            .max_by_key(|(name, _)| name.len());
-        let Some((name, scene_time)) = marker else {
+            .filter(|marker| {
+                written
+                    .as_str()
+                    .is_some_and(|text| text.trim().starts_with(&marker.name))
+            })
+            .max_by_key(|marker| marker.name.len());
+        let Some(Marker { name, scene_time }) = marker else {
             return document.edit(&path, Change::Set(json!(time)));
         };
 

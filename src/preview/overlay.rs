@@ -43,7 +43,7 @@ impl Overlays {
     pub fn guides(&self, view: &FilmView<'_>, frame: u32) -> Vec<Guide> {
         let film = view.film;
         let eye = view.viewpoint(frame);
-        let mut evaluator = film.stage(film.rate.time_of(frame));
+        let mut evaluator = film.evaluator_at(film.rate.time_of(frame));
         let mut lines = Vec::new();
         if let Some(entity) = self.selection {
             let bounds = evaluator.bounds_of(entity);
@@ -79,7 +79,7 @@ impl CameraPath {
         let end = film.rate.time_of(self.frames.end);
         let position_at = |step: u32| {
             let time = start + (end - start) * f64::from(step) / f64::from(PATH_SEGMENTS);
-            film.stage(time).world_from(self.camera.into()).translation
+            film.evaluator_at(time).world_from(self.camera.into()).translation
         };
         let points: Vec<DVec3> = (0..=PATH_SEGMENTS).map(position_at).collect();
         points.windows(2).map(|pair| line(pair[0], pair[1], WHITE)).collect()

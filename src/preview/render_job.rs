@@ -77,7 +77,7 @@ impl RenderJob {
         FilmView {
             film: &self.film,
             settings,
-            eye: request.camera,
+            camera: request.camera,
         }
     }
 

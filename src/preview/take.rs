@@ -226,7 +226,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("film.toml");
         std::fs::write(&file, timeline).unwrap();
-        let reports = |film: &Film, frame: u32| film.stage(film.rate.time_of(frame)).reports();
+        let reports = |film: &Film, frame: u32| film.evaluator_at(film.rate.time_of(frame)).reports();
         for name in ["car", "storm"] {
             let film = Film::load(&file, &[]).unwrap();
             let mut document = Document::new(file.clone(), Vec::new());

@@ -12,7 +12,7 @@ use crate::{
     },
 };
 
-pub const MOST_FRAMES: u128 = 10_000_000;
+pub const MAX_FRAMES: u128 = 10_000_000;
 const MAX_PIXELS: u32 = 1 << 27;
 
 /// One day of scene time. A simulation has to step through all of it.
@@ -43,8 +43,8 @@ pub fn check_film_table(film: &FilmTable, root: &Place, problems: &mut Diagnosti
     if film.place.lacks(&["duration"]) && !may_be_misspelt {
         let error = Diagnostic::error(root.near("film"), "the film has no `duration`");
         problems.push(error.help("give one in seconds, under `[film]`"));
-    } else if film.duration.is_some() && !(1..=MOST_FRAMES).contains(&frame_count) {
-        let message = format!("the film would be longer than the limit of {MOST_FRAMES} frames");
+    } else if film.duration.is_some() && !(1..=MAX_FRAMES).contains(&frame_count) {
+        let message = format!("the film would be longer than the limit of {MAX_FRAMES} frames");
         problems.error(film.place.near("duration"), message);
     }
 }

@@ -4,7 +4,7 @@ use std::{ops::Range, path::Path, sync::Arc};
 
 use glam::UVec2;
 
-pub use super::checks::{MOST_FRAMES, check_size};
+pub use super::checks::{MAX_FRAMES, check_size};
 use super::{
     checks::{self, Schedule},
     eval::Evaluator,
@@ -40,8 +40,7 @@ pub struct Film {
     pub duration: f64,
     pub frame_count: u32,
     pub clocks: Clocks,
-    /// Each name, with its scene time.
-    pub markers: Vec<(String, f64)>,
+    pub markers: Vec<Marker>,
     pub shots: Shots,
     pub graph: Graph,
     pub sounds: Vec<Sound>,
@@ -50,6 +49,12 @@ pub struct Film {
     titles: Vec<Title>,
     pub(super) render: RenderTable,
     simulation_inputs: InputDigests,
+}
+
+/// A named moment.
+pub struct Marker {
+    pub name: String,
+    pub scene_time: f64,
 }
 
 impl Film {
@@ -160,7 +165,7 @@ impl Film {
     }
 
     /// The scene at a film time.
-    pub fn stage(&self, time: f64) -> Evaluator<'_> {
+    pub fn evaluator_at(&self, time: f64) -> Evaluator<'_> {
         Evaluator::new(&self.graph, &self.clocks, self.clocks.at(time))
     }
 
@@ -169,7 +174,7 @@ impl Film {
         FilmView {
             film: self,
             settings: self.settings,
-            eye: CameraChoice::Shot,
+            camera: CameraChoice::Shot,
         }
     }
 
@@ -205,9 +210,11 @@ fn render_settings(film: &FilmTable, render: &RenderTable) -> RenderSettings {
     }
 }
 
-fn markers(table: &Named<f64>) -> Vec<(String, f64)> {
-    table
-        .readable()
-        .map(|(name, time)| (name.value.clone(), *time))
-        .collect()
+fn markers(table: &Named<f64>) -> Vec<Marker> {
+    let mut markers = Vec::new();
+    for (name, &scene_time) in table.readable() {
+        let name = name.value.clone();
+        markers.push(Marker { name, scene_time });
+    }
+    markers
 }

@@ -70,7 +70,7 @@ impl Shot {
 }
 
 /// In order of start, the first at 0.
-pub struct Shots(pub Vec<Shot>);
+pub struct Shots(Vec<Shot>);
 
 impl Shots {
     pub fn new(mut tables: Vec<ShotTable>, cameras: &Cameras<'_>, duration: f64, problems: &mut Diagnostics) -> Self {
@@ -94,6 +94,10 @@ impl Shots {
             shots.extend(Shot::new(table, end, cameras, problems));
         }
         Self(shots)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Shot> {
+        self.0.iter()
     }
 
     pub fn at(&self, time: f64) -> &Shot {

@@ -24,7 +24,7 @@ pub enum CameraChoice {
 pub struct FilmView<'a> {
     pub film: &'a Film,
     pub settings: RenderSettings,
-    pub eye: CameraChoice,
+    pub camera: CameraChoice,
 }
 
 impl FilmView<'_> {
@@ -71,7 +71,7 @@ impl FilmView<'_> {
     }
 
     fn evaluate_viewpoint(&self, evaluator: &mut Evaluator<'_>, frame: u32) -> Viewpoint {
-        match self.eye {
+        match self.camera {
             CameraChoice::Shot => evaluator.viewpoint(self.film.shot_of(frame).camera, self.film.aspect()),
             CameraChoice::Camera(camera) => evaluator.viewpoint(camera, self.film.aspect()),
             CameraChoice::Free(viewpoint) => viewpoint,
@@ -79,7 +79,7 @@ impl FilmView<'_> {
     }
 
     fn evaluator(&self, frame: u32) -> Evaluator<'_> {
-        self.film.stage(self.film.rate.time_of(frame))
+        self.film.evaluator_at(self.film.rate.time_of(frame))
     }
 
     pub fn viewpoint(&self, frame: u32) -> Viewpoint {
@@ -97,7 +97,7 @@ impl FilmView<'_> {
     }
 
     pub fn captions(&self, frame: u32) -> Vec<Caption> {
-        if self.eye == CameraChoice::Shot {
+        if self.camera == CameraChoice::Shot {
             self.film.captions(frame)
         } else {
             Vec::new()
@@ -119,7 +119,7 @@ impl FilmView<'_> {
         let film = self.film;
         let time = film.rate.time_of(frame);
         let now = film.clocks.at(time);
-        let fade = if self.eye == CameraChoice::Shot {
+        let fade = if self.camera == CameraChoice::Shot {
             film.shot_of(frame).fade(time)
         } else {
             1.0

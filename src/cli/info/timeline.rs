@@ -7,9 +7,10 @@ use crate::{cli::check, export::manifest::shot_frames, scene::film::Film};
 
 pub fn describe(film: &Film) -> Description {
     let names: Vec<&str> = film.graph.names.all().collect();
-    let markers = film.markers.iter().map(|(name, time)| {
-        let times = json!({ "scene_time": time, "film_time": film.clocks.film_time(*time) });
-        (name.clone(), times)
+    let markers = film.markers.iter().map(|marker| {
+        let time = marker.scene_time;
+        let times = json!({ "scene_time": time, "film_time": film.clocks.film_time(time) });
+        (marker.name.clone(), times)
     });
     let json = json!({
         "kind": "timeline",

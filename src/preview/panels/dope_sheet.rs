@@ -12,7 +12,7 @@ use crate::{
         app_state::{AppState, CurveSelection},
         curve::Curve,
     },
-    scene::film::Film,
+    scene::film::{Film, Marker},
 };
 
 const ROW_HEIGHT: f32 = 17.0;
@@ -94,7 +94,7 @@ fn show_scrub_bar(ui: &mut Ui, app: &mut AppState, film: &Film) {
 }
 
 fn draw_shots(ui: &Ui, film: &Film, axis: &TimeAxis<'_>, row: Rect) {
-    for (index, shot) in film.shots.0.iter().enumerate() {
+    for (index, shot) in film.shots.iter().enumerate() {
         let x_range = axis.x_at(shot.start)..=axis.x_at(shot.end);
         let block = Rect::from_x_y_ranges(x_range, row.top() + ROW_HEIGHT..=row.bottom());
         ui.painter().rect_filled(block, 2.0, SHOT_COLORS[index % 2]);
@@ -105,7 +105,7 @@ fn draw_shots(ui: &Ui, film: &Film, axis: &TimeAxis<'_>, row: Rect) {
 
 fn draw_markers(ui: &Ui, film: &Film, axis: &TimeAxis<'_>, row: Rect) {
     let mut markers = Vec::new();
-    for (name, scene_time) in &film.markers {
+    for Marker { name, scene_time } in &film.markers {
         let x = axis.x_at(film.clocks.film_time(*scene_time));
         if axis.x_range.contains(x) {
             markers.push((x, name));
