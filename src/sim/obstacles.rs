@@ -11,7 +11,7 @@ use glam::{DVec3, IVec2, Vec3Swizzles};
 use rapier3d::prelude::*;
 
 use super::{
-    SolidKey, Surroundings,
+    Solid, SolidKey, Surroundings,
     colliders::{self, JointCollider, PATCH_SIDE},
     physics::{OBSTACLE_GROUPS, Physics},
 };
@@ -52,10 +52,10 @@ impl Obstacles {
     /// Terrain stays as it is at `time`.
     pub fn new(origin: DVec3, time: f64, surroundings: &dyn Surroundings) -> Self {
         let mut pending = Vec::new();
-        for (_, solid) in surroundings.solids(time, None) {
+        for Solid { instance, .. } in surroundings.solids(time, None) {
             pending.push(PendingSolid {
-                bounds: world_bounds(&solid),
-                solid: solid.into(),
+                bounds: world_bounds(&instance),
+                solid: instance.into(),
             });
         }
         Self {
@@ -122,7 +122,7 @@ impl Obstacles {
         surroundings: &dyn Surroundings,
     ) {
         let mut unseen = std::mem::take(&mut self.kinematic);
-        for (key, solid) in surroundings.solids(time, Some(region.grown(MOVING_SOLID_MARGIN))) {
+        for Solid { key, instance: solid } in surroundings.solids(time, Some(region.grown(MOVING_SOLID_MARGIN))) {
             let bounds = world_bounds(&solid).grown(MOVING_SOLID_MARGIN);
             if bounds.intersection(region).is_empty() {
                 continue;

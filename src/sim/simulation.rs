@@ -37,8 +37,8 @@ pub struct Event<'a> {
 ///
 /// The part that changes from step to step is a `SimulationState`, which it keeps in a `Stepper`.
 pub trait Simulation: Send + Sync {
-    /// `world_from_node` for one of `nodes`, or with `None` for the entity itself. With an `attachment`, the entity's own
-    /// transform is instead in its parent's space.
+    /// `world_from_node` for one of `nodes`, or with `None` for the entity itself. With an `attachment`, the entity's
+    /// own transform is instead in its parent's space.
     fn place(&self, node: Option<usize>, now: Now, surroundings: &dyn Surroundings) -> DAffine3;
 
     fn draw(&self, placed: &Placed, now: Now, surroundings: &dyn Surroundings, snapshot: &mut Snapshot);
@@ -113,7 +113,13 @@ pub trait Simulation: Send + Sync {
 
     /// What it does to the water on a terrain, between two scene times. Water's inputs are
     /// `SimulationInputs::Environment`, so those of a simulation that disturbs it must be too.
-    fn disturbances(&self, _terrain: usize, _span: [f64; 2], _surroundings: &dyn Surroundings) -> Vec<Disturbance> {
+    fn disturbances(
+        &self,
+        _terrain: usize,
+        _start: f64,
+        _end: f64,
+        _surroundings: &dyn Surroundings,
+    ) -> Vec<Disturbance> {
         Vec::new()
     }
 }

@@ -186,8 +186,8 @@ mod tests {
     use crate::{
         anim::noise::mixed,
         geometry::bounds::Bounds,
-        sim::{Disturbance, SolidKey},
-        snapshot::{HeightField, Instance},
+        sim::{Disturbance, Solid},
+        snapshot::HeightField,
     };
 
     #[derive(Clone)]
@@ -217,7 +217,7 @@ mod tests {
             0.0
         }
 
-        fn solids(&self, _: f64, _: Option<Bounds>) -> Vec<(SolidKey, Instance)> {
+        fn solids(&self, _: f64, _: Option<Bounds>) -> Vec<Solid> {
             Vec::new()
         }
 
@@ -237,7 +237,7 @@ mod tests {
             None
         }
 
-        fn disturbances(&self, _: usize, _: [f64; 2]) -> Vec<Disturbance> {
+        fn disturbances(&self, _: usize, _: f64, _: f64) -> Vec<Disturbance> {
             Vec::new()
         }
     }

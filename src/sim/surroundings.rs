@@ -7,8 +7,21 @@ use crate::{
     snapshot::{HeightField, Instance},
 };
 
-/// Identifies one solid across all times: its entity, then the crowd (from 1, or 0 for none) and the part within that.
-pub type SolidKey = (usize, [usize; 2]);
+/// Something that a simulation can collide with.
+pub struct Solid {
+    pub key: SolidKey,
+    pub instance: Instance,
+}
+
+/// Identifies one solid across all times.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SolidKey {
+    pub entity: usize,
+    /// Which of that entity's crowds it is a member of, if any.
+    pub crowd: Option<usize>,
+    /// Its index within the crowd, or else among the entity's own instances.
+    pub part: usize,
+}
 
 /// Something that disturbs water, at the world's x and z.
 #[derive(Clone, Copy)]
@@ -18,15 +31,15 @@ pub struct Disturbance {
     pub radius: f64,
     /// Metres that it pushes the surface down.
     pub depth: f64,
-    /// Whether it is a pressure that lasts all through the span, as a hull's does, rather than one splash.
+    /// Whether it is a pressure that lasts all through the step, as a hull's does, rather than one splash.
     pub is_sustained: bool,
 }
 
 /// The film as a simulation sees it, at any scene time. Terrains are named by their entity indices.
 ///
-/// Invariant: no simulation's state depends on itself, directly or through another's. A `Stepper` holds its lock while it
-/// steps, so a cycle would deadlock. Only `disturbances`, `solids` and `world_from_entity` can step another simulation;
-/// the other methods read nothing but the timeline. The dependencies run one way:
+/// Invariant: no simulation's state depends on itself, directly or through another's. A `Stepper` holds its lock while
+/// it steps, so a cycle would deadlock. Only `disturbances`, `solids` and `world_from_entity` can step another
+/// simulation; the other methods read nothing but the timeline. The dependencies run one way:
 ///
 /// - Coasters, vehicles and rain call none of those three, so they depend on the timeline alone.
 /// - Water calls `disturbances`, which steps vehicles and rain. A vehicle does wade through water, but it reads only
@@ -40,7 +53,7 @@ pub trait Surroundings {
 
     /// With `moving`, the solids that move, appear or disappear, less the members of crowds that lie outside that box.
     /// Without it, all the other solids.
-    fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<(SolidKey, Instance)>;
+    fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<Solid>;
 
     fn world_from_entity(&self, entity: usize, time: f64) -> DAffine3;
 
@@ -53,5 +66,5 @@ pub trait Surroundings {
     fn liquid_level(&self, terrain: usize, time: f64) -> Option<f64>;
 
     /// Every simulation's `Simulation::disturbances`.
-    fn disturbances(&self, terrain: usize, span: [f64; 2]) -> Vec<Disturbance>;
+    fn disturbances(&self, terrain: usize, start: f64, end: f64) -> Vec<Disturbance>;
 }

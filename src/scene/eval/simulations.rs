@@ -7,8 +7,8 @@ use super::Evaluator;
 use crate::{
     anim::clock::Now,
     geometry::bounds::{Bounds, Sphere},
-    sim::{Disturbance, Placed, SolidKey, Surroundings},
-    snapshot::{HeightField, Instance, Snapshot},
+    sim::{Disturbance, Placed, Solid, SolidKey, Surroundings},
+    snapshot::{HeightField, Snapshot},
 };
 
 impl Evaluator<'_> {
@@ -38,7 +38,7 @@ impl Surroundings for Evaluator<'_> {
         self.graph.physics.gravity.at(Now::both(time))
     }
 
-    fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<(SolidKey, Instance)> {
+    fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<Solid> {
         let mut evaluator = self.at_scene_time(time).for_solids();
         let mut is_wanted = |sphere: Sphere, moves: bool| match moving {
             Some(region) => moves && !sphere.bounds().intersection(region).is_empty(),
@@ -51,16 +51,26 @@ impl Surroundings for Evaluator<'_> {
             }
             let mut drawn = Snapshot::default();
             evaluator.draw(entity, &mut drawn);
-            for (part, solid) in drawn.instances.into_iter().enumerate() {
-                solids.push(((entity, [0, part]), solid));
+            for (part, instance) in drawn.instances.into_iter().enumerate() {
+                let key = SolidKey {
+                    entity,
+                    crowd: None,
+                    part,
+                };
+                solids.push(Solid { key, instance });
             }
-            for (number, crowd) in (1..).zip(&drawn.crowds) {
-                crowd.expand(false, &mut is_wanted, &mut |solid, part, _| {
-                    solids.push(((entity, [number, part]), solid));
+            for (index, crowd) in drawn.crowds.iter().enumerate() {
+                crowd.expand(false, &mut is_wanted, &mut |instance, part, _| {
+                    let key = SolidKey {
+                        entity,
+                        crowd: Some(index),
+                        part,
+                    };
+                    solids.push(Solid { key, instance });
                 });
             }
         }
-        solids.retain(|(_, solid)| solid.moves == moving.is_some());
+        solids.retain(|solid| solid.instance.moves == moving.is_some());
         solids
     }
 
@@ -84,10 +94,10 @@ impl Surroundings for Evaluator<'_> {
             .reduce(f64::max)
     }
 
-    fn disturbances(&self, terrain: usize, span: [f64; 2]) -> Vec<Disturbance> {
+    fn disturbances(&self, terrain: usize, start: f64, end: f64) -> Vec<Disturbance> {
         self.graph
             .simulations()
-            .flat_map(|simulation| simulation.disturbances(terrain, span, self))
+            .flat_map(|simulation| simulation.disturbances(terrain, start, end, self))
             .collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Which way is up, all along a track.
 //!
-//! A rotation-minimising frame (Bishop, 1975) is carried along it, and rolled toward the force that a rider feels. The roll
-//! has a limited rate and is then smoothed, so the track cannot flip, whatever the curve does.
+//! A rotation-minimising frame (Bishop, 1975) is carried along it, and rolled toward the force that a rider feels. The
+//! roll has a limited rate and is then smoothed, so the track cannot flip, whatever the curve does.
 
 use std::f64::consts::{PI, TAU};
 

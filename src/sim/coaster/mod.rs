@@ -48,7 +48,7 @@ pub struct Coaster {
     track_override: Option<MaterialOverride>,
     overrides: MaterialOverrides,
     car_parts: Vec<Part>,
-    /// Both are made on first use, as they need the surroundings.
+    /// This and `stepper` are made on first use, as they need the surroundings.
     track_parts: OnceLock<Vec<Part>>,
     stepper: OnceLock<Stepper<Train>>,
 }

@@ -64,7 +64,8 @@ impl Train {
         let estimate = (unresisted.abs() - resistance * DT).max(0.0).copysign(unresisted);
         let moved = speed.midpoint(estimate) * DT;
 
-        // The work done gives the speed exactly, so no energy drifts in or out. Only near a halt is the estimate better.
+        // The work done gives the speed exactly, so no energy drifts in or out. Only near a halt is the estimate
+        // better.
         let descent = track.height_at(distance) - track.height_at(distance + moved);
         let work = gravity * descent - resistance * moved.abs();
         let from_work = (speed * speed + 2.0 * work).max(0.0).sqrt().copysign(estimate);

@@ -25,7 +25,8 @@ const DENSITY: f32 = 2500.0;
 /// A shard that has fallen this many metres below its pane has missed everything, and stops.
 const MAX_FALL: f32 = 20_000.0;
 
-/// Metres around a shard's centroid in which obstacles are made, however large it is. This bounds the terrain's patches.
+/// Metres around a shard's centroid in which obstacles are made, however large it is. This bounds the terrain's
+/// patches.
 const MAX_OBSTACLE_RADIUS: f64 = 16.0;
 
 /// Metres added to that, besides the distance that it can move in two steps.

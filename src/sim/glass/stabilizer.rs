@@ -1,5 +1,5 @@
-//! Corrects a shard after each step. Rapier's solver is not made for slivers: it can fling them, let them tunnel through
-//! a floor, or leave them trembling for ever.
+//! Corrects a shard after each step. Rapier's solver is not made for slivers: it can fling them, let them tunnel
+//! through a floor, or leave them trembling for ever.
 
 use glam::Vec3;
 use rapier3d::prelude::*;

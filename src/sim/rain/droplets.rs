@@ -12,7 +12,7 @@ const SLOW_COLOR: Vec3 = Vec3::new(0.03, 0.16, 0.8);
 const MIDDLE_COLOR: Vec3 = Vec3::new(0.75, 0.85, 0.9);
 const FAST_COLOR: Vec3 = Vec3::new(0.9, 0.1, 0.03);
 const MIDDLE_SPEED: f32 = 0.4;
-/// `1 - MIDDLE_SPEED`.
+/// From `MIDDLE_SPEED` to 1.
 const FAST_RANGE: f32 = 0.6;
 
 const STREAK_OPACITY: f32 = 0.35;

@@ -227,12 +227,7 @@ impl Simulation for Rain {
         })
     }
 
-    fn disturbances(
-        &self,
-        terrain: usize,
-        [start, end]: [f64; 2],
-        surroundings: &dyn Surroundings,
-    ) -> Vec<Disturbance> {
+    fn disturbances(&self, terrain: usize, start: f64, end: f64, surroundings: &dyn Surroundings) -> Vec<Disturbance> {
         let first_step = self.stepper.step_at(start) + 1;
         let last_step = self.stepper.step_at(end);
         if terrain != self.emitter.terrain || last_step < first_step {

@@ -22,7 +22,8 @@ const KILL_DEPTH: f32 = 200.0;
 /// More would not make water look any busier.
 const MAX_SPLASHES_PER_STEP: usize = 64;
 
-/// In drop sizes. A falling drop that is deeper in the ground than this, and than its last move, did not come from above.
+/// In drop sizes. A falling drop that is deeper in the ground than this, and than its last move, did not come from
+/// above.
 const MAX_PENETRATION: f32 = 4.0;
 
 /// Fewer particles are not worth another thread.
@@ -113,7 +114,8 @@ fn collide(particle: &mut Particle, ground: &Ground, table: &RainTable, gravity:
     }
 }
 
-/// From the speed that the drop had at the surface, and not where the substep left it, so that bouncing gains no energy.
+/// From the speed that the drop had at the surface, and not where the substep left it, so that bouncing gains no
+/// energy.
 fn rebound_speed(approach_speed: f32, penetration: f32, elasticity: f32, gravity: f32, dt: f32) -> f32 {
     // In this integrator, velocities are half a substep out of phase with positions.
     let half_step_speed = gravity * dt / 2.0;

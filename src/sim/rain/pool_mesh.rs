@@ -23,7 +23,8 @@ const KERNEL_RADIUS: f32 = 2.2;
 /// Below this depth there is no vertex.
 const MIN_LAYERS: f32 = 1e-4;
 
-/// A film's height over the ground, in drop sizes, is this for each layer, less an offset that sinks its rim out of sight.
+/// A film's height over the ground, in drop sizes, is this for each layer, less an offset that sinks its rim out of
+/// sight.
 const FILM_HEIGHT_PER_LAYER: f32 = 0.85;
 const FILM_OFFSET: f32 = 0.08;
 

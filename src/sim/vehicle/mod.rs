@@ -219,7 +219,7 @@ impl Simulation for Vehicle {
         Some(self.config.layout.wheel_radius())
     }
 
-    fn disturbances(&self, terrain: usize, [_, end]: [f64; 2], surroundings: &dyn Surroundings) -> Vec<Disturbance> {
+    fn disturbances(&self, terrain: usize, _: f64, end: f64, surroundings: &dyn Surroundings) -> Vec<Disturbance> {
         if terrain != self.config.terrain {
             return Vec::new();
         }

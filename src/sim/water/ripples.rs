@@ -253,7 +253,7 @@ impl SimulationState for Ripples {
             self.propagate();
         }
         self.add_scheduled_drops(time);
-        for disturbance in surroundings.disturbances(self.basin.terrain, [time - 1.0 / Self::RATE, time]) {
+        for disturbance in surroundings.disturbances(self.basin.terrain, time - 1.0 / Self::RATE, time) {
             self.disturb(disturbance);
         }
     }

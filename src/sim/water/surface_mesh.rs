@@ -79,7 +79,8 @@ impl NormalMap {
     }
 }
 
-/// The normal's tilt in tangent space, by central differences. The border is flat, as it is clamped to cover all beyond.
+/// The normal's tilt in tangent space, by central differences. The border is flat, as it is clamped to cover all
+/// beyond.
 fn slopes(heights: &Grid<f32>, cell_size: f32) -> Grid<Vec2> {
     let size = heights.size;
     Grid::from_fn(size, |x, y| {
