@@ -1,14 +1,47 @@
+// Small functions that any shader may need.
+
 const PI = 3.14159265;
+const UP = vec3f(0.0, 1.0, 0.0);
+
+// The fractional part of the golden ratio, and the turn by its angle of 137.5°. Steps of either never line up.
+const GOLDEN_FRACTION = 0.618034;
+const GOLDEN_TURN = mat2x2f(-0.737, 0.675, -0.675, -0.737);
+
+// How many metres a pixel spans at each depth.
+struct PixelFootprint {
+    constant: f32,
+    @size(12) per_depth: f32,
+}
+
+fn footprint_at(footprint: PixelFootprint, depth: f32) -> f32 {
+    return footprint.constant + footprint.per_depth * depth;
+}
 
 // Interleaved gradient noise (Jimenez, 2014), in [0, 1). Neighbouring pixels get values far apart.
 fn pixel_noise(pixel: vec2f) -> f32 {
     return fract(52.9829189 * fract(dot(pixel, vec2f(0.06711056, 0.00583715))));
 }
 
+// A point in the unit disc, which differs by pixel and by sample.
+fn disc_noise(pixel: vec2f, dither: f32) -> vec2f {
+    let angle = 2.0 * PI * (pixel_noise(pixel) + dither);
+    // The factor makes a second dither of the first, so that the radius does not follow the angle.
+    let radius = sqrt(fract(pixel_noise(pixel.yx) + 7.0 * dither));
+    return vec2f(cos(angle), sin(angle)) * radius;
+}
+
 // OpenGL passes depth through [-1, 1], which costs a reversed float its precision. There, fragments work it out again.
 fn depth_at(clip_from_eye: mat4x4f, position: vec3f) -> f32 {
     let clip = clip_from_eye * vec4f(position, 1.0);
     return clip.z / clip.w;
+}
+
+fn pixel_from_clip(clip: vec4f, size: vec2f) -> vec2f {
+    return (vec2f(0.5, -0.5) * clip.xy / max(clip.w, 1e-9) + 0.5) * size;
+}
+
+fn max_component(v: vec3f) -> f32 {
+    return max(v.x, max(v.y, v.z));
 }
 
 fn sign_not_zero(v: vec2f) -> vec2f {
@@ -25,6 +58,11 @@ fn direction_from_octahedral(p: vec2f) -> vec3f {
     let y = 1.0 - abs(p.x) - abs(p.y);
     let xz = p - sign_not_zero(p) * max(-y, 0.0);
     return normalize(vec3f(xz.x, y, xz.y));
+}
+
+// In a map whose outer texels' centres lie on its edges, so that no seam shows and no neighbour bleeds in.
+fn octahedral_texel(direction: vec3f, side: f32) -> vec2f {
+    return (octahedral_from_direction(direction) * 0.5 + 0.5) * (side - 1.0) + 0.5;
 }
 
 fn normalize_or(v: vec3f, fallback: vec3f) -> vec3f {

@@ -1,4 +1,4 @@
-// Copies depth into a texture of plain floats, which every back end can read back.
+// The depth copy pass: copies depth into a texture of plain floats, which every back end can read back.
 
 @group(0) @binding(0) var depths: texture_2d<f32>;
 @group(0) @binding(1) var copy: texture_storage_2d<r32float, write>;

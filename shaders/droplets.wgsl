@@ -1,68 +1,67 @@
-// Rain and spray: translucent capsules. Like glass they multiply what lies behind them and then add their own light, which
-// is shared out among those that overlap (McGuire and Bavoil, 2013), so they need no sorting.
-//import glass
+// Rain and spray: translucent capsules. Like glass they multiply what lies behind them and then add their own light,
+// which is shared out among those that overlap (McGuire and Bavoil, 2013), so they need no sorting.
+//import screen
+
+// A thinner one would slip between the pixels.
+const MIN_DROPLET_RADIUS_PIXELS = 0.6;
+
+// `Droplet` in src/snapshot/water.rs.
+struct DropletInstance {
+    @location(0) start: vec3f,
+    @location(1) radius: f32,
+    @location(2) end: vec3f,
+    @location(3) opacity: f32,
+    @location(4) color: vec3f,
+}
 
 struct Droplet {
     @builtin(position) clip: vec4f,
     @location(0) position: vec3f,
-    // Along the capsule and across it, in its radius.
-    @location(1) within: vec2f,
+    // Along the capsule and across it. This and its half length are in radii.
+    @location(1) local: vec2f,
     @location(2) @interpolate(flat) half_length: f32,
-    // With its optical depth.
-    @location(3) @interpolate(flat) color: vec4f,
+    @location(3) @interpolate(flat) color: vec3f,
+    // Through its middle.
+    @location(4) @interpolate(flat) optical_depth: f32,
 }
 
+struct DropletOutput {
+    @location(0) color: vec4f,
+    //opengl @builtin(frag_depth) depth: f32,
+}
+
+// A quad that faces the camera, on the near side of the capsule.
 @vertex
-fn droplet_vertex(@builtin(vertex_index) corner: u32, @location(0) start: vec4f, @location(1) end: vec4f, @location(2) color: vec3f) -> Droplet {
-    let middle = (start.xyz + end.xyz) / 2.0;
-    let ray = ray_through(middle);
-    let depth = dot(middle, lighting.forward);
-    let half = (end.xyz - middle) - ray * dot(end.xyz - middle, ray);
-    let along = normalize_or(half, normalize_or(cross(ray, vec3f(0.01, 1.0, 0.0)), vec3f(1.0, 0.0, 0.0)));
-    let radius = max(start.w, 0.6 * (lighting.pixel_size.x + lighting.pixel_size.y * depth));
-    let half_length = length(half) / radius;
-    let within = (vec2f(vec2u(corner & 1u, corner >> 1u)) * 2.0 - 1.0) * vec2f(half_length + 1.0, 1.0);
-    let position = middle + (along * within.x + cross(ray, along) * within.y) * radius - ray * start.w;
-    // Drawn wider, it is fainter by as much. One at the lens would fill the picture, and fades.
-    let area = start.w * (start.w + length(half)) / (radius * (radius + length(half))) * saturate(depth / (8.0 * start.w) - 0.5);
-    return Droplet(lighting.clip_from_eye * vec4f(position, 1.0), position, within, half_length, vec4f(color, -log(1.0 - 0.99 * end.w * area)));
+fn droplet_vertex(@builtin(vertex_index) corner: u32, drop: DropletInstance) -> Droplet {
+    let middle = (drop.start + drop.end) / 2.0;
+    let ray = camera_ray(middle);
+    let depth = view_depth(middle);
+    let half_axis = (drop.end - middle) - ray * dot(drop.end - middle, ray);
+    let any_axis = normalize_or(cross(ray, vec3f(0.01, 1.0, 0.0)), vec3f(1.0, 0.0, 0.0));
+    let along = normalize_or(half_axis, any_axis);
+    let radius = max(drop.radius, MIN_DROPLET_RADIUS_PIXELS * footprint_at(lighting.footprint, depth));
+    let half_length = length(half_axis) / radius;
+    let local = (vec2f(vec2u(corner & 1u, corner >> 1u)) * 2.0 - 1.0) * vec2f(half_length + 1.0, 1.0);
+    let position = middle + (along * local.x + cross(ray, along) * local.y) * radius - ray * drop.radius;
+
+    // Drawn wider, it is fainter by as much.
+    let area_ratio = drop.radius * (drop.radius + length(half_axis)) / (radius * (radius + length(half_axis)));
+    // One at the lens would fill the picture, so it fades out between 12 radii away and 4.
+    let fade = area_ratio * saturate(depth / (8.0 * drop.radius) - 0.5);
+    let optical_depth = -log(1.0 - 0.99 * drop.opacity * fade);
+    return Droplet(lighting.clip_from_eye * vec4f(position, 1.0), position, local, half_length, drop.color, optical_depth);
 }
 
-// Where a pixel lies on the capsule's outline, with the height of its surface there.
-fn on_droplet(in: Droplet) -> vec3f {
-    let flat = vec2f(in.within.x - clamp(in.within.x, -in.half_length, in.half_length), in.within.y);
-    let is_seen = !IS_REFLECTED || dot(lighting.mirror, vec4f(in.position, 1.0)) > 0.0;
-    return vec3f(flat, sqrt(max(1.0 - dot(flat, flat), 0.0)) * f32(is_seen));
+// At this pixel: 1 on the capsule's axis, and 0 at its outline.
+fn droplet_thickness(in: Droplet) -> f32 {
+    let from_axis = vec2f(in.local.x - clamp(in.local.x, -in.half_length, in.half_length), in.local.y);
+    let is_seen = !IS_REFLECTED || height_above_mirror(in.position) > 0.0;
+    return sqrt(max(1.0 - dot(from_axis, from_axis), 0.0)) * f32(is_seen);
 }
 
-fn blended_droplet(in: Droplet, color: vec4f) -> Blended {
-    return Blended(
+fn droplet_output(in: Droplet, color: vec4f) -> DropletOutput {
+    return DropletOutput(
         color,
         //opengl depth_at(lighting.clip_from_eye, in.position),
     );
-}
-
-@fragment
-fn let_by_droplet(in: Droplet) -> Blended {
-    return blended_droplet(in, vec4f(vec3f(exp(-in.color.a * on_droplet(in).z)), 1.0));
-}
-
-@fragment
-fn light_droplet(in: Droplet) -> Blended {
-    let ray = ray_through(in.position);
-    let shape = on_droplet(in);
-    // A drop scatters most of its light onward, so it shines against a lamp.
-    let glows = vec3f(0.35 / PI);
-    var radiance = lit_by_lamps(in.position, vec3f(0.0), prepare_shading(Surface(vec3f(0.0), -ray, -ray, 1.0, 0.0, 0.0, 1.0, true), NO_LAYERS, -ray), glows, 0u, in.clip.xy);
-    if IS_FIRST {
-        radiance += glow() * (1.5 - 0.5 * shape.z);
-    }
-    if HAS_SUN {
-        var air = Surface();
-        air.is_ground = true;
-        radiance += glows * (1.5 + 3.0 * pow(saturate(dot(ray, lighting.toward_sun)), 6.0)) * sunlight_at(in.position, air, in.clip.xy);
-    }
-    let left = clamp(transmittance_at(in.clip.xy).g, 1e-4, 0.999);
-    let share = in.color.a * shape.z * (1.0 - left) / -log(left);
-    return blended_droplet(in, vec4f(radiance * in.color.rgb * share * fog_clearness(span_to(in.position, ray)) * stencil_at(in.clip.xy), 0.0));
 }

@@ -1,20 +1,18 @@
-// Height fog: the light that it takes from a ray, and the light that it scatters into it once.
-//import lights
+// Height fog: the light that it takes from a ray, and its single scattering into it.
+//import screen
 
-// A stretch of a ray from the eye.
-struct Span {
-    start: vec3f,
-    ray: vec3f,
-    length: f32,
+// The sun's shadows are sampled as if the fog kept the mean density that it has over this many metres.
+const FOG_SAMPLING_METRES = 300.0;
+
+// Metres along a segment.
+struct Interval {
+    start: f32,
+    end: f32,
 }
 
-fn span_to(position: vec3f, ray: vec3f) -> Span {
-    let length = path_to(position, ray);
-    return Span(position - ray * length, ray, length);
-}
-
+// In scale heights above the floor.
 fn fog_height(y: f32) -> f32 {
-    return (lighting.fog.eye_height + y) * lighting.fog.thinning;
+    return (lighting.fog.eye_height + y) * lighting.fog.falloff;
 }
 
 fn fog_density(y: f32) -> f32 {
@@ -22,17 +20,19 @@ fn fog_density(y: f32) -> f32 {
 }
 
 // The integral of the density over the first `length` metres. Below the floor it is even.
-fn fog_depth(span: Span, length: f32) -> f32 {
-    let ends = vec2f(fog_height(span.start.y), fog_height(span.start.y + span.ray.y * length));
-    let below = min(ends, vec2f(0.0)) - exp(-max(ends, vec2f(0.0)));
+fn fog_optical_depth(segment: Segment, length: f32) -> f32 {
+    let ends = vec2f(fog_height(segment.start.y), fog_height(segment.start.y + segment.ray.y * length));
+    let antiderivatives = min(ends, vec2f(0.0)) - exp(-max(ends, vec2f(0.0)));
     let climb = ends.y - ends.x;
-    let mean = select((below.y - below.x) / climb, exp(-max(ends.x + climb / 2.0, 0.0)), abs(climb) < 0.01);
+    let at_middle = exp(-max(ends.x + climb / 2.0, 0.0));
+    // On a level ray, that difference would be all rounding.
+    let mean = select((antiderivatives.y - antiderivatives.x) / climb, at_middle, abs(climb) < 0.01);
     return lighting.fog.density * length * mean;
 }
 
-fn fog_clearness(span: Span) -> f32 {
+fn fog_transmittance(segment: Segment) -> f32 {
     if HAS_FOG {
-        return exp(-fog_depth(span, span.length));
+        return exp(-fog_optical_depth(segment, segment.length));
     }
     return 1.0;
 }
@@ -44,59 +44,67 @@ fn fog_phase(cosine: f32) -> f32 {
     return (1.0 - g * g) / (4.0 * PI * spread * sqrt(spread));
 }
 
-// The part of a span that can lie inside a spot's cone.
-fn within_cone(lamp: Lamp, span: Span) -> vec2f {
-    let cosine = -lamp.y.w / max(lamp.x.w, 1e-9);
-    let offset = span.start - lamp.position;
-    let along = -vec2f(dot(span.ray, lamp.z.xyz), dot(offset, lamp.z.xyz));
-    let a = along.x * along.x - cosine * cosine;
-    let b = along.x * along.y - cosine * cosine * dot(span.ray, offset);
-    let c = along.y * along.y - cosine * cosine * dot(offset, offset);
+// The part of a segment that can lie inside a spot's cone. The crossings solve a t² + 2 b t + c = 0.
+fn within_cone(lamp: Lamp, segment: Segment) -> Interval {
+    let cosine = -lamp.cone_offset / max(lamp.cone_scale, 1e-9);
+    let offset = segment.start - lamp.position;
+    let ray_along = -dot(segment.ray, lamp.z_axis);
+    let start_along = -dot(offset, lamp.z_axis);
+    let a = ray_along * ray_along - cosine * cosine;
+    let b = ray_along * start_along - cosine * cosine * dot(segment.ray, offset);
+    let c = start_along * start_along - cosine * cosine * dot(offset, offset);
     let root = sqrt(max(b * b - a * c, 0.0)) * vec2f(-1.0, 1.0);
     let crossings = (root - b * sign_not_zero(vec2f(a))) / max(abs(a), 1e-9);
-    let one_ended = select(vec2f(0.0, crossings.x), vec2f(crossings.y, span.length), along.x > 0.0);
-    let inside = select(vec2f(0.0, span.length), select(crossings, one_ended, a > 0.0), cosine > 0.05);
-    return clamp(inside, vec2f(0.0), vec2f(span.length));
+    // A ray nearer to the axis than the cone is crosses it only once.
+    let one_ended = select(vec2f(0.0, crossings.x), vec2f(crossings.y, segment.length), ray_along > 0.0);
+    let is_spot = cosine > 0.05;
+    let inside = select(vec2f(0.0, segment.length), select(crossings, one_ended, a > 0.0), is_spot);
+    return Interval(clamp(inside.x, 0.0, segment.length), clamp(inside.y, 0.0, segment.length));
 }
 
-// One point, drawn evenly by the angle that the lamp sees it at (Kulla and Fajardo, 2012).
-fn beam(lamp: Lamp, span: Span, chance: f32, pixel: vec2f) -> vec3f {
-    let closest = dot(lamp.position - span.start, span.ray);
-    let miss = max(distance(span.start + span.ray * closest, lamp.position), max(sqrt(lamp.z.w), 1e-3));
-    let angles = atan((within_cone(lamp, span) - closest) / miss);
-    let past = miss * tan(mix(angles.x, angles.y, chance));
-    let point = span.start + span.ray * (closest + past);
-    let squared = miss * miss + past * past;
-    let scattered = fog_density(point.y) * fog_phase(-past * inverseSqrt(squared)) * exp(-fog_depth(span, closest + past));
-    return lamplight_at(lamp, point, vec3f(0.0), pixel) * (scattered * max(angles.y - angles.x, 0.0) * squared / miss);
+// From one point, by equiangular sampling (Kulla and Fajardo, 2012).
+fn lamp_in_scattering(lamp: Lamp, segment: Segment, random: f32, pixel: vec2f) -> vec3f {
+    let closest = dot(lamp.position - segment.start, segment.ray);
+    let miss = max(distance(segment.start + segment.ray * closest, lamp.position), max(sqrt(lamp.radius_squared), 1e-3));
+    let lit = within_cone(lamp, segment);
+    let first_angle = atan((lit.start - closest) / miss);
+    let last_angle = atan((lit.end - closest) / miss);
+    let past_closest = miss * tan(mix(first_angle, last_angle, random));
+    let point = segment.start + segment.ray * (closest + past_closest);
+    let squared = miss * miss + past_closest * past_closest;
+    let phase = fog_phase(-past_closest * inverseSqrt(squared));
+    let scattered = fog_density(point.y) * phase * exp(-fog_optical_depth(segment, closest + past_closest));
+    // The last three factors are one over the point's probability density.
+    let weight = scattered * max(last_angle - first_angle, 0.0) * squared / miss;
+    return lamp_illuminance(lamp, point, vec3f(0.0), pixel) * weight;
 }
 
-fn sunlight_in_air(span: Span, chance: f32, pixel: vec2f) -> vec3f {
-    // Points are drawn as thickly as an even fog would scatter them, so air that is all in the sun has no noise.
-    let near = min(span.length, 300.0);
-    let density = max(fog_depth(span, near) / max(near, 1e-6), 1e-3);
-    let along = -log(1.0 - chance * (1.0 - exp(-density * span.length))) / density;
-    var air = Surface();
-    air.is_ground = true;
-    return sunlight_at(span.start + span.ray * along, air, pixel);
+// At one point, drawn as an even fog would scatter it, so that air which is all in the sun has no noise.
+fn sun_illuminance_in_fog(segment: Segment, random: f32, pixel: vec2f) -> vec3f {
+    let near = min(segment.length, FOG_SAMPLING_METRES);
+    let density = max(fog_optical_depth(segment, near) / max(near, 1e-6), 1e-3);
+    let along = -log(1.0 - random * (1.0 - exp(-density * segment.length))) / density;
+    return sun_illuminance(segment.start + segment.ray * along, point_in_air(), pixel);
 }
 
-fn fog_light(span: Span, pixel: vec2f) -> vec3f {
-    let chance = fract(pixel_noise(pixel) + lighting.fog.choice) * 0.9999;
-    var even = vec3f(0.0);
-    if IS_FIRST {
-        even = glow();
+fn fog_in_scattering(segment: Segment, pixel: vec2f) -> vec3f {
+    // Short of 1, which would draw a point at infinity.
+    let random = fract(pixel_noise(pixel) + lighting.fog.dither) * 0.9999;
+    var distant = vec3f(0.0);
+    if IS_FIRST_GROUP {
+        distant = ambient_light();
     }
     if HAS_SUN {
-        let sunlight = sunlight_in_air(span, chance / 2.0, pixel) + sunlight_in_air(span, 0.5 + chance / 2.0, pixel);
-        even += sunlight / 2.0 * fog_phase(dot(span.ray, lighting.toward_sun));
+        let nearer = sun_illuminance_in_fog(segment, random / 2.0, pixel);
+        let farther = sun_illuminance_in_fog(segment, 0.5 + random / 2.0, pixel);
+        distant += (nearer + farther) / 2.0 * fog_phase(dot(segment.ray, lighting.toward_sun));
     }
-    var radiance = even * (1.0 - fog_clearness(span));
-    if LAMPS > 0 { radiance += beam(lighting.lamps[0], span, chance, pixel); }
-    if LAMPS > 1 { radiance += beam(lighting.lamps[1], span, chance, pixel); }
-    if LAMPS > 2 { radiance += beam(lighting.lamps[2], span, chance, pixel); }
-    if LAMPS > 3 { radiance += beam(lighting.lamps[3], span, chance, pixel); }
-    if LAMPS > 4 { radiance += beam(lighting.lamps[4], span, chance, pixel); }
-    if LAMPS > 5 { radiance += beam(lighting.lamps[5], span, chance, pixel); }
+    var radiance = distant * (1.0 - fog_transmittance(segment));
+    if LAMP_COUNT > 0 { radiance += lamp_in_scattering(lighting.lamps[0], segment, random, pixel); }
+    if LAMP_COUNT > 1 { radiance += lamp_in_scattering(lighting.lamps[1], segment, random, pixel); }
+    if LAMP_COUNT > 2 { radiance += lamp_in_scattering(lighting.lamps[2], segment, random, pixel); }
+    if LAMP_COUNT > 3 { radiance += lamp_in_scattering(lighting.lamps[3], segment, random, pixel); }
+    if LAMP_COUNT > 4 { radiance += lamp_in_scattering(lighting.lamps[4], segment, random, pixel); }
+    if LAMP_COUNT > 5 { radiance += lamp_in_scattering(lighting.lamps[5], segment, random, pixel); }
     return radiance * lighting.fog.color;
 }

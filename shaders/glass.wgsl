@@ -1,122 +1,79 @@
 // Mirrors, panes and shards. Glass multiplies what lies behind it and then adds what it reflects, so it needs no sorting.
-//import lighting
+//import screen
 
-// One octahedral map for each broken pane, from the top down. Alpha is the share of the open sky.
-@group(1) @binding(13) var environments: texture_2d<f32>;
-
-const REFRACTIVE_INDEX = 1.5;
-// Of a shard's faces, which are not quite flat. It sets how often they glint.
-const SHARD_ROUGHNESS = 0.16;
-// Light that has run along inside a pane leaves by its edge, with the green of the iron in the glass.
-const EDGE_COLOR = vec3f(0.66, 0.92, 0.88);
+// An edge hides this share of what is behind it.
 const EDGE_OPACITY = 0.6;
 // A mirror must win the depth test against its own back.
-const FACET_LEAD = 1.0002;
+const PANE_DEPTH_SCALE = 1.0002;
 
-struct Blended {
+struct PaneVertex {
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    // The number of its pane's reflection probe.
+    @location(2) probe: f32,
+    @location(3) tint: vec3f,
+    // The rest run from 0 to 1. How much of it is there.
+    @location(4) coverage: f32,
+    // How far it shares its pane's planar reflection, and how far it has the probe's.
+    @location(5) planar: f32,
+    @location(6) loose: f32,
+    @location(7) edge: f32,
+    @location(8) mirror: f32,
+}
+
+struct Pane {
+    @builtin(position) clip: vec4f,
+    @location(0) position: vec3f,
+    @location(1) @interpolate(flat) normal: vec3f,
+    @location(2) @interpolate(flat) probe: f32,
+    @location(3) @interpolate(flat) tint: vec3f,
+    @location(4) @interpolate(flat) coverage: f32,
+    @location(5) @interpolate(flat) planar: f32,
+    @location(6) @interpolate(flat) loose: f32,
+    @location(7) @interpolate(flat) edge: f32,
+    @location(8) @interpolate(flat) mirror: f32,
+}
+
+struct PaneOutput {
     @location(0) color: vec4f,
     //opengl @builtin(frag_depth) depth: f32,
 }
 
-// `Corner` in src/render/pane_mesh.rs.
-struct Facet {
-    @builtin(position) clip: vec4f,
-    @location(0) position: vec3f,
-    // With the number of its environment map.
-    @location(1) @interpolate(flat) normal: vec4f,
-    // With how much of it is there.
-    @location(2) @interpolate(flat) tint: vec4f,
-    // How far it shares its pane's reflection, has its own, is an edge, and is a mirror.
-    @location(3) @interpolate(flat) looks: vec4f,
-}
-
 @vertex
-fn facet_vertex(@location(0) position: vec3f, @location(1) normal: vec4f, @location(2) tint: vec4f, @location(3) looks: vec4f) -> Facet {
-    let clip = lighting.clip_from_eye * vec4f(position, 1.0) * vec4f(1.0, 1.0, FACET_LEAD, 1.0);
-    return Facet(clip, position, normal, tint, looks);
+fn pane_vertex(v: PaneVertex) -> Pane {
+    let clip = lighting.clip_from_eye * vec4f(v.position, 1.0) * vec4f(1.0, 1.0, PANE_DEPTH_SCALE, 1.0);
+    return Pane(clip, v.position, v.normal, v.probe, v.tint, v.coverage, v.planar, v.loose, v.edge, v.mirror);
 }
 
-fn on_facet(in: Facet, color: vec4f) -> Blended {
-    //opengl let depth = depth_at(lighting.clip_from_eye, in.position) * FACET_LEAD;
-    return Blended(
+fn pane_output(in: Pane, color: vec4f) -> PaneOutput {
+    //opengl let depth = depth_at(lighting.clip_from_eye, in.position) * PANE_DEPTH_SCALE;
+    return PaneOutput(
         color,
         // With the pipeline's slope bias, which a written depth goes without.
         //opengl depth + 0.1 * fwidth(depth),
     );
 }
 
+// Snell's law.
 fn refracted_cosine(cosine: f32) -> f32 {
-    return sqrt(1.0 - (1.0 - cosine * cosine) / (REFRACTIVE_INDEX * REFRACTIVE_INDEX));
+    return sqrt(1.0 - (1.0 - cosine * cosine) / (DIELECTRIC_IOR * DIELECTRIC_IOR));
 }
 
-// Fresnel's equations for each polarisation, summed over the bounces between a slab's two faces.
+// Fresnel's equations for each polarisation, summed over the bounces between a slab's two faces: 2R / (1 + R).
 fn slab_reflectance(cosine: f32) -> f32 {
     let inside = refracted_cosine(cosine);
     let entering = vec2f(cosine, inside);
-    let leaving = REFRACTIVE_INDEX * vec2f(inside, cosine);
+    let leaving = DIELECTRIC_IOR * vec2f(inside, cosine);
     let amplitudes = (entering - leaving) / (entering + leaving);
     let once = amplitudes * amplitudes;
     return dot(once / (1.0 + once), vec2f(1.0));
 }
 
-fn facing(in: Facet) -> f32 {
-    return clamp(-dot(ray_through(in.position), in.normal.xyz), 0.0, 1.0);
+fn pane_cosine(in: Pane) -> f32 {
+    return clamp(-dot(camera_ray(in.position), in.normal), 0.0, 1.0);
 }
 
 // Nothing shows from behind the mirror that this view lies in.
-fn presence(in: Facet) -> f32 {
-    return select(in.tint.w, 0.0, IS_REFLECTED && dot(lighting.mirror, vec4f(in.position, 1.0)) < 0.0);
-}
-
-@fragment
-fn let_through(in: Facet) -> Blended {
-    let tint = pow(max(in.tint.rgb, vec3f(1e-6)), vec3f(1.0 / refracted_cosine(facing(in))));
-    let face = tint * (1.0 - slab_reflectance(facing(in))) * (1.0 - in.looks.w);
-    return on_facet(in, vec4f(mix(vec3f(1.0), face * (1.0 - EDGE_OPACITY * in.looks.z), presence(in)), 1.0));
-}
-
-// Draws the stencil of the view that lies in this pane.
-@fragment
-fn cut_stencil(in: Facet) -> Blended {
-    let span = span_to(in.position, ray_through(in.position));
-    let reflectance = mix(vec3f(slab_reflectance(facing(in))), in.tint.rgb, in.looks.w) * in.looks.x * presence(in);
-    // The margin leaves out the pane itself.
-    let before = through_glass(span.start, span.ray, span.length - 0.05) * fog_clearness(span);
-    return on_facet(in, vec4f(reflectance * before * stencil_at(in.clip.xy), 0.0));
-}
-
-fn environment(map: f32, direction: vec3f) -> vec3f {
-    let size = vec2f(textureDimensions(environments));
-    let within = (octahedral_from_direction(direction) * 0.5 + 0.5) * (size.x - 1.0) + 0.5;
-    let seen = textureSampleLevel(environments, bilinear, (within + vec2f(0.0, map * size.x)) / size, 0.0);
-    var sky = lighting.sky.light_tint;
-    if HAS_PANORAMA {
-        sky *= sky_level(lighting.sky, direction, 1.0);
-    }
-    return seen.rgb * lighting.environment_scale + seen.a * sky;
-}
-
-@fragment
-fn light_shard(in: Facet) -> Blended {
-    let ray = ray_through(in.position);
-    // Its coat counts twice, for the two faces.
-    var surface = Surface(vec3f(0.0), in.normal.xyz, vec3f(0.0), SHARD_ROUGHNESS, 0.0, 2.0, 1.0, true);
-    var shading = prepare_shading(surface, NO_LAYERS, -ray);
-    let own = max(in.looks.y, in.looks.z);
-    shading.gloss.f0 *= own;
-    shading.gloss.f90 *= own / 2.0;
-    let edge = EDGE_COLOR * in.tint.rgb * EDGE_OPACITY * in.looks.z;
-    // Light that comes in by one edge leaves by the one across from it, so an edge is bright only at some angles.
-    let glows = edge * 0.15 / PI;
-    let piped = edge * pow(abs(dot(in.normal.xyz, lighting.toward_sun)), 12.0) * 0.8 / PI;
-
-    var radiance = lit_by_lamps(in.position, vec3f(0.0), shading, glows, 0u, in.clip.xy);
-    if IS_FIRST {
-        let around = environment(in.normal.w, reflect(ray, in.normal.xyz));
-        radiance += around * (slab_reflectance(facing(in)) * in.looks.y + 0.6 * edge) + 0.5 * edge * glow();
-    }
-    if HAS_SUN {
-        radiance += (reflected(shading, lighting.toward_sun, lighting.sun_blur) + glows + piped) * sunlight_at(in.position, surface, in.clip.xy);
-    }
-    return on_facet(in, vec4f(radiance * presence(in) * fog_clearness(span_to(in.position, ray)) * stencil_at(in.clip.xy), 0.0));
+fn pane_coverage(in: Pane) -> f32 {
+    return select(in.coverage, 0.0, IS_REFLECTED && height_above_mirror(in.position) < 0.0);
 }

@@ -1,57 +1,93 @@
-// Finds a surface's indirect light on a sheet of points, which src/render/sheets.rs makes once a frame.
+// Upsamples the indirect buffer, which src/render/indirect.rs makes once a frame.
 //import surface
 
-struct Sheet {
-    // To a place on the sheet in x / w and y / w, and to the depth that it stores in z.
-    sheet_from_eye: mat4x4f,
-    // The last texel, and this sample's nudge, which smooths the texels' edges.
-    last_and_nudge: vec4f,
-    // A texel's side is x + y × depth metres. Its light is to be multiplied by z. The rows of clear surfaces start at w.
-    scales: vec4f,
+struct IndirectBuffer {
+    // To a texel in x / w and y / w, and to the depth that it stores in z.
+    buffer_from_eye: mat4x4f,
+    // Of its texels.
+    footprint: PixelFootprint,
+    last_texel: vec2f,
+    // Over the samples, this turns a nearest lookup into a bilinear one.
+    jitter: vec2f,
+    radiance_scale: f32,
+    first_transmissive_row: f32,
 }
 
-@group(1) @binding(10) var sheet_texels: texture_2d<u32>;
+// Packed by `pack_texel` in src/render/plan/indirect_buffer.rs.
+@group(1) @binding(10) var indirect_texels: texture_2d<u32>;
 
-// For matt and for glossy reflection: a share of the open sky's light in w, and a radiance besides.
+const DEPTH_OCTAVE_BIAS = 10.0;
+const DEPTH_STEPS_PER_OCTAVE = 2048.0;
+// Six of those steps.
+const DEPTH_TOLERANCE_OCTAVES = 0.003;
+// A little over 1 / ln 2, which turns a small ratio into octaves.
+const OCTAVES_PER_RATIO = 1.5;
+// A normal is a mismatch once its cosine with the surface's is under 3/4.
+const NORMAL_WEIGHT = 4.0;
+
+// The search spirals out from 0.8 texels to 16.
+const SEARCH_TAPS = 16;
+const SEARCH_START = vec2f(0.8, 0.0);
+const SEARCH_GROWTH = 1.24;
+
+struct IndirectLobe {
+    // What does not come straight from the sky.
+    radiance: vec3f,
+    // The share of the open sky's light.
+    sky_visibility: f32,
+}
+
 struct Indirect {
-    matt: vec4f,
-    glossy: vec4f,
+    diffuse: IndirectLobe,
+    specular: IndirectLobe,
     // Bit 0 for the first sun, and the next bits for the first lamps, where rays found them hidden.
-    hidden: u32,
+    occluded_lights: u32,
 }
 
-fn unpack_shared_exponent(bits: u32) -> vec3f {
-    return vec3f(vec3u(bits, bits >> 9u, bits >> 18u) & vec3u(511u)) * bitcast<f32>(((bits >> 27u) + 88u) << 23u);
+const UNOCCLUDED = Indirect(IndirectLobe(vec3f(0.0), 1.0), IndirectLobe(vec3f(0.0), 1.0), 0u);
+
+// A mantissa's unit is 2⁻⁸ of its exponent, whose float field starts at 96.
+fn unpack_rgb9e5(bits: u32) -> vec3f {
+    let mantissas = vec3u(bits, bits >> 9u, bits >> 18u) & vec3u(511u);
+    return vec3f(mantissas) * bitcast<f32>(((bits >> 27u) + 88u) << 23u);
 }
 
-// The sheet shows the middle of the shutter, through the middle of the lens. Where it shows another surface than this
-// sample does, a spiral of texels is searched for the right one.
-fn indirect_light(sheet: Sheet, position: vec3f, face_normal: vec3f, toward_eye: vec3f, is_clear: bool) -> Indirect {
-    let projected = sheet.sheet_from_eye * vec4f(position, 1.0);
-    let place = projected.xy / max(projected.w, 1e-9) + sheet.last_and_nudge.zw;
+// The buffer shows the middle of the shutter, through the middle of the lens. Where it shows another surface than this
+// sample does, a spiral of texels is searched for the right one. A mismatch of up to 1 is the same surface.
+fn indirect_light(buffer: IndirectBuffer, position: vec3f, face_normal: vec3f, toward_eye: vec3f, is_transmissive: bool) -> Indirect {
+    let projected = buffer.buffer_from_eye * vec4f(position, 1.0);
+    let centre = projected.xy / max(projected.w, 1e-9) + buffer.jitter;
     let depth = max(projected.z, 1e-6);
-    // In the octaves that depth is stored in.
-    let stored = log2(depth);
-    let slack = 1.5 * (sheet.scales.x / depth + sheet.scales.y) / max(dot(face_normal, toward_eye), 0.05);
-    let first_row = vec2i(0, select(0, i32(sheet.scales.w), is_clear));
+    let octaves = log2(depth);
+    // How much the depth of this surface's own plane may change from one texel to the next.
+    let texel_angle = buffer.footprint.constant / depth + buffer.footprint.per_depth;
+    let octaves_per_texel = OCTAVES_PER_RATIO * texel_angle / max(dot(face_normal, toward_eye), 0.05);
+    let first_row = vec2i(0, select(0, i32(buffer.first_transmissive_row), is_transmissive));
+
     var best = vec4u(0u);
-    var least = 1e30;
+    var least_mismatch = 1e30;
     var offset = vec2f(0.0);
-    var arm = vec2f(0.8, 0.0);
-    for (var tap = 0; tap < 16 && least > 1.0; tap++) {
-        let texel = textureLoad(sheet_texels, vec2i(clamp(place + offset, vec2f(0.0), sheet.last_and_nudge.xy)) + first_row, 0);
-        let apart = abs(f32(texel.z & 0xffffu) / 2048.0 - 10.0 - stored) / (slack * (2.0 + length(offset)) + 0.003);
-        let turned = 1.0 - dot(direction_from_octahedral(unpack4x8snorm(texel.z).zw), face_normal);
-        let unlike = (apart + 4.0 * turned) * select(1.0, 1.0 + 0.1 * f32(tap), apart > 1.0);
-        best = select(best, texel, unlike < least);
-        least = min(least, unlike);
-        offset = arm;
-        arm = mat2x2f(-0.737, 0.675, -0.675, -0.737) * arm * 1.24;
+    var next_offset = SEARCH_START;
+    for (var tap = 0; tap < SEARCH_TAPS && least_mismatch > 1.0; tap++) {
+        let texel = textureLoad(indirect_texels, vec2i(clamp(centre + offset, vec2f(0.0), buffer.last_texel)) + first_row, 0);
+        let texel_octaves = f32(texel.z & 0xffffu) / DEPTH_STEPS_PER_OCTAVE - DEPTH_OCTAVE_BIAS;
+        // The texel's centre is up to two texels from this point before any offset: one of jitter and one of rounding.
+        let tolerance = octaves_per_texel * (2.0 + length(offset)) + DEPTH_TOLERANCE_OCTAVES;
+        let depth_mismatch = abs(texel_octaves - octaves) / tolerance;
+        let normal_mismatch = 1.0 - dot(direction_from_octahedral(unpack4x8snorm(texel.z).zw), face_normal);
+        // Among wrong surfaces, the nearer taps win.
+        let distance_penalty = select(1.0, 1.0 + 0.1 * f32(tap), depth_mismatch > 1.0);
+        let mismatch = (depth_mismatch + NORMAL_WEIGHT * normal_mismatch) * distance_penalty;
+        best = select(best, texel, mismatch < least_mismatch);
+        least_mismatch = min(least_mismatch, mismatch);
+        offset = next_offset;
+        next_offset = GOLDEN_TURN * next_offset * SEARCH_GROWTH;
     }
-    let skies = vec2f(vec2u(best.w, best.w >> 12u) & vec2u(4095u)) / 4095.0;
+
+    let roots = vec2f(vec2u(best.w, best.w >> 12u) & vec2u(4095u)) / 4095.0;
     return Indirect(
-        vec4f(unpack_shared_exponent(best.x) * sheet.scales.z, skies.x * skies.x),
-        vec4f(unpack_shared_exponent(best.y) * sheet.scales.z, skies.y * skies.y),
-        select(0u, best.w >> 24u, least <= 1.0),
+        IndirectLobe(unpack_rgb9e5(best.x) * buffer.radiance_scale, roots.x * roots.x),
+        IndirectLobe(unpack_rgb9e5(best.y) * buffer.radiance_scale, roots.y * roots.y),
+        select(0u, best.w >> 24u, least_mismatch <= 1.0),
     );
 }

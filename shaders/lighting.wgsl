@@ -1,192 +1,230 @@
-// Lights one view's surfaces and adds the result to the frame. The depth test tells surface from sky.
+// The lighting pass: adds one light group's light on a view's surfaces, sky, shards and droplets to the frame.
 //import fog
+//import refraction
 //import liquid
+//import glass
+//import droplets
 
-override HAS_EMISSION = true;
-override HAS_AIR = true;
-override HAS_SHEET = false;
-override HAS_GLASS = false;
-// Whether the sky shows as alpha 0.
-override HIDES_SKY = false;
-
-// Whether this draws the view behind clear surfaces, and whether it draws those.
-override IS_BEHIND = false;
-override HAS_CLEAR = false;
-override HAS_LIQUID = false;
-override SHOWS_NORMALS = false;
+// One octahedral map for each broken pane, from the top down. Alpha is the sky's visibility.
+@group(1) @binding(13) var shard_probes: texture_2d<f32>;
 
 // Metres of fog before the sky.
-const FARTHEST = 1e5;
+const SKY_DISTANCE = 1e5;
 
-@group(1) @binding(6) var surfaces: texture_2d<u32>;
-@group(1) @binding(7) var emissions: texture_2d<f32>;
-@group(1) @binding(8) var depths: texture_2d<f32>;
-// What the glass in front of each pixel lets through.
-@group(1) @binding(12) var transmittances: texture_2d<f32>;
-
-@group(1) @binding(14) var layer_texels: texture_2d<u32>;
-
-@vertex
-fn whole_picture(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
-    return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner >> 1u) * 4.0 - 1.0, 0.0, 1.0);
-}
-
-fn transmittance_at(pixel: vec2f) -> vec3f {
-    if HAS_GLASS {
-        return textureLoad(transmittances, vec2i(pixel), 0).rgb;
-    }
-    return vec3f(1.0);
-}
+// Of a shard's faces, which are not quite flat. It sets how often they glint.
+const SHARD_ROUGHNESS = 0.16;
+// Light that has run along inside a pane leaves by its edge, with the green of the iron in the glass.
+const EDGE_COLOR = vec3f(0.66, 0.92, 0.88);
 
 // Carries light to the camera, through glass and fog and by way of any mirrors.
-fn deliver(light: vec3f, coverage: f32, span: Span, pixel: vec2f) -> vec4f {
-    if IS_BEHIND {
-        return vec4f(light, select(0.0, dot(span.start + span.ray * span.length, lighting.forward), IS_FIRST));
+fn to_camera(light: vec3f, coverage: f32, segment: Segment, pixel: vec2f) -> vec4f {
+    if IS_BACKGROUND {
+        let depth = view_depth(segment.start + segment.ray * segment.length);
+        return vec4f(light, select(0.0, depth, IS_FIRST_GROUP));
     }
-    var radiance = light * transmittance_at(pixel) * fog_clearness(span);
+    var radiance = light * transmittance_at(pixel) * fog_transmittance(segment);
     if IS_SUBMERGED {
-        radiance = through_lake(radiance, span.ray, span.length);
+        radiance = through_lake(radiance, segment);
     }
     if HAS_FOG {
-        radiance += fog_light(span, pixel);
+        radiance += fog_in_scattering(segment, pixel);
     }
     if IS_REFLECTED {
-        let stencil = stencil_at(pixel);
-        return vec4f(select(vec3f(0.0), radiance * stencil, stencil > vec3f(0.0)), 0.0);
+        let mask = reflection_mask_at(pixel);
+        // Outside the mask, the radiance may not even be a number.
+        return vec4f(select(vec3f(0.0), radiance * mask, mask > vec3f(0.0)), 0.0);
     }
-    return vec4f(radiance, select(0.0, coverage, IS_FIRST));
+    return vec4f(radiance, select(0.0, coverage, IS_FIRST_GROUP));
 }
 
-fn lit_indirectly(indirect: Indirect, surface: Surface, shading: Shading) -> vec3f {
-    var matt = lighting.sky.light_tint;
-    var glossy = lighting.sky.light_tint;
-    var coat = lighting.sky.light_tint;
+fn with_sky(lobe: IndirectLobe, sky: vec3f) -> vec3f {
+    return sky * lobe.sky_visibility + lobe.radiance;
+}
+
+fn shade_with_indirect(indirect: Indirect, surface: Surface, brdf: Brdf) -> vec3f {
+    var diffuse_sky = lighting.sky.light_tint;
+    var specular_sky = lighting.sky.light_tint;
+    var coat_sky = lighting.sky.light_tint;
     if HAS_PANORAMA {
-        // At roughness 1, the GGX lobe is the cosine that diffuse light needs.
-        matt *= sky_level(lighting.sky, shading.gloss.normal, ROUGHEST_LEVEL);
-        glossy *= sky_reflected(lighting.sky, shading.gloss, shading.toward_eye);
+        diffuse_sky *= sky_diffuse(lighting.sky, brdf.specular.normal);
+        specular_sky *= sky_specular(lighting.sky, brdf.specular, brdf.toward_eye);
         if HAS_LAYERS {
-            coat *= sky_reflected(lighting.sky, shading.coat, shading.toward_eye);
+            coat_sky *= sky_specular(lighting.sky, brdf.coat, brdf.toward_eye);
         }
     }
-    var radiance = (shading.diffuse_albedo + shading.sheen_albedo) * (matt * indirect.matt.w + indirect.matt.rgb);
-    radiance += shading.gloss.albedo * (glossy * indirect.glossy.w + indirect.glossy.rgb);
+    var radiance = (brdf.diffuse_albedo + brdf.sheen_albedo) * with_sky(indirect.diffuse, diffuse_sky);
+    radiance += brdf.specular.albedo * with_sky(indirect.specular, specular_sky);
     if HAS_LAYERS {
-        radiance += shading.coat.albedo * (coat * indirect.glossy.w + indirect.glossy.rgb);
+        radiance += brdf.coat.albedo * with_sky(indirect.specular, coat_sky);
     }
     return radiance * surface.occlusion;
 }
 
-fn shading_of(surface: Surface, layers: Layers, position: vec3f, ray: vec3f, pixel: vec2f) -> Shading {
-    if HAS_LIQUID && is_liquid(layers) {
-        return prepare_liquid(surface, layers, position, ray, pixel);
+// Under a setting sun, bumps too small for a terrain's mesh shadow one another, so none can catch more than about three
+// times the light of the slope that it is on. A higher sun has no such limit, which would show the facets at each
+// shadow's edge.
+fn bump_shadowing(surface: Surface) -> f32 {
+    let limit = 3.0 * max(dot(surface.face_normal, lighting.toward_sun), lighting.toward_sun.y) + 0.05;
+    let n_dot_l = max(dot(surface.normal, lighting.toward_sun), 1e-3);
+    return select(1.0, saturate(limit / n_dot_l), surface.is_ground);
+}
+
+fn transmitted_light(surface: Surface, layers: Layers, hit: CameraHit, pixel: vec2f) -> vec3f {
+    let solid_exit = hit.position + refract(hit.ray, surface.normal, 1.0 / layers.ior) * layers.thickness;
+    let exit = select(solid_exit, liquid_exit(surface, hit, pixel), is_liquid(layers));
+    return refracted_light(surface, layers, hit.position, exit, pixel);
+}
+
+// Far land fades into the very colour of the sky behind it.
+fn aerial_perspective(light: vec3f, hit: CameraHit) -> vec3f {
+    let transmittance = haze_transmittance(lighting.atmosphere, hit.position);
+    var radiance = light * transmittance;
+    if IS_FIRST_GROUP {
+        radiance += sky_backdrop(lighting.sky, hit.ray) * lighting.sky.backdrop_tint * (1.0 - transmittance);
     }
-    return prepare_shading(surface, layers, -ray);
+    return radiance;
+}
+
+fn brdf_at(surface: Surface, layers: Layers, hit: CameraHit, pixel: vec2f) -> Brdf {
+    if HAS_LIQUID && is_liquid(layers) {
+        return prepare_liquid_brdf(surface, layers, hit, pixel);
+    }
+    return prepare_brdf(surface, layers, -hit.ray);
 }
 
 @fragment
-fn light_surface(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let texel = vec2i(pixel.xy);
-    let surface = unpack_surface(textureLoad(surfaces, texel, 0));
-    let projected = lighting.eye_from_pixel * vec4f(pixel.xy, textureLoad(depths, texel, 0).r, 1.0);
-    let position = projected.xyz / projected.w;
+fn surface_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
+    let pixel = clip.xy;
+    let surface = surface_at(pixel);
     if SHOWS_NORMALS {
-        return vec4f(linear_from_srgb(surface.normal * 0.5 + 0.5), 1.0) * f32(IS_FIRST && !IS_REFLECTED);
+        return vec4f(linear_from_srgb(surface.normal * 0.5 + 0.5), 1.0) * f32(IS_FIRST_GROUP && !IS_REFLECTED);
     }
-    var layers = NO_LAYERS;
-    if HAS_LAYERS {
-        layers = unpack_layers(textureLoad(layer_texels, texel, 0));
-    }
-    let ray = ray_through(projected.xyz);
-    var shading = shading_of(surface, layers, position, ray, pixel.xy);
-    // The lake's mirror image takes the sky's place.
-    shading.gloss.albedo *= f32(!is_on_lake(layers, position));
+    let hit = camera_hit(pixel);
+    let layers = layers_at(pixel);
+    var brdf = brdf_at(surface, layers, hit, pixel);
+    // The lake's planar reflection takes the sky's place.
+    brdf.specular.albedo *= f32(!is_on_lake(layers, hit.position));
 
-    var indirect = Indirect(vec4f(0.0, 0.0, 0.0, 1.0), vec4f(0.0, 0.0, 0.0, 1.0), 0u);
-    if HAS_SHEET {
-        indirect = indirect_light(lighting.sheet, position, surface.face_normal, shading.toward_eye, layers.is_clear);
+    var indirect = UNOCCLUDED;
+    if HAS_INDIRECT {
+        indirect = indirect_light(lighting.indirect, hit.position, surface.face_normal, brdf.toward_eye, layers.is_transmissive);
     }
-    var radiance = lit_by_lamps(position, surface.face_normal, shading, vec3f(0.0), indirect.hidden, pixel.xy);
-    if IS_FIRST {
-        radiance += lit_indirectly(indirect, surface, shading);
+    let point = ShadingPoint(hit.position, surface.face_normal, brdf, vec3f(0.0), pixel);
+    var radiance = shade_with_lamps(point, indirect.occluded_lights);
+    if IS_FIRST_GROUP {
+        radiance += shade_with_indirect(indirect, surface, brdf);
         if HAS_EMISSION {
-            radiance += textureLoad(emissions, texel, 0).rgb * shading.under_coat;
+            radiance += textureLoad(gbuffer_emission, vec2i(pixel), 0).rgb * brdf.coat_transmittance;
         }
-        if HAS_CLEAR && layers.transmission > 0.0 {
-            let refracted = position + refract(ray, surface.normal, 1.0 / layers.ior) * layers.thickness;
-            let exit = select(refracted, liquid_exit(surface, position, ray, pixel.xy), is_liquid(layers));
-            radiance += shading.clear_albedo * seen_through(surface, layers, position, exit, pixel.xy);
+        if HAS_TRANSMISSION && layers.transmission > 0.0 {
+            radiance += brdf.transmission_albedo * transmitted_light(surface, layers, hit, pixel);
         }
     }
     if HAS_SUN {
-        // Under a setting sun, bumps too small for the mesh shadow one another. None can catch much more light than
-        // the slope that it is on. A higher sun has no such limit, which would show the facets at each shadow's edge.
-        let caught = 3.0 * max(dot(surface.face_normal, lighting.toward_sun), lighting.toward_sun.y) + 0.05;
-        let share = select(1.0, saturate(caught / max(dot(surface.normal, lighting.toward_sun), 1e-3)), surface.is_ground);
-        let lux = sunlight_at(position, surface, pixel.xy) * share * f32((indirect.hidden & 1u) == 0u);
-        radiance += reflected(shading, lighting.toward_sun, lighting.sun_blur) * lux;
+        let is_unoccluded = (indirect.occluded_lights & 1u) == 0u;
+        let lux = sun_illuminance(hit.position, surface, pixel) * bump_shadowing(surface) * f32(is_unoccluded);
+        radiance += evaluate_brdf(brdf, lighting.toward_sun, lighting.sun_highlight_alpha) * lux;
     }
-    if HAS_AIR {
-        // Far land fades into the very colour of the sky behind it.
-        let clear = clearness(lighting.air, position);
-        radiance *= clear;
-        if IS_FIRST {
-            radiance += sky_backdrop(lighting.sky, -shading.toward_eye) * lighting.sky.backdrop_tint * (1.0 - clear);
-        }
+    if HAS_ATMOSPHERE {
+        radiance = aerial_perspective(radiance, hit);
     }
-    return deliver(radiance, 1.0, span_to(position, -shading.toward_eye), pixel.xy);
+    return to_camera(radiance, 1.0, segment_to(hit.position, hit.ray), pixel);
 }
 
-// For each pixel of a lake: how much of the mirror image shows, and how many pixels the ripples shift it by.
 @fragment
-fn cut_ripples(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let texel = vec2i(pixel.xy);
-    let layers = unpack_layers(textureLoad(layer_texels, texel, 0));
-    let projected = lighting.eye_from_pixel * vec4f(pixel.xy, textureLoad(depths, texel, 0).r, 1.0);
-    let position = projected.xyz / projected.w;
-    if !is_on_lake(layers, position) {
-        return vec4f(0.0);
-    }
-    let ray = ray_through(projected.xyz);
-    let gloss = prepare_liquid(unpack_surface(textureLoad(surfaces, texel, 0)), layers, position, ray, pixel.xy).gloss;
-    var weight = gloss.albedo.g * transmittance_at(pixel.xy).g * fog_clearness(span_to(position, ray));
-    if HAS_AIR {
-        weight *= clearness(lighting.air, position).g;
-    }
-    // What is mirrored is taken to lie about as far past the water as the eye is before it.
-    let mirrored = reflect(ray, gloss.normal);
-    let clip = lighting.clip_from_eye * vec4f(position + vec3f(mirrored.x, -abs(mirrored.y), mirrored.z) * 0.6 * length(position), 1.0);
-    return vec4f(weight, (vec2f(0.5, -0.5) * clip.xy / max(clip.w, 1e-9) + 0.5) * vec2f(textureDimensions(behind)) - pixel.xy, 0.0);
-}
-
-// The stencil holds what `cut_ripples` wrote, and `behind` the mirror image.
-@fragment
-fn add_lake(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let ripple = textureLoad(stencil, vec2i(pixel.xy), 0);
-    let place = clamp(pixel.xy + ripple.yz, lighting.behind_window.xy, lighting.behind_window.zw);
-    return vec4f(select(vec3f(0.0), textureLoad(behind, vec2i(place), 0).rgb * ripple.x, ripple.x > 0.0), 0.0);
-}
-
-override HAS_BACKDROP = true;
-
-@fragment
-fn show_sky(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let ray = ray_through((lighting.eye_from_pixel * vec4f(pixel.xy, 0.0, 1.0)).xyz);
-    let near = lighting.eye_from_pixel * vec4f(pixel.xy, 1.0, 1.0);
-    var span = Span(near.xyz / near.w, ray, FARTHEST);
+fn sky_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
+    let pixel = clip.xy;
+    let ray = camera_ray((lighting.eye_from_pixel * vec4f(pixel, 0.0, 1.0)).xyz);
+    let near = lighting.eye_from_pixel * vec4f(pixel, 1.0, 1.0);
+    var segment = Segment(near.xyz / near.w, ray, SKY_DISTANCE);
     if IS_REFLECTED {
-        span.start -= ray * dot(lighting.mirror, vec4f(span.start, 1.0)) / max(dot(lighting.mirror.xyz, ray), 1e-6);
+        segment.start -= ray * height_above_mirror(segment.start) / rise_from_mirror(ray);
     }
     var radiance = vec3f(0.0);
-    if IS_FIRST && !HIDES_SKY && !SHOWS_NORMALS {
+    if IS_FIRST_GROUP && !HIDES_SKY && !SHOWS_NORMALS {
         radiance = lighting.sky.backdrop_tint;
         if HAS_BACKDROP {
             radiance *= sky_backdrop(lighting.sky, ray);
         }
-        if HAS_AIR {
-            radiance += sun_and_stars(lighting.air, ray);
+        if HAS_ATMOSPHERE {
+            radiance += sun_and_stars(lighting.atmosphere, ray);
         }
     }
-    let hidden = 1.0 - dot(transmittance_at(pixel.xy), vec3f(1.0 / 3.0)) * fog_clearness(span);
-    return deliver(radiance, select(1.0, hidden, HIDES_SKY), span, pixel.xy);
+    let covered = 1.0 - dot(transmittance_at(pixel), vec3f(1.0 / 3.0)) * fog_transmittance(segment);
+    return to_camera(radiance, select(1.0, covered, HIDES_SKY), segment, pixel);
+}
+
+fn shard_probe(probe: f32, direction: vec3f) -> vec3f {
+    let size = vec2f(textureDimensions(shard_probes));
+    let texel = octahedral_texel(direction, size.x) + vec2f(0.0, probe * size.x);
+    let seen = textureSampleLevel(shard_probes, bilinear, texel / size, 0.0);
+    var sky = lighting.sky.light_tint;
+    if HAS_PANORAMA {
+        sky *= sky_level(lighting.sky, direction, 1.0);
+    }
+    return seen.rgb * lighting.shard_probe_scale + seen.a * sky;
+}
+
+// It lies on no surface that a shadow map holds, so it needs no shadow bias.
+fn black_surface(normal: vec3f, roughness: f32, specular: f32) -> Surface {
+    var surface = point_in_air();
+    surface.normal = normal;
+    surface.roughness = roughness;
+    surface.specular = specular;
+    return surface;
+}
+
+// A loose shard's own reflection, and the light in the edges of glass. The edges' factors are matched by eye.
+@fragment
+fn shard_fragment(in: Pane) -> PaneOutput {
+    let pixel = in.clip.xy;
+    let ray = camera_ray(in.position);
+    // Both faces reflect, which doubles f0 but cannot raise f90.
+    let surface = black_surface(in.normal, SHARD_ROUGHNESS, 2.0);
+    var brdf = prepare_brdf(surface, NO_LAYERS, -ray);
+    let highlight = max(in.loose, in.edge);
+    brdf.specular.f0 *= highlight;
+    brdf.specular.f90 *= highlight / 2.0;
+    let edge = EDGE_COLOR * in.tint * EDGE_OPACITY * in.edge;
+    let isotropic = edge * 0.15 / PI;
+
+    var radiance = shade_with_lamps(ShadingPoint(in.position, vec3f(0.0), brdf, isotropic, pixel), 0u);
+    if IS_FIRST_GROUP {
+        let reflected = shard_probe(in.probe, reflect(ray, in.normal));
+        radiance += reflected * (slab_reflectance(pane_cosine(in)) * in.loose + 0.6 * edge) + 0.5 * edge * ambient_light();
+    }
+    if HAS_SUN {
+        // Light that comes in by one edge leaves by the one across from it, so an edge is bright only at some angles.
+        let piped = edge * pow(abs(dot(in.normal, lighting.toward_sun)), 12.0) * 0.8 / PI;
+        let per_lux = evaluate_brdf(brdf, lighting.toward_sun, lighting.sun_highlight_alpha) + isotropic + piped;
+        radiance += per_lux * sun_illuminance(in.position, surface, pixel);
+    }
+    let fog = fog_transmittance(segment_to(in.position, ray));
+    return pane_output(in, vec4f(radiance * pane_coverage(in) * fog * reflection_mask_at(pixel), 0.0));
+}
+
+// The factors are matched by eye.
+@fragment
+fn droplet_fragment(in: Droplet) -> DropletOutput {
+    let pixel = in.clip.xy;
+    let ray = camera_ray(in.position);
+    let thickness = droplet_thickness(in);
+    let brdf = prepare_brdf(black_surface(-ray, 1.0, 0.0), NO_LAYERS, -ray);
+    let isotropic = vec3f(0.35 / PI);
+
+    var radiance = shade_with_lamps(ShadingPoint(in.position, vec3f(0.0), brdf, isotropic, pixel), 0u);
+    if IS_FIRST_GROUP {
+        // Its rim reflects more than its middle.
+        radiance += ambient_light() * (1.5 - 0.5 * thickness);
+    }
+    if HAS_SUN {
+        // A drop scatters most of its light onward, so it shines against the sun.
+        let phase = 1.5 + 3.0 * pow(saturate(dot(ray, lighting.toward_sun)), 6.0);
+        radiance += isotropic * phase * sun_illuminance(in.position, point_in_air(), pixel);
+    }
+    // All that covers this pixel hides 1 - T of it, and this droplet has its share of the optical depth, -ln T.
+    let transmittance = clamp(transmittance_at(pixel).g, 1e-4, 0.999);
+    let share = in.optical_depth * thickness * (1.0 - transmittance) / -log(transmittance);
+    let fog = fog_transmittance(segment_to(in.position, ray));
+    return droplet_output(in, vec4f(radiance * in.color * share * fog * reflection_mask_at(pixel), 0.0));
 }

@@ -1,153 +1,149 @@
-// All that lights one view of one sample. Each pass adds at most one sun and a few lamps.
+// The uniforms of one light group in one view, and the direct light that they give a point.
 //import atmosphere
 //import sky
-//import shadow
+//import cascades
 //import lamp
 //import indirect
 
-// The first pass also adds indirect light, emission and coverage.
-override IS_FIRST = true;
-override HAS_SUN = true;
-override LAMPS = 0;
-override TINTS = 0;
-override HAS_PANORAMA = true;
-override HAS_FOG = false;
-// Whether this is the view in a mirror or a pane.
-override IS_REFLECTED = false;
+// It keeps the highlight on a perfect mirror finite.
+const MIN_HIGHLIGHT_ALPHA = 2e-4;
+
+struct Lake {
+    // Per metre.
+    absorption: vec3f,
+    // Its surface's height above the eye.
+    level: f32,
+    // Of its depths.
+    color: vec3f,
+}
 
 struct Fog {
     color: vec3f,
     density: f32,
-    // One over the height in which it thins by e, and the eye's height above its floor.
-    thinning: f32,
+    // One over the scale height.
+    falloff: f32,
+    // Above its floor.
     eye_height: f32,
     anisotropy: f32,
     // This sample's place in [0, 1) along each ray.
-    choice: f32,
+    dither: f32,
 }
 
-// As in src/scene/pane.rs.
+// A coloured pane: `Tint` in src/snapshot/pane.rs.
 struct Tint {
     across: vec4f,
     up: vec4f,
-    off: vec4f,
-    color: vec4f,
+    plane: vec4f,
+    color: vec3f,
 }
 
 struct Lighting {
     eye_from_pixel: mat4x4f,
     clip_from_eye: mat4x4f,
     // The plane of the mirror that this view lies in. It is positive where things can be seen.
-    mirror: vec4f,
+    clip_plane: vec4f,
+    footprint: PixelFootprint,
     forward: vec3f,
-    // 1 if rays are parallel, and 0 if they meet at the eye.
-    parallel: f32,
+    // 1 or 0.
+    orthographic: f32,
     toward_sun: vec3f,
-    sun_blur: f32,
+    sun_highlight_alpha: f32,
     illuminance: vec3f,
-    // What the shards' environment maps are to be multiplied by.
-    environment_scale: f32,
-    // The mean radiance around the camera: a share of the open sky's in w, and a radiance besides.
-    glow: vec4f,
-    // A pixel's side is x + y × depth metres.
-    pixel_size: vec4f,
-    // The first and the last pixel of the view behind clear surfaces.
-    behind_window: vec4f,
-    // What a lake absorbs per metre, and its level; and the colour of its depths.
-    lake: vec4f,
-    lake_color: vec4f,
+    shard_probe_scale: f32,
+    // The mean radiance around the camera, as in `IndirectLobe`.
+    ambient_radiance: vec3f,
+    ambient_sky_visibility: f32,
+    // The centres of the first and the last pixel that are drawn in `background`.
+    background_min: vec2f,
+    background_max: vec2f,
+    lake: Lake,
     sky: Sky,
-    air: Atmosphere,
+    atmosphere: Atmosphere,
     fog: Fog,
-    sheet: Sheet,
-    shadow: Shadow,
+    indirect: IndirectBuffer,
+    sun_shadow: SunShadow,
     lamp_atlas: LampAtlas,
     lamps: array<Lamp, 6>,
     tints: array<Tint, 8>,
 }
 
 @group(0) @binding(0) var<uniform> lighting: Lighting;
-// The stencil of the mirror that this view lies in: how much of each pixel's light reaches the camera.
-@group(1) @binding(11) var stencil: texture_2d<f32>;
 
-fn stencil_at(pixel: vec2f) -> vec3f {
-    if IS_REFLECTED {
-        return textureLoad(stencil, vec2i(pixel), 0).rgb;
-    }
-    return vec3f(1.0);
+// A point that lamps light.
+struct ShadingPoint {
+    position: vec3f,
+    // Zero in the air.
+    face_normal: vec3f,
+    brdf: Brdf,
+    // A radiance for each lux, from whichever side it comes.
+    isotropic: vec3f,
+    pixel: vec2f,
 }
 
-fn ray_through(point: vec3f) -> vec3f {
-    return normalize(mix(point, lighting.forward, lighting.parallel));
+fn view_depth(position: vec3f) -> f32 {
+    return dot(position, lighting.forward);
 }
 
-// How far the ray that ends at a point has come, from the lens or from the mirror.
-fn path_to(position: vec3f, ray: vec3f) -> f32 {
-    if IS_REFLECTED {
-        return max(dot(lighting.mirror, vec4f(position, 1.0)), 0.0) / max(dot(lighting.mirror.xyz, ray), 1e-6);
-    }
-    return dot(position, ray);
-}
-
-fn glow() -> vec3f {
-    var open = vec3f(1.0);
+fn ambient_light() -> vec3f {
+    var sky = vec3f(1.0);
     if HAS_PANORAMA {
-        let up = vec3f(0.0, 1.0, 0.0);
-        open = (sky_level(lighting.sky, up, ROUGHEST_LEVEL) + sky_level(lighting.sky, -up, ROUGHEST_LEVEL)) / 2.0;
+        sky = (sky_diffuse(lighting.sky, UP) + sky_diffuse(lighting.sky, -UP)) / 2.0;
     }
-    return lighting.glow.rgb + lighting.glow.w * open * lighting.sky.light_tint;
+    return lighting.ambient_radiance + lighting.ambient_sky_visibility * sky * lighting.sky.light_tint;
 }
 
-fn through(tint: Tint, start: vec3f, direction: vec3f, reach: f32) -> vec3f {
-    let along = -dot(tint.off, vec4f(start, 1.0)) / (dot(tint.off.xyz, direction) + 1e-20);
+fn tint_along(tint: Tint, start: vec3f, direction: vec3f, reach: f32) -> vec3f {
+    let along = -dot(tint.plane, vec4f(start, 1.0)) / (dot(tint.plane.xyz, direction) + 1e-20);
     let crossing = vec4f(start + direction * along, 1.0);
-    let inside = max(abs(dot(tint.across, crossing)), abs(dot(tint.up, crossing))) < 1.0;
-    return select(vec3f(1.0), tint.color.rgb, inside && along > 0.0 && along < reach);
+    let is_inside = max(abs(dot(tint.across, crossing)), abs(dot(tint.up, crossing))) < 1.0;
+    return select(vec3f(1.0), tint.color, is_inside && along > 0.0 && along < reach);
 }
 
-// What coloured panes let along a ray. Lists are written out, because lavapipe loads by a loop's index a lane at a time.
-fn through_glass(start: vec3f, direction: vec3f, reach: f32) -> vec3f {
-    var left = vec3f(1.0);
-    if TINTS > 0 { left *= through(lighting.tints[0], start, direction, reach); }
-    if TINTS > 1 { left *= through(lighting.tints[1], start, direction, reach); }
-    if TINTS > 2 { left *= through(lighting.tints[2], start, direction, reach); }
-    if TINTS > 3 { left *= through(lighting.tints[3], start, direction, reach); }
-    if TINTS > 4 { left *= through(lighting.tints[4], start, direction, reach); }
-    if TINTS > 5 { left *= through(lighting.tints[5], start, direction, reach); }
-    if TINTS > 6 { left *= through(lighting.tints[6], start, direction, reach); }
-    if TINTS > 7 { left *= through(lighting.tints[7], start, direction, reach); }
-    return left;
+// The transmittance of coloured panes. Lists are written out, because lavapipe loads by a loop's index a lane at a time.
+fn tints_along(start: vec3f, direction: vec3f, reach: f32) -> vec3f {
+    var tint = vec3f(1.0);
+    if TINT_COUNT > 0 { tint *= tint_along(lighting.tints[0], start, direction, reach); }
+    if TINT_COUNT > 1 { tint *= tint_along(lighting.tints[1], start, direction, reach); }
+    if TINT_COUNT > 2 { tint *= tint_along(lighting.tints[2], start, direction, reach); }
+    if TINT_COUNT > 3 { tint *= tint_along(lighting.tints[3], start, direction, reach); }
+    if TINT_COUNT > 4 { tint *= tint_along(lighting.tints[4], start, direction, reach); }
+    if TINT_COUNT > 5 { tint *= tint_along(lighting.tints[5], start, direction, reach); }
+    if TINT_COUNT > 6 { tint *= tint_along(lighting.tints[6], start, direction, reach); }
+    if TINT_COUNT > 7 { tint *= tint_along(lighting.tints[7], start, direction, reach); }
+    return tint;
 }
 
 // Lux at a point, on a surface that faces the sun.
-fn sunlight_at(position: vec3f, surface: Surface, pixel: vec2f) -> vec3f {
-    let seen = sun_visibility(lighting.shadow, position, surface, dot(position, lighting.forward), pixel);
-    return lighting.illuminance * seen * through_glass(position, lighting.toward_sun, 1e30);
+fn sun_illuminance(position: vec3f, surface: Surface, pixel: vec2f) -> vec3f {
+    let visibility = sun_visibility(lighting.sun_shadow, position, surface, view_depth(position), pixel);
+    return lighting.illuminance * visibility * tints_along(position, lighting.toward_sun, 1e30);
 }
 
 // The same from a lamp.
-fn lamplight_at(lamp: Lamp, position: vec3f, face_normal: vec3f, pixel: vec2f) -> vec3f {
+fn lamp_illuminance(lamp: Lamp, position: vec3f, face_normal: vec3f, pixel: vec2f) -> vec3f {
     let offset = position - lamp.position;
-    let pixel_side = lighting.pixel_size.x + lighting.pixel_size.y * dot(position, lighting.forward);
-    let seen = lamp_visibility(lamp, lighting.lamp_atlas, offset, face_normal, pixel_side, pixel);
-    return lamp.intensity * (lamp_falloff(lamp, offset) * seen) * through_glass(position, -offset, 1.0);
+    let pixel_side = footprint_at(lighting.footprint, view_depth(position));
+    let visibility = lamp_visibility(lamp, lighting.lamp_atlas, offset, face_normal, pixel_side, pixel);
+    return lamp.intensity * (lamp_attenuation(lamp, offset) * visibility) * tints_along(position, -offset, 1.0);
 }
 
-// `glows` is a radiance for each lux, from whichever side it comes.
-fn lit_by(lamp: Lamp, position: vec3f, face_normal: vec3f, shading: Shading, glows: vec3f, pixel: vec2f) -> vec3f {
-    let offset = lamp.position - position;
-    let nearness = inverseSqrt(max(dot(offset, offset), 1e-12));
-    let blur = max(lamp.share * nearness / 2.0, 2e-4);
-    return (reflected(shading, offset * nearness, blur) + glows) * lamplight_at(lamp, position, face_normal, pixel);
+fn shade_with_lamp(lamp: Lamp, point: ShadingPoint) -> vec3f {
+    let offset = lamp.position - point.position;
+    let inverse_distance = inverseSqrt(max(dot(offset, offset), 1e-12));
+    // A microfacet tilts by half the angle that it turns light through.
+    let highlight_alpha = max(lamp.stratum_radius * inverse_distance / 2.0, MIN_HIGHLIGHT_ALPHA);
+    let radiance_per_lux = evaluate_brdf(point.brdf, offset * inverse_distance, highlight_alpha) + point.isotropic;
+    return radiance_per_lux * lamp_illuminance(lamp, point.position, point.face_normal, point.pixel);
 }
 
-fn lit_by_lamps(position: vec3f, face_normal: vec3f, shading: Shading, glows: vec3f, hidden: u32, pixel: vec2f) -> vec3f {
+// `occluded` is as in `Indirect`.
+fn shade_with_lamps(point: ShadingPoint, occluded: u32) -> vec3f {
     var radiance = vec3f(0.0);
-    if LAMPS > 0 { radiance += lit_by(lighting.lamps[0], position, face_normal, shading, glows, pixel) * f32((hidden & 2u) == 0u); }
-    if LAMPS > 1 { radiance += lit_by(lighting.lamps[1], position, face_normal, shading, glows, pixel) * f32((hidden & 4u) == 0u); }
-    if LAMPS > 2 { radiance += lit_by(lighting.lamps[2], position, face_normal, shading, glows, pixel) * f32((hidden & 8u) == 0u); }
-    if LAMPS > 3 { radiance += lit_by(lighting.lamps[3], position, face_normal, shading, glows, pixel) * f32((hidden & 16u) == 0u); }
-    if LAMPS > 4 { radiance += lit_by(lighting.lamps[4], position, face_normal, shading, glows, pixel) * f32((hidden & 32u) == 0u); }
-    if LAMPS > 5 { radiance += lit_by(lighting.lamps[5], position, face_normal, shading, glows, pixel) * f32((hidden & 64u) == 0u); }
+    if LAMP_COUNT > 0 { radiance += shade_with_lamp(lighting.lamps[0], point) * f32((occluded & 2u) == 0u); }
+    if LAMP_COUNT > 1 { radiance += shade_with_lamp(lighting.lamps[1], point) * f32((occluded & 4u) == 0u); }
+    if LAMP_COUNT > 2 { radiance += shade_with_lamp(lighting.lamps[2], point) * f32((occluded & 8u) == 0u); }
+    if LAMP_COUNT > 3 { radiance += shade_with_lamp(lighting.lamps[3], point) * f32((occluded & 16u) == 0u); }
+    if LAMP_COUNT > 4 { radiance += shade_with_lamp(lighting.lamps[4], point) * f32((occluded & 32u) == 0u); }
+    if LAMP_COUNT > 5 { radiance += shade_with_lamp(lighting.lamps[5], point) * f32((occluded & 64u) == 0u); }
     return radiance;
 }

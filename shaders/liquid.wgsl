@@ -1,75 +1,96 @@
-// Liquids: their depth, their mirror image, and the view from within one.
-//import refraction
+// Liquids: their colour by depth, and the view from within a lake.
+//import screen
 
-// Whether the camera is under a lake's surface, and whether that lake's mirror image is drawn.
-override IS_SUBMERGED = false;
-override HAS_LAKE = false;
-
-// The sine of the angle past which water's surface is a perfect mirror from below.
+// The sine of the angle past which water's surface is a perfect mirror from below: 1 / 1.333.
 const CRITICAL_SINE = 0.75;
 
-fn is_liquid(layers: Layers) -> bool {
-    return layers.thickness < 0.0;
-}
+// Per metre of depth. The reflection is whole at 17 mm, and the bed is darkest at 33 mm.
+const SHORE_FADE = 60.0;
+const WETTING = 30.0;
+const WET_DARKENING = 0.3;
+
+// A liquid within this many metres of the lake's level, waves and all, takes its reflection.
+const LAKE_TOLERANCE = 0.75;
+// Ripples bend the view of a bed as if it were at most this many metres away.
+const MAX_REFRACTION_GAP = 1.5;
 
 fn is_on_lake(layers: Layers, position: vec3f) -> bool {
-    return HAS_LAKE && is_liquid(layers) && abs(position.y - lighting.lake.w) < 0.75 + 1e-3 * length(position);
+    // Depth is less exact with distance.
+    let tolerance = LAKE_TOLERANCE + 1e-3 * length(position);
+    return HAS_LAKE && is_liquid(layers) && abs(position.y - lighting.lake.level) < tolerance;
 }
 
 // Metres along the ray, to what lies behind a pixel.
-fn gap_behind(position: vec3f, ray: vec3f, pixel: vec2f) -> f32 {
-    return max(textureLoad(behind, vec2i(pixel), 0).a - dot(position, lighting.forward), 0.0) / dot(ray, lighting.forward);
+fn gap_behind(hit: CameraHit, pixel: vec2f) -> f32 {
+    let background_depth = textureLoad(background, vec2i(pixel), 0).a;
+    return max(background_depth - view_depth(hit.position), 0.0) / dot(hit.ray, lighting.forward);
 }
 
-// A liquid keeps in its sheen what is left of light after a metre. Its colour is that of its depths.
-fn prepare_liquid(surface: Surface, layers: Layers, position: vec3f, ray: vec3f, pixel: vec2f) -> Shading {
-    let gap = gap_behind(position, ray, pixel);
-    let depth = gap * abs(dot(ray, surface.face_normal));
-    var film = surface;
-    film.color = vec3f(1.0);
-    // It thins to nothing at the shore.
-    film.specular *= saturate(depth * 60.0);
+// From below, the sky shows only within Snell's window. Ripples too small to draw blur its edge.
+fn snells_window(ray: vec3f, normal: vec3f) -> f32 {
+    let sine = length(cross(ray, normal));
+    // All are negated, since `smoothstep` is defined only for rising edges.
+    return smoothstep(-(CRITICAL_SINE + 0.04), -(CRITICAL_SINE - 0.08), -sine);
+}
+
+// The surface's colour is that of the liquid's depths.
+fn prepare_liquid_brdf(surface: Surface, layers: Layers, hit: CameraHit, pixel: vec2f) -> Brdf {
+    let ray = hit.ray;
+    let depth = gap_behind(hit, pixel) * abs(dot(ray, surface.face_normal));
+    var top = surface;
+    top.color = vec3f(1.0);
+    top.specular *= saturate(depth * SHORE_FADE);
+    // Its own Fresnel curve, in place of glass's.
     let cosine = max(abs(dot(ray, surface.normal)), 1e-3);
-    film.specular *= fresnel(cosine, layers.ior) / mix(layers.f0.g, 1.0, fresnel_rise(cosine));
-    var bare = layers;
-    bare.sheen = vec3f(0.0);
-    var shading = prepare_shading(film, bare, -ray);
+    top.specular *= f_dielectric(cosine, layers.ior) / mix(layers.f0.g, 1.0, fresnel_weight(cosine));
+    var without_sheen = layers;
+    without_sheen.sheen = vec3f(0.0);
+    var brdf = prepare_brdf(top, without_sheen, -ray);
     if IS_SUBMERGED {
-        let window = smoothstep(CRITICAL_SINE + 0.04, CRITICAL_SINE - 0.08, length(cross(ray, surface.normal)));
-        shading.gloss = lobe_about(surface.normal, -ray, 1.0);
-        shading.diffuse_albedo = vec3f(0.0);
-        shading.clear_albedo = vec3f(window);
-        return shading;
+        brdf.specular = black_lobe(surface.normal, -ray, 1.0);
+        brdf.diffuse_albedo = vec3f(0.0);
+        brdf.transmission_albedo = vec3f(snells_window(ray, surface.normal));
+        return brdf;
     }
     // Down from the sky, and back along the refracted ray.
     let path = depth * (1.0 + inverseSqrt(1.0 - (1.0 - ray.y * ray.y) / (layers.ior * layers.ior)));
-    let left = pow(max(layers.sheen, vec3f(1e-5)), vec3f(path + 1e-6));
-    shading.diffuse_albedo = shading.clear_albedo * (1.0 - left) * surface.color;
-    // Wet ground is darker.
-    shading.clear_albedo *= left * (1.0 - 0.3 * saturate(depth * 30.0));
-    return shading;
+    let transmittance = pow(max(layers.sheen, vec3f(1e-5)), vec3f(path + 1e-6));
+    brdf.diffuse_albedo = brdf.transmission_albedo * (1.0 - transmittance) * surface.color;
+    brdf.transmission_albedo *= transmittance * (1.0 - WET_DARKENING * saturate(depth * WETTING));
+    return brdf;
 }
 
-// Only the ripples bend the view. The level surface's own bending would call for parts of the bed that are out of the picture.
-fn liquid_exit(surface: Surface, position: vec3f, ray: vec3f, pixel: vec2f) -> vec3f {
-    let gap = min(gap_behind(position, ray, pixel), 1.5);
-    return position + (ray - 0.5 * (surface.normal - surface.face_normal)) * gap;
+// Only the ripples bend the view. The level surface's own bending would call for parts of the bed that are out of the
+// picture.
+fn liquid_exit(surface: Surface, hit: CameraHit, pixel: vec2f) -> vec3f {
+    let gap = min(gap_behind(hit, pixel), MAX_REFRACTION_GAP);
+    return hit.position + (hit.ray - 0.5 * (surface.normal - surface.face_normal)) * gap;
 }
 
-// What is left of `light` after it has come `length` metres through the lake, with the lake's own glow.
-fn through_lake(light: vec3f, ray: vec3f, length: f32) -> vec3f {
-    let absorption = lighting.lake.rgb;
+// The radiance that a white, level surface would have above the lake.
+fn daylight_on_lake() -> vec3f {
     var daylight = vec3f(0.0);
-    if IS_FIRST {
+    if IS_FIRST_GROUP {
         daylight = lighting.sky.light_tint;
         if HAS_PANORAMA {
-            daylight *= sky_level(lighting.sky, vec3f(0.0, 1.0, 0.0), ROUGHEST_LEVEL);
+            daylight *= sky_diffuse(lighting.sky, UP);
         }
     }
     if HAS_SUN {
         daylight += lighting.illuminance * max(lighting.toward_sun.y, 0.0) / PI;
     }
-    let depths = max(lighting.lake.w - ray.y * vec2f(length, min(length, 1.0 / absorption.g)), vec2f(0.0));
-    let murk = lighting.lake_color.rgb * daylight * (2.0 + ray.y) * exp(-absorption * depths.y * 0.5);
-    return light * exp(-absorption * (length + depths.x)) + murk * (1.0 - 0.8 * exp(-absorption * length));
+    return daylight;
+}
+
+// What is left of `light` after it has come down to a point and along a segment, with the lake's in-scattering.
+// That is matched by eye: it is brighter toward the surface, and a fifth of it veils even what is near.
+fn through_lake(light: vec3f, segment: Segment) -> vec3f {
+    let lake = lighting.lake;
+    let ray = segment.ray;
+    let mean_free_path = min(segment.length, 1.0 / lake.absorption.g);
+    let end_depth = max(lake.level - ray.y * segment.length, 0.0);
+    let scattering_depth = max(lake.level - ray.y * mean_free_path, 0.0);
+    let scattered = lake.color * daylight_on_lake() * (2.0 + ray.y) * exp(-lake.absorption * scattering_depth * 0.5);
+    let veil = 1.0 - 0.8 * exp(-lake.absorption * segment.length);
+    return light * exp(-lake.absorption * (segment.length + end_depth)) + scattered * veil;
 }

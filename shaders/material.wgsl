@@ -1,9 +1,13 @@
-// A material's numbers and maps, as src/render/materials.rs binds them.
+// A material's factors and maps, as src/render/resources/materials.rs binds them.
 //import surface
 
 // A bit for each map that the material has.
 override MAPS = 0u;
+override ALPHA_TESTED = false;
+override IS_TRANSMISSIVE = false;
+override IS_LIQUID = false;
 
+// `TextureSlot` in src/snapshot/material.rs.
 const COLOR = 0u;
 const EMISSION = 1u;
 const METAL_ROUGH = 2u;
@@ -19,10 +23,13 @@ const SHEEN_ROUGHNESS = 11u;
 const TRANSMISSION = 12u;
 const THICKNESS = 13u;
 
-// Where a map lies: a 2×2 matrix, an offset, and 1 for the second set of coordinates.
-struct Placing {
+// glTF's KHR_texture_transform.
+struct UvTransform {
+    // 2×2, by columns.
     matrix: vec4f,
-    offset_and_set: vec4f,
+    offset: vec2f,
+    // 0 or 1.
+    uv_set: f32,
 }
 
 struct Material {
@@ -34,11 +41,11 @@ struct Material {
     metallic: f32,
     specular: f32,
     // The alpha below which there is a hole, or negative to blend.
-    cutoff: f32,
+    alpha_cutoff: f32,
     normal_scale: f32,
     occlusion_strength: f32,
-    // The share of a light that it lets by.
-    clearness: f32,
+    // The share of a light that passes it.
+    shadow_transmittance: f32,
     ior: f32,
     specular_color: vec3f,
     coat: f32,
@@ -49,10 +56,9 @@ struct Material {
     coat_roughness: f32,
     coat_normal_scale: f32,
     transmission: f32,
-    padding: f32,
-    // The slope of a liquid's wavelets, and their time.
-    wavelets: vec4f,
-    placings: array<Placing, 14>,
+    wavelet_slope: f32,
+    wavelet_time: f32,
+    uv_transforms: array<UvTransform, 14>,
 }
 
 @group(1) @binding(0) var<uniform> material: Material;
@@ -90,11 +96,20 @@ fn has_map(slot: u32) -> bool {
 }
 
 // White where there is no map. `uvs` holds both sets of coordinates.
-fn read_biased(slot: u32, map: texture_2d<f32>, how: sampler, uvs: vec4f, mip_bias: f32) -> vec4f {
+fn sample_map(slot: u32, map: texture_2d<f32>, map_sampler: sampler, uvs: vec4f, mip_bias: f32) -> vec4f {
     if !has_map(slot) {
         return vec4f(1.0);
     }
-    let placing = material.placings[slot];
-    let uv = select(uvs.xy, uvs.zw, placing.offset_and_set.z > 0.0);
-    return textureSampleBias(map, how, placing.matrix.xy * uv.x + placing.matrix.zw * uv.y + placing.offset_and_set.xy, mip_bias);
+    let transform = material.uv_transforms[slot];
+    let uv = select(uvs.xy, uvs.zw, transform.uv_set > 0.0);
+    let transformed = transform.matrix.xy * uv.x + transform.matrix.zw * uv.y + transform.offset;
+    return textureSampleBias(map, map_sampler, transformed, mip_bias);
+}
+
+// Blending is stochastic: a surface shows in the share of the samples that its alpha gives.
+fn fails_alpha_test(alpha: f32, dither: f32) -> bool {
+    // A hash of the colour shifts the threshold, so that two blended layers do not hide in the same samples.
+    let threshold = fract(dither + dot(material.color, vec4f(3.1, 5.7, 9.3, 2.9)));
+    let is_blended = material.alpha_cutoff < 0.0;
+    return select(alpha < material.alpha_cutoff, alpha <= threshold, is_blended);
 }

@@ -1,6 +1,7 @@
-// What the geometry passes leave at each pixel for the lighting pass, in 128 bits.
+// What the G-buffer holds at each pixel, and how it is packed.
 //import common
 
+// 128 bits.
 struct Surface {
     color: vec3f,
     normal: vec3f,
@@ -10,87 +11,102 @@ struct Surface {
     metallic: f32,
     specular: f32,
     occlusion: f32,
-    // Terrain, which cannot shadow itself by mistake: lights draw only its far slopes.
+    // Terrain, which needs no shadow bias: lights draw only its far slopes.
     is_ground: bool,
 }
 
-// A second 128 bits, in views where some material has more than the usual.
+// A second 128 bits, in views where some material uses glTF's extensions.
 struct Layers {
     // What a non-metal reflects head-on.
     f0: vec3f,
     coat: f32,
     coat_roughness: f32,
     coat_normal: vec3f,
+    // A liquid has no sheen, and keeps here its transmittance over one metre.
     sheen: vec3f,
     sheen_roughness: f32,
-    is_clear: bool,
+    is_transmissive: bool,
     transmission: f32,
     ior: f32,
-    // Metres.
+    // Metres. It is negative for a liquid.
     thickness: f32,
 }
 
-// What glass and plastic reflect head-on: ((n - 1) / (n + 1))² with n = 1.5.
+// Glass and plastic, and what they reflect head-on: ((n - 1) / (n + 1))².
+const DIELECTRIC_IOR = 1.5;
 const DIELECTRIC_F0 = 0.04;
-const NO_LAYERS = Layers(vec3f(DIELECTRIC_F0), 0.0, 0.0, vec3f(0.0, 1.0, 0.0), vec3f(0.0), 0.0, false, 0.0, 1.5, 0.0);
+const NO_LAYERS = Layers(vec3f(DIELECTRIC_F0), 0.0, 0.0, UP, vec3f(0.0), 0.0, false, 0.0, DIELECTRIC_IOR, 0.0);
 
-struct SurfaceTargets {
-    @location(0) packed: vec4u,
-    // Attached only when something in view gives off light.
-    @location(1) emission: vec4f,
-    @location(2) layers: vec4u,
-    //opengl @builtin(frag_depth) depth: f32,
+// The index is stored as its inverse, where 0 marks an opaque surface.
+const MIN_INVERSE_IOR = 0.01;
+
+fn is_liquid(layers: Layers) -> bool {
+    return layers.thickness < 0.0;
 }
 
+// For the shadow on a point that lies on no surface.
+fn point_in_air() -> Surface {
+    var point = Surface();
+    point.is_ground = true;
+    return point;
+}
+
+// x: normal. y: red and green. z: `is_ground`, 15 bits of blue, face normal. w: the four scalars.
 fn pack_surface(surface: Surface) -> vec4u {
-    let face = pack4x8snorm(vec4f(0.0, 0.0, octahedral_from_direction(surface.face_normal)));
+    let blue = pack2x16unorm(vec2f(surface.color.b, 0.0)) & ~1u;
+    let face_normal = pack4x8snorm(vec4f(0.0, 0.0, octahedral_from_direction(surface.face_normal)));
     return vec4u(
         pack2x16snorm(octahedral_from_direction(surface.normal)),
         pack2x16unorm(surface.color.rg),
-        (pack2x16unorm(vec2f(surface.color.b, 0.0)) & ~1u) | u32(surface.is_ground) | face,
+        blue | u32(surface.is_ground) | face_normal,
         pack4x8unorm(vec4f(surface.roughness, surface.metallic, surface.specular, surface.occlusion)),
     );
 }
 
 fn unpack_surface(packed: vec4u) -> Surface {
-    let finish = unpack4x8unorm(packed.w);
-    return Surface(
-        vec3f(unpack2x16unorm(packed.y), f32(packed.z & 0xfffeu) / 65534.0),
-        direction_from_octahedral(unpack2x16snorm(packed.x)),
-        direction_from_octahedral(unpack4x8snorm(packed.z).zw),
-        finish.x,
-        finish.y,
-        finish.z,
-        finish.w,
-        (packed.z & 1u) == 1u,
-    );
+    let scalars = unpack4x8unorm(packed.w);
+    var surface: Surface;
+    surface.color = vec3f(unpack2x16unorm(packed.y), f32(packed.z & 0xfffeu) / 65534.0);
+    surface.normal = direction_from_octahedral(unpack2x16snorm(packed.x));
+    surface.face_normal = direction_from_octahedral(unpack4x8snorm(packed.z).zw);
+    surface.roughness = scalars.x;
+    surface.metallic = scalars.y;
+    surface.specular = scalars.z;
+    surface.occlusion = scalars.w;
+    surface.is_ground = (packed.z & 1u) == 1u;
+    return surface;
 }
 
+// Colours are stored as square roots, which gives dark ones more bits. The coat's normal has 12 bits an axis, and the
+// thickness is the top half of its float.
 fn pack_layers(layers: Layers) -> vec4u {
     let normal = vec2u((octahedral_from_direction(layers.coat_normal) + 1.0) * 2047.0 + 0.5);
-    let bending = select(0.0, max(1.0 / layers.ior, 0.01), layers.is_clear);
+    let inverse_ior = select(0.0, max(1.0 / layers.ior, MIN_INVERSE_IOR), layers.is_transmissive);
+    let thickness = bitcast<u32>(layers.thickness) & 0xffff0000u;
     return vec4u(
         pack4x8unorm(vec4f(sqrt(layers.f0), layers.coat_roughness)),
         pack4x8unorm(vec4f(0.0, 0.0, 0.0, layers.coat)) | normal.x | (normal.y << 12u),
         pack4x8unorm(vec4f(sqrt(layers.sheen), layers.sheen_roughness)),
-        pack4x8unorm(vec4f(layers.transmission, bending, 0.0, 0.0)) | (bitcast<u32>(layers.thickness) & 0xffff0000u),
+        pack4x8unorm(vec4f(layers.transmission, inverse_ior, 0.0, 0.0)) | thickness,
     );
 }
 
 fn unpack_layers(packed: vec4u) -> Layers {
     let base = unpack4x8unorm(packed.x);
+    let normal = vec2u(packed.y, packed.y >> 12u) & vec2u(4095u);
     let sheen = unpack4x8unorm(packed.z);
-    let clear = unpack4x8unorm(packed.w);
-    return Layers(
-        base.rgb * base.rgb,
-        unpack4x8unorm(packed.y).w,
-        base.w,
-        direction_from_octahedral(vec2f(vec2u(packed.y, packed.y >> 12u) & vec2u(4095u)) / 2047.0 - 1.0),
-        sheen.rgb * sheen.rgb,
-        sheen.w,
-        clear.y > 0.0,
-        select(0.0, clear.x, clear.y > 0.0),
-        1.0 / max(clear.y, 0.01),
-        bitcast<f32>(packed.w & 0xffff0000u),
-    );
+    let transmission = unpack4x8unorm(packed.w).x;
+    let inverse_ior = unpack4x8unorm(packed.w).y;
+    var layers: Layers;
+    layers.f0 = base.rgb * base.rgb;
+    layers.coat = unpack4x8unorm(packed.y).w;
+    layers.coat_roughness = base.w;
+    layers.coat_normal = direction_from_octahedral(vec2f(normal) / 2047.0 - 1.0);
+    layers.sheen = sheen.rgb * sheen.rgb;
+    layers.sheen_roughness = sheen.w;
+    layers.is_transmissive = inverse_ior > 0.0;
+    layers.transmission = select(0.0, transmission, layers.is_transmissive);
+    layers.ior = 1.0 / max(inverse_ior, MIN_INVERSE_IOR);
+    layers.thickness = bitcast<f32>(packed.w & 0xffff0000u);
+    return layers;
 }

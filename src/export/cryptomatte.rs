@@ -1,6 +1,6 @@
 //! Object mattes in the form of the Cryptomatte specification 1.2 (Friedman and Jones).
 
-use crate::render::{MATTE_RANKS, Mattes};
+use crate::render::{MATTE_RANKS, MatteRank, Mattes};
 
 const LAYER: &str = "CryptoObject";
 
@@ -40,10 +40,10 @@ impl<'a> Cryptomatte<'a> {
     /// A pixel's value in one of a layer's four channels. An unused rank's id is 0.
     pub fn value(&self, layer: usize, pixel: usize, channel: usize) -> f32 {
         let rank = 2 * layer + channel / 2;
-        let (name_index, coverage) = self.mattes.ranks.pixels[pixel][rank];
+        let MatteRank { name, coverage } = self.mattes.ranks.pixels[pixel][rank];
         let is_id_channel = channel.is_multiple_of(2);
         if is_id_channel && coverage > 0.0 {
-            self.ids[name_index as usize]
+            self.ids[name as usize]
         } else {
             coverage
         }

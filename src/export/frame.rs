@@ -37,13 +37,13 @@ impl RenderedFrame {
     pub fn render(renderer: &mut Renderer, film: &Film, number: u32, wanted: &[Aov]) -> Result<Self> {
         let viewing = film.viewing();
         let snapshot_of = |sample: &sampling::Sample| viewing.snapshot(number, sample);
-        let (light, counts) = renderer.render(&film.settings, snapshot_of)?;
+        let light = renderer.render(&film.settings, snapshot_of)?;
         let aovs = renderer.render_aovs(&film.settings, wanted, snapshot_of, || viewing.aov_snapshots(number))?;
         Ok(Self {
             number,
+            counts: light.counts,
             light,
             aovs,
-            counts,
         })
     }
 

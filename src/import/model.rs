@@ -18,7 +18,7 @@ use crate::{
         tangents::with_tangents,
     },
     snapshot::{
-        Instance, Lamp, Lens, Snapshot, Sun,
+        Cone, Instance, Lamp, Lens, Snapshot, Sun,
         material::{Material, TextureSlot},
     },
 };
@@ -90,8 +90,7 @@ pub struct Light {
     /// Lux for a sun, and candela for a lamp.
     pub intensity: Vec3,
     pub is_sun: bool,
-    /// As `Lamp::cone`.
-    pub cone: Option<[f32; 2]>,
+    pub cone: Option<Cone>,
     pub range: f32,
 }
 

@@ -87,7 +87,10 @@ impl CameraPath {
 }
 
 fn line(from: DVec3, to: DVec3, color: Vec3) -> Line {
-    ([from, to], color)
+    Line {
+        ends: [from, to],
+        color,
+    }
 }
 
 /// A pyramid with its apex at `camera`, as seen from `eye`.

@@ -154,7 +154,8 @@ impl RenderWorker {
         let frame = job.request.frame;
         // The camera and the overlays evaluate the scene too, so they belong where a panic is caught.
         self.with_renderer(&job.shaders, |renderer| {
-            let (pending, counts) = renderer.render(&view.settings, |sample| view.snapshot(frame, sample))?;
+            let pending = renderer.render(&view.settings, |sample| view.snapshot(frame, sample))?;
+            let counts = pending.counts;
             let radiance = pending.wait()?;
             Ok(RenderedImage {
                 job_id: job.id,
@@ -210,7 +211,7 @@ impl RenderWorker {
         };
         self.with_renderer(&job.shaders, |renderer| {
             let snapshot_of = |sample: &_| view.snapshot(frame, sample);
-            if let Some((pending, _)) = renderer.render_gradually(&view.settings, snapshot_of, is_latest, Some(show))? {
+            if let Some(pending) = renderer.render_gradually(&view.settings, snapshot_of, is_latest, Some(show))? {
                 show(pending.wait()?, total);
             }
             Ok(())
@@ -248,10 +249,10 @@ fn entity_name_at(aovs: Aovs, point: DVec2) -> Option<String> {
     let mattes = aovs.mattes?;
     let size = mattes.ranks.size;
     let pixel = (point * size.as_dvec2()).as_uvec2().min(size - 1);
-    let (name_index, coverage) = mattes.ranks.at(pixel.x, pixel.y)[0];
-    if coverage > 0.0 {
+    let largest = mattes.ranks.at(pixel.x, pixel.y)[0];
+    if largest.coverage > 0.0 {
         // A part of an entity is labelled "entity/part".
-        mattes.names[name_index as usize].split('/').next().map(String::from)
+        mattes.names[largest.name as usize].split('/').next().map(String::from)
     } else {
         None
     }

@@ -1,4 +1,4 @@
-//! Data for a compositor: depth, normals, motion, and which object covers how much of each pixel.
+//! AOVs (arbitrary output variables) for a compositor: depth, normals, motion, and mattes of the objects.
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -6,17 +6,20 @@ use glam::{DVec2, DVec4, UVec2, Vec2, Vec3, Vec4};
 use indexmap::IndexSet;
 
 use super::{
-    Renderer,
-    batches::Batcher,
-    commands::{Commands, Depth},
-    culling::Interest,
-    mesh_pass::{Output, Resources, ViewBlock},
-    readback::read_back,
-    sample_scene::SampleScene,
-    targets::color_attachment,
-    uniforms::Uniforms,
+    context::RenderContext,
+    gpu::{commands::Commands, readback::read_back, uniforms::UniformBuffer},
+    passes::{
+        aov::{AovTargets, MotionTexel},
+        mesh_draw::MeshDraw,
+    },
+    plan::{
+        batches::Batcher,
+        culling::{CrowdCuller, expand_crowds},
+        drawables::Drawables,
+        view_plan::MeshBindings,
+        view_uniforms::ViewUniforms,
+    },
     view::View,
-    with_crowds_expanded,
 };
 use crate::{
     base::{error::Result, picture::Grid},
@@ -29,8 +32,8 @@ use crate::{
 /// How many objects one pixel's matte can name.
 pub const MATTE_RANKS: usize = 6;
 
-/// The depth of the sky, as Blender writes it.
-const FAR_AWAY: f32 = 1e10;
+/// As Blender writes it.
+const SKY_DEPTH: f32 = 1e10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Serialize)]
 pub enum Aov {
@@ -53,176 +56,184 @@ pub struct Aovs {
 
 pub struct Mattes {
     pub names: IndexSet<Arc<str>>,
-    /// Indices into `names`, each with its share of the pixel, the largest first.
-    pub ranks: Grid<[(u32, f32); MATTE_RANKS]>,
+    /// With the largest coverage first.
+    pub ranks: Grid<[MatteRank; MATTE_RANKS]>,
 }
 
-/// What `data_fragment` in mesh_data.wgsl writes: a row of the instance buffer, counted from 1, and then
-/// where the point lies in the later view's clip space, as x, y and w.
-type Data = [u32; 4];
+#[derive(Clone, Copy, Default)]
+pub struct MatteRank {
+    /// An index into the names.
+    pub name: u32,
+    /// Its share of the pixel. It is 0 in a rank that is unused.
+    pub coverage: f32,
+}
 
-impl Renderer {
-    /// `centre_and_next` gives the scene at the frame's own time, and a frame later.
-    pub fn render_aovs(
-        &mut self,
-        settings: &RenderSettings,
-        wanted: &[Aov],
-        snapshot_of: impl Fn(&Sample) -> Snapshot,
-        centre_and_next: impl FnOnce() -> [Snapshot; 2],
-    ) -> Result<Aovs> {
-        let mut passes = Aovs::default();
-        if wanted.iter().any(|pass| *pass != Aov::Id) {
-            let [mut centre, mut next] = centre_and_next();
-            let (interest, mut choices) = (Interest::new(&centre, settings, &Sample::CENTRE), VecDeque::new());
-            centre.expand(false, |sphere, _| *choices.push_back_mut(interest.holds(sphere)));
-            next.expand(false, |_, _| choices.pop_front().unwrap_or(false));
-            let (data, _) = self.guarded(|this| this.draw_data(settings, [&centre, &next], &Sample::CENTRE))?;
-            let [view, later] =
-                [&centre, &next].map(|snapshot| View::new(&snapshot.camera, settings.size, &Sample::CENTRE));
-            let [depths, normals] = [&mut self.targets.depths[0], &mut self.targets.emission]
-                .map(|target| target.sized(&self.gpu, settings.size));
-            let point_at = |x: u32, y: u32, depth: f32| {
-                view.eye_from_pixel * DVec4::new(f64::from(x) + 0.5, f64::from(y) + 0.5, depth.into(), 1.0)
-            };
-            if wanted.contains(&Aov::Depth) {
-                let depths = self.depth_copier.read(&self.gpu, &depths)?;
-                passes.depth = Some(Grid::from_fn(settings.size, |x, y| match depths.at(x, y) {
-                    0.0 => FAR_AWAY,
-                    depth => point_at(x, y, depth).project().dot(view.forward) as f32,
-                }));
-            }
-            if wanted.contains(&Aov::Normal) {
-                let normals = read_back::<Vec4>(&self.gpu, &normals)?;
-                passes.normal = Some(Grid::from_fn(settings.size, |x, y| normals.at(x, y).truncate()));
-            }
-            if wanted.contains(&Aov::Motion) {
-                passes.motion = Some(Grid::from_fn(settings.size, |x, y| {
-                    let clip = match data.at(x, y) {
-                        [0, ..] => later.clip_from_eye * point_at(x, y, 0.0),
-                        [_, x, y, w] => Vec4::from([x, y, 0, w].map(f32::from_bits)).as_dvec4(),
-                    };
-                    motion_to(clip, UVec2::new(x, y), settings.size)
-                }));
-            }
-        }
-        if wanted.contains(&Aov::Id) {
-            passes.mattes = Some(self.guarded(|this| this.render_mattes(settings, snapshot_of))?);
-        }
-        Ok(passes)
+/// What the AOV pass has drawn.
+struct Drawn {
+    targets: AovTargets,
+    motion: Grid<MotionTexel>,
+    /// For each row of the instance buffer.
+    labels: Vec<Arc<str>>,
+}
+
+/// Those of depth, normal and motion that are `wanted`, from the centre of each pixel.
+pub fn render_geometry(
+    context: &mut RenderContext,
+    settings: &RenderSettings,
+    wanted: &[Aov],
+    mut now: Snapshot,
+    mut next: Snapshot,
+) -> Result<Aovs> {
+    // Both must keep the same instances of their crowds, in the same order.
+    let culler = CrowdCuller::new(&now, settings, &Sample::CENTRE);
+    let mut decisions = VecDeque::new();
+    now.expand_crowds(false, |group| *decisions.push_back_mut(culler.keeps(group.sphere)));
+    next.expand_crowds(false, |_| decisions.pop_front().unwrap_or(false));
+
+    let drawn = draw(context, settings, &now, &next, &Sample::CENTRE)?;
+    let view = View::new(&now.camera, settings.size, &Sample::CENTRE);
+    let mut aovs = Aovs::default();
+    if wanted.contains(&Aov::Depth) {
+        let depths = context.passes.depth_copy.read_back(&drawn.targets.depth)?;
+        aovs.depth = Some(Grid::from_fn(settings.size, |x, y| match depths.at(x, y) {
+            0.0 => SKY_DEPTH,
+            depth => unproject(&view, x, y, depth).project().dot(view.forward) as f32,
+        }));
     }
+    if wanted.contains(&Aov::Normal) {
+        let normals = read_back::<Vec4>(context.gpu(), &drawn.targets.normals)?;
+        aovs.normal = Some(Grid::from_fn(settings.size, |x, y| normals.at(x, y).truncate()));
+    }
+    if wanted.contains(&Aov::Motion) {
+        let next_view = View::new(&next.camera, settings.size, &Sample::CENTRE);
+        aovs.motion = Some(motion_vectors(&drawn.motion, &view, &next_view));
+    }
+    Ok(aovs)
+}
 
-    /// From the same samples as the picture, so that a matte's edge blurs exactly as the object does.
-    fn render_mattes(
-        &mut self,
-        settings: &RenderSettings,
-        snapshot_of: impl Fn(&Sample) -> Snapshot,
-    ) -> Result<Mattes> {
-        let mut mattes = Mattes {
-            names: IndexSet::new(),
-            ranks: Grid::filled(settings.size, [(0, 0.0); MATTE_RANKS]),
+/// In homogeneous eye space.
+fn unproject(view: &View, x: u32, y: u32, depth: f32) -> DVec4 {
+    view.eye_from_pixel * DVec4::new(f64::from(x) + 0.5, f64::from(y) + 0.5, depth.into(), 1.0)
+}
+
+/// A point that has passed behind the camera has none.
+fn motion_vectors(texels: &Grid<MotionTexel>, view: &View, next_view: &View) -> Grid<Vec2> {
+    Grid::from_fn(texels.size, |x, y| {
+        let texel = texels.at(x, y);
+        let clip = match texel.instance_row() {
+            Some(_) => Vec4::new(texel.next_x, texel.next_y, 0.0, texel.next_w).as_dvec4(),
+            None => next_view.clip_from_eye * unproject(view, x, y, 0.0),
         };
-        for sample in sampling::samples(settings.samples) {
-            let snapshot = with_crowds_expanded(snapshot_of(&sample), settings, &sample);
-            // What is out of view is named too, so that a compositor can pick it on any frame.
-            mattes
-                .names
-                .extend(snapshot.instances.iter().map(|each| each.label.clone()));
-            let (data, labels) = self.draw_data(settings, [&snapshot, &snapshot], &sample)?;
-            let name_of_row: Vec<u32> = labels
-                .into_iter()
-                .map(|label| mattes.names.insert_full(label).0 as u32)
-                .collect();
-            for (ranks, &[row, ..]) in mattes
-                .ranks
-                .pixels
-                .iter_mut()
-                .zip(&data.pixels)
-                .filter(|(_, data)| data[0] > 0)
-            {
-                let name = name_of_row[row as usize - 1];
-                if let Some(rank) = ranks.iter_mut().find(|(known, count)| *known == name || *count == 0.0) {
-                    *rank = (name, rank.1 + 1.0);
-                }
+        let to = view.pixel_from_ndc(DVec2::new(clip.x, clip.y) / clip.w);
+        if clip.w > 0.0 {
+            (to - UVec2::new(x, y).as_dvec2() - 0.5).as_vec2()
+        } else {
+            Vec2::ZERO
+        }
+    })
+}
+
+/// From the same samples as the picture, so that a matte's edge blurs exactly as the object does.
+pub fn render_mattes(
+    context: &mut RenderContext,
+    settings: &RenderSettings,
+    snapshot_of: impl Fn(&Sample) -> Snapshot,
+) -> Result<Mattes> {
+    let mut mattes = Mattes {
+        names: IndexSet::new(),
+        ranks: Grid::filled(settings.size, Default::default()),
+    };
+    for sample in sampling::samples(settings.samples) {
+        let mut snapshot = snapshot_of(&sample);
+        expand_crowds(&mut snapshot, settings, &sample);
+        // What is out of view is named too, so that a compositor can pick it on any frame.
+        mattes
+            .names
+            .extend(snapshot.instances.iter().map(|instance| instance.label.clone()));
+        mattes.count(draw(context, settings, &snapshot, &snapshot, &sample)?);
+    }
+    for ranks in &mut mattes.ranks.pixels {
+        ranks.sort_by(|a, b| b.coverage.total_cmp(&a.coverage));
+        for rank in ranks {
+            rank.coverage /= settings.samples as f32;
+        }
+    }
+    Ok(mattes)
+}
+
+impl Mattes {
+    /// Adds 1 to the coverage of what each pixel of a sample shows.
+    fn count(&mut self, drawn: Drawn) {
+        let name_of_row: Vec<u32> = drawn
+            .labels
+            .into_iter()
+            .map(|label| self.names.insert_full(label).0 as u32)
+            .collect();
+        for (ranks, texel) in self.ranks.pixels.iter_mut().zip(&drawn.motion.pixels) {
+            let Some(row) = texel.instance_row() else { continue };
+            let name = name_of_row[row];
+            if let Some(rank) = ranks.iter_mut().find(|rank| rank.name == name || rank.coverage == 0.0) {
+                rank.name = name;
+                rank.coverage += 1.0;
             }
         }
-        for ranks in &mut mattes.ranks.pixels {
-            ranks.sort_by(|a, b| b.1.total_cmp(&a.1));
-            ranks
-                .iter_mut()
-                .for_each(|(_, count)| *count /= settings.samples as f32);
-        }
-        Ok(mattes)
-    }
-
-    /// Leaves depth and normals in their targets. Also returns the label of each row.
-    fn draw_data(
-        &mut self,
-        settings: &RenderSettings,
-        snapshots: [&Snapshot; 2],
-        sample: &Sample,
-    ) -> Result<(Grid<Data>, Vec<Arc<str>>)> {
-        let gpu = &self.gpu;
-        let mut uniforms = Uniforms::default();
-        let scene = SampleScene::new(
-            gpu,
-            (&mut self.materials, &mut self.tiles),
-            &mut uniforms,
-            (View::new(&snapshots[0].camera, settings.size, sample), None),
-            snapshots[0],
-            sample,
-        );
-        let later_view = View::new(&snapshots[1].camera, settings.size, sample);
-        let mut batcher = Batcher::new(&scene);
-        let batches = batcher.batch_for_view(gpu, &mut self.meshes, &scene.in_view(true), sample);
-        let view_block =
-            uniforms.push(&ViewBlock::new(&scene.view, sample, settings.samples).with_later(later_view.clip_from_eye));
-        let (buffers, later) = (
-            batcher.upload(gpu),
-            batcher.upload_as(gpu, &snapshots[1].instances, &scene.place(snapshots[1], &later_view)),
-        );
-        let uniforms = uniforms.upload(gpu, &self.uniforms_layout);
-        let resources = Resources {
-            gpu,
-            uniforms: &uniforms,
-            scene: &scene,
-            buffers: &buffers,
-            later: Some(&later),
-        };
-
-        let [data, normals, depth] = [
-            &mut self.targets.surfaces,
-            &mut self.targets.emission,
-            &mut self.targets.depths[0],
-        ]
-        .map(|target| target.sized(gpu, settings.size));
-        let mut commands = Commands::new(gpu, "uploads");
-        let mut pass = commands.begin_pass(
-            "data",
-            &[color_attachment(&data, true), color_attachment(&normals, true)],
-            &depth,
-            Depth::Clear,
-        );
-        self.mesh_pass
-            .draw(&mut pass, &resources, Output::Data, view_block, &batches);
-        drop(pass);
-        commands.submit();
-        Ok((
-            read_back(gpu, &data)?,
-            batcher
-                .into_rows()
-                .into_iter()
-                .map(|drawable| scene.label(drawable).clone())
-                .collect(),
-        ))
     }
 }
 
-/// None for a point that has passed behind the camera.
-fn motion_to(clip: DVec4, from: UVec2, size: UVec2) -> Vec2 {
-    let to = (DVec2::new(clip.x, -clip.y) / clip.w + 1.0) / 2.0 * size.as_dvec2();
-    if clip.w > 0.0 {
-        (to - from.as_dvec2() - 0.5).as_vec2()
-    } else {
-        Vec2::ZERO
-    }
+fn draw(
+    context: &mut RenderContext,
+    settings: &RenderSettings,
+    now: &Snapshot,
+    next: &Snapshot,
+    sample: &Sample,
+) -> Result<Drawn> {
+    let RenderContext {
+        resources,
+        targets,
+        passes,
+    } = context;
+    let view = View::new(&now.camera, settings.size, sample);
+    let next_view = View::new(&next.camera, settings.size, sample);
+    let mut uniforms = UniformBuffer::default();
+    let drawables = Drawables::new(resources, &mut uniforms, now, sample, &view, None);
+    let view_offset = uniforms.push(&ViewUniforms::new(&view, sample, settings.samples).with_next_frame(&next_view));
+    let mut batcher = Batcher::new(&drawables);
+    let batches = batcher.for_view(resources, &drawables.in_view(true), sample);
+
+    let gpu = &resources.gpu;
+    let buffers = batcher.upload(gpu);
+    let next_buffers = batcher.upload_as(gpu, &next.instances, &drawables.place(next, &next_view));
+    let labels = batcher
+        .rows()
+        .iter()
+        .map(|&drawable| drawables.label(drawable).clone())
+        .collect();
+    let meshes = MeshBindings {
+        drawables,
+        uniforms: resources.upload(uniforms),
+        buffers,
+    };
+    // The picture's own targets are free by now, and have the right formats.
+    let targets = AovTargets {
+        motion: targets.gbuffer.sized(gpu, settings.size),
+        normals: targets.gbuffer_emission.sized(gpu, settings.size),
+        depth: targets.depths[0].sized(gpu, settings.size),
+    };
+    let mut commands = Commands::new(gpu, "uploads");
+    passes.aov.record(
+        &mut commands,
+        &targets,
+        &MeshDraw {
+            meshes: &meshes,
+            view_offset,
+            batches: &batches,
+        },
+        &next_buffers,
+    );
+    commands.submit();
+    Ok(Drawn {
+        motion: read_back(gpu, &targets.motion)?,
+        targets,
+        labels,
+    })
 }

@@ -10,17 +10,48 @@ use crate::{
     snapshot::{Projection, Viewpoint, sampling::Sample},
 };
 
-/// The pixels from `min` up to `max`.
+/// A mirror's clip plane stands this many metres in front of it, and this share of its distance more. That hides the
+/// wall that it lies flat on, in spite of rounding.
+const CLIP_OFFSET: f64 = 2e-4;
+const CLIP_OFFSET_PER_METRE: f64 = 2e-5;
+
+/// The pixels from `min` up to, but not including, `max`.
 #[derive(Clone, Copy)]
-pub struct Window {
+pub struct Rect {
     pub min: UVec2,
     pub max: UVec2,
 }
 
-impl Window {
-    pub fn scissor(self, pass: &mut wgpu::RenderPass<'_>) {
-        pass.set_scissor_rect(self.min.x, self.min.y, self.max.x - self.min.x, self.max.y - self.min.y);
+impl Rect {
+    pub fn at(corner: UVec2, size: UVec2) -> Self {
+        Self {
+            min: corner,
+            max: corner + size,
+        }
     }
+
+    pub fn size(self) -> UVec2 {
+        self.max - self.min
+    }
+
+    pub fn set_scissor(self, pass: &mut wgpu::RenderPass<'_>) {
+        pass.set_scissor_rect(self.min.x, self.min.y, self.size().x, self.size().y);
+    }
+
+    pub fn set_viewport(self, pass: &mut wgpu::RenderPass<'_>) {
+        let corner = self.min.as_vec2();
+        let size = self.size().as_vec2();
+        pass.set_viewport(corner.x, corner.y, size.x, size.y, 0.0, 1.0);
+    }
+}
+
+/// How many metres a pixel spans at each depth.
+#[derive(Clone, Copy)]
+pub struct PixelFootprint {
+    /// Zero in perspective.
+    pub constant: f64,
+    /// The angle that a pixel spans. Zero in an orthographic view.
+    pub per_depth: f64,
 }
 
 #[derive(Clone)]
@@ -28,65 +59,78 @@ pub struct View {
     /// Of the whole picture.
     pub size: UVec2,
     /// The part of it that this view fills.
-    pub window: Window,
+    pub scissor: Rect,
     /// The plane of the mirror that it lies in, which is positive where things can be seen.
-    pub mirror: Option<DVec4>,
+    pub clip_plane: Option<DVec4>,
     /// After an odd number of reflections.
     pub is_flipped: bool,
-    /// Where the real lens is.
+    /// Where the real lens is, in eye space. It is the origin unless the view is reflected.
     pub lens: DVec3,
+    /// In the world.
     pub eye: DVec3,
     pub right: DVec3,
     pub forward: DVec3,
     pub clip_from_eye: DMat4,
     /// From a pixel's place and its depth value.
     pub eye_from_pixel: DMat4,
-    /// A pixel's side in metres is x + y × depth.
-    pub pixel_size: DVec2,
+    pub footprint: PixelFootprint,
     pub near: f64,
-    /// Left, right, bottom and top, each positive inside.
+    /// The frustum's left, right, bottom and top planes, each positive inside.
     pub sides: [DVec4; 4],
 }
 
 impl View {
     pub fn new(camera: &Viewpoint, size: UVec2, sample: &Sample) -> Self {
-        let (window, size, near) = (
-            Window {
-                min: UVec2::ZERO,
-                max: size,
-            },
-            size.as_dvec2(),
-            camera.lens.near,
-        );
+        let pixels = size.as_dvec2();
+        let near = camera.lens.near;
         let on_lens = sample.lens * camera.aperture_radius;
-        let jitter = sample.pixel * 2.0 / size;
-        let scale_of = |half_height: f64| DVec2::new(size.y / size.x, 1.0) / half_height;
-        let (rows, pixel_size) = match camera.lens.projection {
+        let jitter = sample.pixel * 2.0 / pixels;
+        let scale_for = |half_height: f64| DVec2::new(pixels.y / pixels.x, 1.0) / half_height;
+        let (projection, footprint) = match camera.lens.projection {
             Projection::Perspective { fov } => {
-                let scale = scale_of((fov / 2.0).to_radians().tan());
+                let scale = scale_for((fov / 2.0).to_radians().tan());
                 // The shear keeps the plane of focus in place while the eye moves over the lens.
-                let shift = jitter + on_lens * scale / camera.focus;
-                let (x, y) = (dvec4(scale.x, 0.0, -shift.x, 0.0), dvec4(0.0, scale.y, -shift.y, 0.0));
-                ([x, y, DVec4::W * near, DVec4::NEG_Z], DVec2::Y * 2.0 / scale.y / size.y)
+                let shear = jitter + on_lens * scale / camera.focus;
+                // Reversed Z, with the far plane at infinity.
+                let projection = from_rows(
+                    dvec4(scale.x, 0.0, -shear.x, 0.0),
+                    dvec4(0.0, scale.y, -shear.y, 0.0),
+                    DVec4::W * near,
+                    DVec4::NEG_Z,
+                );
+                (
+                    projection,
+                    PixelFootprint {
+                        constant: 0.0,
+                        per_depth: 2.0 / scale.y / pixels.y,
+                    },
+                )
             }
             Projection::Orthographic { height, far } => {
-                let scale = scale_of(height / 2.0);
-                let (x, y) = (dvec4(scale.x, 0.0, 0.0, jitter.x), dvec4(0.0, scale.y, 0.0, jitter.y));
+                let scale = scale_for(height / 2.0);
+                let projection = from_rows(
+                    dvec4(scale.x, 0.0, 0.0, jitter.x),
+                    dvec4(0.0, scale.y, 0.0, jitter.y),
+                    dvec4(0.0, 0.0, 1.0, far) / (far - near),
+                    DVec4::W,
+                );
                 (
-                    [x, y, dvec4(0.0, 0.0, 1.0, far) / (far - near), DVec4::W],
-                    DVec2::X * height / size.y,
+                    projection,
+                    PixelFootprint {
+                        constant: height / pixels.y,
+                        per_depth: 0.0,
+                    },
                 )
             }
         };
-        let clip_from_eye = DMat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose()
-            * DMat4::from_quat(camera.rotation.inverse());
+        let clip_from_eye = projection * DMat4::from_quat(camera.rotation.inverse());
         let clip_from_pixel = DMat4::from_translation(DVec3::new(-1.0, 1.0, 0.0))
-            * DMat4::from_scale(DVec3::new(2.0 / size.x, -2.0 / size.y, 1.0));
+            * DMat4::from_scale(DVec3::new(2.0 / pixels.x, -2.0 / pixels.y, 1.0));
         let [x, y, w] = [0, 1, 3].map(|row| clip_from_eye.row(row));
         Self {
-            size: window.max,
-            window,
-            mirror: None,
+            size,
+            scissor: Rect::at(UVec2::ZERO, size),
+            clip_plane: None,
             is_flipped: false,
             lens: DVec3::ZERO,
             eye: camera.position + camera.rotation * on_lens.extend(0.0),
@@ -94,7 +138,7 @@ impl View {
             forward: camera.rotation * DVec3::NEG_Z,
             clip_from_eye,
             eye_from_pixel: clip_from_eye.inverse() * clip_from_pixel,
-            pixel_size,
+            footprint,
             near,
             sides: [w + x, w - x, w + y, w - y],
         }
@@ -103,147 +147,184 @@ impl View {
     /// What shows in the polygons `outlines`, which lie in a plane that `normal` faces this view from. All are in eye
     /// space. `None` if they are out of view.
     pub fn reflected(&self, normal: DVec3, outlines: &[[DVec3; 4]]) -> Option<Self> {
-        let planes = self
-            .sides
-            .into_iter()
-            .chain([self.forward.extend(-self.near)])
-            .chain(self.mirror);
-        let clipped = |outline: &[DVec3; 4]| {
-            planes.clone().fold(outline.to_vec(), |corners, plane| {
-                polygon::clip(&corners, |point| plane.dot(point.extend(1.0)))
-            })
+        let mut frustum = self.sides.to_vec();
+        frustum.push(self.forward.extend(-self.near));
+        frustum.extend(self.clip_plane);
+        let visible: Vec<DVec3> = outlines
+            .iter()
+            .flat_map(|outline| clip_polygon(outline, &frustum))
+            .collect();
+        let eye_height = -normal.dot(*visible.first()?);
+
+        let pixel_and_depth = |point: &DVec3| {
+            let ndc = self.clip_from_eye.project_point3(*point);
+            self.pixel_from_ndc(ndc.truncate()).extend(point.dot(self.forward))
         };
-        let seen: Vec<DVec3> = outlines.iter().flat_map(clipped).collect();
-        let (size, height) = (self.size.as_dvec2(), -normal.dot(*seen.first()?));
-        let in_picture = |point: &DVec3| {
-            let clip = self.clip_from_eye.project_point3(*point);
-            ((DVec2::new(clip.x, -clip.y) + 1.0) / 2.0 * size).extend(point.dot(self.forward))
+        let spanned = Bounds::around(visible.iter().map(pixel_and_depth));
+        // A pixel of margin on each side, and the cast rounds down.
+        let scissor = Rect {
+            min: (spanned.min.truncate() - 1.0).as_uvec2().max(self.scissor.min),
+            max: (spanned.max.truncate() + 2.0).as_uvec2().min(self.scissor.max),
         };
-        let spanned = Bounds::around(seen.iter().map(in_picture));
-        let window = Window {
-            min: (spanned.min.truncate() - 1.0).as_uvec2().max(self.window.min),
-            max: (spanned.max.truncate() + 2.0).as_uvec2().min(self.window.max),
-        };
-        let flip = DMat4::from_mat3(DMat3::from_cols_array_2d(
-            &DVec3::AXES.map(|axis| axis.reflect(normal).into()),
-        ));
-        let (clip_from_eye, shift) = (self.clip_from_eye * flip, -2.0 * height * normal);
+        if scissor.min.cmpge(scissor.max).any() {
+            return None;
+        }
+
+        let reflected_axes = DVec3::AXES.map(|axis| axis.reflect(normal).into());
+        let reflection = DMat4::from_mat3(DMat3::from_cols_array_2d(&reflected_axes));
+        let clip_from_eye = self.clip_from_eye * reflection;
+        let eye_shift = -2.0 * eye_height * normal;
         let [x, y, w] = [0, 1, 3].map(|row| clip_from_eye.row(row));
-        let [low, high] = [window.min, window.max].map(|corner| corner.as_dvec2() / size * 2.0 - 1.0);
-        window.min.cmplt(window.max).all().then(|| Self {
+        let [low, high] = [scissor.min, scissor.max].map(|corner| corner.as_dvec2() / self.size.as_dvec2() * 2.0 - 1.0);
+        Some(Self {
             size: self.size,
-            window,
-            // The margin hides the wall that a mirror lies flat on.
-            mirror: Some(normal.extend(-height - 2e-4 - 2e-5 * spanned.max.z)),
+            scissor,
+            clip_plane: Some(normal.extend(-eye_height - CLIP_OFFSET - CLIP_OFFSET_PER_METRE * spanned.max.z)),
             is_flipped: !self.is_flipped,
-            lens: self.lens - shift,
-            eye: self.eye + shift,
+            lens: self.lens - eye_shift,
+            eye: self.eye + eye_shift,
             right: self.right.reflect(normal),
             forward: self.forward.reflect(normal),
             clip_from_eye,
-            eye_from_pixel: flip * self.eye_from_pixel,
-            pixel_size: self.pixel_size,
+            eye_from_pixel: reflection * self.eye_from_pixel,
+            footprint: self.footprint,
             near: spanned.min.z.max(self.near),
             sides: [x - w * low.x, w * high.x - x, y + w * high.y, -w * low.y - y],
         })
     }
 
+    /// From normalised device coordinates, whose Y runs up.
+    pub fn pixel_from_ndc(&self, ndc: DVec2) -> DVec2 {
+        (DVec2::new(ndc.x, -ndc.y) + 1.0) / 2.0 * self.size.as_dvec2()
+    }
+
     /// The pixels within `margin` of some boxes.
-    pub fn window_around<'a>(&self, boxes: impl Iterator<Item = &'a Placed>, margin: f64) -> Window {
-        let corners =
-            boxes.flat_map(|each| (0..8).map(|corner| each.eye_from_mesh.transform_point3(each.bounds.corner(corner))));
+    pub fn rect_around<'a>(&self, boxes: impl Iterator<Item = &'a PlacedBox>, margin: f64) -> Rect {
         let mut spanned = Bounds::EMPTY;
-        for clip in corners.map(|corner| self.clip_from_eye * corner.extend(1.0)) {
-            if clip.w <= 1e-9 {
-                return self.window;
+        for corner in boxes.flat_map(|placed| (0..8).map(|index| placed.corner(index))) {
+            let clip = self.clip_from_eye * corner.extend(1.0);
+            let is_behind_eye = clip.w <= 1e-9;
+            if is_behind_eye {
+                return self.scissor;
             }
-            spanned = spanned
-                .including(((DVec2::new(clip.x, -clip.y) / clip.w + 1.0) / 2.0 * self.size.as_dvec2()).extend(0.0));
+            let pixel = self.pixel_from_ndc(DVec2::new(clip.x, clip.y) / clip.w);
+            spanned = spanned.including(pixel.extend(0.0));
         }
-        let [min, max] = [spanned.min - margin, spanned.max + margin].map(|corner| corner.truncate().as_uvec2());
-        let min = min.clamp(self.window.min, self.window.max - 1);
-        Window {
+        let min = (spanned.min - margin).truncate().as_uvec2();
+        let max = (spanned.max + margin).truncate().as_uvec2();
+        let min = min.clamp(self.scissor.min, self.scissor.max - 1);
+        Rect {
             min,
-            max: max.clamp(min + 1, self.window.max),
+            max: max.clamp(min + 1, self.scissor.max),
         }
     }
 
     /// From a point toward the eye.
     pub fn toward_eye(&self, point: DVec3) -> DVec3 {
-        if self.is_parallel() {
+        if self.is_orthographic() {
             -self.forward
         } else {
             -point.normalize_or_zero()
         }
     }
 
-    pub fn is_parallel(&self) -> bool {
-        self.pixel_size.y == 0.0
+    pub fn is_orthographic(&self) -> bool {
+        self.footprint.per_depth == 0.0
     }
 
-    /// Metres.
+    /// A pixel's side at a depth, in metres.
     pub fn pixel_at(&self, depth: f64) -> f64 {
-        self.pixel_size.x + self.pixel_size.y * depth
+        self.footprint.constant + self.footprint.per_depth * depth
     }
 
     /// The corners of the picture at a depth.
     pub fn corners_at(&self, depth: f64) -> [DVec3; 4] {
         let [left, right, bottom, top] = self.sides;
-        [(left, bottom), (right, bottom), (left, top), (right, top)].map(|(a, b)| {
+        let corner = |a: DVec4, b: DVec4| {
             let planes = DMat3::from_cols(a.truncate(), b.truncate(), self.forward).transpose();
             planes.inverse() * DVec3::new(-a.w, -b.w, depth)
-        })
+        };
+        [
+            corner(left, bottom),
+            corner(right, bottom),
+            corner(left, top),
+            corner(right, top),
+        ]
     }
 
-    pub fn place_box(&self, world_from_mesh: &DAffine3, bounds: Bounds) -> Placed {
+    pub fn place_box(&self, world_from_mesh: &DAffine3, bounds: Bounds) -> PlacedBox {
         let eye_from_mesh = DAffine3 {
             translation: world_from_mesh.translation - self.eye,
             ..*world_from_mesh
         };
         let centre = eye_from_mesh.transform_point3(bounds.centre());
-        let reach_along = |axis: DVec3| (eye_from_mesh.matrix3.transpose() * axis).abs().dot(bounds.size()) / 2.0;
-        let (depth, reach) = (centre.dot(self.forward), reach_along(self.forward));
-        let within = |side: &DVec4| side.dot(centre.extend(1.0)) + reach_along(side.truncate()) >= 0.0;
-        let axes = [eye_from_mesh.x_axis, eye_from_mesh.y_axis, eye_from_mesh.z_axis];
-        Placed {
+        let extent_along = |axis: DVec3| half_extent(&eye_from_mesh, bounds, axis);
+        let depth = centre.dot(self.forward);
+        let extent = extent_along(self.forward);
+        let reaches = |plane: &DVec4| plane.dot(centre.extend(1.0)) + extent_along(plane.truncate()) >= 0.0;
+        let scales = [eye_from_mesh.x_axis, eye_from_mesh.y_axis, eye_from_mesh.z_axis].map(DVec3::length);
+        PlacedBox {
             eye_from_mesh,
             bounds,
-            scale: axes.map(DVec3::length).into_iter().fold(0.0, f64::max),
-            diagonal: (DVec3::from_array(axes.map(DVec3::length)) * bounds.size()).length(),
-            depths: [(depth - reach).max(self.near), depth + reach],
-            in_view: depth + reach >= self.near && self.sides.iter().chain(&self.mirror).all(within),
-            is_spare: false,
+            scale: scales.into_iter().fold(0.0, f64::max),
+            diagonal: (DVec3::from_array(scales) * bounds.size()).length(),
+            near_depth: (depth - extent).max(self.near),
+            far_depth: depth + extent,
+            in_view: depth + extent >= self.near && self.sides.iter().chain(&self.clip_plane).all(reaches),
+            is_unculled_extra: false,
         }
     }
 }
 
-pub struct Placed {
+/// A drawable's oriented bounding box, in one view.
+pub struct PlacedBox {
     pub eye_from_mesh: DAffine3,
     /// In the mesh's space.
     pub bounds: Bounds,
     /// The most metres that one of the mesh's units spans.
     pub scale: f64,
-    /// Of its box, in metres.
+    /// Metres.
     pub diagonal: f64,
-    /// The nearest and farthest that its box reaches along the view axis.
-    pub depths: [f64; 2],
+    /// How far it reaches along the view axis.
+    pub near_depth: f64,
+    pub far_depth: f64,
     pub in_view: bool,
-    /// Whether it is there only because culling is off. Nothing is fitted to it.
-    pub is_spare: bool,
+    /// Whether it is there only because culling is off. No shadow map is fitted to it.
+    pub is_unculled_extra: bool,
 }
 
-impl Placed {
-    /// Whether any of its box is on the positive side of a plane in eye space.
-    pub fn reaches(&self, plane: DVec4) -> bool {
-        let reach = (self.eye_from_mesh.matrix3.transpose() * plane.truncate())
-            .abs()
-            .dot(self.bounds.size())
-            / 2.0;
-        plane.dot(self.eye_from_mesh.transform_point3(self.bounds.centre()).extend(1.0)) + reach >= 0.0
+impl PlacedBox {
+    /// In eye space.
+    pub fn corner(&self, index: usize) -> DVec3 {
+        self.eye_from_mesh.transform_point3(self.bounds.corner(index))
     }
 
-    /// Whether a point in eye space lies within its box.
-    pub fn holds(&self, point: DVec3) -> bool {
+    /// Whether any of it is on the positive side of a plane in eye space.
+    pub fn reaches(&self, plane: DVec4) -> bool {
+        let centre = self.eye_from_mesh.transform_point3(self.bounds.centre());
+        plane.dot(centre.extend(1.0)) + half_extent(&self.eye_from_mesh, self.bounds, plane.truncate()) >= 0.0
+    }
+
+    /// Whether a point in eye space lies within it.
+    pub fn contains(&self, point: DVec3) -> bool {
         self.bounds.holds(self.eye_from_mesh.inverse().transform_point3(point))
     }
+}
+
+/// How far a box reaches from its centre along an axis of eye space.
+fn half_extent(eye_from_mesh: &DAffine3, bounds: Bounds, axis: DVec3) -> f64 {
+    (eye_from_mesh.matrix3.transpose() * axis).abs().dot(bounds.size()) / 2.0
+}
+
+pub fn from_rows(x: DVec4, y: DVec4, z: DVec4, w: DVec4) -> DMat4 {
+    DMat4::from_cols(x, y, z, w).transpose()
+}
+
+/// The part of a convex polygon that is on the positive side of every plane.
+pub fn clip_polygon(corners: &[DVec3], planes: &[DVec4]) -> Vec<DVec3> {
+    let mut corners = corners.to_vec();
+    for plane in planes {
+        corners = polygon::clip(&corners, |point| plane.dot(point.extend(1.0)));
+    }
+    corners
 }

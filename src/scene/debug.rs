@@ -8,6 +8,7 @@ use crate::{
     import::model::Model,
     snapshot::{
         DebugView, DebugViews, Projection, Snapshot, Viewpoint,
+        crowd::CrowdGroup,
         overlay::{Guide, Line},
     },
 };
@@ -65,7 +66,10 @@ fn axes_and_bones(entity: usize, views: DebugViews, evaluator: &mut Evaluator<'_
             && is_bone[parent]
         {
             let ends = [parent, node].map(|end| world_from_entity.transform_point3(pose[end].translation));
-            lines.push((ends, BONE_COLOR));
+            lines.push(Line {
+                ends,
+                color: BONE_COLOR,
+            });
         }
     }
     lines
@@ -83,7 +87,7 @@ fn nodes_shown_as_bones(model: &Model) -> Vec<bool> {
 fn bounding_boxes(mut snapshot: Snapshot) -> Vec<Line> {
     // A crowd's copies that are wholly behind the camera must not use up the boxes.
     let camera = snapshot.camera;
-    snapshot.expand(false, |sphere, _| {
+    snapshot.expand_crowds(false, |CrowdGroup { sphere, .. }| {
         let in_view_space = camera.rotation.inverse() * (sphere.centre - camera.position);
         in_view_space.z < sphere.radius
     });
@@ -99,7 +103,10 @@ pub fn axes(transform: &DAffine3, viewpoint: &Viewpoint) -> [Line; 3] {
     let length = AXIS_LENGTH * half_height(viewpoint, origin.distance(viewpoint.position));
     [0, 1, 2].map(|axis| {
         let tip = origin + transform.matrix3.col(axis).normalize_or_zero() * length;
-        ([origin, tip], AXIS_COLORS[axis])
+        Line {
+            ends: [origin, tip],
+            color: AXIS_COLORS[axis],
+        }
     })
 }
 
@@ -110,13 +117,13 @@ pub fn box_edges(bounds: Bounds, world_from_box: &DAffine3, color: Vec3) -> impl
         .filter(|[from, to]| from < to);
     edges.map(move |corners| {
         let ends = corners.map(|corner| world_from_box.transform_point3(bounds.corner(corner)));
-        (ends, color)
+        Line { ends, color }
     })
 }
 
 /// Lines that are out of view are left out.
 pub fn project_all(lines: Vec<Line>, viewpoint: &Viewpoint, aspect: f64) -> Vec<Guide> {
-    let to_guide = |(ends, color): Line| {
+    let to_guide = |Line { ends, color }: Line| {
         let ends = project(ends, viewpoint, aspect)?;
         Some(Guide { ends, color })
     };

@@ -49,48 +49,72 @@ impl Placement {
     }
 }
 
+/// A crowd, or one copy in it, which is kept or culled as a whole.
+#[derive(Clone, Copy)]
+pub struct CrowdGroup {
+    /// In the world.
+    pub sphere: Sphere,
+    pub moves: bool,
+}
+
+/// One instance of one copy.
+pub struct CrowdMember {
+    pub instance: Instance,
+    /// Its place among all the crowd's instances, whichever of them are culled.
+    pub number: usize,
+    pub is_wanted: bool,
+}
+
+/// Where the walk over nested crowds has come to.
+#[derive(Clone, Copy)]
+struct Parent {
+    world_from_crowd: DAffine3,
+    first_number: usize,
+    is_wanted: bool,
+}
+
 impl Prototype {
     pub fn new(instances: Vec<Instance>, crowds: Vec<Crowd>, pivot: DVec3) -> Self {
-        let boxes = instances
-            .iter()
-            .map(|each| each.bounds().transformed(&each.world_from_mesh));
-        let bounds = boxes
-            .chain(crowds.iter().map(|crowd| crowd.sphere.bounds()))
-            .fold(Bounds::EMPTY, Bounds::union);
         let count = instances.len() + crowds.iter().map(|crowd| crowd.count).sum::<usize>();
+        let own_boxes = instances.iter().map(Instance::world_bounds);
+        let nested_boxes = crowds.iter().map(|crowd| crowd.sphere.bounds());
+        let bounds = match count {
+            0 => Bounds::around([pivot]),
+            _ => own_boxes.chain(nested_boxes).fold(Bounds::EMPTY, Bounds::union),
+        };
         Self {
-            sphere: if count == 0 { Bounds::around([pivot]) } else { bounds }.sphere(),
+            sphere: bounds.sphere(),
             instances,
             crowds,
             count,
             pivot,
         }
     }
+
+    fn moves(&self) -> bool {
+        self.instances.iter().any(|instance| instance.moves) || self.crowds.iter().any(|crowd| crowd.moves)
+    }
 }
 
 impl Crowd {
     pub fn new(mut prototypes: Vec<Prototype>, copies: Vec<Placement>) -> Self {
-        let moves = prototypes.iter().any(|prototype| {
-            prototype.instances.iter().any(|each| each.moves) || prototype.crowds.iter().any(|crowd| crowd.moves)
-        });
-        // Bounce light keeps what stands still, and must not be given a part of a figure that the view may drop.
-        prototypes
-            .iter_mut()
-            .flat_map(|prototype| &mut prototype.instances)
-            .for_each(|each| each.moves = moves);
-        let around = |copy: &Placement| {
-            prototypes[copy.prototype]
-                .sphere
-                .moved(&copy.matrix(prototypes[copy.prototype].pivot))
-                .bounds()
+        let moves = prototypes.iter().any(Prototype::moves);
+        // Indirect light keeps what stands still, and must not be given a part of a figure that the view may drop.
+        for instance in prototypes.iter_mut().flat_map(|prototype| &mut prototype.instances) {
+            instance.moves = moves;
+        }
+        let bounds_of = |copy: &Placement| {
+            let prototype = &prototypes[copy.prototype];
+            prototype.sphere.moved(&copy.matrix(prototype.pivot)).bounds()
         };
-        let sphere = copies.iter().map(around).fold(Bounds::EMPTY, Bounds::union).sphere();
+        let sphere = copies.iter().map(bounds_of).fold(Bounds::EMPTY, Bounds::union).sphere();
+        let count = copies.iter().map(|copy| prototypes[copy.prototype].count).sum();
         Self {
-            count: copies.iter().map(|copy| prototypes[copy.prototype].count).sum(),
             prototypes,
             copies,
             sphere,
             moves,
+            count,
         }
     }
 
@@ -100,50 +124,71 @@ impl Crowd {
         self.copies.iter().map(lowest).fold(f64::INFINITY, f64::min)
     }
 
-    /// Walks down the spheres that `wanted` accepts, with whether what is in them moves, and gives each instance there
-    /// to `take`, with its number. With `all`, it gives the others too, marked as unwanted.
+    /// Walks down the groups that `wanted` accepts, and gives each instance there to `take`. With `keeps_all`, it gives
+    /// the others too.
     pub fn expand(
         &self,
-        all: bool,
-        wanted: &mut impl FnMut(Sphere, bool) -> bool,
-        take: &mut impl FnMut(Instance, usize, bool),
+        keeps_all: bool,
+        wanted: &mut impl FnMut(CrowdGroup) -> bool,
+        take: &mut impl FnMut(CrowdMember),
     ) {
-        self.expand_at((&DAffine3::IDENTITY, 0), true, all, wanted, take);
+        let root = Parent {
+            world_from_crowd: DAffine3::IDENTITY,
+            first_number: 0,
+            is_wanted: true,
+        };
+        self.expand_within(root, keeps_all, wanted, take);
     }
 
-    fn expand_at(
+    fn expand_within(
         &self,
-        (placing, mut next): (&DAffine3, usize),
-        is_wanted: bool,
-        all: bool,
-        wanted: &mut impl FnMut(Sphere, bool) -> bool,
-        take: &mut impl FnMut(Instance, usize, bool),
+        parent: Parent,
+        keeps_all: bool,
+        wanted: &mut impl FnMut(CrowdGroup) -> bool,
+        take: &mut impl FnMut(CrowdMember),
     ) {
-        let is_wanted = is_wanted && wanted(self.sphere.moved(placing), self.moves);
-        for copy in if is_wanted || all { &self.copies[..] } else { &[] } {
+        let group = |sphere: Sphere| CrowdGroup {
+            sphere,
+            moves: self.moves,
+        };
+        let is_crowd_wanted = parent.is_wanted && wanted(group(self.sphere.moved(&parent.world_from_crowd)));
+        if !is_crowd_wanted && !keeps_all {
+            return;
+        }
+        let mut number = parent.first_number;
+        for copy in &self.copies {
             let prototype = &self.prototypes[copy.prototype];
-            let placing = *placing * copy.matrix(prototype.pivot);
-            let is_wanted = is_wanted && wanted(prototype.sphere.moved(&placing), self.moves);
-            if is_wanted || all {
-                for (number, each) in (next..).zip(&prototype.instances) {
-                    take(
-                        Instance {
-                            world_from_mesh: placing * each.world_from_mesh,
-                            ..each.clone()
-                        },
-                        number,
-                        is_wanted,
-                    );
-                }
-                prototype
-                    .crowds
-                    .iter()
-                    .fold(next + prototype.instances.len(), |first, crowd| {
-                        crowd.expand_at((&placing, first), is_wanted, all, wanted, take);
-                        first + crowd.count
-                    });
+            let world_from_copy = parent.world_from_crowd * copy.matrix(prototype.pivot);
+            let is_wanted = is_crowd_wanted && wanted(group(prototype.sphere.moved(&world_from_copy)));
+            if !is_wanted && !keeps_all {
+                number += prototype.count;
+                continue;
             }
-            next += prototype.count;
+            for original in &prototype.instances {
+                let instance = Instance {
+                    world_from_mesh: world_from_copy * original.world_from_mesh,
+                    ..original.clone()
+                };
+                take(CrowdMember {
+                    instance,
+                    number,
+                    is_wanted,
+                });
+                number += 1;
+            }
+            for nested in &prototype.crowds {
+                nested.expand_within(
+                    Parent {
+                        world_from_crowd: world_from_copy,
+                        first_number: number,
+                        is_wanted,
+                    },
+                    keeps_all,
+                    wanted,
+                    take,
+                );
+                number += nested.count;
+            }
         }
     }
 }

@@ -44,10 +44,15 @@ impl HeightField {
 
     /// The world's y on the surface there.
     pub fn surface(&self, point: DVec3) -> f64 {
-        self.position.y
-            + self
-                .land
-                .exaggerated(self.land.height(self.place_of(point)), self.exaggeration)
+        let height = self.land.height(self.place_of(point));
+        self.position.y + self.land.exaggerated(height, self.exaggeration)
+    }
+
+    /// The same, averaged over about `span` metres.
+    pub fn mean_surface(&self, point: DVec3, span: f64) -> f64 {
+        let mip_level = ((span / self.land.spacing.x) as u32).max(1).ilog2() as usize;
+        let height = self.land.heights.at(self.place_of(point), mip_level);
+        self.position.y + self.land.exaggerated(height, self.exaggeration)
     }
 
     /// Metres along X and Z, any surround aside.
@@ -61,7 +66,8 @@ impl HeightField {
     }
 
     pub fn bounds(&self) -> Bounds {
-        let (half, heights) = (self.size() / 2.0, &self.land.heights);
+        let half = self.size() / 2.0;
+        let heights = &self.land.heights;
         let min = DVec3::new(self.position.x - half.x, self.floor(), self.position.z - half.y);
         let margin = self.land.spacing.max_element();
         let relief = (f64::from(heights.highest - heights.lowest) + 2.0 * margin) * self.exaggeration;
@@ -69,15 +75,6 @@ impl HeightField {
             min,
             max: min + DVec3::new(2.0 * half.x, relief, 2.0 * half.y),
         }
-    }
-
-    /// The same, averaged over about `span` metres.
-    pub fn broadly(&self, point: DVec3, span: f64) -> f64 {
-        let level = ((span / self.land.spacing.x) as u32).max(1).ilog2() as usize;
-        self.position.y
-            + self
-                .land
-                .exaggerated(self.land.heights.at(self.place_of(point), level), self.exaggeration)
     }
 
     /// Roughly the colour of level ground there, for the light that it bounces.

@@ -15,7 +15,7 @@ pub struct Sky {
     pub backdrop: Environment,
     /// Radians, clockwise from above.
     pub rotation: f32,
-    pub air: Option<Atmosphere>,
+    pub atmosphere: Option<Atmosphere>,
 }
 
 /// What a preset sky has besides its panoramas.
@@ -60,8 +60,8 @@ pub struct Lamp {
     /// Candela.
     pub intensity: Vec3,
     pub radius: f64,
-    /// A spot's inner and outer half-angles, in radians.
-    pub cone: Option<[f32; 2]>,
+    /// A point light has none.
+    pub cone: Option<Cone>,
     /// Where a model's light fades to nothing, in metres. It may be infinite.
     pub range: f32,
 }
@@ -72,13 +72,33 @@ impl Lamp {
     /// Nothing nearer than this many metres casts a shadow.
     pub const NEAR: f64 = 0.01;
 
-    /// A scale and an offset, which take the cosine from its axis to 0 at the outer cone and to 1 at the inner.
-    pub fn cone_ramp(&self) -> [f32; 2] {
-        self.cone.map_or([0.0, 1.0], |[inner, outer]| {
-            let scale = 1.0 / (inner.cos() - outer.cos()).max(1e-5);
-            [scale, -outer.cos() * scale]
-        })
+    #[expect(clippy::disallowed_methods, reason = "it only shades")]
+    pub fn cone_ramp(&self) -> ConeRamp {
+        let Some(Cone { inner, outer }) = self.cone else {
+            return ConeRamp {
+                scale: 0.0,
+                offset: 1.0,
+            };
+        };
+        let scale = 1.0 / (inner.cos() - outer.cos()).max(1e-5);
+        ConeRamp {
+            scale,
+            offset: -outer.cos() * scale,
+        }
     }
+}
+
+/// A spot's half-angles, in radians.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Cone {
+    pub inner: f32,
+    pub outer: f32,
+}
+
+/// Takes the cosine from a lamp's axis to 0 at its outer cone, and to 1 at its inner.
+pub struct ConeRamp {
+    pub scale: f32,
+    pub offset: f32,
 }
 
 /// Its density falls exponentially above its floor.

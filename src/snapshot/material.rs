@@ -6,6 +6,7 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde::Serialize;
 
 use crate::base::{
+    color::luminance,
     digest::{self, Digest},
     picture::Grid,
 };
@@ -106,24 +107,27 @@ impl Material {
             ..
         } = self.layers;
         let is_tinted = specular_color != Vec3::ONE || self.maps.get(TextureSlot::SpecularColor).is_some();
-        !self.unlit && (ior != 1.5 || is_tinted || coat > 0.0 || sheen != Vec3::ZERO || self.is_clear())
+        !self.unlit && (ior != 1.5 || is_tinted || coat > 0.0 || sheen != Vec3::ZERO || self.is_transmissive())
     }
 
-    /// About the share of light that passes through it.
-    pub fn clearness(&self) -> f32 {
-        let through =
-            self.layers.transmission * (1.0 - self.metallic) * crate::base::color::luminance(self.color.truncate());
-        // A solid bends much of its light away, into caustics that are not drawn.
-        if self.is_clear() {
-            through * if self.layers.thickness > 0.0 { 0.7 } else { 0.92 }
-        } else {
-            0.0
+    /// About the share of a light that passes through it.
+    pub fn shadow_transmittance(&self) -> f32 {
+        if !self.is_transmissive() {
+            return 0.0;
         }
+        let transmitted = self.layers.transmission * (1.0 - self.metallic) * luminance(self.color.truncate());
+        // A thin wall's two faces reflect 4% each. A solid also bends much light away, into caustics that are not drawn.
+        let is_solid = self.layers.thickness > 0.0;
+        transmitted * if is_solid { 0.7 } else { 0.92 }
     }
 
     /// Whether what lies behind it shows through.
-    pub fn is_clear(&self) -> bool {
+    pub fn is_transmissive(&self) -> bool {
         self.layers.transmission > 0.0 && !self.unlit
+    }
+
+    pub fn emits(&self) -> bool {
+        self.unlit || self.emission != Vec3::ZERO
     }
 }
 
@@ -178,6 +182,11 @@ pub enum TextureSlot {
 
 impl TextureSlot {
     pub const COUNT: usize = Self::Thickness as usize + 1;
+
+    /// In the shaders' `MAPS`.
+    pub fn bit(self) -> u16 {
+        1 << self as u16
+    }
 
     pub fn holds_srgb(self) -> bool {
         matches!(self, Self::Color | Self::Emission | Self::SpecularColor | Self::Sheen)

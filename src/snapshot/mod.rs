@@ -15,26 +15,23 @@ pub mod water;
 use std::sync::Arc;
 
 pub use camera::{Lens, Projection, Viewpoint};
-use crowd::Crowd;
-use glam::{DAffine3, DVec3, Mat4, Vec3};
+use crowd::{Crowd, CrowdGroup};
+use glam::{DAffine3, DVec3, Mat4};
 pub use height_field::{HeightField, Palette};
-pub use light::{Atmosphere, Environment, Fog, Lamp, Sky, Sun};
+pub use light::{Atmosphere, Cone, ConeRamp, Environment, Fog, Lamp, Sky, Sun};
 use material::Material;
 pub use pane::{Pane, Tint};
 use serde::Serialize;
 pub use settings::{DEEPEST_MIRROR, DebugView, DebugViews, RenderSettings};
 use water::{Droplets, Lake};
 
-use crate::geometry::{
-    bounds::{Bounds, Sphere},
-    deform::Deform,
-    mesh::Mesh,
-};
+use crate::geometry::{bounds::Bounds, deform::Deform, mesh::Mesh};
 
-/// Metres across.
-const LARGEST_BULB: f64 = 1.0;
+/// Metres across, of a glowing one.
+const MAX_BULB_SIZE: f64 = 1.0;
 
-pub const MOST_TINTS: usize = 8;
+/// How many coloured panes can filter the light.
+pub const MAX_TINTS: usize = 8;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Snapshot {
@@ -44,11 +41,11 @@ pub struct Snapshot {
     pub lamps: Vec<Lamp>,
     pub fog: Option<Fog>,
     pub materials: Vec<Material>,
-    /// Switches are read at the frame's own time, so every instant of a frame lists the same meshes in one order.
+    /// Switches are read at the frame's own time, so every snapshot of a frame lists the same meshes in one order.
     pub instances: Vec<Instance>,
     /// The last so many instances can change no pixel. They are there only when culling is off.
     #[serde(skip)]
-    pub spares: usize,
+    pub unculled_extras: usize,
     /// How many of the crowds' instances were left out.
     #[serde(skip)]
     pub culled: usize,
@@ -61,7 +58,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// Whether anything hangs in the air that shadows can fall on, besides meshes.
-    pub fn fills_air(&self) -> bool {
+    pub fn has_shadows_in_air(&self) -> bool {
         self.fog.is_some() || self.has_droplets() || self.panes.iter().any(|pane| pane.broken().is_some())
     }
 
@@ -73,50 +70,47 @@ impl Snapshot {
         self.lakes.iter().find(|lake| lake.holds_camera)
     }
 
-    /// Turns its crowds into the instances that are `wanted`, and with `all` into spares too.
-    pub fn expand(&mut self, all: bool, mut wanted: impl FnMut(Sphere, bool) -> bool) {
-        let (mut spares, before) = (Vec::new(), self.instances.len());
+    /// Turns its crowds into the instances that are `wanted`. With `keeps_all`, the others follow as unculled extras.
+    pub fn expand_crowds(&mut self, keeps_all: bool, mut wanted: impl FnMut(CrowdGroup) -> bool) {
+        let before = self.instances.len();
+        let mut extras = Vec::new();
         for crowd in std::mem::take(&mut self.crowds) {
-            crowd.expand(all, &mut wanted, &mut |each, _, is_wanted| {
-                if is_wanted { &mut self.instances } else { &mut spares }.push(each)
+            crowd.expand(keeps_all, &mut wanted, &mut |member| {
+                if member.is_wanted {
+                    self.instances.push(member.instance);
+                } else {
+                    extras.push(member.instance);
+                }
             });
             self.culled += crowd.count;
         }
-        self.spares = spares.len();
-        self.instances.append(&mut spares);
+        self.unculled_extras = extras.len();
+        self.instances.append(&mut extras);
         self.culled -= self.instances.len() - before;
     }
 
     /// Whether an instance is a lamp's own bulb, which does not shadow it: it holds the lamp, and glows or is no larger.
     pub fn is_bulb(&self, instance: &Instance, lamp: &Lamp) -> bool {
-        let size = instance
-            .mesh
-            .bounds
-            .transformed(&instance.world_from_mesh)
-            .size()
-            .max_element();
-        let material = &self.materials[instance.material];
-        let glows = material.unlit || material.emission != Vec3::ZERO;
-        size <= (2.2 * lamp.radius).max(if glows { LARGEST_BULB } else { 0.0 })
-            && instance
-                .mesh
-                .bounds
-                .holds(instance.world_from_mesh.inverse().transform_point3(lamp.position))
+        let bounds = instance.mesh.bounds;
+        let size = bounds.transformed(&instance.world_from_mesh).size().max_element();
+        // A tenth more than the lamp's diameter.
+        let mut max_size = 2.2 * lamp.radius;
+        if self.materials[instance.material].emits() {
+            max_size = max_size.max(MAX_BULB_SIZE);
+        }
+        size <= max_size && bounds.holds(instance.world_from_mesh.inverse().transform_point3(lamp.position))
     }
 
     /// Metres from a lamp, within which nothing shadows it.
     pub fn bulb_radius(&self, lamp: &Lamp) -> f64 {
-        let reach = |bulb: &Instance| {
-            let corner = |index: usize| bulb.world_from_mesh.transform_point3(bulb.mesh.bounds.corner(index));
-            (0..8)
-                .map(|index| corner(index).distance(lamp.position))
-                .fold(0.0, f64::max)
-        };
-        self.instances
-            .iter()
-            .filter(|each| self.is_bulb(each, lamp))
-            .map(reach)
-            .fold(Lamp::NEAR, f64::max)
+        let mut radius = Lamp::NEAR;
+        for bulb in self.instances.iter().filter(|instance| self.is_bulb(instance, lamp)) {
+            for index in 0..8 {
+                let corner = bulb.world_from_mesh.transform_point3(bulb.mesh.bounds.corner(index));
+                radius = radius.max(corner.distance(lamp.position));
+            }
+        }
+        radius
     }
 
     /// The panes that colour the light that passes them, counted from `origin`.
@@ -124,7 +118,7 @@ impl Snapshot {
         self.panes
             .iter()
             .filter_map(move |pane| pane.tint_on_light(origin))
-            .take(MOST_TINTS)
+            .take(MAX_TINTS)
     }
 }
 
@@ -133,7 +127,7 @@ pub struct Instance {
     /// What mattes call it.
     pub label: Arc<str>,
     pub mesh: Arc<Mesh>,
-    /// An index into the instant's materials.
+    /// An index into the snapshot's materials.
     pub material: usize,
     pub world_from_mesh: DAffine3,
     pub deform: Option<Arc<Deform>>,
@@ -160,5 +154,9 @@ impl Instance {
         self.deform
             .as_ref()
             .map_or(self.mesh.bounds, |deform| self.mesh.posed_bounds(deform))
+    }
+
+    pub fn world_bounds(&self) -> Bounds {
+        self.bounds().transformed(&self.world_from_mesh)
     }
 }

@@ -6,8 +6,12 @@ use glam::{DVec2, DVec3, Vec2, Vec3};
 
 use crate::text::{Align, Font};
 
-/// Two places in the world, and an sRGB colour.
-pub type Line = ([DVec3; 2], Vec3);
+/// A line between two places in the world. The colour is sRGB.
+#[derive(Clone, Copy)]
+pub struct Line {
+    pub ends: [DVec3; 2],
+    pub color: Vec3,
+}
 
 /// A line over the picture, between two places given as shares of it. The colour is sRGB.
 #[derive(Clone, serde::Serialize)]

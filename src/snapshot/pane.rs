@@ -48,16 +48,18 @@ pub struct Shard {
 /// A pane as a filter for light.
 #[derive(Clone, Copy, Serialize)]
 pub struct Tint {
-    /// Each takes a point to one coordinate: across and up, where the edges are at ±1, and off the plane.
-    pub axes: [Vec4; 3],
+    /// Each of these three takes a point to one coordinate. The pane's edges are at ±1 across and up.
+    pub across: Vec4,
+    pub up: Vec4,
+    pub plane: Vec4,
     pub color: Vec3,
 }
 
 impl Tint {
     pub fn is_crossed(&self, from: Vec3, direction: Vec3, reach: f32) -> bool {
-        let distance = -self.axes[2].dot(from.extend(1.0)) / self.axes[2].truncate().dot(direction);
-        let within = |axis: &Vec4| axis.dot((from + direction * distance).extend(1.0)).abs() < 1.0;
-        distance > 0.0 && distance < reach && self.axes[..2].iter().all(within)
+        let distance = -self.plane.dot(from.extend(1.0)) / self.plane.truncate().dot(direction);
+        let is_within = |axis: Vec4| axis.dot((from + direction * distance).extend(1.0)).abs() < 1.0;
+        distance > 0.0 && distance < reach && is_within(self.across) && is_within(self.up)
     }
 }
 
@@ -71,22 +73,33 @@ impl Pane {
     }
 
     /// The share of its area that still lies in its plane.
-    pub fn wholeness(&self) -> f32 {
-        self.broken().map_or(1.0, |Broken { fracture, shards }| {
-            let left = fracture
-                .cells
-                .iter()
-                .zip(shards)
-                .map(|(cell, shard)| cell.area * f64::from(1.0 - shard.loose));
-            (left.sum::<f64>() / self.size.element_product()) as f32
-        })
+    pub fn intact_share(&self) -> f32 {
+        let Some(Broken { fracture, shards }) = self.broken() else {
+            return 1.0;
+        };
+        let areas = fracture
+            .cells
+            .iter()
+            .zip(shards)
+            .map(|(cell, shard)| cell.area * f64::from(1.0 - shard.loose));
+        (areas.sum::<f64>() / self.size.element_product()) as f32
     }
 
+    /// For points counted from `origin`. `None` unless it is coloured glass.
     pub fn tint_on_light(&self, origin: DVec3) -> Option<Tint> {
-        let axis = |local: DVec3| (self.rotation * local).extend((self.rotation * local).dot(origin - self.position));
-        let color = Vec3::ONE.lerp(self.tint, self.wholeness());
-        let axes =
-            [DVec3::X * 2.0 / self.size.x, DVec3::Y * 2.0 / self.size.y, DVec3::Z].map(|local| axis(local).as_vec4());
-        (self.glass.is_some() && self.tint != Vec3::ONE && color != Vec3::ONE).then_some(Tint { axes, color })
+        let color = Vec3::ONE.lerp(self.tint, self.intact_share());
+        if self.glass.is_none() || self.tint == Vec3::ONE || color == Vec3::ONE {
+            return None;
+        }
+        let coordinate = |local: DVec3| {
+            let axis = self.rotation * local;
+            axis.extend(axis.dot(origin - self.position)).as_vec4()
+        };
+        Some(Tint {
+            across: coordinate(DVec3::X * 2.0 / self.size.x),
+            up: coordinate(DVec3::Y * 2.0 / self.size.y),
+            plane: coordinate(DVec3::Z),
+            color,
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! Light from all around, as an equirectangular picture.
 
+#![expect(clippy::disallowed_methods, reason = "the sky feeds no simulation")]
+
 use std::f32::consts::{PI, TAU};
 
 use glam::{UVec2, Vec2, Vec3};
@@ -9,6 +11,9 @@ use crate::base::{
     digest::{self, Digest},
     picture::Grid,
 };
+
+/// A panorama's sun lies within this angle of its brightest pixel, and the ring out to half as far again surrounds it.
+const SPOT_RADIUS: f32 = 4f32.to_radians();
 
 /// Nits. The digest stands for the pixels.
 #[derive(Debug, serde::Serialize)]
@@ -47,45 +52,45 @@ impl Panorama {
             direction.y.clamp(-1.0, 1.0).acos() / PI,
         );
         let place = uv * size.as_vec2() - 0.5;
-        let (corner, within) = (place.floor().as_ivec2(), place - place.floor());
+        let corner = place.floor().as_ivec2();
+        let within = place - place.floor();
         let texel = |x: i32, y: i32| {
             self.radiance
                 .clamped((corner.x + x).rem_euclid(size.x as i32), corner.y + y)
         };
-        texel(0, 0)
-            .lerp(texel(1, 0), within.x)
-            .lerp(texel(0, 1).lerp(texel(1, 1), within.x), within.y)
+        let upper = texel(0, 0).lerp(texel(1, 0), within.x);
+        let lower = texel(0, 1).lerp(texel(1, 1), within.x);
+        upper.lerp(lower, within.y)
     }
 
     /// The spot is whatever outshines its surroundings, within a few degrees of the brightest pixel.
     pub fn brightest_spot(&self) -> Spot {
         let Grid { size, pixels } = &self.radiance;
-        let place = |index: usize| (index as u32 % size.x, index as u32 / size.x);
-        let brighter = |a: &usize, b: &usize| luminance(pixels[*a]).total_cmp(&luminance(pixels[*b]));
-        let peak = (0..pixels.len()).max_by(brighter).expect("a panorama has pixels");
-        let toward_peak = direction_of(*size, place(peak).0, place(peak).1);
+        let row = |index: usize| index as u32 / size.x;
+        let direction = |index: usize| direction_of(*size, index as u32 % size.x, row(index));
+        let brightness = |index: usize| luminance(pixels[index]);
+        let peak = (0..pixels.len()).max_by(|&a, &b| brightness(a).total_cmp(&brightness(b)));
+        let peak = peak.expect("a panorama has pixels");
+        let toward_peak = direction(peak);
 
-        let radius = 4f32.to_radians().max(2.0 * PI / size.y as f32);
-        let angle_of = |index: usize| direction_of(*size, place(index).0, place(index).1).angle_between(toward_peak);
-        let rows_within =
-            |index: &usize| place(*index).1.abs_diff(place(peak).1) as f32 * PI / size.y as f32 <= 1.5 * radius;
-        let nearby = (0..pixels.len())
-            .filter(rows_within)
-            .filter(|&index| angle_of(index) <= 1.5 * radius);
-        let (inside, ring): (Vec<usize>, Vec<usize>) = nearby.partition(|&index| angle_of(index) <= radius);
-        let surroundings = ring.iter().map(|&index| luminance(pixels[index])).sum::<f32>() / ring.len().max(1) as f32;
+        // At least two pixels.
+        let radius = SPOT_RADIUS.max(2.0 * PI / size.y as f32);
+        let angle = |index: usize| direction(index).angle_between(toward_peak);
+        let latitude_apart = |index: usize| row(index).abs_diff(row(peak)) as f32 * PI / size.y as f32;
+        let is_nearby = |&index: &usize| latitude_apart(index) <= 1.5 * radius && angle(index) <= 1.5 * radius;
+        let nearby = (0..pixels.len()).filter(is_nearby);
+        let (inside, ring): (Vec<usize>, Vec<usize>) = nearby.partition(|&index| angle(index) <= radius);
+        let surroundings = ring.iter().map(|&index| brightness(index)).sum::<f32>() / ring.len().max(1) as f32;
 
         let mut rest = self.radiance.clone();
-        let (mut illuminance, mut core) = (Vec3::ZERO, Vec3::ZERO);
-        for index in inside
-            .into_iter()
-            .filter(|&index| luminance(pixels[index]) > surroundings)
-        {
-            let ((x, y), brightness) = (place(index), luminance(pixels[index]));
-            rest.pixels[index] *= surroundings / brightness;
-            illuminance += (pixels[index] - rest.pixels[index]) * solid_angle(*size, y);
-            if brightness >= luminance(pixels[peak]) / 2.0 {
-                core += direction_of(*size, x, y) * brightness * solid_angle(*size, y);
+        let mut illuminance = Vec3::ZERO;
+        let mut core = Vec3::ZERO;
+        for index in inside.into_iter().filter(|&index| brightness(index) > surroundings) {
+            let steradians = solid_angle(*size, row(index));
+            rest.pixels[index] *= surroundings / brightness(index);
+            illuminance += (pixels[index] - rest.pixels[index]) * steradians;
+            if brightness(index) >= brightness(peak) / 2.0 {
+                core += direction(index) * brightness(index) * steradians;
             }
         }
         Spot {
@@ -99,7 +104,8 @@ impl Panorama {
 /// Toward the centre of a pixel: the inverse of u = 0.5 + atan2(z, x) / 2π and v = acos(y) / π.
 pub fn direction_of(size: UVec2, x: u32, y: u32) -> Vec3 {
     let uv = (Vec2::new(x as f32, y as f32) + 0.5) / size.as_vec2();
-    let ((z, x), (level, up)) = (((uv.x - 0.5) * TAU).sin_cos(), (uv.y * PI).sin_cos());
+    let (z, x) = ((uv.x - 0.5) * TAU).sin_cos();
+    let (level, up) = (uv.y * PI).sin_cos();
     Vec3::new(x * level, up, z * level)
 }
 

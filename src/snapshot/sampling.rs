@@ -8,7 +8,7 @@ use std::f64::consts::{PI, TAU};
 
 use glam::DVec2;
 
-const GOLDEN: f64 = 0.618_033_988_749_894_9;
+const GOLDEN_FRACTION: f64 = 0.618_033_988_749_894_9;
 
 /// The pixel filter's radius, in pixels.
 const FILTER_RADIUS: f64 = 1.5;
@@ -26,8 +26,40 @@ pub struct Sample {
     pub lens: DVec2,
     /// In the unit disc.
     pub light: DVec2,
-    /// In the unit interval, for choices between levels.
-    pub choice: [f64; 4],
+    pub dither: Dither,
+}
+
+/// A sample's place in [0, 1) for each choice that differs between samples, so that their mean blends its options.
+#[derive(Clone, Copy, Debug)]
+pub struct Dither {
+    pub cascade_split: f64,
+    pub shadow_grid: DVec2,
+    pub shadow_alpha: f64,
+    pub penumbra: f64,
+    pub alpha: f64,
+    pub mip_bias: f64,
+    pub lod: f64,
+    pub blur: f64,
+    pub fog: f64,
+    pub indirect_jitter: DVec2,
+}
+
+impl Dither {
+    /// From four independent sequences. Choices share one only where their effects do not multiply.
+    const fn from_sequences([a, b, c, d]: [f64; 4]) -> Self {
+        Self {
+            cascade_split: a,
+            shadow_grid: DVec2::new(b, c),
+            shadow_alpha: a,
+            penumbra: d,
+            alpha: d,
+            mip_bias: b,
+            lod: c,
+            blur: c,
+            fog: c,
+            indirect_jitter: DVec2::new(a, d),
+        }
+    }
 }
 
 impl Sample {
@@ -39,7 +71,7 @@ impl Sample {
         pixel: DVec2::ZERO,
         lens: DVec2::ZERO,
         light: DVec2::ZERO,
-        choice: [0.5; 4],
+        dither: Dither::from_sequences([0.5; 4]),
     };
 
     /// The middle of the shutter and its end, from which comes all that is done once a frame.
@@ -57,41 +89,45 @@ pub fn samples(count: u32) -> Vec<Sample> {
         return vec![Sample::CENTRE];
     }
     let stratum = |index: usize| (index as f64 + 0.5) / f64::from(count);
-    let deal = |prime: f64| ranks(count, prime.sqrt());
-    let (pixel_order, rows) = (deal(2.0), ranks(count, GOLDEN));
-    let (lens_order, light_order, disc) = (deal(3.0), deal(7.0), disc(count));
-    let choices = [11.0, 13.0, 19.0, 29.0].map(deal);
-    let sample = |i: usize| Sample {
-        index: i as u32,
-        is_only_sample: false,
-        time: stratum(i),
-        pixel: DVec2::new(
-            filter_offset(stratum(pixel_order[i])),
-            filter_offset(stratum(rows[pixel_order[i]])),
-        ),
-        lens: disc[lens_order[i]],
-        light: disc[light_order[i]],
-        choice: choices.each_ref().map(|order| stratum(order[i])),
+    let shuffled = |prime: f64| ranks(count, prime.sqrt());
+    let pixel_order = shuffled(2.0);
+    let lens_order = shuffled(3.0);
+    let light_order = shuffled(7.0);
+    let dither_orders = [11.0, 13.0, 19.0, 29.0].map(shuffled);
+    // With the columns in order, these rows make a Fibonacci lattice.
+    let rows = ranks(count, GOLDEN_FRACTION);
+    let disc = vogel_disc(count);
+    let sample = |index: usize| {
+        let column = pixel_order[index];
+        Sample {
+            index: index as u32,
+            is_only_sample: false,
+            time: stratum(index),
+            pixel: DVec2::new(filter_offset(stratum(column)), filter_offset(stratum(rows[column]))),
+            lens: disc[lens_order[index]],
+            light: disc[light_order[index]],
+            dither: Dither::from_sequences(dither_orders.each_ref().map(|order| stratum(order[index]))),
+        }
     };
     (0..count as usize).map(sample).collect()
 }
 
 /// A permutation: the rank of each term of the sequence frac(i × stride).
 fn ranks(count: u32, stride: f64) -> Vec<usize> {
-    let term = |i: usize| (0.5 + i as f64 * stride).fract();
+    let term = |index: usize| (0.5 + index as f64 * stride).fract();
     let mut sorted: Vec<usize> = (0..count as usize).collect();
     sorted.sort_by(|&a, &b| term(a).total_cmp(&term(b)));
     let mut ranks = vec![0; sorted.len()];
-    sorted
-        .into_iter()
-        .enumerate()
-        .for_each(|(rank, index)| ranks[index] = rank);
+    for (rank, index) in sorted.into_iter().enumerate() {
+        ranks[index] = rank;
+    }
     ranks
 }
 
 /// Vogel's sunflower spiral, with its mean moved to the centre.
-fn disc(count: u32) -> Vec<DVec2> {
-    let point = |i: f64| DVec2::from_angle(i * GOLDEN * TAU) * ((i + 0.5) / f64::from(count)).sqrt();
+fn vogel_disc(count: u32) -> Vec<DVec2> {
+    let point =
+        |index: f64| DVec2::from_angle(index * GOLDEN_FRACTION * TAU) * ((index + 0.5) / f64::from(count)).sqrt();
     let points: Vec<DVec2> = (0..count).map(f64::from).map(point).collect();
     let mean = points.iter().sum::<DVec2>() / f64::from(count);
     points
@@ -100,21 +136,25 @@ fn disc(count: u32) -> Vec<DVec2> {
         .collect()
 }
 
-/// The offset below which `share` of the Blackman-Harris window lies (Harris, 1978). Placing samples by the
-/// filter's weight lets them all count the same.
+/// The offset below which `share` of the filter lies. Placing samples by its weight lets them all count the same.
 fn filter_offset(share: f64) -> f64 {
-    let area_below = |x: f64| {
-        let terms = [(1.0, 0.48829), (2.0, 0.14128), (3.0, 0.01168)].map(|(k, a)| a * (k * PI * x).sin() / (k * PI));
-        0.5 + (x + terms.iter().sum::<f64>() / 0.35875) / 2.0
-    };
-    let (mut low, mut high) = (-1.0, 1.0);
+    let mut low = -1.0;
+    let mut high = 1.0;
     for _ in 0..30 {
         let middle = (low + high) / 2.0;
-        *(if area_below(middle) < share {
-            &mut low
+        if blackman_harris_cdf(middle) < share {
+            low = middle;
         } else {
-            &mut high
-        }) = middle;
+            high = middle;
+        }
     }
     (low + high) / 2.0 * FILTER_RADIUS
+}
+
+/// Of the four-term window over -1 to 1 (Harris, 1978).
+#[expect(clippy::disallowed_methods, reason = "a place in the pixel feeds no simulation")]
+fn blackman_harris_cdf(x: f64) -> f64 {
+    let integral = |harmonic: f64, weight: f64| weight * (harmonic * PI * x).sin() / (harmonic * PI);
+    let harmonics = integral(1.0, 0.48829) + integral(2.0, 0.14128) + integral(3.0, 0.01168);
+    0.5 + (x + harmonics / 0.35875) / 2.0
 }

@@ -8,7 +8,7 @@ use super::camera::Viewpoint;
 /// The most that `mirror_depth` can be.
 pub const DEEPEST_MIRROR: u32 = 16;
 
-/// What is the same for every instant of a frame.
+/// What is the same for every sample of a frame.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct RenderSettings {
     pub size: UVec2,

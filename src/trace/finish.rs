@@ -72,7 +72,7 @@ impl Finish {
             area: 0.0,
             unlit: material.unlit,
             alpha: material.alpha,
-            clear: material.clearness(),
+            clear: material.shadow_transmittance(),
             color_map: thumbnails.of(material, TextureSlot::Color),
             emission_map: thumbnails.of(material, TextureSlot::Emission),
         }

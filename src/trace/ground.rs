@@ -23,12 +23,13 @@ impl Ground {
         let at = origin + start.as_dvec3();
         let (field, height) = highest(fields, at)?;
         let span = (at.y - height).max(1.0);
-        let rise = |axis: DVec3| field.broadly(at + axis * span, span) - field.broadly(at - axis * span, span);
+        let rise =
+            |axis: DVec3| field.mean_surface(at + axis * span, span) - field.mean_surface(at - axis * span, span);
         let clearance = |step: i32, toward: DVec3| {
             let distance = 4.0 * 2f64.powi(step);
             let far = at + toward * distance;
             if field.covers(far) {
-                (far.y - field.broadly(far, distance / 8.0)) / distance
+                (far.y - field.mean_surface(far, distance / 8.0)) / distance
             } else {
                 1.0
             }

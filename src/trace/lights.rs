@@ -11,7 +11,7 @@ use super::{
 use crate::{
     base::{color::luminance, picture::Grid},
     snapshot::{
-        Lamp, Sky, Snapshot, Sun, Tint,
+        ConeRamp, Lamp, Sky, Snapshot, Sun, Tint,
         panorama::{Panorama, direction_of, solid_angle},
     },
 };
@@ -29,7 +29,7 @@ pub struct PlacedLamp {
     pub lamp: Lamp,
     pub position: Vec3,
     forward: Vec3,
-    cone_ramp: [f32; 2],
+    cone_ramp: ConeRamp,
     /// Within this many metres lies its own bulb, which casts no shadow.
     pub clearance: f32,
     /// How many sparks it sends into each steradian of its cone.
@@ -43,7 +43,7 @@ impl PlacedLamp {
         let distance = offset.length().max(1e-9);
         let toward = offset / distance;
         // As `lamp_falloff` in lamp.wgsl.
-        let cone = (self.cone_ramp[1] - toward.dot(self.forward) * self.cone_ramp[0]).clamp(0.0, 1.0);
+        let cone = (self.cone_ramp.offset - toward.dot(self.forward) * self.cone_ramp.scale).clamp(0.0, 1.0);
         let window = (1.0 - (distance / self.lamp.range).powi(4)).max(0.0);
         let share = cone * cone * window / distance.max(self.lamp.radius as f32).powi(2) * normal.dot(toward).max(0.0);
         (self.lamp.intensity * share, toward, distance)

@@ -38,7 +38,7 @@ impl Sparks {
     /// Also tells each lamp how dense its sparks are.
     pub fn new(set: &Tracer, lights: &mut Lights) -> Self {
         let count = FROM_LAMPS.div_ceil(lights.lamps.len().max(1));
-        let cap = |lamp: &PlacedLamp| 1.0 - lamp.lamp.cone.map_or(-1.0, |[_, outer]| outer.cos());
+        let cap = |lamp: &PlacedLamp| 1.0 - lamp.lamp.cone.map_or(-1.0, |cone| cone.outer.cos());
         lights
             .lamps
             .iter_mut()

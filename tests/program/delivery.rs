@@ -108,7 +108,7 @@ fn a_profile_names_passes_and_stages_and_changes_no_pixel() {
     let studio = Studio::new(&format!("{FRONT_CAMERA}object.ball.shape = 'sphere'"));
     studio
         .run("render film.toml --frames 0-1 -o timed --profile")
-        .ends(0, &["  surfaces", "  bounce light", "  disk"]);
+        .ends(0, &["  gbuffer", "  indirect light", "  disk"]);
     studio.render("--frames 0-1 -o plain");
     assert!(studio.files("timed") == studio.files("plain"));
 }

@@ -8,7 +8,7 @@ use crate::{
         Result,
         model::{Light, Node},
     },
-    snapshot::{Lens, Projection},
+    snapshot::{Cone, Lens, Projection},
 };
 
 /// `metres` is the file's unit.
@@ -64,7 +64,10 @@ fn light(light: Element<'_>) -> Result<Option<Light>> {
     Ok(within(light, "ambient").is_none().then(|| Light {
         intensity: color * std::f32::consts::PI,
         is_sun: within(light, "directional").is_some(),
-        cone: within(light, "spot").map(|_| [0.85 * outer, outer]),
+        cone: within(light, "spot").map(|_| Cone {
+            inner: 0.85 * outer,
+            outer,
+        }),
         range: f32::INFINITY,
     }))
 }

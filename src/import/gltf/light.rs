@@ -6,7 +6,10 @@ use glam::Vec3;
 use gltf::json;
 use serde_json::Value;
 
-use crate::import::{Result, model::Light};
+use crate::{
+    import::{Result, model::Light},
+    snapshot::Cone,
+};
 
 pub const EXTENSION: &str = "KHR_lights_punctual";
 
@@ -21,8 +24,9 @@ pub fn read(root: &json::Root, node: &json::Node) -> Result<Option<Light>> {
     let light = light.ok_or_else(|| format!("it refers to light {}, which is not in the file", index["light"]))?;
     let number = |value: &Value, default: f32| value.as_f64().map_or(default, |number| number.clamp(0.0, 1e9) as f32);
     let outer = number(&light["spot"]["outerConeAngle"], FRAC_PI_4).min(FRAC_PI_2);
+    let inner = number(&light["spot"]["innerConeAngle"], 0.0).min(outer);
     let cone = match light["type"].as_str() {
-        Some("spot") => Some([number(&light["spot"]["innerConeAngle"], 0.0).min(outer), outer]),
+        Some("spot") => Some(Cone { inner, outer }),
         Some("point" | "directional") => None,
         _ => return Err(format!("a light has the unknown type {}", light["type"])),
     };

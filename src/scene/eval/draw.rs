@@ -39,14 +39,14 @@ impl Evaluator<'_> {
             None => Bounds::EMPTY,
         };
         // A crowd's bounding sphere will do, so none of its copies is asked for.
-        drawn.expand(false, |sphere, _| {
-            bounds = bounds.union(sphere.bounds());
+        drawn.expand_crowds(false, |group| {
+            bounds = bounds.union(group.sphere.bounds());
             false
         });
         drawn
             .instances
             .iter()
-            .map(|instance| instance.bounds().transformed(&instance.world_from_mesh))
+            .map(|instance| instance.world_bounds())
             .fold(bounds, Bounds::union)
     }
 
@@ -117,5 +117,5 @@ impl Evaluator<'_> {
 }
 
 fn gives_light(lamp: &Lamp) -> bool {
-    lamp.intensity.max_element() > 0.0 && lamp.cone.is_none_or(|[_, outer]| outer > MIN_CONE_ANGLE)
+    lamp.intensity.max_element() > 0.0 && lamp.cone.is_none_or(|cone| cone.outer > MIN_CONE_ANGLE)
 }

@@ -30,11 +30,11 @@ impl Ground {
                 fields.extend(terrain.field_if_visible(evaluator.now));
             }
         }
-        drawn.expand(false, |sphere, _| is_near(sphere.bounds()));
+        drawn.expand_crowds(false, |group| is_near(group.sphere.bounds()));
 
         let mut triangles = Vec::new();
         for solid in &drawn.instances {
-            if !is_near(solid.bounds().transformed(&solid.world_from_mesh)) {
+            if !is_near(solid.world_bounds()) {
                 continue;
             }
             let positions: Vec<DVec3> = solid.world_positions().collect();

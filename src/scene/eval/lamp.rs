@@ -10,7 +10,7 @@ use crate::{
     },
     scene::graph::lamp::Lamp,
     sim::Placed,
-    snapshot::{self, Snapshot},
+    snapshot::{self, Cone, Snapshot},
     timeline::tables::LightKind,
 };
 
@@ -38,12 +38,13 @@ impl Lamp {
         let color = table.color.as_ref().map_or(DVec3::ONE, |color| color.at(now).0);
         let candela = table.intensity.as_ref().map_or(DEFAULT_CANDELA, |keys| keys.at(now));
         let is_spot = table.kind == LightKind::Spot;
+        let [inner, outer] = table.cone.at(now).as_vec2().to_array().map(f32::to_radians);
         snapshot.lamps.push(snapshot::Lamp {
             position: placed.world_from_entity.translation,
             rotation: rotation_of(&placed.world_from_entity),
             intensity: (color * candela).as_vec3(),
             radius: table.radius.at(now),
-            cone: is_spot.then(|| table.cone.at(now).as_vec2().to_array().map(f32::to_radians)),
+            cone: is_spot.then_some(Cone { inner, outer }),
             range: f32::INFINITY,
         });
     }

@@ -102,7 +102,7 @@ impl Lighting {
                 tint,
             },
             rotation: self.sky_rotation(now) as f32,
-            air: None,
+            atmosphere: None,
         }
     }
 
@@ -132,7 +132,7 @@ impl Lighting {
                 tint,
             },
             rotation: libm::atan2(toward_sun.z, toward_sun.x) as f32,
-            air: Some(Atmosphere {
+            atmosphere: Some(Atmosphere {
                 extinction: extinction * table.haze.at(now) as f32,
                 floor: haze_floor,
                 scale_height,

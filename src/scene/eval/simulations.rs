@@ -6,9 +6,12 @@ use serde_json::{Map, Value};
 use super::Evaluator;
 use crate::{
     anim::clock::Now,
-    geometry::bounds::{Bounds, Sphere},
+    geometry::bounds::Bounds,
     sim::{Disturbance, Placed, Solid, SolidKey, Surroundings},
-    snapshot::{HeightField, Snapshot},
+    snapshot::{
+        HeightField, Snapshot,
+        crowd::{CrowdGroup, CrowdMember},
+    },
 };
 
 impl Evaluator<'_> {
@@ -40,9 +43,9 @@ impl Surroundings for Evaluator<'_> {
 
     fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<Solid> {
         let mut evaluator = self.at_scene_time(time).for_solids();
-        let mut is_wanted = |sphere: Sphere, moves: bool| match moving {
-            Some(region) => moves && !sphere.bounds().intersection(region).is_empty(),
-            None => !moves,
+        let mut is_wanted = |group: CrowdGroup| match moving {
+            Some(region) => group.moves && !group.sphere.bounds().intersection(region).is_empty(),
+            None => !group.moves,
         };
         let mut solids = Vec::new();
         for entity in self.graph.outside_grids() {
@@ -60,14 +63,20 @@ impl Surroundings for Evaluator<'_> {
                 solids.push(Solid { key, instance });
             }
             for (index, crowd) in drawn.crowds.iter().enumerate() {
-                crowd.expand(false, &mut is_wanted, &mut |instance, part, _| {
-                    let key = SolidKey {
-                        entity,
-                        crowd: Some(index),
-                        part,
-                    };
-                    solids.push(Solid { key, instance });
-                });
+                crowd.expand(
+                    false,
+                    &mut is_wanted,
+                    &mut |CrowdMember {
+                              instance, number: part, ..
+                          }| {
+                        let key = SolidKey {
+                            entity,
+                            crowd: Some(index),
+                            part,
+                        };
+                        solids.push(Solid { key, instance });
+                    },
+                );
             }
         }
         solids.retain(|solid| solid.instance.moves == moving.is_some());

@@ -74,7 +74,7 @@ impl Vehicle {
     fn is_body_part_visible(&self, part: &Instance, now: Now) -> bool {
         let NamedMaterial { name, material } = &self.model.materials[part.material];
         let name = name.to_lowercase();
-        if material.is_clear() || WINDOW_WORDS.iter().any(|word| name.contains(word)) {
+        if material.is_transmissive() || WINDOW_WORDS.iter().any(|word| name.contains(word)) {
             self.config.table.windows.is_on(now)
         } else {
             self.config.table.chassis.is_on(now)

@@ -19,17 +19,29 @@ pub fn lines(state: &CarState, layout: &Layout, ground: &HeightField) -> Vec<Lin
         let hub = world_from_wheel.translation;
         let contact = hub.with_y(ground.surface(hub));
         for arm in [DVec3::X * radius, DVec3::Z * radius] {
-            lines.push(([contact - arm, contact + arm], CONTACT_COLOR));
+            lines.push(Line {
+                ends: [contact - arm, contact + arm],
+                color: CONTACT_COLOR,
+            });
         }
-        lines.push(([contact, hub], CONTACT_COLOR));
+        lines.push(Line {
+            ends: [contact, hub],
+            color: CONTACT_COLOR,
+        });
         let half_axle = world_from_wheel.matrix3.x_axis * radius;
-        lines.push(([hub - half_axle, hub + half_axle], AXLE_COLOR));
+        lines.push(Line {
+            ends: [hub - half_axle, hub + half_axle],
+            color: AXLE_COLOR,
+        });
     }
     let world_from_car = state.world_from_car();
     for (axis, length) in AXIS_LENGTHS.into_iter().enumerate() {
         let tip = world_from_car.transform_point3(DVec3::AXES[axis] * length * radius);
         let color = Vec3::AXES[axis].max(Vec3::splat(0.2));
-        lines.push(([world_from_car.translation, tip], color));
+        lines.push(Line {
+            ends: [world_from_car.translation, tip],
+            color,
+        });
     }
     lines
 }

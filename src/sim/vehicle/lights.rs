@@ -7,7 +7,7 @@ use glam::{DAffine3, DQuat, DVec3, Vec3};
 use super::{built_in, dynamics::CarConfig, layout::Layout};
 use crate::{
     anim::{clock::Now, transform::rotation_of},
-    snapshot::{Lamp, material::Material},
+    snapshot::{Cone, Lamp, material::Material},
 };
 
 pub const LAMP_COUNT: usize = 4;
@@ -110,7 +110,10 @@ impl Lights {
                     rotation,
                     intensity: pair.color * self.candela,
                     radius: standoff / 2.0,
-                    cone: Some([pair.inner_angle, pair.outer_angle]),
+                    cone: Some(Cone {
+                        inner: pair.inner_angle,
+                        outer: pair.outer_angle,
+                    }),
                     range: f32::INFINITY,
                 });
             }

@@ -1,0 +1,39 @@
+// What a pipeline that reads `Lighting` is specialised for: `LightingFeatures` in src/render/plan/features.rs.
+// A software driver runs both sides of a branch, so each of these is a constant and the code it rules out is gone.
+
+// Each light group adds at most one sun and a few lamps. The first also adds indirect light, emission and coverage.
+override IS_FIRST_GROUP = true;
+override HAS_SUN = true;
+override SOFT_SUN_SHADOWS = false;
+// Whether four cascades are enough.
+override HAS_FEW_CASCADES = false;
+override LAMP_COUNT = 0;
+override SOFT_LAMP_SHADOWS = false;
+// Coloured panes.
+override TINT_COUNT = 0;
+
+// Whether the sky's light, and its backdrop, come from a texture.
+override HAS_PANORAMA = true;
+override HAS_BACKDROP = true;
+override HAS_ATMOSPHERE = true;
+override HAS_FOG = false;
+override HAS_INDIRECT = false;
+
+// What some material in view has.
+override HAS_EMISSION = true;
+override HAS_LAYERS = false;
+override HAS_TRANSMISSION = false;
+override HAS_LIQUID = false;
+// Whether panes or droplets are in view.
+override HAS_TRANSLUCENCY = false;
+// Whether a lake's reflection is drawn, and whether the camera is under its surface.
+override HAS_LAKE = false;
+override IS_SUBMERGED = false;
+
+// Whether this is the view in a mirror, a pane or a lake.
+override IS_REFLECTED = false;
+// Whether this draws the refraction background.
+override IS_BACKGROUND = false;
+// Whether the sky shows as alpha 0.
+override HIDES_SKY = false;
+override SHOWS_NORMALS = false;

@@ -1,0 +1,28 @@
+//! All that recording a frame works with.
+
+use super::{
+    gpu::device::Gpu,
+    passes::Passes,
+    resources::{Resources, targets::Targets},
+};
+
+pub struct RenderContext {
+    pub resources: Resources,
+    pub targets: Targets,
+    pub passes: Passes,
+}
+
+impl RenderContext {
+    pub fn new(gpu: Gpu) -> Self {
+        let resources = Resources::new(gpu);
+        Self {
+            targets: Targets::new(),
+            passes: Passes::new(&resources),
+            resources,
+        }
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.resources.gpu
+    }
+}

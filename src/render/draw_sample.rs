@@ -1,0 +1,159 @@
+//! Draws one sample: the camera's own view, the tree of views in its mirrors, and a lake's reflection.
+
+use super::{
+    context::RenderContext,
+    draw_view::{DrawnView, ViewOutput, draw_view},
+    gpu::{commands::Commands, uniforms::UniformBuffer},
+    passes::{lighting_inputs::LightingInputs, reflection_mask::ReflectionMaskPass, screen_draw::ScreenBindings},
+    plan::{lighting_uniforms::LightingUniforms, sample_plan::SamplePlan, views::RenderView},
+};
+
+/// Mesh instances in the camera's own view, at the middle of the shutter.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DrawCounts {
+    pub drawn: usize,
+    pub culled: usize,
+    /// How many more times the scene was drawn, in mirrors and panes.
+    pub reflections: usize,
+}
+
+pub struct SubmittedSample {
+    pub submission: wgpu::SubmissionIndex,
+    pub counts: DrawCounts,
+}
+
+/// Adds it to the accumulation target.
+pub fn draw_sample(context: &mut RenderContext, plan: &SamplePlan<'_>) -> SubmittedSample {
+    let mut recorder = SampleRecorder {
+        commands: Commands::new(context.gpu(), "uploads"),
+        accumulation: context
+            .targets
+            .accumulation
+            .sized(&context.resources.gpu, plan.settings.size),
+        context,
+        plan,
+    };
+    let camera = recorder.camera();
+    let lake = plan.lake_view().filter(|_| camera.plan.features.has_lake);
+    // Before a mirror's view draws over the camera's G-buffer.
+    let lake_mask = lake.map(|lake| recorder.lake_mask(lake, &camera));
+    recorder.reflections_in(&plan.views[0], &camera);
+    if let Some((lake, mask)) = lake.zip(lake_mask) {
+        recorder.lake(lake, &mask, &camera);
+    }
+
+    let drawn = camera.plan.instances_drawn;
+    let culled = plan.snapshot.instances.len() + plan.snapshot.culled - drawn;
+    SubmittedSample {
+        submission: recorder.commands.submit(),
+        counts: DrawCounts {
+            drawn,
+            culled,
+            reflections: plan.views.len() - 1,
+        },
+    }
+}
+
+struct SampleRecorder<'a> {
+    context: &'a mut RenderContext,
+    plan: &'a SamplePlan<'a>,
+    commands: Commands,
+    accumulation: wgpu::TextureView,
+}
+
+impl<'a> SampleRecorder<'a> {
+    fn camera(&mut self) -> DrawnView<'a> {
+        let output = ViewOutput {
+            target: &self.accumulation,
+            clears: self.plan.sample.index == 0,
+            reflection_mask: None,
+        };
+        draw_view(
+            self.context,
+            &mut self.commands,
+            self.plan,
+            &self.plan.views[0],
+            &output,
+        )
+    }
+
+    /// Depth first, so that each depth of reflection needs only one set of targets.
+    fn reflections_in(&mut self, parent_view: &RenderView, parent: &DrawnView<'_>) {
+        let plan = self.plan;
+        for child in plan
+            .views
+            .iter()
+            .filter(|view| view.lake.is_none() && view.is_child_of(parent_view))
+        {
+            let mask = self.reflection_mask_target(child);
+            let bindings = parent.bindings(child.view.scissor);
+            self.context
+                .passes
+                .reflection_mask
+                .record(&mut self.commands, &mask, bindings, &parent.plan, &child.panes);
+            let output = ViewOutput {
+                target: &self.accumulation,
+                clears: false,
+                reflection_mask: Some(&mask),
+            };
+            let drawn = draw_view(self.context, &mut self.commands, plan, child, &output);
+            self.reflections_in(child, &drawn);
+        }
+    }
+
+    fn reflection_mask_target(&mut self, view: &RenderView) -> wgpu::TextureView {
+        let RenderContext { resources, targets, .. } = self.context;
+        targets.reflection_masks[view.depth()].sized(&resources.gpu, view.view.size)
+    }
+
+    fn lake_mask(&mut self, lake: &RenderView, camera: &DrawnView<'_>) -> wgpu::TextureView {
+        let RenderContext {
+            resources,
+            targets,
+            passes,
+        } = self.context;
+        let mask = targets.lake_mask.sized(&resources.gpu, lake.view.size);
+        passes.lake.record_mask(
+            &mut self.commands,
+            &mask,
+            camera.bindings(lake.view.scissor),
+            camera.plan.features,
+        );
+        mask
+    }
+
+    fn lake(&mut self, lake: &RenderView, lake_mask: &wgpu::TextureView, camera: &DrawnView<'_>) {
+        let scissor = lake.view.scissor;
+        let open_mask = self.reflection_mask_target(lake);
+        ReflectionMaskPass::record_open(&mut self.commands, &open_mask, camera.bindings(scissor));
+        let reflection = self
+            .context
+            .targets
+            .lake_reflection
+            .sized(&self.context.resources.gpu, lake.view.size);
+        let output = ViewOutput {
+            target: &reflection,
+            clears: true,
+            reflection_mask: Some(&open_mask),
+        };
+        draw_view(self.context, &mut self.commands, self.plan, lake, &output);
+
+        let RenderContext { resources, passes, .. } = self.context;
+        let mut uniforms = UniformBuffer::default();
+        let uniforms_offset = uniforms.push(&LightingUniforms::default().with_background(scissor));
+        let inputs = LightingInputs {
+            reflection_mask: Some(lake_mask),
+            background: Some(&reflection),
+            ..LightingInputs::default()
+        };
+        let bindings = ScreenBindings {
+            uniforms: &resources.upload(uniforms),
+            uniforms_offset,
+            inputs: &passes.lighting_binder.bind(resources, inputs),
+            ..camera.bindings(scissor)
+        };
+        passes
+            .lake
+            .record_composite(&mut self.commands, &self.accumulation, bindings);
+    }
+}

@@ -1,0 +1,152 @@
+//! Finds the machine's adapters, and says which of them can render.
+
+use wgpu::{Backends, DownlevelFlags, Features};
+
+use super::formats;
+use crate::base::error::{Error, Result};
+
+const NO_ADAPTER: &str = "no graphics adapter was found. A GPU needs its Vulkan driver; without one, install the \
+    Vulkan loader and Mesa's software driver, lavapipe:\n  \
+    Debian, Ubuntu: sudo apt-get install libvulkan1 mesa-vulkan-drivers\n  \
+    Fedora:         sudo dnf install vulkan-loader mesa-vulkan-drivers\n  \
+    Arch:           sudo pacman -S vulkan-icd-loader vulkan-swrast";
+
+/// Asked for where the adapter has them. Either of the first two can allow blending 32-bit floats.
+const OPTIONAL_FEATURES: Features = Features::FLOAT32_BLENDABLE
+    .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+    .union(Features::POLYGON_MODE_LINE);
+
+/// As many as the lighting pass binds, and more than a material has.
+const MIN_SAMPLED_TEXTURES: u32 = 14;
+
+pub struct Adapter(wgpu::Adapter);
+
+struct Kind {
+    /// The lowest is preferred.
+    rank: u8,
+    name: &'static str,
+}
+
+impl Adapter {
+    /// OpenGL comes last, and is slow to start, so it is asked only if the search goes that far.
+    fn search() -> impl Iterator<Item = Self> {
+        [Backends::PRIMARY, Backends::GL].into_iter().flat_map(|backends| {
+            let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+            descriptor.backends &= backends;
+            let found = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+            let mut found: Vec<Self> = found.into_iter().map(Self).collect();
+            found.sort_by_key(|adapter| (adapter.missing_feature().is_some(), adapter.kind().rank));
+            found
+        })
+    }
+
+    /// The best first: GPUs before software.
+    pub fn all() -> Result<Vec<Self>> {
+        let all: Vec<Self> = Self::search().collect();
+        if all.is_empty() {
+            return Err(Error::machine(NO_ADAPTER));
+        }
+        Ok(all)
+    }
+
+    /// The best whose description holds `wanted`, in any letter case.
+    pub(super) fn choose(wanted: Option<&str>) -> Result<Self> {
+        let wanted = wanted.unwrap_or_default();
+        let matches = |adapter: &Self| adapter.describe().to_lowercase().contains(&wanted.to_lowercase());
+        if let Some(adapter) = Self::search().find(|adapter| matches(adapter) && adapter.missing_feature().is_none()) {
+            return Ok(adapter);
+        }
+        let all = Self::all()?;
+        let known = all.iter().map(Self::to_string).collect::<Vec<String>>().join("\n  ");
+        if all.iter().any(matches) {
+            return Err(Error::machine(format!(
+                "the adapter cannot render; this machine has:\n  {known}"
+            )));
+        }
+        Err(Error::input(format!(
+            "no adapter matches `{wanted}`; this machine has:\n  {known}"
+        )))
+    }
+
+    pub(super) fn open(&self) -> Result<(wgpu::Device, wgpu::Queue)> {
+        let request = wgpu::DeviceDescriptor {
+            required_features: self.0.features() & OPTIONAL_FEATURES,
+            required_limits: self.0.limits(),
+            ..Default::default()
+        };
+        pollster::block_on(self.0.request_device(&request))
+            .map_err(|cause| Error::machine(format!("cannot open {}: {cause}", self.describe())))
+    }
+
+    pub(super) fn supports(&self, ability: DownlevelFlags) -> bool {
+        self.0.get_downlevel_capabilities().flags.contains(ability)
+    }
+
+    /// The first thing that rendering needs and it does not have.
+    fn missing_feature(&self) -> Option<&'static str> {
+        let radiance = self.0.get_texture_format_features(formats::RADIANCE).flags;
+        if !radiance.contains(wgpu::TextureFormatFeatureFlags::BLENDABLE) {
+            Some("blending of 32-bit floats")
+        } else if !self.supports(DownlevelFlags::COMPUTE_SHADERS) {
+            Some("compute shaders")
+        } else if self.0.limits().max_sampled_textures_per_shader_stage < MIN_SAMPLED_TEXTURES {
+            Some("enough texture units")
+        } else {
+            None
+        }
+    }
+
+    fn kind(&self) -> Kind {
+        let info = self.0.get_info();
+        if info.name.starts_with("llvmpipe") && info.backend == wgpu::Backend::Vulkan {
+            return Kind {
+                rank: 4,
+                name: "lavapipe, software",
+            };
+        }
+        match info.device_type {
+            wgpu::DeviceType::DiscreteGpu => Kind {
+                rank: 0,
+                name: "discrete GPU",
+            },
+            wgpu::DeviceType::IntegratedGpu => Kind {
+                rank: 1,
+                name: "integrated GPU",
+            },
+            wgpu::DeviceType::VirtualGpu => Kind {
+                rank: 2,
+                name: "virtual GPU",
+            },
+            wgpu::DeviceType::Other => Kind { rank: 3, name: "other" },
+            wgpu::DeviceType::Cpu => Kind {
+                rank: 5,
+                name: "software",
+            },
+        }
+    }
+
+    pub(super) fn describe(&self) -> String {
+        let info = self.0.get_info();
+        let driver = if info.driver_info.is_empty() {
+            info.driver
+        } else {
+            info.driver_info
+        };
+        let backend = if info.backend == wgpu::Backend::Gl {
+            "OpenGL".to_owned()
+        } else {
+            format!("{:?}", info.backend)
+        };
+        format!("{} [{}; {backend}; {driver}]", info.name, self.kind().name)
+    }
+}
+
+impl std::fmt::Display for Adapter {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.describe())?;
+        if let Some(feature) = self.missing_feature() {
+            write!(out, " (unusable: it lacks {feature})")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,232 @@
+//! Opens an adapter, and turns whatever goes wrong on it into an error.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    sync::{Arc, OnceLock},
+};
+
+use glam::UVec2;
+use wgpu::{TextureFormat, TextureUsages, util::DeviceExt};
+
+use super::{adapter::Adapter, shaders::Shaders};
+use crate::base::error::{Error, Result};
+
+#[derive(Clone)]
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub description: String,
+    /// Whether a pass can load from the depth texture that it tests against.
+    pub has_read_only_depth: bool,
+    pub shaders: Arc<Shaders>,
+    /// The first thing that went wrong. Nothing drawn after it can be trusted.
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    pub fn open(wanted: Option<&str>, shaders: Arc<Shaders>) -> Result<Self> {
+        let adapter = Adapter::choose(wanted)?;
+        let (device, queue) = adapter.open()?;
+        let failure = Arc::new(OnceLock::new());
+        let on_error = failure.clone();
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            drop(on_error.set(error.to_string()))
+        }));
+        let on_loss = failure.clone();
+        device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("the device was lost. {message}"))));
+        Ok(Self {
+            device,
+            queue,
+            description: adapter.describe(),
+            has_read_only_depth: adapter.supports(wgpu::DownlevelFlags::READ_ONLY_DEPTH_STENCIL),
+            shaders,
+            failure,
+        })
+    }
+
+    /// An earlier failure is the real cause, and is named in place of this one.
+    pub fn failed(&self, cause: impl std::fmt::Display) -> Error {
+        let cause = self.failure.get().cloned().unwrap_or_else(|| cause.to_string());
+        Error::machine(format!("rendering failed on {}: {}", self.description, cause.trim()))
+    }
+
+    pub fn check(&self) -> Result<()> {
+        match self.failure.get() {
+            Some(cause) => Err(self.failed(cause)),
+            None => Ok(()),
+        }
+    }
+
+    /// Until that submission is done, or all of them.
+    pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        self.check()?;
+        let until_done = wgpu::PollType::Wait {
+            submission_index,
+            timeout: None,
+        };
+        self.device.poll(until_done).map_err(|cause| self.failed(cause))?;
+        self.check()
+    }
+
+    /// Some wgpu calls panic once the device is lost or out of memory, which is the machine's failure and becomes an
+    /// error. A panic that leaves the device healthy is a bug of ours, and goes on unwinding.
+    pub fn catch_device_faults<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.check()?;
+        let panic = match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(result) => return result,
+            Err(panic) => panic,
+        };
+        // A loss is reported only when the device is polled.
+        match catch_unwind(AssertUnwindSafe(|| self.wait(None))) {
+            Ok(Ok(())) => resume_unwind(panic),
+            Ok(Err(fault)) => Err(fault),
+            Err(_) => Err(self.failed("the driver gave up")),
+        }
+    }
+
+    pub fn max_texture_side(&self) -> u32 {
+        self.device.limits().max_texture_dimension_2d
+    }
+
+    pub fn buffer<T: bytemuck::Pod>(&self, label: &str, usage: wgpu::BufferUsages, contents: &[T]) -> wgpu::Buffer {
+        // An empty buffer cannot be bound.
+        let contents = if contents.is_empty() {
+            &[0; 4]
+        } else {
+            bytemuck::cast_slice(contents)
+        };
+        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: Some(label),
+            contents,
+            usage,
+        })
+    }
+
+    /// A texture that shaders can read, and that `usage` says how to fill.
+    pub fn empty_texture(
+        &self,
+        label: &str,
+        size: UVec2,
+        format: TextureFormat,
+        usage: TextureUsages,
+    ) -> wgpu::TextureView {
+        let descriptor = describe_texture(label, size, format, 1, usage);
+        self.device.create_texture(&descriptor).create_view(&Default::default())
+    }
+
+    /// `texels` holds each of the mip levels in turn, from the largest.
+    pub fn texture<T: bytemuck::Pod>(
+        &self,
+        label: &str,
+        size: UVec2,
+        format: TextureFormat,
+        mip_levels: u32,
+        texels: &[T],
+    ) -> wgpu::TextureView {
+        let descriptor = describe_texture(label, size, format, mip_levels, TextureUsages::empty());
+        let bytes = bytemuck::cast_slice(texels);
+        let texture = self
+            .device
+            .create_texture_with_data(&self.queue, &descriptor, Default::default(), bytes);
+        texture.create_view(&Default::default())
+    }
+
+    /// With bindings numbered from 0.
+    pub fn bind_group_layout(
+        &self,
+        label: &str,
+        visibility: wgpu::ShaderStages,
+        bindings: &[wgpu::BindingType],
+    ) -> wgpu::BindGroupLayout {
+        let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility,
+            ty,
+            count: None,
+        };
+        let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
+        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label: Some(label),
+            entries: &entries,
+        })
+    }
+
+    pub fn bind_group<'a>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
+    ) -> wgpu::BindGroup {
+        let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
+        let entries: Vec<_> = (0..).zip(resources).map(entry).collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries: &entries,
+        })
+    }
+
+    pub fn pipeline_layout(&self, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
+        let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+        self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &groups,
+            ..Default::default()
+        })
+    }
+}
+
+pub const FILTERED_TEXTURE: wgpu::BindingType = texture_binding(wgpu::TextureSampleType::Float { filterable: true });
+/// Depth is bound as this too, which is the only way that OpenGL can load it.
+pub const FLOAT_TEXTURE: wgpu::BindingType = texture_binding(wgpu::TextureSampleType::Float { filterable: false });
+pub const UINT_TEXTURE: wgpu::BindingType = texture_binding(wgpu::TextureSampleType::Uint);
+pub const SAMPLER: wgpu::BindingType = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+
+const fn texture_binding(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
+    wgpu::BindingType::Texture {
+        sample_type,
+        view_dimension: wgpu::TextureViewDimension::D2,
+        multisampled: false,
+    }
+}
+
+pub const fn storage_texture(format: TextureFormat) -> wgpu::BindingType {
+    wgpu::BindingType::StorageTexture {
+        access: wgpu::StorageTextureAccess::WriteOnly,
+        format,
+        view_dimension: wgpu::TextureViewDimension::D2,
+    }
+}
+
+pub const fn uniform_buffer(has_dynamic_offset: bool) -> wgpu::BindingType {
+    wgpu::BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Uniform,
+        has_dynamic_offset,
+        min_binding_size: None,
+    }
+}
+
+pub fn texture_size(view: &wgpu::TextureView) -> UVec2 {
+    UVec2::new(view.texture().width(), view.texture().height())
+}
+
+fn describe_texture(
+    label: &str,
+    size: UVec2,
+    format: TextureFormat,
+    mip_level_count: u32,
+    usage: TextureUsages,
+) -> wgpu::TextureDescriptor<'_> {
+    wgpu::TextureDescriptor {
+        label: Some(label),
+        size: wgpu::Extent3d {
+            width: size.x,
+            height: size.y,
+            depth_or_array_layers: 1,
+        },
+        mip_level_count,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: usage | TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    }
+}

@@ -1,0 +1,130 @@
+//! Brings a texture back from the adapter.
+
+use std::ops::Range;
+
+use glam::UVec2;
+
+use super::{
+    commands::Commands,
+    device::{Gpu, texture_size},
+};
+use crate::base::{error::Result, picture::Grid};
+
+/// A larger picture is read in bands, so that it is not in memory twice more. 4K fits in one.
+const BAND_BYTES: u32 = 144 << 20;
+
+/// A copy that has been asked for. The texture may be drawn into again, and another thread may wait for the pixels.
+pub struct Readback<T> {
+    gpu: Gpu,
+    size: UVec2,
+    /// Those of the earlier bands.
+    pixels: Vec<T>,
+    band_in_flight: Option<Band>,
+}
+
+struct Band {
+    buffer: wgpu::Buffer,
+    submission: wgpu::SubmissionIndex,
+}
+
+/// `T` has the size of the texture's texel.
+impl<T: bytemuck::Pod> Readback<T> {
+    pub fn start(gpu: &Gpu, view: &wgpu::TextureView) -> Result<Self> {
+        let mut readback = Self {
+            gpu: gpu.clone(),
+            size: texture_size(view),
+            pixels: Vec::new(),
+            band_in_flight: None,
+        };
+        let band_rows = BAND_BYTES / readback.stride();
+        for top in (0..readback.size.y).step_by(band_rows as usize) {
+            readback.finish_band()?;
+            readback.start_band(view, top..readback.size.y.min(top + band_rows));
+        }
+        Ok(readback)
+    }
+
+    pub fn wait(mut self) -> Result<Grid<T>> {
+        self.finish_band()?;
+        Ok(Grid {
+            size: self.size,
+            pixels: self.pixels,
+        })
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    fn stride(&self) -> u32 {
+        (self.size.x * size_of::<T>() as u32).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
+    }
+
+    fn start_band(&mut self, view: &wgpu::TextureView, rows: Range<u32>) {
+        let stride = self.stride();
+        let height = rows.len() as u32;
+        let buffer = self.gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("readback"),
+            size: u64::from(stride * height),
+            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
+            mapped_at_creation: false,
+        });
+        let mut commands = Commands::new(&self.gpu, "readback");
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(stride),
+            rows_per_image: None,
+        };
+        commands.encoder.copy_texture_to_buffer(
+            wgpu::TexelCopyTextureInfo {
+                origin: wgpu::Origin3d {
+                    x: 0,
+                    y: rows.start,
+                    z: 0,
+                },
+                ..view.texture().as_image_copy()
+            },
+            wgpu::TexelCopyBufferInfo {
+                buffer: &buffer,
+                layout,
+            },
+            wgpu::Extent3d {
+                width: self.size.x,
+                height,
+                depth_or_array_layers: 1,
+            },
+        );
+        self.band_in_flight = Some(Band {
+            buffer,
+            submission: commands.submit(),
+        });
+    }
+
+    fn finish_band(&mut self) -> Result<()> {
+        let Some(Band { buffer, submission }) = self.band_in_flight.take() else {
+            return Ok(());
+        };
+        let (sender, mapping) = std::sync::mpsc::channel();
+        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
+        self.gpu.wait(Some(submission))?;
+        // Another thread's wait may be the one that answers.
+        mapping
+            .recv()
+            .map_err(|cause| self.gpu.failed(cause))?
+            .map_err(|cause| self.gpu.failed(cause))?;
+        let mapped = buffer.get_mapped_range(..).map_err(|cause| self.gpu.failed(cause))?;
+        self.pixels
+            .reserve_exact(self.size.element_product() as usize - self.pixels.len());
+        for padded in mapped.chunks(self.stride() as usize) {
+            let start = self.pixels.len();
+            self.pixels.resize(start + self.size.x as usize, T::zeroed());
+            let row: &mut [u8] = bytemuck::cast_slice_mut(&mut self.pixels[start..]);
+            row.copy_from_slice(&padded[..row.len()]);
+        }
+        Ok(())
+    }
+}
+
+pub fn read_back<T: bytemuck::Pod>(gpu: &Gpu, view: &wgpu::TextureView) -> Result<Grid<T>> {
+    Readback::start(gpu, view)?.wait()
+}

@@ -1,0 +1,195 @@
+//! Every Rust struct that a shader reads, against the layout that naga gives the shader's own declaration.
+
+use std::collections::BTreeMap;
+
+use wgpu::naga::{self, AddressSpace, ArraySize, Binding, Handle, ScalarKind, TypeInner};
+
+use super::{
+    gpu::{
+        layout::{Layout, Member, ShaderType},
+        pipeline::PipelineKey,
+        shaders::{ROOTS, Shaders},
+    },
+    passes::{
+        aov::AovKey, gbuffer::GBufferKey, lake::LakeKey, lighting::LightingKey, mesh_draw::MeshVariant,
+        reflection_mask::ReflectionMaskKey, screen_draw::Geometry, shadow::ShadowKey, transmittance::TransmittanceKey,
+    },
+    plan::{features::LightingFeatures, lighting_uniforms::LightingUniforms, view_uniforms::ViewUniforms},
+    resources::{
+        materials::{MaterialFeatures, MaterialUniforms},
+        meshes::VertexFormat,
+        terrain_color::PaletteUniforms,
+    },
+};
+
+fn naga_layout(module: &naga::Module, ty: Handle<naga::Type>) -> Layout {
+    match &module.types[ty].inner {
+        TypeInner::Scalar(scalar) if scalar.kind == ScalarKind::Uint => Layout::Uint,
+        TypeInner::Scalar(naga::Scalar::F32) => Layout::Floats(1),
+        TypeInner::Vector {
+            size,
+            scalar: naga::Scalar::F32,
+        } => Layout::Floats(*size as usize),
+        // A column of three takes the room of four.
+        TypeInner::Matrix {
+            columns,
+            rows: naga::VectorSize::Tri | naga::VectorSize::Quad,
+            ..
+        } => Layout::Array {
+            element: Layout::Floats(4).into(),
+            count: *columns as usize,
+            stride: 16,
+        },
+        TypeInner::Array {
+            base,
+            size: ArraySize::Constant(count),
+            stride,
+        } => Layout::Array {
+            element: naga_layout(module, *base).into(),
+            count: count.get() as usize,
+            stride: *stride as usize,
+        },
+        TypeInner::Struct { members, span } => {
+            let member = |member: &naga::StructMember| Member {
+                name: member.name.clone().unwrap(),
+                offset: member.offset as usize,
+                layout: naga_layout(module, member.ty),
+            };
+            Layout::Struct {
+                members: members.iter().map(member).collect(),
+                size: *span as usize,
+            }
+        }
+        other => panic!("no Rust type stands for {other:?}"),
+    }
+}
+
+#[test]
+fn every_buffer_has_the_layout_of_its_rust_struct() {
+    let rust = BTreeMap::from([
+        ("View", ViewUniforms::layout()),
+        ("Material", MaterialUniforms::layout()),
+        ("Lighting", LightingUniforms::layout()),
+        ("Palette", PaletteUniforms::layout()),
+    ]);
+    let mut checked = Vec::new();
+    for root in ROOTS {
+        let module = Shaders::default().check(root.name).unwrap();
+        for (_, global) in module.global_variables.iter() {
+            if matches!(global.space, AddressSpace::Uniform | AddressSpace::Storage { .. }) {
+                let name = module.types[global.ty].name.clone().unwrap();
+                let twin = rust
+                    .get(&name[..])
+                    .unwrap_or_else(|| panic!("list the Rust twin of `{name}` in this test"));
+                assert_eq!(*twin, naga_layout(&module, global.ty), "`{name}` in {}.wgsl", root.name);
+                checked.push(name);
+            }
+        }
+    }
+    assert!(rust.keys().all(|name| checked.iter().any(|found| found == name)));
+}
+
+#[derive(Debug, PartialEq)]
+struct Input {
+    name: String,
+    layout: Layout,
+}
+
+/// By location.
+fn vertex_inputs(module: &naga::Module, entry: &str) -> BTreeMap<u32, Input> {
+    let function = &module
+        .entry_points
+        .iter()
+        .find(|point| point.name == entry)
+        .unwrap()
+        .function;
+    let mut inputs = BTreeMap::new();
+    let mut add = |name: &Option<String>, binding: &Option<Binding>, ty| {
+        if let Some(Binding::Location { location, .. }) = binding {
+            inputs.insert(
+                *location,
+                Input {
+                    name: name.clone().unwrap(),
+                    layout: naga_layout(module, ty),
+                },
+            );
+        }
+    };
+    for argument in &function.arguments {
+        add(&argument.name, &argument.binding, argument.ty);
+        if let TypeInner::Struct { members, .. } = &module.types[argument.ty].inner {
+            for member in members {
+                add(&member.name, &member.binding, member.ty);
+            }
+        }
+    }
+    inputs
+}
+
+fn assert_matches_shader<Key: PipelineKey>(keys: impl IntoIterator<Item = Key>) {
+    let module = Shaders::default().check(Key::SHADER).unwrap();
+    for description in keys.into_iter().map(Key::describe) {
+        let mut supplied = BTreeMap::new();
+        for buffer in description.vertex_buffers.iter().flatten() {
+            for (attribute, name) in buffer.attributes.iter().zip(buffer.names) {
+                let layout = Layout::Floats(attribute.format.size() as usize / size_of::<f32>());
+                supplied.insert(
+                    attribute.shader_location,
+                    Input {
+                        name: name.to_string(),
+                        layout,
+                    },
+                );
+            }
+        }
+        assert_eq!(
+            supplied,
+            vertex_inputs(&module, description.vertex_entry),
+            "{} in {}.wgsl",
+            description.vertex_entry,
+            Key::SHADER
+        );
+
+        let mut given: Vec<&str> = description.overrides.iter().map(|(name, _)| *name).collect();
+        let mut declared: Vec<&str> = module
+            .overrides
+            .iter()
+            .map(|(_, constant)| constant.name.as_deref().unwrap())
+            .collect();
+        given.sort();
+        declared.sort();
+        assert_eq!(given, declared, "the overrides of {}.wgsl", Key::SHADER);
+    }
+}
+
+#[test]
+fn every_pipeline_supplies_the_vertex_inputs_and_overrides_of_its_shader() {
+    use VertexFormat::{PositionOnly, Terrain, Textured, Untextured};
+    let material = MaterialFeatures {
+        alpha_tested: true,
+        ..MaterialFeatures::default()
+    };
+    let mesh = |format| MeshVariant {
+        format,
+        material,
+        mirrored: false,
+    };
+    let seen = [Untextured, Textured, Terrain].map(mesh);
+    assert_matches_shader([PositionOnly, Textured, Terrain].map(mesh).map(ShadowKey));
+    assert_matches_shader(seen.map(|mesh| GBufferKey {
+        mesh,
+        features: Default::default(),
+    }));
+    assert_matches_shader(seen.map(AovKey));
+
+    let features = LightingFeatures::default();
+    let translucent = [Geometry::Panes, Geometry::Droplets];
+    let all = [Geometry::Surfaces, Geometry::Sky].into_iter().chain(translucent);
+    assert_matches_shader(all.map(|geometry| LightingKey::new(geometry, features)));
+    assert_matches_shader(translucent.map(|geometry| TransmittanceKey {
+        geometry,
+        is_reflected: false,
+    }));
+    assert_matches_shader([ReflectionMaskKey::new(features)]);
+    assert_matches_shader([LakeKey::Mask(features), LakeKey::Composite]);
+}

@@ -1,0 +1,82 @@
+//! Draws what a compositor needs of each pixel: which instance it shows, where that is going, and its normal.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::mesh_draw::{MeshDraw, MeshVariant};
+use crate::render::{
+    gpu::{
+        commands::{Attachment, Commands, DepthAccess},
+        device::Gpu,
+        formats,
+        pipeline::{PipelineCache, PipelineDescription, PipelineKey},
+    },
+    plan::batches::{Batch, InstanceBuffers},
+    resources::meshes::VertexFormat,
+};
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct MotionTexel {
+    /// Of the instance buffer, counted from 1. The sky has 0.
+    row: u32,
+    /// Where the point lies in the next frame's clip space.
+    pub next_x: f32,
+    pub next_y: f32,
+    pub next_w: f32,
+}
+
+impl MotionTexel {
+    pub fn instance_row(self) -> Option<usize> {
+        (self.row as usize).checked_sub(1)
+    }
+}
+
+pub struct AovTargets {
+    pub motion: wgpu::TextureView,
+    pub normals: wgpu::TextureView,
+    pub depth: wgpu::TextureView,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct AovKey(pub MeshVariant);
+
+impl PipelineKey for AovKey {
+    const SHADER: &str = "aov";
+
+    fn describe(self) -> PipelineDescription {
+        let Self(mesh) = self;
+        let mut description = match mesh.format {
+            VertexFormat::Terrain => mesh.describe("moving_terrain_vertex", Some("terrain_fragment")),
+            VertexFormat::Textured => mesh.describe("moving_textured_vertex", Some("mesh_fragment")),
+            _ => mesh.describe("moving_untextured_vertex", Some("mesh_fragment")),
+        };
+        description.vertex_buffers.extend(mesh.next_frame_buffers());
+        description.targets = vec![Some(formats::GBUFFER.into()), Some(formats::RADIANCE.into())];
+        description
+    }
+}
+
+pub struct AovPass {
+    pipelines: PipelineCache<AovKey>,
+}
+
+impl AovPass {
+    pub fn new(gpu: &Gpu, layout: &wgpu::PipelineLayout) -> Self {
+        Self {
+            pipelines: PipelineCache::new(gpu, layout),
+        }
+    }
+
+    pub fn record(
+        &mut self,
+        commands: &mut Commands,
+        targets: &AovTargets,
+        draw: &MeshDraw<'_>,
+        next_frame: &InstanceBuffers,
+    ) {
+        let attachments = [&targets.motion, &targets.normals].map(|target| Some(Attachment::cleared(target)));
+        let mut pass = commands.begin_pass("aov", &attachments, &targets.depth, DepthAccess::Clear);
+        let key_of = |batch: &Batch| AovKey(MeshVariant::of(batch, draw.meshes));
+        draw.record_with_motion(&mut pass, &mut self.pipelines, key_of, Some(next_frame));
+    }
+}

@@ -1,0 +1,147 @@
+//! Adds one light group's light on a view's surfaces, sky, shards and droplets.
+
+use super::screen_draw::{Blend, Geometry, ScreenBindings, draw_fullscreen};
+use crate::render::{
+    gpu::{
+        commands::{Attachment, Commands},
+        device::Gpu,
+        formats,
+        pipeline::{PipelineCache, PipelineDescription, PipelineKey},
+    },
+    plan::{features::LightingFeatures, view_plan::ViewPlan},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct LightingKey {
+    geometry: Geometry,
+    features: LightingFeatures,
+}
+
+impl LightingKey {
+    /// What an entry point never reads is left out, so that it does not make a pipeline of its own.
+    pub fn new(geometry: Geometry, all: LightingFeatures) -> Self {
+        let without_gbuffer = LightingFeatures {
+            has_emission: false,
+            has_layers: false,
+            has_transmission: false,
+            has_liquid: false,
+            has_lake: false,
+            has_indirect: false,
+            ..all
+        };
+        let features = match geometry {
+            Geometry::Surfaces => LightingFeatures {
+                has_backdrop: false,
+                hides_sky: false,
+                ..all
+            },
+            Geometry::Sky if all.has_fog || all.is_submerged => without_gbuffer,
+            // In clear air, no light changes the sky.
+            Geometry::Sky => LightingFeatures {
+                is_first_group: all.is_first_group,
+                has_backdrop: all.has_backdrop,
+                has_atmosphere: all.has_atmosphere,
+                has_translucency: all.has_translucency,
+                hides_sky: all.hides_sky,
+                is_background: all.is_background,
+                shows_normals: all.shows_normals,
+                is_reflected: all.is_reflected,
+                ..LightingFeatures::default()
+            },
+            // They are too small and too quick for a penumbra's bands to show.
+            Geometry::Panes | Geometry::Droplets => LightingFeatures {
+                soft_sun_shadows: false,
+                has_few_cascades: false,
+                soft_lamp_shadows: false,
+                ..without_gbuffer
+            },
+        };
+        Self { geometry, features }
+    }
+}
+
+impl PipelineKey for LightingKey {
+    const SHADER: &str = "lighting";
+
+    fn describe(self) -> PipelineDescription {
+        let entry = match self.geometry {
+            Geometry::Surfaces => "surface_fragment",
+            Geometry::Sky => "sky_fragment",
+            Geometry::Panes => "shard_fragment",
+            Geometry::Droplets => "droplet_fragment",
+        };
+        self.geometry
+            .describe(entry, Blend::Add.into_target(formats::RADIANCE), self.features)
+    }
+}
+
+pub struct LightingPass {
+    pipelines: PipelineCache<LightingKey>,
+}
+
+impl LightingPass {
+    pub fn new(gpu: &Gpu, layout: &wgpu::PipelineLayout) -> Self {
+        Self {
+            pipelines: PipelineCache::new(gpu, layout),
+        }
+    }
+
+    pub fn record(
+        &mut self,
+        commands: &mut Commands,
+        target: Attachment<'_>,
+        bindings: ScreenBindings<'_>,
+        view: &ViewPlan<'_>,
+        features: LightingFeatures,
+    ) {
+        let mut pass = bindings.begin_pass(commands, "lighting", target);
+        self.select(&mut pass, Geometry::Surfaces, features);
+        draw_fullscreen(&mut pass);
+        let shows_sky = features.is_first_group && (!features.hides_sky || features.has_translucency);
+        if shows_sky || features.has_fog || features.is_submerged {
+            self.select(&mut pass, Geometry::Sky, features);
+            draw_fullscreen(&mut pass);
+        }
+        if let Some(droplets) = &view.droplets {
+            self.select(&mut pass, Geometry::Droplets, features);
+            droplets.draw(&mut pass);
+        }
+        if let Some(panes) = view.panes.as_ref().filter(|panes| panes.has_lit_faces) {
+            self.select(&mut pass, Geometry::Panes, features);
+            panes.draw_all(&mut pass);
+        }
+    }
+
+    /// Lights what transmissive surfaces will refract: the opaque scene and the sky, with nothing in front of them.
+    pub fn record_background(
+        &mut self,
+        commands: &mut Commands,
+        target: &wgpu::TextureView,
+        bindings: ScreenBindings<'_>,
+        features: LightingFeatures,
+    ) {
+        let features = LightingFeatures {
+            is_background: true,
+            has_liquid: false,
+            has_lake: false,
+            is_submerged: false,
+            has_transmission: false,
+            has_fog: false,
+            has_translucency: false,
+            hides_sky: false,
+            ..features
+        };
+        let target = Attachment::cleared_if(features.is_first_group, target);
+        let mut pass = bindings.begin_pass(commands, "refraction background", target);
+        self.select(&mut pass, Geometry::Surfaces, features);
+        draw_fullscreen(&mut pass);
+        if features.is_first_group {
+            self.select(&mut pass, Geometry::Sky, features);
+            draw_fullscreen(&mut pass);
+        }
+    }
+
+    fn select(&mut self, pass: &mut wgpu::RenderPass<'_>, geometry: Geometry, features: LightingFeatures) {
+        pass.set_pipeline(self.pipelines.get(LightingKey::new(geometry, features)));
+    }
+}

@@ -1,0 +1,67 @@
+//! One file for each pass, with the name of its root shader. A pass owns its pipelines, and records its draws.
+
+pub mod aov;
+pub mod depth_copy;
+pub mod gbuffer;
+pub mod lake;
+pub mod lighting;
+pub mod reflection_mask;
+pub mod shadow;
+pub mod transmittance;
+
+// What several passes share.
+pub mod lighting_inputs;
+pub mod mesh_draw;
+pub mod screen_draw;
+
+use aov::AovPass;
+use depth_copy::DepthCopyPass;
+use gbuffer::GBufferPass;
+use lake::LakePass;
+use lighting::LightingPass;
+use lighting_inputs::LightingBinder;
+use reflection_mask::ReflectionMaskPass;
+use shadow::ShadowPass;
+use transmittance::TransmittancePass;
+
+use super::resources::Resources;
+
+pub struct Passes {
+    pub shadow: ShadowPass,
+    pub gbuffer: GBufferPass,
+    pub depth_copy: DepthCopyPass,
+    pub transmittance: TransmittancePass,
+    pub lighting: LightingPass,
+    pub reflection_mask: ReflectionMaskPass,
+    pub lake: LakePass,
+    pub aov: AovPass,
+    pub lighting_binder: LightingBinder,
+}
+
+impl Passes {
+    pub fn new(
+        Resources {
+            gpu,
+            uniforms_layout,
+            materials,
+            ..
+        }: &Resources,
+    ) -> Self {
+        let lighting_binder = LightingBinder::new(gpu);
+        // A view's uniforms, a material's, and its maps.
+        let mesh_layout = gpu.pipeline_layout(&[uniforms_layout, uniforms_layout, &materials.maps_layout]);
+        // A light group's uniforms, and what earlier passes drew.
+        let screen_layout = gpu.pipeline_layout(&[uniforms_layout, &lighting_binder.layout]);
+        Self {
+            shadow: ShadowPass::new(gpu, &mesh_layout),
+            gbuffer: GBufferPass::new(gpu, &mesh_layout),
+            depth_copy: DepthCopyPass::new(gpu),
+            transmittance: TransmittancePass::new(gpu, &screen_layout),
+            lighting: LightingPass::new(gpu, &screen_layout),
+            reflection_mask: ReflectionMaskPass::new(gpu, &screen_layout),
+            lake: LakePass::new(gpu, &screen_layout),
+            aov: AovPass::new(gpu, &mesh_layout),
+            lighting_binder,
+        }
+    }
+}

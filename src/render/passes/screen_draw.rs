@@ -1,0 +1,123 @@
+//! What the passes that read `Lighting` share. Each blends into one target, and tests against a view's depth.
+
+use wgpu::{BlendFactor, CompareFunction};
+
+use crate::render::{
+    gpu::{
+        commands::{Attachment, Commands, DepthAccess},
+        pipeline::{PipelineDescription, depth_test},
+    },
+    plan::{droplets::DropletBuffer, features::LightingFeatures, pane_mesh::PaneMesh},
+    view::Rect,
+};
+
+/// A pane must win the depth test against a wall that it lies flat on. It is in glass.wgsl too.
+const PANE_SLOPE_BIAS: f32 = 0.1;
+
+/// What a pipeline draws.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Geometry {
+    /// Every pixel that shows a surface.
+    Surfaces,
+    /// Every other pixel.
+    Sky,
+    Panes,
+    Droplets,
+}
+
+#[derive(Clone, Copy)]
+pub enum Blend {
+    Add,
+    Multiply,
+}
+
+impl Blend {
+    pub fn into_target(self, format: wgpu::TextureFormat) -> wgpu::ColorTargetState {
+        let add = wgpu::BlendComponent {
+            src_factor: BlendFactor::One,
+            dst_factor: BlendFactor::One,
+            operation: wgpu::BlendOperation::Add,
+        };
+        let component = match self {
+            Self::Add => add,
+            Self::Multiply => wgpu::BlendComponent {
+                src_factor: BlendFactor::Zero,
+                dst_factor: BlendFactor::Src,
+                ..add
+            },
+        };
+        wgpu::ColorTargetState {
+            blend: Some(wgpu::BlendState {
+                color: component,
+                alpha: component,
+            }),
+            ..format.into()
+        }
+    }
+}
+
+impl Geometry {
+    pub fn describe(
+        self,
+        fragment_entry: &'static str,
+        target: wgpu::ColorTargetState,
+        features: LightingFeatures,
+    ) -> PipelineDescription {
+        let mut description = PipelineDescription {
+            vertex_entry: "fullscreen_vertex",
+            fragment_entry: Some(fragment_entry),
+            overrides: features.overrides(),
+            vertex_buffers: Vec::new(),
+            primitive: wgpu::PrimitiveState::default(),
+            depth: depth_test(CompareFunction::Greater),
+            targets: vec![Some(target)],
+        };
+        match self {
+            // The fullscreen triangle has the sky's depth, 0.
+            Self::Surfaces => description.depth = depth_test(CompareFunction::Less),
+            Self::Sky => description.depth = depth_test(CompareFunction::Equal),
+            Self::Panes => {
+                description.vertex_entry = "pane_vertex";
+                description.vertex_buffers.push(Some(PaneMesh::layout()));
+                description.depth.bias.slope_scale = PANE_SLOPE_BIAS;
+            }
+            Self::Droplets => {
+                description.vertex_entry = "droplet_vertex";
+                description.vertex_buffers.push(Some(DropletBuffer::layout()));
+                description.primitive.topology = wgpu::PrimitiveTopology::TriangleStrip;
+            }
+        }
+        description
+    }
+}
+
+pub fn draw_fullscreen(pass: &mut wgpu::RenderPass<'_>) {
+    pass.draw(0..3, 0..1);
+}
+
+/// All that such a pass binds.
+#[derive(Clone, Copy)]
+pub struct ScreenBindings<'a> {
+    pub uniforms: &'a wgpu::BindGroup,
+    /// Of its `LightingUniforms`.
+    pub uniforms_offset: u32,
+    /// From `LightingBinder`.
+    pub inputs: &'a wgpu::BindGroup,
+    pub depth: &'a wgpu::TextureView,
+    pub scissor: Rect,
+}
+
+impl ScreenBindings<'_> {
+    pub fn begin_pass<'c>(
+        &self,
+        commands: &'c mut Commands,
+        label: &'static str,
+        target: Attachment<'_>,
+    ) -> wgpu::RenderPass<'c> {
+        let mut pass = commands.begin_pass(label, &[Some(target)], self.depth, DepthAccess::ReadOnly);
+        self.scissor.set_scissor(&mut pass);
+        pass.set_bind_group(0, self.uniforms, &[self.uniforms_offset]);
+        pass.set_bind_group(1, self.inputs, &[]);
+        pass
+    }
+}

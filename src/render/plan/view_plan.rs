@@ -1,0 +1,174 @@
+//! All that the passes need in order to draw one view of one sample.
+
+use super::{
+    batches::{Batch, Batcher, InstanceBuffers},
+    drawables::Drawables,
+    droplets::DropletBuffer,
+    features::LightingFeatures,
+    light_groups::{LightGroup, light_groups},
+    lighting_uniforms::LightingUniforms,
+    pane_mesh::PaneMesh,
+    sample_plan::SamplePlan,
+    shadow_map::{DrawCollector, ShadowMap},
+    view_uniforms::ViewUniforms,
+    views::RenderView,
+};
+use crate::{
+    render::{
+        gpu::uniforms::UniformBuffer,
+        resources::{Resources, materials::BoundMaterial},
+        view::{Rect, View},
+    },
+    snapshot::DebugView,
+};
+
+/// Around transmissive surfaces, for what they refract and blur, as a share of the picture's height.
+const REFRACTION_MARGIN: f64 = 0.1;
+
+/// Batches can be drawn with this.
+pub struct MeshBindings<'a> {
+    pub drawables: Drawables<'a>,
+    pub uniforms: wgpu::BindGroup,
+    pub buffers: InstanceBuffers,
+}
+
+pub struct ViewPlan<'a> {
+    pub meshes: MeshBindings<'a>,
+    /// Of its `ViewUniforms`, and of those for a wireframe over it.
+    pub view_offset: u32,
+    pub wireframe_offset: Option<u32>,
+    pub opaque: Vec<Batch>,
+    pub transmissive: Vec<Batch>,
+    /// The pixels that transmissive surfaces may refract.
+    pub refraction_rect: Rect,
+    pub panes: Option<PaneMesh>,
+    pub droplets: Option<DropletBuffer>,
+    /// Only the camera's own view draws these. Its reflections share them.
+    pub lamp_shadows: Option<Vec<ShadowMap>>,
+    /// With no sun or lamp.
+    pub features: LightingFeatures,
+    pub light_groups: Vec<LightGroup>,
+    pub instances_drawn: usize,
+}
+
+impl<'a> ViewPlan<'a> {
+    pub fn new(resources: &mut Resources, plan: &SamplePlan<'a>, render_view: &RenderView) -> Self {
+        let SamplePlan {
+            settings,
+            snapshot,
+            sample,
+            ..
+        } = *plan;
+        let view = &render_view.view;
+        let is_camera = !render_view.is_reflected();
+        let frozen = settings
+            .frozen
+            .filter(|_| is_camera)
+            .map(|camera| View::new(&camera, view.size, sample));
+        let mut uniforms = UniformBuffer::default();
+        let drawables = Drawables::new(resources, &mut uniforms, snapshot, sample, view, frozen.as_ref());
+
+        let mut selected = drawables.in_view(settings.culling);
+        if render_view.lake.is_some() {
+            selected.retain(|&drawable| !drawables.material(drawable).features.is_liquid);
+        }
+        let visible: Vec<usize> = selected
+            .iter()
+            .copied()
+            .filter(|&drawable| drawables.boxes[drawable].in_view)
+            .collect();
+        let is_transmissive = |drawable: usize| drawables.material(drawable).features.is_transmissive;
+        let refracting = visible.iter().filter(|&&drawable| is_transmissive(drawable));
+        let refraction_rect = view.rect_around(
+            refracting.map(|&drawable| &drawables.boxes[drawable]),
+            f64::from(view.size.y) * REFRACTION_MARGIN,
+        );
+
+        let panes = PaneMesh::new(&resources.gpu, plan, render_view);
+        let droplets = match snapshot.lake_around_camera() {
+            Some(_) => None,
+            None => DropletBuffer::new(&resources.gpu, view, &snapshot.droplets),
+        };
+        let materials: Vec<&BoundMaterial> = visible.iter().map(|&drawable| drawables.material(drawable)).collect();
+        let features = LightingFeatures {
+            has_translucency: panes.is_some() || droplets.is_some(),
+            ..lighting_features(plan, render_view, &materials)
+        };
+        let sky = resources.sky.prepare(&resources.gpu, &snapshot.sky, sample);
+        let unlit = LightingUniforms::new(plan, render_view, sky).with_background(refraction_rect);
+
+        let view_uniforms = ViewUniforms::new(view, sample, settings.samples);
+        let view_offset = uniforms.push(&view_uniforms);
+        let has_wireframe = settings.debug.has(DebugView::Wireframe);
+        let wireframe_offset = has_wireframe.then(|| uniforms.push(&view_uniforms.for_wireframe(view)));
+        let mut draws = DrawCollector {
+            resources,
+            batcher: Batcher::new(&drawables),
+            uniforms,
+            view_uniforms,
+        };
+        let batches = draws.batcher.for_view(draws.resources, &selected, sample);
+        let (transmissive, opaque) = batches.into_iter().partition(|batch| is_transmissive(batch.drawable));
+        let draws_lamps = is_camera && !plan.lamps.is_empty();
+        let lamp_shadows = draws_lamps.then(|| plan.lamps.shadow_maps(&mut draws, &plan.views, settings.culling));
+        let light_groups = light_groups(plan, &mut draws, unlit, features);
+
+        let buffers = draws.batcher.upload(&draws.resources.gpu);
+        let uniforms = draws.resources.upload(draws.uniforms);
+        Self {
+            instances_drawn: selected
+                .iter()
+                .filter(|&&drawable| drawables.tile(drawable).is_none())
+                .count(),
+            meshes: MeshBindings {
+                drawables,
+                uniforms,
+                buffers,
+            },
+            view_offset,
+            wireframe_offset,
+            opaque,
+            transmissive,
+            refraction_rect,
+            panes,
+            droplets,
+            lamp_shadows,
+            features,
+            light_groups,
+        }
+    }
+
+    pub fn view(&self) -> &View {
+        &self.meshes.drawables.view
+    }
+}
+
+/// `materials` are those in view.
+fn lighting_features(
+    plan: &SamplePlan<'_>,
+    render_view: &RenderView,
+    materials: &[&BoundMaterial],
+) -> LightingFeatures {
+    let SamplePlan { settings, snapshot, .. } = *plan;
+    let is_reflected = render_view.is_reflected();
+    let has_liquid = materials.iter().any(|material| material.features.is_liquid);
+    LightingFeatures {
+        is_first_group: true,
+        tint_count: snapshot.tints(render_view.view.eye).count() as u8,
+        has_panorama: snapshot.sky.light.panorama.is_some(),
+        has_backdrop: snapshot.sky.backdrop.panorama.is_some(),
+        has_atmosphere: snapshot.sky.atmosphere.is_some(),
+        has_fog: snapshot.fog.is_some(),
+        has_indirect: plan.indirect.buffer_for(render_view).is_some(),
+        has_emission: materials.iter().any(|material| material.emits),
+        has_layers: materials.iter().any(|material| material.has_layers),
+        has_transmission: materials.iter().any(|material| material.features.is_transmissive),
+        has_liquid,
+        has_lake: has_liquid && !is_reflected && plan.lake_view().is_some(),
+        is_submerged: !is_reflected && snapshot.lake_around_camera().is_some(),
+        is_reflected,
+        hides_sky: settings.transparent && !is_reflected,
+        shows_normals: settings.debug.has(DebugView::Normals),
+        ..LightingFeatures::default()
+    }
+}

@@ -1,0 +1,273 @@
+//! Materials on the GPU: their textures, which last, and their uniforms, which may change with each sample.
+
+use std::collections::HashMap;
+
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use wgpu::BindingResource::{Sampler, TextureView};
+
+use super::textures;
+use crate::{
+    base::{derived_cache::DerivedCache, digest::Digest},
+    render::gpu::{
+        device::{FILTERED_TEXTURE, Gpu, SAMPLER},
+        layout::shader_struct,
+        pipeline::Override,
+        uniforms::UniformBuffer,
+    },
+    snapshot::material::{Alpha, Layers, Material, Texture, TextureSampling, TextureSlot},
+};
+
+shader_struct! {
+    /// `Material` in material.wgsl.
+    pub struct MaterialUniforms {
+        color: Vec4,
+        emission: Vec3,
+        lit: f32,
+        roughness: f32,
+        metallic: f32,
+        specular: f32,
+        alpha_cutoff: f32,
+        normal_scale: f32,
+        occlusion_strength: f32,
+        shadow_transmittance: f32,
+        ior: f32,
+        specular_color: Vec3,
+        coat: f32,
+        sheen: Vec3,
+        sheen_roughness: f32,
+        absorption: Vec3,
+        thickness: f32,
+        coat_roughness: f32,
+        coat_normal_scale: f32,
+        transmission: f32,
+        wavelet_slope: f32,
+        wavelet_time: f32,
+        _padding: [f32; 3],
+        uv_transforms: [UvTransform; TextureSlot::COUNT],
+    }
+}
+
+shader_struct! {
+    struct UvTransform {
+        matrix: Vec4,
+        offset: Vec2,
+        uv_set: f32,
+        _padding: f32,
+    }
+}
+
+impl MaterialUniforms {
+    fn new(material: &Material) -> Self {
+        let mut uv_transforms = [UvTransform::default(); TextureSlot::COUNT];
+        for (slot, map) in material.maps.all() {
+            let transform = Affine2::from_scale(material.uv_scale) * map.transform;
+            uv_transforms[slot as usize] = UvTransform {
+                matrix: transform.matrix2.to_cols_array().into(),
+                offset: transform.translation,
+                uv_set: map.is_second.into(),
+                _padding: 0.0,
+            };
+        }
+        // With no `..`, so that a new layer cannot be forgotten here.
+        let Layers {
+            ior,
+            specular_color,
+            coat,
+            coat_roughness,
+            coat_normal_scale,
+            sheen,
+            sheen_roughness,
+            transmission,
+            thickness,
+            absorption,
+            liquid,
+        } = material.layers;
+        Self {
+            color: material.color,
+            emission: material.emission,
+            lit: (!material.unlit).into(),
+            roughness: material.roughness,
+            metallic: material.metallic,
+            specular: material.specular,
+            alpha_cutoff: match material.alpha {
+                Alpha::Opaque => 0.0,
+                Alpha::Mask(cutoff) => cutoff.max(0.0),
+                Alpha::Blend => -1.0,
+            },
+            normal_scale: material.normal_scale,
+            occlusion_strength: material.occlusion_strength,
+            shadow_transmittance: material.shadow_transmittance(),
+            ior,
+            specular_color,
+            coat,
+            sheen,
+            sheen_roughness,
+            absorption,
+            thickness,
+            coat_roughness,
+            coat_normal_scale,
+            transmission,
+            wavelet_slope: liquid.map_or(0.0, |liquid| liquid.slope),
+            wavelet_time: liquid.map_or(0.0, |liquid| liquid.time),
+            _padding: [0.0; 3],
+            uv_transforms,
+        }
+    }
+}
+
+/// A material's part of a pipeline key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MaterialFeatures {
+    /// A bit for each texture slot.
+    pub maps: u16,
+    pub alpha_tested: bool,
+    pub double_sided: bool,
+    pub is_transmissive: bool,
+    pub is_liquid: bool,
+}
+
+impl MaterialFeatures {
+    /// Of material.wgsl.
+    pub fn overrides(self) -> Vec<Override> {
+        vec![
+            ("MAPS", self.maps.into()),
+            ("ALPHA_TESTED", self.alpha_tested.into()),
+            ("IS_TRANSMISSIVE", self.is_transmissive.into()),
+            ("IS_LIQUID", self.is_liquid.into()),
+        ]
+    }
+}
+
+/// A material, ready to draw with in one view.
+pub struct BoundMaterial {
+    pub features: MaterialFeatures,
+    pub emits: bool,
+    pub has_layers: bool,
+    /// In the view's uniform buffer. Equal materials share one, so that their instances draw together.
+    pub uniforms_offset: u32,
+    pub maps: wgpu::BindGroup,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct TextureKey {
+    digest: Digest,
+    is_srgb: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct MapKey {
+    slot: TextureSlot,
+    texture: TextureKey,
+    sampling: TextureSampling,
+}
+
+/// Materials that agree in this draw alike.
+#[derive(PartialEq, Eq, Hash)]
+struct MaterialKey {
+    uniforms: Vec<u8>,
+    maps: Vec<MapKey>,
+    features: MaterialFeatures,
+}
+
+pub struct Materials {
+    pub maps_layout: wgpu::BindGroupLayout,
+    white: wgpu::TextureView,
+    textures: DerivedCache<TextureKey, Texture, wgpu::TextureView>,
+    samplers: HashMap<TextureSampling, wgpu::Sampler>,
+    bind_groups: HashMap<Vec<MapKey>, wgpu::BindGroup>,
+}
+
+impl Materials {
+    pub fn new(gpu: &Gpu) -> Self {
+        let bindings = [[FILTERED_TEXTURE, SAMPLER]; TextureSlot::COUNT];
+        Self {
+            maps_layout: gpu.bind_group_layout("maps", wgpu::ShaderStages::VERTEX_FRAGMENT, bindings.as_flattened()),
+            white: textures::placeholder(gpu, [u8::MAX; 4]),
+            textures: DerivedCache::default(),
+            samplers: HashMap::new(),
+            bind_groups: HashMap::new(),
+        }
+    }
+
+    pub fn bind(&mut self, gpu: &Gpu, materials: &[Material], buffer: &mut UniformBuffer) -> Vec<BoundMaterial> {
+        let mut offsets = HashMap::new();
+        let mut bound = Vec::with_capacity(materials.len());
+        for material in materials {
+            let map_keys = map_keys(material);
+            let features = MaterialFeatures {
+                maps: map_keys.iter().map(|map| map.slot.bit()).sum(),
+                alpha_tested: material.alpha != Alpha::Opaque,
+                double_sided: material.double_sided,
+                is_transmissive: material.is_transmissive(),
+                is_liquid: material.layers.liquid.is_some(),
+            };
+            if !self.bind_groups.contains_key(&map_keys) {
+                let bind_group = self.bind_maps(gpu, material);
+                self.bind_groups.insert(map_keys.clone(), bind_group);
+            }
+            let maps = self.bind_groups[&map_keys].clone();
+            let uniforms = MaterialUniforms::new(material);
+            let key = MaterialKey {
+                uniforms: bytemuck::bytes_of(&uniforms).to_vec(),
+                maps: map_keys,
+                features,
+            };
+            bound.push(BoundMaterial {
+                features,
+                emits: material.emits(),
+                has_layers: material.has_layers(),
+                uniforms_offset: *offsets.entry(key).or_insert_with(|| buffer.push(&uniforms)),
+                maps,
+            });
+        }
+        bound
+    }
+
+    pub fn end_frame(&mut self) {
+        self.textures.sweep();
+        self.bind_groups
+            .retain(|maps, _| maps.iter().all(|map| self.textures.contains(&map.texture)));
+    }
+
+    fn bind_maps(&mut self, gpu: &Gpu, material: &Material) -> wgpu::BindGroup {
+        let mut views = vec![self.white.clone(); TextureSlot::COUNT];
+        let mut samplers = vec![self.sampler(gpu, TextureSampling::default()); TextureSlot::COUNT];
+        for (slot, map) in material.maps.all() {
+            let key = TextureKey::new(slot, &map.texture);
+            let upload = || textures::upload(gpu, &map.texture, key.is_srgb);
+            views[slot as usize] = self.textures.get_or_make(key, &map.texture, upload).clone();
+            samplers[slot as usize] = self.sampler(gpu, map.sampling);
+        }
+        let resources = views
+            .iter()
+            .zip(&samplers)
+            .flat_map(|(view, sampler)| [TextureView(view), Sampler(sampler)]);
+        gpu.bind_group(&self.maps_layout, resources)
+    }
+
+    fn sampler(&mut self, gpu: &Gpu, sampling: TextureSampling) -> wgpu::Sampler {
+        self.samplers
+            .entry(sampling)
+            .or_insert_with(|| textures::sampler(gpu, sampling))
+            .clone()
+    }
+}
+
+impl TextureKey {
+    fn new(slot: TextureSlot, texture: &Texture) -> Self {
+        Self {
+            digest: texture.digest,
+            is_srgb: slot.holds_srgb(),
+        }
+    }
+}
+
+fn map_keys(material: &Material) -> Vec<MapKey> {
+    let maps = material.maps.all();
+    maps.map(|(slot, map)| MapKey {
+        slot,
+        texture: TextureKey::new(slot, &map.texture),
+        sampling: map.sampling,
+    })
+    .collect()
+}

@@ -1,0 +1,54 @@
+//! What stays on the adapter from frame to frame. Each is a cache keyed by content, so no frame can change the next.
+
+pub mod dfg_lut;
+mod frame_cache;
+pub mod materials;
+pub mod meshes;
+pub mod octahedral;
+mod prefilter;
+pub mod sky;
+pub mod targets;
+pub mod terrain_color;
+pub mod terrain_tiles;
+pub mod textures;
+
+use materials::Materials;
+use meshes::Meshes;
+use sky::SkyTextures;
+use terrain_tiles::TerrainTiles;
+
+use super::gpu::{device::Gpu, uniforms::UniformBuffer};
+
+pub struct Resources {
+    pub gpu: Gpu,
+    pub uniforms_layout: wgpu::BindGroupLayout,
+    pub meshes: Meshes,
+    pub materials: Materials,
+    pub sky: SkyTextures,
+    pub tiles: TerrainTiles,
+}
+
+impl Resources {
+    pub fn new(gpu: Gpu) -> Self {
+        let materials = Materials::new(&gpu);
+        Self {
+            uniforms_layout: UniformBuffer::layout(&gpu),
+            meshes: Meshes::default(),
+            sky: SkyTextures::new(&gpu),
+            tiles: TerrainTiles::new(&materials.maps_layout),
+            materials,
+            gpu,
+        }
+    }
+
+    pub fn upload(&self, uniforms: UniformBuffer) -> wgpu::BindGroup {
+        uniforms.upload(&self.gpu, &self.uniforms_layout)
+    }
+
+    /// Frees what is no longer in use.
+    pub fn end_frame(&mut self) {
+        self.tiles.end_frame();
+        self.meshes.end_frame();
+        self.materials.end_frame();
+    }
+}

@@ -1,0 +1,142 @@
+//! A terrain tile's textures: its relief as the CPU made it, and its colours from a compute pass that runs once.
+
+use glam::{Vec3, Vec4};
+use half::{f16, slice::HalfFloatSliceExt};
+use rayon::prelude::*;
+use wgpu::BindingResource::{Sampler, TextureView};
+
+use super::textures;
+use crate::{
+    base::picture::Grid,
+    render::gpu::{
+        commands::{Commands, dispatch_over},
+        device::{FILTERED_TEXTURE, Gpu, storage_texture, texture_size, uniform_buffer},
+        layout::shader_struct,
+        pipeline::ComputePipeline,
+    },
+    snapshot::{HeightField, Palette, material::TextureSlot},
+    terrain::{texels::Texels, tile::Tile},
+};
+
+const COLOR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+
+/// As in terrain_color.wgsl.
+const MARS: u32 = 1;
+const ALTITUDE: u32 = 2;
+
+shader_struct! {
+    /// `Palette` in terrain_color.wgsl.
+    pub struct PaletteUniforms {
+        dust: Vec3,
+        kind: u32,
+        rock: Vec3,
+        slope_weight: f32,
+        has_image: f32,
+        _padding: [f32; 3],
+    }
+}
+
+impl PaletteUniforms {
+    pub fn new(field: &HeightField) -> Self {
+        let plain = Self {
+            has_image: field.land.drape.is_some().into(),
+            ..Self::default()
+        };
+        match field.palette {
+            Palette::Plain => plain,
+            Palette::Mars {
+                dust,
+                rock,
+                slope_weight,
+            } => Self {
+                kind: MARS,
+                dust,
+                rock,
+                slope_weight,
+                ..plain
+            },
+            Palette::Altitude => Self {
+                kind: ALTITUDE,
+                ..plain
+            },
+        }
+    }
+}
+
+/// `Texels`, on the GPU.
+struct Inputs {
+    relief: wgpu::TextureView,
+    image: wgpu::TextureView,
+}
+
+pub struct TerrainColorPass {
+    compute: ComputePipeline,
+    maps_layout: wgpu::BindGroupLayout,
+    sampler: wgpu::Sampler,
+}
+
+impl TerrainColorPass {
+    pub fn new(gpu: &Gpu, maps_layout: &wgpu::BindGroupLayout) -> Self {
+        let bindings = [
+            uniform_buffer(false),
+            FILTERED_TEXTURE,
+            FILTERED_TEXTURE,
+            storage_texture(COLOR_FORMAT),
+        ];
+        Self {
+            compute: ComputePipeline::new(gpu, "terrain_color", &bindings),
+            maps_layout: maps_layout.clone(),
+            sampler: textures::bilinear_sampler(gpu),
+        }
+    }
+
+    /// Each tile's maps, bound as a material's are.
+    pub fn bake(&self, gpu: &Gpu, field: &HeightField, tiles: &[Tile]) -> Vec<wgpu::BindGroup> {
+        let palette = gpu.buffer("palette", wgpu::BufferUsages::UNIFORM, &[PaletteUniforms::new(field)]);
+        let make_inputs = |&tile: &Tile| {
+            let texels = Texels::new(&field.land, tile);
+            Inputs {
+                relief: upload(gpu, &texels.relief),
+                image: upload(gpu, &texels.paint),
+            }
+        };
+        let inputs: Vec<Inputs> = tiles.par_iter().map(make_inputs).collect();
+
+        let mut commands = Commands::new(gpu, "terrain color");
+        let mut pass = commands.encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&self.compute.pipeline);
+        let mut maps = Vec::new();
+        for Inputs { relief, image } in &inputs {
+            let size = texture_size(relief);
+            let color = gpu.empty_texture("tile color", size, COLOR_FORMAT, wgpu::TextureUsages::STORAGE_BINDING);
+            let resources = [
+                palette.as_entire_binding(),
+                TextureView(relief),
+                TextureView(image),
+                TextureView(&color),
+            ];
+            pass.set_bind_group(0, &gpu.bind_group(&self.compute.inputs, resources), &[]);
+            dispatch_over(&mut pass, size);
+            maps.push(self.bind_maps(gpu, &color, relief));
+        }
+        drop(pass);
+        commands.submit();
+        maps
+    }
+
+    /// The relief is read as the normal map, and fills the unused slots too.
+    fn bind_maps(&self, gpu: &Gpu, color: &wgpu::TextureView, relief: &wgpu::TextureView) -> wgpu::BindGroup {
+        let mut views = [relief; TextureSlot::COUNT];
+        views[TextureSlot::Color as usize] = color;
+        let resources = views
+            .into_iter()
+            .flat_map(|view| [TextureView(view), Sampler(&self.sampler)]);
+        gpu.bind_group(&self.maps_layout, resources)
+    }
+}
+
+fn upload(gpu: &Gpu, grid: &Grid<Vec4>) -> wgpu::TextureView {
+    let mut halves = vec![f16::ZERO; 4 * grid.pixels.len()];
+    halves.convert_from_f32_slice(bytemuck::cast_slice(&grid.pixels));
+    gpu.texture("tile", grid.size, wgpu::TextureFormat::Rgba16Float, 1, &halves)
+}

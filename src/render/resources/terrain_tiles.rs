@@ -1,0 +1,324 @@
+//! Terrain LOD: chooses the quadtree's tiles that one view draws, and keeps those that were lately in use.
+//!
+//! A tile splits until its texels and its error are about a pixel. Each sample draws that line in a different place,
+//! so the frame fades from one level to the next and nothing pops.
+
+use std::{collections::HashMap, sync::Arc};
+
+use glam::{DAffine3, DVec3};
+use rayon::prelude::*;
+
+use super::{
+    frame_cache::FrameCache,
+    materials::{BoundMaterial, MaterialFeatures},
+    meshes::GpuMesh,
+    terrain_color::{PaletteUniforms, TerrainColorPass},
+};
+use crate::{
+    base::digest::Digest,
+    geometry::bounds::Bounds,
+    render::{
+        gpu::device::Gpu,
+        view::{PlacedBox, View},
+    },
+    snapshot::{HeightField, Palette, material::TextureSlot, sampling::Sample},
+    terrain::{
+        land::Land,
+        tile::{Shape, TEXELS, Tile},
+    },
+};
+
+/// The most that a texel may span, and that the mesh may stray, in pixels. Most samples ask for less, and the
+/// error is a bound that few points come near.
+const MAX_TEXEL_PIXELS: f64 = 2.7;
+const MAX_ERROR_PIXELS: f64 = 1.2;
+
+/// A final frame's triangles keep to this share of that error, as a bump under a pixel high casts a longer shadow.
+const FINAL_ERROR_SHARE: f64 = 0.8;
+
+/// Tiles out of view only cast shadows, and may stray this many times as far.
+const UNSEEN_ERROR_FACTOR: f64 = 6.0;
+
+/// A tile at the picture's edge has less depth than distance. Its depth counts as at least this share of that.
+const MIN_DEPTH_PER_DISTANCE: f64 = 0.6;
+
+/// Ground seen at a grazing angle may have texels larger by up to the inverse of this.
+const MIN_FORESHORTENING: f64 = 0.35;
+
+/// Metres.
+const MIN_TEXEL: f64 = 0.003;
+const MAX_TILES: usize = 6000;
+
+/// Tiles are baked so many between waits, which bounds the memory of their inputs.
+const BAKE_BATCH: usize = 64;
+
+pub struct DrawnTile {
+    /// Which of the snapshot's height fields it belongs to.
+    pub field: usize,
+    pub mesh: Arc<GpuMesh>,
+    pub material: BoundMaterial,
+    tile: Tile,
+    shape: Arc<Shape>,
+}
+
+impl DrawnTile {
+    pub fn place(&self, field: &HeightField, view: &View) -> PlacedBox {
+        place(field, self.tile, &self.shape, view)
+    }
+}
+
+/// One of a snapshot's height fields, as one view sees it.
+pub struct TerrainView<'a> {
+    pub index: usize,
+    pub field: &'a HeightField,
+    /// The field's own, which each tile gives its maps.
+    pub material: &'a BoundMaterial,
+    pub view: &'a View,
+    pub sample: &'a Sample,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct ShapeKey {
+    land: Digest,
+    tile: Tile,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct MeshKey {
+    land: Digest,
+    tile: Tile,
+    tolerance: Tolerance,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct MapsKey {
+    land: Digest,
+    tile: Tile,
+    palette: [u8; size_of::<PaletteUniforms>()],
+}
+
+/// How far a tile's triangles may stray. It is rounded to half octaves, so that samples and frames share meshes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Tolerance(i32);
+
+impl Tolerance {
+    fn near(metres: f64) -> Self {
+        Self((2.0 * metres.max(1e-6).log2()).round() as i32)
+    }
+
+    fn metres(self) -> f32 {
+        (self.0 as f32 / 2.0).exp2()
+    }
+}
+
+struct Leaf {
+    tile: Tile,
+    shape: Arc<Shape>,
+    tolerance: Tolerance,
+    needs_maps: bool,
+}
+
+pub struct TerrainTiles {
+    maps_layout: wgpu::BindGroupLayout,
+    /// Made when first needed, as most films have no terrain.
+    color_pass: Option<TerrainColorPass>,
+    /// `None` for a tile with no ground in it.
+    shapes: FrameCache<ShapeKey, Option<Arc<Shape>>>,
+    meshes: FrameCache<MeshKey, Arc<GpuMesh>>,
+    maps: FrameCache<MapsKey, wgpu::BindGroup>,
+}
+
+impl TerrainTiles {
+    pub fn new(maps_layout: &wgpu::BindGroupLayout) -> Self {
+        Self {
+            maps_layout: maps_layout.clone(),
+            color_pass: None,
+            shapes: FrameCache::new(1000),
+            meshes: FrameCache::new(1000),
+            maps: FrameCache::new(200),
+        }
+    }
+
+    pub fn end_frame(&mut self) {
+        self.shapes.end_frame();
+        self.meshes.end_frame();
+        self.maps.end_frame();
+    }
+
+    pub fn choose(&mut self, gpu: &Gpu, terrain: &TerrainView<'_>) -> Vec<DrawnTile> {
+        let TerrainView { field, material, .. } = *terrain;
+        let land = &field.land;
+        let leaves = self.leaves(terrain);
+        let meshes = self.meshes_of(gpu, land, &leaves);
+        let mut maps = self.maps_of(gpu, field, &leaves).into_iter();
+        let is_colored = !matches!(field.palette, Palette::Plain) || land.drape.is_some() || land.detail.strength > 0.0;
+
+        let mut drawn = Vec::with_capacity(leaves.len());
+        for (leaf, mesh) in leaves.into_iter().zip(meshes) {
+            let mut features = MaterialFeatures {
+                maps: TextureSlot::Normal.bit(),
+                alpha_tested: leaf.shape.has_holes,
+                double_sided: true,
+                ..MaterialFeatures::default()
+            };
+            // Holes are in the colour map's alpha.
+            if is_colored || leaf.shape.has_holes {
+                features.maps |= TextureSlot::Color.bit();
+            }
+            let own_maps = if leaf.needs_maps { maps.next() } else { None };
+            let maps = own_maps.unwrap_or_else(|| material.maps.clone());
+            drawn.push(DrawnTile {
+                field: terrain.index,
+                mesh,
+                material: BoundMaterial {
+                    features,
+                    maps,
+                    ..*material
+                },
+                tile: leaf.tile,
+                shape: leaf.shape,
+            });
+        }
+        drawn
+    }
+
+    /// Walks down the quadtree a level at a time, so that each level's shapes are made in parallel.
+    fn leaves(&mut self, terrain: &TerrainView<'_>) -> Vec<Leaf> {
+        let land = &terrain.field.land;
+        let make_shape = |key: &ShapeKey| Shape::new(land, key.tile).map(Arc::new);
+        let mut leaves = Vec::new();
+        let mut level = Tile::roots(land);
+        while !level.is_empty() {
+            let may_split = leaves.len() + 4 * level.len() <= MAX_TILES;
+            let keys: Vec<ShapeKey> = level
+                .drain(..)
+                .map(|tile| ShapeKey {
+                    land: land.digest,
+                    tile,
+                })
+                .collect();
+            let shapes = self
+                .shapes
+                .get_all(&keys, |missing| missing.par_iter().map(make_shape).collect());
+            for (ShapeKey { tile, .. }, shape) in keys.into_iter().zip(shapes) {
+                let Some(shape) = shape else { continue };
+                match terrain.as_leaf(tile, shape, may_split) {
+                    Some(leaf) => leaves.push(leaf),
+                    None => level.extend(tile.children()),
+                }
+            }
+        }
+        leaves
+    }
+
+    fn meshes_of(&mut self, gpu: &Gpu, land: &Land, leaves: &[Leaf]) -> Vec<Arc<GpuMesh>> {
+        let shapes: HashMap<Tile, &Shape> = leaves.iter().map(|leaf| (leaf.tile, &*leaf.shape)).collect();
+        let triangulate = |key: &MeshKey| {
+            let shape = shapes[&key.tile];
+            let tolerance = key.tolerance.metres();
+            // A skirt must cover the step to a neighbour that is some levels coarser, and no step is much more than
+            // the tile's own relief.
+            let texel = (key.tile.texel() * land.spacing.max_element()) as f32;
+            let skirt = 4.0 * (tolerance + shape.error) + texel / 4.0;
+            let max_skirt = (shape.highest - shape.lowest).max(tolerance) * 4.0;
+            Arc::new(GpuMesh::of_tile(
+                gpu,
+                &shape.triangulate(tolerance, skirt.min(max_skirt)),
+            ))
+        };
+        let key = |leaf: &Leaf| MeshKey {
+            land: land.digest,
+            tile: leaf.tile,
+            tolerance: leaf.tolerance,
+        };
+        let keys: Vec<MeshKey> = leaves.iter().map(key).collect();
+        self.meshes
+            .get_all(&keys, |missing| missing.par_iter().map(triangulate).collect())
+    }
+
+    /// For those leaves that need maps.
+    fn maps_of(&mut self, gpu: &Gpu, field: &HeightField, leaves: &[Leaf]) -> Vec<wgpu::BindGroup> {
+        let color_pass = self
+            .color_pass
+            .get_or_insert_with(|| TerrainColorPass::new(gpu, &self.maps_layout));
+        let bake = |keys: &[MapsKey]| {
+            let tiles: Vec<Tile> = keys.iter().map(|key| key.tile).collect();
+            let maps = color_pass.bake(gpu, field, &tiles);
+            if keys.len() == BAKE_BATCH {
+                // A failure stays recorded, and ends the frame at its next wait.
+                let _ = gpu.wait(None);
+            }
+            maps
+        };
+        let palette = bytemuck::cast(PaletteUniforms::new(field));
+        let key = |leaf: &Leaf| MapsKey {
+            land: field.land.digest,
+            tile: leaf.tile,
+            palette,
+        };
+        let keys: Vec<MapsKey> = leaves.iter().filter(|leaf| leaf.needs_maps).map(key).collect();
+        self.maps
+            .get_all(&keys, |missing| missing.chunks(BAKE_BATCH).flat_map(bake).collect())
+    }
+}
+
+impl TerrainView<'_> {
+    /// `None` if the tile should split.
+    fn as_leaf(&self, tile: Tile, shape: Arc<Shape>, may_split: bool) -> Option<Leaf> {
+        let Self {
+            field, view, sample, ..
+        } = *self;
+        let land = &field.land;
+        let placed = place(field, tile, &shape, view);
+        let in_eye = placed.bounds.transformed(&placed.eye_from_mesh);
+        let nearest = DVec3::ZERO.clamp(in_eye.min, in_eye.max);
+        let depth = if placed.in_view {
+            placed.near_depth.max(nearest.length() * MIN_DEPTH_PER_DISTANCE)
+        } else {
+            nearest.length() * UNSEEN_ERROR_FACTOR
+        };
+        // Over the samples, this spans half an octave.
+        let dither = ((sample.dither.lod - 1.0) / 2.0).exp2();
+        let pixel = view.pixel_at(depth.max(view.near)) * dither;
+        let mut max_error = pixel * MAX_ERROR_PIXELS / field.exaggeration.max(1e-3);
+
+        // About the sine of the steepest angle at which the view meets the ground: from above, or on its slopes.
+        let texel = tile.texel() * land.spacing.max_element();
+        let facing = nearest.y.abs() / nearest.length().max(1e-9) + in_eye.size().y / (texel * f64::from(TEXELS));
+        let foreshortening = if view.is_orthographic() {
+            1.0
+        } else {
+            (2.0 * facing).sqrt().clamp(MIN_FORESHORTENING, 1.0)
+        };
+        let is_blurry = placed.in_view && texel * foreshortening > pixel * MAX_TEXEL_PIXELS;
+        let finest_data = land.drape.as_ref().map_or(1.0, |drape| drape.pixel().min(1.0));
+        let has_more_to_show = tile.texel() > finest_data * 1.01 || land.detail.strength > 0.0 || shape.has_holes;
+        let is_too_coarse = f64::from(shape.error) > max_error || is_blurry && has_more_to_show;
+        if may_split && texel > MIN_TEXEL && is_too_coarse {
+            return None;
+        }
+
+        if placed.in_view && !sample.is_only_sample {
+            max_error *= FINAL_ERROR_SHARE;
+        }
+        Some(Leaf {
+            tile,
+            tolerance: Tolerance::near(max_error),
+            needs_maps: placed.in_view || shape.has_holes,
+            shape,
+        })
+    }
+}
+
+/// A tile's mesh runs from 0 to 1 along X and Z, and its Y is metres above its lowest point.
+fn place(field: &HeightField, tile: Tile, shape: &Shape, view: &View) -> PlacedBox {
+    let land = &field.land;
+    let corner = (tile.corner() - land.middle()) * land.spacing;
+    let side = tile.side() * land.spacing;
+    let base = land.exaggerated(shape.lowest, field.exaggeration);
+    let origin = field.position + DVec3::new(corner.x, base, corner.y);
+    let scale = DVec3::new(side.x, field.exaggeration, side.y);
+    let world_from_tile = DAffine3::from_translation(origin) * DAffine3::from_scale(scale);
+    let max = DVec3::new(1.0, (shape.highest - shape.lowest).into(), 1.0);
+    view.place_box(&world_from_tile, Bounds { min: DVec3::ZERO, max })
+}
