@@ -7,10 +7,10 @@ SKIP += shared::
 SKIP_NOTES += 'the tests that need ../shared, which is absent'
 endif
 ifndef CI
-SKIP += slow_
+SKIP += ::slow_
 SKIP_NOTES += 'the slow test, which runs with CI=true'
 ifeq ($(shell command -v openjd),)
-SKIP += openjd_
+SKIP += ::openjd_
 SKIP_NOTES += 'the test that needs openjd-cli, which is not installed'
 endif
 endif
@@ -26,7 +26,7 @@ film: tools
 # The window is tested on a display of its own, and OpenGL through EGL.
 test: PACKAGES += xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libegl1 libgl1-mesa-dri
 test: tools
-	cargo test --locked -- --include-ignored $(addprefix --skip ,$(SKIP))
+	cargo test --locked --no-fail-fast -- --include-ignored $(addprefix --skip ,$(SKIP))
 	@$(if $(SKIP),printf '$(NOTE_PREFIX)Skipped %s.\n' $(SKIP_NOTES))
 
 # Each distinct set of features checks the dependencies again, so there are only two: without the window, and with all.

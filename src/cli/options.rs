@@ -45,10 +45,10 @@ impl Timeline {
 pub struct Sampling {
     /// Samples a frame, in place of the timeline's
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(*SAMPLES.start() as i64..=*SAMPLES.end() as i64))]
-    samples: Option<u32>,
+    pub samples: Option<u32>,
     /// One sample and no bounce light, for a quick look
     #[arg(long, conflicts_with = "samples")]
-    draft: bool,
+    pub draft: bool,
     /// Show how the scene is built
     #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "VIEWS")]
     pub debug: Vec<DebugView>,
@@ -76,7 +76,7 @@ pub struct FrameSettings {
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<UVec2>,
     #[command(flatten)]
-    pub sampling: Sampling,
+    sampling: Sampling,
     /// The frames' file format [default: png, or exr with --passes]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,

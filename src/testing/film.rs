@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Aov, DebugView, Layers, Picture, renderers};
 use crate::{
-    cli::{options::FrameSettings, probe::Probe},
+    cli::{options::Sampling, probe::Probe},
     export::{
         frame::{Frame, RenderedFrame},
         frame_file::Format,
@@ -24,9 +24,21 @@ pub struct Rendering {
 impl LoadedFilm {
     /// As `--debug` does.
     pub fn with_debug_views(mut self, views: &[DebugView]) -> Self {
-        let mut settings = FrameSettings::default();
-        settings.sampling.debug = views.to_vec();
-        settings.apply(&mut self.0);
+        let flags = Sampling {
+            debug: views.to_vec(),
+            ..Sampling::default()
+        };
+        flags.apply(&mut self.0);
+        self
+    }
+
+    /// As `--draft` does.
+    pub fn draft(mut self) -> Self {
+        let flags = Sampling {
+            draft: true,
+            ..Sampling::default()
+        };
+        flags.apply(&mut self.0);
         self
     }
 

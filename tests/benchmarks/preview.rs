@@ -10,7 +10,13 @@ use screen::{Screen, until};
 
 const STARTER: &str = include_str!("../../timelines/starter.toml");
 
-fn open() -> (tempfile::TempDir, Screen) {
+struct Preview {
+    screen: Screen,
+    /// Holds `film.toml`. It comes last so that it outlives the program.
+    folder: tempfile::TempDir,
+}
+
+fn open() -> Preview {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("film.toml"), STARTER).unwrap();
     let screen = Screen::open(
@@ -19,13 +25,13 @@ fn open() -> (tempfile::TempDir, Screen) {
             .args(["preview", "film.toml"]),
     );
     screen.wait_for("final");
-    (folder, screen)
+    Preview { screen, folder }
 }
 
 /// From saving the file to the new picture's first draft.
 #[divan::bench(sample_count = 9, sample_size = 1)]
 fn an_edit_shows(bencher: divan::Bencher) {
-    let (folder, screen) = open();
+    let Preview { screen, folder } = &open();
     let mut edits = 0;
     bencher
         .with_inputs(|| screen.wait_for("final"))
@@ -43,7 +49,7 @@ fn an_edit_shows(bencher: divan::Bencher) {
 /// Prints the size and the rate that it reaches.
 #[divan::bench(sample_count = 1, sample_size = 1)]
 fn playing(bencher: divan::Bencher) {
-    let (_folder, screen) = open();
+    let Preview { screen, .. } = &open();
     screen.xdotool("key space");
     until("play", || screen.title().contains("playing"));
     bencher.bench_local(|| {

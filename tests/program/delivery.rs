@@ -128,7 +128,7 @@ fn opengl_tells_a_metre_apart_at_five_kilometres() {
 }
 
 #[test]
-fn the_flags_for_passes_and_debug_views_reach_the_frames() {
+fn the_flags_for_passes_samples_and_debug_views_reach_the_frames() {
     let studio = Studio::new(&format!(
         "{FRONT_CAMERA}object.card = {{ shape = 'box', size = 2, material.color = [1, 0, 0] }}"
     ));
@@ -142,5 +142,20 @@ fn the_flags_for_passes_and_debug_views_reach_the_frames() {
     for views in ["normals", "clay", "wireframe"] {
         assert!(shown(&format!("--debug {views}")) != plain, "{views}");
     }
+    assert!(studio.light(0, "--samples 4") != studio.light(0, "--samples 1"));
     assert_eq!(studio.render("--frames 0 --draft -o guides --debug bounds,axes"), [0]);
+}
+
+#[test]
+fn stats_count_what_was_drawn_culled_and_reflected() {
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}object.ball.shape = 'sphere'
+        object.aside = {{ shape = 'sphere', position = [90, 0, 0] }}
+        mirror.wall.position = [2, 0, 0]"
+    ));
+    studio.render("--frames 0 --draft");
+    let counts = &studio.json("stats.json")["frames"][0];
+    assert!(number(&counts["drawn"]) >= 1.0, "{counts}");
+    assert_eq!(counts["culled"], 1);
+    assert_eq!(counts["reflections"], 1);
 }

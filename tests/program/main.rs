@@ -20,6 +20,7 @@ mod inspection;
 mod layers;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod preview;
+mod reference;
 mod resume;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod screen;

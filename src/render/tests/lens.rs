@@ -50,7 +50,7 @@ fn the_shutter_stops_at_a_cut_and_one_sample_is_the_frames_own_time() {
         "film = { fps = 1, duration = 3 }\nshot = [{ start = 0 }, { start = 1 }]",
     );
     assert_near(studio.light(1, &[]).moments().centroid, 37.0, 0.2);
-    assert_near(studio.light(1, &["render.samples=1"]).moments().centroid, 32.0, 0.01);
+    assert_near(studio.load(&[]).draft().light(1).moments().centroid, 32.0, 0.01);
 }
 
 #[test]

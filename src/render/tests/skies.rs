@@ -8,8 +8,8 @@ use crate::testing::{fixtures::png, *};
 fn toward(studio: &Studio, sun_elevation: f64, azimuth: f64, elevation: f64) -> Vec3 {
     let sun = format!("light.sun.elevation={sun_elevation}");
     let aim = format!("camera.main.rotation=[{elevation},{},0]", -azimuth);
-    let overrides = ["film.size=[8,8]", "render.samples=1", "render.bounce=false", &sun, &aim];
-    studio.light(0, &overrides).centre().truncate()
+    let film = studio.load(&["film.size=[8,8]", &sun, &aim]).draft();
+    film.light(0).centre().truncate()
 }
 
 fn planet(name: &str) -> Studio {
