@@ -28,7 +28,8 @@ fn scene_seconds_of_2000_shards(seconds: u32) {
     let timeline = "film.duration = 5
         camera.main.position = [0, 1, 8]
         object.floor = { shape = 'plane', size = 100 }
-        glass.pane = { size = [3, 2.5], position = [0, 1.5, 0], shatter = { t = 0, velocity = [0, 0, -6], shards = 2000 } }";
+        glass.pane = { size = [3, 2.5], position = [0, 1.5, 0], \
+            shatter = { t = 0, velocity = [0, 0, -6], shards = 2000 } }";
     run(timeline, &format!("probe film.toml --time {seconds}"));
 }
 
@@ -56,7 +57,8 @@ const HILLS: &str =
 #[divan::bench(args = [10_000, 30_000, 100_000], sample_count = 1)]
 fn twelve_scene_seconds_of_drops(count: u32) {
     let timeline = format!(
-        "{HILLS}rain.storm = {{ above = 'land', position = [0, 8, 0], radius = {}, rate = [{{ t = 0, v = {count}, ease = 'step' }}, {{ t = 1, v = 0 }}] }}",
+        "{HILLS}rain.storm = {{ above = 'land', position = [0, 8, 0], radius = {}, \
+            rate = [{{ t = 0, v = {count}, ease = 'step' }}, {{ t = 1, v = 0 }}] }}",
         (f64::from(count) / 150.0).sqrt()
     );
     run(&timeline, "probe film.toml --time 12");

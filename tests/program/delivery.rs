@@ -33,7 +33,8 @@ fn dither_keeps_a_level_between_two_steps() {
 fn exr_alpha_is_premultiplied_and_png_alpha_is_straight() {
     let studio = Studio::new(&format!(
         "{FRONT_CAMERA}render.transparent = true\nsky.color = [1, 1, 1]
-        object.card = {{ shape = 'plane', size = 2.1, rotation = [90, 0, 0], material = {{ color = '#808080', specular = 0 }} }}"
+        object.card = {{ shape = 'plane', size = 2.1, rotation = [90, 0, 0], \
+            material = {{ color = '#808080', specular = 0 }} }}"
     ));
     let light = studio.light(0, "");
     studio.render("--frames 0 -o out");
@@ -47,8 +48,11 @@ fn exr_alpha_is_premultiplied_and_png_alpha_is_straight() {
 #[test]
 fn a_title_keeps_its_time_place_size_and_colour() {
     let studio = Studio::new(
-        "camera.main = {}\nfilm = { fps = 10, size = [400, 200] }\nrender = { samples = 1, exposure = -3, tonemap = 'agx' }
-        title = [{ text = 'HIH', start = 0.2, end = 0.8, fade_in = 0.2, size = 0.5, position = [0.25, 0.6], color = '#00c800' }]",
+        "camera.main = {}
+        film = { fps = 10, size = [400, 200] }
+        render = { samples = 1, exposure = -3, tonemap = 'agx' }
+        title = [{ text = 'HIH', start = 0.2, end = 0.8, fade_in = 0.2, size = 0.5, position = [0.25, 0.6], \
+            color = '#00c800' }]",
     );
     studio.render("-o out");
     let frame = |number: u32| studio.picture(&format!("out/frame_{number:05}.png"));

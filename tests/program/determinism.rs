@@ -35,7 +35,10 @@ fn a_frame_is_the_same_alone_in_a_run_and_on_any_number_of_threads() {
 
 #[test]
 fn a_frame_does_not_depend_on_those_before_it_or_on_the_cache() {
-    let film = "film.fps = 4\nrender.samples = 4\nsky.preset = 'mars'\nobject.rock = { shape = 'box', size = 9, above = 'land' }
+    let film = "film.fps = 4
+        render.samples = 4
+        sky.preset = 'mars'
+        object.rock = { shape = 'box', size = 9, above = 'land' }
         light.sun = { kind = 'sun', elevation = [{ t = 0, v = 30 }, { t = 1, v = 9 }] }
         camera.main = { look_at = [0, 0, 0], position = [{ t = 0, v = [0, 300, 300] }, { t = 1, v = [9, 12, 30] }] }";
     let terrain = "terrain.land = { heights = 'land.img', image = 'image.img', palette = 'mars', detail = 1 }";

@@ -84,7 +84,15 @@ fn rounding_noise_passes_and_one_small_missing_object_fails() {
 #[test]
 fn only_update_writes_a_golden_and_the_reports_say_what_failed() {
     let studio = busy();
-    studio.write("suite.toml", "size = [96, 54]\n[[test]]\nname = '<b>&\"'\ntimeline = 'film.toml'\nframes = [0, 7]\nset = ['render.exposure=1']");
+    studio.write(
+        "suite.toml",
+        "size = [96, 54]
+        [[test]]
+        name = '<b>&\"'
+        timeline = 'film.toml'
+        frames = [0, 7]
+        set = ['render.exposure=1']",
+    );
     assert!(studio.run("test").ends(1, &[]).out.contains("is missing"));
     assert!(!studio.path("goldens").exists());
     studio.run("test --update").ok();

@@ -171,7 +171,8 @@ fn sounds_mix_with_start_end_gain_loop_and_fade_from_the_folder_alone() {
         audio = [
             { file = 'level.wav', start = 1, end = 4, loop = true, fade = 1, gain = 0.5 },
             { file = 'ramp.wav', start = -0.5 },
-            { file = 'level.wav', start = 4.5, loop = true, gain = [{ t = 5, v = 0, ease = 'linear' }, { t = 6, v = 2 }] },
+            { file = 'level.wav', start = 4.5, loop = true, \
+                gain = [{ t = 5, v = 0, ease = 'linear' }, { t = 6, v = 2 }] },
         ]",
     );
     studio
@@ -201,7 +202,10 @@ fn sounds_mix_with_start_end_gain_loop_and_fade_from_the_folder_alone() {
 #[test]
 fn sound_stays_in_step_for_a_shot_or_a_range() {
     let studio = Studio::new(
-        "camera.main = {}\nfilm = { fps = 10, duration = 3 }\nshot = [{}, { name = 'b', start = 1 }]\naudio = [{ file = 'click.wav', start = 2.25 }]",
+        "camera.main = {}
+        film = { fps = 10, duration = 3 }
+        shot = [{}, { name = 'b', start = 1 }]
+        audio = [{ file = 'click.wav', start = 2.25 }]",
     );
     studio.write("click.wav", click());
     for (flags, file, expected) in [("--shot b", "a.mp4", 1.25), ("--frames 0-4,20-29", "a.webm", 0.75)] {
@@ -214,7 +218,10 @@ fn sound_stays_in_step_for_a_shot_or_a_range() {
 #[ignore = "slow: 17,983 frames"]
 fn slow_a_click_after_ten_minutes_at_29_97_is_on_time() {
     let studio = Studio::new(
-        "camera.main = {}\nfilm = { fps = 29.97, duration = 600 }\nsky.color = [0, 0, 0]\naudio = [{ file = 'click.wav', start = 590 }]",
+        "camera.main = {}
+        film = { fps = 29.97, duration = 600 }
+        sky.color = [0, 0, 0]
+        audio = [{ file = 'click.wav', start = 590 }]",
     );
     studio
         .write("click.wav", click())

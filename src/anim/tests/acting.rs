@@ -42,7 +42,8 @@ fn a_planted_foot_stays_put_under_root_motion_and_on_a_path_at_any_speed() {
         "clips = [{ name = 'walk', loop = true, root_motion = true }]".into(),
         "clips = [{ name = 'run', loop = true, root_motion = true }]\nscale = 0.5".into(),
         format!(
-            "clips = [{{ name = 'walk', loop = true }}]\nfollow = {{ path = 'route', speed = [{{ t = 0, v = 0.6 }}, {{ t = 3, v = 2 }}] }}{path}"
+            "clips = [{{ name = 'walk', loop = true }}]
+            follow = {{ path = 'route', speed = [{{ t = 0, v = 0.6 }}, {{ t = 3, v = 2 }}] }}{path}"
         ),
         format!(
             "clips = [{{ name = 'run', loop = true }}]\nscale = 1.3\nfollow = {{ path = 'route', speed = 3.5 }}{path}"
@@ -204,7 +205,8 @@ fn feet_rest_on_a_slope_and_on_a_step() {
 #[test]
 fn inner_nodes_take_keys_and_wrong_names_list_the_right_ones() {
     let studio = figure(
-        "nodes.left_thigh.turn = [{ t = 0, v = [0, 0, 0] }, { t = 1, v = [-90, 0, 0] }]\nnodes.hips.position = [0, 2, 0]",
+        "nodes.left_thigh.turn = [{ t = 0, v = [0, 0, 0] }, { t = 1, v = [-90, 0, 0] }]
+        nodes.hips.position = [0, 2, 0]",
     );
     assert_close(studio.locate("hero/left_foot", 1.0, &[]), [0.09, 1.95, 0.845], 1e-6);
     for (key, words) in [

@@ -8,7 +8,8 @@ use crate::testing::{
 };
 
 /// An L of 3 m², whose fan from the first corner would cover its notch.
-const OBJ: &str = "mtllib My Paint.mtl\no Ell\nv 1 0 0\nv 0 0 0\nv 0 1 0\nv -1 1 0\nv -1 -1 0\nv 1 -1 0\nvt 0.25 0.75\nusemtl glow\nf 1/1 2/1 3/1 4/1 -2/1 -1/1\n";
+const OBJ: &str = "mtllib My Paint.mtl\no Ell\nv 1 0 0\nv 0 0 0\nv 0 1 0\nv -1 1 0\nv -1 -1 0\nv 1 -1 0\nvt 0.25 0.75\n\
+    usemtl glow\nf 1/1 2/1 3/1 4/1 -2/1 -1/1\n";
 
 const MTL: &str = "newmtl glow\nKd 0 0 0\nKs 0 0 0\nKe 1 0.5 1\nmap_Ke -s 1 1 1 Maps\\Top Left.TGA\n";
 

@@ -33,7 +33,8 @@ fn a_mask_cuts_the_surface_and_its_shadow() {
     let mut gltf = Gltf::square();
     let texture = gltf.texture(&png(16, 1, |x, _| [0, 0, 0, if x < 8 { 255 } else { 0 }]));
     gltf.0["materials"][0] = json!({ "alphaMode": "MASK", "pbrMetallicRoughness": { "baseColorTexture": texture } });
-    let wall = "object.wall = { shape = 'plane', size = 20, rotation = [90, 0, 0], position = [0, 0, -2], material.specular = 0 }
+    let wall = "object.wall = { shape = 'plane', size = 20, rotation = [90, 0, 0], position = [0, 0, -2], \
+            material.specular = 0 }
         light.sun = { kind = 'sun', azimuth = 180, elevation = 45 }";
     let picture = showing(&gltf, wall).light(0, &[]);
     for y in [32, 48] {
@@ -135,7 +136,9 @@ fn a_camera_inside_a_model_brings_its_motion_and_its_lens() {
     );
     gltf.clip("Dolly", 1, "LINEAR", &[0.0, 0.0, 4.0, 0.0, 0.0, 8.0]);
     let studio = Studio::new(
-        "object.set = { model = 'set.GLB', clips = [{ name = 'Dolly' }] }\ncamera.main.node = 'set/Eye'\ntime.speed = 0.5",
+        "object.set = { model = 'set.GLB', clips = [{ name = 'Dolly' }] }
+        camera.main.node = 'set/Eye'
+        time.speed = 0.5",
     );
     studio.write("set.GLB", gltf.glb());
     let camera = &studio.probe(1.0, &[])["camera"];

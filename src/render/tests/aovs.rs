@@ -3,7 +3,8 @@
 use crate::testing::*;
 
 /// A card that moves 2 pixels right and 1 up a frame, before a wall that covers the picture's upper half.
-const SCENE: &str = "object.'wall é' = { shape = 'plane', size = [40, 20], rotation = [90, 0, 0], position = [0, 10, -5], material = { color = [0, 0, 0], unlit = true } }
+const SCENE: &str = "object.'wall é' = { shape = 'plane', size = [40, 20], rotation = [90, 0, 0], \
+        position = [0, 10, -5], material = { color = [0, 0, 0], unlit = true } }
 [object.bunny]
 shape = 'plane'
 size = 2

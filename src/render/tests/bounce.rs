@@ -99,7 +99,8 @@ fn a_disc_hides_the_sky_and_lights_the_floor_by_its_form_factor() {
         "camera.main = {{ position = [0, 0.8, 4], look_at = [0, 0, 0], fov = 8 }}
         sky.color = [0, 1, 0]
         object.floor = {{ shape = 'plane', size = 100, {MATT} }}
-        object.disc = {{ shape = 'cylinder', size = [2, 0.001, 2], position = [0, 1, 0], material = {{ color = [0, 0, 0], specular = 0, emission = [1, 0, 0] }} }}"
+        object.disc = {{ shape = 'cylinder', size = [2, 0.001, 2], position = [0, 1, 0], \
+            material = {{ color = [0, 0, 0], specular = 0, emission = [1, 0, 0] }} }}"
     ));
     // r² / (r² + h²). A small mover is found by different rays from those that find the static scene.
     let mover = &[
@@ -116,9 +117,12 @@ fn a_disc_hides_the_sky_and_lights_the_floor_by_its_form_factor() {
 #[test]
 fn a_red_wall_tints_the_floor_and_follows_a_keyed_sun() {
     let studio = Studio::new(&format!(
-        "{TOP_CAMERA}object.floor = {{ shape = 'plane', size = 400, material = {{ color = [0.02, 0.02, 0.02], specular = 0 }} }}
-        object.wall = {{ shape = 'box', size = [0.1, 400, 400], position = [-1, 0, 0], material = {{ color = [1, 0, 0], specular = 0 }} }}
-        light.sun = {{ kind = 'sun', azimuth = 90, elevation = [{{ t = 0, v = 30 }}, {{ t = 0.5, v = 60 }}], intensity = {PI} }}"
+        "{TOP_CAMERA}object.floor = {{ shape = 'plane', size = 400, \
+            material = {{ color = [0.02, 0.02, 0.02], specular = 0 }} }}
+        object.wall = {{ shape = 'box', size = [0.1, 400, 400], position = [-1, 0, 0], \
+            material = {{ color = [1, 0, 0], specular = 0 }} }}
+        light.sun = {{ kind = 'sun', azimuth = 90, elevation = [{{ t = 0, v = 30 }}, {{ t = 0.5, v = 60 }}], \
+            intensity = {PI} }}"
     ));
     // An endless wall fills half of the floor's sky.
     for (frame, elevation) in [(0, 30f64), (20, 60.0)] {

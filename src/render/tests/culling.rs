@@ -12,7 +12,8 @@ fn culling_changes_no_pixel_with_shadows_and_a_mirror_that_reach_out_of_view() {
         mirror.wall = { size = [1, 2], position = [1.5, 0.6, -3.6], rotation = [-20, 0, 0] }
         object.floor = { shape = 'plane', size = 400 }
         object.walker.grid = { count = [24, 24], spacing = [4.3, 5.9], phase = 1, turn = 180, scatter = 1 }
-        object.leg = { parent = 'walker', shape = 'capsule', size = [0.4, 5, 0.4], rotation = { repeat = 'bounce', keys = [{ t = 0, v = [-30, 0, 0] }, { t = 1, v = [30, 0, 0] }] } }";
+        object.leg = { parent = 'walker', shape = 'capsule', size = [0.4, 5, 0.4], \
+            rotation = { repeat = 'bounce', keys = [{ t = 0, v = [-30, 0, 0] }, { t = 1, v = [30, 0, 0] }] } }";
     let studio = Studio::new(film);
     let film = studio.load(&[]);
     let culled = film.render(3);

@@ -20,7 +20,8 @@ fn distance(x: usize) -> f64 {
 #[test]
 fn a_lamp_follows_the_inverse_square_and_a_spot_its_cone() {
     let studio = floor(
-        "object.arm.position = [0, 1, 0]\nlight.lamp = { kind = 'point', parent = 'arm', position = [0, 1, 0], intensity = 10 }",
+        "object.arm.position = [0, 1, 0]
+        light.lamp = { kind = 'point', parent = 'arm', position = [0, 1, 0], intensity = 10 }",
     );
     let bare = |x: usize| 10.0 / PI * 2.0 / f64::hypot(distance(x), 2.0).powi(3);
     for (x, light) in studio.light(0, &[]).row(32).into_iter().enumerate() {

@@ -9,7 +9,8 @@ use crate::testing::*;
 fn square(position: &str, more: &str) -> Studio {
     let material = "material = { color = [1, 1, 1], unlit = true }";
     Studio::new(&format!(
-        "{FRONT_CAMERA}object.square = {{ shape = 'plane', size = 0.6, rotation = [90, 0, 0], position = {position}, {material} }}\n{more}"
+        "{FRONT_CAMERA}object.square = {{ shape = 'plane', size = 0.6, rotation = [90, 0, 0], position = {position}, \
+            {material} }}\n{more}"
     ))
 }
 

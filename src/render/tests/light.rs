@@ -23,7 +23,8 @@ fn a_white_ball_vanishes_in_a_white_furnace() {
         for (y, metallic) in [(-2, 0.0), (0, 0.5), (2, 1.0)] {
             let material = format!("{{ color = [1, 1, 1], roughness = {roughness}, metallic = {metallic} }}");
             film += &format!(
-                "object.'{x},{y}' = {{ shape = 'sphere', size = 1.9, position = [{x}, {y}, 0], material = {material} }}\n"
+                "object.'{x},{y}' = {{ shape = 'sphere', size = 1.9, position = [{x}, {y}, 0], \
+                    material = {material} }}\n"
             );
         }
     }
@@ -124,7 +125,8 @@ fn a_penumbra_is_the_suns_disc_seen_from_the_edge() {
 #[test]
 fn no_sun_reaches_inside_a_closed_box_and_suns_add_up_outside() {
     let studio = sunlit_floor(&format!(
-        "light.second = {{ kind = 'sun', elevation = 30, intensity = {PI} }}\nobject.room = {{ shape = 'box', size = 30 }}"
+        "light.second = {{ kind = 'sun', elevation = 30, intensity = {PI} }}
+        object.room = {{ shape = 'box', size = 30 }}"
     ));
     assert!(studio.light(0, &[]).pixels().all(|pixel| pixel.y == 0.0));
     let corner = studio.light(0, &["object.floor.visible=false", "camera.main.look_at=[15,-15,5]"]);
@@ -138,8 +140,11 @@ fn no_sun_reaches_inside_a_closed_box_and_suns_add_up_outside() {
 
 #[test]
 fn a_panorama_lies_as_documented_behind_and_in_a_mirror_and_as_light() {
-    let studio = Studio::new(&format!("{FRONT_CAMERA}sky.hdri = 'sky.exr'
-        object.ball = {{ shape = 'sphere', size = 4, material = {{ color = [1, 1, 1], metallic = 1, roughness = 0 }} }}"));
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}sky.hdri = 'sky.exr'
+        object.ball = {{ shape = 'sphere', size = 4, \
+            material = {{ color = [1, 1, 1], metallic = 1, roughness = 0 }} }}"
+    ));
     studio.write(
         "sky.exr",
         panorama(ImageFormat::OpenExr, |direction| (direction + 1.0).into()),

@@ -45,24 +45,38 @@ fn each_extension_reflects_and_transmits_what_its_formula_says() {
 
 #[test]
 fn a_glass_slab_shifts_what_is_behind_it_by_snells_law_and_casts_a_pale_shadow() {
-    let studio = Studio::new("camera.main = { position = [0, 0, 1000], focal_length = 5625 }\nrender.bounce = false\nsky.color = [0, 0, 0]
-        object.slab = { shape = 'box', size = [9, 9, 1], rotation = [0, 45, 0], material = { color = [1, 1, 1], roughness = 0, transmission = 1 } }
-        object.stripe = { shape = 'box', size = [0.4, 3, 0.01], position = [0, 0, -6], material = { color = [1, 1, 1], unlit = true } }");
+    let studio = Studio::new(
+        "camera.main = { position = [0, 0, 1000], focal_length = 5625 }
+        render.bounce = false
+        sky.color = [0, 0, 0]
+        object.slab = { shape = 'box', size = [9, 9, 1], rotation = [0, 45, 0], \
+            material = { color = [1, 1, 1], roughness = 0, transmission = 1 } }
+        object.stripe = { shape = 'box', size = [0.4, 3, 0.01], position = [0, 0, -6], \
+            material = { color = [1, 1, 1], unlit = true } }",
+    );
     let incident = PI / 4.0;
     let refracted = (incident.sin() / 1.5).asin();
     let shift = studio.light(0, &[]).moments().centroid - 32.0;
     assert_near(shift, 10.0 * (incident - refracted).sin(), 0.4);
-    let floor = Studio::new(&format!("{TOP_CAMERA}render.bounce = false\nobject.floor = {{ shape = 'plane', size = 9, {MATT} }}
+    let floor = Studio::new(&format!(
+        "{TOP_CAMERA}render.bounce = false
+        object.floor = {{ shape = 'plane', size = 9, {MATT} }}
         light.sun = {{ kind = 'sun', elevation = 90, intensity = {PI} }}
-        object.roof = {{ shape = 'plane', size = 30, position = [0, 12, 0], material = {{ color = [0.5, 0.5, 0.5], transmission = 1 }} }}"));
+        object.roof = {{ shape = 'plane', size = 30, position = [0, 12, 0], \
+            material = {{ color = [0.5, 0.5, 0.5], transmission = 1 }} }}"
+    ));
     assert_near(floor.light(0, &[]).centre().y, 0.46, 0.04);
 }
 
 #[test]
 fn the_shadow_of_glass_is_even_right_up_to_its_foot() {
-    let studio = Studio::new(&format!("{TOP_CAMERA}sky.color = [0, 0, 0]\nobject.floor = {{ shape = 'plane', size = 9, {MATT} }}
+    let studio = Studio::new(&format!(
+        "{TOP_CAMERA}sky.color = [0, 0, 0]
+        object.floor = {{ shape = 'plane', size = 9, {MATT} }}
         light.sun = {{ kind = 'sun', azimuth = 90, elevation = 15, intensity = 10 }}
-        object.wall = {{ shape = 'box', size = [0.05, 3, 30], position = [3.4, 1.5, 0], material = {{ color = [0.5, 0.5, 0.5], transmission = 1 }} }}"));
+        object.wall = {{ shape = 'box', size = [0.05, 3, 30], position = [3.4, 1.5, 0], \
+            material = {{ color = [0.5, 0.5, 0.5], transmission = 1 }} }}"
+    ));
     let floor = studio.light(0, &[]);
     for pixel in floor.pixels() {
         assert_near(pixel.y / floor.centre().y, 1.0, 0.2);

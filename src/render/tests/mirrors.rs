@@ -7,9 +7,12 @@ fn set(flip: i32) -> String {
     format!(
         "object.set.scale = [1, 1, {flip}]
         object.floor = {{ parent = 'set', shape = 'plane', size = 12, position = [0, -1, 6.01] }}
-        object.cone = {{ parent = 'set', shape = 'cone', position = [-1, -0.5, 3], material = {{ color = [1, 0.2, 0.1], roughness = 0.3 }} }}
-        object.ball = {{ parent = 'set', shape = 'sphere', position = [{{ t = 0.4, v = [0, 0, 2] }}, {{ t = 0.6, v = [2, 0, 2] }}] }}
-        object.flag = {{ parent = 'set', model = 'flag.gltf', position = [1, 1.5, 4], rotation = [0, 180, 0], clips = [{{ name = 'Reach' }}] }}
+        object.cone = {{ parent = 'set', shape = 'cone', position = [-1, -0.5, 3], \
+            material = {{ color = [1, 0.2, 0.1], roughness = 0.3 }} }}
+        object.ball = {{ parent = 'set', shape = 'sphere', \
+            position = [{{ t = 0.4, v = [0, 0, 2] }}, {{ t = 0.6, v = [2, 0, 2] }}] }}
+        object.flag = {{ parent = 'set', model = 'flag.gltf', position = [1, 1.5, 4], rotation = [0, 180, 0], \
+            clips = [{{ name = 'Reach' }}] }}
         light.lamp = {{ parent = 'set', kind = 'spot', position = [-2, 2, 1], look_at = 'cone' }}
         light.sun = {{ kind = 'sun', azimuth = 90, elevation = 40 }}
         sky.color = [0.1, 0.2, 0.3]\n"
@@ -18,11 +21,13 @@ fn set(flip: i32) -> String {
 
 #[test]
 fn a_mirror_shows_the_scene_as_if_it_were_really_mirrored() {
-    let camera = "camera.main = { position = [0.3, 0.5, 0.5], look_at = [0, 0, -3], fov = 60, fstop = 0.5 }\nrender.bounce = false\n";
+    let camera = "camera.main = { position = [0.3, 0.5, 0.5], look_at = [0, 0, -3], fov = 60, fstop = 0.5 }
+        render.bounce = false\n";
     let studio = Studio::new(&format!("{camera}{}", set(-1)));
     studio.write("flag.gltf", Gltf::square().skinned().text());
     let twin = studio.light(12, &["film.size=[128,128]"]);
-    let hidden = "object.behind = { shape = 'box', position = [0, 0, -1], material.emission = [9, 0, 0] }\nmirror.wall.size = [6, 6]";
+    let hidden = "object.behind = { shape = 'box', position = [0, 0, -1], material.emission = [9, 0, 0] }
+        mirror.wall.size = [6, 6]";
     studio.film(&format!("{camera}{}{hidden}", set(1)));
     let reflected = studio.light(12, &["film.size=[128,128]"]);
     assert_near(reflected.mean_difference(&twin), 0.0, 0.002);
@@ -32,12 +37,17 @@ fn a_mirror_shows_the_scene_as_if_it_were_really_mirrored() {
 
 #[test]
 fn terrain_and_the_sky_show_in_a_floor_mirror() {
-    let land = "sky.preset = 'earth'\nterrain.land = { fractal = { seed = 7, size = 2000, height = 600 }, position = [0, 0, -1500] }\nrender.bounce = false\n";
+    let land = "sky.preset = 'earth'
+        terrain.land = { fractal = { seed = 7, size = 2000, height = 600 }, position = [0, 0, -1500] }
+        render.bounce = false\n";
     let studio = Studio::new(&format!(
         "{land}camera.main = {{ position = [0, -0.1, 0], rotation = [15, 0, 0], fov = 24 }}"
     ));
     let twin = Picture(image::imageops::flip_vertical(&studio.light(0, &[]).0));
-    studio.film(&format!("{land}camera.main = {{ position = [0, 0.1, 0], rotation = [-15, 0, 0], fov = 24 }}\nmirror.pool = {{ size = [9, 9], rotation = [-90, 0, 0] }}"));
+    studio.film(&format!(
+        "{land}camera.main = {{ position = [0, 0.1, 0], rotation = [-15, 0, 0], fov = 24 }}
+        mirror.pool = {{ size = [9, 9], rotation = [-90, 0, 0] }}"
+    ));
     assert_near(studio.light(0, &[]).mean_difference(&twin), 0.0, 0.004);
 }
 
@@ -45,8 +55,10 @@ fn terrain_and_the_sky_show_in_a_floor_mirror() {
 fn a_mirror_is_tinted_bounded_hidden_by_what_is_before_it_and_matt_behind() {
     let studio = Studio::new(&format!(
         "{FRONT_CAMERA}sky.color = [1, 1, 1]
-        mirror.wall = {{ size = [4, 2], tint = [0.2, 0.4, 0.6], position = [{{ t = 0, v = [0, 0, 0] }}, {{ t = 0.5, v = [0, 2, 0] }}] }}
-        object.card = {{ shape = 'box', size = [1, 1, 0.01], position = [1, 0, 0.1], material = {{ color = [0, 0, 0], unlit = true }} }}"
+        mirror.wall = {{ size = [4, 2], tint = [0.2, 0.4, 0.6], \
+            position = [{{ t = 0, v = [0, 0, 0] }}, {{ t = 0.5, v = [0, 2, 0] }}] }}
+        object.card = {{ shape = 'box', size = [1, 1, 0.01], position = [1, 0, 0.1], \
+            material = {{ color = [0, 0, 0], unlit = true }} }}"
     ));
     let picture = studio.light(0, &["render.shutter=0"]);
     for (x, green) in [(9, 1.0), (14, 0.4), (32, 0.4), (42, 0.0), (54, 1.0)] {

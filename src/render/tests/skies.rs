@@ -81,7 +81,8 @@ fn six_faces_make_one_seamless_sky_either_way_up() {
         |s, t| [-s, -t, -1.0],
     ];
     let studio = Studio::new(
-        "sky.faces = ['0.png', '1.png', '2.png', '3.png', '4.png', '5.png']\ncamera.main = { fov = 90, look_at = [1, 1, 1] }",
+        "sky.faces = ['0.png', '1.png', '2.png', '3.png', '4.png', '5.png']
+        camera.main = { fov = 90, look_at = [1, 1, 1] }",
     );
     // From -1 to 1 across 64 pixels.
     let centred = |pixel: u32| (pixel as f32 - 31.5) / 32.0;

@@ -11,7 +11,8 @@ fn the_camera_keeps_film_time_through_slow_motion() {
         "{RUNNER}film.duration = 9
         time.speed = [{{ t = 0, v = 1, ease = 'step' }}, {{ t = 2, v = 0.25 }}]
         marker = {{ pre-smash = 3 }}
-        camera.main.position = [{{ t = 'pre-smash + 2', v = [0, 8, 0] }}, {{ t = 'pre-smash - 6', v = [0, 0, 0], ease = 'linear' }}]
+        camera.main.position = [{{ t = 'pre-smash + 2', v = [0, 8, 0] }}, \
+            {{ t = 'pre-smash - 6', v = [0, 0, 0], ease = 'linear' }}]
         object.flash.position = [{{ t = 0, v = [0, 0, 0], ease = 'linear' }}, {{ t = 'pre-smash+1', v = [8, 0, 0] }}]"
     ));
     let state = studio.probe(6.0, &[]);
@@ -39,7 +40,8 @@ fn children_move_turn_and_scale_with_their_parents() {
 #[test]
 fn orbits_run_clockwise_from_north_and_look_down_with_north_up() {
     let studio = Studio::new(
-        "camera.main = { look_at = [0, 1, 0], look_offset = [0, 1, 0], orbit = { radius = 4, azimuth = 90, elevation = 30 } }",
+        "camera.main = { look_at = [0, 1, 0], look_offset = [0, 1, 0], \
+            orbit = { radius = 4, azimuth = 90, elevation = 30 } }",
     );
     assert_at(&studio.probe(0.0, &[])["camera"]["position"], [12f64.sqrt(), 4.0, 0.0]);
     assert_at(

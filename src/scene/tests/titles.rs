@@ -20,8 +20,12 @@ fn fades_scale_the_light_and_frame_n_shows_time_n() {
 #[test]
 fn solid_letters_cover_what_a_title_covers_and_are_as_deep_as_asked() {
     let text = "'Öß8%'";
-    let studio = Studio::new(&format!("film.size = [256, 256]\ncamera.main = {{ position = [0, 0, 1000], focal_length = 5625 }}\nsky.color = [0, 0, 0]
-        object.word = {{ text = {text}, size = 2, depth = 0.25, material = {{ color = [1, 1, 1], unlit = true }} }}"));
+    let studio = Studio::new(&format!(
+        "film.size = [256, 256]
+        camera.main = {{ position = [0, 0, 1000], focal_length = 5625 }}
+        sky.color = [0, 0, 0]
+        object.word = {{ text = {text}, size = 2, depth = 0.25, material = {{ color = [1, 1, 1], unlit = true }} }}"
+    ));
     let solid = studio.light(0, &[]);
     let side = studio.light(0, &["object.word.rotation=[0,90,0]"]);
     assert_near(side.row(128).iter().sum::<f64>(), 20.0, 0.3);

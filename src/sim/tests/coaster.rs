@@ -38,7 +38,10 @@ fn speed_follows_from_energy_less_friction_and_an_open_end_stops_it() {
 #[test]
 fn a_train_short_of_energy_rolls_back_and_settles_in_the_dip() {
     let studio = ride(
-        "points = [[-30, 9, 0], [-10, 1, 0], [0, 0, 0], [10, 1, 0], [30, 9, 0]]\nspline = 'natural'\ncrest_speed = 0\nfriction = 0.03",
+        "points = [[-30, 9, 0], [-10, 1, 0], [0, 0, 0], [10, 1, 0], [30, 9, 0]]
+        spline = 'natural'
+        crest_speed = 0
+        friction = 0.03",
     );
     let reports = studio.reports("ride", times(90.0, 1.0), &[]);
     assert!(reports.iter().any(|report| number(&report["speed"]) < -3.0));

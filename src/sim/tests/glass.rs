@@ -2,7 +2,8 @@
 
 use crate::testing::{fixtures::elevation_model, *};
 
-const PANE: &str = "glass.pane = { size = [3, 2], position = [0, 2, 0], shatter = { t = 0.5, point = [0, 0.2], velocity = [0, 0, -5], shards = 150 } }\n";
+const PANE: &str = "glass.pane = { size = [3, 2], position = [0, 2, 0], \
+        shatter = { t = 0.5, point = [0, 0.2], velocity = [0, 0, -5], shards = 150 } }\n";
 
 const FLOOR: &str = "object.floor = { shape = 'plane', size = 100 }\n";
 
@@ -34,7 +35,9 @@ fn a_pane_reflects_and_transmits_by_fresnel_and_tints_the_sun() {
 #[test]
 fn the_break_starts_from_the_very_picture_of_the_pane() {
     let studio = Studio::new(&format!(
-        "camera.main = {{ position = [1, 2, 5], look_at = 'pane' }}\nsky.color = [0.3, 0.4, 0.5]\nlight.sun.kind = 'sun'\n{FLOOR}{PANE}render.shutter = 0"
+        "camera.main = {{ position = [1, 2, 5], look_at = 'pane' }}
+        sky.color = [0.3, 0.4, 0.5]
+        light.sun.kind = 'sun'\n{FLOOR}{PANE}render.shutter = 0"
     ));
     let broken_for = |seconds: f64| studio.light(12, &[&format!("glass.pane.shatter.t={}", 0.5 - seconds)]);
     let whole = broken_for(-0.1);
@@ -49,7 +52,8 @@ fn the_break_starts_from_the_very_picture_of_the_pane() {
 fn shards_indoors_reflect_the_room_and_not_the_sky() {
     let studio = Studio::new(&format!(
         "camera.main = {{ position = [0, 2, 4], look_at = 'pane' }}\nsky.color = [9, 0, 0]\n{PANE}
-        object.room = {{ shape = 'box', size = 10, material = {{ color = [0, 0, 0], specular = 0, emission = [0, 1, 0] }} }}"
+        object.room = {{ shape = 'box', size = 10, \
+            material = {{ color = [0, 0, 0], specular = 0, emission = [0, 1, 0] }} }}"
     ));
     let picture = studio.light(18, &[]);
     assert!(picture.pixels().all(|pixel| pixel.x == 0.0) && picture.pixels().any(|pixel| (pixel.y - 1.0).abs() > 0.02));
@@ -119,7 +123,8 @@ fn a_moving_thing_and_a_skinned_figure_sweep_shards_along() {
 #[test]
 fn the_hash_is_the_same_at_any_frame_rate_thread_count_and_order_of_seeking() {
     let studio = Studio::new(&format!(
-        "{FRONT_CAMERA}{FLOOR}{PANE}object.ball = {{ shape = 'sphere', position = [{{ t = 0, v = [0, 2, 2] }}, {{ t = 2, v = [0, 0, -4] }}] }}"
+        "{FRONT_CAMERA}{FLOOR}{PANE}object.ball = {{ shape = 'sphere', \
+            position = [{{ t = 0, v = [0, 2, 2] }}, {{ t = 2, v = [0, 0, -4] }}] }}"
     ));
     let forward = studio.reports("pane", [0.7, 1.3, 1.9], &[]);
     assert!(forward[0]["hash"] != forward[1]["hash"] && forward[1]["hash"] != forward[2]["hash"]);

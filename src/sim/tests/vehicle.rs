@@ -18,7 +18,10 @@ fn hills(x: f32, z: f32) -> f32 {
 fn it_coasts_and_brakes_to_a_stop_in_the_distances_that_its_forces_give() {
     let studio = car(
         |_, _| 0.0,
-        "position = [-110, 0, 0]\nheading = 90\ndrag = 0\nthrottle = [{ t = 0, v = 1, ease = 'step' }, { t = 2, v = 0 }]",
+        "position = [-110, 0, 0]
+        heading = 90
+        drag = 0
+        throttle = [{ t = 0, v = 1, ease = 'step' }, { t = 2, v = 0 }]",
     );
     for (brake, deceleration) in [(0.0, 0.035 * 9.81), (0.5, 0.035 * 9.81 + 7000.0 / 1800.0)] {
         let brake = format!("vehicle.car.brake=[{{ t = 0, v = 0, ease = 'step' }}, {{ t = 2, v = {brake} }}]");
@@ -119,8 +122,15 @@ fn headlights_and_brake_lights_light_the_ground_at_night() {
 
 #[test]
 fn rubber_bends_the_body_over_a_ridge_and_keeps_it_out_of_the_ground() {
-    let studio = Studio::on_land(33, |x, _| -0.12 * x * x, "camera.main = { position = [0, 0, 1000], focal_length = 5625 }\nsky.color = [1, 1, 1]
-        render = { bounce = false, transparent = true }\nterrain.land.visible = false\nvehicle.car = { heading = 90, brake = 1, windows = false }");
+    let studio = Studio::on_land(
+        33,
+        |x, _| -0.12 * x * x,
+        "camera.main = { position = [0, 0, 1000], focal_length = 5625 }
+        sky.color = [1, 1, 1]
+        render = { bounce = false, transparent = true }
+        terrain.land.visible = false
+        vehicle.car = { heading = 90, brake = 1, windows = false }",
+    );
     // The world's y at the bottom of a column of the picture, which has ten pixels a metre.
     let bottom = |overrides: &[&str]| {
         let picture = studio.light(0, overrides);

@@ -78,11 +78,16 @@ fn a_car_slows_in_it_and_a_car_and_rain_both_stir_it() {
 
 #[test]
 fn it_mirrors_by_fresnel_darkens_with_depth_and_is_blue_from_within() {
-    let studio = Studio::on_land(65, |_, _| 0.0, "sky.color = [0, 0, 0]\nrender = { bounce = false, samples = 2 }
+    let studio = Studio::on_land(
+        65,
+        |_, _| 0.0,
+        "sky.color = [0, 0, 0]\nrender = { bounce = false, samples = 2 }
         terrain.land.material = { color = [0, 0, 0], specular = 0 }
         water.pond = { level = 1, breeze = 0, resolution = 16, color = [0, 0, 0] }
         camera.main = { position = [0, 5, 10], look_at = [0, 1, 0], fov = 10 }
-        object.card = { shape = 'box', size = [4, 4, 0.01], position = [0, 5, -10], material = { color = [1, 1, 1], unlit = true } }");
+        object.card = { shape = 'box', size = [4, 4, 0.01], position = [0, 5, -10], \
+            material = { color = [1, 1, 1], unlit = true } }",
+    );
     // Fresnel's equations give 0.115 at 68.2°.
     assert_near(studio.light(0, &[]).centre().y, 0.115, 0.004);
     assert_eq!(studio.light(0, &["object.card.position=[5,5,-10]"]).centre().y, 0.0);

@@ -50,7 +50,9 @@ fn the_drawn_outline_is_within_a_pixel_of_the_heights_near_and_far() {
 #[test]
 fn no_sky_shows_through_cracks_from_orbit_down_to_the_ground() {
     let studio = Studio::new(
-        "film.size = [192, 108]\nrender = { transparent = true, samples = 4 }\nterrain.land = { fractal.seed = 3, surround = true }
+        "film.size = [192, 108]
+        render = { transparent = true, samples = 4 }
+        terrain.land = { fractal.seed = 3, surround = true }
         camera.main = { above = 'land', rotation = [-50, 20, 0] }",
     );
     for height in [20_000, 900, 40, 2] {
@@ -70,7 +72,8 @@ fn slopes_obey_the_cosine_law_and_ridges_and_objects_shadow_each_other() {
     }
     // A ridge 300 m high and far out of view casts 519.6 m of shadow, to x = 9.6.
     let things = format!(
-        "object.slab = {{ shape = 'plane', size = 8, position = [-10, 1, -20], {MATT} }}\nobject.roof = {{ shape = 'plane', size = [2, 20], position = [10, 8, 20] }}"
+        "object.slab = {{ shape = 'plane', size = 8, position = [-10, 1, -20], {MATT} }}
+        object.roof = {{ shape = 'plane', size = [2, 20], position = [10, 8, 20] }}"
     );
     let ridge = land(
         1025,

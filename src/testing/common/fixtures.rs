@@ -74,7 +74,8 @@ pub fn pds3([width, height]: [u32; 2], image: &str, more: &str, data: &[u8]) -> 
 /// A PDS3 map projection, with the first sample's centre so many metres east and north.
 pub fn projection(spacing: f64, [east, north]: [f64; 2]) -> String {
     format!(
-        "OBJECT = IMAGE_MAP_PROJECTION MAP_SCALE = {spacing} <METERS/PIXEL> SAMPLE_PROJECTION_OFFSET = {} LINE_PROJECTION_OFFSET = {} END_OBJECT",
+        "OBJECT = IMAGE_MAP_PROJECTION MAP_SCALE = {spacing} <METERS/PIXEL> \
+         SAMPLE_PROJECTION_OFFSET = {} LINE_PROJECTION_OFFSET = {} END_OBJECT",
         -east / spacing,
         north / spacing
     )
@@ -108,8 +109,8 @@ pub const USUAL_JOINTS: JointNames = JointNames {
     leg: ["UpLeg", "Leg", "Foot"],
 };
 
-/// A BVH file, in inches and in a T pose. Over two seconds it squats with its feet still, facing +X from far off, and bends its left
-/// elbow to a right angle.
+/// A BVH file, in inches and in a T pose. Over two seconds it squats with its feet still, facing +X from far off,
+/// and bends its left elbow to a right angle.
 pub fn capture(names: JointNames) -> String {
     let joint = |name: String, offset: [f64; 3], inner: String| {
         let [x, y, z] = offset;
@@ -143,7 +144,8 @@ pub fn capture(names: JointNames) -> String {
         )
     };
     format!(
-        "HIERARCHY\nROOT Hips\n{{\nOFFSET 9 9 9\nCHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation\n\
+        "HIERARCHY\nROOT Hips\n{{\nOFFSET 9 9 9\n\
+         CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation\n\
          {trunk}{legs}}}\nMOTION\nFrames: 21\nFrame Time: 0.1\n{}",
         (0..21).map(frame).collect::<String>()
     )

@@ -26,7 +26,9 @@ pub fn showing(gltf: &Gltf, more: &str) -> Studio {
 /// A film with the coaster `ride`, and a `mast` a metre above its car.
 pub fn ride(keys: &str) -> Studio {
     Studio::new(&format!(
-        "film.duration = 100\ncamera.main.parent = 'ride/seat'\nobject.mast = {{ parent = 'ride/car', position = [0, 1, 0] }}\n[coaster.ride]\n{keys}"
+        "film.duration = 100
+        camera.main.parent = 'ride/seat'
+        object.mast = {{ parent = 'ride/car', position = [0, 1, 0] }}\n[coaster.ride]\n{keys}"
     ))
 }
 
