@@ -83,7 +83,7 @@ impl Filtered {
     }
 }
 
-/// Luminance, red-green and blue-yellow. This is YyCxCz without its scales and offset, which a linear filter preserves.
+/// Luminance, red-green and blue-yellow. This is YyCxCz without its scales and offset, which a blur does not need.
 fn opponent_from_srgb(srgb: Vec3) -> Vec3 {
     let xyz = RELATIVE_XYZ_FROM_RGB * srgb.map(linear_from_srgb);
     Vec3::new(xyz.y, xyz.x - xyz.y, xyz.y - xyz.z)
@@ -97,7 +97,7 @@ fn color_error(relative_distance: f32) -> f32 {
     }
 }
 
-/// √2 is the largest that a strength can be, and the outer root is the paper's exponent q_f = 0.5.
+/// A strength is the length of two derivatives of at most 1 each, hence √2. The outer root is the exponent q_f = 0.5.
 fn feature_error(expected: Vec2, actual: Vec2) -> f32 {
     let difference = (expected - actual).abs().max_element();
     (difference / 2f32.sqrt()).sqrt()

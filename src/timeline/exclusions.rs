@@ -12,12 +12,12 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics};
 /// A key, and the keys of the same table that conflict with it. The relation need not be symmetric.
 pub struct Exclusion {
     key: &'static str,
-    rivals: &'static [&'static str],
+    conflicts: &'static [&'static str],
 }
 
 impl Exclusion {
-    pub const fn new(key: &'static str, rivals: &'static [&'static str]) -> Self {
-        Self { key, rivals }
+    pub const fn new(key: &'static str, conflicts: &'static [&'static str]) -> Self {
+        Self { key, conflicts }
     }
 }
 
@@ -129,13 +129,13 @@ pub fn rivals(path: &[String], key: &str, formats: &[SimulationFormat]) -> &'sta
         .filter(|section| section.contains(path))
         .flat_map(|section| section.exclusions)
         .find(|exclusion| exclusion.key == key)
-        .map_or(&[], |exclusion| exclusion.rivals)
+        .map_or(&[], |exclusion| exclusion.conflicts)
 }
 
 /// Makes way for `key` in `table`, which `path` leads to.
 pub fn remove_conflicting_keys(table: &mut Table, path: &[String], key: &str, formats: &[SimulationFormat]) {
-    for rival in rivals(path, key, formats) {
-        table.shift_remove(*rival);
+    for conflict in rivals(path, key, formats) {
+        table.shift_remove(*conflict);
     }
 }
 
@@ -152,8 +152,8 @@ pub fn report_conflicts(root: &Value, formats: &[SimulationFormat], problems: &m
 
 /// The error points at whichever of the two keys was written later.
 fn report_conflicts_in(table: &Table, exclusion: &Exclusion, problems: &mut Diagnostics) {
-    for rival in exclusion.rivals {
-        let mut present = table.iter().filter(|(key, _)| *key == exclusion.key || key == rival);
+    for conflict in exclusion.conflicts {
+        let mut present = table.iter().filter(|(key, _)| *key == exclusion.key || key == conflict);
         if let Some((first_key, first)) = present.next()
             && let Some((second_key, second)) = present.next()
         {

@@ -28,13 +28,7 @@ impl<T: Field> Field for Key<T> {
         let time: Option<Time> = reader.field(&table, "t", None, Limits::ANY);
         let key_value = reader.field(&table, "v", None, limits);
         let mut ease = reader.field(&table, "ease", Some("'smooth'"), Limits::ANY)?;
-        let is_boolean = matches!(
-            value.get("v"),
-            Some(Value {
-                data: Data::Boolean(_),
-                ..
-            })
-        );
+        let is_boolean = value.get("v").is_some_and(|v| matches!(v.data, Data::Boolean(_)));
         if is_boolean {
             if ease != Ease::Step
                 && let Some(written) = value.get("ease")
