@@ -13,7 +13,7 @@ use crate::{
     load::names::Anchor,
     scene::film::Film,
     snapshot::Projection,
-    timeline::values::marker_readings,
+    timeline::values::MarkerReference,
 };
 
 #[derive(clap::Args)]
@@ -61,7 +61,7 @@ fn parse_time(film: &Film, text: &str) -> Result<f64> {
 
 /// A marker's name may hold `+` or `-`, so the text can have several readings. The first that names a marker counts.
 fn marker_time(film: &Film, text: &str) -> Option<f64> {
-    for (name, offset) in marker_readings(text) {
+    for MarkerReference { name, offset } in MarkerReference::candidates(text) {
         if let Some(marker) = film.markers.iter().find(|marker| marker.name == name) {
             return Some(film.clocks.film_time(marker.scene_time) + offset);
         }

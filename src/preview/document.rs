@@ -181,7 +181,7 @@ impl Document {
         if !matches!(change, Change::Remove)
             && let Some((key, table)) = path.split_last()
         {
-            for excluded_key in timeline::rivals(table, key, sim::formats()) {
+            for excluded_key in timeline::conflicting_keys(table, key, sim::formats()) {
                 let excluded = join(table, excluded_key);
                 if self.get(&excluded).is_some() {
                     text = toml_text::apply(&text, &excluded, &Change::Remove)?;

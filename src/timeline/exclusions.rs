@@ -124,7 +124,7 @@ fn sections(formats: &[SimulationFormat]) -> impl Iterator<Item = Section> {
 }
 
 /// The keys that conflict with `key`, in the table that `path` leads to.
-pub fn rivals(path: &[String], key: &str, formats: &[SimulationFormat]) -> &'static [&'static str] {
+pub fn conflicting_keys(path: &[String], key: &str, formats: &[SimulationFormat]) -> &'static [&'static str] {
     sections(formats)
         .filter(|section| section.contains(path))
         .flat_map(|section| section.exclusions)
@@ -134,7 +134,7 @@ pub fn rivals(path: &[String], key: &str, formats: &[SimulationFormat]) -> &'sta
 
 /// Makes way for `key` in `table`, which `path` leads to.
 pub fn remove_conflicting_keys(table: &mut Table, path: &[String], key: &str, formats: &[SimulationFormat]) {
-    for conflict in rivals(path, key, formats) {
+    for conflict in conflicting_keys(path, key, formats) {
         table.shift_remove(*conflict);
     }
 }

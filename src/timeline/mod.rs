@@ -26,7 +26,7 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use document::Value;
 pub use exclusions::Exclusion;
 #[cfg(feature = "preview")]
-pub use exclusions::rivals;
+pub use exclusions::conflicting_keys;
 use field::{Field, Limits};
 pub use field::{Named, Text};
 use includes::ReadSource;

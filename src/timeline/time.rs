@@ -78,16 +78,17 @@ fn unknown_marker_help(text: &str, name: &str, markers: &BTreeMap<String, f64>) 
     }
 }
 
+/// A marker's name, and seconds to add to its time.
 #[derive(Debug, PartialEq)]
-struct MarkerReference<'a> {
-    name: &'a str,
-    offset: f64,
+pub struct MarkerReference<'a> {
+    pub name: &'a str,
+    pub offset: f64,
 }
 
 impl<'a> MarkerReference<'a> {
     /// Each way to split `text` into a name and an offset. There may be several, because a name may itself hold a sign,
     /// as in `take-2`. The first is always the whole text, with no offset.
-    fn candidates(text: &'a str) -> Vec<Self> {
+    pub fn candidates(text: &'a str) -> Vec<Self> {
         let mut candidates = vec![Self {
             name: text,
             offset: 0.0,
@@ -106,12 +107,6 @@ impl<'a> MarkerReference<'a> {
         }
         candidates
     }
-}
-
-/// `MarkerReference::candidates`, as each name with its offset.
-pub fn marker_readings(text: &str) -> Vec<(&str, f64)> {
-    let candidates = MarkerReference::candidates(text).into_iter();
-    candidates.map(|candidate| (candidate.name, candidate.offset)).collect()
 }
 
 #[cfg(test)]

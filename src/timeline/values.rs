@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use glam::DVec3;
 use serde_json::{Value as Json, json};
 
-pub use super::time::{Time, marker_readings};
+pub use super::time::{MarkerReference, Time};
 use super::{
     document::{Data, Value},
     field::{Field, Limits, Text},

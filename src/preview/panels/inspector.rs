@@ -158,7 +158,7 @@ fn child_schema<'a>(schema: &'a Json, key: &str) -> &'a Json {
 
 /// Whether a table may hold only one of two keys.
 fn are_exclusive(table: &[String], a: &str, b: &str) -> bool {
-    let excluded_by = |key: &str| timeline::rivals(table, key, sim::formats());
+    let excluded_by = |key: &str| timeline::conflicting_keys(table, key, sim::formats());
     excluded_by(a).contains(&b) || excluded_by(b).contains(&a)
 }
 
