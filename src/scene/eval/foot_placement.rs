@@ -197,3 +197,16 @@ fn minmod_slope(heights: [f64; 3], spacing: f64) -> f64 {
         0.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ramp_has_a_slope_and_a_stair_or_a_ridge_has_none() {
+        assert_eq!(minmod_slope([0.0, 1.0, 3.0], 2.0), 0.5);
+        assert_eq!(minmod_slope([3.0, 1.0, 0.0], 2.0), -0.5);
+        assert_eq!(minmod_slope([0.0, 0.0, 1.0], 2.0), 0.0);
+        assert_eq!(minmod_slope([0.0, 1.0, 0.0], 2.0), 0.0);
+    }
+}

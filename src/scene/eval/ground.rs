@@ -78,3 +78,21 @@ fn distance_down_to(triangle: &[DVec3; 3], origin: DVec3) -> Option<f64> {
     let is_hit = barycentric.min_element() >= -EDGE_TOLERANCE && distance >= 0.0;
     is_hit.then_some(distance)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_highest_triangle_within_reach_is_the_ground() {
+        let floor_at = |y: f64| [DVec3::ZERO, DVec3::X, DVec3::Z].map(|corner| corner.with_y(y));
+        let ground = Ground {
+            fields: Vec::new(),
+            triangles: [-3.0, -0.5, 0.25, 2.0].map(floor_at).into(),
+        };
+        let inside = DVec3::new(0.25, 0.0, 0.25);
+        assert_eq!(ground.height_near(inside, 1.0), Some(0.25));
+        assert_eq!(ground.height_near(inside, 0.125), None);
+        assert_eq!(ground.height_near(DVec3::new(0.75, 0.0, 0.75), 1.0), None);
+    }
+}

@@ -114,3 +114,31 @@ fn report_cycle(graph: &Graph, cycle: &[usize], problems: &mut Diagnostics) {
     let help = format!("`parent`, `look_at` and `node` make the cycle {}", names.join(" → "));
     problems.push(error.help(help));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn unsorted(dependencies: &[usize]) -> Node {
+        Node {
+            dependencies: dependencies.to_vec(),
+            dependents: Vec::new(),
+            pending: dependencies.len(),
+            depth: 1,
+            depends_on_lag: false,
+        }
+    }
+
+    #[test]
+    fn each_cycle_is_found_once_without_what_leads_into_it() {
+        let nodes = [
+            unsorted(&[1]),
+            unsorted(&[5, 2]),
+            unsorted(&[1]),
+            unsorted(&[2]),
+            unsorted(&[4]),
+            unsorted(&[]),
+        ];
+        assert_eq!(find_cycles(&nodes), [vec![1, 2], vec![4]]);
+    }
+}
