@@ -21,6 +21,7 @@ mod layers;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod preview;
 mod reference;
+mod released;
 mod resume;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod screen;
