@@ -12,13 +12,14 @@ mod gltf;
 pub mod model;
 mod model_format;
 mod obj;
+mod phong;
 pub mod picture;
 mod polygons;
 pub mod raster;
 #[cfg(test)]
 mod tests;
 pub mod track;
-pub mod words;
+mod words;
 
 pub use asset_reader::AssetReader;
 use model_format::ModelFormat;

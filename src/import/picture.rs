@@ -1,4 +1,4 @@
-//! Textures and panoramas.
+//! Pictures, as textures and panoramas.
 
 use std::{
     collections::HashMap,
@@ -9,6 +9,7 @@ use std::{
 
 use glam::{UVec2, Vec3};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use memchr::memmem;
 
 use super::{AssetReader, Result};
 use crate::{
@@ -16,144 +17,160 @@ use crate::{
     snapshot::{material::Texture, panorama::Panorama},
 };
 
-const LONGEST_SIDE: u32 = 32_768;
-const MOST_DECODED_BYTES: u64 = 3 << 30;
+const MAX_SIDE: u32 = 32_768;
+const MAX_KTX2_SIDE: u32 = 16_384;
+const MAX_DECODED_BYTES: u64 = 3 << 30;
+
+/// Far above the sun's, and low enough that sums over a panorama stay finite.
+const MAX_RADIANCE: f32 = 1e12;
+
+pub const BYTES_PER_TEXEL: usize = 4;
+
+const KTX2_SIGNATURE: &[u8] = b"\xabKTX 20";
+/// The last chunk's type and checksum.
+const PNG_END: &[u8] = b"IEND\xae\x42\x60\x82";
+const JPEG_END: &[u8] = b"\xff\xd9";
+const JPEG_MARKER_BYTES: usize = 2;
 
 /// The content decides the format. The name only helps with TGA, which has no signature.
-/// `admit` is told the number of pixels before any is decoded.
+/// `admit` is told the number of pixels before any is decoded, and may refuse them.
 pub fn decode(bytes: &[u8], name: &Path, admit: impl FnOnce(usize) -> Result<()>) -> Result<DynamicImage> {
     let format = image::guess_format(bytes).or_else(|_| ImageFormat::from_path(name));
     let format = format.map_err(|_| "it is not a PNG, JPEG, BMP, TGA, WebP, Radiance or OpenEXR picture")?;
-    if !has_its_end(bytes, format) {
+    if is_cut_short(bytes, format) {
         return Err("it is cut short".into());
     }
     let explain = |cause: image::ImageError| cause.to_string();
-    let mut limits = image::Limits::default();
-    (limits.max_image_width, limits.max_image_height) = (Some(LONGEST_SIDE), Some(LONGEST_SIDE));
-    limits.max_alloc = Some(MOST_DECODED_BYTES);
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-    reader.limits(limits.clone());
+    reader.limits(limits());
     let decoder = reader.into_decoder().map_err(explain)?;
-    limits.reserve(decoder.total_bytes()).map_err(explain)?;
-    match decoder.dimensions() {
-        (0, _) | (_, 0) => return Err("the picture has no pixels".into()),
-        (width, height) => admit(width as usize * height as usize)?,
+    limits().reserve(decoder.total_bytes()).map_err(explain)?;
+    let (width, height) = decoder.dimensions();
+    if width == 0 || height == 0 {
+        return Err("the picture has no pixels".into());
     }
+    admit(width as usize * height as usize)?;
     DynamicImage::from_decoder(decoder).map_err(explain)
 }
 
+fn limits() -> image::Limits {
+    let mut limits = image::Limits::default();
+    limits.max_image_width = Some(MAX_SIDE);
+    limits.max_image_height = Some(MAX_SIDE);
+    limits.max_alloc = Some(MAX_DECODED_BYTES);
+    limits
+}
+
 /// The decoders forgive a missing end, and JPEG's even fills in the rows that it lacks.
-fn has_its_end(mut bytes: &[u8], format: ImageFormat) -> bool {
+fn is_cut_short(bytes: &[u8], format: ImageFormat) -> bool {
     match format {
-        ImageFormat::Png => memchr::memmem::rfind(bytes, b"IEND\xae\x42\x60\x82").is_some(),
-        ImageFormat::Jpeg => {
-            // A thumbnail among the first segments has an end of its own.
-            bytes = bytes.get(2..).unwrap_or_default();
-            while let [0xff, 0xe0..=0xef, high, low, ..] = *bytes {
-                bytes = bytes
-                    .get(2 + usize::from(u16::from_be_bytes([high, low]))..)
-                    .unwrap_or_default();
-            }
-            memchr::memmem::find(bytes, b"\xff\xd9").is_some()
-        }
-        _ => true,
+        ImageFormat::Png => memmem::rfind(bytes, PNG_END).is_none(),
+        ImageFormat::Jpeg => memmem::find(skip_jpeg_metadata(bytes), JPEG_END).is_none(),
+        _ => false,
     }
 }
 
-fn decode_basis(bytes: &[u8], reads: &AssetReader) -> Result<Texture> {
-    let refusal =
-        |cause: basisu::Error| format!("it is not a whole KTX2 texture in a Basis Universal format: {cause:?}");
-    let transcoder = basisu::Transcoder::new(bytes).map_err(refusal)?;
-    let size = UVec2::from(transcoder.base_dimensions());
-    if size.min_element() == 0 || size.max_element() > LONGEST_SIDE / 2 {
-        return Err(format!(
-            "each side of a KTX2 texture is from 1 to {} pixels",
-            LONGEST_SIDE / 2
-        ));
+/// Skips the start marker and the APPn segments, where a thumbnail may have an end marker of its own.
+fn skip_jpeg_metadata(bytes: &[u8]) -> &[u8] {
+    let mut rest = bytes.get(JPEG_MARKER_BYTES..).unwrap_or_default();
+    while let [0xff, 0xe0..=0xef, high, low, ..] = *rest {
+        let length = usize::from(u16::from_be_bytes([high, low]));
+        rest = rest.get(JPEG_MARKER_BYTES + length..).unwrap_or_default();
     }
-    reads.reserve(size.element_product() as usize, 4)?;
-    let texels = transcoder
-        .transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE)
-        .map_err(refusal)?;
-    let pixels = texels
-        .as_chunks()
-        .0
-        .get(..size.element_product() as usize)
-        .ok_or("it is cut short")?;
-    Ok(Texture::new(Grid {
-        size,
-        pixels: pixels.to_vec(),
-    }))
-}
-
-pub fn decode_texture(bytes: &[u8], name: &Path, reads: &AssetReader) -> Result<Texture> {
-    if bytes.starts_with(b"\xabKTX 20") {
-        return decode_basis(bytes, reads);
-    }
-    let picture = decode(bytes, name, |pixels| reads.reserve(pixels, 4))?;
-    if holds_linear_light(&picture) {
-        return Err("a texture is a PNG, JPEG, BMP, TGA, WebP or KTX2 picture".into());
-    }
-    let size = UVec2::new(picture.width(), picture.height());
-    Ok(Texture::new(Grid {
-        size,
-        pixels: grouped(picture.into_rgba8().into_raw()),
-    }))
-}
-
-pub fn load_texture(path: &Path, reads: &AssetReader) -> Result<Texture> {
-    decode_texture(&reads.read(path)?, path, reads)
-}
-
-/// The textures that a model names by their paths. Each is read once.
-#[derive(Default)]
-pub struct Textures(HashMap<PathBuf, Arc<Texture>>);
-
-impl Textures {
-    pub fn get(&mut self, folder: &Path, written: &str, reads: &AssetReader) -> Result<Arc<Texture>> {
-        let path = files::beside_model(folder, written);
-        if !self.0.contains_key(&path) {
-            let texture =
-                load_texture(&path, reads).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
-            self.0.insert(path.clone(), texture.into());
-        }
-        Ok(self.0[&path].clone())
-    }
-}
-
-/// Channels as pixels, in the same memory.
-fn grouped<Channel: bytemuck::Pod, Pixel: bytemuck::Pod>(channels: Vec<Channel>) -> Vec<Pixel> {
-    bytemuck::allocation::cast_slice_box(channels.into_boxed_slice()).into_vec()
-}
-
-pub fn load_panorama(path: &Path, reads: &AssetReader) -> Result<Panorama> {
-    let picture = decode(&reads.read(path)?, path, |pixels| {
-        reads.reserve(pixels, size_of::<Vec3>())
-    })?;
-    let (size, linear) = (
-        UVec2::new(picture.width(), picture.height()),
-        holds_linear_light(&picture),
-    );
-    // One NaN or infinity would spread over the whole sky's light. Half-float files clip their sun to infinity.
-    let radiance = |value: f32| match value {
-        f32::INFINITY => half::f16::MAX.to_f32(),
-        _ if linear => {
-            if value > 0.0 {
-                value.min(1e12)
-            } else {
-                0.0
-            }
-        }
-        _ => linear_from_srgb(value),
-    };
-    let mut values = picture.into_rgb32f().into_raw();
-    values.iter_mut().for_each(|value| *value = radiance(*value));
-    Ok(Panorama::new(Grid {
-        size,
-        pixels: grouped::<f32, Vec3>(values),
-    }))
+    rest
 }
 
 pub fn holds_linear_light(picture: &DynamicImage) -> bool {
     matches!(picture, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_))
+}
+
+pub fn load_texture(path: &Path, reader: &AssetReader) -> Result<Texture> {
+    decode_texture(&reader.read(path)?, path, reader)
+}
+
+pub fn decode_texture(bytes: &[u8], name: &Path, reader: &AssetReader) -> Result<Texture> {
+    if bytes.starts_with(KTX2_SIGNATURE) {
+        return decode_ktx2(bytes, reader);
+    }
+    let picture = decode(bytes, name, |pixels| reader.reserve(pixels, BYTES_PER_TEXEL))?;
+    if holds_linear_light(&picture) {
+        return Err("a texture is a PNG, JPEG, BMP, TGA, WebP or KTX2 picture".into());
+    }
+    let size = UVec2::new(picture.width(), picture.height());
+    let pixels = into_pixels(picture.into_rgba8().into_raw());
+    Ok(Texture::new(Grid { size, pixels }))
+}
+
+fn decode_ktx2(bytes: &[u8], reader: &AssetReader) -> Result<Texture> {
+    let explain =
+        |cause: basisu::Error| format!("it is not a whole KTX2 texture in a Basis Universal format: {cause:?}");
+    let transcoder = basisu::Transcoder::new(bytes).map_err(explain)?;
+    let size = UVec2::from(transcoder.base_dimensions());
+    if size.min_element() == 0 || size.max_element() > MAX_KTX2_SIDE {
+        return Err(format!(
+            "each side of a KTX2 texture is from 1 to {MAX_KTX2_SIDE} pixels"
+        ));
+    }
+    let texel_count = size.element_product() as usize;
+    reader.reserve(texel_count, BYTES_PER_TEXEL)?;
+    let channels = transcoder
+        .transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE)
+        .map_err(explain)?;
+    let (texels, _) = channels.as_chunks();
+    let pixels = texels.get(..texel_count).ok_or("it is cut short")?.to_vec();
+    Ok(Texture::new(Grid { size, pixels }))
+}
+
+/// The textures that a model names by their paths. Each is read once.
+#[derive(Default)]
+pub struct TextureCache(HashMap<PathBuf, Arc<Texture>>);
+
+impl TextureCache {
+    /// `written` is the path as the model in `folder` has it.
+    pub fn get(&mut self, folder: &Path, written: &str, reader: &AssetReader) -> Result<Arc<Texture>> {
+        let path = files::beside_model(folder, written);
+        if let Some(texture) = self.0.get(&path) {
+            return Ok(texture.clone());
+        }
+        let texture =
+            load_texture(&path, reader).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
+        let texture = Arc::new(texture);
+        self.0.insert(path, texture.clone());
+        Ok(texture)
+    }
+}
+
+pub fn load_panorama(path: &Path, reader: &AssetReader) -> Result<Panorama> {
+    let picture = decode(&reader.read(path)?, path, |pixels| {
+        reader.reserve(pixels, size_of::<Vec3>())
+    })?;
+    let size = UVec2::new(picture.width(), picture.height());
+    let is_linear = holds_linear_light(&picture);
+    let mut channels = picture.into_rgb32f().into_raw();
+    for value in &mut channels {
+        *value = if is_linear {
+            finite_radiance(*value)
+        } else {
+            linear_from_srgb(*value)
+        };
+    }
+    let pixels = into_pixels::<f32, Vec3>(channels);
+    Ok(Panorama::new(Grid { size, pixels }))
+}
+
+/// One NaN or infinity would spread over the whole sky's light.
+fn finite_radiance(value: f32) -> f32 {
+    if value == f32::INFINITY {
+        // A half-float file clips its sun to infinity.
+        half::f16::MAX.to_f32()
+    } else if value > 0.0 {
+        value.min(MAX_RADIANCE)
+    } else {
+        0.0
+    }
+}
+
+/// Groups channels into pixels, in the same memory.
+fn into_pixels<Channel: bytemuck::Pod, Pixel: bytemuck::Pod>(channels: Vec<Channel>) -> Vec<Pixel> {
+    bytemuck::allocation::cast_slice_box(channels.into_boxed_slice()).into_vec()
 }

@@ -1,4 +1,4 @@
-//! What OBJ and COLLADA share: faces of any shape, whose corners may lack normals, and Phong materials.
+//! Triangulates faces of any shape, whose corners may lack normals, as OBJ and COLLADA give them.
 
 use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
@@ -9,111 +9,146 @@ use crate::geometry::{
     wires,
 };
 
+/// The smoothing group of a face that shares its normals with no other.
+pub const FLAT: u32 = 0;
+
 #[derive(Clone)]
 pub struct Corner {
-    /// The number of its position in the file.
-    pub vertex: usize,
+    /// Of its position in the file. Corners with the same index can share a smooth normal.
+    pub position_index: usize,
     pub position: Vec3,
     pub normal: Option<Vec3>,
-    pub paint: VertexAttributes,
+    pub attributes: VertexAttributes,
     pub influence: Option<Influence>,
 }
 
-/// Of one material.
+/// The faces, lines and points of one material.
 #[derive(Default)]
 pub struct Polygons {
     faces: Triangles,
-    wires: Triangles,
+    /// `lines` and `points` index these.
+    wire_vertices: Triangles,
     lines: Vec<[u32; 2]>,
-    dots: Vec<u32>,
-    /// The corners that take the mean normal of their vertex and smoothing group.
-    smoothed: Vec<(usize, (usize, u32))>,
-    normal_sums: FxHashMap<(usize, u32), Vec3>,
-    cutter: earcut::Earcut<f64>,
+    points: Vec<u32>,
+    smooth_vertices: Vec<SmoothVertex>,
+    normal_sums: FxHashMap<SmoothingKey, Vec3>,
+    triangulator: earcut::Earcut<f64>,
 }
 
-fn push(to: &mut Triangles, corner: &Corner, usual_normal: Vec3) -> u32 {
-    let normal = corner.normal.and_then(Vec3::try_normalize).unwrap_or(usual_normal);
-    to.vertices.push(Vertex {
-        position: corner.position,
-        normal,
-        ..Vertex::default()
-    });
-    to.attributes.push(corner.paint);
-    to.influences.extend(corner.influence.clone());
-    to.vertices.len() as u32 - 1
+/// Corners with the same key take the mean of their faces' normals.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct SmoothingKey {
+    position_index: usize,
+    group: u32,
+}
+
+struct SmoothVertex {
+    index: usize,
+    key: SmoothingKey,
 }
 
 impl Polygons {
-    /// An outline, and then any holes. Smoothing group 0 is flat.
-    pub fn add_face(&mut self, rings: &[&[Corner]], smoothing: u32) {
-        let Some(outline) = rings.first().filter(|outline| outline.len() > 2) else {
-            return rings.iter().take(1).for_each(|ring| self.add_line(ring));
-        };
-        let from_first = |corner: &Corner| (corner.position - outline[0].position).as_dvec3();
-        let area: DVec3 = outline
-            .windows(2)
-            .map(|side| from_first(&side[0]).cross(from_first(&side[1])))
-            .sum();
-        let Some(normal) = area.try_normalize() else { return };
-        let (first, corners) = (self.faces.vertices.len() as u32, || rings.iter().copied().flatten());
-        for corner in corners() {
-            let number = push(&mut self.faces, corner, normal.as_vec3());
-            if smoothing != 0 && corner.normal.is_none() {
-                self.smoothed.push((number as usize, (corner.vertex, smoothing)));
-                *self.normal_sums.entry((corner.vertex, smoothing)).or_default() += normal.as_vec3();
-            }
+    /// `rings` has the outline, and then any holes.
+    pub fn add_face(&mut self, rings: &[&[Corner]], smoothing_group: u32) {
+        let Some(&outline) = rings.first() else { return };
+        if outline.len() < 3 {
+            self.add_line(outline);
+            return;
         }
-        if corners().count() == 3 {
-            return self.faces.indices.extend(first..first + 3);
+        let Some(normal) = face_normal(outline) else { return };
+        let first_vertex = self.faces.vertices.len() as u32;
+        for corner in rings.iter().copied().flatten() {
+            self.add_face_corner(corner, normal.as_vec3(), smoothing_group);
         }
-        let (across, up) = normal.any_orthonormal_pair();
-        let flat = corners()
-            .map(from_first)
-            .map(|point| [point.dot(across), point.dot(up)]);
-        let ends = rings.iter().scan(0, |count, ring| {
-            *count += ring.len() as u32;
-            Some(*count)
-        });
-        let mut cut: Vec<u32> = Vec::new();
-        self.cutter
-            .earcut(flat, &ends.take(rings.len() - 1).collect::<Vec<u32>>(), &mut cut);
-        for triangle in cut.as_chunks().0 {
-            let [a, b, c] = triangle.map(|corner| first + corner);
-            let [from, to, last] = [a, b, c].map(|corner| self.faces.vertices[corner as usize].position.as_dvec3());
-            self.faces
-                .indices
-                .extend(if (to - from).cross(last - from).dot(normal) < 0.0 {
-                    [a, c, b]
-                } else {
-                    [a, b, c]
-                });
+        if self.faces.vertices.len() as u32 == first_vertex + 3 {
+            self.faces.indices.extend(first_vertex..first_vertex + 3);
+        } else {
+            self.triangulate(rings, normal, first_vertex);
         }
     }
 
     /// One corner alone is a point.
     pub fn add_line(&mut self, corners: &[Corner]) {
-        let numbers: Vec<u32> = corners
+        let indices: Vec<u32> = corners
             .iter()
-            .map(|corner| push(&mut self.wires, corner, Vec3::ZERO))
+            .map(|corner| push_corner(&mut self.wire_vertices, corner, Vec3::ZERO))
             .collect();
-        self.dots.extend(numbers.first().filter(|_| numbers.len() == 1));
-        self.lines.extend(numbers.windows(2).map(|ends| [ends[0], ends[1]]));
+        if let [point] = indices[..] {
+            self.points.push(point);
+        }
+        self.lines.extend(indices.windows(2).map(|ends| [ends[0], ends[1]]));
     }
 
     /// `None` if nothing would show.
     pub fn finish(mut self) -> Option<Triangles> {
-        for (corner, group) in self.smoothed {
-            let normal = &mut self.faces.vertices[corner].normal;
-            *normal = self.normal_sums[&group].normalize_or(*normal);
+        for vertex in self.smooth_vertices {
+            let normal = &mut self.faces.vertices[vertex.index].normal;
+            *normal = self.normal_sums[&vertex.key].normalize_or(*normal);
         }
-        self.faces.append(wires::tubes(&self.wires, self.lines.into_iter()));
-        self.faces.append(wires::beads(&self.wires, &self.dots));
+        self.faces
+            .append(wires::tubes(&self.wire_vertices, self.lines.into_iter()));
+        self.faces.append(wires::beads(&self.wire_vertices, &self.points));
         (!self.faces.indices.is_empty()).then(|| self.faces.welded())
+    }
+
+    fn add_face_corner(&mut self, corner: &Corner, face_normal: Vec3, smoothing_group: u32) {
+        let index = push_corner(&mut self.faces, corner, face_normal) as usize;
+        if smoothing_group != FLAT && corner.normal.is_none() {
+            let key = SmoothingKey {
+                position_index: corner.position_index,
+                group: smoothing_group,
+            };
+            self.smooth_vertices.push(SmoothVertex { index, key });
+            *self.normal_sums.entry(key).or_default() += face_normal;
+        }
+    }
+
+    /// By ear clipping, in the face's plane. Its corners are already vertices, from `first_vertex` on.
+    fn triangulate(&mut self, rings: &[&[Corner]], normal: DVec3, first_vertex: u32) {
+        let (across, up) = normal.any_orthonormal_pair();
+        let in_plane = rings.iter().copied().flatten().map(|corner| {
+            let offset = (corner.position - rings[0][0].position).as_dvec3();
+            [offset.dot(across), offset.dot(up)]
+        });
+        let mut hole_starts = Vec::new();
+        let mut corner_count = 0;
+        for ring in &rings[..rings.len() - 1] {
+            corner_count += ring.len() as u32;
+            hole_starts.push(corner_count);
+        }
+        let mut indices: Vec<u32> = Vec::new();
+        self.triangulator.earcut(in_plane, &hole_starts, &mut indices);
+
+        // Ear clipping does not keep the outline's winding.
+        for triangle in indices.as_chunks().0 {
+            let [a, b, c] = triangle.map(|corner| first_vertex + corner);
+            let position = |vertex: u32| self.faces.vertices[vertex as usize].position.as_dvec3();
+            let is_reversed = (position(b) - position(a)).cross(position(c) - position(a)).dot(normal) < 0.0;
+            self.faces
+                .indices
+                .extend(if is_reversed { [a, c, b] } else { [a, b, c] });
+        }
     }
 }
 
-/// The roughness whose highlight is as wide as a Blinn-Phong exponent's (Walter and others, 2007).
-pub fn roughness_of_shininess(exponent: f64) -> f32 {
-    libm::pow(2.0 / (exponent.max(0.0) + 2.0), 0.25) as f32
+/// From the summed areas of a fan, which is right for a concave outline too. `None` if it has no area.
+fn face_normal(outline: &[Corner]) -> Option<DVec3> {
+    let from_first = |corner: &Corner| (corner.position - outline[0].position).as_dvec3();
+    let area: DVec3 = outline
+        .windows(2)
+        .map(|side| from_first(&side[0]).cross(from_first(&side[1])))
+        .sum();
+    area.try_normalize()
+}
+
+/// Returns the new vertex's index.
+fn push_corner(triangles: &mut Triangles, corner: &Corner, default_normal: Vec3) -> u32 {
+    triangles.vertices.push(Vertex {
+        position: corner.position,
+        normal: corner.normal.and_then(Vec3::try_normalize).unwrap_or(default_normal),
+        ..Vertex::default()
+    });
+    triangles.attributes.push(corner.attributes);
+    triangles.influences.extend(corner.influence.clone());
+    triangles.vertices.len() as u32 - 1
 }

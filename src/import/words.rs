@@ -1,9 +1,59 @@
-//! Text formats whose words stand apart by spaces.
+//! Text formats whose words stand apart by spaces, and the wording of their messages.
 
 use super::Result;
 
-const NAMING: [&str; 9] = ["newmtl", "usemtl", "mtllib", "o", "g", "bump", "norm", "root", "joint"];
+/// In OBJ, MTL and BVH, these are followed by a name, as is every keyword that starts with `map_`.
+const NAMING_KEYWORDS: [&str; 9] = ["newmtl", "usemtl", "mtllib", "o", "g", "bump", "norm", "root", "joint"];
 
+const MAX_QUOTED_CHARACTERS: usize = 40;
+
+/// A line that says something, without its comment or the spaces around it.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    /// From 1.
+    pub number: usize,
+    pub text: &'a str,
+}
+
+impl Line<'_> {
+    pub fn fault(&self, cause: impl std::fmt::Display) -> String {
+        format!("on line {}, {cause}", self.number)
+    }
+}
+
+pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    let all = text.lines().zip(1..).map(|(text, number)| Line {
+        number,
+        text: without_comment(text).trim(),
+    });
+    all.filter(|line| !line.text.is_empty())
+}
+
+/// A comment starts at a `#` that begins a word, except within a name such as `Material #25`.
+fn without_comment(line: &str) -> &str {
+    if !line.contains('#') {
+        return line;
+    }
+    let (keyword, _) = split_keyword(line.trim_start());
+    let has_name = keyword.starts_with("map_") || NAMING_KEYWORDS.contains(&keyword.as_str());
+    for (at, _) in line.match_indices('#') {
+        let before = &line[..at];
+        let begins_word = before.chars().next_back().is_none_or(char::is_whitespace);
+        let is_in_name = has_name && line[at + 1..].starts_with(|letter: char| letter.is_ascii_digit());
+        if begins_word && !is_in_name {
+            return before;
+        }
+    }
+    line
+}
+
+/// A line's first word, in lower case, and the rest.
+pub fn split_keyword(line: &str) -> (String, &str) {
+    let (first, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    (first.to_ascii_lowercase(), rest.trim())
+}
+
+/// It must be finite in single precision too, since meshes are stored in that.
 pub fn number(word: &str) -> Result<f64> {
     match word.parse::<f64>() {
         Ok(number) if (number as f32).is_finite() => Ok(number),
@@ -19,39 +69,12 @@ pub fn numbers(text: &str) -> Result<Vec<f64>> {
     text.split_whitespace().map(number).collect()
 }
 
+/// For a message. A word from a damaged file may be very long, or hold control characters.
 pub fn shortened(word: &str) -> String {
-    word.chars().take(40).flat_map(char::escape_debug).collect()
-}
-
-/// Each line that says something, with its number. A comment starts at a `#` that begins a word, except
-/// within a name such as `Material #25`.
-pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    fn uncommented(line: &str) -> &str {
-        let is_named = || {
-            let (first, _) = keyword(line.trim_start());
-            first.starts_with("map_") || NAMING.contains(&first.as_str())
-        };
-        let is_named = line.contains('#') && is_named();
-        let starts_word = |&at: &usize| {
-            line[..at].chars().next_back().is_none_or(char::is_whitespace)
-                && !(is_named && line[at + 1..].starts_with(|letter: char| letter.is_ascii_digit()))
-        };
-        line[..line
-            .match_indices('#')
-            .map(|(at, _)| at)
-            .find(starts_word)
-            .unwrap_or(line.len())]
-            .trim()
-    }
-    (1..)
-        .zip(text.lines().map(uncommented))
-        .filter(|(_, line)| !line.is_empty())
-}
-
-/// A line's first word, in lower case, and the rest.
-pub fn keyword(line: &str) -> (String, &str) {
-    let (first, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-    (first.to_ascii_lowercase(), rest.trim())
+    word.chars()
+        .take(MAX_QUOTED_CHARACTERS)
+        .flat_map(char::escape_debug)
+        .collect()
 }
 
 /// For a message: "a, b or c".

@@ -1,107 +1,90 @@
 //! The common profile's Phong, Blinn, Lambert and constant effects.
 
-use std::{collections::HashMap, path::Path, sync::Arc};
+use std::{collections::HashMap, path::Path};
 
 use glam::{Vec3, Vec4};
+use percent_encoding::percent_decode_str;
+use roxmltree::NodeId;
 
-use super::document::{Document, Element, fault, name_of, number_within, numbers, required, text, within};
+use super::{
+    document::Document,
+    xml::{Element, descendant, descendants, fault, name_of, number_in, numbers_in, required, text},
+};
 use crate::{
     base::color::luminance,
-    import::{AssetReader, Result, model::Model, picture::Textures, polygons::roughness_of_shininess},
-    snapshot::material::{Alpha, Material, Texture, TextureMap, TextureSlot},
+    import::{AssetReader, Result, model::Model, phong, picture::TextureCache},
+    snapshot::material::{Alpha, Material, TextureMap, TextureSlot},
 };
 
-pub struct Materials<'a> {
+/// For an effect with no shininess, such as a Lambert one.
+const MATT_ROUGHNESS: f32 = 0.8;
+
+/// The longest honest chain of names from a texture to its image has three. The limit also ends a cycle.
+const MAX_TEXTURE_CHAIN: usize = 4;
+
+/// Reads each material when it is first used.
+pub struct MaterialReader<'a> {
     folder: &'a Path,
-    reads: &'a AssetReader,
-    textures: Textures,
-    numbers: HashMap<Option<roxmltree::NodeId>, usize>,
+    reader: &'a AssetReader,
+    textures: TextureCache,
+    indices: HashMap<Option<NodeId>, usize>,
 }
 
-impl<'a> Materials<'a> {
-    pub fn new(folder: &'a Path, reads: &'a AssetReader) -> Self {
+impl<'a> MaterialReader<'a> {
+    pub fn new(folder: &'a Path, reader: &'a AssetReader) -> Self {
         Self {
             folder,
-            reads,
-            textures: Textures::default(),
-            numbers: HashMap::new(),
+            reader,
+            textures: TextureCache::default(),
+            indices: HashMap::new(),
         }
     }
 
-    /// Its place among the model's. With no element, it is plain grey.
-    pub fn number(
+    /// The index in the model of a `<material>`. With no element, it is the default material's.
+    pub fn index_of(
         &mut self,
         document: &Document<'a>,
         element: Option<Element<'a>>,
         model: &mut Model,
     ) -> Result<usize> {
         let key = element.map(|element| element.id());
-        if !self.numbers.contains_key(&key) {
-            let effect = element.map(|element| document.follow(required(element, "instance_effect")?, "url", "effect"));
-            let material = effect
-                .map(|effect| self.read(document, effect?))
-                .transpose()?
-                .unwrap_or_default();
-            self.numbers.insert(key, model.materials.len());
-            model.add_material(element.and_then(name_of).unwrap_or("default"), material);
+        if let Some(&index) = self.indices.get(&key) {
+            return Ok(index);
         }
-        Ok(self.numbers[&key])
+        let material = match element {
+            Some(element) => {
+                let effect = document.follow(required(element, "instance_effect")?, "url", "effect")?;
+                self.read_effect(document, effect)?
+            }
+            None => Material::default(),
+        };
+        let index = model.add_material(element.and_then(name_of).unwrap_or("default"), material);
+        self.indices.insert(key, index);
+        Ok(index)
     }
 
-    fn read(&mut self, document: &Document<'a>, effect: Element<'a>) -> Result<Material> {
-        let mut material = Material::default();
-        let Some(profile) = within(effect, "profile_COMMON") else {
-            return Ok(material);
+    fn read_effect(&mut self, document: &Document<'a>, effect: Element<'a>) -> Result<Material> {
+        let Some(profile) = descendant(effect, "profile_COMMON") else {
+            return Ok(Material::default());
         };
-        let color = |name: &str| -> Result<Option<Vec4>> {
-            let numbers = within(profile, name)
-                .and_then(|term| within(term, "color"))
-                .map(numbers)
-                .transpose()?;
-            Ok(numbers.map(|numbers| {
-                [0, 1, 2, 3]
-                    .map(|channel| numbers.get(channel).map_or(1.0, |level| level.max(0.0) as f32))
-                    .into()
-            }))
-        };
-        let number = |name: &str| within(profile, name).map_or(Ok(None), |term| number_within(term, "float"));
-        material.unlit = within(profile, "constant").is_some();
-        let base = if material.unlit { "emission" } else { "diffuse" };
-        material.color = color(base)?.unwrap_or(material.color).min(Vec4::ONE).with_w(1.0);
-        material.emission = color("emission")?
-            .filter(|_| !material.unlit)
-            .map_or(Vec3::ZERO, Vec4::truncate);
-        material.specular = color("specular")?.map_or(1.0, |color| (2.0 * color.truncate().max_element()).min(1.0));
-        material.roughness = number("shininess")?.map_or(0.8, roughness_of_shininess);
-
-        for (name, slot) in [
-            (base, TextureSlot::Color),
-            ("emission", TextureSlot::Emission),
-            ("bump", TextureSlot::Normal),
-        ] {
-            let texture = within(effect, name).and_then(|term| within(term, "texture"));
-            if let Some(texture) = texture.filter(|_| !(material.unlit && slot == TextureSlot::Emission)) {
-                material
-                    .maps
-                    .set(slot, TextureMap::plain(self.texture(document, effect, texture)?));
-            }
+        let mut material = untextured_material(profile)?;
+        // A picture replaces its term's colour.
+        if let Some(map) = self.texture_map(document, effect, base_color_term(material.unlit))? {
+            material.maps.set(TextureSlot::Color, map);
+            material.color = Vec4::ONE;
         }
-        let color_map = material.maps.get(TextureSlot::Color);
-        material.color = color_map.map_or(material.color, |_| Vec4::ONE);
-        material.emission = material
-            .maps
-            .get(TextureSlot::Emission)
-            .map_or(material.emission, |_| Vec3::ONE);
-        if let Some(transparent) = within(profile, "transparent") {
-            let (filter, amount) = (color("transparent")?, number("transparency")?.unwrap_or(1.0) as f32);
-            let opacity = filter.map_or(1.0, |filter| match transparent.attribute("opaque") {
-                Some("RGB_ZERO") => 1.0 - luminance(filter.truncate()) * amount,
-                Some("RGB_ONE") => luminance(filter.truncate()) * amount,
-                Some("A_ZERO") => 1.0 - filter.w * amount,
-                _ => filter.w * amount,
-            });
-            // Some exporters turn the scale round, and none means a surface that cannot be seen.
-            material.color.w = if opacity > 0.0 { opacity.min(1.0) } else { 1.0 };
+        if !material.unlit
+            && let Some(map) = self.texture_map(document, effect, "emission")?
+        {
+            material.maps.set(TextureSlot::Emission, map);
+            material.emission = Vec3::ONE;
+        }
+        if let Some(map) = self.texture_map(document, effect, "bump")? {
+            material.maps.set(TextureSlot::Normal, map);
+        }
+        if let Some(transparent) = descendant(profile, "transparent") {
+            material.color.w = opacity(profile, transparent)?;
+            let color_map = material.maps.get(TextureSlot::Color);
             if material.color.w < 1.0 || color_map.is_some_and(|map| map.texture.has_alpha) {
                 material.alpha = Alpha::Blend;
             }
@@ -109,29 +92,93 @@ impl<'a> Materials<'a> {
         Ok(material)
     }
 
-    /// A texture names a sampler, which names a surface, which names an image. Exporters skip any of the steps.
-    fn texture(&mut self, document: &Document<'a>, effect: Element<'a>, texture: Element<'a>) -> Result<Arc<Texture>> {
-        let step = |name: &'a str| {
-            let parameter = effect
-                .descendants()
-                .find(|each| each.has_tag_name("newparam") && each.attribute("sid") == Some(name))?;
-            let next = ["source", "init_from"]
-                .into_iter()
-                .find_map(|tag| within(parameter, tag))
-                .map(text);
-            next.or_else(|| within(parameter, "instance_image")?.attribute("url"))
+    fn texture_map(
+        &mut self,
+        document: &Document<'a>,
+        effect: Element<'a>,
+        term: &'static str,
+    ) -> Result<Option<TextureMap>> {
+        let Some(texture) = descendant(effect, term).and_then(|term| descendant(term, "texture")) else {
+            return Ok(None);
         };
-        let chain = std::iter::successors(texture.attribute("texture"), |name| step(name)).take(4);
-        let image = chain.filter_map(|name| document.find("image", name)).last();
-        let address = required(
-            image.ok_or_else(|| fault(texture, "its image is not in this file"))?,
-            "init_from",
-        )?;
-        let address = text(within(address, "ref").unwrap_or(address)).trim_start_matches("file://");
-        self.textures.get(
-            self.folder,
-            &percent_encoding::percent_decode_str(address).decode_utf8_lossy(),
-            self.reads,
-        )
+        let image =
+            find_image(document, effect, texture).ok_or_else(|| fault(texture, "its image is not in this file"))?;
+        let init_from = required(image, "init_from")?;
+        // COLLADA 1.5 wraps the address in a <ref>.
+        let uri = text(descendant(init_from, "ref").unwrap_or(init_from));
+        let path = percent_decode_str(uri.trim_start_matches("file://")).decode_utf8_lossy();
+        let texture = self.textures.get(self.folder, &path, self.reader)?;
+        Ok(Some(TextureMap::plain(texture)))
+    }
+}
+
+/// A constant effect has only emission, which is then the colour of an unlit material.
+fn base_color_term(is_unlit: bool) -> &'static str {
+    if is_unlit { "emission" } else { "diffuse" }
+}
+
+fn untextured_material(profile: Element<'_>) -> Result<Material> {
+    let default = Material::default();
+    let unlit = descendant(profile, "constant").is_some();
+    let color = color_term(profile, base_color_term(unlit))?.unwrap_or(default.color);
+    let emission = color_term(profile, "emission")?.filter(|_| !unlit);
+    let specular = color_term(profile, "specular")?;
+    Ok(Material {
+        unlit,
+        color: color.min(Vec4::ONE).with_w(1.0),
+        emission: emission.map_or(Vec3::ZERO, Vec4::truncate),
+        specular: specular.map_or(1.0, |color| phong::specular_factor(color.truncate())),
+        roughness: number_term(profile, "shininess")?.map_or(MATT_ROUGHNESS, phong::roughness),
+        ..default
+    })
+}
+
+fn opacity(profile: Element<'_>, transparent: Element<'_>) -> Result<f32> {
+    let color = color_term(profile, "transparent")?;
+    let factor = number_term(profile, "transparency")?.unwrap_or(1.0) as f32;
+    let Some(color) = color else { return Ok(1.0) };
+    let opacity = match transparent.attribute("opaque") {
+        Some("RGB_ZERO") => 1.0 - luminance(color.truncate()) * factor,
+        Some("RGB_ONE") => luminance(color.truncate()) * factor,
+        Some("A_ZERO") => 1.0 - color.w * factor,
+        _ => color.w * factor,
+    };
+    // Some exporters invert the scale, and write 0 for opaque. Nobody means a surface to be invisible.
+    Ok(if opacity > 0.0 { opacity.min(1.0) } else { 1.0 })
+}
+
+fn color_term(profile: Element<'_>, term: &'static str) -> Result<Option<Vec4>> {
+    let Some(term) = descendant(profile, term) else {
+        return Ok(None);
+    };
+    let Some(levels) = numbers_in(term, "color")? else {
+        return Ok(None);
+    };
+    let level = |channel: usize| levels.get(channel).map_or(1.0, |level| level.max(0.0) as f32);
+    Ok(Some(Vec4::from_array(std::array::from_fn(level))))
+}
+
+fn number_term(profile: Element<'_>, term: &'static str) -> Result<Option<f64>> {
+    match descendant(profile, term) {
+        Some(term) => number_in(term, "float"),
+        None => Ok(None),
+    }
+}
+
+/// A texture names a sampler, which names a surface, which names an image. Exporters skip any of the steps.
+fn find_image<'a>(document: &Document<'a>, effect: Element<'a>, texture: Element<'a>) -> Option<Element<'a>> {
+    let chain = std::iter::successors(texture.attribute("texture"), |name| parameter_target(effect, name));
+    chain
+        .take(MAX_TEXTURE_CHAIN)
+        .filter_map(|name| document.find("image", name))
+        .last()
+}
+
+/// What the effect's sampler or surface of that name refers to.
+fn parameter_target<'a>(effect: Element<'a>, name: &str) -> Option<&'a str> {
+    let parameter = descendants(effect, "newparam").find(|parameter| parameter.attribute("sid") == Some(name))?;
+    match descendant(parameter, "source").or_else(|| descendant(parameter, "init_from")) {
+        Some(reference) => Some(text(reference)),
+        None => descendant(parameter, "instance_image")?.attribute("url"),
     }
 }

@@ -1,16 +1,18 @@
-//! Large derived files, kept between runs. Each ends with a checksum of itself and of the build that made it, so one
-//! that is damaged or outdated is never used.
+//! Decoded drapes, kept on disk between runs. Each file ends with a checksum of itself and of the build that made it,
+//! so one that is damaged or outdated is never used.
 
 use std::{
     fs::File,
     io::{self, BufWriter, Read, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use memmap2::Mmap;
 
+use super::ByteSink;
 use crate::{
     base::{
+        VERSION,
         atomic_file::{self, AtomicFile},
         console,
         digest::Digest,
@@ -18,72 +20,80 @@ use crate::{
     import::Result,
 };
 
-fn folder() -> PathBuf {
-    let usual = || dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("rushes");
-    std::env::var_os("RUSHES_CACHE")
-        .filter(|folder| !folder.is_empty())
-        .map_or_else(usual, PathBuf::from)
-}
+const NAME_HEX_DIGITS: usize = 32;
+const WRITE_BUFFER_BYTES: usize = 1 << 20;
 
-fn hasher(key: &Digest) -> blake3::Hasher {
-    blake3::Hasher::new()
-        .update(crate::base::VERSION.as_bytes())
-        .update(key.as_bytes())
-        .clone()
-}
-
-/// What `build` writes, from the cache if it is there. The checksum's 32 bytes follow it.
-pub fn get_or_build(
-    key: &Digest,
-    build: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>,
-) -> Result<Mmap> {
-    let name = format!("{}.drape", &key.to_hex()[..32]);
+/// What `build` writes, followed by the checksum. It comes from the cache if it is there.
+pub fn get_or_build(key: &Digest, build: impl FnOnce(ByteSink<'_>) -> Result<()>) -> Result<Mmap> {
+    let name = format!("{}.drape", &key.to_hex()[..NAME_HEX_DIGITS]);
     let path = folder().join(&name);
-    if let Ok(Some(kept)) = File::open(&path).and_then(|file| verified(&file, key)) {
-        return Ok(kept);
+    if let Ok(Some(cached)) = open_verified(&path, key) {
+        return Ok(cached);
     }
     atomic_file::sweep(&folder(), |draft| draft == name);
-    let explain = |cause: io::Error| {
-        format!(
-            "cannot write its cache in {}: {cause}; set RUSHES_CACHE to a folder with room",
-            folder().display()
-        )
-    };
-    let draft = AtomicFile::new(&path)
-        .map_err(|cause| console::warn(format_args!("{cause}; set RUSHES_CACHE to keep decoded images")))
-        .ok();
-    let file = draft
-        .as_ref()
-        .map_or_else(tempfile::tempfile, |draft| {
-            File::options().read(true).write(true).open(draft.path())
-        })
-        .map_err(explain)?;
-    let (mut writer, mut hasher) = (BufWriter::with_capacity(1 << 20, &file), hasher(key));
-    build(&mut |bytes| {
-        writer
-            .write_all(bytes)
-            .map(|()| _ = hasher.update(bytes))
-            .map_err(explain)
-    })?;
-    writer
-        .write_all(hasher.finalize().as_bytes())
-        .and_then(|()| writer.flush())
-        .map_err(explain)?;
-    draft
-        .map(AtomicFile::publish)
-        .transpose()
-        .map_err(|cause| cause.to_string())?;
-    map(&file).map_err(explain)
+    match AtomicFile::new(&path) {
+        Ok(draft) => {
+            let file = File::options().read(true).write(true).open(draft.path());
+            let file = file.map_err(explain)?;
+            write(&file, key, build)?;
+            draft.publish().map_err(|cause| cause.to_string())?;
+            map(&file).map_err(explain)
+        }
+        Err(cause) => {
+            console::warn(format_args!("{cause}; set RUSHES_CACHE to keep decoded images"));
+            let file = tempfile::tempfile().map_err(explain)?;
+            write(&file, key, build)?;
+            map(&file).map_err(explain)
+        }
+    }
 }
 
-/// Reads it through a small buffer: checking the mapping would count the whole file as this process's memory.
-fn verified(mut file: &File, key: &Digest) -> io::Result<Option<Mmap>> {
-    let mut stored = [0; 32];
-    let found = hasher(key)
-        .update_reader(file.take(file.metadata()?.len().saturating_sub(32)))?
+fn folder() -> PathBuf {
+    match std::env::var_os("RUSHES_CACHE") {
+        Some(folder) if !folder.is_empty() => folder.into(),
+        _ => dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("rushes"),
+    }
+}
+
+fn explain(cause: io::Error) -> String {
+    format!(
+        "cannot write its cache in {}: {cause}; set RUSHES_CACHE to a folder with room",
+        folder().display()
+    )
+}
+
+fn checksum_hasher(key: &Digest) -> blake3::Hasher {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(VERSION.as_bytes());
+    hasher.update(key.as_bytes());
+    hasher
+}
+
+fn write(file: &File, key: &Digest, build: impl FnOnce(ByteSink<'_>) -> Result<()>) -> Result<()> {
+    let mut writer = BufWriter::with_capacity(WRITE_BUFFER_BYTES, file);
+    let mut hasher = checksum_hasher(key);
+    build(&mut |bytes| {
+        hasher.update(bytes);
+        writer.write_all(bytes).map_err(explain)
+    })?;
+    writer.write_all(hasher.finalize().as_bytes()).map_err(explain)?;
+    writer.flush().map_err(explain)
+}
+
+/// `None` if the checksum is wrong. It is checked through a small buffer, because reading the mapping would count the
+/// whole file as this process's memory.
+fn open_verified(path: &Path, key: &Digest) -> io::Result<Option<Mmap>> {
+    let mut file = File::open(path)?;
+    let content_length = file.metadata()?.len().saturating_sub(blake3::OUT_LEN as u64);
+    let computed = checksum_hasher(key)
+        .update_reader((&file).take(content_length))?
         .finalize();
+    let mut stored = [0; blake3::OUT_LEN];
     file.read_exact(&mut stored)?;
-    (found == stored).then(|| map(file)).transpose()
+    if computed != stored {
+        return Ok(None);
+    }
+    map(&file).map(Some)
 }
 
 fn map(file: &File) -> io::Result<Mmap> {

@@ -3,226 +3,229 @@
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
-use glam::{Affine2, Vec2, Vec3};
+use glam::Vec3;
+use indexmap::IndexSet;
 
+use super::texture_maps::{ChannelSource, MapLoader, MapStatement};
 use crate::{
-    base::{files, picture::Grid},
-    import::{AssetReader, Result, model::Model, picture::Textures, polygons::roughness_of_shininess, words},
-    snapshot::material::{Alpha, Material, Texture, TextureMap, TextureSlot, Wrap},
+    base::files,
+    import::{
+        AssetReader, Result,
+        model::Model,
+        phong,
+        words::{self, Line},
+    },
+    snapshot::material::{Alpha, Material, TextureMap, TextureSlot},
 };
 
-struct Library<'a> {
-    folder: PathBuf,
-    reads: &'a AssetReader,
-    textures: Textures,
-    merged: HashMap<[Option<ChannelSource>; 4], Arc<Texture>>,
-}
+/// Materials by name.
+pub type Library = HashMap<String, Material>;
 
-/// A texture's address, and its channel if that is another than the one it fills.
-type ChannelSource = (*const Texture, Option<usize>);
+const RED: usize = 0;
+const GREEN: usize = 1;
+const BLUE: usize = 2;
+const ALPHA: usize = 3;
 
-/// One material's lines, by their first word.
-type Statements<'a> = HashMap<String, (usize, &'a str)>;
-
-/// OBJ files often travel without their library, so one that is missing is only a warning.
-pub fn load_all(
-    folder: &Path,
-    named: &indexmap::IndexSet<String>,
-    reads: &AssetReader,
-    model: &mut Model,
-) -> Result<HashMap<String, Material>> {
-    let mut materials = HashMap::new();
-    let mut library = Library {
-        folder: folder.into(),
-        reads,
-        textures: Textures::default(),
-        merged: HashMap::new(),
-    };
-    for line in named {
-        // One name with spaces, or several names.
-        let whole = files::beside_model(folder, line.trim_matches('"'));
-        let is_list = !whole.exists() && line.to_lowercase().matches(".mtl").count() > 1;
-        let each = line.split_whitespace().map(|name| files::beside_model(folder, name));
-        for path in if is_list { each.collect() } else { vec![whole] } {
-            if !path.exists() {
-                reads.watch(&path);
-                model.warn(format!("{} is missing, so its materials are grey", path.display()));
-                continue;
-            }
-            let in_file = |cause: String| format!("in {}, {cause}", path.display());
-            let text = reads.text(&path).map_err(in_file)?;
-            library.folder = files::folder_of(&path).into();
-            for (name, statements) in split(&text) {
-                materials.insert(name.into(), library.material(&statements, model).map_err(in_file)?);
-            }
+/// `mtllibs` has what follows each `mtllib` in the OBJ file.
+pub fn load_all(folder: &Path, mtllibs: &IndexSet<String>, reader: &AssetReader, model: &mut Model) -> Result<Library> {
+    let mut library = Library::new();
+    let mut loader = MapLoader::new(reader);
+    for path in mtllibs.iter().flat_map(|mtllib| paths_in(folder, mtllib)) {
+        // OBJ files often travel without their library, so this is only a warning.
+        if !path.exists() {
+            reader.watch(&path);
+            model.warn(format!("{} is missing, so its materials are grey", path.display()));
+            continue;
+        }
+        let in_file = |cause: String| format!("in {}, {cause}", path.display());
+        let text = reader.text(&path).map_err(in_file)?;
+        for definition in split_definitions(&text) {
+            let material = definition.material(files::folder_of(&path), &mut loader, model);
+            library.insert(definition.name.into(), material.map_err(in_file)?);
         }
     }
-    Ok(materials)
+    Ok(library)
 }
 
-fn split(text: &str) -> Vec<(&str, Statements<'_>)> {
-    let mut materials: Vec<(&str, Statements<'_>)> = Vec::new();
-    for (number, line) in words::lines(text) {
-        match (words::keyword(line), materials.last_mut()) {
-            ((keyword, name), _) if keyword == "newmtl" => materials.push((name, Statements::new())),
-            ((keyword, rest), Some((_, statements))) => _ = statements.insert(keyword, (number, rest)),
-            _ => {}
+/// An `mtllib` has one name, which may hold spaces, or several names.
+fn paths_in(folder: &Path, mtllib: &str) -> Vec<PathBuf> {
+    let whole = files::beside_model(folder, mtllib.trim_matches('"'));
+    let is_list = !whole.exists() && mtllib.to_lowercase().matches(".mtl").count() > 1;
+    if !is_list {
+        return vec![whole];
+    }
+    mtllib
+        .split_whitespace()
+        .map(|name| files::beside_model(folder, name))
+        .collect()
+}
+
+/// A `newmtl` and the lines under it.
+struct Definition<'a> {
+    name: &'a str,
+    /// By keyword in lower case, each with the rest of its line.
+    statements: HashMap<String, Line<'a>>,
+}
+
+fn split_definitions(text: &str) -> Vec<Definition<'_>> {
+    let mut definitions = Vec::new();
+    for line in words::lines(text) {
+        let (keyword, rest) = words::split_keyword(line.text);
+        if keyword == "newmtl" {
+            definitions.push(Definition {
+                name: rest,
+                statements: HashMap::new(),
+            });
+        } else if let Some(definition) = definitions.last_mut() {
+            definition.statements.insert(keyword, Line { text: rest, ..line });
         }
     }
-    materials
+    definitions
 }
 
-impl Library<'_> {
-    fn material(&mut self, statements: &Statements<'_>, model: &mut Model) -> Result<Material> {
-        let vector = |key: &str| -> Result<Option<Vec3>> {
-            let Some((line, rest)) = statements.get(key) else {
-                return Ok(None);
-            };
-            let numbers =
-                words::numbers(rest.trim_start_matches("-halo")).map_err(|cause| format!("on line {line}, {cause}"))?;
-            let first = numbers
-                .first()
-                .ok_or_else(|| format!("on line {line}, `{key}` has no number"))?;
-            Ok(Some(Vec3::from(
-                [0, 1, 2].map(|index| numbers.get(index).unwrap_or(first).max(0.0) as f32),
-            )))
-        };
-        let share = |key: &str| vector(key).map(|value| value.map(|value| value.x.min(1.0)));
-        let mut map = |keys: &[&str]| {
-            let found = keys
-                .iter()
-                .find_map(|key| statements.get(*key))
-                .filter(|(_, rest)| !rest.is_empty());
-            found
-                .map(|(line, rest)| self.map(rest).map_err(|cause| format!("on line {line}, {cause}")))
-                .transpose()
-        };
-        let plain = Material::default();
-        let opacity = share("d")?.or(share("tr")?.map(|clear| 1.0 - clear)).unwrap_or(1.0);
-        let roughness = share("pr")?.or(vector("ns")?.map(|exponent| roughness_of_shininess(exponent.x.into())));
-        let mut material = Material {
-            color: vector("kd")?
-                .unwrap_or(plain.color.truncate())
-                .min(Vec3::ONE)
-                .extend(opacity),
-            emission: vector("ke")?.unwrap_or_default(),
-            roughness: roughness.unwrap_or(plain.roughness),
-            metallic: share("pm")?.unwrap_or(0.0),
-            specular: vector("ks")?.map_or(1.0, |color| (2.0 * color.max_element()).min(1.0)),
-            alpha: if opacity < 1.0 { Alpha::Blend } else { Alpha::Opaque },
-            ..plain
-        };
-        material.layers.coat = share("pc")?.unwrap_or(0.0);
-        material.layers.coat_roughness = share("pcr")?.unwrap_or(0.0);
+impl Definition<'_> {
+    fn material(&self, folder: &Path, loader: &mut MapLoader<'_>, model: &mut Model) -> Result<Material> {
+        let mut material = self.untextured_material()?;
+        let mut load = |keywords: &[&str]| self.map(keywords, folder, loader);
+        let color = load(&["map_kd"])?.map(|statement| statement.map);
+        let opacity = load(&["map_d"])?.map(|statement| statement.map);
+        let roughness = load(&["map_pr"])?.map(|statement| statement.map);
+        let metallic = load(&["map_pm"])?.map(|statement| statement.map);
+        let emission = load(&["map_ke"])?.map(|statement| statement.map);
+        let bump = load(&["norm", "map_bump", "bump"])?;
 
-        let (color, cut_out, rough, metal) = (
-            map(&["map_kd"])?,
-            map(&["map_d"])?,
-            map(&["map_pr"])?,
-            map(&["map_pm"])?,
-        );
-        let (glow, bumps) = (map(&["map_ke"])?, map(&["norm", "map_bump", "bump"])?);
-        if let Some((color, _)) = &color {
-            // As in Blender, the picture replaces the colour.
-            material.color = Vec3::ONE.extend(opacity);
-            material.maps.set(TextureSlot::Color, color.clone());
-        }
-        if let Some((cut_out, _)) = cut_out {
-            let channel = if cut_out.texture.has_alpha { 3 } else { 1 };
-            let color = color.as_ref().map(|(color, _)| (color, None));
-            material.maps.set(
-                TextureSlot::Color,
-                self.merge([color, color, color, Some((&cut_out, Some(channel)))])?,
-            );
-            material.alpha = Alpha::Blend;
-        }
-        if rough.is_some() || metal.is_some() {
-            material.roughness = if rough.is_some() { 1.0 } else { material.roughness };
-            material.metallic = if metal.is_some() { 1.0 } else { material.metallic };
-            let [rough, metal] = [&rough, &metal].map(|map| map.as_ref().map(|(map, _)| (map, None)));
-            material
-                .maps
-                .set(TextureSlot::MetalRough, self.merge([None, rough, metal, None])?);
-        }
-        if let Some((glow, _)) = glow {
-            material.emission = if material.emission == Vec3::ZERO {
-                Vec3::ONE
-            } else {
-                material.emission
-            };
-            material.maps.set(TextureSlot::Emission, glow);
-        }
-        match bumps {
-            Some((bumps, _)) if bumps.texture.texels.pixels.iter().all(|[red, _, blue, _]| red == blue) => {
-                model.warn("bump maps of heights are ignored; normal maps are read");
+        set_color_map(&mut material, color.as_ref(), opacity.as_ref(), loader)?;
+        set_metal_rough_map(&mut material, roughness.as_ref(), metallic.as_ref(), loader)?;
+        if let Some(emission) = emission {
+            if material.emission == Vec3::ZERO {
+                material.emission = Vec3::ONE;
             }
-            Some((bumps, strength)) => {
-                material.normal_scale = strength;
-                material.maps.set(TextureSlot::Normal, bumps);
-            }
-            None => {}
+            material.maps.set(TextureSlot::Emission, emission);
+        }
+        if let Some(bump) = bump {
+            set_normal_map(&mut material, bump, model);
         }
         Ok(material)
     }
 
-    /// Options, and then a file's name. It also gives the strength of bumps.
-    fn map(&mut self, mut rest: &str) -> Result<(TextureMap, f32)> {
-        let mut options: HashMap<String, Vec<&str>> = HashMap::new();
-        while rest.starts_with('-') && rest.contains(char::is_whitespace) {
-            let (option, after) = words::keyword(rest);
-            let values = options.entry(option).or_default();
-            rest = after;
-            while let Some((word, after)) = rest.split_once(char::is_whitespace)
-                && (values.is_empty() || word.parse::<f32>().is_ok())
-            {
-                values.push(word);
-                rest = after.trim_start();
-            }
-        }
-        let number = |option: &str, index: usize, default: f32| {
-            let word = options.get(option).and_then(|values| values.get(index));
-            word.map_or(Ok(default), |word| words::number(word).map(|number| number as f32))
+    fn untextured_material(&self) -> Result<Material> {
+        let default = Material::default();
+        let dissolve = self.fraction("d")?;
+        let transparency = self.fraction("tr")?;
+        let opacity = dissolve.or(transparency.map(|share| 1.0 - share)).unwrap_or(1.0);
+        let pbr_roughness = self.fraction("pr")?;
+        let phong_roughness = self.rgb("ns")?.map(|exponent| phong::roughness(exponent.x.into()));
+        let diffuse = self.rgb("kd")?.unwrap_or(default.color.truncate());
+        let mut material = Material {
+            color: diffuse.min(Vec3::ONE).extend(opacity),
+            emission: self.rgb("ke")?.unwrap_or_default(),
+            roughness: pbr_roughness.or(phong_roughness).unwrap_or(default.roughness),
+            metallic: self.fraction("pm")?.unwrap_or(0.0),
+            specular: self.rgb("ks")?.map_or(1.0, phong::specular_factor),
+            alpha: if opacity < 1.0 { Alpha::Blend } else { Alpha::Opaque },
+            ..default
         };
-        let mut map = TextureMap::plain(self.textures.get(&self.folder, rest.trim_matches('"'), self.reads)?);
-        let scale = Vec2::new(number("-s", 0, 1.0)?, number("-s", 1, 1.0)?);
-        // Its v runs up the picture, and ours down.
-        let offset = Vec2::new(number("-o", 0, 0.0)?, 1.0 - scale.y - number("-o", 1, 0.0)?);
-        map.transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
-        if options
-            .get("-clamp")
-            .is_some_and(|values| values.iter().any(|word| word.eq_ignore_ascii_case("on")))
-        {
-            map.sampling.wrap = [Wrap::Clamp; 2];
-        }
-        Ok((map, number("-bm", 0, 1.0)?))
+        material.layers.coat = self.fraction("pc")?.unwrap_or(0.0);
+        material.layers.coat_roughness = self.fraction("pcr")?.unwrap_or(0.0);
+        Ok(material)
     }
 
-    /// Each channel from a map's same channel, or the one given, or else full. At least one is given.
-    fn merge(&mut self, channels: [Option<(&TextureMap, Option<usize>)>; 4]) -> Result<TextureMap> {
-        let maps = channels.iter().flatten().map(|(map, _)| *map);
-        let largest = maps
-            .max_by_key(|map| map.texture.texels.pixels.len())
-            .expect("one is given");
-        let size = largest.texture.texels.size;
-        let texel = |x: u32, y: u32| {
-            std::array::from_fn(|channel| {
-                channels[channel].map_or(u8::MAX, |(map, other)| {
-                    let texels = &map.texture.texels;
-                    texels.at(x * texels.size.x / size.x, y * texels.size.y / size.y)[other.unwrap_or(channel)]
-                })
-            })
+    /// The first number stands in for any that are missing. None is below 0.
+    fn rgb(&self, keyword: &str) -> Result<Option<Vec3>> {
+        let Some(line) = self.statements.get(keyword) else {
+            return Ok(None);
         };
-        let key = channels.map(|channel| channel.map(|(map, other)| (Arc::as_ptr(&map.texture), other)));
-        if !self.merged.contains_key(&key) {
-            self.reads.reserve(size.element_product() as usize, 4)?;
-            self.merged.insert(key, Texture::new(Grid::from_fn(size, texel)).into());
+        // `d` may have this option, which is ignored.
+        let numbers = words::numbers(line.text.trim_start_matches("-halo")).map_err(|cause| line.fault(cause))?;
+        let Some(first) = numbers.first() else {
+            return Err(line.fault(format_args!("`{keyword}` has no number")));
+        };
+        let channel = |index: usize| numbers.get(index).unwrap_or(first).max(0.0) as f32;
+        Ok(Some(Vec3::from_array(std::array::from_fn(channel))))
+    }
+
+    /// From 0 to 1.
+    fn fraction(&self, keyword: &str) -> Result<Option<f32>> {
+        Ok(self.rgb(keyword)?.map(|rgb| rgb.x.min(1.0)))
+    }
+
+    /// Under the first of `keywords` that it has.
+    fn map(&self, keywords: &[&str], folder: &Path, loader: &mut MapLoader<'_>) -> Result<Option<MapStatement>> {
+        match keywords.iter().find_map(|keyword| self.statements.get(*keyword)) {
+            Some(line) if !line.text.is_empty() => {
+                let statement = loader.load(folder, line.text).map_err(|cause| line.fault(cause))?;
+                Ok(Some(statement))
+            }
+            _ => Ok(None),
         }
-        Ok(TextureMap {
-            texture: self.merged[&key].clone(),
-            ..largest.clone()
-        })
+    }
+}
+
+fn set_color_map(
+    material: &mut Material,
+    color: Option<&TextureMap>,
+    opacity: Option<&TextureMap>,
+    loader: &mut MapLoader<'_>,
+) -> Result<()> {
+    if let Some(color) = color {
+        // As in Blender, the picture replaces the colour.
+        material.color = Vec3::ONE.extend(material.color.w);
+        material.maps.set(TextureSlot::Color, color.clone());
+    }
+    if let Some(opacity) = opacity {
+        let opacity_channel = if opacity.texture.has_alpha { ALPHA } else { GREEN };
+        let packed = loader.pack([
+            ChannelSource::of(color, RED),
+            ChannelSource::of(color, GREEN),
+            ChannelSource::of(color, BLUE),
+            ChannelSource::of(Some(opacity), opacity_channel),
+        ])?;
+        material.maps.set(TextureSlot::Color, packed);
+        material.alpha = Alpha::Blend;
+    }
+    Ok(())
+}
+
+/// Packs them as glTF does. A map multiplies its factor, so the factor becomes 1.
+fn set_metal_rough_map(
+    material: &mut Material,
+    roughness: Option<&TextureMap>,
+    metallic: Option<&TextureMap>,
+    loader: &mut MapLoader<'_>,
+) -> Result<()> {
+    if roughness.is_some() {
+        material.roughness = 1.0;
+    }
+    if metallic.is_some() {
+        material.metallic = 1.0;
+    }
+    if roughness.is_some() || metallic.is_some() {
+        let channels = [
+            None,
+            ChannelSource::of(roughness, GREEN),
+            ChannelSource::of(metallic, BLUE),
+            None,
+        ];
+        material.maps.set(TextureSlot::MetalRough, loader.pack(channels)?);
+    }
+    Ok(())
+}
+
+/// The same keywords name height maps and normal maps. Only the first kind is grey.
+fn set_normal_map(material: &mut Material, bump: MapStatement, model: &mut Model) {
+    let is_grey = bump
+        .map
+        .texture
+        .texels
+        .pixels
+        .iter()
+        .all(|texel| texel[RED] == texel[BLUE]);
+    if is_grey {
+        model.warn("bump maps of heights are ignored; normal maps are read");
+    } else {
+        material.normal_scale = bump.bump_strength;
+        material.maps.set(TextureSlot::Normal, bump.map);
     }
 }

@@ -1,0 +1,153 @@
+//! The `map_` statements of an MTL file, and the packing of several maps into one texture.
+
+use std::{collections::HashMap, path::Path, sync::Arc};
+
+use glam::{Affine2, UVec2, Vec2};
+
+use crate::{
+    base::picture::Grid,
+    import::{
+        AssetReader, Result,
+        picture::{BYTES_PER_TEXEL, TextureCache},
+        words,
+    },
+    snapshot::material::{Texture, TextureMap, Wrap},
+};
+
+pub struct MapStatement {
+    pub map: TextureMap,
+    pub bump_strength: f32,
+}
+
+/// Where one channel of a packed texture comes from.
+#[derive(Clone, Copy)]
+pub struct ChannelSource<'a> {
+    map: &'a TextureMap,
+    channel: usize,
+}
+
+/// Tells equal sources apart from others. `TextureCache` keeps the texture alive, so its address is not reused.
+#[derive(PartialEq, Eq, Hash)]
+struct ChannelKey {
+    texture: *const Texture,
+    channel: usize,
+}
+
+impl<'a> ChannelSource<'a> {
+    pub fn of(map: Option<&'a TextureMap>, channel: usize) -> Option<Self> {
+        map.map(|map| Self { map, channel })
+    }
+
+    fn key(self) -> ChannelKey {
+        ChannelKey {
+            texture: Arc::as_ptr(&self.map.texture),
+            channel: self.channel,
+        }
+    }
+
+    /// The nearest texel, as if its texture were stretched to `size`.
+    fn sample(self, x: u32, y: u32, size: UVec2) -> u8 {
+        let texels = &self.map.texture.texels;
+        texels.at(x * texels.size.x / size.x, y * texels.size.y / size.y)[self.channel]
+    }
+}
+
+/// Materials that use the same pictures share their textures.
+pub struct MapLoader<'a> {
+    reader: &'a AssetReader,
+    textures: TextureCache,
+    packed: HashMap<[Option<ChannelKey>; 4], Arc<Texture>>,
+}
+
+impl<'a> MapLoader<'a> {
+    pub fn new(reader: &'a AssetReader) -> Self {
+        Self {
+            reader,
+            textures: TextureCache::default(),
+            packed: HashMap::new(),
+        }
+    }
+
+    /// `text` has options, and then the name of a file in `folder`.
+    pub fn load(&mut self, folder: &Path, text: &str) -> Result<MapStatement> {
+        let (options, file) = Options::split_from(text);
+        let mut map = TextureMap::plain(self.textures.get(folder, file.trim_matches('"'), self.reader)?);
+        let scale = options.vector("-s", 1.0)?;
+        let offset = options.vector("-o", 0.0)?;
+        // Its v runs up the picture, and ours down.
+        let flipped_offset = Vec2::new(offset.x, 1.0 - scale.y - offset.y);
+        map.transform = Affine2::from_scale_angle_translation(scale, 0.0, flipped_offset);
+        if options.is_on("-clamp") {
+            map.sampling.wrap = [Wrap::Clamp; 2];
+        }
+        let bump_strength = options.number("-bm", 0, 1.0)?;
+        Ok(MapStatement { map, bump_strength })
+    }
+
+    /// Takes its size and placement from the largest source. A channel with no source is full.
+    pub fn pack(&mut self, sources: [Option<ChannelSource<'_>>; 4]) -> Result<TextureMap> {
+        let maps = sources.iter().flatten().map(|source| source.map);
+        let largest = maps.max_by_key(|map| map.texture.texels.pixels.len());
+        let largest = largest.expect("at least one channel has a source");
+        let key = sources.map(|source| source.map(ChannelSource::key));
+        let texture = match self.packed.get(&key) {
+            Some(texture) => texture.clone(),
+            None => {
+                let size = largest.texture.texels.size;
+                self.reader.reserve(size.element_product() as usize, BYTES_PER_TEXEL)?;
+                let texel = |x, y| sources.map(|source| source.map_or(u8::MAX, |source| source.sample(x, y, size)));
+                let texture = Arc::new(Texture::new(Grid::from_fn(size, texel)));
+                self.packed.insert(key, texture.clone());
+                texture
+            }
+        };
+        Ok(TextureMap {
+            texture,
+            ..largest.clone()
+        })
+    }
+}
+
+/// Each option's values, such as the two of `-s 2 2`.
+struct Options<'a>(HashMap<String, Vec<&'a str>>);
+
+impl<'a> Options<'a> {
+    /// The options at the start of `text`, and the rest of it. Each takes one word, and any numbers after that.
+    fn split_from(mut text: &'a str) -> (Self, &'a str) {
+        let mut options: HashMap<String, Vec<&str>> = HashMap::new();
+        while text.starts_with('-') && text.contains(char::is_whitespace) {
+            let (option, rest) = words::split_keyword(text);
+            text = rest;
+            let values = options.entry(option).or_default();
+            while let Some((word, rest)) = text.split_once(char::is_whitespace)
+                && (values.is_empty() || word.parse::<f32>().is_ok())
+            {
+                values.push(word);
+                text = rest.trim_start();
+            }
+        }
+        (Self(options), text)
+    }
+
+    fn values(&self, option: &str) -> &[&'a str] {
+        self.0.get(option).map_or(&[], Vec::as_slice)
+    }
+
+    fn number(&self, option: &str, index: usize, default: f32) -> Result<f32> {
+        match self.values(option).get(index) {
+            Some(word) => Ok(words::number(word)? as f32),
+            None => Ok(default),
+        }
+    }
+
+    fn vector(&self, option: &str, default: f32) -> Result<Vec2> {
+        Ok(Vec2::new(
+            self.number(option, 0, default)?,
+            self.number(option, 1, default)?,
+        ))
+    }
+
+    fn is_on(&self, option: &str) -> bool {
+        self.values(option).iter().any(|word| word.eq_ignore_ascii_case("on"))
+    }
+}
