@@ -9,6 +9,10 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from typing import Any
+
+Schema = dict[str, Any]
 
 program = pathlib.Path(sys.argv[1]).resolve()
 folder = pathlib.Path(sys.argv[2])
@@ -16,22 +20,22 @@ folder = pathlib.Path(sys.argv[2])
 os.environ["COLUMNS"] = "10000"
 
 
-def run(*arguments):
+def run(*arguments: str) -> str:
     # The help shows the name that the program is called by, whatever its file is named.
     return subprocess.check_output(["rushes", *arguments], executable=program, cwd=folder, text=True)
 
 
-def help_text():
+def help_text() -> str:
     text = run("--help")
     commands = re.findall(r"^  (\w+)  ", text, re.MULTILINE)
     return text + "".join(f"=== {name}\n{run(name, '--help')}" for name in commands if name != "help")
 
 
-def to_json(value):
+def to_json(value: Schema) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def map_subschemas(schema, change):
+def map_subschemas(schema: Schema, change: Callable[[Schema], Any]) -> Schema:
     changed = dict(schema)
     for keyword in ["items", "additionalProperties"]:
         if isinstance(schema.get(keyword), dict):
@@ -43,7 +47,7 @@ def map_subschemas(schema, change):
     return changed
 
 
-def promises(schema):
+def promises(schema: Schema) -> Schema:
     """Drops the prose, and the refusal of unknown keys, since a later build may change both."""
     kept = {keyword: value for keyword, value in schema.items() if keyword not in ["title", "description"]}
     if kept.get("additionalProperties") is False:
@@ -51,18 +55,18 @@ def promises(schema):
     return map_subschemas(kept, promises)
 
 
-def compact(schema):
+def compact(schema: Schema) -> str:
     """A JSON Schema of what is promised, with each part that repeats written once, on a line of `$defs`."""
-    uses = collections.Counter()
-    references = {}
-    definitions = []
+    uses: collections.Counter[str] = collections.Counter()
+    references: dict[str, Schema] = {}
+    definitions: list[Schema] = []
 
-    def count(part):
+    def count(part: Schema) -> None:
         uses[to_json(part)] += 1
         if uses[to_json(part)] == 1:
             map_subschemas(part, count)
 
-    def share(part):
+    def share(part: Schema) -> Schema:
         text = to_json(part)
         if uses[text] == 1 or len(text) < 30:
             return map_subschemas(part, share)
