@@ -128,7 +128,7 @@ mod tests {
 
     const FILM: &str = "film.duration = 1
         camera.main = {}
-        light.lamp = {}
+        light.lamp.kind = 'point'
         object.crate.shape = 'box'
         terrain.land.fractal = { size = 100, height = 4 }
         glass.pane.shatter = { t = 0.5 }

@@ -30,7 +30,7 @@ const LAYERS: &[Layer] = &[
     layer("import", "anim geometry terrain snapshot"),
     layer("timeline", "anim geometry text snapshot sky develop"),
     layer("load", "anim geometry text terrain snapshot sky import timeline"),
-    layer("sim", "anim geometry snapshot import timeline load"),
+    layer("sim", "anim geometry terrain snapshot import timeline load"),
     layer(
         "scene",
         "anim geometry text terrain snapshot sky develop import timeline load sim",
@@ -38,7 +38,7 @@ const LAYERS: &[Layer] = &[
     layer("trace", "anim geometry snapshot"),
     layer("render", "geometry terrain snapshot trace"),
     layer("export", "anim snapshot develop import scene render"),
-    layer("golden", "develop timeline scene export"),
+    layer("golden", "develop import timeline scene export"),
     layer(
         "preview",
         "anim geometry snapshot timeline load sim scene render export",

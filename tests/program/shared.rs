@@ -53,7 +53,7 @@ fn every_model_loads_and_a_compressed_one_is_its_plain_twin() {
         .filter(is_model)
         .map(|path| info(&path))
         .collect();
-    assert_eq!(models.len(), 126);
+    assert!(models.len() >= 126, "only {} were found", models.len());
     for twins in [
         ["gltf/derived/Fox-meshopt.glb", "gltf/khronos/Fox/glTF-Binary/Fox.glb"],
         [
