@@ -26,5 +26,7 @@ mod view;
 
 pub use aov::{Aov, Aovs, MATTE_RANKS, MatteRank, Mattes};
 pub use draw_sample::DrawCounts;
-pub use gpu::{adapter::Adapter, shaders::Shaders};
+pub use gpu::adapter::Adapter;
+#[cfg(feature = "preview")]
+pub use gpu::shaders::Shaders;
 pub use renderer::{PendingFrame, Renderer};
