@@ -18,7 +18,7 @@ use crate::{
         tangents::with_tangents,
     },
     snapshot::{
-        Cone, Instance, Lamp, Lens, Snapshot, Sun,
+        Cone, Instance, Lamp, Lens, Snapshot, Sun, Visibility,
         material::{Material, TextureSlot},
     },
 };
@@ -254,6 +254,7 @@ pub fn instances_of<'a>(
                 world_from_mesh: mesh_pose.model_from_mesh * *copy,
                 deform: mesh_pose.deform.clone().filter(|_| !part.mesh.triangles.is_rigid()),
                 moves: false,
+                visibility: Visibility::default(),
             }
         })
 }

@@ -147,9 +147,8 @@ pub fn render_mattes(
         let mut snapshot = snapshot_of(&sample);
         expand_crowds(&mut snapshot, settings, &sample);
         // What is out of view is named too, so that a compositor can pick it on any frame.
-        mattes
-            .names
-            .extend(snapshot.instances.iter().map(|instance| instance.label.clone()));
+        let seen = snapshot.instances.iter().filter(|instance| instance.visibility.camera);
+        mattes.names.extend(seen.map(|instance| instance.label.clone()));
         mattes.count(draw(context, settings, &snapshot, &snapshot, &sample)?);
     }
     for ranks in &mut mattes.ranks.pixels {

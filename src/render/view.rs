@@ -228,6 +228,10 @@ impl View {
         }
     }
 
+    pub fn is_reflected(&self) -> bool {
+        self.clip_plane.is_some()
+    }
+
     pub fn is_orthographic(&self) -> bool {
         self.footprint.per_depth == 0.0
     }

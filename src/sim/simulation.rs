@@ -6,7 +6,7 @@ use super::{Disturbance, Surroundings};
 use crate::{
     anim::{clock::Now, keys::Keys},
     base::diagnostic::Span,
-    snapshot::{Snapshot, overlay::Line},
+    snapshot::{Snapshot, Visibility, overlay::Line},
     timeline::Text,
 };
 
@@ -16,6 +16,8 @@ pub struct Placed {
     pub world_from_entity: DAffine3,
     /// Whether it, or anything that carries it, ever moves.
     pub moves: bool,
+    /// By the switches of the objects that carry it, and by its own if it is an object.
+    pub visibility: Visibility,
 }
 
 /// The keys by which a simulation hangs in the scene graph, as an object does.

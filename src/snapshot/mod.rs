@@ -133,6 +133,35 @@ pub struct Instance {
     pub deform: Option<Arc<Deform>>,
     /// Whether the timeline ever moves it, or shows and hides it.
     pub moves: bool,
+    pub visibility: Visibility,
+}
+
+/// What sees an instance. Reflections always do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Visibility {
+    /// Whether the camera's own view shows it.
+    pub camera: bool,
+    /// Whether it blocks the light of suns, lamps and the sky.
+    pub shadow: bool,
+}
+
+impl Default for Visibility {
+    fn default() -> Self {
+        Self {
+            camera: true,
+            shadow: true,
+        }
+    }
+}
+
+impl Visibility {
+    /// What sees both.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            camera: self.camera && other.camera,
+            shadow: self.shadow && other.shadow,
+        }
+    }
 }
 
 impl Instance {

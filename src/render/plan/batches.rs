@@ -263,7 +263,7 @@ impl<'a> Batcher<'a> {
             selected.split_at(selected.partition_point(|&drawable| drawable < all_instances.len()));
         let mut instances = instances.to_vec();
         if purpose == Purpose::Shadow {
-            instances.retain(|&drawable| !drawables.material(drawable).features.is_liquid);
+            instances.retain(|&drawable| drawables.casts_shadow(drawable));
         }
         let mesh_key = |drawable: usize| MeshKey {
             digest: all_instances[drawable].mesh.digest,

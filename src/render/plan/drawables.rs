@@ -13,7 +13,7 @@ use crate::{
         },
         view::{PlacedBox, View},
     },
-    snapshot::{Snapshot, material::Material, sampling::Sample},
+    snapshot::{Instance, Snapshot, material::Material, sampling::Sample},
 };
 
 /// A drawable is a mesh instance or a terrain tile. They are numbered with the instances first.
@@ -78,7 +78,7 @@ impl<'a> Drawables<'a> {
             let placed = view.place_box(&instance.world_from_mesh, instance.bounds());
             let is_unculled_extra = index >= first_extra;
             PlacedBox {
-                in_view: placed.in_view && !is_unculled_extra,
+                in_view: placed.in_view && !is_unculled_extra && shows_in(view, instance),
                 is_unculled_extra,
                 ..placed
             }
@@ -117,7 +117,20 @@ impl<'a> Drawables<'a> {
     }
 
     pub fn in_view(&self, culling: bool) -> Vec<usize> {
-        self.select(culling, |drawable| self.boxes[drawable].in_view)
+        let mut selected = self.select(culling, |drawable| self.boxes[drawable].in_view);
+        // With no culling, those that the camera must not see have been selected too.
+        let instances = &self.snapshot.instances;
+        selected.retain(|&drawable| {
+            instances
+                .get(drawable)
+                .is_none_or(|instance| shows_in(&self.view, instance))
+        });
+        selected
+    }
+
+    pub fn casts_shadow(&self, drawable: usize) -> bool {
+        let instance = self.snapshot.instances.get(drawable);
+        instance.is_none_or(|instance| instance.visibility.shadow) && !self.material(drawable).features.is_liquid
     }
 
     pub fn is_simple_convex(&self, drawable: usize) -> bool {
@@ -141,4 +154,8 @@ impl<'a> Drawables<'a> {
         let candidates = (0..self.boxes.len()).filter(could_be_floor);
         candidates.max_by(|&a, &b| self.boxes[a].diagonal.total_cmp(&self.boxes[b].diagonal))
     }
+}
+
+fn shows_in(view: &View, instance: &Instance) -> bool {
+    instance.visibility.camera || view.is_reflected()
 }

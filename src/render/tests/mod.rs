@@ -7,3 +7,4 @@ mod light;
 mod materials;
 mod mirrors;
 mod skies;
+mod visibility;

@@ -99,6 +99,7 @@ impl Evaluator<'_> {
             entity,
             world_from_entity: state.world_from_entity,
             moves: self.moves(entity),
+            visibility: self.visibility(entity),
         };
         match kind {
             Kind::Object(object) => match object.original {

@@ -20,6 +20,7 @@ pub fn draw_copy(evaluator: &Evaluator<'_>, copy: &Placed, original: usize, snap
         world_from_parent: copy.world_from_entity,
         is_copy: true,
         moves: copy.moves,
+        visibility: copy.visibility,
     };
     evaluator.for_subtree(subtree, 0.0).draw_tree(original, snapshot);
 }

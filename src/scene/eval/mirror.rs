@@ -6,7 +6,7 @@ use crate::{
     anim::{clock::Now, transform::rotation_from_degrees},
     scene::graph::mirror::Mirror,
     sim::{Placed, pane::pane_at},
-    snapshot::{Instance, Snapshot, material::Material},
+    snapshot::{Instance, Snapshot, Visibility, material::Material},
 };
 
 /// The backing also stands in for the mirror in bounce light, and past the deepest reflection.
@@ -31,6 +31,7 @@ impl Mirror {
             world_from_mesh: DAffine3::from_scale_rotation_translation(scale, rotation, pane.position),
             deform: None,
             moves: placed.moves,
+            visibility: Visibility::default(),
         });
         snapshot.materials.push(Material {
             color: (pane.tint * BACKING_ALBEDO).extend(1.0),

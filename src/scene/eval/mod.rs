@@ -22,7 +22,10 @@ use glam::DAffine3;
 use transform::WorldState;
 
 use super::graph::Graph;
-use crate::anim::clock::{Clocks, Moment, Now};
+use crate::{
+    anim::clock::{Clocks, Moment, Now},
+    snapshot::Visibility,
+};
 
 /// The graph at one time. An entity is evaluated when it is first asked for, after what it depends on, and then cached.
 pub struct Evaluator<'a> {
@@ -56,6 +59,8 @@ struct Subtree {
     is_copy: bool,
     /// Whether what draws the subtree ever moves.
     moves: bool,
+    /// What the root inherits.
+    visibility: Visibility,
 }
 
 impl<'a> Evaluator<'a> {

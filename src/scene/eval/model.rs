@@ -72,6 +72,7 @@ impl AnimatedModel {
                     material: first_material + instance.material,
                     world_from_mesh: world_from_model * instance.world_from_mesh,
                     moves,
+                    visibility: placed.visibility,
                     ..instance
                 });
             }

@@ -17,7 +17,7 @@ use crate::{
     },
     scene::graph::object::{Geometry, Object},
     sim::Placed,
-    snapshot::{Instance, Snapshot, material::Material},
+    snapshot::{Instance, Snapshot, Visibility, material::Material},
 };
 
 impl Object {
@@ -44,6 +44,14 @@ impl Object {
             None => DAffine3::IDENTITY,
         };
         DAffine3::from_scale(self.scale.at(now)) * root_motion
+    }
+
+    /// By its own switches, whatever its ancestors' say.
+    pub(super) fn visibility(&self, now: Now) -> Visibility {
+        Visibility {
+            camera: self.table.camera_visible.is_on(now),
+            shadow: self.table.casts_shadow.is_on(now),
+        }
     }
 
     /// The clips that are playing, with their weights.
@@ -84,6 +92,7 @@ impl Object {
             world_from_mesh: placed.world_from_entity * DAffine3::from_scale(size),
             deform: deform.map(Arc::new),
             moves: placed.moves || self.resizes(),
+            visibility: placed.visibility,
         });
         snapshot.materials.push(self.mesh_material(now));
     }

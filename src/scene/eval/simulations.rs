@@ -27,6 +27,7 @@ impl Evaluator<'_> {
                 entity,
                 world_from_entity: self.world_from(entity.into()),
                 moves: self.moves(entity),
+                visibility: self.visibility(entity),
             };
             let report = simulation.report(&placed, self.now, self);
             reports.insert(graph.names.name(entity).into(), report);

@@ -9,6 +9,7 @@ use crate::{
     anim::transform::looking_along,
     load::names::Anchor,
     scene::graph::{Kind, target::Target},
+    snapshot::Visibility,
     timeline::values::NameOr,
 };
 
@@ -107,6 +108,7 @@ impl Evaluator<'_> {
             world_from_parent: parent.map_or(DAffine3::IDENTITY, |parent| self.world_from(parent)),
             is_copy: false,
             moves: self.subtree_moves(),
+            visibility: self.inherited_visibility(root),
         }
     }
 
@@ -116,6 +118,20 @@ impl Evaluator<'_> {
         match self.graph.entities[entity].parent {
             Some(parent) if !is_root => self.world_state(parent.entity).is_visible,
             _ => true,
+        }
+    }
+
+    /// By the switches of an entity and of its ancestors, and of whatever copies it.
+    pub(super) fn visibility(&self, entity: usize) -> Visibility {
+        let own = self.graph.object(entity).map(|object| object.visibility(self.now));
+        own.unwrap_or_default().and(self.inherited_visibility(entity))
+    }
+
+    fn inherited_visibility(&self, entity: usize) -> Visibility {
+        match (self.scope.subtree, self.graph.entities[entity].parent) {
+            (Some(subtree), _) if subtree.root == entity => subtree.visibility,
+            (_, Some(parent)) => self.visibility(parent.entity),
+            (_, None) => Visibility::default(),
         }
     }
 

@@ -110,6 +110,8 @@ impl Object {
         table.position.varies()
             || table.rotation.varies()
             || table.visible.varies()
+            || table.camera_visible.varies()
+            || table.casts_shadow.varies()
             || self.scale.varies()
             || self.follow.as_ref().is_some_and(Follow::varies)
             || self.model().is_some_and(|model| model.root_motion.goes_anywhere())

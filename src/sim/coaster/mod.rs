@@ -32,7 +32,7 @@ use crate::{
     base::{diagnostic::Diagnostics, digest},
     import::model::NamedMaterial,
     load::material_override::{MaterialOverride, MaterialOverrides},
-    snapshot::{Instance, Snapshot},
+    snapshot::{Instance, Snapshot, Visibility},
     timeline::{Exclusion, SimulationInputs},
 };
 
@@ -212,6 +212,7 @@ impl Simulation for Coaster {
                     world_from_mesh: self.world_from_track() * track_from_parent * part.parent_from_mesh,
                     deform: None,
                     moves,
+                    visibility: Visibility::default(),
                 });
             }
         };

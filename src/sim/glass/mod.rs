@@ -23,7 +23,7 @@ use crate::{
     base::digest,
     geometry::{fracture::Fracture, mesh::Mesh, primitives::Shape},
     snapshot::{
-        Instance, Pane, Snapshot,
+        Instance, Pane, Snapshot, Visibility,
         pane::{self, Broken},
     },
     timeline::SimulationInputs,
@@ -239,6 +239,7 @@ impl Simulation for Glass {
             world_from_mesh: pane.world_from_pane() * pane_from_mesh,
             deform: None,
             moves: placed.moves,
+            visibility: Visibility::default(),
         });
     }
 

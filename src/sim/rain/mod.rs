@@ -32,7 +32,7 @@ use crate::{
     base::{diagnostic::Diagnostics, digest},
     geometry::mesh::Mesh,
     snapshot::{
-        Instance, Snapshot,
+        Instance, Snapshot, Visibility,
         material::{Liquid, Material},
         water::Droplets,
     },
@@ -167,6 +167,7 @@ impl Rain {
             world_from_mesh: DAffine3::from_translation(self.emitter.origin),
             deform: None,
             moves: true,
+            visibility: Visibility::default(),
         });
         let absorption = RELATIVE_ABSORPTION * POOL_ABSORPTION / self.emitter.force.rest_distance;
         let liquid = Liquid {

@@ -24,7 +24,7 @@ use crate::{
     base::{diagnostic::Diagnostics, digest, picture::Grid},
     geometry::bounds::Bounds,
     snapshot::{
-        HeightField, Instance, Snapshot,
+        HeightField, Instance, Snapshot, Visibility,
         material::{Liquid, Material, TextureSlot},
         water::Lake,
     },
@@ -177,6 +177,7 @@ impl Simulation for Water {
             world_from_mesh: DAffine3::from_translation(at_level(basin.corner, level)),
             deform: None,
             moves: true,
+            visibility: Visibility::default(),
         });
         snapshot.materials.push(material);
 

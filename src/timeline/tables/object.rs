@@ -54,6 +54,10 @@ table! {
         above: Option<Text>;
         /// Whether the object and its children are drawn and cast shadows.
         visible: Keys<bool> = "true";
+        /// Whether the camera sees the object and its children. If not, they still show in reflections and cast shadows.
+        camera_visible: Keys<bool> = "true";
+        /// Whether the object and its children cast shadows.
+        casts_shadow: Keys<bool> = "true";
         /// Multiplies the lights that a model brings with it. 0 turns them off.
         light_strength: Keys<f64> = "1", in BRIGHTNESS;
         material: Option<MaterialTable>;
