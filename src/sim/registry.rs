@@ -124,13 +124,13 @@ fn build_all<S: SimulationKind>(tables: Box<dyn Any>, context: &mut BuildContext
 mod tests {
     use std::ptr;
 
-    use crate::{scene::film::Film, timeline};
+    use crate::{scene::film::Film, testing::fixtures::png, timeline};
 
     const FILM: &str = "film.duration = 1
         camera.main = {}
         light.lamp.kind = 'point'
         object.crate.shape = 'box'
-        terrain.land.fractal = { size = 100, height = 4 }
+        terrain.land = { heights = 'land.png', spacing = 10, height_range = [0, 4] }
         glass.pane.shatter = { t = 0.5 }
         vehicle.car = {}
         rain.storm = { position = [0, 6, 0] }";
@@ -140,6 +140,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("film.toml");
         std::fs::write(&file, FILM).unwrap();
+        std::fs::write(folder.path().join("land.png"), png(9, 9, |x, _| [x as u8; 4])).unwrap();
         let load = |settings: &[&str]| {
             let settings: Vec<String> = settings.iter().map(|setting| setting.to_string()).collect();
             Film::load(&file, &timeline::overrides(&settings, "--set", folder.path())).unwrap()

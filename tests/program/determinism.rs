@@ -9,6 +9,10 @@ use crate::{
 #[test]
 fn a_frame_is_the_same_alone_again_unculled_and_on_one_thread() {
     let studio = busy();
+    studio.write(
+        "film.toml",
+        studio.text("film.toml").replace("bounce = false", "bounce = true"),
+    );
     studio.render("-o all --format exr");
     assert_eq!(studio.json("stats.json")["frames"][0]["culled"], 1);
     let expected = studio.picture("all/frame_00004.exr");

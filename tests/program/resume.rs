@@ -15,7 +15,7 @@ pub fn busy() -> Studio {
 }
 
 const BUSY: &str = "film.fps = 10
-render.samples = 4
+render = { samples = 4, bounce = false }
 sky.color = '#446688'
 light.sun = { kind = 'sun', azimuth = 90, elevation = 20, diameter = 9 }
 camera.a = { position = [0, 3, 6], look_at = 'ball', lag = 0.2, shake = {} }
@@ -192,7 +192,7 @@ fn frames_from_two_drivers_get_a_warning() {
 fn a_render_goes_on_after_any_interruption() {
     let studio = busy();
     // Enough frames that no run finishes before its signal, even on a busy machine.
-    let flags = "--set film.fps=800";
+    let flags = "--set film.fps=400";
     studio.render(&format!("-o plain {flags}"));
     let written = || fs::read_dir(studio.path("out")).map_or(0, Iterator::count);
     // Signals a run soon after it starts to write, and gives its exit status.
