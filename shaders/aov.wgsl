@@ -65,7 +65,7 @@ fn moving_terrain_vertex(instance: Instance, @location(3) position: vec3f, next:
 fn mesh_fragment(in: Moving, @builtin(front_facing) is_front: bool) -> AovTargets {
     let textured = Textured(in.clip, in.position, in.normal, in.tangent, in.uv, in.color);
     let normal = base_surface(vec3f(0.0), in.position, mapped_normal(textured), is_front).normal;
-    if is_hidden_from_camera(base_color(textured).a, in.clip.xy) {
+    if is_hidden_from_camera(base_color(textured).a, in.position, in.clip.xy) {
         discard;
     }
     return write_aovs(in, normal);

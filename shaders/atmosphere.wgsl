@@ -24,15 +24,6 @@ fn haze_transmittance(atmosphere: Atmosphere, position: vec3f) -> vec3f {
     return exp(-atmosphere.extinction * length(position) * mean_density);
 }
 
-// Jarzynski and Olano (2020), in [0, 1).
-fn pcg3d(cell: vec3i) -> vec3f {
-    var v = bitcast<vec3u>(cell) * 1664525u + 1013904223u;
-    v += v.yzx * v.zxy;
-    v ^= v >> vec3u(16u);
-    v += v.yzx * v.zxy;
-    return vec3f(v >> vec3u(8u)) / 16777216.0;
-}
-
 // Each cell of a grid in space may hold a star.
 fn starlight(atmosphere: Atmosphere, toward: vec3f) -> vec3f {
     const CELLS_PER_RADIAN = 60.0;

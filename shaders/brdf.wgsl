@@ -142,11 +142,36 @@ fn prepare_brdf(surface: Surface, layers: Layers, toward_eye: vec3f) -> Brdf {
     return brdf;
 }
 
+fn widened_alpha_squared(lobe: Lobe, light_alpha: f32) -> f32 {
+    let alpha = lobe.roughness * lobe.roughness;
+    return min(alpha * alpha + light_alpha * light_alpha, 1.0);
+}
+
+// A microfacet's normal, as likely as the eye is to see it: by spherical caps (Dupuy and Benyoub, 2023).
+fn sample_visible_normal(lobe: Lobe, toward_eye: vec3f, random: vec2f, light_alpha: f32) -> vec3f {
+    let alpha = sqrt(widened_alpha_squared(lobe, light_alpha));
+    let normal = lobe.normal;
+    let stretched = normalize(normal * lobe.n_dot_v + (toward_eye - normal * dot(toward_eye, normal)) * alpha);
+    let height = mix(1.0, -dot(stretched, normal), random.y);
+    let angle = 2.0 * PI * random.x;
+    let across = normalize(cross(normal, select(UP, vec3f(1.0, 0.0, 0.0), abs(normal.y) > 0.9)));
+    let around = (across * cos(angle) + cross(normal, across) * sin(angle)) * sqrt(max(1.0 - height * height, 0.0));
+    let halfway = around + normal * height + stretched;
+    let rise = normal * dot(halfway, normal);
+    return normalize_or(rise + (halfway - rise) * alpha, normal);
+}
+
+// Per steradian, of the direction that such a normal reflects the eye's ray into.
+fn ggx_reflection_density(lobe: Lobe, halfway: vec3f, light_alpha: f32) -> f32 {
+    let alpha_squared = widened_alpha_squared(lobe, light_alpha);
+    let masked = lobe.n_dot_v + sqrt(lobe.n_dot_v * lobe.n_dot_v * (1.0 - alpha_squared) + alpha_squared);
+    return d_ggx(lobe.normal, halfway, alpha_squared) / (2.0 * masked);
+}
+
 // F × D × V × n·l.
 fn evaluate_ggx(lobe: Lobe, toward_eye: vec3f, toward_light: vec3f, halfway: vec3f, light_alpha: f32) -> vec3f {
     let n_dot_l = max(dot(lobe.normal, toward_light), 0.0);
-    let alpha = lobe.roughness * lobe.roughness;
-    let alpha_squared = min(alpha * alpha + light_alpha * light_alpha, 1.0);
+    let alpha_squared = widened_alpha_squared(lobe, light_alpha);
     let d = d_ggx(lobe.normal, halfway, alpha_squared);
     let dv = v_smith_ggx_correlated(d, lobe.n_dot_v, n_dot_l, alpha_squared);
     let f = mix(lobe.f0, lobe.f90, fresnel_weight(saturate(dot(toward_eye, halfway))));

@@ -22,6 +22,15 @@ fn pixel_noise(pixel: vec2f) -> f32 {
     return fract(52.9829189 * fract(dot(pixel, vec2f(0.06711056, 0.00583715))));
 }
 
+// Jarzynski and Olano (2020), in [0, 1).
+fn pcg3d(cell: vec3i) -> vec3f {
+    var v = bitcast<vec3u>(cell) * 1664525u + 1013904223u;
+    v += v.yzx * v.zxy;
+    v ^= v >> vec3u(16u);
+    v += v.yzx * v.zxy;
+    return vec3f(v >> vec3u(8u)) / 16777216.0;
+}
+
 // A point in the unit disc, which differs by pixel and by sample.
 fn disc_noise(pixel: vec2f, dither: f32) -> vec2f {
     let angle = 2.0 * PI * (pixel_noise(pixel) + dither);
@@ -76,4 +85,9 @@ fn linear_from_srgb(encoded: vec3f) -> vec3f {
 
 fn srgb_from_linear(light: vec3f) -> vec3f {
     return select(1.055 * pow(light, vec3f(1.0 / 2.4)) - 0.055, light * 12.92, light <= vec3f(0.0031308));
+}
+
+// Of one triangle that covers the picture, at a depth of 0.
+fn fullscreen_corner(corner: u32) -> vec4f {
+    return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner >> 1u) * 4.0 - 1.0, 0.0, 1.0);
 }

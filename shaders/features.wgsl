@@ -9,6 +9,7 @@ override SOFT_SUN_SHADOWS = false;
 override HAS_FEW_CASCADES = false;
 override LAMP_COUNT = 0;
 override SOFT_LAMP_SHADOWS = false;
+override HAS_PROFILES = false;
 // Coloured panes.
 override TINT_COUNT = 0;
 
@@ -18,11 +19,18 @@ override HAS_BACKDROP = true;
 override HAS_ATMOSPHERE = true;
 override HAS_FOG = false;
 override HAS_INDIRECT = false;
+// Whether the indirect buffer has the shadows of glass and those on shadow catchers.
+override HAS_SHARES = false;
+// Whether rays follow smooth lobes and solid glass in every sample, and thin glass too.
+override TRACES_SMOOTH_LOBES = false;
+override TRACES_THIN_WALLS = false;
 
 // What some material in view has.
 override HAS_EMISSION = true;
 override HAS_LAYERS = false;
+// Of the kind that shows the refraction background.
 override HAS_TRANSMISSION = false;
+override HAS_CATCHER = false;
 override HAS_LIQUID = false;
 // Whether panes or droplets are in view.
 override HAS_TRANSLUCENCY = false;

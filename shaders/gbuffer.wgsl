@@ -3,6 +3,8 @@
 
 override IS_REFLECTED = false;
 override HAS_LAYERS = false;
+// Whether rays find how far light goes through a solid.
+override TRACES_SOLIDS = false;
 // Debug views.
 override IS_WIREFRAME = false;
 override SHOWS_LODS = false;
@@ -85,7 +87,8 @@ fn write_gbuffer(base: Surface, layers: Layers, emission: vec3f, position: vec3f
     surface.color *= lit;
     surface.metallic *= lit;
     surface.specular *= lit;
-    if IS_TRANSMISSIVE && !IS_LIQUID {
+    surface.occlusion = clamp(surface.occlusion, material.min_occlusion, material.max_occlusion);
+    if IS_TRANSMISSIVE && !IS_LIQUID && !TRACES_SOLIDS {
         // What the volume absorbs goes into the colour, which is exact for a wholly transmissive surface.
         let transmittance = exp(-material.absorption * layers.thickness);
         surface.color *= mix(vec3f(1.0), transmittance, layers.transmission * (1.0 - surface.metallic));
@@ -118,15 +121,15 @@ fn textured_fragment(in: Textured, @builtin(front_facing) is_front: bool) -> GBu
     // A liquid casts no shadow, so it needs no shadow bias either.
     surface.is_ground = IS_LIQUID;
     let metal_rough = read_map(METAL_ROUGH, metal_rough_map, metal_rough_sampler, in);
-    surface.roughness *= metal_rough.g;
-    surface.metallic *= metal_rough.b;
+    surface.roughness *= select(metal_rough, read_map(ROUGHNESS, roughness_map, roughness_sampler, in), has_map(ROUGHNESS)).g;
+    surface.metallic *= select(metal_rough, read_map(METALLIC, metallic_map, metallic_sampler, in), has_map(METALLIC)).b;
     surface.specular *= read_map(SPECULAR, specular_map, specular_sampler, in).a;
     let occlusion = read_map(OCCLUSION, occlusion_map, occlusion_sampler, in).r;
     surface.occlusion = mix(1.0, occlusion, material.occlusion_strength);
     let emission = material.emission * read_map(EMISSION, emission_map, emission_sampler, in).rgb;
     let layers = textured_layers(in, is_front);
     // Last, because derivatives are undefined after a discard.
-    if is_hidden_from_camera(color.a, in.clip.xy) {
+    if is_hidden_from_camera(color.a, in.position, in.clip.xy) {
         discard;
     }
     return write_gbuffer(surface, layers, emission, in.position);

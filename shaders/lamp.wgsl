@@ -1,6 +1,5 @@
 // Point and spot lights, and whether a point sees this sample's point on one.
-//import features
-//import surface
+//import brdf
 
 struct Lamp {
     position: vec3f,
@@ -20,6 +19,8 @@ struct Lamp {
     texels_per_tangent: f32,
     // Of a cube's six. A narrow spot has one tile, and keeps -1 minus its number here.
     first_tile: f32,
+    // The first of its IES profile, or -1.
+    profile_row: f32,
 }
 
 struct LampAtlas {
@@ -31,7 +32,11 @@ struct LampAtlas {
     penumbra_dither: f32,
 }
 
+// `Profile` in src/snapshot/light.rs, one below the other.
+@group(1) @binding(2) var profiles: texture_2d<f32>;
 @group(1) @binding(9) var lamp_shadow_atlas: texture_2d<f32>;
+
+const PROFILE_SIZE = vec2f(361.0, 73.0);
 
 // As for a sun.
 const LAMP_OFFSET_TEXELS = 0.7;
@@ -39,12 +44,25 @@ const LAMP_OFFSET_PIXELS = 0.5;
 // Scales a receiver's inverse depth, to cover rounding.
 const LAMP_DEPTH_BIAS = 1.0002;
 
+fn profile_share(lamp: Lamp, offset: vec3f) -> f32 {
+    if !HAS_PROFILES {
+        return 1.0;
+    }
+    let local = offset * mat3x3f(lamp.x_axis, lamp.y_axis, lamp.z_axis);
+    // `atan2` is undefined at (0, 0).
+    let from_axis = atan2(length(local.xy), 1e-20 - local.z) / PI;
+    let turn = fract(atan2(local.y, local.x + 1e-20) / (2.0 * PI));
+    let texel = vec2f(from_axis, turn) * (PROFILE_SIZE - 1.0) + vec2f(0.5, 0.5 + lamp.profile_row);
+    let share = textureSampleLevel(profiles, bilinear, texel / vec2f(textureDimensions(profiles)), 0.0).r;
+    return select(1.0, share, lamp.profile_row >= 0.0);
+}
+
 // Lux for one candela at this offset from the lamp, with glTF's KHR_lights_punctual cone and range.
 fn lamp_attenuation(lamp: Lamp, offset: vec3f) -> f32 {
     let squared = max(dot(offset, offset), 1e-12);
     let cone = saturate(lamp.cone_offset - dot(lamp.z_axis, offset) * inverseSqrt(squared) * lamp.cone_scale);
     let reach = squared * lamp.inverse_range * lamp.inverse_range;
-    return cone * cone * saturate(1.0 - reach * reach) / max(squared, lamp.radius_squared);
+    return profile_share(lamp, offset) * cone * cone * saturate(1.0 - reach * reach) / max(squared, lamp.radius_squared);
 }
 
 // A point, and the plane that it lies in, on one face of a lamp's cube.

@@ -2,10 +2,11 @@
 //import fog
 //import refraction
 //import liquid
+//import lobes
 //import glass
 //import droplets
 
-// One octahedral map for each broken pane, from the top down. Alpha is the sky's visibility.
+// One octahedral map for each broken pane, from the top down.
 @group(1) @binding(13) var shard_probes: texture_2d<f32>;
 
 // Metres of fog before the sky.
@@ -37,27 +38,26 @@ fn to_camera(light: vec3f, coverage: f32, segment: Segment, pixel: vec2f) -> vec
     return vec4f(radiance, select(0.0, coverage, IS_FIRST_GROUP));
 }
 
-fn with_sky(lobe: IndirectLobe, sky: vec3f) -> vec3f {
-    return sky * lobe.sky_visibility + lobe.radiance;
-}
-
-fn shade_with_indirect(indirect: Indirect, surface: Surface, brdf: Brdf) -> vec3f {
-    var diffuse_sky = lighting.sky.light_tint;
-    var specular_sky = lighting.sky.light_tint;
-    var coat_sky = lighting.sky.light_tint;
+// With no rays, the whole sky lights every surface, less what its occlusion map takes.
+fn shade_with_sky(surface: Surface, brdf: Brdf) -> vec3f {
+    var diffuse = vec3f(1.0);
+    var specular = vec3f(1.0);
+    var coat = vec3f(1.0);
     if HAS_PANORAMA {
-        diffuse_sky *= sky_diffuse(lighting.sky, brdf.specular.normal);
-        specular_sky *= sky_specular(lighting.sky, brdf.specular, brdf.toward_eye);
+        diffuse = sky_diffuse(lighting.sky, brdf.specular.normal);
+        specular = sky_specular(lighting.sky, brdf.specular, brdf.toward_eye);
         if HAS_LAYERS {
-            coat_sky *= sky_specular(lighting.sky, brdf.coat, brdf.toward_eye);
+            coat = sky_specular(lighting.sky, brdf.coat, brdf.toward_eye);
         }
     }
-    var radiance = (brdf.diffuse_albedo + brdf.sheen_albedo) * with_sky(indirect.diffuse, diffuse_sky);
-    radiance += brdf.specular.albedo * with_sky(indirect.specular, specular_sky);
-    if HAS_LAYERS {
-        radiance += brdf.coat.albedo * with_sky(indirect.specular, coat_sky);
-    }
-    return radiance * surface.occlusion;
+    let reflected = (brdf.diffuse_albedo + brdf.sheen_albedo) * diffuse + brdf.specular.albedo * specular + brdf.coat.albedo * coat;
+    return reflected * lighting.sky.light_tint * surface.occlusion;
+}
+
+// Rays add the light of the `traced` lobes later.
+fn shade_with_indirect(indirect: Indirect, brdf: Brdf, traced: u32) -> vec3f {
+    let glossy_albedo = brdf.specular.albedo * f32(!has_lobe(traced, BASE)) + brdf.coat.albedo * f32(!has_lobe(traced, COAT));
+    return (brdf.diffuse_albedo + brdf.sheen_albedo) * indirect.diffuse + glossy_albedo * indirect.specular;
 }
 
 // Under a setting sun, bumps too small for a terrain's mesh shadow one another, so none can catch more than about three
@@ -85,6 +85,20 @@ fn aerial_perspective(light: vec3f, hit: CameraHit) -> vec3f {
     return radiance;
 }
 
+fn backdrop_along(ray: vec3f) -> vec3f {
+    var radiance = vec3f(0.0);
+    if IS_FIRST_GROUP && !HIDES_SKY && !SHOWS_NORMALS {
+        radiance = lighting.sky.backdrop_tint;
+        if HAS_BACKDROP {
+            radiance *= sky_backdrop(lighting.sky, ray);
+        }
+        if HAS_ATMOSPHERE {
+            radiance += sun_and_stars(lighting.atmosphere, ray);
+        }
+    }
+    return radiance;
+}
+
 fn brdf_at(surface: Surface, layers: Layers, hit: CameraHit, pixel: vec2f) -> Brdf {
     if HAS_LIQUID && is_liquid(layers) {
         return prepare_liquid_brdf(surface, layers, hit, pixel);
@@ -105,30 +119,40 @@ fn surface_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
     // The lake's planar reflection takes the sky's place.
     brdf.specular.albedo *= f32(!is_on_lake(layers, hit.position));
 
-    var indirect = UNOCCLUDED;
+    var indirect = NO_INDIRECT;
     if HAS_INDIRECT {
-        indirect = indirect_light(lighting.indirect, hit.position, surface.face_normal, brdf.toward_eye, layers.is_transmissive);
+        indirect = indirect_light(lighting.indirect, hit.position, surface.face_normal, brdf.toward_eye, layers.is_transmissive, pixel);
     }
     let point = ShadingPoint(hit.position, surface.face_normal, brdf, vec3f(0.0), pixel);
-    var radiance = shade_with_lamps(point, indirect.occluded_lights);
+    var radiance = shade_with_lamps(point, indirect.occluded_lights) * indirect.tint;
     if IS_FIRST_GROUP {
-        radiance += shade_with_indirect(indirect, surface, brdf);
+        let traced = traced_lobes(surface, layers);
+        if HAS_INDIRECT {
+            radiance += shade_with_indirect(indirect, brdf, traced);
+        } else {
+            radiance += shade_with_sky(surface, brdf);
+        }
         if HAS_EMISSION {
             radiance += textureLoad(gbuffer_emission, vec2i(pixel), 0).rgb * brdf.coat_transmittance;
         }
-        if HAS_TRANSMISSION && layers.transmission > 0.0 {
+        if HAS_TRANSMISSION && layers.transmission > 0.0 && !has_lobe(traced, TRANSMISSION) {
             radiance += brdf.transmission_albedo * transmitted_light(surface, layers, hit, pixel);
         }
     }
     if HAS_SUN {
         let is_unoccluded = (indirect.occluded_lights & 1u) == 0u;
         let lux = sun_illuminance(hit.position, surface, pixel) * bump_shadowing(surface) * f32(is_unoccluded);
-        radiance += evaluate_brdf(brdf, lighting.toward_sun, lighting.sun_highlight_alpha) * lux;
+        radiance += evaluate_brdf(brdf, lighting.toward_sun, lighting.sun_highlight_alpha) * lux * indirect.tint;
     }
     if HAS_ATMOSPHERE {
         radiance = aerial_perspective(radiance, hit);
     }
-    return to_camera(radiance, 1.0, segment_to(hit.position, hit.ray), pixel);
+    var coverage = 1.0;
+    if HAS_CATCHER && surface.occlusion == 0.0 {
+        radiance = backdrop_along(hit.ray) * indirect.caught;
+        coverage = select(1.0, saturate(1.0 - dot(indirect.caught, vec3f(1.0 / 3.0))), HIDES_SKY);
+    }
+    return to_camera(radiance, coverage, segment_to(hit.position, hit.ray), pixel);
 }
 
 @fragment
@@ -140,29 +164,14 @@ fn sky_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
     if IS_REFLECTED {
         segment.start -= ray * height_above_mirror(segment.start) / rise_from_mirror(ray);
     }
-    var radiance = vec3f(0.0);
-    if IS_FIRST_GROUP && !HIDES_SKY && !SHOWS_NORMALS {
-        radiance = lighting.sky.backdrop_tint;
-        if HAS_BACKDROP {
-            radiance *= sky_backdrop(lighting.sky, ray);
-        }
-        if HAS_ATMOSPHERE {
-            radiance += sun_and_stars(lighting.atmosphere, ray);
-        }
-    }
     let covered = 1.0 - dot(transmittance_at(pixel), vec3f(1.0 / 3.0)) * fog_transmittance(segment);
-    return to_camera(radiance, select(1.0, covered, HIDES_SKY), segment, pixel);
+    return to_camera(backdrop_along(ray), select(1.0, covered, HIDES_SKY), segment, pixel);
 }
 
 fn shard_probe(probe: f32, direction: vec3f) -> vec3f {
     let size = vec2f(textureDimensions(shard_probes));
     let texel = octahedral_texel(direction, size.x) + vec2f(0.0, probe * size.x);
-    let seen = textureSampleLevel(shard_probes, bilinear, texel / size, 0.0);
-    var sky = lighting.sky.light_tint;
-    if HAS_PANORAMA {
-        sky *= sky_level(lighting.sky, direction, 1.0);
-    }
-    return seen.rgb * lighting.shard_probe_scale + seen.a * sky;
+    return textureSampleLevel(shard_probes, bilinear, texel / size, 0.0).rgb * lighting.shard_probe_scale;
 }
 
 // It lies on no surface that a shadow map holds, so it needs no shadow bias.

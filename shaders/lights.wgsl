@@ -50,7 +50,7 @@ struct Lighting {
     sun_highlight_alpha: f32,
     illuminance: vec3f,
     shard_probe_scale: f32,
-    // The mean radiance around the camera, as in `IndirectLobe`.
+    // The mean radiance around the camera, and the share of the open sky's that is added to it.
     ambient_radiance: vec3f,
     ambient_sky_visibility: f32,
     // The centres of the first and the last pixel that are drawn in `background`.

@@ -82,15 +82,20 @@ fn daylight_on_lake() -> vec3f {
     return daylight;
 }
 
-// What is left of `light` after it has come down to a point and along a segment, with the lake's in-scattering.
+// Of light that has come down to the end of a segment, and along it.
+fn lake_transmittance(segment: Segment) -> vec3f {
+    let end_depth = max(lighting.lake.level - segment.ray.y * segment.length, 0.0);
+    return exp(-lighting.lake.absorption * (segment.length + end_depth));
+}
+
+// What is left of such light, with the lake's in-scattering.
 // That is matched by eye: it is brighter toward the surface, and a fifth of it veils even what is near.
 fn through_lake(light: vec3f, segment: Segment) -> vec3f {
     let lake = lighting.lake;
     let ray = segment.ray;
     let mean_free_path = min(segment.length, 1.0 / lake.absorption.g);
-    let end_depth = max(lake.level - ray.y * segment.length, 0.0);
     let scattering_depth = max(lake.level - ray.y * mean_free_path, 0.0);
     let scattered = lake.color * daylight_on_lake() * (2.0 + ray.y) * exp(-lake.absorption * scattering_depth * 0.5);
     let veil = 1.0 - 0.8 * exp(-lake.absorption * segment.length);
-    return light * exp(-lake.absorption * (segment.length + end_depth)) + scattered * veil;
+    return light * lake_transmittance(segment) + scattered * veil;
 }

@@ -22,6 +22,8 @@ const SHEEN = 10u;
 const SHEEN_ROUGHNESS = 11u;
 const TRANSMISSION = 12u;
 const THICKNESS = 13u;
+const ROUGHNESS = 14u;
+const METALLIC = 15u;
 
 // glTF's KHR_texture_transform.
 struct UvTransform {
@@ -58,7 +60,12 @@ struct Material {
     transmission: f32,
     wavelet_slope: f32,
     wavelet_time: f32,
-    uv_transforms: array<UvTransform, 14>,
+    // Its number among the blended materials.
+    alpha_layer: f32,
+    // Both are 0 for a shadow catcher, and for nothing else.
+    min_occlusion: f32,
+    max_occlusion: f32,
+    uv_transforms: array<UvTransform, 16>,
 }
 
 @group(1) @binding(0) var<uniform> material: Material;
@@ -90,6 +97,10 @@ struct Material {
 @group(2) @binding(25) var transmission_sampler: sampler;
 @group(2) @binding(26) var thickness_map: texture_2d<f32>;
 @group(2) @binding(27) var thickness_sampler: sampler;
+@group(2) @binding(28) var roughness_map: texture_2d<f32>;
+@group(2) @binding(29) var roughness_sampler: sampler;
+@group(2) @binding(30) var metallic_map: texture_2d<f32>;
+@group(2) @binding(31) var metallic_sampler: sampler;
 
 fn has_map(slot: u32) -> bool {
     return (MAPS & (1u << slot)) != 0u;
@@ -106,10 +117,7 @@ fn sample_map(slot: u32, map: texture_2d<f32>, map_sampler: sampler, uvs: vec4f,
     return textureSampleBias(map, map_sampler, transformed, mip_bias);
 }
 
-// Blending is stochastic: a surface shows in the share of the samples that its alpha gives.
 fn fails_alpha_test(alpha: f32, dither: f32) -> bool {
-    // A hash of the colour shifts the threshold, so that two blended layers do not hide in the same samples.
-    let threshold = fract(dither + dot(material.color, vec4f(3.1, 5.7, 9.3, 2.9)));
     let is_blended = material.alpha_cutoff < 0.0;
-    return select(alpha < material.alpha_cutoff, alpha <= threshold, is_blended);
+    return select(alpha < material.alpha_cutoff, alpha <= fract(dither), is_blended);
 }

@@ -8,16 +8,18 @@ struct View {
     next_clip_from_eye: mat4x4f,
     // The plane of the mirror that this view lies in. It is positive where things can be seen.
     clip_plane: vec4f,
+    // This sample's place in [0, 1), in four independent sequences.
+    alpha_dithers: vec4f,
     mip_bias: f32,
-    // Each is this sample's place in [0, 1). With only one, a blended surface and its shadow would come and go
-    // together, and leave a pattern where they overlap.
-    alpha_dither: f32,
-    shadow_alpha_dither: f32,
     // -1 after an odd number of reflections.
     handedness: f32,
+    // 1 if there are too few samples to show an opacity without grain, or else 0.
+    alpha_grain: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
+
+const LAYERS_PER_OCTAVE = 16.0;
 
 // The rows of eye_from_mesh.
 struct Instance {
@@ -113,6 +115,20 @@ fn base_color(in: Textured) -> vec4f {
     return material.color * in.color * read_map(COLOR, color_map, color_sampler, in);
 }
 
+// The ways that a texture's right and up run on the surface. A mesh with no tangents has them from its derivatives.
+fn texture_axes(in: Textured, normal: vec3f) -> mat2x3f {
+    let across = dpdx(in.uv.xy);
+    let down = dpdy(in.uv.xy);
+    let orientation = sign(across.x * down.y - across.y * down.x);
+    let right = (dpdx(in.position) * down.y - dpdy(in.position) * across.y) * orientation;
+    let up = (dpdx(in.position) * down.x - dpdy(in.position) * across.x) * orientation;
+    let has_tangents = in.tangent.w != 0.0;
+    return mat2x3f(
+        select(normalize_or(right - normal * dot(right, normal), vec3f(0.0)), in.tangent.xyz, has_tangents),
+        select(normalize_or(up - normal * dot(up, normal), vec3f(0.0)), cross(normal, in.tangent.xyz) * in.tangent.w, has_tangents),
+    );
+}
+
 // Not of unit length.
 fn apply_normal_map(slot: u32, map: texture_2d<f32>, map_sampler: sampler, scale: f32, in: Textured) -> vec3f {
     if !has_map(slot) {
@@ -126,15 +142,30 @@ fn apply_normal_map(slot: u32, map: texture_2d<f32>, map_sampler: sampler, scale
     let up = normalize_or(vec3f(matrix.z, matrix.x, 0.0) * orientation, UP).xy;
     let slope = (bump.x * right + bump.y * up) * scale;
     let normal = select(in.normal, normalize_or(in.normal, in.normal), IS_TRANSMISSIVE);
-    return slope.x * in.tangent.xyz + slope.y * cross(normal, in.tangent.xyz) * in.tangent.w + bump.z * normal;
+    return texture_axes(in, normal) * slope + bump.z * normal;
 }
 
 fn mapped_normal(in: Textured) -> vec3f {
     return apply_normal_map(NORMAL, normal_map, normal_sampler, material.normal_scale, in);
 }
 
-fn is_hidden_from_camera(alpha: f32, pixel: vec2f) -> bool {
-    return ALPHA_TESTED && fails_alpha_test(alpha, view.alpha_dither + pixel_noise(pixel));
+// A blended surface shows in the share of the samples that its alpha gives. Each layer takes its own sequence, so that
+// opacity accumulates. An even opacity makes a whole object one layer, which shows in the same samples at every pixel
+// and so has no grain. Alpha from a texture has a layer for each few per cent of distance, as leaves and hair cards lie
+// one behind another.
+fn is_hidden_from_camera(alpha: f32, position: vec3f, pixel: vec2f) -> bool {
+    if !ALPHA_TESTED {
+        return false;
+    }
+    let is_even = abs(alpha - material.color.a) < 1e-4;
+    let by_distance = i32(log2(dot(position, position)) * LAYERS_PER_OCTAVE / 2.0);
+    let layer = i32(material.alpha_layer) + select(by_distance, 0, is_even);
+    let grain = pcg3d(vec3i(vec2i(pixel), layer)).x * select(1.0, view.alpha_grain, is_even);
+    return fails_alpha_test(alpha, dither_of(layer) + grain);
+}
+
+fn dither_of(layer: i32) -> f32 {
+    return dot(view.alpha_dithers, vec4f(vec4i(layer & 3) == vec4i(0, 1, 2, 3))) + f32(layer >> 2u) * GOLDEN_FRACTION;
 }
 
 // From the material's factors, with none of its maps.

@@ -25,10 +25,10 @@ struct Segment {
     length: f32,
 }
 
-// One triangle that covers the picture, at a depth of 0. The depth test then tells surface from sky.
+// The depth test tells surface from sky.
 @vertex
 fn fullscreen_vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
-    return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner >> 1u) * 4.0 - 1.0, 0.0, 1.0);
+    return fullscreen_corner(corner);
 }
 
 fn camera_ray(point: vec3f) -> vec3f {

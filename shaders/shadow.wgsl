@@ -10,9 +10,11 @@ fn position_vertex(instance: Instance, @location(3) position: vec3f) -> @builtin
 @fragment
 fn textured_fragment(in: Textured) {
     let transmission = read_map(TRANSMISSION, transmission_map, transmission_sampler, in).r;
-    let transmits = IS_TRANSMISSIVE && view.alpha_dither < material.shadow_transmittance * transmission;
+    let transmits = IS_TRANSMISSIVE && dither_of(0) < material.shadow_transmittance * transmission;
     // The texel grid moves with each sample, so noise by texel would never average out.
-    if fails_alpha_test(base_color(in).a, view.shadow_alpha_dither) || transmits {
+    // With the camera's sequence, a surface and its shadow would come and go together.
+    let layer = i32(material.alpha_layer) + 3;
+    if fails_alpha_test(base_color(in).a, dither_of(layer)) || transmits {
         discard;
     }
 }

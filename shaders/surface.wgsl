@@ -10,6 +10,7 @@ struct Surface {
     roughness: f32,
     metallic: f32,
     specular: f32,
+    // 0 marks a shadow catcher.
     occlusion: f32,
     // Terrain, which needs no shadow bias: lights draw only its far slopes.
     is_ground: bool,

@@ -46,7 +46,7 @@ pub struct Sampling {
     /// Samples a frame, in place of the timeline's
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(*SAMPLES.start() as i64..=*SAMPLES.end() as i64))]
     pub samples: Option<u32>,
-    /// One sample and no bounce light, for a quick look
+    /// One sample and coarse bounce light, for a quick look
     #[arg(long, conflicts_with = "samples")]
     pub draft: bool,
     /// Show how the scene is built
@@ -63,7 +63,7 @@ impl Sampling {
             settings.samples = samples;
         }
         settings.debug = DebugViews::of(&self.debug);
-        if self.draft || self.debug.contains(&DebugView::Normals) {
+        if self.debug.contains(&DebugView::Normals) {
             settings.bounce = false;
         }
     }

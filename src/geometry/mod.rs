@@ -6,6 +6,7 @@ pub mod fracture;
 pub mod lod;
 pub mod loft;
 pub mod mesh;
+pub mod octahedral;
 pub mod parts;
 pub mod polygon;
 pub mod primitives;

@@ -69,6 +69,17 @@ impl Triangles {
         self.attributes.push(VertexAttributes::white(uv));
     }
 
+    /// Adds a flat, convex polygon, whose corners run counter-clockwise.
+    pub fn push_polygon(&mut self, corners: impl Iterator<Item = Vec3>, normal: Vec3) {
+        let first = self.vertices.len() as u32;
+        for corner in corners {
+            self.push_vertex(corner, normal, Vec2::ZERO);
+        }
+        for last in first + 2..self.vertices.len() as u32 {
+            self.indices.extend([first, last - 1, last]);
+        }
+    }
+
     /// The positions at the three indices of `triangle`.
     pub fn corners(&self, triangle: &[u32]) -> [Vec3; 3] {
         [0, 1, 2].map(|corner| self.vertices[triangle[corner] as usize].position)

@@ -9,6 +9,7 @@ mod collada;
 pub mod drape;
 mod figure;
 mod gltf;
+pub mod ies;
 pub mod model;
 mod model_format;
 mod obj;

@@ -131,6 +131,7 @@ impl Light {
                 radius: Lamp::USUAL_RADIUS,
                 cone: self.cone,
                 range: self.range,
+                profile: None,
             });
         } else if intensity != Vec3::ZERO {
             snapshot.suns.push(Sun {

@@ -18,7 +18,7 @@ use crate::{
         primitives::{Shape, capsule_joints},
     },
     import::{self, AssetReader, model::Model},
-    snapshot::{material::Texture, panorama::Panorama},
+    snapshot::{Profile, material::Texture, panorama::Panorama},
     text::Font,
     timeline::values::FilePath,
 };
@@ -152,6 +152,10 @@ impl Assets {
 
     pub fn panorama(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Panorama>> {
         self.load(file, import::picture::load_panorama, problems)
+    }
+
+    pub fn profile(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Profile>> {
+        self.load(file, import::ies::load, problems)
     }
 
     pub fn track(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Vec<DVec3>>> {

@@ -10,7 +10,7 @@ use crate::{
     base::diagnostic::Diagnostics,
     import::model::NamedMaterial,
     snapshot::material::{Alpha, Material, Texture, TextureMap, TextureSlot},
-    timeline::{Named, tables::MaterialTable},
+    timeline::{Named, tables::MaterialTable, values::FilePath},
 };
 
 /// A texture is cut out where its alpha is below this.
@@ -19,30 +19,53 @@ const ALPHA_CUTOFF: f32 = 0.5;
 /// A table has no key for it, so this is used where the material had no sheen of its own.
 const DEFAULT_SHEEN_ROUGHNESS: f32 = 0.5;
 
+pub const TEXTURE_KEYS: &[&str] = &[
+    "texture",
+    "normal_texture",
+    "roughness_texture",
+    "metallic_texture",
+    "emission_texture",
+];
+
 pub struct MaterialOverride {
     pub table: MaterialTable,
-    pub texture: Option<Arc<Texture>>,
+    textures: BTreeMap<TextureSlot, Arc<Texture>>,
 }
 
 impl MaterialOverride {
     pub fn new(table: MaterialTable, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
-        let texture = table.texture.as_ref().and_then(|file| assets.texture(file, problems));
-        Self { table, texture }
+        let files = [
+            (TextureSlot::Color, &table.texture),
+            (TextureSlot::Normal, &table.normal_texture),
+            (TextureSlot::Roughness, &table.roughness_texture),
+            (TextureSlot::Metallic, &table.metallic_texture),
+            (TextureSlot::Emission, &table.emission_texture),
+        ];
+        let load =
+            |(slot, file): (TextureSlot, &Option<FilePath>)| Some((slot, assets.texture(file.as_ref()?, problems)?));
+        let textures = files.into_iter().filter_map(load).collect();
+        Self { table, textures }
     }
 
     pub fn apply(&self, mut material: Material, now: Now) -> Material {
-        if let Some(texture) = &self.texture {
-            let map = TextureMap::plain(texture.clone());
-            material.maps.set(TextureSlot::Color, map);
-            if texture.has_alpha {
-                material.alpha = Alpha::Mask(ALPHA_CUTOFF);
+        for (&slot, texture) in &self.textures {
+            material.maps.set(slot, TextureMap::plain(texture.clone()));
+            match slot {
+                TextureSlot::Color if texture.has_alpha => material.alpha = Alpha::Mask(ALPHA_CUTOFF),
+                TextureSlot::Roughness => material.roughness = 1.0,
+                TextureSlot::Metallic => material.metallic = 1.0,
+                TextureSlot::Emission => material.emission = Vec3::ONE,
+                _ => {}
             }
+        }
+        if let Some(wrap) = self.table.wrap {
+            material.maps.set_wrap(wrap);
         }
         apply_keys(material, &self.table, now)
     }
 }
 
-/// Applies all that a table says, except its `texture`.
+/// Applies all that a table says, except its textures.
 pub fn apply_keys(mut material: Material, table: &MaterialTable, now: Now) -> Material {
     let set = |property: &mut f32, keys: &Option<Keys<f64>>| {
         if let Some(keys) = keys {

@@ -81,14 +81,13 @@ impl RenderJob {
         }
     }
 
-    /// One sample, no bounce light, and at most `max_side` pixels on the longer side.
+    /// One sample, and at most `max_side` pixels on the longer side.
     pub fn draft_view(&self, max_side: f64) -> FilmView<'_> {
         let full_size = self.film.settings.size.as_dvec2();
         let scale = (max_side / full_size.max_element()).min(1.0);
         let mut view = self.full_view();
         view.settings.size = (full_size * scale).round().as_uvec2().max(UVec2::ONE);
         view.settings.samples = 1;
-        view.settings.bounce = false;
         view
     }
 

@@ -6,7 +6,9 @@ use super::{
     gpu::{commands::Commands, uniforms::UniformBuffer},
     passes::{lighting_inputs::LightingInputs, reflection_mask::ReflectionMaskPass, screen_draw::ScreenBindings},
     plan::{lighting_uniforms::LightingUniforms, sample_plan::SamplePlan, views::RenderView},
+    smooth::SmoothPixels,
 };
+use crate::base::error::Result;
 
 /// Mesh instances in the camera's own view, at the middle of the shutter.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,10 +22,12 @@ pub struct DrawCounts {
 pub struct SubmittedSample {
     pub submission: wgpu::SubmissionIndex,
     pub counts: DrawCounts,
+    /// What rays have yet to add.
+    pub smooth: Vec<SmoothPixels>,
 }
 
 /// Adds it to the accumulation target.
-pub fn draw_sample(context: &mut RenderContext, plan: &SamplePlan<'_>) -> SubmittedSample {
+pub fn draw_sample(context: &mut RenderContext, plan: &SamplePlan<'_>) -> Result<SubmittedSample> {
     let mut recorder = SampleRecorder {
         commands: Commands::new(context.gpu(), "uploads"),
         accumulation: context
@@ -32,26 +36,28 @@ pub fn draw_sample(context: &mut RenderContext, plan: &SamplePlan<'_>) -> Submit
             .sized(&context.resources.gpu, plan.settings.size),
         context,
         plan,
+        smooth: Vec::new(),
     };
-    let camera = recorder.camera();
+    let camera = recorder.camera()?;
     let lake = plan.lake_view().filter(|_| camera.plan.features.has_lake);
     // Before a mirror's view draws over the camera's G-buffer.
     let lake_mask = lake.map(|lake| recorder.lake_mask(lake, &camera));
-    recorder.reflections_in(&plan.views[0], &camera);
+    recorder.reflections_in(&plan.views[0], &camera)?;
     if let Some((lake, mask)) = lake.zip(lake_mask) {
-        recorder.lake(lake, &mask, &camera);
+        recorder.lake(lake, &mask, &camera)?;
     }
 
     let drawn = camera.plan.instances_drawn;
     let culled = plan.snapshot.instances.len() + plan.snapshot.culled - drawn;
-    SubmittedSample {
+    Ok(SubmittedSample {
+        smooth: recorder.smooth,
         submission: recorder.commands.submit(),
         counts: DrawCounts {
             drawn,
             culled,
             reflections: plan.views.len() - 1,
         },
-    }
+    })
 }
 
 struct SampleRecorder<'a> {
@@ -59,10 +65,11 @@ struct SampleRecorder<'a> {
     plan: &'a SamplePlan<'a>,
     commands: Commands,
     accumulation: wgpu::TextureView,
+    smooth: Vec<SmoothPixels>,
 }
 
 impl<'a> SampleRecorder<'a> {
-    fn camera(&mut self) -> DrawnView<'a> {
+    fn camera(&mut self) -> Result<DrawnView<'a>> {
         let output = ViewOutput {
             target: &self.accumulation,
             clears: self.plan.sample.index == 0,
@@ -74,11 +81,12 @@ impl<'a> SampleRecorder<'a> {
             self.plan,
             &self.plan.views[0],
             &output,
+            &mut self.smooth,
         )
     }
 
     /// Depth first, so that each depth of reflection needs only one set of targets.
-    fn reflections_in(&mut self, parent_view: &RenderView, parent: &DrawnView<'_>) {
+    fn reflections_in(&mut self, parent_view: &RenderView, parent: &DrawnView<'_>) -> Result<()> {
         let plan = self.plan;
         for child in plan
             .views
@@ -96,9 +104,10 @@ impl<'a> SampleRecorder<'a> {
                 clears: false,
                 reflection_mask: Some(&mask),
             };
-            let drawn = draw_view(self.context, &mut self.commands, plan, child, &output);
-            self.reflections_in(child, &drawn);
+            let drawn = draw_view(self.context, &mut self.commands, plan, child, &output, &mut self.smooth)?;
+            self.reflections_in(child, &drawn)?;
         }
+        Ok(())
     }
 
     fn reflection_mask_target(&mut self, view: &RenderView) -> wgpu::TextureView {
@@ -122,7 +131,7 @@ impl<'a> SampleRecorder<'a> {
         mask
     }
 
-    fn lake(&mut self, lake: &RenderView, lake_mask: &wgpu::TextureView, camera: &DrawnView<'_>) {
+    fn lake(&mut self, lake: &RenderView, lake_mask: &wgpu::TextureView, camera: &DrawnView<'_>) -> Result<()> {
         let scissor = lake.view.scissor;
         let open_mask = self.reflection_mask_target(lake);
         ReflectionMaskPass::record_open(&mut self.commands, &open_mask, camera.bindings(scissor));
@@ -136,7 +145,14 @@ impl<'a> SampleRecorder<'a> {
             clears: true,
             reflection_mask: Some(&open_mask),
         };
-        draw_view(self.context, &mut self.commands, self.plan, lake, &output);
+        draw_view(
+            self.context,
+            &mut self.commands,
+            self.plan,
+            lake,
+            &output,
+            &mut self.smooth,
+        )?;
 
         let RenderContext { resources, passes, .. } = self.context;
         let mut uniforms = UniformBuffer::default();
@@ -155,5 +171,6 @@ impl<'a> SampleRecorder<'a> {
         passes
             .lake
             .record_composite(&mut self.commands, &self.accumulation, bindings);
+        Ok(())
     }
 }

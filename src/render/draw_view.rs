@@ -13,9 +13,10 @@ use super::{
         screen_draw::ScreenBindings,
     },
     plan::{batches::Batch, light_groups::LightGroup, sample_plan::SamplePlan, view_plan::ViewPlan, views::RenderView},
+    smooth::SmoothPixels,
     view::Rect,
 };
-use crate::snapshot::DebugView;
+use crate::{base::error::Result, snapshot::DebugView};
 
 /// Where a view's light goes.
 pub struct ViewOutput<'a> {
@@ -45,13 +46,15 @@ impl DrawnView<'_> {
     }
 }
 
+/// If rays must follow some of its pixels, those are added to `smooth`.
 pub fn draw_view<'a>(
     context: &mut RenderContext,
     commands: &mut Commands,
     sample: &SamplePlan<'a>,
     render_view: &RenderView,
     output: &ViewOutput<'_>,
-) -> DrawnView<'a> {
+    smooth: &mut Vec<SmoothPixels>,
+) -> Result<DrawnView<'a>> {
     let plan = ViewPlan::new(&mut context.resources, sample, render_view);
     let targets = ViewTargets::new(context, sample, render_view, &plan);
 
@@ -87,11 +90,23 @@ pub fn draw_view<'a>(
         recorder.transmittance(transmittance, &early_inputs);
     }
     recorder.lighting(output, &inputs);
-    DrawnView {
+    if let Some(throughput) = &targets.throughput {
+        recorder.throughput(throughput, &inputs);
+        commands.flush();
+        let gpu = context.gpu();
+        smooth.push(SmoothPixels::start(
+            gpu,
+            plan.view(),
+            plan.smooth_rect,
+            &targets.gbuffer,
+            throughput,
+        )?);
+    }
+    Ok(DrawnView {
         plan,
         depth: targets.gbuffer.depth,
         inputs,
-    }
+    })
 }
 
 /// Those that one view needs.
@@ -103,6 +118,7 @@ struct ViewTargets {
     lamp_shadows: wgpu::TextureView,
     background: Option<wgpu::TextureView>,
     transmittance: Option<wgpu::TextureView>,
+    throughput: Option<wgpu::TextureView>,
 }
 
 impl ViewTargets {
@@ -139,6 +155,9 @@ impl ViewTargets {
             transmittance: features
                 .has_translucency
                 .then(|| targets.transmittance.sized(gpu, size)),
+            throughput: features
+                .traces_smooth_lobes
+                .then(|| targets.throughput.sized(gpu, size)),
         }
     }
 
@@ -201,6 +220,7 @@ impl<'a> ViewRecorder<'a> {
             viewport: Rect::at(UVec2::ZERO, plan.view().size),
             scissor: plan.view().scissor,
             depth_access,
+            traces_solids: plan.features.traces_smooth_lobes,
             wireframe_offset: plan.wireframe_offset,
             shows_lods: self.sample.settings.debug.has(DebugView::Levels),
         };
@@ -243,6 +263,16 @@ impl<'a> ViewRecorder<'a> {
                 .lighting
                 .record(self.commands, target, bindings, self.plan, group.features);
         }
+    }
+
+    fn throughput(&mut self, target: &wgpu::TextureView, inputs: &'a wgpu::BindGroup) {
+        let bindings = ScreenBindings {
+            scissor: self.plan.smooth_rect,
+            ..self.bindings(&self.plan.light_groups[0], inputs)
+        };
+        self.passes
+            .throughput
+            .record(self.commands, target, bindings, self.plan.features);
     }
 
     fn bindings(&self, group: &LightGroup, inputs: &'a wgpu::BindGroup) -> ScreenBindings<'a> {

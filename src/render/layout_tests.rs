@@ -12,7 +12,8 @@ use super::{
     },
     passes::{
         aov::AovKey, gbuffer::GBufferKey, lake::LakeKey, lighting::LightingKey, mesh_draw::MeshVariant,
-        reflection_mask::ReflectionMaskKey, screen_draw::Geometry, shadow::ShadowKey, transmittance::TransmittanceKey,
+        reflection_mask::ReflectionMaskKey, scatter::ScatterKey, screen_draw::Geometry, shadow::ShadowKey,
+        throughput::ThroughputKey, transmittance::TransmittanceKey,
     },
     plan::{features::LightingFeatures, lighting_uniforms::LightingUniforms, view_uniforms::ViewUniforms},
     resources::{
@@ -191,5 +192,7 @@ fn every_pipeline_supplies_the_vertex_inputs_and_overrides_of_its_shader() {
         is_reflected: false,
     }));
     assert_matches_shader([ReflectionMaskKey::new(features)]);
+    assert_matches_shader([ThroughputKey::new(features)]);
+    assert_matches_shader([ScatterKey(features)]);
     assert_matches_shader([LakeKey::Mask(features), LakeKey::Composite]);
 }

@@ -1,7 +1,7 @@
 //! Turns snapshots into pictures. Outside this folder, only the window knows wgpu.
 //!
 //! Imports run down this list:
-//! - `renderer`, `indirect`, `aov`, `draw_sample` and `draw_view` put the passes in order.
+//! - `renderer`, `tracing`, `indirect`, `aov`, `draw_sample`, `draw_view` and `smooth` put the passes in order.
 //! - `passes` has one file for each pass.
 //! - `plan` decides on the CPU what the passes draw.
 //! - `resources` keeps meshes, textures and targets on the adapter.
@@ -20,8 +20,10 @@ mod passes;
 mod plan;
 mod renderer;
 mod resources;
+mod smooth;
 #[cfg(test)]
 mod tests;
+mod tracing;
 mod view;
 
 pub use aov::{Aov, Aovs, MATTE_RANKS, MatteRank, Mattes};

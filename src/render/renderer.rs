@@ -1,4 +1,4 @@
-//! Renders a frame: finds its indirect light, and then adds up its samples.
+//! Renders a frame: gathers indirect light, and adds up the samples that it lights.
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -9,12 +9,13 @@ use super::{
     context::RenderContext,
     draw_sample::{DrawCounts, draw_sample},
     gpu::{device::Gpu, readback::Readback, shaders::Shaders},
-    indirect::indirect_light,
     plan::{
         culling::{CrowdCuller, expand_crowds},
+        gathers::gathers,
         indirect_buffer::IndirectLight,
         sample_plan::SamplePlan,
     },
+    tracing::FrameTracing,
 };
 use crate::{
     base::{
@@ -23,10 +24,10 @@ use crate::{
         profile,
     },
     snapshot::{
-        DebugView, RenderSettings, Snapshot,
+        DebugView, Pane, RenderSettings, Snapshot,
         sampling::{self, Sample},
     },
-    trace::Bounce,
+    trace::{Patch, SceneCache},
 };
 
 /// The CPU prepares this many samples ahead of the GPU.
@@ -38,6 +39,8 @@ const MAX_UNCULLED_INSTANCES: usize = 200_000;
 /// A frame that the adapter may still be drawing, while the next one is prepared.
 pub struct PendingFrame {
     sum: Readback<Vec4>,
+    /// What rays have added.
+    traced_sum: Option<Patch>,
     samples: u32,
     pub counts: DrawCounts,
 }
@@ -47,6 +50,17 @@ impl PendingFrame {
     pub fn wait(self) -> Result<Picture> {
         let gpu = self.sum.gpu().clone();
         let mut picture = gpu.catch_device_faults(|| self.sum.wait())?;
+        if let Some(Patch { corner, light }) = self.traced_sum {
+            let rows = picture
+                .pixels
+                .chunks_mut(picture.size.x as usize)
+                .skip(corner.y as usize);
+            for (row, traced_row) in rows.zip(light.pixels.chunks(light.size.x as usize)) {
+                for (pixel, traced) in row[corner.x as usize..].iter_mut().zip(traced_row) {
+                    *pixel += traced.extend(0.0);
+                }
+            }
+        }
         for pixel in &mut picture.pixels {
             *pixel /= self.samples as f32;
         }
@@ -57,7 +71,7 @@ impl PendingFrame {
 /// It holds only caches and scratch space: nothing from one frame can change the next.
 pub struct Renderer {
     context: RenderContext,
-    bounce: Bounce,
+    scenes: SceneCache,
 }
 
 impl Renderer {
@@ -71,7 +85,7 @@ impl Renderer {
         context.gpu().check()?;
         Ok(Self {
             context,
-            bounce: Bounce::default(),
+            scenes: SceneCache::default(),
         })
     }
 
@@ -97,7 +111,11 @@ impl Renderer {
         show: Option<impl Fn(Picture, u32)>,
     ) -> Result<Option<PendingFrame>> {
         self.check_supported(settings)?;
-        let snapshot_of = |sample: &Sample| profile::stage("scene", || snapshot_of(sample));
+        let snapshot_of = |sample: &Sample| {
+            let mut snapshot = profile::stage("scene", || snapshot_of(sample));
+            snapshot.sort_lights();
+            snapshot
+        };
         let gpu = self.context.gpu().clone();
         gpu.catch_device_faults(|| self.accumulate(settings, snapshot_of, is_wanted, show))
     }
@@ -147,66 +165,104 @@ impl Renderer {
         is_wanted: impl Fn() -> bool,
         show: Option<impl Fn(Picture, u32)>,
     ) -> Result<Option<PendingFrame>> {
-        let indirect = self.indirect_light(settings, &snapshot_of)?;
-        let mut in_flight = VecDeque::new();
-        let mut counts = DrawCounts::default();
-        for sample in sampling::samples(settings.samples) {
-            if !is_wanted() {
-                return Ok(None);
+        let context = &mut self.context;
+        let [middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(&snapshot_of);
+        let middle = with_crowds_for_rays(middle, settings, &Sample::CENTRE);
+        let broken: Vec<&Pane> = last.panes.iter().filter(|pane| pane.broken().is_some()).collect();
+        let mut tracing = None;
+        if settings.bounce || !broken.is_empty() {
+            tracing = Some(FrameTracing::new(context, &mut self.scenes, settings, &middle));
+        }
+
+        let samples = sampling::samples(settings.samples);
+        let mut sum = SampleSum::default();
+        for gather in gathers(settings) {
+            let mut indirect = IndirectLight::default();
+            if let Some(tracing) = &mut tracing {
+                let is_middle = gather.samples.len() == samples.len();
+                let own =
+                    (!is_middle).then(|| with_crowds_for_rays(snapshot_of(&gather.sample), settings, &gather.sample));
+                let snapshot = own.as_ref().unwrap_or(&middle);
+                let gather = || tracing.indirect_light(context, settings, snapshot, &gather, &broken);
+                indirect = profile::stage("indirect light", gather)?;
             }
-            if let Some(show) = &show
-                && sample.index.is_power_of_two()
-            {
-                show(
-                    self.start_readback(settings, sample.index, counts)?.wait()?,
-                    sample.index,
-                );
-            }
-            let mut snapshot = snapshot_of(&sample);
-            expand_crowds(&mut snapshot, settings, &sample);
-            let submitted = profile::stage("cull and record", || {
-                let plan = SamplePlan::new(self.context.gpu(), settings, &snapshot, &sample, &indirect);
-                draw_sample(&mut self.context, &plan)
-            });
-            if sample.index == settings.samples / 2 {
-                counts = submitted.counts;
-            }
-            in_flight.push_back(submitted.submission);
-            if in_flight.len() > SAMPLES_IN_FLIGHT {
-                self.context.gpu().wait(in_flight.pop_front())?;
+            for sample in &samples[gather.samples] {
+                if !is_wanted() {
+                    return Ok(None);
+                }
+                if let Some(show) = show.as_ref().filter(|_| sample.index.is_power_of_two()) {
+                    let traced = tracing.as_ref().and_then(FrameTracing::smooth_light);
+                    show(sum.start_readback(context, settings, traced)?.wait()?, sample.index);
+                }
+                let mut snapshot = snapshot_of(sample);
+                expand_crowds(&mut snapshot, settings, sample);
+                let plan = SamplePlan::new(context.gpu(), settings, &snapshot, sample, &indirect);
+                sum.add(context, &plan, tracing.as_mut())?;
             }
         }
-        let frame = self.start_readback(settings, settings.samples, counts)?;
-        self.context.resources.end_frame();
+        let frame = sum.start_readback(context, settings, tracing.as_ref().and_then(FrameTracing::smooth_light))?;
+        context.resources.end_frame();
         Ok(Some(frame))
     }
+}
 
-    fn indirect_light(
+/// Keeps track of the samples that have been added to the accumulation target.
+#[derive(Default)]
+struct SampleSum {
+    samples: u32,
+    counts: DrawCounts,
+    in_flight: VecDeque<wgpu::SubmissionIndex>,
+}
+
+impl SampleSum {
+    fn add(
         &mut self,
-        settings: &RenderSettings,
-        snapshot_of: impl Fn(&Sample) -> Snapshot,
-    ) -> Result<IndirectLight> {
-        let [mut middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(snapshot_of);
-        if !middle.crowds.is_empty() {
-            // The tracer keeps its work between frames only if it is given the same still instances in each.
-            let keeps_still = middle.crowds.iter().map(|crowd| crowd.count).sum::<usize>() <= MAX_UNCULLED_INSTANCES;
-            let culler = CrowdCuller::new(&middle, settings, &Sample::CENTRE);
-            middle.expand_crowds(false, |group| !group.moves && keeps_still || culler.keeps(group.sphere));
+        context: &mut RenderContext,
+        plan: &SamplePlan<'_>,
+        tracing: Option<&mut FrameTracing<'_>>,
+    ) -> Result<()> {
+        let submitted = profile::stage("cull and record", || draw_sample(context, plan))?;
+        if self.samples == plan.settings.samples / 2 {
+            self.counts = submitted.counts;
         }
-        profile::stage("indirect light", || {
-            indirect_light(&mut self.context, &mut self.bounce, settings, &middle, &last)
-        })
+        self.samples += 1;
+        if let Some(tracing) = tracing {
+            profile::stage("smooth rays", || {
+                tracing.add_smooth_light(context, plan, submitted.smooth)
+            })?;
+        }
+        self.in_flight.push_back(submitted.submission);
+        if self.in_flight.len() > SAMPLES_IN_FLIGHT {
+            context.gpu().wait(self.in_flight.pop_front())?;
+        }
+        Ok(())
     }
 
-    fn start_readback(&mut self, settings: &RenderSettings, samples: u32, counts: DrawCounts) -> Result<PendingFrame> {
-        let gpu = &self.context.resources.gpu;
-        let accumulation = self.context.targets.accumulation.sized(gpu, settings.size);
+    fn start_readback(
+        &self,
+        context: &mut RenderContext,
+        settings: &RenderSettings,
+        traced_sum: Option<Patch>,
+    ) -> Result<PendingFrame> {
+        let gpu = &context.resources.gpu;
+        let accumulation = context.targets.accumulation.sized(gpu, settings.size);
         Ok(PendingFrame {
             sum: Readback::start(gpu, &accumulation)?,
-            samples,
-            counts,
+            traced_sum,
+            samples: self.samples,
+            counts: self.counts,
         })
     }
+}
+
+fn with_crowds_for_rays(mut snapshot: Snapshot, settings: &RenderSettings, sample: &Sample) -> Snapshot {
+    if !snapshot.crowds.is_empty() {
+        // The tracer keeps its work between frames only if it is given the same still instances in each.
+        let keeps_still = snapshot.crowds.iter().map(|crowd| crowd.count).sum::<usize>() <= MAX_UNCULLED_INSTANCES;
+        let culler = CrowdCuller::new(&snapshot, settings, sample);
+        snapshot.expand_crowds(false, |group| !group.moves && keeps_still || culler.keeps(group.sphere));
+    }
+    snapshot
 }
 
 #[cfg(test)]

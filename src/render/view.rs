@@ -8,6 +8,7 @@ use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, UVec2, dvec4};
 use crate::{
     geometry::{bounds::Bounds, polygon},
     snapshot::{Projection, Viewpoint, sampling::Sample},
+    trace::{PackedSurface, Receiver},
 };
 
 /// A mirror's clip plane stands this many metres in front of it, and this share of its distance more. That hides the
@@ -216,6 +217,17 @@ impl View {
         Rect {
             min,
             max: max.clamp(min + 1, self.scissor.max),
+        }
+    }
+
+    /// What a pixel shows, from its value in the depth buffer. Its position counts from `origin`.
+    pub fn receiver(&self, pixel: DVec2, depth: f32, surface: PackedSurface, origin: DVec3) -> Receiver {
+        let point = (self.eye_from_pixel * dvec4(pixel.x, pixel.y, depth.into(), 1.0)).project();
+        Receiver {
+            position: (self.eye - origin + point).as_vec3(),
+            toward_eye: self.toward_eye(point).as_vec3(),
+            surface,
+            pixel: self.pixel_at(point.dot(self.forward)) as f32,
         }
     }
 

@@ -1,14 +1,16 @@
 //! Checks of a film as a whole: its size, its length, and what is scheduled after its end.
 
+use std::collections::HashSet;
+
 use glam::UVec2;
 
-use super::graph::Graph;
+use super::graph::{Graph, Kind};
 use crate::{
     anim::clock::{Clocks, SAME_TIME},
     base::diagnostic::{Diagnostic, Diagnostics, Span},
     timeline::{
         Named, Place,
-        tables::{AudioTable, FilmTable, SIDES, ShotTable, TitleTable},
+        tables::{AudioTable, FilmTable, RenderTable, SIDES, ShotTable, TitleTable},
     },
 };
 
@@ -17,6 +19,9 @@ const MAX_PIXELS: u32 = 1 << 27;
 
 /// One day of scene time. A simulation has to step through all of it.
 const MAX_SIMULATED_SECONDS: f64 = 86_400.0;
+
+/// They share one texture.
+const MAX_PROFILES: usize = 100;
 
 pub fn check_size(size: UVec2) -> Result<(), String> {
     if !size.to_array().iter().all(|&side| SIDES.contains(&side.into())) {
@@ -31,6 +36,35 @@ pub fn check_size(size: UVec2) -> Result<(), String> {
 /// Seconds of film time. A missing duration is an error, and counts as endless so that it causes no others.
 pub fn duration(film: &FilmTable) -> f64 {
     film.duration.map_or(f64::INFINITY, |duration| duration.0)
+}
+
+/// Warns of what only rays can do, if those are off.
+pub fn check_lights(graph: &Graph, render: &RenderTable, problems: &mut Diagnostics) {
+    let mut profiles = HashSet::new();
+    for entity in &graph.entities {
+        match &entity.kind {
+            Kind::Lamp(lamp) => {
+                let place = &lamp.table.place;
+                if lamp.panel.is_some() && !render.bounce {
+                    problems.warning(place.near("kind"), "an area light lights nothing with `bounce = false`");
+                }
+                if let Some(profile) = &lamp.profile
+                    && profiles.insert(profile.digest)
+                    && profiles.len() == MAX_PROFILES + 1
+                {
+                    problems.error(
+                        place.near("profile"),
+                        format!("the limit is {MAX_PROFILES} different profiles"),
+                    );
+                }
+            }
+            Kind::Object(object) if object.table.shadow_catcher && !render.bounce => {
+                let message = "a shadow catcher catches nothing with `bounce = false`";
+                problems.warning(object.table.place.near("shadow_catcher"), message);
+            }
+            _ => {}
+        }
+    }
 }
 
 /// `root` is the timeline's top level.

@@ -108,6 +108,7 @@ impl Film {
             shots: &timeline.shot,
         };
         schedule.check(problems);
+        checks::check_lights(&graph, &timeline.render, problems);
 
         let cameras = Cameras {
             names: &camera_names,

@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use serde::Serialize;
 
 use super::material::Material;
-use crate::{base::color::linear_from_srgb, geometry::bounds::Bounds, terrain::land::Land};
+use crate::{geometry::bounds::Bounds, terrain::land::Land};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct HeightField {
@@ -48,13 +48,6 @@ impl HeightField {
         self.position.y + self.land.exaggerated(height, self.exaggeration)
     }
 
-    /// The same, averaged over about `span` metres.
-    pub fn mean_surface(&self, point: DVec3, span: f64) -> f64 {
-        let mip_level = ((span / self.land.spacing.x) as u32).max(1).ilog2() as usize;
-        let height = self.land.heights.at(self.place_of(point), mip_level);
-        self.position.y + self.land.exaggerated(height, self.exaggeration)
-    }
-
     /// Metres along X and Z, any surround aside.
     pub fn size(&self) -> DVec2 {
         2.0 * self.land.middle() * self.land.spacing
@@ -75,17 +68,5 @@ impl HeightField {
             min,
             max: min + DVec3::new(2.0 * half.x, relief, 2.0 * half.y),
         }
-    }
-
-    /// Roughly the colour of level ground there, for the light that it bounces.
-    pub fn albedo(&self, point: DVec3) -> Vec3 {
-        let picture = self.land.picture(self.place_of(point), 16.0);
-        let grey = if self.land.drape.is_some() { picture.y } else { 0.5 };
-        let color = match self.palette {
-            Palette::Plain => picture.map(linear_from_srgb),
-            Palette::Mars { dust, .. } => dust * grey,
-            Palette::Altitude => Vec3::new(0.24, 0.26, 0.14) * grey,
-        };
-        color * self.material.color.truncate()
     }
 }

@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
-use glam::{DQuat, DVec3, Vec3};
+use glam::{DQuat, DVec3, UVec2, Vec3};
 use serde::Serialize;
 
 use super::panorama::Panorama;
+use crate::base::{
+    digest::{self, Digest},
+    picture::Grid,
+};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Sky {
@@ -53,7 +57,7 @@ impl Sun {
 }
 
 /// It shines down its own -Z.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Lamp {
     pub position: DVec3,
     pub rotation: DQuat,
@@ -64,6 +68,31 @@ pub struct Lamp {
     pub cone: Option<Cone>,
     /// Where a model's light fades to nothing, in metres. It may be infinite.
     pub range: f32,
+    pub profile: Option<Arc<Profile>>,
+}
+
+/// The share of a lamp's intensity that goes in each direction. The digest stands for the shares.
+#[derive(Debug, Serialize)]
+pub struct Profile {
+    pub digest: Digest,
+    /// Across is the angle from the lamp's -Z, up to 180°. Down is the turn from its +X toward its +Y, up to 360°.
+    #[serde(skip)]
+    pub shares: Grid<f32>,
+}
+
+impl Profile {
+    /// As in lamp.wgsl. The outer texels' centres lie on the ends of the ranges.
+    pub const SIZE: UVec2 = UVec2::new(361, 73);
+
+    /// Scaled to a peak of 1. `None` if it is dark all round.
+    pub fn new(mut shares: Grid<f32>) -> Option<Self> {
+        let peak = shares.pixels.iter().copied().fold(0.0, f32::max);
+        for share in &mut shares.pixels {
+            *share = (*share / peak).max(0.0);
+        }
+        let digest = digest::of_parts(&[bytemuck::cast_slice(&shares.pixels)]);
+        (peak > 0.0).then_some(Self { digest, shares })
+    }
 }
 
 impl Lamp {

@@ -25,6 +25,8 @@ pub struct Material {
     pub alpha: Alpha,
     pub double_sided: bool,
     pub unlit: bool,
+    /// Whether the camera sees only the shadows and reflections on it.
+    pub is_shadow_catcher: bool,
     pub layers: Layers,
     pub maps: Maps,
 }
@@ -121,14 +123,53 @@ impl Material {
         transmitted * if is_solid { 0.7 } else { 0.92 }
     }
 
+    /// The share of a light that one transmissive face lets pass, which is taken to go on straight.
+    pub fn face_transmittance(&self) -> f32 {
+        // A thin wall is two faces in one, which reflect 4% each. A solid's two bend more light away, to leave 3/4.
+        if self.layers.thickness > 0.0 { 0.866 } else { 0.92 }
+    }
+
+    /// What a face of this colour does to that light. A solid's two share its colour and its thickness.
+    pub fn shadow_tint(&self, color: Vec3) -> Vec3 {
+        if self.layers.thickness <= 0.0 {
+            return color;
+        }
+        let unabsorbed = (-self.layers.absorption * self.layers.thickness).exp();
+        (color * unabsorbed).map(f32::sqrt)
+    }
+
     /// Whether what lies behind it shows through.
     pub fn is_transmissive(&self) -> bool {
         self.layers.transmission > 0.0 && !self.unlit
     }
 
+    /// Whether it is transmissive all over, so that shadow maps can leave it to rays.
+    pub fn is_plain_glass(&self) -> bool {
+        let has_opaque_parts = self.metallic > 0.0 || self.maps.get(TextureSlot::Transmission).is_some();
+        self.layers.transmission >= 0.5 && self.is_transmissive() && !has_opaque_parts
+    }
+
+    pub fn refraction(&self) -> Option<Refraction> {
+        self.is_transmissive().then_some(if self.layers.liquid.is_some() {
+            Refraction::Liquid
+        } else if self.layers.thickness > 0.0 {
+            Refraction::Solid
+        } else {
+            Refraction::ThinWall
+        })
+    }
+
     pub fn emits(&self) -> bool {
         self.unlit || self.emission != Vec3::ZERO
     }
+}
+
+/// What a transmissive surface is the surface of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refraction {
+    ThinWall,
+    Solid,
+    Liquid,
 }
 
 /// The surface of a shape.
@@ -146,6 +187,7 @@ impl Default for Material {
             alpha: Alpha::Opaque,
             double_sided: true,
             unlit: false,
+            is_shadow_catcher: false,
             layers: Layers::default(),
             maps: Maps::default(),
         }
@@ -178,10 +220,13 @@ pub enum TextureSlot {
     SheenRoughness,
     Transmission,
     Thickness,
+    /// Each of these two replaces its channel of `MetalRough`.
+    Roughness,
+    Metallic,
 }
 
 impl TextureSlot {
-    pub const COUNT: usize = Self::Thickness as usize + 1;
+    pub const COUNT: usize = Self::Metallic as usize + 1;
 
     /// In the shaders' `MAPS`.
     pub fn bit(self) -> u16 {
@@ -203,6 +248,21 @@ impl Maps {
 
     pub fn set(&mut self, slot: TextureSlot, map: TextureMap) {
         self.0.insert(slot, map);
+    }
+
+    pub fn set_wrap(&mut self, wrap: Wrap) {
+        for map in self.0.values_mut() {
+            map.sampling.wrap = [wrap; 2];
+        }
+    }
+
+    /// `own` if there is such a map, or else `MetalRough`.
+    pub fn or_metal_rough(&self, own: TextureSlot) -> TextureSlot {
+        if self.0.contains_key(&own) {
+            own
+        } else {
+            TextureSlot::MetalRough
+        }
     }
 
     pub fn all(&self) -> impl Iterator<Item = (TextureSlot, &TextureMap)> {

@@ -12,13 +12,13 @@ pub mod sampling;
 mod settings;
 pub mod water;
 
-use std::sync::Arc;
+use std::{cmp::Ordering, sync::Arc};
 
 pub use camera::{Lens, Projection, Viewpoint};
 use crowd::{Crowd, CrowdGroup};
-use glam::{DAffine3, DVec3, Mat4};
+use glam::{DAffine3, DVec3, Mat4, Vec3};
 pub use height_field::{HeightField, Palette};
-pub use light::{Atmosphere, Cone, ConeRamp, Environment, Fog, Lamp, Sky, Sun};
+pub use light::{Atmosphere, Cone, Environment, Fog, Lamp, Profile, Sky, Sun};
 use material::Material;
 pub use pane::{Pane, Tint};
 use serde::Serialize;
@@ -60,6 +60,21 @@ impl Snapshot {
     /// Whether anything hangs in the air that shadows can fall on, besides meshes.
     pub fn has_shadows_in_air(&self) -> bool {
         self.fog.is_some() || self.has_droplets() || self.panes.iter().any(|pane| pane.broken().is_some())
+    }
+
+    /// Whether the air fades what is far away.
+    pub fn is_hazy(&self) -> bool {
+        self.fog.is_some() || self.sky.atmosphere.is_some() && !self.fields.is_empty()
+    }
+
+    /// The brightest first, so that their order in a timeline changes nothing.
+    pub fn sort_lights(&mut self) {
+        let order = |strength: Vec3, place: DVec3| [-f64::from(strength.element_sum()), place.x, place.y, place.z];
+        let compare = |a: [f64; 4], b: [f64; 4]| a.partial_cmp(&b).unwrap_or(Ordering::Equal);
+        self.suns
+            .sort_by(|a, b| compare(order(a.illuminance, a.direction), order(b.illuminance, b.direction)));
+        self.lamps
+            .sort_by(|a, b| compare(order(a.intensity, a.position), order(b.intensity, b.position)));
     }
 
     pub fn has_droplets(&self) -> bool {

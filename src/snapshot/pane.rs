@@ -55,14 +55,6 @@ pub struct Tint {
     pub color: Vec3,
 }
 
-impl Tint {
-    pub fn is_crossed(&self, from: Vec3, direction: Vec3, reach: f32) -> bool {
-        let distance = -self.plane.dot(from.extend(1.0)) / self.plane.truncate().dot(direction);
-        let is_within = |axis: Vec4| axis.dot((from + direction * distance).extend(1.0)).abs() < 1.0;
-        distance > 0.0 && distance < reach && is_within(self.across) && is_within(self.up)
-    }
-}
-
 impl Pane {
     pub fn world_from_pane(&self) -> DAffine3 {
         DAffine3::from_rotation_translation(self.rotation, self.position)

@@ -15,6 +15,10 @@ use crate::base::{
 /// A panorama's sun lies within this angle of its brightest pixel, and the ring out to half as far again surrounds it.
 const SPOT_RADIUS: f32 = 4f32.to_radians();
 
+/// A sun outshines its surroundings this many times, and gives this many lux for each nit of the sky's mean.
+const MIN_SUN_CONTRAST: f32 = 30.0;
+const MIN_SUN_LUX_PER_NIT: f32 = 0.3;
+
 /// Nits. The digest stands for the pixels.
 #[derive(Debug, serde::Serialize)]
 pub struct Panorama {
@@ -28,6 +32,10 @@ pub struct Spot {
     pub direction: Vec3,
     /// Lux, on a surface that faces it.
     pub illuminance: Vec3,
+    /// Of an even disc whose light is as widely spread, in radians.
+    pub radius: f32,
+    /// Whether it stands out enough, and gives enough of the light, to cast a shadow of its own.
+    pub is_sun: bool,
     pub rest: Panorama,
 }
 
@@ -85,16 +93,30 @@ impl Panorama {
         let mut rest = self.radiance.clone();
         let mut illuminance = Vec3::ZERO;
         let mut core = Vec3::ZERO;
+        let mut moment = 0.0;
+        let mut core_lux = 0.0;
         for index in inside.into_iter().filter(|&index| brightness(index) > surroundings) {
             let steradians = solid_angle(*size, row(index));
             rest.pixels[index] *= surroundings / brightness(index);
             illuminance += (pixels[index] - rest.pixels[index]) * steradians;
+            if brightness(index) >= brightness(peak) / 20.0 {
+                moment += angle(index).powi(2) * brightness(index) * steradians;
+                core_lux += brightness(index) * steradians;
+            }
             if brightness(index) >= brightness(peak) / 2.0 {
                 core += direction(index) * brightness(index) * steradians;
             }
         }
+        let direction = core.normalize_or(toward_peak);
+        // Its variance about its own centre. A disc's is half its radius squared.
+        let variance = moment / core_lux.max(f32::MIN_POSITIVE) - direction.angle_between(toward_peak).powi(2);
+        let flux = |index: usize| f64::from(brightness(index) * solid_angle(*size, row(index)));
+        let mean = (0..pixels.len()).map(flux).sum::<f64>() as f32 / (4.0 * PI);
         Spot {
-            direction: core.normalize_or(toward_peak),
+            direction,
+            radius: (2.0 * variance.max(0.0)).sqrt(),
+            is_sun: brightness(peak) > MIN_SUN_CONTRAST * surroundings
+                && luminance(illuminance) > MIN_SUN_LUX_PER_NIT * mean,
             illuminance,
             rest: Self::new(rest),
         }

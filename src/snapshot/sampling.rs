@@ -6,7 +6,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use glam::DVec2;
+use glam::{DVec2, DVec4};
 
 const GOLDEN_FRACTION: f64 = 0.618_033_988_749_894_9;
 
@@ -34,9 +34,8 @@ pub struct Sample {
 pub struct Dither {
     pub cascade_split: f64,
     pub shadow_grid: DVec2,
-    pub shadow_alpha: f64,
     pub penumbra: f64,
-    pub alpha: f64,
+    pub alpha: DVec4,
     pub mip_bias: f64,
     pub lod: f64,
     pub blur: f64,
@@ -50,9 +49,8 @@ impl Dither {
         Self {
             cascade_split: a,
             shadow_grid: DVec2::new(b, c),
-            shadow_alpha: a,
             penumbra: d,
-            alpha: d,
+            alpha: DVec4::new(d, b, c, a),
             mip_bias: b,
             lod: c,
             blur: c,
@@ -99,6 +97,9 @@ pub fn samples(count: u32) -> Vec<Sample> {
     let disc = vogel_disc(count);
     let sample = |index: usize| {
         let column = pixel_order[index];
+        let mut dither = Dither::from_sequences(dither_orders.each_ref().map(|order| stratum(order[index])));
+        // Two blended layers then overlap in very nearly the right share of the samples.
+        dither.alpha.y = stratum(rows[dither_orders[3][index]]);
         Sample {
             index: index as u32,
             is_only_sample: false,
@@ -106,7 +107,7 @@ pub fn samples(count: u32) -> Vec<Sample> {
             pixel: DVec2::new(filter_offset(stratum(column)), filter_offset(stratum(rows[column]))),
             lens: disc[lens_order[index]],
             light: disc[light_order[index]],
-            dither: Dither::from_sequences(dither_orders.each_ref().map(|order| stratum(order[index]))),
+            dither,
         }
     };
     (0..count as usize).map(sample).collect()

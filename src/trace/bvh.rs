@@ -1,17 +1,29 @@
-//! A four-way tree of boxes. Physics turns off glam's SIMD, and with it that of the ray-tracing crates.
+//! A four-way bounding volume hierarchy. Physics turns off glam's SIMD, and with it that of the ray-tracing crates.
 
 use glam::Vec3;
+use rayon::prelude::*;
 use wide::f32x4;
 
-/// Items in a leaf.
+use super::ray::Ray;
+
+/// Children of a node, and items in a leaf.
 pub const WIDTH: usize = 4;
 
-const LEAF: u32 = 1 << 31;
-const BINS: usize = 12;
+/// Fills the rest of a leaf that has too few items.
+pub const NO_ITEM: u32 = u32::MAX;
 
-/// From this depth on, splits are even, which bounds the stack.
-const DEEPEST_UNEVEN: usize = 14;
-const STACK: usize = 96;
+/// Set in a child that is a leaf.
+const LEAF: u32 = 1 << 31;
+const NO_CHILD: u32 = u32::MAX;
+const BINS: usize = 16;
+
+/// From this depth on, splits are even. Twelve more levels hold 67 million items, and each level leaves at most three
+/// children on the stack.
+const DEEPEST_UNEVEN: usize = 20;
+const STACK_SIZE: usize = 3 * (DEEPEST_UNEVEN + 16);
+
+/// A node over more items builds its children in parallel.
+const MIN_PARALLEL_ITEMS: usize = 20_000;
 
 #[derive(Clone, Copy)]
 pub struct Aabb {
@@ -20,67 +32,106 @@ pub struct Aabb {
 }
 
 impl Aabb {
-    const EMPTY: Self = Self {
+    pub const EMPTY: Self = Self {
         min: Vec3::INFINITY,
         max: Vec3::NEG_INFINITY,
     };
 
     /// With room for the rounding of a ray that grazes it.
     pub fn around(points: &[Vec3]) -> Self {
-        let tight = points
-            .iter()
-            .fold(Self::EMPTY, |all, &point| all.union(Self { min: point, max: point }));
-        let room = (tight.max - tight.min).max_element() * 2e-5 + tight.max.abs().max(tight.min.abs()) * 1e-6;
+        let tight = points.iter().copied().fold(Self::EMPTY, Self::including);
+        let room = tight.size().max_element() * 2e-5 + tight.max.abs().max(tight.min.abs()) * 1e-6;
         Self {
             min: tight.min - room,
             max: tight.max + room,
         }
     }
 
-    fn union(self, other: Self) -> Self {
+    pub fn including(self, point: Vec3) -> Self {
+        self.union(Self { min: point, max: point })
+    }
+
+    pub fn union(self, other: Self) -> Self {
         Self {
             min: self.min.min(other.min),
             max: self.max.max(other.max),
         }
     }
 
+    pub fn centre(self) -> Vec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    pub fn size(self) -> Vec3 {
+        self.max - self.min
+    }
+
     fn half_area(self) -> f32 {
-        let size = (self.max - self.min).max(Vec3::ZERO);
+        let size = self.size().max(Vec3::ZERO);
         size.x * size.y + size.y * size.z + size.z * size.x
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Ray {
-    pub origin: Vec3,
-    pub direction: Vec3,
-}
-
-impl Ray {
-    pub fn at(&self, distance: f32) -> Vec3 {
-        self.origin + self.direction * distance
-    }
-}
-
+#[derive(Clone)]
+#[repr(align(64))]
 struct Node {
     /// The low and the high side on X, then on Y and on Z.
     sides: [f32x4; 6],
-    children: [u32; 4],
+    children: [u32; WIDTH],
 }
 
-#[derive(Default)]
+impl Node {
+    fn new(boxes: [Aabb; WIDTH], children: [u32; WIDTH]) -> Self {
+        let side = |side: usize| f32x4::from(boxes.map(|aabb| [aabb.min, aabb.max][side % 2][side / 2]));
+        Self {
+            sides: std::array::from_fn(side),
+            children,
+        }
+    }
+}
+
+/// Each node comes before its children.
+#[derive(Clone, Default)]
 pub struct Bvh {
     nodes: Vec<Node>,
-    /// The items of each leaf. A leaf with too few repeats its last.
+    /// The items of each leaf.
     pub leaves: Vec<[u32; WIDTH]>,
 }
 
-type Item = (Aabb, u32);
+#[derive(Clone, Copy)]
+struct Item {
+    aabb: Aabb,
+    index: u32,
+}
+
+/// Items that will be under one child.
+struct Branch<'a> {
+    aabb: Aabb,
+    items: &'a mut [Item],
+}
+
+impl<'a> Branch<'a> {
+    fn new(items: &'a mut [Item]) -> Self {
+        Self {
+            aabb: items.iter().fold(Aabb::EMPTY, |all, item| all.union(item.aabb)),
+            items,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Waiting {
+    child: u32,
+    /// Where the ray enters it.
+    distance: f32,
+}
 
 impl Bvh {
+    /// Items are numbered in order. Those whose boxes are not finite are left out.
     pub fn new(boxes: impl Iterator<Item = Aabb>) -> Self {
-        let is_finite = |(aabb, _): &Item| aabb.min.is_finite() && aabb.max.is_finite();
-        let (mut tree, mut items) = (Self::default(), boxes.zip(0..).filter(is_finite).collect::<Vec<Item>>());
+        let numbered = boxes.zip(0..).map(|(aabb, index)| Item { aabb, index });
+        let mut items: Vec<Item> = numbered.filter(|item| item.aabb.size().is_finite()).collect();
+        let mut tree = Self::default();
         if !items.is_empty() {
             tree.add_node(&mut items, 0);
         }
@@ -88,44 +139,74 @@ impl Bvh {
     }
 
     fn add_node(&mut self, items: &mut [Item], depth: usize) -> u32 {
-        fn bounded(items: &mut [Item]) -> (Aabb, &mut [Item]) {
-            (items.iter().fold(Aabb::EMPTY, |all, item| all.union(item.0)), items)
-        }
-        let mut parts = vec![bounded(items)];
-        while parts.len() < 4 {
-            let splittable = (0..parts.len()).filter(|&part| parts[part].1.len() > WIDTH);
-            let size = |part: usize| match depth < DEEPEST_UNEVEN {
-                true => parts[part].0.half_area(),
-                false => parts[part].1.len() as f32,
-            };
-            let Some(largest) = splittable.max_by(|&a, &b| size(a).total_cmp(&size(b))) else {
-                break;
-            };
-            let (_, items) = parts.swap_remove(largest);
-            let cut = if depth < DEEPEST_UNEVEN { partition(items) } else { None }.unwrap_or(items.len() / 2);
-            parts.extend(<[_; 2]>::from(items.split_at_mut(cut)).map(bounded));
-        }
+        let is_parallel = items.len() > MIN_PARALLEL_ITEMS;
+        let branches = split(items, depth < DEEPEST_UNEVEN);
+        let boxes = std::array::from_fn(|child| branches.get(child).map_or(Aabb::EMPTY, |branch| branch.aabb));
         let index = self.nodes.len();
-        let side = |side: usize| {
-            f32x4::from([0, 1, 2, 3].map(|child| {
-                let aabb = parts.get(child).map_or(Aabb::EMPTY, |part| part.0);
-                [aabb.min, aabb.max][side % 2][side / 2]
-            }))
-        };
-        self.nodes.push(Node {
-            sides: std::array::from_fn(side),
-            children: [0; 4],
-        });
-        for (child, (_, items)) in parts.into_iter().enumerate() {
-            self.nodes[index].children[child] = if items.len() > WIDTH {
-                self.add_node(items, depth + 1)
-            } else {
-                self.leaves
-                    .push(std::array::from_fn(|slot| items[slot.min(items.len() - 1)].1));
-                (self.leaves.len() as u32 - 1) | LEAF
+        self.nodes.push(Node::new(boxes, [NO_CHILD; WIDTH]));
+        if is_parallel {
+            let build = |branch: Branch<'_>| {
+                let mut subtree = Self::default();
+                subtree.add_child(branch.items, depth + 1);
+                subtree
             };
+            let subtrees: Vec<Self> = branches.into_par_iter().map(build).collect();
+            for (child, subtree) in subtrees.into_iter().enumerate() {
+                self.nodes[index].children[child] = self.append(subtree);
+            }
+        } else {
+            for (child, branch) in branches.into_iter().enumerate() {
+                self.nodes[index].children[child] = self.add_child(branch.items, depth + 1);
+            }
         }
         index as u32
+    }
+
+    fn add_child(&mut self, items: &mut [Item], depth: usize) -> u32 {
+        if items.len() > WIDTH {
+            return self.add_node(items, depth);
+        }
+        let leaf = std::array::from_fn(|slot| items.get(slot).map_or(NO_ITEM, |item| item.index));
+        self.leaves.push(leaf);
+        (self.leaves.len() as u32 - 1) | LEAF
+    }
+
+    /// Returns the child that the subtree's root has become.
+    fn append(&mut self, subtree: Self) -> u32 {
+        let first_node = self.nodes.len() as u32;
+        let first_leaf = self.leaves.len() as u32;
+        let moved = |child: u32| match child {
+            NO_CHILD => NO_CHILD,
+            LEAF.. => child + first_leaf,
+            _ => child + first_node,
+        };
+        let root = if subtree.nodes.is_empty() { LEAF } else { 0 };
+        self.nodes.extend(subtree.nodes.into_iter().map(|node| Node {
+            children: node.children.map(moved),
+            ..node
+        }));
+        self.leaves.extend(subtree.leaves);
+        moved(root)
+    }
+
+    /// The same hierarchy, around items that have moved.
+    pub fn refitted(&self, box_of: impl Fn(u32) -> Aabb) -> Self {
+        let mut tree = self.clone();
+        let mut node_boxes = vec![Aabb::EMPTY; self.nodes.len()];
+        for (index, node) in tree.nodes.iter_mut().enumerate().rev() {
+            let boxes = node.children.map(|child| match child {
+                NO_CHILD => Aabb::EMPTY,
+                LEAF.. => {
+                    let items = self.leaves[(child ^ LEAF) as usize].into_iter();
+                    let boxes = items.filter(|&item| item != NO_ITEM).map(&box_of);
+                    boxes.fold(Aabb::EMPTY, Aabb::union)
+                }
+                _ => node_boxes[child as usize],
+            });
+            node_boxes[index] = boxes.into_iter().fold(Aabb::EMPTY, Aabb::union);
+            *node = Node::new(boxes, node.children);
+        }
+        tree
     }
 
     /// Visits the leaves along a ray, mostly near ones first. A visit gets how far the ray still reaches, and returns
@@ -135,90 +216,195 @@ impl Bvh {
         if self.nodes.is_empty() {
             return reach;
         }
-        let inverse = ray
-            .direction
-            .to_array()
-            .map(|along| 1.0 / if along.abs() < 1e-20 { 1e-20 } else { along });
-        let entry = [0, 1, 2].map(|axis| 2 * axis + usize::from(inverse[axis] < 0.0));
-        let (origin, inverse) = (ray.origin.to_array().map(f32x4::splat), inverse.map(f32x4::splat));
-        let (mut stack, mut waiting, mut current) = ([0; STACK], 0, 0);
+        let slabs = SlabTest::new(ray);
+        let mut stack = [Waiting {
+            child: 0,
+            distance: 0.0,
+        }; STACK_SIZE];
+        let mut height = 0;
+        let mut current = 0;
         loop {
             if current & LEAF == 0 {
                 let node = &self.nodes[current as usize];
-                let to = |axis: usize, flip: usize| (node.sides[entry[axis] ^ flip] - origin[axis]) * inverse[axis];
-                let enters = to(0, 0).fast_max(to(1, 0)).fast_max(to(2, 0).fast_max(f32x4::ZERO));
-                let leaves = to(0, 1)
-                    .fast_min(to(1, 1))
-                    .fast_min(to(2, 1).fast_min(f32x4::splat(reach)));
-                let (mut crossed, enters) = (enters.simd_le(leaves).to_bitmask(), enters.to_array());
-                if crossed != 0 {
-                    let mut nearest = crossed.trailing_zeros() as usize % 4;
-                    crossed &= crossed - 1;
-                    while crossed != 0 {
-                        let other = crossed.trailing_zeros() as usize % 4;
-                        let is_nearer = enters[other] < enters[nearest];
-                        stack[waiting] = node.children[if is_nearer { nearest } else { other }];
+                let Crossings { mut mask, distances } = slabs.cross(node, reach);
+                let mut next_crossed = || {
+                    let lane = mask.trailing_zeros() as usize % WIDTH;
+                    let is_any = mask != 0;
+                    mask &= mask.wrapping_sub(1);
+                    is_any.then(|| Waiting {
+                        child: node.children[lane],
+                        distance: distances[lane],
+                    })
+                };
+                if let Some(mut nearest) = next_crossed() {
+                    while let Some(other) = next_crossed() {
+                        let is_nearer = other.distance < nearest.distance;
+                        stack[height] = if is_nearer { nearest } else { other };
                         nearest = if is_nearer { other } else { nearest };
-                        waiting += 1;
-                        crossed &= crossed - 1;
+                        height += 1;
                     }
-                    current = node.children[nearest];
+                    current = nearest.child;
                     continue;
                 }
-            } else {
+            } else if current != NO_CHILD {
                 reach = visit((current ^ LEAF) as usize, reach);
             }
-            if waiting == 0 || reach <= 0.0 {
-                return reach;
+            loop {
+                if height == 0 || reach <= 0.0 {
+                    return reach;
+                }
+                height -= 1;
+                if stack[height].distance <= reach {
+                    current = stack[height].child;
+                    break;
+                }
             }
-            waiting -= 1;
-            current = stack[waiting];
         }
     }
 }
 
+/// One ray against four boxes at once (Kay and Kajiya, 1986).
+struct SlabTest {
+    origin: [f32x4; 3],
+    inverse_direction: [f32x4; 3],
+    /// On each axis, the one of a node's sides that the ray meets first.
+    entry_sides: [usize; 3],
+}
+
+struct Crossings {
+    /// A bit for each child.
+    mask: u32,
+    distances: [f32; WIDTH],
+}
+
+impl SlabTest {
+    #[inline]
+    fn new(ray: &Ray) -> Self {
+        let invert = |along: f32| 1.0 / if along.abs() < 1e-20 { 1e-20 } else { along };
+        let inverse = ray.direction.to_array().map(invert);
+        Self {
+            origin: ray.origin.to_array().map(f32x4::splat),
+            inverse_direction: inverse.map(f32x4::splat),
+            entry_sides: [0, 1, 2].map(|axis| 2 * axis + usize::from(inverse[axis] < 0.0)),
+        }
+    }
+
+    #[inline]
+    fn cross(&self, node: &Node, reach: f32) -> Crossings {
+        let to_side = |axis: usize, side: usize| (node.sides[side] - self.origin[axis]) * self.inverse_direction[axis];
+        let entry = |axis: usize| to_side(axis, self.entry_sides[axis]);
+        let exit = |axis: usize| to_side(axis, self.entry_sides[axis] ^ 1);
+        let enters = entry(0).fast_max(entry(1)).fast_max(entry(2).fast_max(f32x4::ZERO));
+        let leaves = exit(0)
+            .fast_min(exit(1))
+            .fast_min(exit(2).fast_min(f32x4::splat(reach)));
+        Crossings {
+            mask: enters.simd_le(leaves).to_bitmask(),
+            distances: enters.to_array(),
+        }
+    }
+}
+
+/// Splits the largest branch until there are four, or all fit in leaves.
+fn split(items: &mut [Item], may_be_uneven: bool) -> Vec<Branch<'_>> {
+    let size = |branch: &Branch<'_>| {
+        if may_be_uneven {
+            branch.aabb.half_area()
+        } else {
+            branch.items.len() as f32
+        }
+    };
+    let mut branches = vec![Branch::new(items)];
+    while branches.len() < WIDTH {
+        let splittable = (0..branches.len()).filter(|&index| branches[index].items.len() > WIDTH);
+        let Some(largest) = splittable.max_by(|&a, &b| size(&branches[a]).total_cmp(&size(&branches[b]))) else {
+            break;
+        };
+        let items = branches.swap_remove(largest).items;
+        let cut = may_be_uneven.then(|| partition(items)).flatten();
+        let (below, above) = items.split_at_mut(cut.unwrap_or(items.len() / 2));
+        branches.push(Branch::new(below));
+        branches.push(Branch::new(above));
+    }
+    branches
+}
+
+#[derive(Clone, Copy)]
+struct Bin {
+    aabb: Aabb,
+    count: usize,
+}
+
+impl Bin {
+    const EMPTY: Self = Self {
+        aabb: Aabb::EMPTY,
+        count: 0,
+    };
+
+    fn union(self, other: Self) -> Self {
+        Self {
+            aabb: self.aabb.union(other.aabb),
+            count: self.count + other.count,
+        }
+    }
+
+    fn cost(self) -> f32 {
+        self.aabb.half_area() * self.count.div_ceil(WIDTH) as f32
+    }
+}
+
+struct Cut {
+    axis: usize,
+    first_bin_above: usize,
+}
+
 /// Sorts the items to the two sides of the cut with the least surface area cost (Wald, 2007), if there is one.
 fn partition(items: &mut [Item]) -> Option<usize> {
-    let centre = |item: &Item| item.0.min + item.0.max;
-    let centres = items.iter().fold(Aabb::EMPTY, |all, item| {
-        all.union(Aabb {
-            min: centre(item),
-            max: centre(item),
-        })
-    });
-    let scale = BINS as f32 / (centres.max - centres.min).max(Vec3::splat(1e-20));
+    let centres = items.iter().map(|item| item.aabb.centre());
+    let span = centres.fold(Aabb::EMPTY, Aabb::including);
+    let scale = BINS as f32 / span.size().max(Vec3::splat(1e-20));
     let bins_of = |item: &Item| {
-        ((centre(item) - centres.min) * scale)
-            .to_array()
-            .map(|at| (at as usize).min(BINS - 1))
+        let place = (item.aabb.centre() - span.min) * scale;
+        place.to_array().map(|along| (along as usize).min(BINS - 1))
     };
-    let mut bins = [[(Aabb::EMPTY, 0usize); BINS]; 3];
+    let mut rows = [[Bin::EMPTY; BINS]; 3];
     for item in items.iter() {
-        for (row, bin) in bins.iter_mut().zip(bins_of(item)) {
-            row[bin] = (row[bin].0.union(item.0), row[bin].1 + 1);
+        for (row, bin) in rows.iter_mut().zip(bins_of(item)) {
+            row[bin].aabb = row[bin].aabb.union(item.aabb);
+            row[bin].count += 1;
         }
     }
-    let join = |a: (Aabb, usize), b: (Aabb, usize)| (a.0.union(b.0), a.1 + b.1);
-    let cost = |(aabb, count): (Aabb, usize)| aabb.half_area() * count.div_ceil(WIDTH) as f32;
-    let mut best = (f32::INFINITY, None);
-    for (axis, row) in bins.iter().enumerate() {
-        let (mut above, mut below) = (*row, row[0]);
-        (0..BINS - 1)
-            .rev()
-            .for_each(|bin| above[bin] = join(above[bin], above[bin + 1]));
-        for bin in 1..BINS {
-            if below.1 > 0 && above[bin].1 > 0 && cost(below) + cost(above[bin]) < best.0 {
-                best = (cost(below) + cost(above[bin]), Some((axis, bin)));
-            }
-            below = join(below, row[bin]);
-        }
-    }
-    let ((axis, bin), mut cut) = (best.1?, 0);
+    let cut = cheapest_cut(&rows)?;
+    let mut below = 0;
     for index in 0..items.len() {
-        if bins_of(&items[index])[axis] < bin {
-            items.swap(index, cut);
-            cut += 1;
+        if bins_of(&items[index])[cut.axis] < cut.first_bin_above {
+            items.swap(index, below);
+            below += 1;
         }
     }
-    Some(cut)
+    Some(below)
+}
+
+fn cheapest_cut(rows: &[[Bin; BINS]; 3]) -> Option<Cut> {
+    let mut least_cost = f32::INFINITY;
+    let mut cheapest = None;
+    for (axis, row) in rows.iter().enumerate() {
+        let mut above = *row;
+        for bin in (0..BINS - 1).rev() {
+            above[bin] = above[bin].union(above[bin + 1]);
+        }
+        let mut below = row[0];
+        for bin in 1..BINS {
+            let cost = below.cost() + above[bin].cost();
+            if below.count > 0 && above[bin].count > 0 && cost < least_cost {
+                least_cost = cost;
+                cheapest = Some(Cut {
+                    axis,
+                    first_bin_above: bin,
+                });
+            }
+            below = below.union(row[bin]);
+        }
+    }
+    cheapest
 }

@@ -1,175 +1,291 @@
-//! The light that reaches a point straight from the sky, the suns and the lamps.
+//! Chooses a point on a sun, on a lamp or on an emitter, for a shadow ray to aim at.
+//!
+//! Emitters are what a ray can also hit by chance: glowing triangles and the sky.
 
-use std::f32::consts::PI;
+use std::sync::Arc;
 
-use glam::{DVec3, Quat, UVec2, Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 
 use super::{
-    bvh::Ray,
-    sphere::{BINS, Cells, Surround, bin_toward},
+    geometry::Geometry,
+    hit::Hit,
+    light_tree::{LightTree, area_vector},
+    part::interpolate,
+    sampler::{Choice, Sampler, in_disc_around},
+    sky::Sky,
+    texture::Filter,
 };
-use crate::{
-    base::{color::luminance, picture::Grid},
-    snapshot::{
-        ConeRamp, Lamp, Sky, Snapshot, Sun, Tint,
-        panorama::{Panorama, direction_of, solid_angle},
-    },
-};
+use crate::{base::color::luminance, snapshot::Snapshot};
 
-/// The sky is averaged over this many pixels before it is averaged over cells.
-const SKY_PIXELS: UVec2 = UVec2::new(256, 128);
+/// A shadow ray stops short of an emitter, so as not to hit it: by this share of its coordinates, along the normal.
+const EMITTER_MARGIN: f32 = 4e-6;
 
-pub fn small_sky(panorama: &Panorama) -> Grid<Vec3> {
-    panorama
-        .radiance
-        .shrunk(SKY_PIXELS, |rgb| rgb.extend(0.0), glam::Vec4::truncate)
+/// A light just below a triangle's horizon can still be above its shading normal's.
+const MIN_FACING: f32 = 0.05;
+
+pub struct Sun {
+    pub direction: Vec3,
+    /// The sine of half its width.
+    pub radius: f32,
+    illuminance: Vec3,
 }
 
-pub struct PlacedLamp {
-    pub lamp: Lamp,
+impl Sun {
+    /// Points even on the disc's projection, each divided by its cosine, give a facing surface exactly its lux.
+    #[inline]
+    fn sample(&self, point: Vec2) -> LightSample {
+        let offset = in_disc_around(self.direction, point) * self.radius;
+        let cosine = (1.0 - offset.length_squared()).max(1e-6).sqrt();
+        LightSample {
+            direction: self.direction * cosine + offset,
+            reach: f32::MAX,
+            strength: self.illuminance / cosine,
+        }
+    }
+}
+
+pub struct Lamp {
     pub position: Vec3,
-    forward: Vec3,
-    cone_ramp: ConeRamp,
-    /// Within this many metres lies its own bulb, which casts no shadow.
+    pub radius: f32,
+    /// Nothing within so many metres shadows it.
     pub clearance: f32,
-    /// How many sparks it sends into each steradian of its cone.
-    pub spark_density: f32,
+    intensity: Vec3,
+    /// It gives no light outside this cone, or past this range.
+    axis: Vec3,
+    min_cosine: f32,
+    range: f32,
 }
 
-impl PlacedLamp {
-    /// Lux on a surface, the direction toward the lamp, and the distance.
-    pub fn at(&self, point: Vec3, normal: Vec3) -> (Vec3, Vec3, f32) {
-        let offset = self.position - point;
-        let distance = offset.length().max(1e-9);
-        let toward = offset / distance;
-        // As `lamp_falloff` in lamp.wgsl.
-        let cone = (self.cone_ramp.offset - toward.dot(self.forward) * self.cone_ramp.scale).clamp(0.0, 1.0);
-        let window = (1.0 - (distance / self.lamp.range).powi(4)).max(0.0);
-        let share = cone * cone * window / distance.max(self.lamp.radius as f32).powi(2) * normal.dot(toward).max(0.0);
-        (self.lamp.intensity * share, toward, distance)
+impl Lamp {
+    /// To a point on the disc that it shows from there.
+    #[inline]
+    fn offset_to(&self, from: Vec3, point: Vec2) -> Vec3 {
+        let to_centre = self.position - from;
+        to_centre + in_disc_around(to_centre.normalize_or(Vec3::Y), point) * self.radius
     }
 
-    /// Sparks a square metre, on a surface that it lights.
-    pub fn sparks_at(&self, normal: Vec3, toward: Vec3, distance: f32) -> f32 {
-        self.spark_density * normal.dot(toward) / (distance * distance)
+    #[inline]
+    fn sample(&self, offset: Vec3) -> LightSample {
+        LightSample {
+            direction: offset.normalize_or(Vec3::Y),
+            reach: offset.length() - self.clearance,
+            strength: self.intensity,
+        }
     }
+
+    pub fn may_light(&self, point: Vec3) -> bool {
+        let offset = point - self.position;
+        let distance = offset.length();
+        distance < self.range && offset.dot(self.axis) + self.radius >= self.min_cosine * distance
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct LightSample {
+    pub direction: Vec3,
+    /// Of its shadow ray.
+    pub reach: f32,
+    /// Lux or, for a lamp, candela; divided by the chance of this sample.
+    pub strength: Vec3,
+}
+
+#[derive(Clone, Copy)]
+pub struct LampSample {
+    pub light: LightSample,
+    pub index: u16,
+    pub offset: Vec3,
+}
+
+#[derive(Clone, Copy)]
+pub struct EmitterSample {
+    pub light: LightSample,
+    /// Per steradian.
+    pub density: f32,
 }
 
 pub struct Lights {
-    /// The sky's mean radiance in each of the fine cells.
-    pub sky: Vec<Vec3>,
-    pub open_sky: Surround,
     pub suns: Vec<Sun>,
-    pub lamps: Vec<PlacedLamp>,
-    tints: Vec<Tint>,
-}
-
-/// The radiance of a white surface in direct light.
-#[derive(Default)]
-pub struct Direct {
-    pub from_suns: Vec3,
-    pub from_lamps: Vec3,
-    /// Sparks a square metre, from the lamp that stood for them all.
-    pub sparks: f32,
+    pub lamps: Vec<Lamp>,
+    pub sky: Sky,
+    triangles: Arc<LightTree>,
+    /// The share of emitter samples that go to the sky.
+    sky_share: f32,
 }
 
 impl Lights {
-    pub fn new(snapshot: &Snapshot, small_sky: Option<&Grid<Vec3>>, cells: &Cells, origin: DVec3) -> Self {
-        let sky = sky_by_cell(&snapshot.sky, small_sky, cells);
-        let mut fluxes = [Vec3::ZERO; BINS];
-        for (cell, (radiance, solid_angle)) in sky.iter().zip(&cells.solid_angles).enumerate() {
-            fluxes[bin_toward(cells.direction(cell, Vec2::splat(0.5)))] += *radiance * *solid_angle;
-        }
-        let place = |lamp: &Lamp| PlacedLamp {
-            lamp: *lamp,
+    pub fn new(snapshot: &Snapshot, origin: DVec3, sky: Sky, triangles: Arc<LightTree>) -> Self {
+        let suns = snapshot.suns.iter().map(|sun| Sun {
+            direction: sun.direction.as_vec3(),
+            radius: sun.radius.sin() as f32,
+            illuminance: sun.illuminance,
+        });
+        let lamps = snapshot.lamps.iter().map(|lamp| Lamp {
             position: (lamp.position - origin).as_vec3(),
-            forward: (lamp.rotation * DVec3::NEG_Z).as_vec3(),
-            cone_ramp: lamp.cone_ramp(),
+            radius: lamp.radius as f32,
             clearance: snapshot.bulb_radius(lamp) as f32,
-            spark_density: 0.0,
+            intensity: lamp.intensity,
+            axis: (lamp.rotation * DVec3::NEG_Z).as_vec3(),
+            min_cosine: lamp.cone.map_or(-2.0, |cone| cone.outer.cos()),
+            range: lamp.range,
+        });
+        let sky_share = match (sky.is_sampled(), triangles.is_empty()) {
+            (false, _) => 0.0,
+            (true, false) => 0.5,
+            (true, true) => 1.0,
         };
         Self {
+            suns: suns.collect(),
+            lamps: lamps.collect(),
             sky,
-            open_sky: Surround::new(fluxes),
-            suns: snapshot.suns.clone(),
-            lamps: snapshot.lamps.iter().map(place).collect(),
-            tints: snapshot.tints(origin).collect(),
+            triangles,
+            sky_share,
         }
     }
 
-    /// The share of light that coloured panes let along a ray.
-    pub fn through_glass(&self, ray: &Ray, reach: f32) -> Vec3 {
-        self.tints
+    #[inline]
+    pub fn sample_sun(&self, normal: Vec3, sampler: Sampler) -> Option<LightSample> {
+        let importance = |sun: &Sun| luminance(sun.illuminance) * facing(sun.direction.dot(normal) + sun.radius);
+        let chosen = choose(&self.suns, importance, || sampler.point(Choice::Sun))?;
+        let mut light = self.suns[chosen.index].sample(chosen.point);
+        light.strength /= chosen.chance;
+        Some(light)
+    }
+
+    /// A point on every sun and lamp that may light a surface, with about the lux that it gives there.
+    pub fn sample_each(&self, from: Vec3, normal: Vec3, sampler: Sampler) -> impl Iterator<Item = LightSample> {
+        let point = sampler.point(Choice::Sun);
+        let suns = self.suns.iter().map(move |sun| sun.sample(point));
+        let lamps = self
+            .lamps
             .iter()
-            .filter(|tint| tint.is_crossed(ray.origin, ray.direction, reach))
-            .map(|tint| tint.color)
-            .product()
+            .filter(move |lamp| lamp.may_light(from))
+            .map(move |lamp| {
+                let offset = lamp.offset_to(from, point);
+                let mut light = lamp.sample(offset);
+                light.strength /= offset.length_squared().max(1e-12);
+                light
+            });
+        suns.chain(lamps).filter_map(move |mut light| {
+            light.strength *= facing(light.direction.dot(normal));
+            (light.strength != Vec3::ZERO).then_some(light)
+        })
     }
 
-    /// One lamp, drawn by `chance` in proportion to its light, stands for them all. `sunlit` dims the first sun.
-    pub fn direct(
-        &self,
-        (point, normal): (Vec3, Vec3),
-        chance: f32,
-        sunlit: f32,
-        blocks: impl Fn(&Ray, f32) -> bool,
-    ) -> Direct {
-        let seen = |direction: Vec3, reach: f32| {
-            let ray = Ray {
-                origin: point,
-                direction,
-            };
-            if blocks(&ray, reach) {
-                Vec3::ZERO
-            } else {
-                self.through_glass(&ray, reach) / PI
-            }
+    #[inline]
+    pub fn sample_lamp(&self, from: Vec3, normal: Vec3, sampler: Sampler) -> Option<LampSample> {
+        let importance = |lamp: &Lamp| {
+            let offset = lamp.position - from;
+            let squared = offset.length_squared().max(lamp.radius * lamp.radius).max(1e-12);
+            let cosine = (offset.dot(normal) + lamp.radius) / squared.sqrt();
+            luminance(lamp.intensity) * facing(cosine) / squared * f32::from(lamp.may_light(from))
         };
-        let mut direct = Direct::default();
-        for (index, sun) in self.suns.iter().enumerate() {
-            let share = normal.dot(sun.direction.as_vec3()) * if index == 0 { sunlit } else { 1.0 };
-            if share > 0.0 {
-                direct.from_suns += sun.illuminance * share * seen(sun.direction.as_vec3(), f32::MAX);
-            }
+        let chosen = choose(&self.lamps, importance, || sampler.point(Choice::Lamp))?;
+        let lamp = &self.lamps[chosen.index];
+        let offset = lamp.offset_to(from, chosen.point);
+        let mut light = lamp.sample(offset);
+        light.strength /= chosen.chance;
+        Some(LampSample {
+            light,
+            index: chosen.index as u16,
+            offset,
+        })
+    }
+
+    #[inline]
+    pub fn sample_emitter(&self, geometry: &Geometry, from: Vec3, sampler: Sampler) -> Option<EmitterSample> {
+        if self.sky_share == 0.0 && self.triangles.is_empty() {
+            return None;
         }
-        // One pass, which uses the chance again at each lamp (Chao, 1982).
-        let (mut total, mut chance, mut chosen) = (0.0, chance, None);
-        for lamp in &self.lamps {
-            let lit = lamp.at(point, normal);
-            let weight = luminance(lit.0);
-            if weight > 0.0 {
-                total += weight;
-                let share = weight / total;
-                (chance, chosen) = match chance < share {
-                    true => (chance / share, Some((lamp, lit))),
-                    false => ((chance - share) / (1.0 - share), chosen),
-                };
-            }
+        let Vec2 { x, y } = sampler.point(Choice::Emitter);
+        if x >= self.sky_share {
+            let point = Vec2::new((x - self.sky_share) / (1.0 - self.sky_share), y);
+            return self.sample_triangle(geometry, from, point);
         }
-        if let Some((lamp, (lux, toward, distance))) = chosen {
-            direct.from_lamps = lux * (total / luminance(lux)) * seen(toward, distance - lamp.clearance);
-            direct.sparks = lamp.sparks_at(normal, toward, distance);
+        let direction = self.sky.sample(Vec2::new(x / self.sky_share, y))?;
+        emitter_sample(
+            direction,
+            f32::MAX,
+            self.sky.light(direction),
+            self.sky_density(direction),
+        )
+    }
+
+    fn sample_triangle(&self, geometry: &Geometry, from: Vec3, point: Vec2) -> Option<EmitterSample> {
+        let chosen = self.triangles.choose(from, point.x)?;
+        let emitter = chosen.emitter;
+        let part = geometry.part(emitter.part);
+        let root = chosen.rest.sqrt();
+        let barycentric = Vec2::new(1.0 - point.y, point.y) * root;
+        let (direction, distance) = (interpolate(emitter.corners, barycentric) - from).normalize_and_length();
+        let projected_area = -area_vector(&emitter.corners).dot(direction);
+        let is_front = (projected_area > 0.0) != part.is_mirrored;
+        let maps = part.maps(emitter.triangle, barycentric, Filter::Nearest);
+        let radiance = maps.emission(is_front) * part.coverage(emitter.triangle, barycentric);
+        let density = (1.0 - self.sky_share) * chosen.chance * distance * distance / projected_area.abs();
+        let cosine = projected_area.abs() / area_vector(&emitter.corners).length();
+        let margin = EMITTER_MARGIN * (from.abs().max_element() + distance + 1.0) / cosine.max(0.01);
+        emitter_sample(direction, distance - margin, radiance, density)
+    }
+
+    /// With which `sample_emitter` gives a direction on the sky.
+    #[inline]
+    pub fn sky_density(&self, direction: Vec3) -> f32 {
+        if self.sky_share == 0.0 {
+            return 0.0;
         }
-        direct
+        self.sky_share * self.sky.density(direction)
+    }
+
+    /// With which it gives the direction of a hit.
+    pub fn hit_density(&self, from: Vec3, hit: &Hit<'_>) -> f32 {
+        if !hit.part.is_sampled {
+            return 0.0;
+        }
+        let corners = hit.part.corners(hit.triangle);
+        let (direction, distance) = (hit.position - from).normalize_and_length();
+        let chance = (1.0 - self.sky_share) * self.triangles.chance_of(from, hit.part, &corners);
+        chance * distance * distance / area_vector(&corners).dot(direction).abs().max(1e-20)
     }
 }
 
-fn sky_by_cell(sky: &Sky, pixels: Option<&Grid<Vec3>>, cells: &Cells) -> Vec<Vec3> {
-    let Some(pixels) = pixels else {
-        return vec![sky.light.tint; cells.count()];
+fn emitter_sample(direction: Vec3, reach: f32, radiance: Vec3, density: f32) -> Option<EmitterSample> {
+    let light = LightSample {
+        direction,
+        reach,
+        strength: radiance / density,
     };
-    let (mut sums, turn) = (
-        vec![(Vec3::ZERO, 0.0); cells.count()],
-        Quat::from_rotation_y(-sky.rotation),
-    );
-    for y in 0..pixels.size.y {
-        let weight = solid_angle(pixels.size, y);
-        for x in 0..pixels.size.x {
-            let sum = &mut sums[cells.toward(turn * direction_of(pixels.size, x, y))];
-            *sum = (sum.0 + pixels.at(x, y) * weight, sum.1 + weight);
-        }
+    (density.is_normal() && radiance != Vec3::ZERO).then_some(EmitterSample { light, density })
+}
+
+fn facing(cosine: f32) -> f32 {
+    (cosine + MIN_FACING).clamp(0.0, 1.0)
+}
+
+struct Chosen {
+    index: usize,
+    chance: f32,
+    /// What is left of the random point.
+    point: Vec2,
+}
+
+#[inline]
+fn choose<T>(all: &[T], importance: impl Fn(&T) -> f32, point: impl FnOnce() -> Vec2) -> Option<Chosen> {
+    let total: f32 = all.iter().map(&importance).sum();
+    if !total.is_normal() {
+        return None;
     }
-    sums.into_iter()
-        .map(|(sum, weight)| sum / weight * sky.light.tint)
-        .collect()
+    let point = point();
+    let mut wanted = point.x * total;
+    for (index, each) in all.iter().enumerate() {
+        let own = importance(each);
+        if wanted < own {
+            return Some(Chosen {
+                index,
+                chance: own / total,
+                point: Vec2::new(wanted / own, point.y),
+            });
+        }
+        wanted -= own;
+    }
+    None
 }

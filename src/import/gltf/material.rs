@@ -58,6 +58,7 @@ fn read(json: &Value, maps: Maps) -> Result<Material> {
         alpha: read_alpha(json)?,
         double_sided: json["doubleSided"] == true,
         unlit: !extension(json, "unlit").is_null(),
+        is_shadow_catcher: false,
         layers: read_layers(json),
         maps,
     })

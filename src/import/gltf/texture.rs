@@ -27,7 +27,7 @@ use crate::{
 
 /// The JSON pointer to each slot's `textureInfo` within a material.
 #[rustfmt::skip]
-const SLOT_POINTERS: [(TextureSlot, &str); TextureSlot::COUNT] = [
+const SLOT_POINTERS: [(TextureSlot, &str); 14] = [
     (TextureSlot::Color, "/pbrMetallicRoughness/baseColorTexture"),
     (TextureSlot::Normal, "/normalTexture"),
     (TextureSlot::MetalRough, "/pbrMetallicRoughness/metallicRoughnessTexture"),

@@ -105,10 +105,6 @@ impl Commands {
         depth: &wgpu::TextureView,
         access: DepthAccess,
     ) -> wgpu::RenderPass<'_> {
-        if profile::is_on() {
-            // Each pass is timed as a submission of its own.
-            std::mem::replace(self, Self::new(&self.gpu, label)).submit();
-        }
         let load = match access {
             DepthAccess::Clear => Some(wgpu::LoadOp::Clear(0.0)),
             DepthAccess::Load => Some(wgpu::LoadOp::Load),
@@ -122,11 +118,35 @@ impl Commands {
             }),
             stencil_ops: None,
         };
+        self.begin(label, colors, Some(depth))
+    }
+
+    /// With no depth.
+    pub fn begin_flat_pass(&mut self, label: &'static str, colors: &[Option<Attachment<'_>>]) -> wgpu::RenderPass<'_> {
+        self.begin(label, colors, None)
+    }
+
+    /// Submits what has been recorded so far.
+    pub fn flush(&mut self) {
+        std::mem::replace(self, Self::new(&self.gpu, self.label)).submit();
+    }
+
+    fn begin(
+        &mut self,
+        label: &'static str,
+        colors: &[Option<Attachment<'_>>],
+        depth: Option<wgpu::RenderPassDepthStencilAttachment<'_>>,
+    ) -> wgpu::RenderPass<'_> {
+        if profile::is_on() {
+            // Each pass is timed as a submission of its own.
+            self.flush();
+            self.label = label;
+        }
         let colors: Vec<_> = colors.iter().map(|color| color.map(Attachment::describe)).collect();
         self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some(label),
             color_attachments: &colors,
-            depth_stencil_attachment: Some(depth),
+            depth_stencil_attachment: depth,
             ..Default::default()
         })
     }

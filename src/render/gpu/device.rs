@@ -131,6 +131,30 @@ impl Gpu {
         texture.create_view(&Default::default())
     }
 
+    /// Fills rows of `width` texels from row `top` down. `texels` may be empty.
+    pub fn write_rows<T: bytemuck::Pod>(&self, view: &wgpu::TextureView, top: u32, width: u32, texels: &[T]) {
+        if texels.is_empty() {
+            return;
+        }
+        let texture = view.texture();
+        let row_bytes = width * texture.format().block_copy_size(None).expect("it is a colour format");
+        let destination = wgpu::TexelCopyTextureInfo {
+            origin: wgpu::Origin3d { x: 0, y: top, z: 0 },
+            ..texture.as_image_copy()
+        };
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(row_bytes),
+            ..Default::default()
+        };
+        let size = wgpu::Extent3d {
+            width,
+            height: size_of_val(texels) as u32 / row_bytes,
+            depth_or_array_layers: 1,
+        };
+        self.queue
+            .write_texture(destination, bytemuck::cast_slice(texels), layout, size);
+    }
+
     /// With bindings numbered from 0.
     pub fn bind_group_layout(
         &self,

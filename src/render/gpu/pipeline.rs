@@ -22,7 +22,7 @@ pub struct PipelineDescription {
     /// By slot.
     pub vertex_buffers: Vec<Option<VertexLayout>>,
     pub primitive: wgpu::PrimitiveState,
-    pub depth: wgpu::DepthStencilState,
+    pub depth: Option<wgpu::DepthStencilState>,
     pub targets: Vec<Option<wgpu::ColorTargetState>>,
 }
 
@@ -74,7 +74,7 @@ impl PipelineDescription {
                 buffers: &buffers,
             },
             primitive: self.primitive,
-            depth_stencil: Some(self.depth),
+            depth_stencil: self.depth,
             multisample: Default::default(),
             fragment: self.fragment_entry.map(|entry| wgpu::FragmentState {
                 module,

@@ -16,6 +16,8 @@ const BAND_BYTES: u32 = 144 << 20;
 /// A copy that has been asked for. The texture may be drawn into again, and another thread may wait for the pixels.
 pub struct Readback<T> {
     gpu: Gpu,
+    /// Of the part that is read.
+    corner: UVec2,
     size: UVec2,
     /// Those of the earlier bands.
     pixels: Vec<T>,
@@ -30,9 +32,14 @@ struct Band {
 /// `T` has the size of the texture's texel.
 impl<T: bytemuck::Pod> Readback<T> {
     pub fn start(gpu: &Gpu, view: &wgpu::TextureView) -> Result<Self> {
+        Self::start_part(gpu, view, UVec2::ZERO, texture_size(view))
+    }
+
+    pub fn start_part(gpu: &Gpu, view: &wgpu::TextureView, corner: UVec2, size: UVec2) -> Result<Self> {
         let mut readback = Self {
             gpu: gpu.clone(),
-            size: texture_size(view),
+            corner,
+            size,
             pixels: Vec::new(),
             band_in_flight: None,
         };
@@ -78,8 +85,8 @@ impl<T: bytemuck::Pod> Readback<T> {
         commands.encoder.copy_texture_to_buffer(
             wgpu::TexelCopyTextureInfo {
                 origin: wgpu::Origin3d {
-                    x: 0,
-                    y: rows.start,
+                    x: self.corner.x,
+                    y: self.corner.y + rows.start,
                     z: 0,
                 },
                 ..view.texture().as_image_copy()

@@ -38,8 +38,10 @@ pub const ROOTS: &[File] = embed!(
     "lake",
     "lighting",
     "reflection_mask",
+    "scatter",
     "shadow",
     "terrain_color",
+    "throughput",
     "transmittance"
 );
 
@@ -57,6 +59,7 @@ const LIBRARIES: &[File] = embed!(
     "lamp",
     "lights",
     "liquid",
+    "lobes",
     "material",
     "mesh",
     "refraction",

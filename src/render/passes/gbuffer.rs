@@ -28,6 +28,8 @@ pub struct GBufferDraw<'a> {
     pub viewport: Rect,
     pub scissor: Rect,
     pub depth_access: DepthAccess,
+    /// Whether rays find how far light goes through a solid.
+    pub traces_solids: bool,
     /// Debug views. A wireframe has `ViewUniforms` of its own.
     pub wireframe_offset: Option<u32>,
     pub shows_lods: bool,
@@ -44,6 +46,7 @@ pub struct GBufferFeatures {
     has_emission: bool,
     has_layers: bool,
     is_reflected: bool,
+    traces_solids: bool,
     is_wireframe: bool,
     shows_lods: bool,
 }
@@ -61,6 +64,10 @@ impl PipelineKey for GBufferKey {
         description.overrides.extend([
             ("HAS_LAYERS", features.has_layers.into()),
             ("IS_REFLECTED", features.is_reflected.into()),
+            (
+                "TRACES_SOLIDS",
+                (features.traces_solids && mesh.material.is_transmissive).into(),
+            ),
             ("IS_WIREFRAME", features.is_wireframe.into()),
             ("SHOWS_LODS", features.shows_lods.into()),
         ]);
@@ -102,6 +109,7 @@ impl GBufferPass {
             has_emission: gbuffer.emission.is_some(),
             has_layers: gbuffer.layers.is_some(),
             is_reflected: draw.meshes.meshes.drawables.view.clip_plane.is_some(),
+            traces_solids: draw.traces_solids,
             is_wireframe: false,
             shows_lods: draw.shows_lods,
         };

@@ -27,12 +27,16 @@ impl LightingKey {
             has_liquid: false,
             has_lake: false,
             has_indirect: false,
+            has_shares: false,
+            has_catcher: false,
+            traces_smooth_lobes: false,
+            traces_thin_walls: false,
             ..all
         };
         let features = match geometry {
             Geometry::Surfaces => LightingFeatures {
-                has_backdrop: false,
-                hides_sky: false,
+                has_backdrop: all.has_backdrop && all.has_catcher,
+                hides_sky: all.hides_sky && all.has_catcher,
                 ..all
             },
             Geometry::Sky if all.has_fog || all.is_submerged => without_gbuffer,
@@ -122,6 +126,8 @@ impl LightingPass {
     ) {
         let features = LightingFeatures {
             is_background: true,
+            traces_smooth_lobes: false,
+            traces_thin_walls: false,
             has_liquid: false,
             has_lake: false,
             is_submerged: false,

@@ -27,10 +27,10 @@ pub struct LightingInputs<'a> {
 }
 
 /// In the order of the shaders' `@binding` numbers, which `bind` follows.
-const BINDINGS: [wgpu::BindingType; 16] = [
+const BINDINGS: [wgpu::BindingType; 17] = [
     FILTERED_TEXTURE, // dfg_lut
     SAMPLER,          // bilinear
-    FILTERED_TEXTURE, // prefiltered_sky
+    FILTERED_TEXTURE, // profiles
     FILTERED_TEXTURE, // sky_panorama
     SAMPLER,          // panorama_sampler
     FLOAT_TEXTURE,    // sun_shadow_atlas
@@ -44,12 +44,16 @@ const BINDINGS: [wgpu::BindingType; 16] = [
     FILTERED_TEXTURE, // shard_probes
     UINT_TEXTURE,     // gbuffer_layers
     FLOAT_TEXTURE,    // background
+    FILTERED_TEXTURE, // prefiltered_sky
 ];
 
+/// The first so many are all that the scatter pass reads.
+const TABLES: usize = 3;
+
 pub struct LightingBinder {
+    pub tables_layout: wgpu::BindGroupLayout,
     pub layout: wgpu::BindGroupLayout,
     dfg_lut: wgpu::TextureView,
-    /// As a probe, it shows the open sky and no other light.
     float_placeholder: wgpu::TextureView,
     uint_placeholder: wgpu::TextureView,
     bilinear: wgpu::Sampler,
@@ -65,6 +69,7 @@ impl LightingBinder {
         };
         Self {
             layout: gpu.bind_group_layout("lighting", wgpu::ShaderStages::VERTEX_FRAGMENT, &BINDINGS),
+            tables_layout: gpu.bind_group_layout("tables", wgpu::ShaderStages::FRAGMENT, &BINDINGS[..TABLES]),
             dfg_lut: gpu.texture(
                 "dfg lut",
                 table.size,
@@ -85,13 +90,22 @@ impl LightingBinder {
         }
     }
 
+    pub fn bind_tables(&self, resources: &Resources) -> wgpu::BindGroup {
+        let bound: [_; TABLES] = [
+            TextureView(&self.dfg_lut),
+            Sampler(&self.bilinear),
+            TextureView(&resources.profiles.view),
+        ];
+        resources.gpu.bind_group(&self.tables_layout, bound)
+    }
+
     pub fn bind<'a>(&'a self, resources: &'a Resources, inputs: LightingInputs<'a>) -> wgpu::BindGroup {
         let floats = |view: Option<&'a wgpu::TextureView>| TextureView(view.unwrap_or(&self.float_placeholder));
         let uints = |view: Option<&'a wgpu::TextureView>| TextureView(view.unwrap_or(&self.uint_placeholder));
         let bound: [_; BINDINGS.len()] = [
             TextureView(&self.dfg_lut),
             Sampler(&self.bilinear),
-            TextureView(&resources.sky.light.view),
+            TextureView(&resources.profiles.view),
             TextureView(&resources.sky.backdrop.view),
             Sampler(&self.panorama_sampler),
             floats(inputs.sun_shadows),
@@ -105,6 +119,7 @@ impl LightingBinder {
             floats(inputs.shard_probes),
             uints(inputs.gbuffer_layers),
             floats(inputs.background),
+            TextureView(&resources.sky.light.view),
         ];
         resources.gpu.bind_group(&self.layout, bound)
     }

@@ -62,10 +62,10 @@ impl MeshVariant {
                 cull_mode: (!self.material.double_sided).then_some(wgpu::Face::Back),
                 ..Default::default()
             },
-            depth: wgpu::DepthStencilState {
+            depth: Some(wgpu::DepthStencilState {
                 depth_write_enabled: Some(true),
                 ..depth_test(wgpu::CompareFunction::Greater)
-            },
+            }),
             targets: Vec::new(),
         }
     }

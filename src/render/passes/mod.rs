@@ -6,7 +6,9 @@ pub mod gbuffer;
 pub mod lake;
 pub mod lighting;
 pub mod reflection_mask;
+pub mod scatter;
 pub mod shadow;
+pub mod throughput;
 pub mod transmittance;
 
 // What several passes share.
@@ -21,7 +23,9 @@ use lake::LakePass;
 use lighting::LightingPass;
 use lighting_inputs::LightingBinder;
 use reflection_mask::ReflectionMaskPass;
+use scatter::ScatterPass;
 use shadow::ShadowPass;
+use throughput::ThroughputPass;
 use transmittance::TransmittancePass;
 
 use super::resources::Resources;
@@ -34,6 +38,8 @@ pub struct Passes {
     pub lighting: LightingPass,
     pub reflection_mask: ReflectionMaskPass,
     pub lake: LakePass,
+    pub throughput: ThroughputPass,
+    pub scatter: ScatterPass,
     pub aov: AovPass,
     pub lighting_binder: LightingBinder,
 }
@@ -60,6 +66,8 @@ impl Passes {
             lighting: LightingPass::new(gpu, &screen_layout),
             reflection_mask: ReflectionMaskPass::new(gpu, &screen_layout),
             lake: LakePass::new(gpu, &screen_layout),
+            throughput: ThroughputPass::new(gpu, &screen_layout),
+            scatter: ScatterPass::new(gpu, &lighting_binder),
             aov: AovPass::new(gpu, &mesh_layout),
             lighting_binder,
         }

@@ -69,17 +69,18 @@ impl Geometry {
             overrides: features.overrides(),
             vertex_buffers: Vec::new(),
             primitive: wgpu::PrimitiveState::default(),
-            depth: depth_test(CompareFunction::Greater),
+            depth: None,
             targets: vec![Some(target)],
         };
+        let mut depth = depth_test(CompareFunction::Greater);
         match self {
             // The fullscreen triangle has the sky's depth, 0.
-            Self::Surfaces => description.depth = depth_test(CompareFunction::Less),
-            Self::Sky => description.depth = depth_test(CompareFunction::Equal),
+            Self::Surfaces => depth = depth_test(CompareFunction::Less),
+            Self::Sky => depth = depth_test(CompareFunction::Equal),
             Self::Panes => {
                 description.vertex_entry = "pane_vertex";
                 description.vertex_buffers.push(Some(PaneMesh::layout()));
-                description.depth.bias.slope_scale = PANE_SLOPE_BIAS;
+                depth.bias.slope_scale = PANE_SLOPE_BIAS;
             }
             Self::Droplets => {
                 description.vertex_entry = "droplet_vertex";
@@ -87,6 +88,7 @@ impl Geometry {
                 description.primitive.topology = wgpu::PrimitiveTopology::TriangleStrip;
             }
         }
+        description.depth = Some(depth);
         description
     }
 }

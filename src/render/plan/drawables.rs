@@ -22,6 +22,8 @@ pub struct Drawables<'a> {
     pub view: View,
     /// For each drawable.
     pub boxes: Vec<PlacedBox>,
+    /// Whether shadow maps draw plain glass, as no rays find its shadows.
+    pub has_glass_shadows: bool,
     tiles: Vec<DrawnTile>,
     materials: Vec<BoundMaterial>,
 }
@@ -48,17 +50,19 @@ impl<'a> Drawables<'a> {
             let terrain = TerrainView {
                 index,
                 field,
-                material,
                 view: frozen.unwrap_or(view),
                 sample,
             };
-            tiles.extend(profile::stage("terrain lod", || resources.tiles.choose(gpu, &terrain)));
+            tiles.extend(profile::stage("terrain lod", || {
+                resources.tiles.choose(gpu, &terrain, material)
+            }));
         }
         let materials = resources.materials.bind(gpu, &snapshot.materials, uniforms);
         let mut drawables = Self {
             snapshot,
             view: view.clone(),
             boxes: Vec::new(),
+            has_glass_shadows: true,
             tiles,
             materials,
         };
@@ -129,8 +133,12 @@ impl<'a> Drawables<'a> {
     }
 
     pub fn casts_shadow(&self, drawable: usize) -> bool {
-        let instance = self.snapshot.instances.get(drawable);
-        instance.is_none_or(|instance| instance.visibility.shadow) && !self.material(drawable).features.is_liquid
+        let Some(instance) = self.snapshot.instances.get(drawable) else {
+            return true;
+        };
+        let material = &self.snapshot.materials[instance.material];
+        let is_left_out = material.layers.liquid.is_some() || material.is_plain_glass() && !self.has_glass_shadows;
+        instance.visibility.shadow && !is_left_out
     }
 
     pub fn is_simple_convex(&self, drawable: usize) -> bool {

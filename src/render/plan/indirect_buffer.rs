@@ -1,4 +1,4 @@
-//! A frame's indirect light, as its samples look it up: a small buffer for each view, which indirect.wgsl upsamples.
+//! Indirect light, as samples look it up: a buffer for each view, which indirect.wgsl reads.
 
 use std::collections::HashMap;
 
@@ -6,22 +6,21 @@ use glam::{DMat4, Mat4, UVec2, Vec2, Vec3};
 
 use super::{view_uniforms::FootprintUniforms, views::RenderView};
 use crate::{
+    geometry::octahedral,
     render::{
         gpu::layout::shader_struct,
-        resources::octahedral,
         view::{Rect, View, from_rows},
     },
     snapshot::sampling::Sample,
-    trace::{Indirect, Split},
+    trace::Gathered,
 };
+
+/// As in indirect.wgsl.
+const SHARE_STEPS: f32 = 16_384.0;
 
 /// As in indirect.wgsl: depth is stored as 16 bits of its logarithm, from 2⁻¹⁰ m up.
 const DEPTH_OCTAVE_BIAS: f32 = 10.0;
 const DEPTH_STEPS_PER_OCTAVE: f32 = 2048.0;
-const NO_SURFACE_DEPTH: u32 = 0xffff;
-
-/// A texel that shows the sky.
-pub const NO_SURFACE: [u32; 4] = [0, 0, NO_SURFACE_DEPTH, 0];
 
 shader_struct! {
     /// `IndirectBuffer` in indirect.wgsl.
@@ -29,24 +28,32 @@ shader_struct! {
         buffer_from_eye: Mat4,
         footprint: FootprintUniforms,
         last_texel: Vec2,
-        jitter: Vec2,
+        dither: Vec2,
         radiance_scale: f32,
         first_transmissive_row: f32,
+        jitter_width: f32,
+        pub sun_bit: u32,
+        pub first_lamp_bit: u32,
+        first_shares_row: f32,
         _padding: Vec2,
     }
 }
 
 pub struct IndirectBuffer {
     pub texels: wgpu::TextureView,
-    /// At the middle of the shutter.
+    /// At the time that it was gathered for.
     pub view: View,
     /// Of the whole picture and of the view's own part, at the buffer's resolution.
     pub size: UVec2,
     pub rect: Rect,
     /// Nits for a stored radiance of 1.
     pub radiance_scale: f32,
-    /// Transmissive surfaces have rows of their own, after the opaque ones'.
+    /// With a refraction background, transmissive surfaces have rows of their own, after the opaque ones'.
     pub first_transmissive_row: u32,
+    /// If there are shadows of glass, or shadow catchers, each texel has a second one so many rows below.
+    pub first_shares_row: Option<u32>,
+    /// Whether it lacks the light of smooth lobes, which samples must then trace.
+    pub skips_smooth_lobes: bool,
 }
 
 /// What shards reflect: an octahedral map for each broken pane, from the top down.
@@ -56,24 +63,17 @@ pub struct ShardProbes {
     pub scale: f32,
 }
 
+/// By default, the open sky and nothing else.
+#[derive(Default)]
 pub struct IndirectLight {
     /// By the path of its view.
     pub buffers: HashMap<Vec<usize>, IndirectBuffer>,
     /// The mean radiance around the camera, which lights fog, rain and the edges of glass.
-    pub ambient: Split,
+    pub ambient: Option<Vec3>,
     pub shard_probes: Option<ShardProbes>,
 }
 
 impl IndirectLight {
-    /// The open sky, and nothing else.
-    pub fn unoccluded() -> Self {
-        Self {
-            buffers: HashMap::new(),
-            ambient: Split::OPEN,
-            shard_probes: None,
-        }
-    }
-
     /// A view that shows only away from the middle of the shutter makes do with its nearest ancestor's.
     pub fn buffer_for(&self, view: &RenderView) -> Option<&IndirectBuffer> {
         if view.lake.is_some() {
@@ -100,27 +100,35 @@ impl IndirectBuffer {
             buffer_from_eye: (projection * DMat4::from_translation(view.eye - self.view.eye)).as_mat4(),
             footprint: FootprintUniforms::new(&self.view).resampled(self.view.size.y, self.size.y),
             last_texel: self.rect.size().as_vec2() - 0.5,
-            jitter: sample.dither.indirect_jitter.as_vec2() - 0.5,
+            dither: sample.dither.indirect_jitter.as_vec2(),
+            jitter_width: (self.size != self.view.size).into(),
             radiance_scale: self.radiance_scale,
             first_transmissive_row: self.first_transmissive_row as f32,
-            _padding: Vec2::ZERO,
+            first_shares_row: self.first_shares_row.unwrap_or(0) as f32,
+            ..IndirectUniforms::default()
         }
     }
 }
 
-/// What `indirect_light` in indirect.wgsl unpacks.
-pub fn pack_texel(light: Indirect, radiance_scale: f32, depth: f32, face_normal: Vec3) -> [u32; 4] {
-    let snorm8 = |value: f32| u32::from((value * 127.0).round() as i8 as u8);
-    // The square root gives deep shade more of the twelve bits.
-    let sqrt_unorm12 = |share: f32| (share.min(1.0).sqrt() * 4095.0 + 0.5) as u32;
-    let normal = octahedral::encode(face_normal);
-    let depth = ((depth.log2() + DEPTH_OCTAVE_BIAS) * DEPTH_STEPS_PER_OCTAVE + 0.5) as u32;
+/// What `indirect_light` in indirect.wgsl unpacks. The sky's depth is infinite.
+pub fn pack_texel(light: Gathered, radiance_scale: f32, depth: f32, face_normal: Vec3) -> [u32; 4] {
+    let depth = ((depth.log2() + DEPTH_OCTAVE_BIAS) * DEPTH_STEPS_PER_OCTAVE + 0.5) as u16;
     [
-        pack_rgb9e5(light.matt.rest / radiance_scale),
-        pack_rgb9e5(light.glossy.rest / radiance_scale),
-        depth.min(NO_SURFACE_DEPTH - 1) | snorm8(normal.x) << 16 | snorm8(normal.y) << 24,
-        sqrt_unorm12(light.matt.sky) | sqrt_unorm12(light.glossy.sky) << 12 | u32::from(light.hidden) << 24,
+        pack_rgb9e5(light.diffuse / radiance_scale),
+        pack_rgb9e5(light.specular / radiance_scale),
+        u32::from(depth) | octahedral::to_snorm8(face_normal) << 16,
+        light.hidden_lights,
     ]
+}
+
+/// In 16 bits each, up to 4.
+pub fn pack_shares(tint: Vec3, caught: Vec3) -> [u32; 4] {
+    bytemuck::cast([tint, caught].map(|share| {
+        (share * SHARE_STEPS + 0.5)
+            .extend(0.0)
+            .to_array()
+            .map(|steps| steps as u16)
+    }))
 }
 
 /// Three 9-bit mantissas with one 5-bit exponent, for values up to 1.

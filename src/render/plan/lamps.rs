@@ -1,6 +1,6 @@
 //! One sample's point on each lamp, and the shadow maps drawn from there: a cube's six faces, or one for a narrow spot.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use glam::{DMat3, DVec2, DVec3, DVec4, UVec2, Vec2, Vec3};
 
@@ -12,9 +12,10 @@ use super::{
 use crate::{
     render::{
         gpu::layout::shader_struct,
+        resources::profiles::distinct_profiles,
         view::{Rect, View, from_rows},
     },
-    snapshot::{Lamp, RenderSettings, sampling::Sample},
+    snapshot::{Lamp, Profile, RenderSettings, sampling::Sample},
 };
 
 /// All the maps together have this many texels for each of the picture's pixels, within these sides.
@@ -51,10 +52,43 @@ shader_struct! {
         map_centre: Vec2,
         texels_per_tangent: f32,
         first_tile: f32,
+        profile_row: f32,
+        _padding: [f32; 3],
     }
 }
 
 impl LampUniforms {
+    /// With no places and no shadow maps yet.
+    pub fn of_all(lamps: &[Lamp]) -> Vec<Self> {
+        let profiles = distinct_profiles(lamps);
+        let index_of = |own: &Arc<Profile>| profiles.iter().position(|each| each.digest == own.digest);
+        lamps
+            .iter()
+            .map(|lamp| Self::new(lamp, lamp.profile.as_ref().and_then(index_of)))
+            .collect()
+    }
+
+    fn new(lamp: &Lamp, profile: Option<usize>) -> Self {
+        let ramp = lamp.cone_ramp();
+        let axes = DMat3::from_quat(lamp.rotation).as_mat3();
+        Self {
+            intensity: lamp.intensity,
+            inverse_range: lamp.range.recip(),
+            x_axis: axes.x_axis,
+            cone_scale: ramp.scale,
+            y_axis: axes.y_axis,
+            cone_offset: ramp.offset,
+            z_axis: axes.z_axis,
+            radius_squared: lamp.radius.powi(2) as f32,
+            profile_row: profile.map_or(-1.0, |index| (index as u32 * Profile::SIZE.y) as f32),
+            ..Self::default()
+        }
+    }
+
+    pub fn has_profile(&self) -> bool {
+        self.profile_row >= 0.0
+    }
+
     /// Whether the samples alone would show its penumbra as bands.
     pub fn needs_soft_shadows(&self) -> bool {
         f64::from(self.stratum_radius) > BANDLESS_STRATUM
@@ -73,6 +107,7 @@ shader_struct! {
 
 struct LampSample {
     lamp: Lamp,
+    unplaced: LampUniforms,
     /// This sample's point on it, in the world.
     point: DVec3,
     first_tile: u32,
@@ -154,10 +189,11 @@ impl LampAtlas {
         let offset = point_on_lamp(sample);
         let mut samples = Vec::new();
         let mut next_tile = 0;
-        for lamp in lamps {
+        for (lamp, unplaced) in lamps.iter().zip(LampUniforms::of_all(lamps)) {
             let tangent = narrow_cone(lamp).map_or(1.0, |outer| f64::from(outer).tan());
             samples.push(LampSample {
-                lamp: *lamp,
+                lamp: lamp.clone(),
+                unplaced,
                 point: lamp.position + offset * lamp.radius,
                 first_tile: next_tile,
                 texels_per_tangent: (f64::from(tile_side) / 2.0 - MARGIN_TEXELS) / tangent,
@@ -255,33 +291,17 @@ impl LampAtlas {
 
     /// As a view from `eye` sees them.
     pub fn lamp_uniforms(&self, eye: DVec3) -> Vec<LampUniforms> {
-        let describe = |&LampSample {
-                            ref lamp,
-                            point,
-                            first_tile,
-                            texels_per_tangent,
-                        }: &LampSample| {
-            let ramp = lamp.cone_ramp();
-            let axes = DMat3::from_quat(lamp.rotation).as_mat3();
-            LampUniforms {
-                position: (point - eye).as_vec3(),
-                stratum_radius: (lamp.radius * self.stratum) as f32,
-                intensity: lamp.intensity,
-                inverse_range: lamp.range.recip(),
-                x_axis: axes.x_axis,
-                cone_scale: ramp.scale,
-                y_axis: axes.y_axis,
-                cone_offset: ramp.offset,
-                z_axis: axes.z_axis,
-                radius_squared: lamp.radius.powi(2) as f32,
-                map_centre: self.map_centre.as_vec2(),
-                texels_per_tangent: texels_per_tangent as f32,
-                first_tile: if narrow_cone(lamp).is_some() {
-                    -1.0 - first_tile as f32
-                } else {
-                    first_tile as f32
-                },
-            }
+        let describe = |sample: &LampSample| LampUniforms {
+            position: (sample.point - eye).as_vec3(),
+            stratum_radius: (sample.lamp.radius * self.stratum) as f32,
+            map_centre: self.map_centre.as_vec2(),
+            texels_per_tangent: sample.texels_per_tangent as f32,
+            first_tile: if narrow_cone(&sample.lamp).is_some() {
+                -1.0 - sample.first_tile as f32
+            } else {
+                sample.first_tile as f32
+            },
+            ..sample.unplaced
         };
         self.lamps.iter().map(describe).collect()
     }

@@ -67,9 +67,11 @@ pub fn light_groups(
     for index in 0..count {
         let lamps = all_lamps.chunks(LAMPS_PER_GROUP).nth(index).unwrap_or_default();
         let mut uniforms = unlit.with_lamps(lamps);
+        uniforms.number_lights(index, snapshot.suns.len() + index * LAMPS_PER_GROUP);
         let mut features = if index == 0 { features } else { direct_only(features) };
         features.lamp_count = lamps.len() as u8;
         features.soft_lamp_shadows = lamps.iter().any(LampUniforms::needs_soft_shadows);
+        features.has_profiles = lamps.iter().any(LampUniforms::has_profile);
         let mut sun_shadows = None;
         if let Some(sun) = snapshot.suns.get(index) {
             let sun = SunSample::new(sun, &scene, sample, settings.samples);
@@ -98,7 +100,8 @@ fn direct_only(features: LightingFeatures) -> LightingFeatures {
         has_panorama: false,
         has_backdrop: false,
         has_emission: false,
-        has_indirect: false,
+        traces_smooth_lobes: false,
+        traces_thin_walls: false,
         ..features
     }
 }

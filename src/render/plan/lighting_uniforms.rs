@@ -72,8 +72,8 @@ impl LightingUniforms {
             forward: view.forward.as_vec3(),
             orthographic: view.is_orthographic().into(),
             shard_probe_scale: indirect.shard_probes.as_ref().map_or(0.0, |probes| probes.scale),
-            ambient_radiance: indirect.ambient.rest,
-            ambient_sky_visibility: indirect.ambient.sky,
+            ambient_radiance: indirect.ambient.unwrap_or_default(),
+            ambient_sky_visibility: indirect.ambient.is_none().into(),
             sky,
             lamp_atlas: plan.lamps.uniforms(),
             ..Self::default()
@@ -121,6 +121,12 @@ impl LightingUniforms {
             background_max: rect.max.as_vec2() - 0.5,
             ..self
         }
+    }
+
+    /// Among all the suns and then all the lamps.
+    pub fn number_lights(&mut self, sun: usize, first_lamp: usize) {
+        self.indirect.sun_bit = sun as u32;
+        self.indirect.first_lamp_bit = first_lamp as u32;
     }
 
     pub fn with_lamps(mut self, lamps: &[LampUniforms]) -> Self {

@@ -6,6 +6,7 @@ pub mod culling;
 pub mod drawables;
 pub mod droplets;
 pub mod features;
+pub mod gathers;
 pub mod indirect_buffer;
 pub mod lamps;
 pub mod light_groups;

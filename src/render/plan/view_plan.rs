@@ -5,6 +5,7 @@ use super::{
     drawables::Drawables,
     droplets::DropletBuffer,
     features::LightingFeatures,
+    indirect_buffer::IndirectBuffer,
     light_groups::{LightGroup, light_groups},
     lighting_uniforms::LightingUniforms,
     pane_mesh::PaneMesh,
@@ -19,7 +20,7 @@ use crate::{
         resources::{Resources, materials::BoundMaterial},
         view::{Rect, View},
     },
-    snapshot::DebugView,
+    snapshot::{DebugView, material::Refraction},
 };
 
 /// Around transmissive surfaces, for what they refract and blur, as a share of the picture's height.
@@ -38,9 +39,12 @@ pub struct ViewPlan<'a> {
     pub view_offset: u32,
     pub wireframe_offset: Option<u32>,
     pub opaque: Vec<Batch>,
+    /// Those that are drawn after the refraction background, if there is one.
     pub transmissive: Vec<Batch>,
     /// The pixels that transmissive surfaces may refract.
     pub refraction_rect: Rect,
+    /// Those whose lobes rays may follow.
+    pub smooth_rect: Rect,
     pub panes: Option<PaneMesh>,
     pub droplets: Option<DropletBuffer>,
     /// Only the camera's own view draws these. Its reflections share them.
@@ -66,7 +70,8 @@ impl<'a> ViewPlan<'a> {
             .filter(|_| is_camera)
             .map(|camera| View::new(&camera, view.size, sample));
         let mut uniforms = UniformBuffer::default();
-        let drawables = Drawables::new(resources, &mut uniforms, snapshot, sample, view, frozen.as_ref());
+        let mut drawables = Drawables::new(resources, &mut uniforms, snapshot, sample, view, frozen.as_ref());
+        drawables.has_glass_shadows = plan.indirect.buffer_for(render_view).is_none();
 
         let mut selected = drawables.in_view(settings.culling);
         if render_view.lake.is_some() {
@@ -77,12 +82,15 @@ impl<'a> ViewPlan<'a> {
             .copied()
             .filter(|&drawable| drawables.boxes[drawable].in_view)
             .collect();
-        let is_transmissive = |drawable: usize| drawables.material(drawable).features.is_transmissive;
-        let refracting = visible.iter().filter(|&&drawable| is_transmissive(drawable));
-        let refraction_rect = view.rect_around(
-            refracting.map(|&drawable| &drawables.boxes[drawable]),
-            f64::from(view.size.y) * REFRACTION_MARGIN,
-        );
+        let rect_around = |margin: f64, is_wanted: fn(&BoundMaterial) -> bool| {
+            let wanted = visible
+                .iter()
+                .filter(|&&drawable| is_wanted(drawables.material(drawable)));
+            view.rect_around(wanted.map(|&drawable| &drawables.boxes[drawable]), margin)
+        };
+        let refraction_margin = f64::from(view.size.y) * REFRACTION_MARGIN;
+        let refraction_rect = rect_around(refraction_margin, |material| material.features.is_transmissive);
+        let smooth_rect = rect_around(1.0, |material| material.is_smooth || material.has_finish_map);
 
         let panes = PaneMesh::new(&resources.gpu, plan, render_view);
         let droplets = match snapshot.lake_around_camera() {
@@ -94,6 +102,7 @@ impl<'a> ViewPlan<'a> {
             has_translucency: panes.is_some() || droplets.is_some(),
             ..lighting_features(plan, render_view, &materials)
         };
+        resources.profiles.update(&resources.gpu, &snapshot.lamps);
         let sky = resources.sky.prepare(&resources.gpu, &snapshot.sky, sample);
         let unlit = LightingUniforms::new(plan, render_view, sky).with_background(refraction_rect);
 
@@ -108,7 +117,9 @@ impl<'a> ViewPlan<'a> {
             view_uniforms,
         };
         let batches = draws.batcher.for_view(draws.resources, &selected, sample);
-        let (transmissive, opaque) = batches.into_iter().partition(|batch| is_transmissive(batch.drawable));
+        let is_drawn_later =
+            |batch: &Batch| features.has_transmission && drawables.material(batch.drawable).features.is_transmissive;
+        let (transmissive, opaque) = batches.into_iter().partition(is_drawn_later);
         let draws_lamps = is_camera && !plan.lamps.is_empty();
         let lamp_shadows = draws_lamps.then(|| plan.lamps.shadow_maps(&mut draws, &plan.views, settings.culling));
         let light_groups = light_groups(plan, &mut draws, unlit, features);
@@ -130,6 +141,7 @@ impl<'a> ViewPlan<'a> {
             opaque,
             transmissive,
             refraction_rect,
+            smooth_rect,
             panes,
             droplets,
             lamp_shadows,
@@ -152,6 +164,12 @@ fn lighting_features(
     let SamplePlan { settings, snapshot, .. } = *plan;
     let is_reflected = render_view.is_reflected();
     let has_liquid = materials.iter().any(|material| material.features.is_liquid);
+    let shows_normals = settings.debug.has(DebugView::Normals);
+    let buffer = plan.indirect.buffer_for(render_view);
+    let has_smooth_lobes =
+        |buffer: &IndirectBuffer| buffer.skips_smooth_lobes || materials.iter().any(|each| each.is_smooth);
+    let traces = !render_view.is_faint() && !shows_normals && buffer.is_some_and(has_smooth_lobes);
+    let needs_background = |refraction: Refraction| !traces || render_view.needs_background_for(refraction, snapshot);
     LightingFeatures {
         is_first_group: true,
         tint_count: snapshot.tints(render_view.view.eye).count() as u8,
@@ -159,16 +177,23 @@ fn lighting_features(
         has_backdrop: snapshot.sky.backdrop.panorama.is_some(),
         has_atmosphere: snapshot.sky.atmosphere.is_some(),
         has_fog: snapshot.fog.is_some(),
-        has_indirect: plan.indirect.buffer_for(render_view).is_some(),
+        has_indirect: buffer.is_some(),
+        has_shares: buffer.is_some_and(|buffer| buffer.first_shares_row.is_some()),
+        has_catcher: materials.iter().any(|material| material.is_shadow_catcher),
+        traces_smooth_lobes: traces,
+        traces_thin_walls: !needs_background(Refraction::ThinWall),
         has_emission: materials.iter().any(|material| material.emits),
         has_layers: materials.iter().any(|material| material.has_layers),
-        has_transmission: materials.iter().any(|material| material.features.is_transmissive),
+        has_transmission: materials
+            .iter()
+            .filter_map(|material| material.refraction)
+            .any(needs_background),
         has_liquid,
         has_lake: has_liquid && !is_reflected && plan.lake_view().is_some(),
         is_submerged: !is_reflected && snapshot.lake_around_camera().is_some(),
         is_reflected,
         hides_sky: settings.transparent && !is_reflected,
-        shows_normals: settings.debug.has(DebugView::Normals),
+        shows_normals,
         ..LightingFeatures::default()
     }
 }

@@ -10,6 +10,9 @@ use crate::{
 /// Mip levels. Sharper than this, textures would alias however many samples there were.
 const MAX_MIP_SHARPENING: f64 = 3.0;
 
+/// With N samples, an even opacity is rounded to an Nth.
+const MIN_SAMPLES_WITHOUT_GRAIN: u32 = 8;
+
 /// Scales depth, so that a wireframe wins the depth test against its own faces.
 const WIREFRAME_DEPTH_SCALE: f64 = 1.002;
 
@@ -19,10 +22,11 @@ shader_struct! {
         clip_from_eye: Mat4,
         next_clip_from_eye: Mat4,
         clip_plane: Vec4,
+        alpha_dithers: Vec4,
         mip_bias: f32,
-        alpha_dither: f32,
-        shadow_alpha_dither: f32,
         handedness: f32,
+        alpha_grain: f32,
+        _padding: f32,
     }
 }
 
@@ -35,9 +39,10 @@ impl ViewUniforms {
             next_clip_from_eye: Mat4::ZERO,
             clip_plane: view.clip_plane.unwrap_or_default().as_vec4(),
             mip_bias: (sample.dither.mip_bias - 0.5 - sharpening) as f32,
-            alpha_dither: sample.dither.alpha as f32,
-            shadow_alpha_dither: sample.dither.shadow_alpha as f32,
+            alpha_dithers: sample.dither.alpha.as_vec4(),
             handedness: if view.is_flipped { -1.0 } else { 1.0 },
+            alpha_grain: (sample_count < MIN_SAMPLES_WITHOUT_GRAIN).into(),
+            _padding: 0.0,
         }
     }
 

@@ -6,7 +6,9 @@ use glam::{DVec2, DVec3};
 
 use crate::{
     render::view::View,
-    snapshot::{Pane, RenderSettings, Snapshot, pane::LOOSE_DISTANCE, sampling::Sample, water::Lake},
+    snapshot::{
+        Pane, RenderSettings, Snapshot, material::Refraction, pane::LOOSE_DISTANCE, sampling::Sample, water::Lake,
+    },
 };
 
 /// A sample draws the scene at most this many times.
@@ -16,6 +18,9 @@ const MAX_VIEWS: usize = 32;
 const GLASS_REFLECTANCE: f32 = 0.1;
 /// A view with less throughput is not drawn.
 const MIN_THROUGHPUT: f32 = 0.02;
+
+/// A view with less is faint: its indirect light is coarser, and no rays follow its smooth lobes.
+const FAINT_THROUGHPUT: f32 = 0.25;
 
 /// Panes this many metres apart, or less, lie in one plane and share a view.
 const COPLANAR_DISTANCE: f64 = 1e-3;
@@ -52,6 +57,16 @@ impl RenderView {
 
     pub fn is_reflected(&self) -> bool {
         self.depth() > 0
+    }
+
+    pub fn is_faint(&self) -> bool {
+        self.throughput < FAINT_THROUGHPUT
+    }
+
+    /// Whether a transmissive surface shows the refraction background, even where indirect light is traced. Rays know
+    /// nothing of liquids, nor of the fog or haze beyond a window.
+    pub fn needs_background_for(&self, refraction: Refraction, snapshot: &Snapshot) -> bool {
+        self.is_faint() || refraction == Refraction::Liquid || refraction == Refraction::ThinWall && snapshot.is_hazy()
     }
 
     pub fn is_child_of(&self, parent: &Self) -> bool {

@@ -14,8 +14,11 @@ use crate::{
         pipeline::Override,
         uniforms::UniformBuffer,
     },
-    snapshot::material::{Alpha, Layers, Material, Texture, TextureSampling, TextureSlot},
+    snapshot::material::{Alpha, Layers, Material, Refraction, Texture, TextureSampling, TextureSlot},
+    trace::Finish,
 };
+
+const FINISH_SLOTS: [TextureSlot; 3] = [TextureSlot::MetalRough, TextureSlot::Roughness, TextureSlot::Metallic];
 
 shader_struct! {
     /// `Material` in material.wgsl.
@@ -42,7 +45,9 @@ shader_struct! {
         transmission: f32,
         wavelet_slope: f32,
         wavelet_time: f32,
-        _padding: [f32; 3],
+        alpha_layer: f32,
+        min_occlusion: f32,
+        max_occlusion: f32,
         uv_transforms: [UvTransform; TextureSlot::COUNT],
     }
 }
@@ -57,7 +62,7 @@ shader_struct! {
 }
 
 impl MaterialUniforms {
-    fn new(material: &Material) -> Self {
+    fn new(material: &Material, alpha_layer: u32) -> Self {
         let mut uv_transforms = [UvTransform::default(); TextureSlot::COUNT];
         for (slot, map) in material.maps.all() {
             let transform = Affine2::from_scale(material.uv_scale) * map.transform;
@@ -109,7 +114,9 @@ impl MaterialUniforms {
             transmission,
             wavelet_slope: liquid.map_or(0.0, |liquid| liquid.slope),
             wavelet_time: liquid.map_or(0.0, |liquid| liquid.time),
-            _padding: [0.0; 3],
+            alpha_layer: alpha_layer as f32,
+            min_occlusion: f32::from(!material.is_shadow_catcher) / 255.0,
+            max_occlusion: f32::from(!material.is_shadow_catcher),
             uv_transforms,
         }
     }
@@ -142,7 +149,12 @@ impl MaterialFeatures {
 pub struct BoundMaterial {
     pub features: MaterialFeatures,
     pub emits: bool,
+    pub is_shadow_catcher: bool,
     pub has_layers: bool,
+    /// Whether it has a lobe that rays follow in every sample: all over, or where its maps may say so.
+    pub is_smooth: bool,
+    pub has_finish_map: bool,
+    pub refraction: Option<Refraction>,
     /// In the view's uniform buffer. Equal materials share one, so that their instances draw together.
     pub uniforms_offset: u32,
     pub maps: wgpu::BindGroup,
@@ -192,6 +204,7 @@ impl Materials {
     pub fn bind(&mut self, gpu: &Gpu, materials: &[Material], buffer: &mut UniformBuffer) -> Vec<BoundMaterial> {
         let mut offsets = HashMap::new();
         let mut bound = Vec::with_capacity(materials.len());
+        let mut blended = 0;
         for material in materials {
             let map_keys = map_keys(material);
             let features = MaterialFeatures {
@@ -206,7 +219,9 @@ impl Materials {
                 self.bind_groups.insert(map_keys.clone(), bind_group);
             }
             let maps = self.bind_groups[&map_keys].clone();
-            let uniforms = MaterialUniforms::new(material);
+            let is_blended = material.alpha == Alpha::Blend;
+            let uniforms = MaterialUniforms::new(material, if is_blended { blended } else { 0 });
+            blended += u32::from(is_blended);
             let key = MaterialKey {
                 uniforms: bytemuck::bytes_of(&uniforms).to_vec(),
                 maps: map_keys,
@@ -215,7 +230,11 @@ impl Materials {
             bound.push(BoundMaterial {
                 features,
                 emits: material.emits(),
+                is_shadow_catcher: material.is_shadow_catcher,
                 has_layers: material.has_layers(),
+                is_smooth: is_smooth(material),
+                has_finish_map: FINISH_SLOTS.iter().any(|&slot| material.maps.get(slot).is_some()),
+                refraction: material.refraction(),
                 uniforms_offset: *offsets.entry(key).or_insert_with(|| buffer.push(&uniforms)),
                 maps,
             });
@@ -270,4 +289,18 @@ fn map_keys(material: &Material) -> Vec<MapKey> {
         sampling: map.sampling,
     })
     .collect()
+}
+
+fn is_smooth(material: &Material) -> bool {
+    // A map may take the metal away. The G-buffer rounds to 8 bits.
+    let has_metallic_map = material
+        .maps
+        .get(material.maps.or_metal_rough(TextureSlot::Metallic))
+        .is_some();
+    let finish = Finish {
+        roughness: material.roughness - 0.004,
+        metallic: if has_metallic_map { 0.0 } else { material.metallic },
+        specular: material.specular,
+    };
+    !material.unlit && (finish.is_smooth() || material.layers.coat > 0.0 || material.is_transmissive())
 }

@@ -2,10 +2,11 @@
 
 pub mod dfg_lut;
 mod frame_cache;
+mod ground;
 pub mod materials;
 pub mod meshes;
-pub mod octahedral;
 mod prefilter;
+pub mod profiles;
 pub mod sky;
 pub mod targets;
 pub mod terrain_color;
@@ -14,6 +15,7 @@ pub mod textures;
 
 use materials::Materials;
 use meshes::Meshes;
+use profiles::ProfileAtlas;
 use sky::SkyTextures;
 use terrain_tiles::TerrainTiles;
 
@@ -24,6 +26,7 @@ pub struct Resources {
     pub uniforms_layout: wgpu::BindGroupLayout,
     pub meshes: Meshes,
     pub materials: Materials,
+    pub profiles: ProfileAtlas,
     pub sky: SkyTextures,
     pub tiles: TerrainTiles,
 }
@@ -34,6 +37,7 @@ impl Resources {
         Self {
             uniforms_layout: UniformBuffer::layout(&gpu),
             meshes: Meshes::default(),
+            profiles: ProfileAtlas::new(&gpu, &[]),
             sky: SkyTextures::new(&gpu),
             tiles: TerrainTiles::new(&materials.maps_layout),
             materials,

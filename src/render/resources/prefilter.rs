@@ -7,9 +7,9 @@ use std::f32::consts::PI;
 
 use glam::{UVec2, Vec3, Vec4};
 
-use super::octahedral;
 use crate::{
     base::{color::luminance, picture::Grid},
+    geometry::octahedral,
     snapshot::panorama::{Panorama, direction_of, solid_angle},
 };
 

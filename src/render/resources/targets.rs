@@ -19,6 +19,7 @@ pub struct Targets {
     pub lake_reflection: Target,
     pub lake_mask: Target,
     pub transmittance: Target,
+    pub throughput: Target,
     /// One for each depth of reflection, since a view's are needed until the views within it are done.
     pub depths: Vec<Target>,
     pub reflection_masks: Vec<Target>,
@@ -44,6 +45,7 @@ impl Targets {
             lake_reflection: Target::new("lake reflection", RADIANCE),
             lake_mask: Target::new("lake mask", MASK),
             transmittance: Target::new("transmittance", MASK),
+            throughput: Target::new("throughput", GBUFFER),
             depths: nested("depth", DEPTH),
             reflection_masks: nested("reflection mask", MASK),
             sun_shadows: nested("sun shadows", DEPTH),

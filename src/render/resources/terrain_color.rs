@@ -1,6 +1,8 @@
 //! A terrain tile's textures: its relief as the CPU made it, and its colours from a compute pass that runs once.
 
-use glam::{Vec3, Vec4};
+use std::sync::Arc;
+
+use glam::{UVec2, Vec3, Vec4};
 use half::{f16, slice::HalfFloatSliceExt};
 use rayon::prelude::*;
 use wgpu::BindingResource::{Sampler, TextureView};
@@ -13,8 +15,12 @@ use crate::{
         device::{FILTERED_TEXTURE, Gpu, storage_texture, texture_size, uniform_buffer},
         layout::shader_struct,
         pipeline::ComputePipeline,
+        readback::Readback,
     },
-    snapshot::{HeightField, Palette, material::TextureSlot},
+    snapshot::{
+        HeightField, Palette,
+        material::{Texture, TextureSlot},
+    },
     terrain::{texels::Texels, tile::Tile},
 };
 
@@ -69,6 +75,11 @@ struct Inputs {
     image: wgpu::TextureView,
 }
 
+struct BakedTile {
+    color: wgpu::TextureView,
+    relief: wgpu::TextureView,
+}
+
 pub struct TerrainColorPass {
     compute: ComputePipeline,
     maps_layout: wgpu::BindGroupLayout,
@@ -92,6 +103,26 @@ impl TerrainColorPass {
 
     /// Each tile's maps, bound as a material's are.
     pub fn bake(&self, gpu: &Gpu, field: &HeightField, tiles: &[Tile]) -> Vec<wgpu::BindGroup> {
+        let baked = self.run(gpu, field, tiles);
+        baked
+            .iter()
+            .map(|tile| self.bind_maps(gpu, &tile.color, &tile.relief))
+            .collect()
+    }
+
+    /// Each tile's colours, for rays.
+    pub fn bake_for_cpu(&self, gpu: &Gpu, field: &HeightField, tiles: &[Tile]) -> Vec<Arc<Texture>> {
+        let baked = self.run(gpu, field, tiles);
+        let readbacks: Vec<_> = baked.iter().map(|tile| Readback::start(gpu, &tile.color)).collect();
+        // A failure stays recorded, and ends the frame at its next wait.
+        let black = |_| Grid::filled(UVec2::ONE, [0; 4]);
+        let texels = readbacks
+            .into_iter()
+            .map(|readback| readback.and_then(Readback::wait).unwrap_or_else(black));
+        texels.map(Texture::new).map(Arc::new).collect()
+    }
+
+    fn run(&self, gpu: &Gpu, field: &HeightField, tiles: &[Tile]) -> Vec<BakedTile> {
         let palette = gpu.buffer("palette", wgpu::BufferUsages::UNIFORM, &[PaletteUniforms::new(field)]);
         let make_inputs = |&tile: &Tile| {
             let texels = Texels::new(&field.land, tile);
@@ -108,7 +139,8 @@ impl TerrainColorPass {
         let mut maps = Vec::new();
         for Inputs { relief, image } in &inputs {
             let size = texture_size(relief);
-            let color = gpu.empty_texture("tile color", size, COLOR_FORMAT, wgpu::TextureUsages::STORAGE_BINDING);
+            let usage = wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::COPY_SRC;
+            let color = gpu.empty_texture("tile color", size, COLOR_FORMAT, usage);
             let resources = [
                 palette.as_entire_binding(),
                 TextureView(relief),
@@ -117,7 +149,10 @@ impl TerrainColorPass {
             ];
             pass.set_bind_group(0, &gpu.bind_group(&self.compute.inputs, resources), &[]);
             dispatch_over(&mut pass, size);
-            maps.push(self.bind_maps(gpu, &color, relief));
+            maps.push(BakedTile {
+                color,
+                relief: relief.clone(),
+            });
         }
         drop(pass);
         commands.submit();

@@ -10,22 +10,28 @@ use rayon::prelude::*;
 
 use super::{
     frame_cache::FrameCache,
+    ground,
     materials::{BoundMaterial, MaterialFeatures},
     meshes::GpuMesh,
     terrain_color::{PaletteUniforms, TerrainColorPass},
 };
 use crate::{
     base::digest::Digest,
-    geometry::bounds::Bounds,
+    geometry::{bounds::Bounds, mesh::Mesh},
     render::{
         gpu::device::Gpu,
         view::{PlacedBox, View},
     },
-    snapshot::{HeightField, Palette, material::TextureSlot, sampling::Sample},
+    snapshot::{
+        HeightField, Palette,
+        material::{Texture, TextureSlot},
+        sampling::Sample,
+    },
     terrain::{
         land::Land,
-        tile::{Shape, TEXELS, Tile},
+        tile::{Shape, TEXELS, Tile, TileMesh},
     },
+    trace::Prop,
 };
 
 /// The most that a texel may span, and that the mesh may stray, in pixels. Most samples ask for less, and the
@@ -71,8 +77,6 @@ impl DrawnTile {
 pub struct TerrainView<'a> {
     pub index: usize,
     pub field: &'a HeightField,
-    /// The field's own, which each tile gives its maps.
-    pub material: &'a BoundMaterial,
     pub view: &'a View,
     pub sample: &'a Sample,
 }
@@ -95,6 +99,20 @@ struct MapsKey {
     land: Digest,
     tile: Tile,
     palette: [u8; size_of::<PaletteUniforms>()],
+}
+
+impl MapsKey {
+    fn new(field: &HeightField, tile: Tile) -> Self {
+        Self {
+            land: field.land.digest,
+            tile,
+            palette: bytemuck::cast(PaletteUniforms::new(field)),
+        }
+    }
+}
+
+fn tiles_of(keys: &[MapsKey]) -> Vec<Tile> {
+    keys.iter().map(|key| key.tile).collect()
 }
 
 /// How far a tile's triangles may stray. It is rounded to half octaves, so that samples and frames share meshes.
@@ -126,6 +144,8 @@ pub struct TerrainTiles {
     shapes: FrameCache<ShapeKey, Option<Arc<Shape>>>,
     meshes: FrameCache<MeshKey, Arc<GpuMesh>>,
     maps: FrameCache<MapsKey, wgpu::BindGroup>,
+    ray_meshes: FrameCache<MeshKey, Arc<Mesh>>,
+    ray_colors: FrameCache<MapsKey, Arc<Texture>>,
 }
 
 impl TerrainTiles {
@@ -136,6 +156,8 @@ impl TerrainTiles {
             shapes: FrameCache::new(1000),
             meshes: FrameCache::new(1000),
             maps: FrameCache::new(200),
+            ray_meshes: FrameCache::new(200),
+            ray_colors: FrameCache::new(200),
         }
     }
 
@@ -143,13 +165,41 @@ impl TerrainTiles {
         self.shapes.end_frame();
         self.meshes.end_frame();
         self.maps.end_frame();
+        self.ray_meshes.end_frame();
+        self.ray_colors.end_frame();
     }
 
-    pub fn choose(&mut self, gpu: &Gpu, terrain: &TerrainView<'_>) -> Vec<DrawnTile> {
-        let TerrainView { field, material, .. } = *terrain;
+    /// The tiles of a coarse view, in and out of it, for rays to hit.
+    pub fn props(&mut self, gpu: &Gpu, field: &HeightField, view: &View) -> Vec<Prop> {
+        let leaves = self.leaves(&TerrainView {
+            index: 0,
+            field,
+            view,
+            sample: &Sample::CENTRE,
+        });
+        let meshes = triangulated(&mut self.ray_meshes, &field.land, &leaves, ground::mesh);
+        let color_pass = self
+            .color_pass
+            .get_or_insert_with(|| TerrainColorPass::new(gpu, &self.maps_layout));
+        let bake = |keys: &[MapsKey]| color_pass.bake_for_cpu(gpu, field, &tiles_of(keys));
+        let keys: Vec<MapsKey> = leaves.iter().map(|leaf| MapsKey::new(field, leaf.tile)).collect();
+        let colors = self
+            .ray_colors
+            .get_all(&keys, |missing| missing.chunks(BAKE_BATCH).flat_map(bake).collect());
+        let prop = |((leaf, mesh), colors): ((&Leaf, Arc<Mesh>), Arc<Texture>)| Prop {
+            mesh,
+            material: ground::material(field, colors),
+            world_from_mesh: world_from_tile(field, leaf.tile, &leaf.shape),
+        };
+        leaves.iter().zip(meshes).zip(colors).map(prop).collect()
+    }
+
+    /// `material` is the field's own, which each tile gives its maps.
+    pub fn choose(&mut self, gpu: &Gpu, terrain: &TerrainView<'_>, material: &BoundMaterial) -> Vec<DrawnTile> {
+        let field = terrain.field;
         let land = &field.land;
         let leaves = self.leaves(terrain);
-        let meshes = self.meshes_of(gpu, land, &leaves);
+        let meshes = triangulated(&mut self.meshes, land, &leaves, |tile| GpuMesh::of_tile(gpu, tile));
         let mut maps = self.maps_of(gpu, field, &leaves).into_iter();
         let is_colored = !matches!(field.palette, Palette::Plain) || land.drape.is_some() || land.detail.strength > 0.0;
 
@@ -211,55 +261,51 @@ impl TerrainTiles {
         leaves
     }
 
-    fn meshes_of(&mut self, gpu: &Gpu, land: &Land, leaves: &[Leaf]) -> Vec<Arc<GpuMesh>> {
-        let shapes: HashMap<Tile, &Shape> = leaves.iter().map(|leaf| (leaf.tile, &*leaf.shape)).collect();
-        let triangulate = |key: &MeshKey| {
-            let shape = shapes[&key.tile];
-            let tolerance = key.tolerance.metres();
-            // A skirt must cover the step to a neighbour that is some levels coarser, and no step is much more than
-            // the tile's own relief.
-            let texel = (key.tile.texel() * land.spacing.max_element()) as f32;
-            let skirt = 4.0 * (tolerance + shape.error) + texel / 4.0;
-            let max_skirt = (shape.highest - shape.lowest).max(tolerance) * 4.0;
-            Arc::new(GpuMesh::of_tile(
-                gpu,
-                &shape.triangulate(tolerance, skirt.min(max_skirt)),
-            ))
-        };
-        let key = |leaf: &Leaf| MeshKey {
-            land: land.digest,
-            tile: leaf.tile,
-            tolerance: leaf.tolerance,
-        };
-        let keys: Vec<MeshKey> = leaves.iter().map(key).collect();
-        self.meshes
-            .get_all(&keys, |missing| missing.par_iter().map(triangulate).collect())
-    }
-
     /// For those leaves that need maps.
     fn maps_of(&mut self, gpu: &Gpu, field: &HeightField, leaves: &[Leaf]) -> Vec<wgpu::BindGroup> {
         let color_pass = self
             .color_pass
             .get_or_insert_with(|| TerrainColorPass::new(gpu, &self.maps_layout));
         let bake = |keys: &[MapsKey]| {
-            let tiles: Vec<Tile> = keys.iter().map(|key| key.tile).collect();
-            let maps = color_pass.bake(gpu, field, &tiles);
+            let maps = color_pass.bake(gpu, field, &tiles_of(keys));
             if keys.len() == BAKE_BATCH {
                 // A failure stays recorded, and ends the frame at its next wait.
                 let _ = gpu.wait(None);
             }
             maps
         };
-        let palette = bytemuck::cast(PaletteUniforms::new(field));
-        let key = |leaf: &Leaf| MapsKey {
-            land: field.land.digest,
-            tile: leaf.tile,
-            palette,
-        };
+        let key = |leaf: &Leaf| MapsKey::new(field, leaf.tile);
         let keys: Vec<MapsKey> = leaves.iter().filter(|leaf| leaf.needs_maps).map(key).collect();
         self.maps
             .get_all(&keys, |missing| missing.chunks(BAKE_BATCH).flat_map(bake).collect())
     }
+}
+
+/// Each leaf's triangles, in the form that `convert` gives them.
+fn triangulated<T: Send + Sync>(
+    cache: &mut FrameCache<MeshKey, Arc<T>>,
+    land: &Land,
+    leaves: &[Leaf],
+    convert: impl Fn(&TileMesh) -> T + Sync,
+) -> Vec<Arc<T>> {
+    let shapes: HashMap<Tile, &Shape> = leaves.iter().map(|leaf| (leaf.tile, &*leaf.shape)).collect();
+    let triangulate = |key: &MeshKey| {
+        let shape = shapes[&key.tile];
+        let tolerance = key.tolerance.metres();
+        // A skirt must cover the step to a neighbour that is some levels coarser, and no step is much more than the
+        // tile's own relief.
+        let texel = (key.tile.texel() * land.spacing.max_element()) as f32;
+        let skirt = 4.0 * (tolerance + shape.error) + texel / 4.0;
+        let max_skirt = (shape.highest - shape.lowest).max(tolerance) * 4.0;
+        Arc::new(convert(&shape.triangulate(tolerance, skirt.min(max_skirt))))
+    };
+    let key = |leaf: &Leaf| MeshKey {
+        land: land.digest,
+        tile: leaf.tile,
+        tolerance: leaf.tolerance,
+    };
+    let keys: Vec<MeshKey> = leaves.iter().map(key).collect();
+    cache.get_all(&keys, |missing| missing.par_iter().map(triangulate).collect())
 }
 
 impl TerrainView<'_> {
@@ -311,14 +357,17 @@ impl TerrainView<'_> {
 }
 
 /// A tile's mesh runs from 0 to 1 along X and Z, and its Y is metres above its lowest point.
-fn place(field: &HeightField, tile: Tile, shape: &Shape, view: &View) -> PlacedBox {
+fn world_from_tile(field: &HeightField, tile: Tile, shape: &Shape) -> DAffine3 {
     let land = &field.land;
     let corner = (tile.corner() - land.middle()) * land.spacing;
     let side = tile.side() * land.spacing;
     let base = land.exaggerated(shape.lowest, field.exaggeration);
     let origin = field.position + DVec3::new(corner.x, base, corner.y);
     let scale = DVec3::new(side.x, field.exaggeration, side.y);
-    let world_from_tile = DAffine3::from_translation(origin) * DAffine3::from_scale(scale);
+    DAffine3::from_translation(origin) * DAffine3::from_scale(scale)
+}
+
+fn place(field: &HeightField, tile: Tile, shape: &Shape, view: &View) -> PlacedBox {
     let max = DVec3::new(1.0, (shape.highest - shape.lowest).into(), 1.0);
-    view.place_box(&world_from_tile, Bounds { min: DVec3::ZERO, max })
+    view.place_box(&world_from_tile(field, tile, shape), Bounds { min: DVec3::ZERO, max })
 }

@@ -135,13 +135,13 @@ fn a_red_wall_tints_the_floor_and_follows_a_keyed_sun() {
 fn a_patch_of_wall_does_not_flicker_as_the_camera_or_the_sun_moves() {
     let view = [
         "film.size=[128,72]",
-        "render.samples=2",
-        "camera.main.look_at=[-1.5,1.3,-3.5]",
+        "render.samples=16",
+        "camera.main={look_at=[-1.5,1.3,-3.5],fov=10}",
     ];
     let turning = ["light.sun.azimuth=[{t=0,v=70,ease='linear'},{t=2,v=75}]"];
     for sun in [&[][..], &turning] {
         let film = Studio::empty().load_file(INTERIOR, &[&view, sun].concat());
-        let levels: Vec<f32> = (0..8).map(|frame| film.light(frame).centre().y).collect();
+        let levels: Vec<f32> = (0..8).map(|frame| film.light(frame).mean().y).collect();
         let is_steady = levels.windows(2).all(|pair| (pair[1] / pair[0] - 1.0).abs() < 0.03);
         assert!(is_steady, "{levels:?}");
     }

@@ -31,9 +31,11 @@ fn a_white_ball_vanishes_in_a_white_furnace() {
     let studio = Studio::new(&film);
     studio.write("even.hdr", panorama(ImageFormat::Hdr, |_| [0.5; 3]));
     for sky in [&[][..], &["sky.hdri=even.hdr"]] {
-        studio.light(0, sky).assert_uniform(0.5, 0.01);
+        let traced = studio.light(0, sky);
+        assert_near(traced.mean().y, 0.5, 0.002);
         let direct = studio.light(0, &[sky, &["render.bounce=false"]].concat());
         direct.assert_uniform(0.5, 0.002);
+        assert_near(traced.mean_difference(&direct), 0.0, 0.004);
     }
 }
 

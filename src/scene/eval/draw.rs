@@ -111,6 +111,7 @@ impl Evaluator<'_> {
                 simulation.draw_solids(&placed, now, self, snapshot);
             }
             Kind::Simulation { simulation, .. } => simulation.draw(&placed, now, self, snapshot),
+            Kind::Lamp(_) if self.scope.solids_only => {}
             Kind::Lamp(lamp) => lamp.draw(&placed, now, snapshot),
             Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Path | Kind::Unreadable => {}
         }

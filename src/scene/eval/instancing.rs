@@ -102,7 +102,7 @@ impl Fixtures {
                 snapshot.lamps.push(Lamp {
                     position: world_from_lamp.translation,
                     rotation: rotation_of(&world_from_lamp),
-                    ..*lamp
+                    ..lamp.clone()
                 });
             }
         }

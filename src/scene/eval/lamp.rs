@@ -1,6 +1,6 @@
-//! Where a point or spot light stands and aims, and what it emits.
+//! Where a point, spot or area light stands and aims, and what it emits.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3};
 
 use super::Evaluator;
 use crate::{
@@ -8,13 +8,14 @@ use crate::{
         clock::Now,
         transform::{looking_along, rotation_from_degrees, rotation_of},
     },
-    scene::graph::lamp::Lamp,
+    scene::graph::lamp::{Lamp, Panel},
     sim::Placed,
-    snapshot::{self, Cone, Snapshot},
+    snapshot::{self, Cone, Instance, Snapshot, Visibility, material::Material},
     timeline::tables::LightKind,
 };
 
-const DEFAULT_CANDELA: f64 = 10.0;
+/// Candela, or nits.
+const DEFAULT_INTENSITY: f64 = 10.0;
 
 impl Lamp {
     /// `world_from_lamp`, which has no scale.
@@ -36,16 +37,45 @@ impl Lamp {
     pub(super) fn draw(&self, placed: &Placed, now: Now, snapshot: &mut Snapshot) {
         let table = &self.table;
         let color = table.color.as_ref().map_or(DVec3::ONE, |color| color.at(now).0);
-        let candela = table.intensity.as_ref().map_or(DEFAULT_CANDELA, |keys| keys.at(now));
-        let is_spot = table.kind == LightKind::Spot;
+        let intensity = table.intensity.as_ref().map_or(DEFAULT_INTENSITY, |keys| keys.at(now));
+        let intensity = (color * intensity).as_vec3();
+        if let Some(panel) = &self.panel {
+            return self.draw_panel(panel, intensity, placed, now, snapshot);
+        }
+        let has_cone = table.kind == LightKind::Spot && (self.profile.is_none() || table.place.key("cone").is_some());
         let [inner, outer] = table.cone.at(now).as_vec2().to_array().map(f32::to_radians);
         snapshot.lamps.push(snapshot::Lamp {
             position: placed.world_from_entity.translation,
             rotation: rotation_of(&placed.world_from_entity),
-            intensity: (color * candela).as_vec3(),
+            intensity,
             radius: table.radius.at(now),
-            cone: is_spot.then_some(Cone { inner, outer }),
+            cone: has_cone.then_some(Cone { inner, outer }),
             range: f32::INFINITY,
+            profile: self.profile.clone(),
+        });
+    }
+
+    /// It is a mesh that glows, as far as the renderer knows.
+    fn draw_panel(&self, panel: &Panel, nits: Vec3, placed: &Placed, now: Now, snapshot: &mut Snapshot) {
+        let size = panel.size.at(now);
+        snapshot.instances.push(Instance {
+            label: panel.label.clone(),
+            mesh: panel.mesh.clone(),
+            material: snapshot.materials.len(),
+            world_from_mesh: placed.world_from_entity * DAffine3::from_scale(DVec3::new(size.x, size.z, 1.0)),
+            deform: None,
+            // Among the still meshes, a change to it would have their whole hierarchy built again.
+            moves: true,
+            visibility: Visibility {
+                camera: placed.visibility.camera && self.table.camera_visible.is_on(now),
+                shadow: false,
+            },
+        });
+        snapshot.materials.push(Material {
+            emission: nits,
+            unlit: true,
+            double_sided: false,
+            ..Material::plain([0.0; 3], 1.0, 0.0)
         });
     }
 }

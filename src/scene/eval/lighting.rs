@@ -31,6 +31,13 @@ impl Lighting {
 
         let tint = self.sky_tint(now);
         let mut suns: Vec<Sun> = (0..self.suns.len()).map(|index| self.sun(index, tint, now)).collect();
+        if let Some(radius) = self.extracted_sun.own_radius {
+            suns.push(Sun {
+                direction: self.extracted_direction(now),
+                illuminance: self.extracted_sun.illuminance * tint,
+                radius,
+            });
+        }
         snapshot.sky = if let Some(table) = &self.sky
             && let Some(planet) = table.preset
         {
@@ -39,7 +46,7 @@ impl Lighting {
             self.plain_sky(tint, now)
         };
         for (index, sun) in suns.into_iter().enumerate() {
-            // The sun that a preset adds has no table.
+            // A sun that the sky adds has no table.
             let is_visible = self.suns.get(index).is_none_or(|table| table.visible.is_on(now));
             if is_visible && sun.illuminance != Vec3::ZERO {
                 snapshot.suns.push(sun);
@@ -51,10 +58,14 @@ impl Lighting {
     pub(super) fn sun_direction(&self, index: usize, now: Now) -> DVec3 {
         let table = &self.suns[index];
         if table.from_sky {
-            DQuat::from_rotation_y(-self.sky_rotation(now)) * self.extracted_sun.direction
+            self.extracted_direction(now)
         } else {
             direction_from_degrees(table.azimuth.at(now), table.elevation.at(now))
         }
+    }
+
+    fn extracted_direction(&self, now: Now) -> DVec3 {
+        DQuat::from_rotation_y(-self.sky_rotation(now)) * self.extracted_sun.direction
     }
 
     fn sun(&self, index: usize, sky_tint: Vec3, now: Now) -> Sun {

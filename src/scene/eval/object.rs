@@ -70,10 +70,14 @@ impl Object {
 
     /// `pose` has `model_from_node` for each node of its model.
     pub(super) fn draw(&self, placed: &Placed, pose: &[DAffine3], now: Now, snapshot: &mut Snapshot) {
+        let first_material = snapshot.materials.len();
         match &self.geometry {
             Geometry::Empty => {}
             Geometry::Mesh(mesh) => self.draw_mesh(mesh, placed, now, snapshot),
             Geometry::Model(model) => model.draw(self, placed, pose, now, snapshot),
+        }
+        for material in &mut snapshot.materials[first_material..] {
+            material.is_shadow_catcher = self.table.shadow_catcher;
         }
     }
 
@@ -106,7 +110,7 @@ impl Object {
             return material;
         };
         // The base colour multiplies the texture.
-        if material_override.texture.is_some() {
+        if material_override.table.texture.is_some() {
             material.color = Vec4::ONE;
         }
         material_override.apply(material, now)

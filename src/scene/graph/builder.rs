@@ -223,12 +223,12 @@ impl<'a> Builder<'a> {
     fn add_lights_and_cameras(&mut self, lights: Named<LightTable>, cameras: Named<CameraTable>) {
         let lights = self.declare_all(lights);
         let cameras = self.declare_all(cameras);
-        for table in lights {
+        for (name, table) in lights.0 {
             let links = table.as_ref().map(|table| Links::new(&table.parent, &table.above));
-            let light = table.and_then(|table| self.build_light(table));
+            let light = table.and_then(|table| self.build_light(&name.value, table));
             self.push(links, light);
         }
-        for table in cameras {
+        for (_, table) in cameras.0 {
             let links = table.as_ref().map(|table| Links::new(&table.parent, &table.above));
             let camera = table.and_then(|table| Camera::new(table, &self.names, self.problems));
             self.push(links, camera.map(Box::new).map(Kind::Camera));
@@ -236,23 +236,20 @@ impl<'a> Builder<'a> {
     }
 
     /// Returns the tables whose names were free.
-    fn declare_all<T>(&mut self, tables: Named<T>) -> Vec<Option<T>> {
-        let mut declared = Vec::new();
-        for (name, table) in tables.0 {
-            if self.names.declare(&name, Contents::Nothing, self.problems) {
-                declared.push(table);
-            }
-        }
-        declared
+    fn declare_all<T>(&mut self, mut tables: Named<T>) -> Named<T> {
+        tables
+            .0
+            .retain(|(name, _)| self.names.declare(name, Contents::Nothing, self.problems));
+        tables
     }
 
-    fn build_light(&mut self, table: LightTable) -> Option<Kind> {
+    fn build_light(&mut self, name: &str, table: LightTable) -> Option<Kind> {
         lamp::check_keys(&table, self.problems);
         if table.kind == LightKind::Sun {
             self.suns.push(table);
             return Some(Kind::Sun(self.suns.len() - 1));
         }
-        let lamp = Lamp::new(table, &self.names, self.problems)?;
+        let lamp = Lamp::new(name, table, &self.names, self.assets, self.problems)?;
         Some(Kind::Lamp(Box::new(lamp)))
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     base::diagnostic::Diagnostics,
     load::assets::Assets,
     sky::{atmosphere::Skies, cube_map},
-    snapshot::panorama::Panorama,
+    snapshot::{Sun, panorama::Panorama},
     timeline::tables::{FogTable, LightTable, SkyTable},
 };
 
@@ -30,12 +30,15 @@ pub struct Lighting {
     pub sky_cache: Mutex<Option<CachedSky>>,
 }
 
-/// The backdrop's brightest spot, which a sun with `from_sky` takes over.
+/// The backdrop's brightest spot, which a sun with `from_sky` takes over. Failing that, a bright enough one
+/// becomes a sun by itself.
 pub struct ExtractedSun {
     /// Before the sky's rotation.
     pub direction: DVec3,
     /// Lux.
     pub illuminance: Vec3,
+    /// Half its width in radians, if it is a sun by itself.
+    pub own_radius: Option<f64>,
 }
 
 pub struct CachedSky {
@@ -69,6 +72,7 @@ impl Lighting {
             extracted_sun: ExtractedSun {
                 direction: DVec3::Y,
                 illuminance: Vec3::ZERO,
+                own_radius: None,
             },
             sky_cache: Mutex::default(),
         };
@@ -76,21 +80,26 @@ impl Lighting {
         lighting
     }
 
-    /// Moves the backdrop's brightest spot out of the environment map, if a sun has `from_sky`.
+    /// Moves the backdrop's brightest spot out of the environment map, if it is a sun or a sun has `from_sky`.
     fn extract_sun(&mut self, problems: &mut Diagnostics) {
         let mut from_sky = self.suns.iter().filter(|sun| sun.from_sky);
-        let Some(sun) = from_sky.next() else { return };
+        let taker = from_sky.next();
         if let Some(second) = from_sky.next() {
             problems.error(second.place.near("from_sky"), "only one sun can be taken from the sky");
         }
         if let Some(backdrop) = &self.backdrop {
             let spot = backdrop.brightest_spot();
-            self.environment = Some(Arc::new(spot.rest));
-            self.extracted_sun = ExtractedSun {
-                direction: spot.direction.as_dvec3().normalize(),
-                illuminance: spot.illuminance,
-            };
-        } else if self.sky.as_ref().is_none_or(|sky| sky.place.lacks(&["hdri", "faces"])) {
+            if taker.is_some() || spot.is_sun {
+                self.environment = Some(Arc::new(spot.rest));
+                self.extracted_sun = ExtractedSun {
+                    direction: spot.direction.as_dvec3().normalize(),
+                    illuminance: spot.illuminance,
+                    own_radius: taker.is_none().then(|| f64::from(spot.radius).max(Sun::USUAL_RADIUS)),
+                };
+            }
+        } else if let Some(sun) = taker
+            && self.sky.as_ref().is_none_or(|sky| sky.place.lacks(&["hdri", "faces"]))
+        {
             let message = "`from_sky` needs a `[sky]` with `hdri` or `faces`";
             problems.error(sun.place.near("from_sky"), message);
         }

@@ -9,6 +9,7 @@ use crate::{
     anim::{clock::Clock, keys::Keys},
     base::diagnostic::Diagnostics,
     geometry::{mesh::Mesh, primitives::Shape, text_mesh},
+    load::material_override::TEXTURE_KEYS,
     load::{
         assets::Assets,
         follow::Follow,
@@ -181,7 +182,7 @@ fn check_keys(table: &ObjectTable, problems: &mut Diagnostics) {
     let place = &table.place;
     place.require(MODEL_KEYS, &["model"], problems);
     place.require(&["font", "depth", "align", "tracking"], &["text"], problems);
-    place.require(&["material"], &["shape", "model", "text"], problems);
+    place.require(&["material", "shadow_catcher"], &["shape", "model", "text"], problems);
     if place.lacks(&["shape", "model", "text", "copy"]) {
         place.require(&["size"], &["shape", "text"], problems);
         place.require(&["clips", "light_strength"], &["model"], problems);
@@ -191,8 +192,8 @@ fn check_keys(table: &ObjectTable, problems: &mut Diagnostics) {
         && let Some(material) = &table.material
     {
         let place = &material.place;
-        place.require(&["texture_repeat"], &["texture"], problems);
-        place.require(&["emission_strength"], &["emission"], problems);
+        place.require(&["texture_repeat", "wrap"], TEXTURE_KEYS, problems);
+        place.require(&["emission_strength"], &["emission", "emission_texture"], problems);
         place.require(&["clearcoat_roughness"], &["clearcoat"], problems);
     }
 }
@@ -217,7 +218,7 @@ fn scale_keys(table: &ObjectTable, problems: &mut Diagnostics) -> Keys<DVec3> {
 }
 
 /// `None` unless each keyframe has one number, or one for each of `axes`.
-fn per_axis(keys: &Keys<Extents>, axes: usize) -> Option<Keys<DVec3>> {
+pub(super) fn per_axis(keys: &Keys<Extents>, axes: usize) -> Option<Keys<DVec3>> {
     keys.try_map(|extents| (extents.numbers == 1 || extents.numbers == axes).then_some(extents.xyz))
 }
 

@@ -9,6 +9,7 @@ use glam::{DVec3, Vec3Swizzles, Vec4};
 use crate::{
     anim::clock::Now,
     base::diagnostic::Diagnostics,
+    load::material_override::TEXTURE_KEYS,
     load::{assets::Assets, land, material_override},
     snapshot::{HeightField, Palette, material::Material},
     terrain::land::Land,
@@ -137,7 +138,7 @@ fn check_keys(table: &TerrainTable, problems: &mut Diagnostics) {
             }
         };
         reject(
-            &["texture", "texture_repeat"],
+            &[TEXTURE_KEYS, &["texture_repeat", "wrap"]].concat(),
             "a terrain takes its picture from `image`",
         );
         reject(&["opacity", "transmission"], "a terrain is opaque");

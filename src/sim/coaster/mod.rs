@@ -169,7 +169,7 @@ impl Coaster {
             if let Some(track_override) = &self.track_override
                 && matches!(index, RAILS | SPINE)
             {
-                if track_override.texture.is_some() {
+                if track_override.table.texture.is_some() {
                     // The built-in colour would tint the texture.
                     material.color = Vec4::ONE;
                 }

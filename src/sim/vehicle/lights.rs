@@ -115,6 +115,7 @@ impl Lights {
                         outer: pair.outer_angle,
                     }),
                     range: f32::INFINITY,
+                    profile: None,
                 });
             }
         }

@@ -96,7 +96,7 @@ fn slopes_obey_the_cosine_law_and_ridges_and_objects_shadow_each_other() {
         MATT,
         &format!("{MAP_VIEW}{sun}\nobject.floor = {{ shape = 'plane', size = 99, {MATT} }}"),
     )
-    .light(0, &["film.size=[256,256]"]);
+    .light(0, &["film.size=[256,256]", "render.bounce=false"]);
     assert!(raised.at(196, 128).y == 0.0 && raised.at(128, 128).y > 0.49 && raised.at(40, 128).y > 0.49);
 }
 
@@ -109,12 +109,15 @@ fn a_valley_sees_the_share_of_the_sky_that_its_walls_leave() {
         "material = { color = [1, 0, 1], specular = 0 }",
         &format!("{MAP_VIEW}sky.color = [1, 1, 1]"),
     );
+    let floor = |setting: &str| studio.light(0, &["film.size=[255,255]", setting]).centre().x;
+    assert_near(floor("render.bounce=false"), 0.5f64.sqrt(), 0.06);
     assert_near(
-        studio.light(0, &["film.size=[255,255]"]).centre().x,
+        floor("terrain.land.material.color=[0.01,0,0]") / 0.01,
         0.5f64.sqrt(),
         0.06,
     );
-    assert_near(studio.light(0, &["terrain.land.exaggeration=0"]).centre().x, 1.0, 0.001);
+    // White walls give back all that they hide.
+    assert_near(floor("render.bounce=true"), 1.0, 0.02);
 }
 
 #[test]

@@ -36,6 +36,10 @@ impl Picture {
         self.at(self.0.width() / 2, self.0.height() / 2)
     }
 
+    pub fn mean(&self) -> Vec4 {
+        self.pixels().sum::<Vec4>() / self.pixels().count() as f32
+    }
+
     pub fn pixels(&self) -> impl Iterator<Item = Vec4> {
         self.0.pixels().map(|pixel| pixel.0.into())
     }

@@ -48,7 +48,7 @@ table! {
         bloom: Keys<f64> = "0", in FRACTION;
         /// Whether the sky shows as alpha 0. It still lights the scene.
         transparent: bool = "false";
-        /// Whether light bounces, and walls shut out the sky's. `--draft` turns it off.
+        /// Whether rays follow light: it then bounces, walls shut out the sky's, and glossy things reflect the scene.
         bounce: bool = "true";
         /// How many times in a row mirrors and panes reflect one another. Past that, a mirror shows as matt grey.
         mirror_depth: u32 = "3", in 0.0..=DEEPEST_MIRROR as f64;

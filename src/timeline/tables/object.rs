@@ -6,6 +6,7 @@ use super::{BRIGHTNESS, ClipTable, FRACTION, FollowTable, LENGTH, LookTable, Nod
 use crate::{
     anim::keys::Keys,
     geometry::primitives::Shape,
+    snapshot::material::Wrap,
     text::Align,
     timeline::{
         Named, Text,
@@ -17,6 +18,8 @@ use crate::{
 words!(Shape {
     "plane" => Plane, "box" => Box, "sphere" => Sphere, "cylinder" => Cylinder, "cone" => Cone, "capsule" => Capsule,
 });
+
+words!(Wrap { "repeat" => Repeat, "mirror" => Mirror, "clamp" => Clamp });
 
 table! {
     /// A shape, a model, solid text, a copy or, with none of them, a group that carries its children. Keys here are on scene time.
@@ -58,6 +61,9 @@ table! {
         camera_visible: Keys<bool> = "true";
         /// Whether the object and its children cast shadows.
         casts_shadow: Keys<bool> = "true";
+        /// Shows only the shadows that fall on the object and, if it is glossy, the reflections of other objects in it:
+        /// over the sky, or as alpha.
+        shadow_catcher: bool = "false";
         /// Multiplies the lights that a model brings with it. 0 turns them off.
         light_strength: Keys<f64> = "1", in BRIGHTNESS;
         material: Option<MaterialTable>;
@@ -108,6 +114,16 @@ table! {
         sheen: Option<Keys<Color>>, in FRACTION;
         /// A PNG, JPEG, BMP, TGA, WebP or KTX2 picture for the base colour. It is cut out where its alpha is below a half.
         texture: Option<FilePath>;
+        /// A tangent-space normal map, with green pointing up the picture, as in glTF and Blender.
+        normal_texture: Option<FilePath>;
+        /// Its grey, or its green, multiplies `roughness`, whose default is then 1.
+        roughness_texture: Option<FilePath>;
+        /// Its grey, or its blue, multiplies `metallic`, whose default is then 1.
+        metallic_texture: Option<FilePath>;
+        /// Multiplies `emission`, whose default is then 1 nit.
+        emission_texture: Option<FilePath>;
+        /// What the textures do past their edges. A shape's default is to repeat.
+        wrap: Option<Wrap>;
         /// How many times the textures repeat across and down.
         texture_repeat: Keys<DVec2> = "[1, 1]", in -1e6..=1e6;
         /// Shows the base colour as it is, whatever the light.

@@ -1,0 +1,66 @@
+//! The pixels of one view whose reflections and refractions are traced in every sample.
+
+use glam::{DVec3, UVec2};
+use rayon::prelude::*;
+
+use super::{
+    gpu::{device::Gpu, readback::Readback},
+    passes::{gbuffer::GBuffer, throughput::ThroughputTexel},
+    view::{Rect, View},
+};
+use crate::{
+    base::error::Result,
+    trace::{PackedLayers, PackedSurface, SmoothSample},
+};
+
+/// On their way back from the adapter.
+pub struct SmoothPixels {
+    view: View,
+    rect: Rect,
+    throughputs: Readback<ThroughputTexel>,
+    surfaces: Readback<PackedSurface>,
+    layers: Option<Readback<PackedLayers>>,
+}
+
+impl SmoothPixels {
+    /// The passes that drew them must have been submitted.
+    pub fn start(
+        gpu: &Gpu,
+        view: &View,
+        rect: Rect,
+        gbuffer: &GBuffer,
+        throughput: &wgpu::TextureView,
+    ) -> Result<Self> {
+        let start_layers = |layers: &wgpu::TextureView| Readback::start_part(gpu, layers, rect.min, rect.size());
+        Ok(Self {
+            view: view.clone(),
+            rect,
+            throughputs: Readback::start_part(gpu, throughput, rect.min, rect.size())?,
+            surfaces: Readback::start_part(gpu, &gbuffer.surfaces, rect.min, rect.size())?,
+            layers: gbuffer.layers.as_ref().map(start_layers).transpose()?,
+        })
+    }
+
+    /// Their positions count from `origin`.
+    pub fn wait(self, origin: DVec3) -> Result<Vec<SmoothSample>> {
+        let throughputs = self.throughputs.wait()?;
+        let surfaces = self.surfaces.wait()?;
+        let layers = self.layers.map(Readback::wait).transpose()?;
+        let width = throughputs.size.x;
+        let sample = |(index, texel): (usize, &ThroughputTexel)| {
+            let lobes = texel.lobes()?;
+            let pixel = self.rect.min + UVec2::new(index as u32 % width, index as u32 / width);
+            let surface = surfaces.pixels[index];
+            Some(SmoothSample {
+                receiver: self.view.receiver(pixel.as_dvec2() + 0.5, texel.depth, surface, origin),
+                layers: layers
+                    .as_ref()
+                    .map_or(PackedLayers::NONE, |layers| layers.pixels[index]),
+                lobes,
+                throughput: texel.throughput(),
+                pixel,
+            })
+        };
+        Ok(throughputs.pixels.par_iter().enumerate().filter_map(sample).collect())
+    }
+}

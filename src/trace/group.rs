@@ -1,0 +1,232 @@
+//! Parts arranged for rays. Those that stay put share one hierarchy, and each of the others is an instance of its mesh's.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
+
+use bytemuck::{bytes_of, cast_slice};
+use glam::{Affine3A, Vec3};
+use rayon::prelude::*;
+
+use super::{
+    bvh::{Aabb, Bvh, NO_ITEM},
+    part::{self, Part},
+    ray::Ray,
+    triangle_bvh::{Crossing, Triangle, TriangleBvh},
+};
+use crate::{
+    base::{
+        derived_cache::DerivedCache,
+        digest::{self, Digest},
+    },
+    geometry::mesh::Mesh,
+};
+
+/// Copies of a mesh are merged only up to this many triangles between them. One hierarchy is quicker to walk, but holds
+/// every copy.
+const MAX_MERGED_COPIES: usize = 200_000;
+
+/// Rays are aimed at no more glowing triangles than this. The rest give their light to rays that chance on them.
+const MAX_SAMPLED_TRIANGLES: usize = 500_000;
+
+/// Hierarchies that outlast a frame. Each is kept under a digest of all that made it.
+#[derive(Default)]
+pub struct BvhCache {
+    of_meshes: DerivedCache<Digest, Mesh, Arc<TriangleBvh>>,
+    merged: Option<MergedBvh>,
+}
+
+struct MergedBvh {
+    digest: Digest,
+    tree: Arc<TriangleBvh>,
+}
+
+impl BvhCache {
+    pub fn sweep(&mut self) {
+        self.of_meshes.sweep();
+    }
+
+    fn merged(&mut self, parts: &[Part]) -> Arc<TriangleBvh> {
+        if parts.is_empty() {
+            return Arc::default();
+        }
+        let placements: Vec<Placement> = parts.iter().map(Placement::of).collect();
+        let digest = digest::of_parts(&[cast_slice(&placements)]);
+        self.merged.take_if(|kept| kept.digest != digest);
+        let build = || {
+            let placed =
+                |(index, part): (usize, &Part)| part::triangles(&part.mesh, None, &part.scene_from_mesh, index as u32);
+            let triangles: Vec<Triangle> = parts.par_iter().enumerate().flat_map_iter(placed).collect();
+            MergedBvh {
+                digest,
+                tree: Arc::new(TriangleBvh::new(&triangles)),
+            }
+        };
+        self.merged.get_or_insert_with(build).tree.clone()
+    }
+}
+
+/// A part's mesh and place. Parts are sorted by it, so that the order of a timeline's objects changes nothing.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable)]
+struct Placement {
+    mesh: [u8; 32],
+    matrix: [u32; 12],
+}
+
+impl Placement {
+    fn of(part: &Part) -> Self {
+        Self {
+            mesh: part.mesh.digest.into(),
+            matrix: bytemuck::pod_read_unaligned(bytes_of(&part.scene_from_mesh.to_cols_array())),
+        }
+    }
+}
+
+struct Instanced {
+    part: u32,
+    mesh_from_scene: Affine3A,
+    at_rest: Arc<TriangleBvh>,
+    /// Made when a ray first comes near. Copies in one pose share it.
+    posed: Option<Arc<OnceLock<TriangleBvh>>>,
+}
+
+#[derive(Default)]
+pub struct Group {
+    pub parts: Vec<Part>,
+    merged: Arc<TriangleBvh>,
+    instanced: Vec<Instanced>,
+    over_instanced: Bvh,
+}
+
+/// A crossing, with what it is in.
+#[derive(Clone, Copy)]
+pub struct PartCrossing<'a> {
+    pub part: &'a Part,
+    pub crossing: Crossing<'a>,
+    /// Whether the crossing's triangle is in its mesh's space, and not the scene's.
+    pub is_instanced: bool,
+}
+
+impl Group {
+    /// `fixed` are expected in the same places in the next frame.
+    pub fn new(fixed: Vec<Part>, mut loose: Vec<Part>, cache: &mut BvhCache) -> Self {
+        let mut copies: HashMap<Digest, usize> = HashMap::new();
+        for part in &fixed {
+            *copies.entry(part.mesh.digest).or_default() += 1;
+        }
+        let mut parts = Vec::new();
+        for part in fixed {
+            let is_worth_merging = (copies[&part.mesh.digest] - 1) * part.triangle_count() <= MAX_MERGED_COPIES;
+            if is_worth_merging && part.deform.is_none() {
+                parts.push(part);
+            } else {
+                loose.push(part);
+            }
+        }
+        parts.sort_by_cached_key(Placement::of);
+        let merged = cache.merged(&parts);
+
+        loose.retain(|part| part.scene_from_mesh.inverse().is_finite());
+        loose.sort_by_cached_key(Placement::of);
+        let instanced = instances(&loose, parts.len() as u32, cache);
+        let over_instanced = Bvh::new(loose.iter().map(scene_box));
+        parts.extend(loose);
+        choose_sampled(&mut parts);
+        Self {
+            parts,
+            merged,
+            instanced,
+            over_instanced,
+        }
+    }
+
+    /// Offers each crossing within reach to `cross`, which returns the ray's new reach, or `None` to keep it.
+    #[inline]
+    pub fn walk<'a>(&'a self, ray: &Ray, reach: f32, cross: &mut impl FnMut(PartCrossing<'a>) -> Option<f32>) -> f32 {
+        let reach = self.merged.walk(ray, reach, |crossing| {
+            cross(PartCrossing {
+                part: &self.parts[crossing.id.part as usize],
+                crossing,
+                is_instanced: false,
+            })
+        });
+        if reach <= 0.0 {
+            return reach;
+        }
+        self.over_instanced.walk(ray, reach, |leaf, mut reach| {
+            for item in self.over_instanced.leaves[leaf] {
+                if item != NO_ITEM && reach > 0.0 {
+                    reach = self.walk_instance(&self.instanced[item as usize], ray, reach, cross);
+                }
+            }
+            reach
+        })
+    }
+
+    fn walk_instance<'a>(
+        &'a self,
+        instanced: &'a Instanced,
+        ray: &Ray,
+        reach: f32,
+        cross: &mut impl FnMut(PartCrossing<'a>) -> Option<f32>,
+    ) -> f32 {
+        let part = &self.parts[instanced.part as usize];
+        // It must not use the thread pool, whose other tasks may be waiting for this very tree.
+        let refit = || {
+            let triangles = part::triangles(&part.mesh, part.deform.as_deref(), &Affine3A::IDENTITY, 0);
+            instanced.at_rest.refitted(&triangles)
+        };
+        let tree = match &instanced.posed {
+            Some(posed) => posed.get_or_init(refit),
+            None => &instanced.at_rest,
+        };
+        tree.walk(&ray.transformed(&instanced.mesh_from_scene), reach, |crossing| {
+            cross(PartCrossing {
+                part,
+                crossing,
+                is_instanced: true,
+            })
+        })
+    }
+}
+
+fn instances(parts: &[Part], first_index: u32, cache: &mut BvhCache) -> Vec<Instanced> {
+    let wanted = parts.iter().map(|part| (part.mesh.digest, &part.mesh));
+    cache.of_meshes.make_all(wanted, |_, mesh| {
+        Arc::new(TriangleBvh::new(&part::triangles(mesh, None, &Affine3A::IDENTITY, 0)))
+    });
+    let mut poses: HashMap<[Digest; 2], Arc<OnceLock<TriangleBvh>>> = HashMap::new();
+    let instance = |(part, index): (&Part, u32)| {
+        let pose = part.deform.as_ref().map(|deform| [part.mesh.digest, deform.digest]);
+        Instanced {
+            part: index,
+            mesh_from_scene: part.scene_from_mesh.inverse(),
+            at_rest: cache.of_meshes[&part.mesh.digest].clone(),
+            posed: pose.map(|pose| poses.entry(pose).or_default().clone()),
+        }
+    };
+    parts.iter().zip(first_index..).map(instance).collect()
+}
+
+fn scene_box(part: &Part) -> Aabb {
+    let bounds = match &part.deform {
+        Some(deform) => part.mesh.posed_bounds(deform),
+        None => part.mesh.bounds,
+    };
+    let corner = |index: usize| part.scene_from_mesh.transform_point3(bounds.corner(index).as_vec3());
+    Aabb::around(&std::array::from_fn::<Vec3, 8, _>(corner))
+}
+
+/// The simplest meshes come first, as each of their triangles gives the most light.
+fn choose_sampled(parts: &mut [Part]) {
+    let is_glowing = |part: &&mut Part| part.peak_emission().max_element() > 0.0;
+    let mut glowing: Vec<&mut Part> = parts.iter_mut().filter(is_glowing).collect();
+    glowing.sort_by_key(|part| part.triangle_count());
+    let mut total = 0;
+    for part in glowing {
+        total += part.triangle_count();
+        part.is_sampled = total <= MAX_SAMPLED_TRIANGLES;
+    }
+}

@@ -1,0 +1,101 @@
+//! Where a ray meets a surface.
+
+use glam::{Vec2, Vec3};
+
+use super::{
+    group::PartCrossing,
+    part::Part,
+    ray::Ray,
+    texture::{Filter, Maps},
+};
+
+/// About eight times a float's rounding, as a share of the numbers that a position is worked out from.
+const ROUNDING: f32 = 1e-6;
+
+/// About what a smooth and a wholly rough non-metal reflect of even light, before any reaches their colour.
+const SMOOTH_ALBEDO: f32 = 0.09;
+const ROUGH_ALBEDO: f32 = 0.02;
+
+#[derive(Clone, Copy)]
+pub struct Hit<'a> {
+    pub part: &'a Part,
+    pub triangle: u32,
+    pub barycentric: Vec2,
+    pub distance: f32,
+    pub position: Vec3,
+    /// On the ray's side.
+    pub face_normal: Vec3,
+    pub is_front: bool,
+    /// How far from the surface a ray must start, so as not to hit it again.
+    pub clearance: f32,
+}
+
+impl<'a> Hit<'a> {
+    #[inline]
+    pub fn new(found: &PartCrossing<'a>, ray: &Ray) -> Self {
+        let PartCrossing { part, crossing, .. } = *found;
+        let mut corner = crossing.first_corner();
+        let mut sides = crossing.sides();
+        let mut magnitudes = corner.abs() + sides[0].abs() + sides[1].abs();
+        if found.is_instanced {
+            let matrix = &part.scene_from_mesh;
+            corner = matrix.transform_point3(corner);
+            sides = sides.map(|side| matrix.transform_vector3(side));
+            magnitudes = matrix.matrix3.abs() * magnitudes + Vec3::from(matrix.translation).abs();
+        }
+        let normal = sides[0].cross(sides[1]).normalize_or(-ray.direction);
+        let faces_ray = normal.dot(ray.direction) < 0.0;
+        Self {
+            part,
+            triangle: crossing.id.index,
+            barycentric: crossing.barycentric,
+            distance: crossing.distance,
+            position: corner + sides[0] * crossing.barycentric.x + sides[1] * crossing.barycentric.y,
+            face_normal: if faces_ray { normal } else { -normal },
+            is_front: faces_ray != part.is_mirrored,
+            clearance: ROUNDING * (normal.abs().dot(magnitudes) + 1.0),
+        }
+    }
+
+    /// Just off the surface, on the ray's side.
+    pub fn outside(&self) -> Vec3 {
+        self.position + self.face_normal * self.clearance
+    }
+
+    pub fn beyond(&self) -> Vec3 {
+        self.position - self.face_normal * self.clearance
+    }
+
+    #[inline]
+    pub fn maps(&self, filter: Filter) -> Maps<'a> {
+        self.part.maps(self.triangle, self.barycentric, filter)
+    }
+}
+
+/// The matt surface that stands in for a real one, once light has been scattered.
+pub struct MattAlbedo {
+    /// About all that the real one reflects.
+    pub albedo: Vec3,
+    /// The share of that which it has for suns and lamps. A smooth lobe sends those one way, as a caustic.
+    pub direct_share: f32,
+}
+
+impl Maps<'_> {
+    #[inline]
+    pub fn matt_albedo(&self) -> MattAlbedo {
+        let material = self.material;
+        let color = self.base_color().truncate();
+        let roughness = self.roughness();
+        let metallic = self.metallic();
+        let base = SMOOTH_ALBEDO + (ROUGH_ALBEDO - SMOOTH_ALBEDO) * roughness;
+        let gloss = base * material.specular * (1.0 - metallic) + SMOOTH_ALBEDO * material.layers.coat;
+        let albedo = color.lerp(Vec3::ONE, gloss) * f32::from(!material.unlit);
+        let diffuse = (1.0 - gloss) * (1.0 - metallic) * (1.0 - material.layers.transmission);
+        let diffuse_share = color.element_sum() * diffuse / albedo.element_sum().max(1e-9);
+        let width = roughness * roughness;
+        MattAlbedo {
+            albedo,
+            direct_share: diffuse_share + (1.0 - diffuse_share) * width,
+        }
+    }
+}

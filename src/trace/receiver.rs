@@ -1,0 +1,74 @@
+//! A point that the rasteriser has found, which rays start from.
+
+use glam::Vec3;
+
+use super::{ray::Ray, scene::Scene, surface::PackedSurface};
+
+/// How far the triangles that rays see may stand above those that were drawn, in pixels. The rasteriser draws a
+/// coarser LOD of a mesh, and rays see a coarser one of terrain.
+const MESH_PIXELS: f32 = 1.0;
+const GROUND_PIXELS: f32 = 8.0;
+
+/// A depth is rounded along the line of sight, so a point is drawn back along it: by this many pixels, and this share
+/// of its coordinates.
+const PULL_PIXELS: f32 = 0.1;
+const ROUNDING: f32 = 1e-6;
+
+/// Surfaces whose normals have a greater cosine are taken for two versions of one.
+const PARALLEL_COSINE: f32 = 0.7;
+
+#[derive(Clone, Copy)]
+pub struct Receiver {
+    /// In the scene.
+    pub position: Vec3,
+    pub toward_eye: Vec3,
+    pub surface: PackedSurface,
+    /// A pixel's side there, in metres.
+    pub pixel: f32,
+}
+
+impl Receiver {
+    /// Just off its surface, as rays see that.
+    #[inline]
+    pub(super) fn outside(&self, scene: &Scene, face_normal: Vec3) -> Vec3 {
+        let origin = self.position + self.toward_eye * (PULL_PIXELS * self.pixel) + face_normal * self.rounding();
+        self.cleared(scene, origin, face_normal)
+    }
+
+    /// The same, on the far side.
+    pub(super) fn beyond(&self, scene: &Scene, face_normal: Vec3) -> Vec3 {
+        let start = self.outside(scene, face_normal);
+        let ray = Ray {
+            origin: start,
+            direction: -face_normal,
+        };
+        let reach = 2.0 * (MESH_PIXELS * self.pixel + self.rounding());
+        let own = scene.geometry.first_hit(&ray, 0.0, reach);
+        own.map_or(self.position, |hit| hit.beyond())
+    }
+
+    fn rounding(&self) -> f32 {
+        ROUNDING * (self.position.abs().max_element() + 1.0)
+    }
+
+    /// Steps through the surface if the point has turned out to be under it. That also makes up for a driver whose
+    /// depths are less exact.
+    #[inline]
+    fn cleared(&self, scene: &Scene, origin: Vec3, direction: Vec3) -> Vec3 {
+        let mesh_reach = MESH_PIXELS * self.pixel;
+        let (direction, reach) = if self.surface.is_ground() {
+            (Vec3::Y, GROUND_PIXELS * self.pixel / direction.y.max(0.3))
+        } else {
+            (direction, mesh_reach)
+        };
+        let Some(hit) = scene.geometry.first_hit(&Ray { origin, direction }, 0.0, reach) else {
+            return origin;
+        };
+        let is_own = if self.surface.is_ground() {
+            hit.part.is_ground
+        } else {
+            hit.face_normal.dot(direction) < -PARALLEL_COSINE
+        };
+        if is_own { hit.beyond() } else { origin }
+    }
+}

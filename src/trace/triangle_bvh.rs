@@ -1,0 +1,201 @@
+//! Triangles that rays can hit, tested four at a time.
+
+use glam::{Vec2, Vec3};
+use wide::f32x4;
+
+use super::{
+    bvh::{Aabb, Bvh, NO_ITEM, WIDTH},
+    ray::Ray,
+};
+
+/// Triangles overlap by this share of their sides, so that no ray slips between two.
+const OVERLAP: f32 = 1e-5;
+
+#[derive(Clone, Copy, Default)]
+pub struct Triangle {
+    pub corners: [Vec3; 3],
+    pub id: TriangleId,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TriangleId {
+    /// An index into its group's parts.
+    pub part: u32,
+    /// Among the triangles of that part's mesh.
+    pub index: u32,
+}
+
+/// Where a ray passes through a triangle.
+#[derive(Clone, Copy)]
+pub struct Crossing<'a> {
+    pub id: TriangleId,
+    /// The weights of the second corner and the third.
+    pub barycentric: Vec2,
+    pub distance: f32,
+    packet: &'a Packet,
+    lane: usize,
+}
+
+impl Crossing<'_> {
+    pub fn first_corner(&self) -> Vec3 {
+        self.in_lane(&self.packet.corner)
+    }
+
+    /// From the first corner to the other two.
+    pub fn sides(&self) -> [Vec3; 2] {
+        self.packet.sides.each_ref().map(|side| self.in_lane(side))
+    }
+
+    fn in_lane(&self, vectors: &Vectors) -> Vec3 {
+        Vec3::from(vectors.each_ref().map(|axis| axis.as_array()[self.lane]))
+    }
+}
+
+/// Four vectors, an axis at a time.
+type Vectors = [f32x4; 3];
+
+struct Packet {
+    corner: Vectors,
+    sides: [Vectors; 2],
+    ids: [TriangleId; WIDTH],
+}
+
+impl Packet {
+    fn new(triangles: [Triangle; WIDTH]) -> Self {
+        let transposed = |vectors: [Vec3; WIDTH]| [0, 1, 2].map(|axis| f32x4::from(vectors.map(|each| each[axis])));
+        let side = |to: usize| transposed(triangles.map(|each| each.corners[to] - each.corners[0]));
+        Self {
+            corner: transposed(triangles.map(|each| each.corners[0])),
+            sides: [side(1), side(2)],
+            ids: triangles.map(|each| each.id),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct TriangleBvh {
+    tree: Bvh,
+    /// One for each leaf.
+    packets: Vec<Packet>,
+}
+
+impl TriangleBvh {
+    pub fn new(triangles: &[Triangle]) -> Self {
+        let boxes = triangles.iter().map(|triangle| Aabb::around(&triangle.corners));
+        Self::packed(Bvh::new(boxes), triangles)
+    }
+
+    /// For the same triangles in another pose. It is far quicker than building anew.
+    pub fn refitted(&self, triangles: &[Triangle]) -> Self {
+        let box_of = |item: u32| Aabb::around(&triangles[item as usize].corners);
+        Self::packed(self.tree.refitted(box_of), triangles)
+    }
+
+    fn packed(tree: Bvh, triangles: &[Triangle]) -> Self {
+        // No ray crosses a triangle with no area.
+        let triangle = |item: u32| match item {
+            NO_ITEM => Triangle::default(),
+            _ => triangles[item as usize],
+        };
+        Self {
+            packets: tree.leaves.iter().map(|leaf| Packet::new(leaf.map(triangle))).collect(),
+            tree,
+        }
+    }
+
+    /// Offers each crossing within reach to `cross`, which returns the ray's new reach, or `None` to keep it. The test is
+    /// Möller and Trumbore's (1997).
+    #[inline]
+    pub fn walk<'a>(&'a self, ray: &Ray, reach: f32, mut cross: impl FnMut(Crossing<'a>) -> Option<f32>) -> f32 {
+        let origin = ray.origin.to_array().map(f32x4::splat);
+        let direction = ray.direction.to_array().map(f32x4::splat);
+        self.tree.walk(ray, reach, |leaf, mut reach| {
+            let packet = &self.packets[leaf];
+            let Packet { corner, sides, .. } = packet;
+            let from = [origin[0] - corner[0], origin[1] - corner[1], origin[2] - corner[2]];
+            let p = cross_product(&direction, &sides[1]);
+            let q = cross_product(&from, &sides[0]);
+            let scale = f32x4::ONE / dot(&sides[0], &p);
+            let u = dot(&from, &p) * scale;
+            let v = dot(&direction, &q) * scale;
+            let distances = dot(&sides[1], &q) * scale;
+            let inside = u.fast_min(v).simd_ge(f32x4::splat(-OVERLAP)) & (u + v).simd_le(f32x4::splat(1.0 + OVERLAP));
+            let within_reach = distances.simd_gt(f32x4::ZERO) & distances.simd_lt(f32x4::splat(reach));
+            let mut crossed = (inside & within_reach).to_bitmask();
+            while crossed != 0 {
+                let lane = crossed.trailing_zeros() as usize % WIDTH;
+                crossed &= crossed - 1;
+                let crossing = Crossing {
+                    id: packet.ids[lane],
+                    barycentric: Vec2::new(u.as_array()[lane], v.as_array()[lane]),
+                    distance: distances.as_array()[lane],
+                    packet,
+                    lane,
+                };
+                if crossing.distance < reach {
+                    reach = cross(crossing).unwrap_or(reach);
+                }
+            }
+            reach
+        })
+    }
+}
+
+#[inline]
+fn dot(a: &Vectors, b: &Vectors) -> f32x4 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+#[inline]
+fn cross_product(a: &Vectors, b: &Vectors) -> Vectors {
+    [
+        a[1] * b[2] - a[2] * b[1],
+        a[2] * b[0] - a[0] * b[2],
+        a[0] * b[1] - a[1] * b[0],
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::anim::noise::random;
+
+    fn vector(seed: u64, index: i64) -> Vec3 {
+        Vec3::from([0, 1, 2].map(|axis| random(seed, 3 * index + axis) as f32))
+    }
+
+    fn scattered(seed: u64, count: i64, size: f32) -> Vec<Triangle> {
+        let triangle = |index| Triangle {
+            corners: [1, 2, 3].map(|corner| vector(seed, index) * 5.0 + vector(seed + corner, index) * size),
+            id: TriangleId::default(),
+        };
+        (0..count).map(triangle).collect()
+    }
+
+    fn assert_finds_the_nearest(tree: &TriangleBvh, triangles: &[Triangle]) {
+        let each: Vec<_> = triangles.chunks(WIDTH).map(TriangleBvh::new).collect();
+        let mut hits = 0;
+        for index in 0..60 {
+            let ray = Ray {
+                origin: vector(70, index) * 5.0,
+                direction: vector(80, index).normalize(),
+            };
+            let nearest = |tree: &TriangleBvh| tree.walk(&ray, 100.0, |crossing| Some(crossing.distance));
+            assert_eq!(nearest(tree), each.iter().map(nearest).fold(100.0, f32::min));
+            hits += usize::from(nearest(tree) < 100.0);
+        }
+        assert!(hits > 15);
+    }
+
+    #[test]
+    fn a_tree_built_in_parallel_finds_what_testing_every_triangle_finds() {
+        let triangles = scattered(0, 25_000, 0.15);
+        assert_finds_the_nearest(&TriangleBvh::new(&triangles), &triangles);
+    }
+
+    #[test]
+    fn a_refitted_tree_finds_triangles_that_have_moved() {
+        let moved = scattered(10, 500, 1.0);
+        assert_finds_the_nearest(&TriangleBvh::new(&scattered(0, 500, 1.0)).refitted(&moved), &moved);
+    }
+}
