@@ -1,10 +1,14 @@
 mod aovs;
+mod area_lights;
 mod bounce;
+mod catcher;
 mod culling;
 mod lamps;
 mod lens;
 mod light;
 mod materials;
 mod mirrors;
+mod rays;
 mod skies;
+mod textures;
 mod visibility;
