@@ -37,7 +37,7 @@ fn assert_like_cycles(shot: &str, max_error: &str) {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_courtyard_looks_like_the_path_tracers() {
-    assert_like_cycles("courtyard", "0.086");
+    assert_like_cycles("courtyard", "0.06");
 }
 
 #[test]
