@@ -74,7 +74,7 @@ impl Geometry {
             } else if part.casts_shadow {
                 let maps = part.maps(crossing.id.index, crossing.barycentric, Filter::Nearest);
                 let coverage = part.coverage(crossing.id.index, crossing.barycentric);
-                let through = maps.transmissive_share() * maps.shadow_tint();
+                let through = maps.glass_share() * part.material.face_transmittance() * maps.shadow_tint();
                 transmittance *= Vec3::ONE.lerp(through, coverage);
             }
             (transmittance == Vec3::ZERO).then_some(0.0)

@@ -90,7 +90,7 @@ impl Maps<'_> {
         let base = SMOOTH_ALBEDO + (ROUGH_ALBEDO - SMOOTH_ALBEDO) * roughness;
         let gloss = base * material.specular * (1.0 - metallic) + SMOOTH_ALBEDO * material.layers.coat;
         let albedo = color.lerp(Vec3::ONE, gloss) * f32::from(!material.unlit);
-        let diffuse = (1.0 - gloss) * (1.0 - metallic) * (1.0 - material.layers.transmission);
+        let diffuse = (1.0 - gloss) * (1.0 - metallic);
         let diffuse_share = color.element_sum() * diffuse / albedo.element_sum().max(1e-9);
         let width = roughness * roughness;
         MattAlbedo {

@@ -57,7 +57,8 @@ impl Scene {
         })
     }
 
-    /// It passes straight through glass and through what casts no shadow, as a shadow ray does.
+    /// It passes straight through glass and through what casts no shadow, as a shadow ray does. What
+    /// glass does not let pass, it mirrors.
     #[inline]
     pub(super) fn matt_light_along(&self, ray: &Ray, drawn: Option<Drawn>) -> MattLight {
         self.matt_light_from(self.geometry.first_hit(ray, 0.0, f32::MAX), ray, drawn)
@@ -69,9 +70,10 @@ impl Scene {
         &'a self,
         mut next: Option<Hit<'a>>,
         ray: &Ray,
-        drawn: Option<Drawn>,
+        mut drawn: Option<Drawn>,
     ) -> MattLight {
         let mut light = MattLight::default();
+        let mut ray = *ray;
         let mut transmittance = Vec3::ONE;
         for _ in 0..MAX_CROSSINGS {
             let Some(hit) = next else {
@@ -84,12 +86,27 @@ impl Scene {
             if emission != Vec3::ZERO {
                 light.emitted += transmittance * emission * self.share_of_hit(drawn, &hit);
             }
-            let is_transmitted = maps.transmissive_share() > unit(hash(hit.distance.to_bits()));
+            let random = unit(hash(hit.distance.to_bits()));
+            let glass_share = maps.glass_share();
+            let is_transmitted = random < glass_share * maps.material.face_transmittance();
             if is_transmitted || !hit.part.casts_shadow {
                 if hit.part.casts_shadow {
                     transmittance *= maps.shadow_tint();
                 }
-                next = self.geometry.first_hit(ray, hit.distance + hit.clearance, f32::MAX);
+                next = self.geometry.first_hit(&ray, hit.distance + hit.clearance, f32::MAX);
+                continue;
+            }
+            if random < glass_share {
+                ray = Ray {
+                    origin: hit.outside(),
+                    direction: ray.direction.reflect(hit.face_normal),
+                };
+                // With no density it has no share of a small, bright emitter, which would be a caustic and a firefly.
+                drawn = Some(Drawn {
+                    from: ray.origin,
+                    density: f32::MIN_POSITIVE,
+                });
+                next = self.geometry.first_hit(&ray, 0.0, f32::MAX);
                 continue;
             }
             let MattAlbedo { albedo, direct_share } = maps.matt_albedo();

@@ -151,16 +151,16 @@ impl Maps<'_> {
         glow
     }
 
-    /// The share of light that passes through.
-    pub fn transmissive_share(&self) -> f32 {
+    /// The share of the surface that is glass.
+    pub fn glass_share(&self) -> f32 {
         if !self.material.is_transmissive() {
             return 0.0;
         }
         let transmission = self.material.layers.transmission * self.read(TextureSlot::Transmission).x;
-        transmission * (1.0 - self.metallic()) * self.material.face_transmittance()
+        transmission * (1.0 - self.metallic())
     }
 
-    /// What it does to that share.
+    /// What that does to the light which it lets pass.
     pub fn shadow_tint(&self) -> Vec3 {
         if !self.material.is_transmissive() {
             return Vec3::ZERO;

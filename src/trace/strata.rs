@@ -8,7 +8,7 @@ use glam::UVec2;
 use super::sampler::morton;
 
 /// Grids have 2, 4, 8 and so on strata a side. Each is opened once the cell has this much importance.
-const OPENS_AT: [u32; 6] = [0, 4, 48, 600, 8_000, 100_000];
+const OPENS_AT: [u32; 6] = [0, 6, 64, 1_000, 12_000, 150_000];
 
 /// The finest grid's side.
 pub const SIDE: u32 = 1 << OPENS_AT.len();
@@ -54,7 +54,7 @@ mod tests {
             let mut strata = Strata::default();
             let places = (0..SIDE * SIDE).map(|index| index * stride % (SIDE * SIDE));
             let places = places.map(|index| UVec2::new(index % SIDE, index / SIDE));
-            let importances = std::iter::once(48).chain(std::iter::repeat(0));
+            let importances = std::iter::once(64).chain(std::iter::repeat(0));
             let claims = places
                 .zip(importances)
                 .filter_map(|(place, importance)| strata.claim(place, importance));

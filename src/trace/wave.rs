@@ -30,6 +30,8 @@ const MAX_FOLLOWED_ROUGHNESS: f32 = 0.3;
 
 /// A path with less weight goes on only by chance, with this weight: Russian roulette.
 pub const MIN_WEIGHT: f32 = 0.08;
+/// The same after the first bounce, where glass would otherwise split a path at every face.
+const MIN_LATER_WEIGHT: f32 = 0.2;
 
 /// A shadow ray is not worth casting at an emitter of which a lobe reflects less than this share.
 const MIN_EMITTER_SHARE: f32 = 1e-4;
@@ -263,7 +265,11 @@ impl<'a> Wave<'a> {
     pub fn scatter(&mut self, vertex: &Vertex, response: &Response) {
         let path = &vertex.path;
         self.light_vertex(vertex, response);
-        let min_weight = if path.depth == 0 { self.min_weight } else { MIN_WEIGHT };
+        let min_weight = if path.depth == 0 {
+            self.min_weight
+        } else {
+            MIN_LATER_WEIGHT
+        };
         if let Some(mut next) = path.continued(response.reflection_weight.rgb(), 0, min_weight) {
             let density = response.reflection_density;
             // The radius of the cone that one ray of this density stands for.
