@@ -170,7 +170,8 @@ impl Renderer {
         let middle = with_crowds_for_rays(middle, settings, &Sample::CENTRE);
         let broken: Vec<&Pane> = last.panes.iter().filter(|pane| pane.broken().is_some()).collect();
         let mut tracing = None;
-        if settings.bounce || !broken.is_empty() {
+        let has_solids = !middle.instances.is_empty() || !middle.fields.is_empty();
+        if settings.bounce && has_solids || !broken.is_empty() {
             tracing = Some(FrameTracing::new(context, &mut self.scenes, settings, &middle));
         }
 

@@ -54,7 +54,10 @@ fn two_slabs_each_shift_what_is_behind_them_by_snells_law() {
     let incident = PI / 4.0;
     let refracted = (incident.sin() / 1.5).asin();
     let metres = 2.0 * (incident - refracted).sin() / refracted.cos();
-    assert_near(studio.light(0, &[]).moments().centroid - 32.0, metres / 0.112, 0.3);
+    // Reflections between the faces add faint ghosts, farther out.
+    let row = studio.light(0, &[]).row(32);
+    let moment: f64 = (32..44).map(|column| row[column] * (column as f64 + 0.5 - 32.0)).sum();
+    assert_near(moment / row[32..44].iter().sum::<f64>(), metres / 0.112, 0.3);
 }
 
 #[test]
