@@ -129,6 +129,6 @@ fn an_interior_is_close_to_the_picture_that_cycles_makes() {
     let studio = Studio::empty();
     Run::of(studio.command("render --size 640x360 --frames 24 -o out").arg(INTERIOR)).ok();
     let reference = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/reference/interior.png");
-    let mut diff = studio.command("diff --mean 0.15 --region 1");
+    let mut diff = studio.command("diff --mean 0.125 --region 1");
     Run::of(diff.args([reference, "out/frame_00024.png"])).ok();
 }
