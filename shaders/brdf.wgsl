@@ -15,6 +15,7 @@ struct Dfg {
     scale: f32,
     bias: f32,
     sheen: f32,
+    metal_bias: f32,
 }
 
 // A GGX layer as one viewer sees it.
@@ -22,6 +23,7 @@ struct Lobe {
     normal: vec3f,
     n_dot_v: f32,
     roughness: f32,
+    metallic: f32,
     // Reflectance head-on and at grazing angles, with the light of multiple scattering added.
     f0: vec3f,
     f90: vec3f,
@@ -78,15 +80,17 @@ fn f_dielectric(cosine: f32, ior: f32) -> f32 {
     return dot(amplitudes, amplitudes) / 2.0;
 }
 
-// How far the reflectance has risen from f0 to f90. Every solid takes the curve of glass.
-fn fresnel_weight(cosine: f32) -> f32 {
-    return (f_dielectric(cosine, DIELECTRIC_IOR) - DIELECTRIC_F0) / (1.0 - DIELECTRIC_F0);
+// How far the reflectance has risen from f0 to f90. Every non-metal takes the curve of glass, and a metal Schlick's.
+fn fresnel_weight(cosine: f32, metallic: f32) -> f32 {
+    let of_glass = (f_dielectric(cosine, DIELECTRIC_IOR) - DIELECTRIC_F0) / (1.0 - DIELECTRIC_F0);
+    let squared = (1.0 - cosine) * (1.0 - cosine);
+    return mix(of_glass, squared * squared * (1.0 - cosine), metallic);
 }
 
 fn read_dfg(n_dot_v: f32, roughness: f32) -> Dfg {
     let texel = vec2f(sqrt(n_dot_v), roughness) * (DFG_LUT_SIZE - 1.0) + 0.5;
     let stored = textureSampleLevel(dfg_lut, bilinear, texel / DFG_LUT_SIZE, 0.0);
-    return Dfg(stored.x, stored.y, stored.z);
+    return Dfg(stored.x, stored.y, stored.z, stored.w);
 }
 
 // With no reflectance yet.
@@ -133,9 +137,12 @@ fn prepare_brdf(surface: Surface, layers: Layers, toward_eye: vec3f) -> Brdf {
     let dielectric_gain = surface.specular * (1.0 + layers.f0 * lost) * ior_fade;
     brdf.specular.f0 = mix(layers.f0 * dielectric_gain, surface.color * metal_gain, surface.metallic) * reaching;
     brdf.specular.f90 = mix(dielectric_gain, metal_gain, surface.metallic) * reaching;
-    brdf.specular.albedo = brdf.specular.f0 * dfg.scale + brdf.specular.f90 * dfg.bias;
+    brdf.specular.metallic = surface.metallic;
+    let bias = mix(dfg.bias, dfg.metal_bias, surface.metallic);
+    let scale = dfg.scale + dfg.bias - bias;
+    brdf.specular.albedo = brdf.specular.f0 * scale + brdf.specular.f90 * bias;
 
-    let dielectric_albedo = max_component(dielectric_gain * (layers.f0 * dfg.scale + dfg.bias));
+    let dielectric_albedo = max_component(dielectric_gain * (layers.f0 * scale + bias));
     let base = surface.color * (1.0 - surface.metallic) * (1.0 - dielectric_albedo) * reaching;
     brdf.transmission_albedo = base * layers.transmission;
     brdf.diffuse_albedo = base - brdf.transmission_albedo;
@@ -174,7 +181,7 @@ fn evaluate_ggx(lobe: Lobe, toward_eye: vec3f, toward_light: vec3f, halfway: vec
     let alpha_squared = widened_alpha_squared(lobe, light_alpha);
     let d = d_ggx(lobe.normal, halfway, alpha_squared);
     let dv = v_smith_ggx_correlated(d, lobe.n_dot_v, n_dot_l, alpha_squared);
-    let f = mix(lobe.f0, lobe.f90, fresnel_weight(saturate(dot(toward_eye, halfway))));
+    let f = mix(lobe.f0, lobe.f90, fresnel_weight(saturate(dot(toward_eye, halfway)), lobe.metallic));
     return f * (dv * n_dot_l);
 }
 

@@ -42,7 +42,7 @@ fn prepare_liquid_brdf(surface: Surface, layers: Layers, hit: CameraHit, pixel: 
     top.specular *= saturate(depth * SHORE_FADE);
     // Its own Fresnel curve, in place of glass's.
     let cosine = max(abs(dot(ray, surface.normal)), 1e-3);
-    top.specular *= f_dielectric(cosine, layers.ior) / mix(layers.f0.g, 1.0, fresnel_weight(cosine));
+    top.specular *= f_dielectric(cosine, layers.ior) / mix(layers.f0.g, 1.0, fresnel_weight(cosine, 0.0));
     var without_sheen = layers;
     without_sheen.sheen = vec3f(0.0);
     var brdf = prepare_brdf(top, without_sheen, -ray);

@@ -22,7 +22,7 @@ pub fn table() -> Grid<[f16; 4]> {
         let n_dot_v = (root * root).max(0.001);
         let ggx = scale_and_bias(n_dot_v, roughness * roughness);
         let sheen = sheen_albedo(n_dot_v, roughness.max(MIN_SHEEN_ROUGHNESS).powi(2));
-        [ggx.x, ggx.y, sheen, 0.0].map(f16::from_f32)
+        [ggx.x, ggx.y, sheen, ggx.z].map(f16::from_f32)
     })
 }
 
@@ -64,9 +64,9 @@ fn smith_lambda(cosine: f32, alpha: f32) -> f32 {
     ((1.0 + alpha * alpha * (1.0 / (cosine * cosine) - 1.0)).sqrt() - 1.0) / 2.0
 }
 
-/// What multiplies f0, and what multiplies f90. It samples the visible normals by spherical caps (Dupuy and Benyoub,
-/// 2023), which leaves only the shadowing as a weight.
-fn scale_and_bias(n_dot_v: f32, alpha: f32) -> Vec2 {
+/// What multiplies f0, what multiplies f90, and the latter again for a metal. It samples the visible normals by
+/// spherical caps (Dupuy and Benyoub, 2023), which leaves only the shadowing as a weight.
+fn scale_and_bias(n_dot_v: f32, alpha: f32) -> Vec3 {
     let view = view_direction(n_dot_v);
     let stretch = Vec3::new(alpha, alpha, 1.0);
     let stretched = (view * stretch).normalize();
@@ -80,10 +80,11 @@ fn scale_and_bias(n_dot_v: f32, alpha: f32) -> Vec2 {
         } else {
             0.0
         };
-        let grazing = fresnel_weight(view.dot(halfway).clamp(0.0, 1.0));
-        Vec2::new(1.0 - grazing, grazing) * unshadowed
+        let cosine = view.dot(halfway).clamp(0.0, 1.0);
+        let grazing = fresnel_weight(cosine);
+        Vec3::new(1.0 - grazing, grazing, (1.0 - cosine).powi(5)) * unshadowed
     };
-    (0..SAMPLES).map(sample).sum::<Vec2>() / SAMPLES as f32
+    (0..SAMPLES).map(sample).sum::<Vec3>() / SAMPLES as f32
 }
 
 #[cfg(test)]
@@ -93,10 +94,12 @@ mod tests {
     #[test]
     fn the_ends_match_their_closed_forms() {
         // A mirror loses nothing. At alpha 1, head-on, the integral of cos θ / (1 + cos θ) over cos θ is 1 - ln 2.
-        assert!((scale_and_bias(0.5, 0.0).element_sum() - 1.0).abs() < 1e-4);
+        assert!((scale_and_bias(0.5, 0.0).truncate().element_sum() - 1.0).abs() < 1e-4);
         // At Brewster's angle, glass reflects ((n² - 1) / (n² + 1))² of one polarisation and none of the other.
-        let at_brewster = scale_and_bias(1.5f32.atan().cos(), 0.0).dot(Vec2::new(0.04, 1.0));
+        let at_brewster = scale_and_bias(1.5f32.atan().cos(), 0.0)
+            .truncate()
+            .dot(Vec2::new(0.04, 1.0));
         assert!((at_brewster - (1.25f32 / 3.25).powi(2) / 2.0).abs() < 1e-4);
-        assert!((scale_and_bias(1.0, 1.0).element_sum() - (1.0 - 2f32.ln())).abs() < 1e-3);
+        assert!((scale_and_bias(1.0, 1.0).truncate().element_sum() - (1.0 - 2f32.ln())).abs() < 1e-3);
     }
 }

@@ -176,3 +176,31 @@ fn two_layers_of_opacity_accumulate() {
         .assert_uniform(1.0 - 0.7 * 0.7, 0.025);
     assert_near(studio.light(0, &["render.samples=2"]).mean().y, 1.0 - 0.7 * 0.7, 0.02);
 }
+
+#[test]
+fn a_metal_brightens_toward_grazing_as_gltf_says() {
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}sky.color = [1, 1, 1]
+        object.sheet = {{ shape = 'plane', size = 4, material = {{ color = [0.1, 0.1, 0.1], roughness = 0, metallic = 1 }} }}"
+    ));
+    for degrees in [0f64, 45.0, 60.0, 75.0] {
+        let turned = format!("object.sheet.rotation=[{},0,0]", 90.0 - degrees);
+        let schlick = 0.1 + 0.9 * (1.0 - degrees.to_radians().cos()).powi(5);
+        assert_near(studio.light(0, &[&turned]).centre().y / schlick as f32, 1.0, 0.04);
+    }
+}
+
+#[test]
+fn loose_shards_cast_shadows() {
+    let studio = Studio::new(&format!(
+        "camera.main = {{ position = [0, 3, 0], look_at = [0, 0, 0], fov = 30 }}
+        film.duration = 2\nsky.color = [0, 0, 0]
+        light.sun = {{ kind = 'sun', elevation = 90, intensity = {PI} }}
+        object.floor = {{ shape = 'plane', size = 20, {MATT} }}
+        glass.roof = {{ size = [3, 3], position = [0, 12, 0], rotation = [90, 0, 0], \
+            shatter = {{ t = 0.1, velocity = [0, -1, 0], shards = 40 }} }}"
+    ));
+    assert_near(studio.light(0, &[]).mean().y, 1.0, 0.005);
+    let shaded = studio.light(20, &[]).mean().y;
+    assert!(shaded > 0.6 && shaded < 0.97, "{shaded}");
+}
