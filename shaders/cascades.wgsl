@@ -101,20 +101,35 @@ fn receiver_in(shadow: SunShadow, cascade: Cascade, position: vec3f, surface: Su
     return Receiver(cascade.origin + point.xy * cascade.texels_per_metre, point.z + rounding, slope, 0.25 * length(slope));
 }
 
+// Percentage-closer filtering: the share of the four texels around the receiver that let the light pass.
+fn filtered_visibility(cascade: Cascade, receiver: Receiver) -> f32 {
+    let heights = vec4f(
+        blocker_height(cascade, receiver, vec2f(-0.5, -0.5)),
+        blocker_height(cascade, receiver, vec2f(0.5, -0.5)),
+        blocker_height(cascade, receiver, vec2f(-0.5, 0.5)),
+        blocker_height(cascade, receiver, vec2f(0.5, 0.5)),
+    );
+    let lit = step(heights, vec4f(0.0));
+    let within = fract(receiver.texel - 0.5);
+    let columns = mix(lit.xy, lit.zw, within.y);
+    return mix(columns.x, columns.y, within.x);
+}
+
 fn sun_visibility(shadow: SunShadow, position: vec3f, surface: Surface, depth: f32, pixel: vec2f) -> f32 {
     let cascade = cascade_at(shadow.cascades, depth);
     let receiver = receiver_in(shadow, cascade, position, surface, depth);
-    var height = blocker_height(cascade, receiver, vec2f(0.0));
-    if SOFT_SUN_SHADOWS {
-        // The samples alone would show a wide penumbra as bands. Each pixel tilts its ray within the sample's
-        // share of the sun: it finds a caster along the tilt, then looks where the ray passes that height.
-        let tilt = disc_noise(pixel, shadow.penumbra_dither);
-        let texels_per_height = shadow.penumbra * cascade.texels_per_metre;
-        let search = min(texels_per_height * max(depth, MIN_BLOCKER_TEXELS * cascade.texel), MAX_SEARCH_TEXELS);
-        height = select(blocker_height(cascade, receiver, tilt * search / 9.0), height, height > 0.0);
-        height = select(blocker_height(cascade, receiver, tilt * search / 3.0), height, height > 0.0);
-        height = select(blocker_height(cascade, receiver, tilt * search), height, height > 0.0);
-        height = blocker_height(cascade, receiver, tilt * clamp(height * texels_per_height, 0.0, search));
+    if !SOFT_SUN_SHADOWS {
+        return filtered_visibility(cascade, receiver);
     }
+    // The samples alone would show a wide penumbra as bands. Each pixel tilts its ray within the sample's
+    // share of the sun: it finds a caster along the tilt, then looks where the ray passes that height.
+    let tilt = disc_noise(pixel, shadow.penumbra_dither);
+    let texels_per_height = shadow.penumbra * cascade.texels_per_metre;
+    let search = min(texels_per_height * max(depth, MIN_BLOCKER_TEXELS * cascade.texel), MAX_SEARCH_TEXELS);
+    var height = blocker_height(cascade, receiver, vec2f(0.0));
+    height = select(blocker_height(cascade, receiver, tilt * search / 9.0), height, height > 0.0);
+    height = select(blocker_height(cascade, receiver, tilt * search / 3.0), height, height > 0.0);
+    height = select(blocker_height(cascade, receiver, tilt * search), height, height > 0.0);
+    height = blocker_height(cascade, receiver, tilt * clamp(height * texels_per_height, 0.0, search));
     return select(1.0, 0.0, height > 0.0);
 }
