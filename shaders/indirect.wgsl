@@ -38,6 +38,8 @@ const NORMAL_WEIGHT = 4.0;
 const SEARCH_TAPS = 16;
 const SEARCH_START = vec2f(0.8, 0.0);
 const SEARCH_GROWTH = 1.3;
+// What each tap adds to a mismatch. A facet that is too thin for the buffer must not take its light from far away.
+const TAP_PENALTY = 0.5;
 
 struct Indirect {
     // The radiance of a white, matt surface, and the mean radiance in the specular lobe.
@@ -88,10 +90,11 @@ fn indirect_light(
 
     var best = vec4u(0u);
     var best_place = vec2i(0);
-    var least_mismatch = 1e30;
+    var best_mismatch = 1e30;
+    var least_cost = 1e30;
     var offset = vec2f(0.0);
     var next_offset = SEARCH_START;
-    for (var tap = 0; tap < SEARCH_TAPS && least_mismatch > 1.0; tap++) {
+    for (var tap = 0; tap < SEARCH_TAPS && least_cost > 1.0 + TAP_PENALTY * f32(tap); tap++) {
         let place = vec2i(clamp(centre + offset, vec2f(0.0), buffer.last_texel)) + first_row;
         let texel = textureLoad(indirect_texels, place, 0);
         let texel_octaves = f32(texel.z & 0xffffu) / DEPTH_STEPS_PER_OCTAVE - DEPTH_OCTAVE_BIAS;
@@ -99,17 +102,17 @@ fn indirect_light(
         let tolerance = octaves_per_texel * (2.0 + length(offset)) + DEPTH_TOLERANCE_OCTAVES;
         let depth_mismatch = abs(texel_octaves - octaves) / tolerance;
         let normal_mismatch = 1.0 - dot(direction_from_octahedral(unpack4x8snorm(texel.z).zw), face_normal);
-        // Among wrong surfaces, the nearer taps win.
-        let distance_penalty = select(1.0, 1.0 + 0.1 * f32(tap), depth_mismatch > 1.0);
-        let mismatch = (depth_mismatch + NORMAL_WEIGHT * normal_mismatch) * distance_penalty;
-        best = select(best, texel, mismatch < least_mismatch);
-        best_place = select(best_place, place, mismatch < least_mismatch);
-        least_mismatch = min(least_mismatch, mismatch);
+        let mismatch = depth_mismatch + NORMAL_WEIGHT * normal_mismatch;
+        let cost = mismatch + TAP_PENALTY * f32(tap);
+        best = select(best, texel, cost < least_cost);
+        best_place = select(best_place, place, cost < least_cost);
+        best_mismatch = select(best_mismatch, mismatch, cost < least_cost);
+        least_cost = min(least_cost, cost);
         offset = next_offset;
         next_offset = GOLDEN_TURN * next_offset * SEARCH_GROWTH;
     }
 
-    let hidden = select(0u, best.w, least_mismatch <= 1.0);
+    let hidden = select(0u, best.w, best_mismatch <= 1.0);
     var indirect = NO_INDIRECT;
     indirect.diffuse = unpack_rgb9e5(best.x) * buffer.radiance_scale;
     indirect.specular = unpack_rgb9e5(best.y) * buffer.radiance_scale;
