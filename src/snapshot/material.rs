@@ -118,9 +118,8 @@ impl Material {
             return 0.0;
         }
         let transmitted = self.layers.transmission * (1.0 - self.metallic) * luminance(self.color.truncate());
-        // A thin wall's two faces reflect 4% each. A solid also bends much light away, into caustics that are not drawn.
-        let is_solid = self.layers.thickness > 0.0;
-        transmitted * if is_solid { 0.7 } else { 0.92 }
+        let faces = if self.layers.thickness > 0.0 { 2 } else { 1 };
+        transmitted * self.face_transmittance().powi(faces)
     }
 
     /// The share of a light that one transmissive face lets pass, which is taken to go on straight.
