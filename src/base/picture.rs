@@ -1,6 +1,6 @@
 //! A grid of pixels of any kind, with row 0 at the top.
 
-use std::ops::{Add, Mul};
+use std::ops::{Add, Index, IndexMut, Mul};
 
 use glam::{UVec2, Vec2, Vec4};
 use rayon::prelude::*;
@@ -36,6 +36,7 @@ impl<T: Copy + Send + Sync> Grid<T> {
         Self { size, pixels }
     }
 
+    #[inline]
     pub fn at(&self, x: u32, y: u32) -> T {
         self.pixels[y as usize * self.size.x as usize + x as usize]
     }
@@ -75,6 +76,22 @@ impl<T: Copy + Send + Sync> Grid<T> {
                 .sum();
             encode(mean)
         })
+    }
+}
+
+impl<T> Index<UVec2> for Grid<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, pixel: UVec2) -> &T {
+        &self.pixels[pixel.y as usize * self.size.x as usize + pixel.x as usize]
+    }
+}
+
+impl<T> IndexMut<UVec2> for Grid<T> {
+    #[inline]
+    fn index_mut(&mut self, pixel: UVec2) -> &mut T {
+        &mut self.pixels[pixel.y as usize * self.size.x as usize + pixel.x as usize]
     }
 }
 

@@ -5,6 +5,7 @@ use super::{
     passes::Passes,
     resources::{Resources, targets::Targets},
 };
+use crate::{snapshot::Snapshot, trace::Scatterer};
 
 pub struct RenderContext {
     pub resources: Resources,
@@ -24,5 +25,13 @@ impl RenderContext {
 
     pub fn gpu(&self) -> &Gpu {
         &self.resources.gpu
+    }
+
+    /// Shades rays' hits, with a snapshot's lamps.
+    pub fn scatterer(&mut self, snapshot: &Snapshot) -> impl Scatterer {
+        let passes = &mut self.passes;
+        passes
+            .scatter
+            .bind(&passes.lighting_binder, &mut self.resources, snapshot)
     }
 }

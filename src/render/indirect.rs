@@ -29,8 +29,8 @@ use super::{
 };
 use crate::{
     base::{error::Result, picture::Grid},
-    snapshot::{Snapshot, material::Material},
-    trace::{GatherSettings, Gathered, GatheredView, PackedSurface, Receiver, SceneSubsets, Tracer},
+    snapshot::{Snapshot, material::Material, sampling::Sample},
+    trace::{CellSizes, GatherSettings, Gathered, GatheredView, PackedSurface, Receiver, SceneSubsets, Tracer},
 };
 
 /// Where roughness maps make fewer of a view's texels smooth, those are gathered like the rest.
@@ -109,7 +109,7 @@ impl SmallView {
         let sample = &gather.sample;
         let mut uniforms = UniformBuffer::default();
         let drawables = Drawables::new(resources, &mut uniforms, snapshot, sample, view, None);
-        let view_offset = uniforms.push(&ViewUniforms::new(view, sample, 1));
+        let view_offset = uniforms.push(&ViewUniforms::new(view, &Sample { count: 1, ..*sample }));
         let mut selected = drawables.in_view(true);
         selected.retain(|&drawable| transmissive.contains(&drawables.material(drawable).features.is_transmissive));
         let mut batcher = Batcher::new(&drawables);
@@ -158,6 +158,7 @@ impl SmallView {
         tracer: &mut Tracer<'_>,
         subsets: &SceneSubsets,
         gather: &Gather,
+        region_sizes: CellSizes,
     ) -> Result<Option<IndirectBuffer>> {
         let view = &self.render_view.view;
         let receivers = self.receivers(tracer.scene.origin);
@@ -170,6 +171,7 @@ impl SmallView {
         let may_skip = self.gbuffers.len() == 1 && !self.render_view.is_faint();
         let settings = GatherSettings {
             pairs: gather.pairs,
+            region_sizes,
             seed: gather.sample.index,
             skips_smooth_lobes: may_skip && smooth_share >= MIN_SMOOTH_SHARE,
         };

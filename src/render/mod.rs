@@ -1,7 +1,9 @@
 //! Turns snapshots into pictures. Outside this folder, only the window knows wgpu.
 //!
 //! Imports run down this list:
-//! - `renderer`, `tracing`, `indirect`, `aov`, `draw_sample`, `draw_view` and `smooth` put the passes in order.
+//! - `renderer`, `aov`, `mattes` and `sample_sum` make whole frames.
+//! - `frame_samples` chooses their samples, and `blur` closes the gaps between those.
+//! - `tracing`, `indirect`, `motion`, `draw_sample`, `draw_view` and `smooth` put the passes in order.
 //! - `passes` has one file for each pass.
 //! - `plan` decides on the CPU what the passes draw.
 //! - `resources` keeps meshes, textures and targets on the adapter.
@@ -9,26 +11,33 @@
 //! - `gpu` wraps wgpu.
 
 mod aov;
+mod blur;
 mod context;
 mod draw_sample;
 mod draw_view;
+mod frame_samples;
 mod gpu;
 mod indirect;
 #[cfg(test)]
 mod layout_tests;
+mod mattes;
+mod motion;
 mod passes;
 mod plan;
 mod renderer;
 mod resources;
+mod sample_sum;
 mod smooth;
 #[cfg(test)]
 mod tests;
 mod tracing;
 mod view;
 
-pub use aov::{Aov, Aovs, MATTE_RANKS, MatteRank, Mattes};
+pub use aov::{Aov, Aovs};
 pub use draw_sample::DrawCounts;
 pub use gpu::adapter::Adapter;
 #[cfg(feature = "preview")]
 pub use gpu::shaders::Shaders;
-pub use renderer::{PendingFrame, Renderer};
+pub use mattes::{MATTE_RANKS, MatteRank, Mattes};
+pub use renderer::Renderer;
+pub use sample_sum::PendingFrame;

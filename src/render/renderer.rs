@@ -1,72 +1,36 @@
 //! Renders a frame: gathers indirect light, and adds up the samples that it lights.
 
-use std::{collections::VecDeque, sync::Arc};
-
-use glam::Vec4;
+use std::sync::Arc;
 
 use super::{
     aov::{self, Aov, Aovs},
+    blur::Gap,
     context::RenderContext,
-    draw_sample::{DrawCounts, draw_sample},
-    gpu::{device::Gpu, readback::Readback, shaders::Shaders},
+    frame_samples::FrameSamples,
+    gpu::{device::Gpu, shaders::Shaders},
+    mattes::render_mattes,
+    motion::{MotionView, SnapshotPair},
     plan::{
         culling::{CrowdCuller, expand_crowds},
         gathers::gathers,
         indirect_buffer::IndirectLight,
         sample_plan::SamplePlan,
     },
+    sample_sum::{PendingFrame, SampleSum},
     tracing::FrameTracing,
 };
 use crate::{
     base::{
         error::{Error, Result},
-        picture::Picture,
+        picture::{Grid, Picture},
         profile,
     },
-    snapshot::{
-        DebugView, Pane, RenderSettings, Snapshot,
-        sampling::{self, Sample},
-    },
-    trace::{Patch, SceneCache},
+    snapshot::{DebugView, Pane, RenderSettings, Snapshot, sampling::Sample},
+    trace::SceneCache,
 };
-
-/// The CPU prepares this many samples ahead of the GPU.
-const SAMPLES_IN_FLIGHT: usize = 2;
 
 /// Indirect light sees all the still instances of crowds up to this many, and past it only those that the view needs.
 const MAX_UNCULLED_INSTANCES: usize = 200_000;
-
-/// A frame that the adapter may still be drawing, while the next one is prepared.
-pub struct PendingFrame {
-    sum: Readback<Vec4>,
-    /// What rays have added.
-    traced_sum: Option<Patch>,
-    samples: u32,
-    pub counts: DrawCounts,
-}
-
-impl PendingFrame {
-    /// The mean of its samples, in nits.
-    pub fn wait(self) -> Result<Picture> {
-        let gpu = self.sum.gpu().clone();
-        let mut picture = gpu.catch_device_faults(|| self.sum.wait())?;
-        if let Some(Patch { corner, light }) = self.traced_sum {
-            let rows = picture
-                .pixels
-                .chunks_mut(picture.size.x as usize)
-                .skip(corner.y as usize);
-            for (row, traced_row) in rows.zip(light.pixels.chunks(light.size.x as usize)) {
-                for (pixel, traced) in row[corner.x as usize..].iter_mut().zip(traced_row) {
-                    *pixel += traced.extend(0.0);
-                }
-            }
-        }
-        for pixel in &mut picture.pixels {
-            *pixel /= self.samples as f32;
-        }
-        Ok(picture)
-    }
-}
 
 /// It holds only caches and scratch space: nothing from one frame can change the next.
 pub struct Renderer {
@@ -136,7 +100,7 @@ impl Renderer {
                 aovs = aov::render_geometry(&mut self.context, settings, wanted, now, next)?;
             }
             if wanted.contains(&Aov::Id) {
-                aovs.mattes = Some(aov::render_mattes(&mut self.context, settings, snapshot_of)?);
+                aovs.mattes = Some(render_mattes(&mut self.context, settings, snapshot_of)?);
             }
             Ok(aovs)
         })
@@ -172,88 +136,64 @@ impl Renderer {
         let mut tracing = None;
         let has_solids = !middle.instances.is_empty() || !middle.fields.is_empty();
         if settings.bounce && has_solids || !broken.is_empty() {
-            tracing = Some(FrameTracing::new(context, &mut self.scenes, settings, &middle));
+            tracing = Some(FrameTracing::new(context, &mut self.scenes, settings, &middle)?);
         }
 
-        let samples = sampling::samples(settings.samples);
-        let mut sum = SampleSum::default();
-        for gather in gathers(settings) {
+        let samples = profile::stage("motion", || FrameSamples::choose(context, settings, &snapshot_of))?;
+        let count = samples.list.len();
+        let mut sum = SampleSum::new(settings.size, samples.gapped);
+        for gather in gathers(settings, count) {
             let mut indirect = IndirectLight::default();
             if let Some(tracing) = &mut tracing {
-                let is_middle = gather.samples.len() == samples.len();
+                let is_middle = gather.samples.len() == count;
                 let own =
                     (!is_middle).then(|| with_crowds_for_rays(snapshot_of(&gather.sample), settings, &gather.sample));
                 let snapshot = own.as_ref().unwrap_or(&middle);
                 let gather = || tracing.indirect_light(context, settings, snapshot, &gather, &broken);
                 indirect = profile::stage("indirect light", gather)?;
             }
-            for sample in &samples[gather.samples] {
+            for sample in &samples.list[gather.samples] {
                 if !is_wanted() {
                     return Ok(None);
                 }
                 if let Some(show) = show.as_ref().filter(|_| sample.index.is_power_of_two()) {
                     let traced = tracing.as_ref().and_then(FrameTracing::smooth_light);
-                    show(sum.start_readback(context, settings, traced)?.wait()?, sample.index);
+                    show(
+                        sum.so_far(context, traced)?.wait()?,
+                        sample.index * settings.samples / sample.count,
+                    );
                 }
+                let gaps = profile::stage("motion", || gaps_of(context, settings, &samples, sample, &snapshot_of))?;
                 let mut snapshot = snapshot_of(sample);
                 expand_crowds(&mut snapshot, settings, sample);
                 let plan = SamplePlan::new(context.gpu(), settings, &snapshot, sample, &indirect);
-                sum.add(context, &plan, tracing.as_mut())?;
+                sum.add(context, &plan, tracing.as_mut(), gaps)?;
             }
         }
-        let frame = sum.start_readback(context, settings, tracing.as_ref().and_then(FrameTracing::smooth_light))?;
+        let frame = sum.finish(context, tracing.as_ref().and_then(FrameTracing::smooth_light))?;
         context.resources.end_frame();
         Ok(Some(frame))
     }
 }
 
-/// Keeps track of the samples that have been added to the accumulation target.
-#[derive(Default)]
-struct SampleSum {
-    samples: u32,
-    counts: DrawCounts,
-    in_flight: VecDeque<wgpu::SubmissionIndex>,
-}
-
-impl SampleSum {
-    fn add(
-        &mut self,
-        context: &mut RenderContext,
-        plan: &SamplePlan<'_>,
-        tracing: Option<&mut FrameTracing<'_>>,
-    ) -> Result<()> {
-        let submitted = profile::stage("cull and record", || draw_sample(context, plan))?;
-        if self.samples == plan.settings.samples / 2 {
-            self.counts = submitted.counts;
-        }
-        self.samples += 1;
-        if let Some(tracing) = tracing {
-            profile::stage("smooth rays", || {
-                tracing.add_smooth_light(context, plan, submitted.smooth)
-            })?;
-        }
-        self.in_flight.push_back(submitted.submission);
-        if self.in_flight.len() > SAMPLES_IN_FLIGHT {
-            context.gpu().wait(self.in_flight.pop_front())?;
-        }
-        Ok(())
-    }
-
-    fn start_readback(
-        &self,
-        context: &mut RenderContext,
-        settings: &RenderSettings,
-        traced_sum: Option<Patch>,
-    ) -> Result<PendingFrame> {
-        let gpu = &context.resources.gpu;
-        let accumulation = context.targets.accumulation.sized(gpu, settings.size);
-        Ok(PendingFrame {
-            sum: Readback::start(gpu, &accumulation)?,
-            traced_sum,
-            samples: self.samples,
-            counts: self.counts,
-        })
-    }
+/// In the part of the picture that has any.
+fn gaps_of(
+    context: &mut RenderContext,
+    settings: &RenderSettings,
+    samples: &FrameSamples,
+    sample: &Sample,
+    snapshot_of: impl Fn(&Sample) -> Snapshot,
+) -> Result<Option<Grid<Gap>>> {
+    let Some(rect) = samples.gapped else { return Ok(None) };
+    let after = samples.moment_after(sample);
+    let pair = SnapshotPair::new(snapshot_of(sample), snapshot_of(&after), settings, sample);
+    let motion = MotionView::draw(context, settings, &pair, sample, rect)?;
+    Ok(Some(Gap::in_view(
+        &motion,
+        &pair.now.camera,
+        after.time - sample.time,
+        sample.count,
+    )))
 }
 
 fn with_crowds_for_rays(mut snapshot: Snapshot, settings: &RenderSettings, sample: &Sample) -> Snapshot {
@@ -286,7 +226,7 @@ mod tests {
     #[test]
     fn a_lost_device_is_a_failure_of_the_machine_and_never_a_picture() {
         let film = small_film();
-        for lost_at in [0, 7, 15] {
+        for lost_at in [0, 3, 7] {
             let mut renderer = Renderer::new(None).unwrap();
             let device = renderer.context.gpu().device.clone();
             let outcome = renderer.render(&film.settings, |sample| {

@@ -20,12 +20,18 @@ use super::{
 use crate::{
     base::{error::Result, picture::Grid, profile},
     geometry::octahedral,
-    snapshot::{Pane, RenderSettings, Snapshot, sampling::Sample},
+    snapshot::{
+        Pane, RenderSettings, Snapshot,
+        sampling::{Sample, tolerance},
+    },
     trace::{CellSizes, IrradianceCache, Patch, Scene, SceneCache, SmoothSum, StillScene, Tracer},
 };
 
 /// A cell of the irradiance cache spans from half of this share of the picture's height to all of it.
 const CELL_SHARE: f64 = 1.0 / 30.0;
+/// The same for a region of path guiding.
+const REGION_SHARE: f64 = 4.0 / 30.0;
+const CELL_PER_RAY_LENGTH: f32 = 0.15;
 /// Metres.
 const MIN_CELL: f64 = 1e-4;
 
@@ -39,6 +45,7 @@ pub struct FrameTracing<'a> {
     scenes: &'a mut SceneCache,
     still: StillScene,
     irradiance: IrradianceCache,
+    region_sizes: CellSizes,
     /// Made when there is some.
     smooth_sum: Option<SmoothSum>,
 }
@@ -50,7 +57,7 @@ impl<'a> FrameTracing<'a> {
         scenes: &'a mut SceneCache,
         settings: &RenderSettings,
         snapshot: &Snapshot,
-    ) -> Self {
+    ) -> Result<Self> {
         let view = View::new(&snapshot.camera, settings.size, &Sample::CENTRE);
         let coarse_size = (settings.size * GROUND_ROWS / settings.size.y).max(UVec2::ONE);
         let coarse_view = View::new(&snapshot.camera, coarse_size, &Sample::CENTRE);
@@ -58,21 +65,27 @@ impl<'a> FrameTracing<'a> {
         let mut ground = Vec::new();
         for field in &snapshot.fields {
             let props = || resources.tiles.props(&resources.gpu, field, &coarse_view);
-            ground.extend(profile::stage("terrain for rays", props));
+            ground.extend(profile::stage("terrain for rays", props)?);
         }
         let still = profile::stage("bvh", || scenes.still_scene(snapshot, ground));
-        let cell_pixels = CELL_SHARE * f64::from(settings.size.y);
-        let irradiance = IrradianceCache::new(CellSizes {
-            eye: (view.eye - still.origin).as_vec3(),
-            at_eye: (view.footprint.constant * cell_pixels).max(MIN_CELL) as f32,
-            per_distance: (view.footprint.per_depth * cell_pixels) as f32,
-        });
-        Self {
+        let eye = (view.eye - still.origin).as_vec3();
+        let sizes = |share: f64| {
+            let pixels = share * f64::from(settings.size.y);
+            CellSizes {
+                eye,
+                at_eye: (view.footprint.constant * pixels).max(MIN_CELL) as f32,
+                per_distance: (view.footprint.per_depth * pixels) as f32,
+                per_ray_length: CELL_PER_RAY_LENGTH,
+            }
+        };
+        let irradiance = IrradianceCache::new(sizes(CELL_SHARE).times(tolerance(settings.samples).sqrt() as f32));
+        Ok(Self {
             scenes,
             still,
             irradiance,
+            region_sizes: sizes(REGION_SHARE),
             smooth_sum: None,
-        }
+        })
     }
 
     /// `snapshot` is at the gather's time. `broken` are the panes that have broken by the frame's end.
@@ -92,17 +105,14 @@ impl<'a> FrameTracing<'a> {
         let gpu = context.gpu().clone();
         let subsets = profile::stage("bvh", || self.scenes.subsets(&self.still, snapshot));
         let scene = self.scene(snapshot);
-        let passes = &mut context.passes;
         let mut tracer = Tracer {
             scene: &scene,
             cache: &mut self.irradiance,
-            scatterer: &mut passes
-                .scatter
-                .bind(&passes.lighting_binder, &mut context.resources, snapshot),
+            scatterer: &mut context.scatterer(snapshot),
         };
         let mut light = IndirectLight::default();
         for small in drawn {
-            if let Some(buffer) = small.light(&gpu, &mut tracer, &subsets, gather)? {
+            if let Some(buffer) = small.light(&gpu, &mut tracer, &subsets, gather, self.region_sizes)? {
                 light.buffers.insert(small.render_view.path, buffer);
             }
         }
@@ -118,12 +128,13 @@ impl<'a> FrameTracing<'a> {
         Ok(light)
     }
 
+    /// Returns the pixels that it has traced.
     pub fn add_smooth_light(
         &mut self,
         context: &mut RenderContext,
         plan: &SamplePlan<'_>,
         views: Vec<SmoothPixels>,
-    ) -> Result<()> {
+    ) -> Result<Vec<UVec2>> {
         let SamplePlan {
             settings,
             snapshot,
@@ -135,23 +146,20 @@ impl<'a> FrameTracing<'a> {
             samples.append(&mut view.wait(self.still.origin)?);
         }
         if samples.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let scene = self.scene(snapshot);
-        let passes = &mut context.passes;
         let mut tracer = Tracer {
             scene: &scene,
             cache: &mut self.irradiance,
-            scatterer: &mut passes
-                .scatter
-                .bind(&passes.lighting_binder, &mut context.resources, snapshot),
+            scatterer: &mut context.scatterer(snapshot),
         };
-        let light = tracer.smooth_light(&samples, sample.index, settings.samples)?;
+        let light = tracer.smooth_light(&samples, sample.index, sample.count)?;
         let sum = self.smooth_sum.get_or_insert_with(|| SmoothSum::new(settings.size));
         for (sample, light) in samples.iter().zip(light) {
             sum.add(sample, light);
         }
-        Ok(())
+        Ok(samples.iter().map(|sample| sample.pixel).collect())
     }
 
     /// Summed over the samples so far.

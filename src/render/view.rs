@@ -35,6 +35,13 @@ impl Rect {
         self.max - self.min
     }
 
+    /// Counted from its corner.
+    pub fn inside(self, pixel: UVec2) -> Option<UVec2> {
+        (pixel.cmpge(self.min) & pixel.cmplt(self.max))
+            .all()
+            .then(|| pixel - self.min)
+    }
+
     pub fn set_scissor(self, pass: &mut wgpu::RenderPass<'_>) {
         pass.set_scissor_rect(self.min.x, self.min.y, self.size().x, self.size().y);
     }
@@ -175,8 +182,6 @@ impl View {
         let reflection = DMat4::from_mat3(DMat3::from_cols_array_2d(&reflected_axes));
         let clip_from_eye = self.clip_from_eye * reflection;
         let eye_shift = -2.0 * eye_height * normal;
-        let [x, y, w] = [0, 1, 3].map(|row| clip_from_eye.row(row));
-        let [low, high] = [scissor.min, scissor.max].map(|corner| corner.as_dvec2() / self.size.as_dvec2() * 2.0 - 1.0);
         Some(Self {
             size: self.size,
             scissor,
@@ -190,8 +195,22 @@ impl View {
             eye_from_pixel: reflection * self.eye_from_pixel,
             footprint: self.footprint,
             near: spanned.min.z.max(self.near),
-            sides: [x - w * low.x, w * high.x - x, y + w * high.y, -w * low.y - y],
+            sides: sides_around(scissor, self.size, &clip_from_eye),
         })
+    }
+
+    /// With only a part of the picture in view.
+    pub fn cropped(self, scissor: Rect) -> Self {
+        Self {
+            scissor,
+            sides: sides_around(scissor, self.size, &self.clip_from_eye),
+            ..self
+        }
+    }
+
+    /// What a pixel's centre shows at a value of the depth buffer, in homogeneous eye space.
+    pub fn unproject(&self, pixel: UVec2, depth: f32) -> DVec4 {
+        self.eye_from_pixel * (pixel.as_dvec2() + 0.5).extend(depth.into()).extend(1.0)
     }
 
     /// From normalised device coordinates, whose Y runs up.
@@ -290,6 +309,13 @@ impl View {
             is_unculled_extra: false,
         }
     }
+}
+
+/// The planes that bound a part of a picture of that size.
+fn sides_around(rect: Rect, size: UVec2, clip_from_eye: &DMat4) -> [DVec4; 4] {
+    let [x, y, w] = [0, 1, 3].map(|row| clip_from_eye.row(row));
+    let [low, high] = [rect.min, rect.max].map(|corner| corner.as_dvec2() / size.as_dvec2() * 2.0 - 1.0);
+    [x - w * low.x, w * high.x - x, y + w * high.y, -w * low.y - y]
 }
 
 /// A drawable's oriented bounding box, in one view.

@@ -13,9 +13,16 @@ const GOLDEN_FRACTION: f64 = 0.618_033_988_749_894_9;
 /// The pixel filter's radius, in pixels.
 const FILTER_RADIUS: f64 = 1.5;
 
+const USUAL_SAMPLES: f64 = 16.0;
+const MIN_TOLERANCE: f64 = 0.125;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
     pub index: u32,
+    /// Of the samples that its frame draws.
+    pub count: u32,
+    /// From `tolerance`.
+    pub tolerance: f64,
     /// Whether it stands for the whole frame, as in a draft, and should be quick.
     pub is_only_sample: bool,
     /// From 0 at the shutter's opening to 1 at its closing.
@@ -64,6 +71,8 @@ impl Sample {
     /// The middle of everything.
     pub const CENTRE: Self = Self {
         index: 0,
+        count: 1,
+        tolerance: 1.0,
         is_only_sample: true,
         time: 0.5,
         pixel: DVec2::ZERO,
@@ -80,6 +89,34 @@ impl Sample {
             ..Self::CENTRE
         },
     ];
+
+    /// At the middle of the shutter, the pixel, the lens and each light.
+    pub fn centred(&self) -> Self {
+        Self {
+            count: self.count,
+            tolerance: self.tolerance,
+            is_only_sample: self.is_only_sample,
+            ..Self::CENTRE
+        }
+    }
+}
+
+/// Scales how far LODs, shadow maps and the irradiance cache may stray. Past the usual number of samples it falls as
+/// their noise does, so that more of them always give a truer picture.
+pub fn tolerance(samples: u32) -> f64 {
+    (USUAL_SAMPLES / f64::from(samples)).sqrt().clamp(MIN_TOLERANCE, 1.0)
+}
+
+/// For a frame in which little moves. Their times are among those of all the samples, which a frame's digest covers.
+pub fn half_of_samples(count: u32) -> Vec<Sample> {
+    let all = samples(count);
+    // The earlier and the later of each two by turns, which keeps their mean in the middle.
+    let retimed = |sample: Sample| Sample {
+        time: all[(2 * sample.index + sample.index % 2) as usize].time,
+        tolerance: tolerance(count),
+        ..sample
+    };
+    samples(count / 2).into_iter().map(retimed).collect()
 }
 
 pub fn samples(count: u32) -> Vec<Sample> {
@@ -102,6 +139,8 @@ pub fn samples(count: u32) -> Vec<Sample> {
         dither.alpha.y = stratum(rows[dither_orders[3][index]]);
         Sample {
             index: index as u32,
+            count,
+            tolerance: tolerance(count),
             is_only_sample: false,
             time: stratum(index),
             pixel: DVec2::new(filter_offset(stratum(column)), filter_offset(stratum(rows[column]))),

@@ -1,13 +1,17 @@
-//! A four-way bounding volume hierarchy. Physics turns off glam's SIMD, and with it that of the ray-tracing crates.
+//! An eight-way bounding volume hierarchy. Physics turns off glam's SIMD, and with it that of the ray-tracing crates.
 
+use arrayvec::ArrayVec;
+use fearless_simd::{f32x8, prelude::*};
 use glam::Vec3;
 use rayon::prelude::*;
-use wide::f32x4;
 
-use super::ray::Ray;
+use super::{
+    ray::Ray,
+    simd::{LANES, Lanes, Vec3x8},
+};
 
-/// Children of a node, and items in a leaf.
-pub const WIDTH: usize = 4;
+/// Children of a node.
+const WIDTH: usize = LANES;
 
 /// Fills the rest of a leaf that has too few items.
 pub const NO_ITEM: u32 = u32::MAX;
@@ -17,10 +21,10 @@ const LEAF: u32 = 1 << 31;
 const NO_CHILD: u32 = u32::MAX;
 const BINS: usize = 16;
 
-/// From this depth on, splits are even. Twelve more levels hold 67 million items, and each level leaves at most three
-/// children on the stack.
-const DEEPEST_UNEVEN: usize = 20;
-const STACK_SIZE: usize = 3 * (DEEPEST_UNEVEN + 16);
+/// From this depth on, splits are even. Eleven more levels hold any number of items, and each level leaves at most
+/// seven children on the stack.
+const DEEPEST_UNEVEN: usize = 16;
+const STACK_SIZE: usize = (WIDTH - 1) * (DEEPEST_UNEVEN + 12);
 
 /// A node over more items builds its children in parallel.
 const MIN_PARALLEL_ITEMS: usize = 20_000;
@@ -73,16 +77,16 @@ impl Aabb {
 }
 
 #[derive(Clone)]
-#[repr(align(64))]
+#[repr(C, align(32))]
 struct Node {
     /// The low and the high side on X, then on Y and on Z.
-    sides: [f32x4; 6],
+    sides: [Lanes; 6],
     children: [u32; WIDTH],
 }
 
 impl Node {
     fn new(boxes: [Aabb; WIDTH], children: [u32; WIDTH]) -> Self {
-        let side = |side: usize| f32x4::from(boxes.map(|aabb| [aabb.min, aabb.max][side % 2][side / 2]));
+        let side = |side: usize| boxes.map(|aabb| [aabb.min, aabb.max][side % 2][side / 2]);
         Self {
             sides: std::array::from_fn(side),
             children,
@@ -92,10 +96,10 @@ impl Node {
 
 /// Each node comes before its children.
 #[derive(Clone, Default)]
-pub struct Bvh {
+pub struct Bvh<const LEAF_SIZE: usize> {
     nodes: Vec<Node>,
     /// The items of each leaf.
-    pub leaves: Vec<[u32; WIDTH]>,
+    pub leaves: Vec<[u32; LEAF_SIZE]>,
 }
 
 #[derive(Clone, Copy)]
@@ -119,14 +123,25 @@ impl<'a> Branch<'a> {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Waiting {
-    child: u32,
-    /// Where the ray enters it.
-    distance: f32,
+/// A child, under the distance at which a ray enters it. As one integer, two are ordered with no branch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Waiting(u64);
+
+impl Waiting {
+    fn new(child: u32, distance: f32) -> Self {
+        Self(u64::from(distance.to_bits()) << 32 | u64::from(child))
+    }
+
+    fn child(self) -> u32 {
+        self.0 as u32
+    }
+
+    fn distance(self) -> f32 {
+        f32::from_bits((self.0 >> 32) as u32)
+    }
 }
 
-impl Bvh {
+impl<const LEAF_SIZE: usize> Bvh<LEAF_SIZE> {
     /// Items are numbered in order. Those whose boxes are not finite are left out.
     pub fn new(boxes: impl Iterator<Item = Aabb>) -> Self {
         let numbered = boxes.zip(0..).map(|(aabb, index)| Item { aabb, index });
@@ -140,7 +155,7 @@ impl Bvh {
 
     fn add_node(&mut self, items: &mut [Item], depth: usize) -> u32 {
         let is_parallel = items.len() > MIN_PARALLEL_ITEMS;
-        let branches = split(items, depth < DEEPEST_UNEVEN);
+        let branches = split(items, LEAF_SIZE, depth < DEEPEST_UNEVEN);
         let boxes = std::array::from_fn(|child| branches.get(child).map_or(Aabb::EMPTY, |branch| branch.aabb));
         let index = self.nodes.len();
         self.nodes.push(Node::new(boxes, [NO_CHILD; WIDTH]));
@@ -163,7 +178,7 @@ impl Bvh {
     }
 
     fn add_child(&mut self, items: &mut [Item], depth: usize) -> u32 {
-        if items.len() > WIDTH {
+        if items.len() > LEAF_SIZE {
             return self.add_node(items, depth);
         }
         let leaf = std::array::from_fn(|slot| items.get(slot).map_or(NO_ITEM, |item| item.index));
@@ -209,104 +224,100 @@ impl Bvh {
         tree
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+    }
+
     /// Visits the leaves along a ray, mostly near ones first. A visit gets how far the ray still reaches, and returns
     /// its new reach; 0 ends the walk.
-    #[inline]
-    pub fn walk(&self, ray: &Ray, mut reach: f32, mut visit: impl FnMut(usize, f32) -> f32) -> f32 {
-        if self.nodes.is_empty() {
+    #[inline(always)]
+    pub fn walk<S: Simd>(&self, simd: S, ray: &Ray, mut reach: f32, mut visit: impl FnMut(usize, f32) -> f32) -> f32 {
+        if self.is_empty() {
             return reach;
         }
-        let slabs = SlabTest::new(ray);
-        let mut stack = [Waiting {
-            child: 0,
-            distance: 0.0,
-        }; STACK_SIZE];
-        let mut height = 0;
+        let slabs = SlabTest::new(simd, ray);
+        let mut stack = ArrayVec::<Waiting, STACK_SIZE>::new();
         let mut current = 0;
         loop {
             if current & LEAF == 0 {
                 let node = &self.nodes[current as usize];
-                let Crossings { mut mask, distances } = slabs.cross(node, reach);
+                let Crossings { mut mask, distances } = slabs.cross(simd, node, reach);
                 let mut next_crossed = || {
                     let lane = mask.trailing_zeros() as usize % WIDTH;
                     let is_any = mask != 0;
                     mask &= mask.wrapping_sub(1);
-                    is_any.then(|| Waiting {
-                        child: node.children[lane],
-                        distance: distances[lane],
-                    })
+                    is_any.then(|| Waiting::new(node.children[lane], distances[lane]))
                 };
                 if let Some(mut nearest) = next_crossed() {
                     while let Some(other) = next_crossed() {
-                        let is_nearer = other.distance < nearest.distance;
-                        stack[height] = if is_nearer { nearest } else { other };
-                        nearest = if is_nearer { other } else { nearest };
-                        height += 1;
+                        stack.push(nearest.max(other));
+                        nearest = nearest.min(other);
                     }
-                    current = nearest.child;
+                    current = nearest.child();
                     continue;
                 }
             } else if current != NO_CHILD {
                 reach = visit((current ^ LEAF) as usize, reach);
-            }
-            loop {
-                if height == 0 || reach <= 0.0 {
+                if reach <= 0.0 {
                     return reach;
                 }
-                height -= 1;
-                if stack[height].distance <= reach {
-                    current = stack[height].child;
-                    break;
-                }
             }
+            current = loop {
+                match stack.pop() {
+                    Some(waiting) if waiting.distance() <= reach => break waiting.child(),
+                    Some(_) => {}
+                    None => return reach,
+                }
+            };
         }
     }
 }
 
-/// One ray against four boxes at once (Kay and Kajiya, 1986).
-struct SlabTest {
-    origin: [f32x4; 3],
-    inverse_direction: [f32x4; 3],
-    /// On each axis, the one of a node's sides that the ray meets first.
+/// One ray against eight boxes at once (Kay and Kajiya, 1986).
+struct SlabTest<S: Simd> {
+    origin: [f32x8<S>; 3],
+    inverse_direction: [f32x8<S>; 3],
+    /// On each axis, 1 if the ray meets a box's high side first.
     entry_sides: [usize; 3],
 }
 
 struct Crossings {
     /// A bit for each child.
     mask: u32,
-    distances: [f32; WIDTH],
+    distances: Lanes,
 }
 
-impl SlabTest {
-    #[inline]
-    fn new(ray: &Ray) -> Self {
+impl<S: Simd> SlabTest<S> {
+    #[inline(always)]
+    fn new(simd: S, ray: &Ray) -> Self {
         let invert = |along: f32| 1.0 / if along.abs() < 1e-20 { 1e-20 } else { along };
-        let inverse = ray.direction.to_array().map(invert);
+        let inverse = ray.direction.map(invert);
         Self {
-            origin: ray.origin.to_array().map(f32x4::splat),
-            inverse_direction: inverse.map(f32x4::splat),
-            entry_sides: [0, 1, 2].map(|axis| 2 * axis + usize::from(inverse[axis] < 0.0)),
+            origin: Vec3x8::splat(simd, ray.origin).to_array(),
+            inverse_direction: Vec3x8::splat(simd, inverse).to_array(),
+            entry_sides: [inverse.x < 0.0, inverse.y < 0.0, inverse.z < 0.0].map(usize::from),
         }
     }
 
-    #[inline]
-    fn cross(&self, node: &Node, reach: f32) -> Crossings {
-        let to_side = |axis: usize, side: usize| (node.sides[side] - self.origin[axis]) * self.inverse_direction[axis];
-        let entry = |axis: usize| to_side(axis, self.entry_sides[axis]);
-        let exit = |axis: usize| to_side(axis, self.entry_sides[axis] ^ 1);
-        let enters = entry(0).fast_max(entry(1)).fast_max(entry(2).fast_max(f32x4::ZERO));
-        let leaves = exit(0)
-            .fast_min(exit(1))
-            .fast_min(exit(2).fast_min(f32x4::splat(reach)));
+    #[inline(always)]
+    fn cross(&self, simd: S, node: &Node, reach: f32) -> Crossings {
+        let mut enters = f32x8::splat(simd, 0.0);
+        let mut leaves = f32x8::splat(simd, reach);
+        for axis in 0..3 {
+            let entry: f32x8<S> = node.sides[2 * axis + self.entry_sides[axis]].simd_into(simd);
+            let exit: f32x8<S> = node.sides[2 * axis + 1 - self.entry_sides[axis]].simd_into(simd);
+            enters = ((entry - self.origin[axis]) * self.inverse_direction[axis]).max(enters);
+            leaves = ((exit - self.origin[axis]) * self.inverse_direction[axis]).min(leaves);
+        }
         Crossings {
-            mask: enters.simd_le(leaves).to_bitmask(),
+            mask: enters.simd_le(leaves).to_bitmask() as u32,
             distances: enters.to_array(),
         }
     }
 }
 
-/// Splits the largest branch until there are four, or all fit in leaves.
-fn split(items: &mut [Item], may_be_uneven: bool) -> Vec<Branch<'_>> {
+/// Splits the largest branch until there are eight, or all fit in leaves.
+fn split(items: &mut [Item], leaf_size: usize, may_be_uneven: bool) -> Vec<Branch<'_>> {
     let size = |branch: &Branch<'_>| {
         if may_be_uneven {
             branch.aabb.half_area()
@@ -316,12 +327,12 @@ fn split(items: &mut [Item], may_be_uneven: bool) -> Vec<Branch<'_>> {
     };
     let mut branches = vec![Branch::new(items)];
     while branches.len() < WIDTH {
-        let splittable = (0..branches.len()).filter(|&index| branches[index].items.len() > WIDTH);
+        let splittable = (0..branches.len()).filter(|&index| branches[index].items.len() > leaf_size);
         let Some(largest) = splittable.max_by(|&a, &b| size(&branches[a]).total_cmp(&size(&branches[b]))) else {
             break;
         };
         let items = branches.swap_remove(largest).items;
-        let cut = may_be_uneven.then(|| partition(items)).flatten();
+        let cut = may_be_uneven.then(|| partition(items, leaf_size)).flatten();
         let (below, above) = items.split_at_mut(cut.unwrap_or(items.len() / 2));
         branches.push(Branch::new(below));
         branches.push(Branch::new(above));
@@ -348,8 +359,8 @@ impl Bin {
         }
     }
 
-    fn cost(self) -> f32 {
-        self.aabb.half_area() * self.count.div_ceil(WIDTH) as f32
+    fn cost(self, leaf_size: usize) -> f32 {
+        self.aabb.half_area() * self.count.div_ceil(leaf_size) as f32
     }
 }
 
@@ -359,7 +370,7 @@ struct Cut {
 }
 
 /// Sorts the items to the two sides of the cut with the least surface area cost (Wald, 2007), if there is one.
-fn partition(items: &mut [Item]) -> Option<usize> {
+fn partition(items: &mut [Item], leaf_size: usize) -> Option<usize> {
     let centres = items.iter().map(|item| item.aabb.centre());
     let span = centres.fold(Aabb::EMPTY, Aabb::including);
     let scale = BINS as f32 / span.size().max(Vec3::splat(1e-20));
@@ -374,7 +385,7 @@ fn partition(items: &mut [Item]) -> Option<usize> {
             row[bin].count += 1;
         }
     }
-    let cut = cheapest_cut(&rows)?;
+    let cut = cheapest_cut(&rows, leaf_size)?;
     let mut below = 0;
     for index in 0..items.len() {
         if bins_of(&items[index])[cut.axis] < cut.first_bin_above {
@@ -385,7 +396,7 @@ fn partition(items: &mut [Item]) -> Option<usize> {
     Some(below)
 }
 
-fn cheapest_cut(rows: &[[Bin; BINS]; 3]) -> Option<Cut> {
+fn cheapest_cut(rows: &[[Bin; BINS]; 3], leaf_size: usize) -> Option<Cut> {
     let mut least_cost = f32::INFINITY;
     let mut cheapest = None;
     for (axis, row) in rows.iter().enumerate() {
@@ -395,7 +406,7 @@ fn cheapest_cut(rows: &[[Bin; BINS]; 3]) -> Option<Cut> {
         }
         let mut below = row[0];
         for bin in 1..BINS {
-            let cost = below.cost() + above[bin].cost();
+            let cost = below.cost(leaf_size) + above[bin].cost(leaf_size);
             if below.count > 0 && above[bin].count > 0 && cost < least_cost {
                 least_cost = cost;
                 cheapest = Some(Cut {

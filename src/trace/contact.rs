@@ -65,7 +65,7 @@ pub fn hidden_all_around(blocked: &Grid<Blocked>, guides: &Grid<Guide>, x: u32, 
     let centre = guides.at(x, y);
     for index in 0..9 {
         let [x, y] = [x as i32 + index % 3 - 1, y as i32 + index / 3 - 1];
-        if centre.likeness(&guides.clamped(x, y)) > 0.0 {
+        if centre.is_on_surface_of(&guides.clamped(x, y)) {
             hidden &= blocked.clamped(x, y).anywhere;
         }
     }

@@ -6,23 +6,27 @@
 
 use std::ops::AddAssign;
 
-use glam::{Vec2, Vec3, Vec4};
-use rayon::prelude::*;
-use wide::f32x4;
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use glam::Vec3;
 
-use super::{guide::Guide, outliers::Outliers};
+use super::{
+    guide::{Guide, GuidePlanes},
+    kernel::{EdgeStopping, Kernel},
+    outliers::Outliers,
+    planes::{Planes, Span},
+    simd::Vec3x8,
+};
 use crate::base::picture::Grid;
 
-/// The offsets of a 3 × 3 kernel, less its centre, and their binomial weights against the centre's 1.
-const TAPS: [[i32; 2]; 8] = [[-1, -1], [0, -1], [1, -1], [-1, 0], [1, 0], [-1, 1], [0, 1], [1, 1]];
-const TAP_WEIGHTS: [f32; 8] = [0.25, 0.5, 0.25, 0.5, 0.5, 0.25, 0.5, 0.25];
+/// A tap across an edge in the light counts for half where its squared difference is so many times the threshold.
+const EDGE_SHARE: f32 = 2.4;
+const EDGE_OUTLIER_SHARE: f32 = 0.12;
 
-/// From one band to the next wider one, the margins of `Tuning` shrink by this.
-const MARGIN_DECAY: f32 = 0.72;
+/// Of the threshold, for detail that follows the normal.
+const FIT_SHARE: f32 = 0.08;
 
-/// A tap across an edge in the light counts for half where its squared difference is this share of the threshold.
-const EDGE_SHARE: f32 = 0.6;
-const EDGE_OUTLIER_SHARE: f32 = 0.03;
+/// Normals that vary less than this, squared, are flat.
+const MIN_NORMAL_ENERGY: f32 = 1e-4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lobe {
@@ -39,207 +43,252 @@ struct Tuning {
     /// The finest band is dropped where its energy is under so many times the noise's, and this share of an outlier's.
     noise_margin: f32,
     outlier_margin: f32,
-    /// Of the taps, out of 3.
-    min_weight_sum: f32,
+    /// From one band to the next wider one, those margins shrink by this.
+    margin_decay: f32,
+    /// Scales the differences in the light that the filter crosses.
+    edge_margin: f32,
+    /// The same for the finest band, in a texel's own variances. Without it, only the guides stop that band.
+    finest_edge_margin: Option<f32>,
+    stopping: EdgeStopping,
 }
+
+const DIFFUSE: Tuning = Tuning {
+    bands: 5,
+    noise_margin: 4.0,
+    outlier_margin: 0.25,
+    margin_decay: 0.72,
+    edge_margin: 1.0,
+    finest_edge_margin: None,
+    stopping: EdgeStopping {
+        is_specular: false,
+        min_weight_sum: 1.0,
+    },
+};
+
+/// Texels share its rays, so its noise is known less surely.
+const SPECULAR: Tuning = Tuning {
+    noise_margin: 7.0,
+    outlier_margin: 0.7,
+    stopping: EdgeStopping {
+        is_specular: true,
+        min_weight_sum: 1.0,
+    },
+    ..DIFFUSE
+};
+
+/// It has more true detail, and less noise.
+const SMOOTH: Tuning = Tuning {
+    bands: 4,
+    noise_margin: 1.6,
+    outlier_margin: 0.04,
+    margin_decay: 1.0,
+    edge_margin: 0.5,
+    finest_edge_margin: Some(4.0),
+    stopping: EdgeStopping {
+        is_specular: true,
+        min_weight_sum: 0.3,
+    },
+};
 
 impl Lobe {
     fn tuning(self) -> Tuning {
         match self {
-            // Texels share its rays, so its noise is known less surely.
-            Self::Specular => Tuning {
-                noise_margin: 7.0,
-                outlier_margin: 0.7,
-                ..Self::Diffuse.tuning()
-            },
-            Self::Diffuse => Tuning {
-                bands: 5,
-                noise_margin: 4.0,
-                outlier_margin: 0.25,
-                min_weight_sum: 1.0,
-            },
-            // It has more true detail, and less noise.
-            Self::Smooth => Tuning {
-                bands: 4,
-                noise_margin: 2.2,
-                outlier_margin: 0.04,
-                min_weight_sum: 0.3,
-            },
+            Self::Diffuse => DIFFUSE,
+            Self::Specular => SPECULAR,
+            Self::Smooth => SMOOTH,
         }
     }
 }
 
 /// Two independent estimates of one texel's light.
 #[derive(Clone, Copy)]
-pub struct Halves([f32x4; 2]);
+pub struct Halves {
+    pub mean: Vec3,
+    /// Half of their difference, which is about as large as the mean's error.
+    pub error: Vec3,
+}
 
 impl Halves {
-    pub const ZERO: Self = Self([f32x4::ZERO; 2]);
+    pub const ZERO: Self = Self {
+        mean: Vec3::ZERO,
+        error: Vec3::ZERO,
+    };
 
     pub fn new(first: Vec3, second: Vec3) -> Self {
-        Self([first, second].map(|half| f32x4::from(half.extend(0.0).to_array())))
+        Self {
+            mean: (first + second) / 2.0,
+            error: (first - second) / 2.0,
+        }
     }
 
-    pub fn map(self, change: impl Fn(Vec3) -> Vec3) -> Self {
-        let [first, second] = self.0.map(|half| change(Vec3::from_slice(half.as_array())));
-        Self::new(first, second)
-    }
-
-    #[inline]
-    pub fn mean(self) -> Vec3 {
-        Vec3::from_slice(((self.0[0] + self.0[1]) * 0.5).as_array())
-    }
-
-    #[inline]
-    pub fn less(self, other: Self) -> Self {
-        Self([self.0[0] - other.0[0], self.0[1] - other.0[1]])
-    }
-
-    /// The square of their mean, and of its error; each times four.
-    #[inline]
-    fn energies(self) -> Vec2 {
-        let [sum, difference] = [self.0[0] + self.0[1], self.0[0] - self.0[1]];
-        Vec2::new((sum * sum).reduce_add(), (difference * difference).reduce_add())
+    pub fn times(self, factor: Vec3) -> Self {
+        Self {
+            mean: self.mean * factor,
+            error: self.error * factor,
+        }
     }
 }
 
 impl AddAssign for Halves {
     #[inline]
     fn add_assign(&mut self, other: Self) {
-        self.0 = [self.0[0] + other.0[0], self.0[1] + other.0[1]];
+        self.mean += other.mean;
+        self.error += other.error;
     }
 }
 
-impl std::ops::Mul<f32> for Halves {
-    type Output = Self;
+/// The first channels of a mean and of its error, in the planes of `Halves`.
+const MEAN: usize = 0;
+const ERROR: usize = 3;
 
-    #[inline]
-    fn mul(self, factor: f32) -> Self {
-        Self([self.0[0] * factor, self.0[1] * factor])
-    }
-}
+/// The guides' normals are split into the same bands.
+const NORMAL: usize = 6;
 
-/// One level's weights, at each texel.
-struct Kernel {
-    weights: Grid<[f32; 8]>,
-    step: i32,
-}
-
-impl Kernel {
-    fn new(guides: &Grid<Guide>, lobe: Lobe, step: i32) -> Self {
-        let size = guides.size;
-        let weights = Grid::from_fn(size, |x, y| {
-            let centre = &guides.pixels[(y * size.x + x) as usize];
-            let mut weights = [0.0; 8];
-            if !centre.is_surface() {
-                return weights;
-            }
-            let tap = |[across, down]: [i32; 2]| {
-                let [x, y] = [x.wrapping_add_signed(across * step), y.wrapping_add_signed(down * step)];
-                if x < size.x && y < size.y {
-                    &guides.pixels[(y * size.x + x) as usize]
-                } else {
-                    &Guide::NONE
-                }
-            };
-            for index in 0..TAPS.len() {
-                let likeness = match lobe {
-                    Lobe::Diffuse => centre.likeness(tap(TAPS[index])),
-                    Lobe::Specular | Lobe::Smooth => centre.specular_likeness(tap(TAPS[index])),
-                };
-                weights[index] = TAP_WEIGHTS[index] * likeness;
-            }
-            // A thin edge has few like neighbours, and makes do with near ones.
-            let lack = 1.0 - weights.iter().sum::<f32>() / lobe.tuning().min_weight_sum;
-            if lack > 0.0 {
-                for index in 0..TAPS.len() {
-                    weights[index] += TAP_WEIGHTS[index] * centre.nearness(tap(TAPS[index]), step as f32) * lack / 2.0;
-                }
-            }
-            weights
-        });
-        Self { weights, step }
-    }
-
-    /// Lowers the weight of each tap whose light differs from the centre's by more than their noise. Each texel has its
-    /// light, and then the square of a difference that noise explains.
-    fn stop_at_edges(&mut self, light: &Grid<Vec4>) {
-        let offsets = self.offsets();
-        self.weights
-            .pixels
-            .par_iter_mut()
-            .enumerate()
-            .for_each(|(index, weights)| {
-                let centre = light.pixels[index];
-                for (offset, weight) in offsets.into_iter().zip(weights).filter(|(_, weight)| **weight > 0.0) {
-                    let other = light.pixels[index.wrapping_add_signed(offset)];
-                    let ratio =
-                        centre.truncate().distance_squared(other.truncate()) / (centre.w + other.w + f32::MIN_POSITIVE);
-                    *weight /= 1.0 + ratio * ratio;
-                }
-            });
-    }
-
-    fn offsets(&self) -> [isize; 8] {
-        let width = self.weights.size.x as i32;
-        TAPS.map(|[across, down]| ((down * width + across) * self.step) as isize)
-    }
-
-    fn blur<T>(&self, values: &Grid<T>) -> Grid<T>
-    where
-        T: Copy + Send + Sync + AddAssign + std::ops::Mul<f32, Output = T>,
-    {
-        let offsets = self.offsets();
-        Grid::from_fn(values.size, |x, y| {
-            let index = (y * values.size.x + x) as usize;
-            let mut sum = values.pixels[index];
-            let mut total = 1.0;
-            for (offset, weight) in offsets.into_iter().zip(self.weights.pixels[index]) {
-                if weight > 0.0 {
-                    sum += values.pixels[index.wrapping_add_signed(offset)] * weight;
-                    total += weight;
-                }
-            }
-            sum * total.recip()
-        })
-    }
-}
+type Light = Planes<9>;
 
 /// A texel with no guide is left as it is.
-pub fn denoise(mut light: Grid<Halves>, guides: &Grid<Guide>, lobe: Lobe) -> Grid<Vec3> {
-    let size = light.size;
-    if !guides.pixels.iter().any(Guide::is_surface) {
-        return Grid::from_fn(size, |x, y| light.at(x, y).mean());
-    }
-    let tuning = lobe.tuning();
-    let outliers = Outliers::new(size, |x, y| light.at(x, y).mean());
-    let mut kept = Grid::filled(size, Vec3::ZERO);
-    let mut kernel = Kernel::new(guides, lobe, 1);
-    for level in 0..tuning.bands {
-        let coarser = kernel.blur(&light);
-        let band = |x: u32, y: u32| light.at(x, y).less(coarser.at(x, y));
-        let energies = Grid::from_fn(size, |x, y| band(x, y).energies());
-        let outliers = outliers.energies(size, |x, y| energies.at(x, y).y);
-        let energies = kernel.blur(&kernel.blur(&energies));
-        kernel = Kernel::new(guides, lobe, 2 << level);
-        let energies = kernel.blur(&energies);
+pub fn denoise(light: impl Fn(u32, u32) -> Halves + Sync, guides: &GuidePlanes, lobe: Lobe) -> Grid<Vec3> {
+    let planes = Planes::from_pixels(guides.size, |x, y| {
+        let Halves { mean, error } = light(x, y);
+        bytemuck::cast([mean, error, Guide::at(guides, x, y).normal])
+    });
+    denoise_planes(planes, guides, &lobe.tuning()).to_grid(|rgb| Vec3::from(rgb).max(Vec3::ZERO))
+}
 
-        let decay = MARGIN_DECAY.powi(level as i32);
-        let noise_threshold = |x: u32, y: u32| tuning.noise_margin * decay * energies.at(x, y).y;
-        kept = Grid::from_fn(size, |x, y| {
-            let threshold = noise_threshold(x, y) + tuning.outlier_margin * decay * outliers.at(x, y);
-            let ratio = threshold / energies.at(x, y).x.max(f32::MIN_POSITIVE);
-            kept.at(x, y) + band(x, y).mean() * (1.0 - ratio * ratio).max(0.0)
-        });
-        if level + 1 < tuning.bands {
-            kernel.stop_at_edges(&Grid::from_fn(size, |x, y| {
-                let explained = EDGE_SHARE * noise_threshold(x, y) + EDGE_OUTLIER_SHARE * outliers.at(x, y);
-                coarser.at(x, y).mean().extend(explained)
-            }));
+fn denoise_planes(light: Light, guides: &GuidePlanes, tuning: &Tuning) -> Planes<3> {
+    dispatch!(Level::new(), simd => shrink_bands(simd, light, guides, tuning))
+}
+
+/// One band of detail, at eight texels.
+struct Band<S: Simd> {
+    light: Vec3x8<S>,
+    noise: Vec3x8<S>,
+    normal: Vec3x8<S>,
+    /// The light in all the wider bands.
+    rest: Vec3x8<S>,
+}
+
+/// Products within a band: the squares of its light, its noise and its normal, then its brightness times its normal.
+type Moments = Planes<6>;
+const NOISE_ENERGY: usize = 1;
+
+impl<S: Simd> Band<S> {
+    #[inline(always)]
+    fn between(simd: S, finer: &Light, coarser: &Light, span: Span) -> Self {
+        let rest = coarser.vector(simd, span, MEAN);
+        Self {
+            light: finer.vector(simd, span, MEAN) - rest,
+            noise: finer.vector(simd, span, ERROR) - coarser.vector(simd, span, ERROR),
+            normal: finer.vector(simd, span, NORMAL) - coarser.vector(simd, span, NORMAL),
+            rest,
         }
-        light = coarser;
     }
-    Grid::from_fn(size, |x, y| (light.at(x, y).mean() + kept.at(x, y)).max(Vec3::ZERO))
+
+    #[inline(always)]
+    fn moments(&self) -> [f32x8<S>; 6] {
+        let with_normal = self.normal * self.light.element_sum();
+        [
+            self.light.length_squared(),
+            self.noise.length_squared(),
+            self.normal.length_squared(),
+            with_normal.x,
+            with_normal.y,
+            with_normal.z,
+        ]
+    }
+
+    /// What is not noise, by the mean moments around it. Detail that follows the normal stands out of far more noise than
+    /// other detail, as a fit over many texels finds it.
+    #[inline(always)]
+    fn signal(&self, moments: [f32x8<S>; 6], outlier: f32, tuning: &Tuning, decay: f32) -> Vec3x8<S> {
+        let [energy, noise, normal_energy, x, y, z] = moments;
+        let threshold = (noise * tuning.noise_margin + tuning.outlier_margin * outlier) * decay;
+        let covariance = Vec3x8::new(x, y, z);
+        let slope = covariance * (normal_energy + MIN_NORMAL_ENERGY).recip();
+        let fitted_energy = slope.dot(covariance) / 3.0;
+        let brightness = slope.dot(self.normal) * share_above(threshold * FIT_SHARE, fitted_energy);
+        let fitted = self.rest * (brightness / self.rest.element_sum().max(f32::MIN_POSITIVE)).clamp(-1.0, 1.0);
+        fitted + (self.light - fitted) * share_above(threshold, energy)
+    }
+}
+
+#[inline(always)]
+fn share_above<S: Simd>(threshold: f32x8<S>, energy: f32x8<S>) -> f32x8<S> {
+    let ratio = threshold / energy.max(f32::MIN_POSITIVE);
+    (-ratio * ratio + 1.0).max(0.0)
+}
+
+fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning: &Tuning) -> Planes<3> {
+    let size = light.size;
+    let outliers = Outliers::new(size, |x, y| Vec3::from_slice(&light.pixel(x, y)));
+    let mut coarser = Light::zeros(size);
+    let mut moments = Moments::zeros(size);
+    let mut mean_moments = Moments::zeros(size);
+    let mut explained = Planes::zeros(size);
+    let mut kept = Planes::zeros(size);
+    let mut kernel = Kernel::new(simd, size);
+    kernel.fit(guides, tuning.stopping, 1);
+    if let Some(margin) = tuning.finest_edge_margin {
+        let mut errors = Planes::zeros(size);
+        explained.update(
+            simd,
+            #[inline(always)]
+            |span, _| [light.vector(simd, span, ERROR).length_squared() * margin],
+        );
+        kernel.blur(&explained, &mut errors);
+        kernel.blur(&errors, &mut explained);
+        kernel.stop_at_edges(&light, &explained);
+    }
+    for level in 0..tuning.bands {
+        kernel.blur(&light, &mut coarser);
+        moments.update(
+            simd,
+            #[inline(always)]
+            |span, _| Band::between(simd, &light, &coarser, span).moments(),
+        );
+        let outliers = outliers.energies(size, |x, y| moments.pixel(x, y)[NOISE_ENERGY]);
+        kernel.blur(&moments, &mut mean_moments);
+        kernel.blur(&mean_moments, &mut moments);
+        kernel.fit(guides, tuning.stopping, 2 << level);
+        kernel.blur(&moments, &mut mean_moments);
+
+        let decay = tuning.margin_decay.powi(level as i32);
+        kept.update(
+            simd,
+            #[inline(always)]
+            |span, [red, green, blue]| {
+                let band = Band::between(simd, &light, &coarser, span);
+                let signal = band.signal(
+                    mean_moments.channels(simd, span),
+                    outliers.at(span.first_pixel()),
+                    tuning,
+                    decay,
+                );
+                (Vec3x8::new(red, green, blue) + signal).to_array()
+            },
+        );
+        if level + 1 < tuning.bands {
+            explained.update(
+                simd,
+                #[inline(always)]
+                |span, _| {
+                    let threshold = mean_moments.channel(simd, span, NOISE_ENERGY) * (tuning.noise_margin * decay);
+                    [
+                        (threshold * EDGE_SHARE + EDGE_OUTLIER_SHARE * outliers.at(span.first_pixel()))
+                            * tuning.edge_margin,
+                    ]
+                },
+            );
+            kernel.stop_at_edges(&coarser, &explained);
+        }
+        std::mem::swap(&mut light, &mut coarser);
+    }
+    kept.update(
+        simd,
+        #[inline(always)]
+        |span, [red, green, blue]| (Vec3x8::new(red, green, blue) + light.vector(simd, span, MEAN)).to_array(),
+    );
+    kept
 }
 
 #[cfg(test)]
@@ -256,7 +305,7 @@ mod tests {
     fn error_with(noise: f32) -> f32 {
         let size = UVec2::splat(96);
         let truth = |x: u32| if x < 48 { 1.0 } else { 2.0 };
-        let guides = Grid::from_fn(size, |x, y| {
+        let guides = Guide::planes(size, |x, y| {
             Guide::new(&Receiver {
                 position: Vec3::new(x as f32, 0.0, y as f32),
                 toward_eye: Vec3::Y,
@@ -268,7 +317,7 @@ mod tests {
             let half = |half: u32| Vec3::splat(truth(x) + noise * (unit(hash(x << 16 | y << 1 | half)) - 0.5));
             Halves::new(half(0), half(1))
         });
-        let denoised = denoise(light, &guides, Lobe::Diffuse);
+        let denoised = denoise(|x, y| light.at(x, y), &guides, Lobe::Diffuse);
         let errors = Grid::from_fn(size, |x, y| (denoised.at(x, y).x - truth(x)).abs());
         errors.pixels.iter().sum::<f32>() / errors.pixels.len() as f32
     }

@@ -1,38 +1,41 @@
 //! Draws directions by a histogram over the sphere, whose bins are the texels of an octahedral map.
+//!
+//! It chooses a row and then a bin in it. Near points then give near directions, and a small change to the histogram
+//! moves each direction only a little.
 
 use glam::{UVec2, Vec2, Vec3};
 
 use crate::geometry::octahedral;
 
-pub struct Distribution<const SIDE: u32> {
-    /// The chance of each bin and all before it.
-    cumulative: Vec<f32>,
+pub struct Distribution<const SIDE: usize> {
+    /// The chance of each row and all before it.
+    rows: [f32; SIDE],
+    /// The chance of each bin and all before it in its row.
+    bins: Vec<[f32; SIDE]>,
 }
 
-impl<const SIDE: u32> Distribution<SIDE> {
+impl<const SIDE: usize> Distribution<SIDE> {
     /// `weights` has one for each bin, and some are above 0.
-    pub fn new(weights: impl Iterator<Item = f32>) -> Self {
-        let mut total = 0.0;
-        let running_sum = |weight: f32| {
-            total += weight;
-            total
-        };
-        let sums: Vec<f32> = weights.map(running_sum).collect();
+    pub fn new(weights: &[f32]) -> Self {
+        let total: f32 = weights.iter().sum();
+        let in_rows = weights.as_chunks::<SIDE>().0.iter();
+        let bins: Vec<[f32; SIDE]> = in_rows.map(|row| running_sums(row.map(|each| each / total))).collect();
         Self {
-            cumulative: sums.iter().map(|sum| sum / total).collect(),
+            rows: running_sums(std::array::from_fn(|row| bins[row][SIDE - 1])),
+            bins,
         }
     }
 
     pub fn direction_in(bin: usize, within: Vec2) -> Vec3 {
-        let place = UVec2::new(bin as u32 % SIDE, bin as u32 / SIDE).as_vec2() + within;
+        let place = UVec2::new((bin % SIDE) as u32, (bin / SIDE) as u32).as_vec2() + within;
         octahedral::decode(place * 2.0 / SIDE as f32 - 1.0)
     }
 
     #[inline]
     pub fn bin_toward(direction: Vec3) -> usize {
         let place = (octahedral::encode(direction) + 1.0) * (SIDE as f32 / 2.0);
-        let texel = place.as_uvec2().min(UVec2::splat(SIDE - 1));
-        (texel.y * SIDE + texel.x) as usize
+        let texel = place.as_uvec2().min(UVec2::splat(SIDE as u32 - 1));
+        texel.y as usize * SIDE + texel.x as usize
     }
 
     /// Of a bin there. The octahedron lies at one over the sum of a direction's parts, and is tilted by as much again.
@@ -43,24 +46,49 @@ impl<const SIDE: u32> Distribution<SIDE> {
     }
 
     #[inline]
-    fn chance_of(&self, bin: usize) -> f32 {
-        self.cumulative[bin] - bin.checked_sub(1).map_or(0.0, |before| self.cumulative[before])
-    }
-
-    #[inline]
     pub fn sample(&self, point: Vec2) -> Vec3 {
-        let wanted = point.x.min(1.0 - f32::EPSILON);
-        let bin = self.cumulative.partition_point(|&chance| chance <= wanted);
-        let past = (self.cumulative[bin] - wanted) / self.chance_of(bin);
-        // Clear of the bin's edges, so that the direction finds the same bin again.
-        let within = Vec2::new(past, point.y).clamp(Vec2::splat(1e-3), Vec2::splat(0.999));
-        Self::direction_in(bin, within)
+        let row = choose(&self.rows, point.y);
+        let column = choose(&self.bins[row.index], point.x);
+        Self::direction_in(row.index * SIDE + column.index, Vec2::new(column.within, row.within))
     }
 
     /// Per steradian.
     #[inline]
     pub fn density(&self, direction: Vec3) -> f32 {
-        self.chance_of(Self::bin_toward(direction)) / Self::solid_angle(direction)
+        let bin = Self::bin_toward(direction);
+        let row = &self.bins[bin / SIDE];
+        (row[bin % SIDE] - sum_before(row, bin % SIDE)) / Self::solid_angle(direction)
+    }
+}
+
+fn running_sums<const SIDE: usize>(values: [f32; SIDE]) -> [f32; SIDE] {
+    let mut total = 0.0;
+    values.map(|value| {
+        total += value;
+        total
+    })
+}
+
+#[inline]
+fn sum_before(sums: &[f32], index: usize) -> f32 {
+    index.checked_sub(1).map_or(0.0, |before| sums[before])
+}
+
+struct Chosen {
+    index: usize,
+    /// What is left of the random number.
+    within: f32,
+}
+
+#[inline]
+fn choose<const SIDE: usize>(sums: &[f32; SIDE], random: f32) -> Chosen {
+    let wanted = random.min(1.0 - 2.0 * f32::EPSILON) * sums[SIDE - 1];
+    let index = sums.partition_point(|&sum| sum <= wanted).min(SIDE - 1);
+    let before = sum_before(sums, index);
+    Chosen {
+        index,
+        // Clear of the bin's edges, so that the direction finds the same bin again.
+        within: ((wanted - before) / (sums[index] - before)).clamp(1e-3, 0.999),
     }
 }
 
@@ -71,7 +99,8 @@ mod tests {
 
     #[test]
     fn one_over_the_density_averages_to_the_whole_sphere() {
-        let distribution = Distribution::<8>::new((0..64).map(|bin| 1.0 + (bin % 5) as f32));
+        let weights: Vec<f32> = (0..64).map(|bin| 1.0 + (bin % 5) as f32).collect();
+        let distribution = Distribution::<8>::new(&weights);
         let sample = |index| distribution.sample(Sampler::new(index, 3).point(Choice::Direction));
         let sum: f32 = (0..4096).map(|index| distribution.density(sample(index)).recip()).sum();
         assert!(

@@ -4,9 +4,10 @@ use glam::{UVec2, Vec3};
 
 use super::{
     denoise::{Halves, Lobe, denoise},
-    gather::{GatherSettings, Points},
     geometry::Geometry,
+    guide::Guide,
     lights::LightSample,
+    points::{Pairs, Points},
     ray::Ray,
     sampler::Sampler,
     scene::Scene,
@@ -16,25 +17,40 @@ use crate::base::picture::Grid;
 /// Shadows of glass are faint, and need no more pairs of rays than this.
 const MAX_PAIRS: u32 = 4;
 
+/// Texels around the shadows, which the denoiser may spread them into.
+const MARGIN: u32 = 16;
+
 /// The share of each texel's direct light that is left. `None` if `glass` shades none of them.
-pub fn tints(scene: &Scene, glass: &Geometry, points: &Points<'_>, settings: GatherSettings) -> Option<Grid<Vec3>> {
-    let pairs = (settings.pairs / 2).clamp(1, MAX_PAIRS);
-    let losses = Grid::from_fn(points.receivers.size, |x, y| {
+pub fn tints(scene: &Scene, glass: &Geometry, points: &Points<'_>, pairs: Pairs) -> Option<Grid<Vec3>> {
+    let count = (pairs.count / 2).clamp(1, MAX_PAIRS);
+    let pairs = Pairs { count, ..pairs };
+    let losses = Grid::from_fn(points.size(), |x, y| {
+        let texel = UVec2::new(x, y);
         let mut sum = Halves::ZERO;
-        for pair in (0..pairs).filter(|_| points.receivers.at(x, y).is_some()) {
-            let sampler = |half: usize| settings.sampler(UVec2::new(x, y), pair, half);
-            let [first, second] = [0, 1].map(|half| loss(scene, glass, points, UVec2::new(x, y), sampler(half)));
-            sum += Halves::new(first, second) * (pairs as f32).recip();
+        for pair in (0..count).filter(|_| points.receivers[texel].is_some()) {
+            let [first, second] =
+                [0, 1].map(|half| loss(scene, glass, points, texel, pairs.sampler(texel, pair, half)));
+            sum += Halves::new(first / count as f32, second / count as f32);
         }
         sum
     });
-    if losses.pixels.iter().all(|loss| loss.mean() == Vec3::ZERO) {
-        return None;
-    }
-    let losses = denoise(losses, points.guides, Lobe::Smooth);
-    Some(Grid::from_fn(losses.size, |x, y| {
-        (1.0 - losses.at(x, y)).max(Vec3::ZERO)
-    }))
+
+    // Only the part with any shadow is denoised.
+    let shaded = points.texels_where(|texel, _| losses[texel].mean != Vec3::ZERO);
+    let corner = shaded
+        .iter()
+        .copied()
+        .reduce(UVec2::min)?
+        .saturating_sub(UVec2::splat(MARGIN));
+    let end = (shaded.iter().copied().reduce(UVec2::max)? + MARGIN).min(points.size());
+    let guides = Guide::planes(end - corner, |x, y| points.guides.at(corner.x + x, corner.y + y));
+    let losses = denoise(|x, y| losses.at(corner.x + x, corner.y + y), &guides, Lobe::Smooth);
+    let mut tints = Grid::filled(points.size(), Vec3::ONE);
+    tints.paste(
+        &Grid::from_fn(losses.size, |x, y| (1.0 - losses.at(x, y)).max(Vec3::ZERO)),
+        corner,
+    );
+    Some(tints)
 }
 
 /// Each light counts by about how much it gives there.

@@ -6,11 +6,12 @@ use std::{
 };
 
 use bytemuck::{bytes_of, cast_slice};
+use fearless_simd::{Level, dispatch};
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 
 use super::{
-    bvh::{Aabb, Bvh, NO_ITEM},
+    bvh::{Aabb, Bvh},
     part::{self, Part},
     ray::Ray,
     triangle_bvh::{Crossing, Triangle, TriangleBvh},
@@ -97,7 +98,7 @@ pub struct Group {
     pub parts: Vec<Part>,
     merged: Arc<TriangleBvh>,
     instanced: Vec<Instanced>,
-    over_instanced: Bvh,
+    over_instanced: Bvh<1>,
 }
 
 /// A crossing, with what it is in.
@@ -145,24 +146,30 @@ impl Group {
     /// Offers each crossing within reach to `cross`, which returns the ray's new reach, or `None` to keep it.
     #[inline]
     pub fn walk<'a>(&'a self, ray: &Ray, reach: f32, cross: &mut impl FnMut(PartCrossing<'a>) -> Option<f32>) -> f32 {
-        let reach = self.merged.walk(ray, reach, |crossing| {
+        let reach = self.merged.walk(ray, reach, &mut |crossing| {
             cross(PartCrossing {
                 part: &self.parts[crossing.id.part as usize],
                 crossing,
                 is_instanced: false,
             })
         });
-        if reach <= 0.0 {
+        if reach <= 0.0 || self.instanced.is_empty() {
             return reach;
         }
-        self.over_instanced.walk(ray, reach, |leaf, mut reach| {
-            for item in self.over_instanced.leaves[leaf] {
-                if item != NO_ITEM && reach > 0.0 {
-                    reach = self.walk_instance(&self.instanced[item as usize], ray, reach, cross);
-                }
-            }
-            reach
-        })
+        self.walk_instances(ray, reach, cross)
+    }
+
+    fn walk_instances<'a>(
+        &'a self,
+        ray: &Ray,
+        reach: f32,
+        cross: &mut dyn FnMut(PartCrossing<'a>) -> Option<f32>,
+    ) -> f32 {
+        let mut visit = |leaf: usize, reach: f32| {
+            let [item] = self.over_instanced.leaves[leaf];
+            self.walk_instance(&self.instanced[item as usize], ray, reach, cross)
+        };
+        dispatch!(Level::new(), simd => self.over_instanced.walk(simd, ray, reach, &mut visit))
     }
 
     fn walk_instance<'a>(
@@ -170,7 +177,7 @@ impl Group {
         instanced: &'a Instanced,
         ray: &Ray,
         reach: f32,
-        cross: &mut impl FnMut(PartCrossing<'a>) -> Option<f32>,
+        cross: &mut dyn FnMut(PartCrossing<'a>) -> Option<f32>,
     ) -> f32 {
         let part = &self.parts[instanced.part as usize];
         // It must not use the thread pool, whose other tasks may be waiting for this very tree.
@@ -182,7 +189,7 @@ impl Group {
             Some(posed) => posed.get_or_init(refit),
             None => &instanced.at_rest,
         };
-        tree.walk(&ray.transformed(&instanced.mesh_from_scene), reach, |crossing| {
+        tree.walk(&ray.transformed(&instanced.mesh_from_scene), reach, &mut |crossing| {
             cross(PartCrossing {
                 part,
                 crossing,

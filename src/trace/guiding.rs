@@ -4,28 +4,29 @@
 
 use std::f32::consts::FRAC_1_PI;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{
+    cell::{CellSizes, cube_key},
     distribution::Distribution,
-    irradiance_cache::{CellSizes, key},
     sampler::{Choice, Sampler, cosine_weighted, in_disc_around},
 };
 
-const SIDE: u32 = 24;
+const SIDE: usize = 24;
 type Directions = Distribution<SIDE>;
 
 /// Only light above this many times its region's mean is worth aiming at.
 const BRIGHT_FACTOR: f32 = 2.0;
 
-/// Rays are guided in the share that such light has, unless that is below the first of these, and up to the second.
-const MIN_SHARE: f32 = 0.15;
+/// Rays are guided in about the share that such light has. It goes in steps, so that it seldom changes between frames.
+const SHARE_STEP: f32 = 0.3;
 const MAX_SHARE: f32 = 0.6;
 
 /// A bright ray counts for the directions around it too, which the rest of its region sees that light in.
 const SPLAT_RADIUS: f32 = 0.12;
-const SPLAT_POINTS: u32 = 8;
+const SPLAT_POINTS: usize = 8;
 
 /// What one ray has found.
 pub struct Finding {
@@ -40,7 +41,7 @@ pub struct Guiding {
     regions: FxHashMap<u64, Region>,
 }
 
-pub struct Region {
+struct Region {
     directions: Directions,
     /// Of the rays, which follow `directions`.
     share: f32,
@@ -57,41 +58,47 @@ impl Guiding {
         let learn = |(key, findings): (u64, Vec<&Finding>)| Some((key, Region::new(&findings)?));
         Self {
             sizes,
-            regions: by_region.into_iter().filter_map(learn).collect(),
+            regions: by_region.into_par_iter().filter_map(learn).collect(),
         }
     }
 
     #[inline]
-    pub fn region(&self, origin: Vec3, face_normal: Vec3) -> Option<&Region> {
-        self.regions.get(&region_key(&self.sizes, origin, face_normal))
+    pub fn lobe(&self, origin: Vec3, normal: Vec3, face_normal: Vec3) -> DiffuseLobe<'_> {
+        let mut lobe = DiffuseLobe::unguided(normal);
+        if !self.regions.is_empty() {
+            lobe.region = self.regions.get(&region_key(&self.sizes, origin, face_normal));
+        }
+        lobe
     }
 }
 
-/// Surfaces share a region if their normals lean most along one axis.
 #[inline]
 fn region_key(sizes: &CellSizes, origin: Vec3, face_normal: Vec3) -> u64 {
-    let axis = Vec3::AXES[face_normal.abs().max_position()];
-    key(origin, axis * face_normal.signum(), sizes.at(origin))
+    cube_key(origin, face_normal, sizes.at(origin))
 }
 
 impl Region {
     fn new(findings: &[&Finding]) -> Option<Self> {
         let total: f32 = findings.iter().map(|finding| finding.luminance).sum();
         let threshold = BRIGHT_FACTOR * total / findings.len() as f32;
-        let mut weights = [0.0; (SIDE * SIDE) as usize];
-        let mut bright = 0.0;
-        for (finding, index) in findings.iter().filter(|finding| finding.luminance > threshold).zip(0..) {
-            let excess = finding.luminance - threshold;
-            bright += excess;
-            for point in 0..SPLAT_POINTS {
-                let point = Sampler::new(index * SPLAT_POINTS + point, 0).point(Choice::Jitter);
+        let bright_findings = || findings.iter().filter(|finding| finding.luminance > threshold);
+        let bright: f32 = bright_findings().map(|finding| finding.luminance - threshold).sum();
+        let share = ((bright / total / SHARE_STEP).round() * SHARE_STEP).min(MAX_SHARE);
+        if !bright.is_normal() || share == 0.0 {
+            return None;
+        }
+        let splat: [Vec2; SPLAT_POINTS] =
+            std::array::from_fn(|index| Sampler::new(index as u32, 0).point(Choice::Jitter));
+        let mut weights = [0.0; SIDE * SIDE];
+        for finding in bright_findings() {
+            for point in splat {
                 let direction = finding.direction + in_disc_around(finding.direction, point) * SPLAT_RADIUS;
-                weights[Directions::bin_toward(direction)] += excess;
+                weights[Directions::bin_toward(direction)] += finding.luminance - threshold;
             }
         }
-        (bright > MIN_SHARE * total && bright.is_normal()).then(|| Self {
-            directions: Directions::new(weights.into_iter()),
-            share: (bright / total).min(MAX_SHARE),
+        Some(Self {
+            directions: Directions::new(&weights),
+            share,
         })
     }
 }
@@ -99,11 +106,15 @@ impl Region {
 /// How a matt surface's rays are drawn: by the cosine, and in a share of them by its region's guidance.
 #[derive(Clone, Copy)]
 pub struct DiffuseLobe<'a> {
-    pub normal: Vec3,
-    pub region: Option<&'a Region>,
+    normal: Vec3,
+    region: Option<&'a Region>,
 }
 
 impl DiffuseLobe<'_> {
+    pub fn unguided(normal: Vec3) -> Self {
+        Self { normal, region: None }
+    }
+
     /// The radiance of a white surface for one lux from there.
     #[inline]
     pub fn lambert(&self, direction: Vec3) -> f32 {

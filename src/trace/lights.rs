@@ -11,7 +11,8 @@ use super::{
     hit::Hit,
     light_tree::{LightTree, area_vector},
     part::interpolate,
-    sampler::{Choice, Sampler, in_disc_around},
+    portals::Portals,
+    sampler::{Choice, Sampler, choose, in_disc_around},
     sky::Sky,
     texture::Filter,
 };
@@ -108,12 +109,14 @@ pub struct Lights {
     pub lamps: Vec<Lamp>,
     pub sky: Sky,
     triangles: Arc<LightTree>,
-    /// The share of emitter samples that go to the sky.
+    portals: Portals,
+    /// The share of emitter samples that go to the sky, and the share of those that go through portals.
     sky_share: f32,
+    portal_share: f32,
 }
 
 impl Lights {
-    pub fn new(snapshot: &Snapshot, origin: DVec3, sky: Sky, triangles: Arc<LightTree>) -> Self {
+    pub fn new(snapshot: &Snapshot, origin: DVec3, sky: Sky, triangles: Arc<LightTree>, portals: Portals) -> Self {
         let suns = snapshot.suns.iter().map(|sun| Sun {
             direction: sun.direction.as_vec3(),
             radius: sun.radius.sin() as f32,
@@ -128,17 +131,16 @@ impl Lights {
             min_cosine: lamp.cone.map_or(-2.0, |cone| cone.outer.cos()),
             range: lamp.range,
         });
-        let sky_share = match (sky.is_sampled(), triangles.is_empty()) {
-            (false, _) => 0.0,
-            (true, false) => 0.5,
-            (true, true) => 1.0,
-        };
+        let sky_share = first_share(sky.is_sampled() || !portals.is_empty(), !triangles.is_empty());
+        let portal_share = first_share(!portals.is_empty(), sky.is_sampled());
         Self {
             suns: suns.collect(),
             lamps: lamps.collect(),
             sky,
             triangles,
+            portals,
             sky_share,
+            portal_share,
         }
     }
 
@@ -201,13 +203,23 @@ impl Lights {
             let point = Vec2::new((x - self.sky_share) / (1.0 - self.sky_share), y);
             return self.sample_triangle(geometry, from, point);
         }
-        let direction = self.sky.sample(Vec2::new(x / self.sky_share, y))?;
+        let direction = self.sample_sky(from, Vec2::new(x / self.sky_share, y))?;
         emitter_sample(
             direction,
             f32::MAX,
             self.sky.light(direction),
-            self.sky_density(direction),
+            self.sky_density(from, direction),
         )
+    }
+
+    #[inline]
+    fn sample_sky(&self, from: Vec3, Vec2 { x, y }: Vec2) -> Option<Vec3> {
+        if x < self.portal_share {
+            self.portals.sample(from, Vec2::new(x / self.portal_share, y))
+        } else {
+            self.sky
+                .sample(Vec2::new((x - self.portal_share) / (1.0 - self.portal_share), y))
+        }
     }
 
     fn sample_triangle(&self, geometry: &Geometry, from: Vec3, point: Vec2) -> Option<EmitterSample> {
@@ -229,11 +241,13 @@ impl Lights {
 
     /// With which `sample_emitter` gives a direction on the sky.
     #[inline]
-    pub fn sky_density(&self, direction: Vec3) -> f32 {
+    pub fn sky_density(&self, from: Vec3, direction: Vec3) -> f32 {
         if self.sky_share == 0.0 {
             return 0.0;
         }
-        self.sky_share * self.sky.density(direction)
+        let through_portals = self.portal_share * self.portals.density(from, direction);
+        let toward_bright_parts = (1.0 - self.portal_share) * self.sky.density(direction);
+        self.sky_share * (through_portals + toward_bright_parts)
     }
 
     /// With which it gives the direction of a hit.
@@ -248,6 +262,15 @@ impl Lights {
     }
 }
 
+/// Of the samples, between two kinds of which either may be missing.
+fn first_share(has_first: bool, has_second: bool) -> f32 {
+    match (has_first, has_second) {
+        (false, _) => 0.0,
+        (true, true) => 0.5,
+        (true, false) => 1.0,
+    }
+}
+
 fn emitter_sample(direction: Vec3, reach: f32, radiance: Vec3, density: f32) -> Option<EmitterSample> {
     let light = LightSample {
         direction,
@@ -259,33 +282,4 @@ fn emitter_sample(direction: Vec3, reach: f32, radiance: Vec3, density: f32) -> 
 
 fn facing(cosine: f32) -> f32 {
     (cosine + MIN_FACING).clamp(0.0, 1.0)
-}
-
-struct Chosen {
-    index: usize,
-    chance: f32,
-    /// What is left of the random point.
-    point: Vec2,
-}
-
-#[inline]
-fn choose<T>(all: &[T], importance: impl Fn(&T) -> f32, point: impl FnOnce() -> Vec2) -> Option<Chosen> {
-    let total: f32 = all.iter().map(&importance).sum();
-    if !total.is_normal() {
-        return None;
-    }
-    let point = point();
-    let mut wanted = point.x * total;
-    for (index, each) in all.iter().enumerate() {
-        let own = importance(each);
-        if wanted < own {
-            return Some(Chosen {
-                index,
-                chance: own / total,
-                point: Vec2::new(wanted / own, point.y),
-            });
-        }
-        wanted -= own;
-    }
-    None
 }

@@ -53,7 +53,7 @@ impl Scene {
     #[inline]
     pub(super) fn share_of_sky(&self, drawn: Option<Drawn>, direction: Vec3) -> f32 {
         drawn.map_or(1.0, |drawn| {
-            power_heuristic(drawn.density, self.lights.sky_density(direction))
+            power_heuristic(drawn.density, self.lights.sky_density(drawn.from, direction))
         })
     }
 
@@ -75,15 +75,19 @@ impl Scene {
         let mut light = MattLight::default();
         let mut ray = *ray;
         let mut transmittance = Vec3::ONE;
+        // Once mirrored, it has no share of a small, bright emitter, which would be a caustic and a firefly.
+        let mut is_mirrored = false;
         for _ in 0..MAX_CROSSINGS {
             let Some(hit) = next else {
-                let sky = self.lights.sky.light(ray.direction);
-                light.emitted += transmittance * sky * self.share_of_sky(drawn, ray.direction);
+                let sky = &self.lights.sky;
+                if !is_mirrored || sky.density(ray.direction) == 0.0 {
+                    light.emitted += transmittance * sky.light(ray.direction) * self.share_of_sky(drawn, ray.direction);
+                }
                 break;
             };
             let maps = hit.maps(Filter::Nearest);
             let emission = maps.emission(hit.is_front);
-            if emission != Vec3::ZERO {
+            if emission != Vec3::ZERO && !(is_mirrored && hit.part.is_sampled) {
                 light.emitted += transmittance * emission * self.share_of_hit(drawn, &hit);
             }
             let random = unit(hash(hit.distance.to_bits()));
@@ -101,11 +105,8 @@ impl Scene {
                     origin: hit.outside(),
                     direction: ray.direction.reflect(hit.face_normal),
                 };
-                // With no density it has no share of a small, bright emitter, which would be a caustic and a firefly.
-                drawn = Some(Drawn {
-                    from: ray.origin,
-                    density: f32::MIN_POSITIVE,
-                });
+                is_mirrored = true;
+                drawn = None;
                 next = self.geometry.first_hit(&ray, 0.0, f32::MAX);
                 continue;
             }

@@ -2,17 +2,20 @@
 //!
 //! A frame's light depends on that frame alone. What is kept between frames is kept under a digest of all that made it.
 //! Imports run down this list:
-//! - `gather` finds the light on a view's rough surfaces, with `catcher`, `glass_shadows` and `contact`.
-//! - `smooth_sum` adds up that of its smooth ones, and `denoise` serves them all.
-//! - `paths` follows light from surface to surface, a `wave` at a time, and ends each path in the `irradiance_cache`.
+//! - `gather` finds the light on a view's rough `points`: `diffuse`, `specular`, `catcher`, `glass_shadows` and `contact`.
+//! - `smooth_sum` adds up that of its smooth ones, and `denoise` serves them all, with a `kernel` over `planes`.
+//! - `paths` follows light from surface to surface, a `wave` at a time, and ends each path in a `cell` of the
+//!   `irradiance_cache`.
 //! - `scatter` asks the shaders how a surface scatters light, so that no BRDF is written twice.
 //! - `scene` and `lights` are one instant, as rays see it.
 //! - The rest find where a ray hits, and what is there.
 
 mod bvh;
 mod catcher;
+mod cell;
 mod contact;
 mod denoise;
+mod diffuse;
 mod distribution;
 mod gather;
 mod geometry;
@@ -22,6 +25,7 @@ mod guide;
 mod guiding;
 mod hit;
 mod irradiance_cache;
+mod kernel;
 mod light_tree;
 mod lights;
 mod matt;
@@ -29,21 +33,28 @@ mod outliers;
 mod panes;
 mod part;
 mod paths;
+mod planes;
+mod points;
+mod portal_search;
+mod portals;
 mod ray;
 mod receiver;
 mod sampler;
 mod scatter;
 mod scene;
+mod simd;
 mod sky;
 mod smooth_sum;
+mod specular;
 mod strata;
 mod surface;
 mod texture;
 mod triangle_bvh;
 mod wave;
 
+pub use cell::CellSizes;
 pub use gather::{GatherSettings, Gathered, GatheredView};
-pub use irradiance_cache::{CellSizes, IrradianceCache};
+pub use irradiance_cache::IrradianceCache;
 pub use part::Prop;
 pub use paths::{SmoothSample, Tracer};
 pub use receiver::Receiver;

@@ -8,25 +8,22 @@ use rayon::prelude::*;
 
 use super::{
     guiding::DiffuseLobe,
-    irradiance_cache::{CachePoint, CellId, IrradianceCache},
+    irradiance_cache::{IrradianceCache, Landings},
     ray::Ray,
     receiver::Receiver,
-    sampler::Sampler,
+    sampler::{Sampler, half_of},
     scatter::{Lobes, Scatterer},
     scene::Scene,
     surface::PackedLayers,
-    wave::{Ending, MIN_WEIGHT, Path, Wave},
+    wave::{MIN_WEIGHT, Path, Wave, WaveOutput},
 };
 use crate::base::{error::Result, profile};
 
 /// Paths are started so many at a time, which bounds their memory, and handed to threads in runs.
-const BATCH: usize = 1 << 16;
+const BATCH: usize = 1 << 15;
 const RUN: usize = 512;
 
 const AMBIENT_RAYS: usize = 6 * 2048;
-
-/// To the irradiance cache, of a sharp path of full weight. One cell then shows by itself.
-const SHARP_IMPORTANCE: f32 = 32.0;
 
 /// All that following a path needs.
 pub struct Tracer<'a> {
@@ -46,14 +43,21 @@ pub struct SmoothSample {
     pub pixel: UVec2,
 }
 
+/// A wave's output, with its arrivals looked up.
+struct Run {
+    output: WaveOutput,
+    landings: Landings,
+}
+
 impl Tracer<'_> {
     /// The light that each reflects and transmits toward the camera, in sample `index` of `count`.
     pub fn smooth_light(&mut self, samples: &[SmoothSample], index: u32, count: u32) -> Result<Vec<Vec3>> {
         // With few samples, roulette would show as speckle.
-        let min_weight = MIN_WEIGHT * (count as f32 / 16.0).min(1.0);
+        let min_weight = MIN_WEIGHT * (count as f32 / 8.0).min(1.0);
         self.trace(samples.len(), min_weight, |wave, slot| {
             let sample = &samples[slot];
-            let path = Path::new(slot, Sampler::for_pixel(sample.pixel, index, count, 0));
+            let mut path = Path::new(slot, Sampler::for_pixel(sample.pixel, index, count, 0));
+            path.half = half_of(index);
             wave.start_smooth(path, sample.throughput, &sample.receiver, sample.layers, sample.lobes);
         })
     }
@@ -75,12 +79,7 @@ impl Tracer<'_> {
         let sums = self.trace(AMBIENT_RAYS, MIN_WEIGHT, |wave, slot| {
             let normal = Vec3::AXES[slot % 3] * if slot % 6 < 3 { 1.0 } else { -1.0 };
             let sampler = Sampler::new(slot as u32 / 6, slot as u32 % 6);
-            wave.start_diffuse(
-                Path::new(slot, sampler),
-                origin,
-                DiffuseLobe { normal, region: None },
-                normal,
-            );
+            wave.start_diffuse(Path::new(slot, sampler), origin, DiffuseLobe::unguided(normal), normal);
         })?;
         Ok(sums.iter().sum::<Vec3>() / AMBIENT_RAYS as f32)
     }
@@ -93,65 +92,55 @@ impl Tracer<'_> {
         start: impl Fn(&mut Wave<'_>, usize) + Sync,
     ) -> Result<Vec<Vec3>> {
         let mut sums = vec![Vec3::ZERO; slots];
-        let mut endings = Vec::new();
+        let mut ended = Vec::new();
         for first in (0..slots).step_by(BATCH) {
             let count = BATCH.min(slots - first);
-            let mut waves = self.waves(count, min_weight, |wave, index| start(wave, first + index));
-            while !waves.is_empty() {
+            let mut runs = self.waves(count, min_weight, |wave, index| start(wave, first + index));
+            while !runs.is_empty() {
                 let mut vertices = Vec::new();
                 let mut queries = Vec::new();
-                for mut wave in waves {
-                    for deposit in wave.deposits {
+                for Run { mut output, landings } in runs {
+                    for deposit in output.deposits {
                         sums[deposit.slot as usize] += deposit.radiance;
                     }
-                    endings.extend(wave.endings.iter().map(|ending| ending.landed(self.cache)));
-                    vertices.append(&mut wave.vertices);
-                    queries.append(&mut wave.queries);
+                    ended.push((output.endings, self.cache.land(landings)));
+                    vertices.append(&mut output.vertices);
+                    queries.append(&mut output.queries);
                 }
                 let responses = self.scatterer.scatter(&queries)?;
-                waves = self.waves(vertices.len(), min_weight, |wave, index| {
+                runs = self.waves(vertices.len(), min_weight, |wave, index| {
                     wave.scatter(&vertices[index], &responses[index]);
                 });
             }
         }
         profile::stage("irradiance cache", || self.cache.update(self.scene, self.scatterer))?;
-        for ending in endings {
-            sums[ending.slot as usize] += ending.weight * self.cache.light(ending.place, ending.direct_share);
+        for (endings, cells) in ended {
+            for (ending, cell) in endings.into_iter().zip(cells) {
+                sums[ending.slot as usize] += ending.weight * self.cache.light(cell, ending.direct_share);
+            }
         }
         Ok(sums)
     }
 
     /// Runs have a fixed length, so the order of sums does not depend on the threads.
-    fn waves<'s>(&self, count: usize, min_weight: f32, step: impl Fn(&mut Wave<'_>, usize) + Sync) -> Vec<Wave<'s>>
-    where
-        Self: 's,
-    {
+    fn waves(&self, count: usize, min_weight: f32, step: impl Fn(&mut Wave<'_>, usize) + Sync) -> Vec<Run> {
         let scene = self.scene;
-        let sizes = self.cache.sizes;
+        let cache = &*self.cache;
         let run = |first: usize| {
-            let mut wave = Wave::new(scene, sizes, min_weight);
+            let mut wave = Wave {
+                scene,
+                sizes: cache.sizes,
+                min_weight,
+                output: WaveOutput::default(),
+            };
             for index in first..count.min(first + RUN) {
                 step(&mut wave, index);
             }
-            wave
+            Run {
+                landings: cache.look_up(&std::mem::take(&mut wave.output.arrivals)),
+                output: wave.output,
+            }
         };
         (0..count).into_par_iter().step_by(RUN).map(run).collect()
-    }
-}
-
-impl Ending<CachePoint> {
-    #[inline]
-    fn landed(&self, cache: &mut IrradianceCache) -> Ending<CellId> {
-        let mut importance = 1;
-        if self.is_sharp {
-            importance += (SHARP_IMPORTANCE * self.weight.max_element().min(1.0).powi(2)) as u32;
-        }
-        Ending {
-            slot: self.slot,
-            weight: self.weight,
-            place: cache.land(&self.place, importance),
-            direct_share: self.direct_share,
-            is_sharp: self.is_sharp,
-        }
     }
 }

@@ -54,6 +54,12 @@ impl Sampler {
     }
 }
 
+/// Which of two halves a sample is in, by Thue and Morse's sequence. Taking turns would give each half its own half of the
+/// sample points.
+pub fn half_of(index: u32) -> u8 {
+    index.count_ones() as u8 % 2
+}
+
 /// In [0, 1).
 pub fn unit(bits: u32) -> f32 {
     (bits >> 8) as f32 / (1 << 24) as f32
@@ -141,6 +147,36 @@ pub fn cosine_weighted(normal: Vec3, point: Vec2) -> Vec3 {
 pub fn power_heuristic(own: f32, other: f32) -> f32 {
     let ratio = other / own;
     1.0 / (1.0 + ratio * ratio)
+}
+
+pub struct Chosen {
+    pub index: usize,
+    pub chance: f32,
+    /// What is left of the random point.
+    pub point: Vec2,
+}
+
+/// One of them, with a chance in proportion to its importance.
+#[inline]
+pub fn choose<T>(all: &[T], importance: impl Fn(&T) -> f32, point: impl FnOnce() -> Vec2) -> Option<Chosen> {
+    let total: f32 = all.iter().map(&importance).sum();
+    if !total.is_normal() {
+        return None;
+    }
+    let point = point();
+    let mut wanted = point.x * total;
+    for (index, each) in all.iter().enumerate() {
+        let own = importance(each);
+        if wanted < own {
+            return Some(Chosen {
+                index,
+                chance: own / total,
+                point: Vec2::new(wanted / own, point.y),
+            });
+        }
+        wanted -= own;
+    }
+    None
 }
 
 #[cfg(test)]

@@ -76,6 +76,16 @@ impl Query {
         }
     }
 
+    /// For the light of a sun or a lamp on a white, matt surface.
+    pub fn matt_white(normal: Vec3) -> Self {
+        Self::new(
+            PackedSurface::matt_white(normal),
+            PackedLayers::NONE,
+            normal,
+            Lobes::default(),
+        )
+    }
+
     /// All three are in [0, 1).
     pub fn set_random(&mut self, microfacet: Vec2, lobe: f32) {
         let steps = (microfacet * 65536.0).as_uvec2();

@@ -11,6 +11,8 @@ use super::{
     lights::{LightSample, Lights},
     panes,
     part::{Part, Prop},
+    portal_search::find_portals,
+    portals::Portals,
     ray::Ray,
     sky::{Sky, SkyMap},
 };
@@ -51,6 +53,7 @@ pub struct StillScene {
     pub origin: DVec3,
     group: Arc<Group>,
     emitters: Arc<LightTree>,
+    portals: Portals,
 }
 
 /// What is worth keeping from frame to frame.
@@ -74,8 +77,13 @@ impl SceneCache {
             moving: Arc::default(),
         };
         self.bvhs.sweep();
+        let mut portals = Portals::default();
+        if snapshot.sky.light.tint != Vec3::ZERO {
+            portals = find_portals(&geometry, (snapshot.camera.position - origin).as_vec3());
+        }
         StillScene {
             origin,
+            portals,
             emitters: Arc::new(LightTree::new(&geometry)),
             group: geometry.still,
         }
@@ -100,21 +108,23 @@ impl SceneCache {
         Scene {
             origin,
             geometry,
-            lights: Lights::new(snapshot, origin, sky, emitters),
+            lights: Lights::new(snapshot, origin, sky, emitters, still.portals.clone()),
         }
     }
 
     pub fn subsets(&mut self, still: &StillScene, snapshot: &Snapshot) -> SceneSubsets {
         let origin = still.origin;
         let material = |instance: &Instance| &snapshot.materials[instance.material];
-        let mut glass = parts_of(snapshot, origin, |each| {
-            each.visibility.shadow && material(each).is_plain_glass()
-        });
-        // The shaders tint light by whole panes.
-        glass.extend(parts_of_panes(snapshot, origin, true));
-        let has_lights = !snapshot.suns.is_empty() || !snapshot.lamps.is_empty();
+        let mut glass = Vec::new();
+        if !snapshot.suns.is_empty() || !snapshot.lamps.is_empty() {
+            glass = parts_of(snapshot, origin, |each| {
+                each.visibility.shadow && material(each).is_plain_glass()
+            });
+            // The shaders tint light by whole panes.
+            glass.extend(parts_of_panes(snapshot, origin, true));
+        }
         let mut subsets = SceneSubsets {
-            glass: (has_lights && !glass.is_empty()).then(|| self.loose_geometry(glass)),
+            glass: (!glass.is_empty()).then(|| self.loose_geometry(glass)),
             bare: None,
         };
         if snapshot.materials.iter().any(|material| material.is_shadow_catcher) {
@@ -125,7 +135,13 @@ impl SceneCache {
             let sky = Sky::new(&snapshot.sky, self.sky_map(snapshot));
             subsets.bare = Some(Scene {
                 origin,
-                lights: Lights::new(snapshot, origin, sky, Arc::new(LightTree::new(&geometry))),
+                lights: Lights::new(
+                    snapshot,
+                    origin,
+                    sky,
+                    Arc::new(LightTree::new(&geometry)),
+                    still.portals.clone(),
+                ),
                 geometry,
             });
         }

@@ -12,7 +12,7 @@ use crate::{
 
 /// Of the octahedral map that scattered rays look up. A texel is about 1.6° wide.
 const SIDE: u32 = 128;
-type Directions = Distribution<SIDE>;
+type Directions = Distribution<{ SIDE as usize }>;
 const SAMPLES_PER_TEXEL_SIDE: u32 = 4;
 
 /// Rays are aimed only at what outshines the mean this many times, as other rays find the rest well enough (Karlík and
@@ -54,7 +54,8 @@ fn bright_parts(radiance: &Grid<Vec3>) -> Option<Directions> {
     };
     let total: f32 = above(0.0).sum();
     let threshold = BRIGHT_FACTOR * total / (4.0 * std::f32::consts::PI);
-    (above(threshold).sum::<f32>() > MIN_BRIGHT_SHARE * total).then(|| Directions::new(above(threshold)))
+    (above(threshold).sum::<f32>() > MIN_BRIGHT_SHARE * total)
+        .then(|| Directions::new(&above(threshold).collect::<Vec<f32>>()))
 }
 
 pub struct Sky {

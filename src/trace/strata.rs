@@ -4,42 +4,66 @@
 //! is nearly a function of its place, and stays steady from frame to frame. A cell that matters more has finer grids.
 
 use glam::UVec2;
+use smallvec::SmallVec;
 
 use super::sampler::morton;
 
 /// Grids have 2, 4, 8 and so on strata a side. Each is opened once the cell has this much importance.
-const OPENS_AT: [u32; 6] = [0, 6, 64, 1_000, 12_000, 150_000];
+const OPENS_AT: [u32; 6] = [1, 12, 128, 2_000, 24_000, 300_000];
 
 /// The finest grid's side.
 pub const SIDE: u32 = 1 << OPENS_AT.len();
 
+/// A grid of n strata numbers them from n up to 2n, along a Z curve.
+#[inline]
+pub fn finest_at(place: UVec2) -> u32 {
+    morton(place) + SIDE * SIDE
+}
+
 #[derive(Default)]
 pub struct Strata {
-    importance: u32,
-    /// A bit for each stratum that is lit. A grid of n has the numbers from n up to 2n.
-    lit: Vec<u64>,
+    /// How many grids are open.
+    grids: u32,
+    /// A bit for each stratum that is lit.
+    lit: SmallVec<[u64; 2]>,
 }
 
 impl Strata {
-    /// The number of a stratum that was not lit yet, if `place` is in one. It is in the finest grid.
     #[inline]
-    pub fn claim(&mut self, place: UVec2, importance: u32) -> Option<u32> {
-        self.importance = self.importance.saturating_add(importance);
-        let finest = morton(place) + SIDE * SIDE;
-        for grid in (0..OPENS_AT.len()).take_while(|&grid| self.importance >= OPENS_AT[grid]) {
-            let stratum = finest >> (2 * (OPENS_AT.len() - 1 - grid));
-            let word = stratum as usize / 64;
-            if word >= self.lit.len() {
-                self.lit.resize(word + 1, 0);
-            }
-            let bit = 1 << (stratum % 64);
-            if self.lit[word] & bit == 0 {
-                self.lit[word] |= bit;
-                return Some(stratum);
-            }
-        }
-        None
+    pub fn grids_for(importance: u32) -> u32 {
+        OPENS_AT.iter().map(|&opens_at| u32::from(importance >= opens_at)).sum()
     }
+
+    pub fn open(&mut self, importance: u32) {
+        self.grids = Self::grids_for(importance);
+        self.lit.resize((2usize << (2 * self.grids)).div_ceil(64), 0);
+    }
+
+    /// Whether every open stratum around one of the finest is lit. Coarser ones are lit first.
+    #[inline]
+    pub fn is_lit(&self, finest: u32) -> bool {
+        self.has(in_grid(finest, self.grids))
+    }
+
+    /// The number of a stratum around one of the finest that was not lit yet.
+    #[inline]
+    pub fn claim(&mut self, finest: u32) -> Option<u32> {
+        let mut around = (1..=self.grids).map(|grid| in_grid(finest, grid));
+        let stratum = around.find(|&stratum| !self.has(stratum))?;
+        self.lit[stratum as usize / 64] |= 1 << (stratum % 64);
+        Some(stratum)
+    }
+
+    #[inline]
+    fn has(&self, stratum: u32) -> bool {
+        self.lit[stratum as usize / 64] & 1 << (stratum % 64) != 0
+    }
+}
+
+/// Grids count from 1.
+#[inline]
+fn in_grid(finest: u32, grid: u32) -> u32 {
+    finest >> (2 * (OPENS_AT.len() as u32 - grid))
 }
 
 #[cfg(test)]
@@ -54,10 +78,8 @@ mod tests {
             let mut strata = Strata::default();
             let places = (0..SIDE * SIDE).map(|index| index * stride % (SIDE * SIDE));
             let places = places.map(|index| UVec2::new(index % SIDE, index / SIDE));
-            let importances = std::iter::once(64).chain(std::iter::repeat(0));
-            let claims = places
-                .zip(importances)
-                .filter_map(|(place, importance)| strata.claim(place, importance));
+            strata.open(OPENS_AT[2]);
+            let claims = places.filter_map(|place| strata.claim(finest_at(place)));
             claims.collect::<BTreeSet<u32>>()
         };
         assert_eq!(lit(1), (4..8).chain(16..32).chain(64..128).collect());

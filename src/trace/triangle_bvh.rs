@@ -1,11 +1,12 @@
-//! Triangles that rays can hit, tested four at a time.
+//! Triangles that rays can hit, tested eight at a time.
 
+use fearless_simd::{Level, dispatch, prelude::*};
 use glam::{Vec2, Vec3};
-use wide::f32x4;
 
 use super::{
-    bvh::{Aabb, Bvh, NO_ITEM, WIDTH},
+    bvh::{Aabb, Bvh, NO_ITEM},
     ray::Ray,
+    simd::{LANES, Lanes, Vec3x8},
 };
 
 /// Triangles overlap by this share of their sides, so that no ray slips between two.
@@ -47,22 +48,23 @@ impl Crossing<'_> {
     }
 
     fn in_lane(&self, vectors: &Vectors) -> Vec3 {
-        Vec3::from(vectors.each_ref().map(|axis| axis.as_array()[self.lane]))
+        Vec3::from(vectors.each_ref().map(|axis| axis[self.lane]))
     }
 }
 
-/// Four vectors, an axis at a time.
-type Vectors = [f32x4; 3];
+/// An axis at a time.
+type Vectors = [Lanes; 3];
 
+#[repr(C, align(32))]
 struct Packet {
     corner: Vectors,
     sides: [Vectors; 2],
-    ids: [TriangleId; WIDTH],
+    ids: [TriangleId; LANES],
 }
 
 impl Packet {
-    fn new(triangles: [Triangle; WIDTH]) -> Self {
-        let transposed = |vectors: [Vec3; WIDTH]| [0, 1, 2].map(|axis| f32x4::from(vectors.map(|each| each[axis])));
+    fn new(triangles: [Triangle; LANES]) -> Self {
+        let transposed = |vectors: [Vec3; LANES]| [0, 1, 2].map(|axis| vectors.map(|each| each[axis]));
         let side = |to: usize| transposed(triangles.map(|each| each.corners[to] - each.corners[0]));
         Self {
             corner: transposed(triangles.map(|each| each.corners[0])),
@@ -74,7 +76,7 @@ impl Packet {
 
 #[derive(Default)]
 pub struct TriangleBvh {
-    tree: Bvh,
+    tree: Bvh<LANES>,
     /// One for each leaf.
     packets: Vec<Packet>,
 }
@@ -91,7 +93,7 @@ impl TriangleBvh {
         Self::packed(self.tree.refitted(box_of), triangles)
     }
 
-    fn packed(tree: Bvh, triangles: &[Triangle]) -> Self {
+    fn packed(tree: Bvh<LANES>, triangles: &[Triangle]) -> Self {
         // No ray crosses a triangle with no area.
         let triangle = |item: u32| match item {
             NO_ITEM => Triangle::default(),
@@ -103,56 +105,65 @@ impl TriangleBvh {
         }
     }
 
-    /// Offers each crossing within reach to `cross`, which returns the ray's new reach, or `None` to keep it. The test is
-    /// Möller and Trumbore's (1997).
+    /// Offers each crossing within reach to `cross`, which returns the ray's new reach, or `None` to keep it.
     #[inline]
-    pub fn walk<'a>(&'a self, ray: &Ray, reach: f32, mut cross: impl FnMut(Crossing<'a>) -> Option<f32>) -> f32 {
-        let origin = ray.origin.to_array().map(f32x4::splat);
-        let direction = ray.direction.to_array().map(f32x4::splat);
-        self.tree.walk(ray, reach, |leaf, mut reach| {
-            let packet = &self.packets[leaf];
-            let Packet { corner, sides, .. } = packet;
-            let from = [origin[0] - corner[0], origin[1] - corner[1], origin[2] - corner[2]];
-            let p = cross_product(&direction, &sides[1]);
-            let q = cross_product(&from, &sides[0]);
-            let scale = f32x4::ONE / dot(&sides[0], &p);
-            let u = dot(&from, &p) * scale;
-            let v = dot(&direction, &q) * scale;
-            let distances = dot(&sides[1], &q) * scale;
-            let inside = u.fast_min(v).simd_ge(f32x4::splat(-OVERLAP)) & (u + v).simd_le(f32x4::splat(1.0 + OVERLAP));
-            let within_reach = distances.simd_gt(f32x4::ZERO) & distances.simd_lt(f32x4::splat(reach));
-            let mut crossed = (inside & within_reach).to_bitmask();
-            while crossed != 0 {
-                let lane = crossed.trailing_zeros() as usize % WIDTH;
-                crossed &= crossed - 1;
-                let crossing = Crossing {
-                    id: packet.ids[lane],
-                    barycentric: Vec2::new(u.as_array()[lane], v.as_array()[lane]),
-                    distance: distances.as_array()[lane],
-                    packet,
-                    lane,
-                };
-                if crossing.distance < reach {
-                    reach = cross(crossing).unwrap_or(reach);
-                }
-            }
-            reach
-        })
+    pub fn walk<'a>(&'a self, ray: &Ray, reach: f32, cross: &mut dyn FnMut(Crossing<'a>) -> Option<f32>) -> f32 {
+        if self.tree.is_empty() {
+            return reach;
+        }
+        self.walk_tree(ray, reach, cross)
+    }
+
+    fn walk_tree<'a>(&'a self, ray: &Ray, reach: f32, cross: &mut dyn FnMut(Crossing<'a>) -> Option<f32>) -> f32 {
+        dispatch!(Level::new(), simd => self.tree.walk(
+            simd,
+            ray,
+            reach,
+            #[inline(always)]
+            |leaf, reach| self.packets[leaf].intersect(simd, ray, reach, cross),
+        ))
     }
 }
 
-#[inline]
-fn dot(a: &Vectors, b: &Vectors) -> f32x4 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
-
-#[inline]
-fn cross_product(a: &Vectors, b: &Vectors) -> Vectors {
-    [
-        a[1] * b[2] - a[2] * b[1],
-        a[2] * b[0] - a[0] * b[2],
-        a[0] * b[1] - a[1] * b[0],
-    ]
+impl Packet {
+    /// By Möller and Trumbore's test (1997). Returns the ray's new reach.
+    #[inline(always)]
+    fn intersect<'a, S: Simd>(
+        &'a self,
+        simd: S,
+        ray: &Ray,
+        mut reach: f32,
+        cross: &mut dyn FnMut(Crossing<'a>) -> Option<f32>,
+    ) -> f32 {
+        let direction = Vec3x8::splat(simd, ray.direction);
+        let first_side = Vec3x8::load(simd, &self.sides[0]);
+        let second_side = Vec3x8::load(simd, &self.sides[1]);
+        let from = Vec3x8::splat(simd, ray.origin) - Vec3x8::load(simd, &self.corner);
+        let p = direction.cross(second_side);
+        let q = from.cross(first_side);
+        let scale = first_side.dot(p).recip();
+        let u = from.dot(p) * scale;
+        let v = direction.dot(q) * scale;
+        let distances = second_side.dot(q) * scale;
+        let inside = u.min(v).simd_ge(-OVERLAP) & (u + v).simd_le(1.0 + OVERLAP);
+        let within_reach = distances.simd_gt(0.0) & distances.simd_lt(reach);
+        let mut crossed = (inside & within_reach).to_bitmask();
+        while crossed != 0 {
+            let lane = crossed.trailing_zeros() as usize % LANES;
+            crossed &= crossed - 1;
+            if distances[lane] < reach {
+                let crossing = Crossing {
+                    id: self.ids[lane],
+                    barycentric: Vec2::new(u[lane], v[lane]),
+                    distance: distances[lane],
+                    packet: self,
+                    lane,
+                };
+                reach = cross(crossing).unwrap_or(reach);
+            }
+        }
+        reach
+    }
 }
 
 #[cfg(test)]
@@ -173,14 +184,14 @@ mod tests {
     }
 
     fn assert_finds_the_nearest(tree: &TriangleBvh, triangles: &[Triangle]) {
-        let each: Vec<_> = triangles.chunks(WIDTH).map(TriangleBvh::new).collect();
+        let each: Vec<_> = triangles.chunks(LANES).map(TriangleBvh::new).collect();
         let mut hits = 0;
         for index in 0..60 {
             let ray = Ray {
                 origin: vector(70, index) * 5.0,
                 direction: vector(80, index).normalize(),
             };
-            let nearest = |tree: &TriangleBvh| tree.walk(&ray, 100.0, |crossing| Some(crossing.distance));
+            let nearest = |tree: &TriangleBvh| tree.walk(&ray, 100.0, &mut |crossing| Some(crossing.distance));
             assert_eq!(nearest(tree), each.iter().map(nearest).fold(100.0, f32::min));
             hits += usize::from(nearest(tree) < 100.0);
         }

@@ -3,9 +3,10 @@
 use glam::Vec3;
 
 use super::{
+    cell::{CachePoint, CellSizes},
     guiding::DiffuseLobe,
     hit::Hit,
-    irradiance_cache::{CachePoint, CellSizes},
+    irradiance_cache::Arrival,
     lights::{EmitterSample, LightSample},
     matt::{Drawn, MAX_CROSSINGS, MattLight, above},
     ray::Ray,
@@ -33,6 +34,9 @@ pub const MIN_WEIGHT: f32 = 0.08;
 /// The same after the first bounce, where glass would otherwise split a path at every face.
 const MIN_LATER_WEIGHT: f32 = 0.2;
 
+/// To the irradiance cache, of a sharp path of full weight. One cell then shows by itself.
+const SHARP_IMPORTANCE: f32 = 32.0;
+
 /// A shadow ray is not worth casting at an emitter of which a lobe reflects less than this share.
 const MIN_EMITTER_SHARE: f32 = 1e-4;
 
@@ -41,12 +45,14 @@ pub struct Path {
     /// Which sum its light goes to.
     slot: u32,
     weight: Vec3,
-    sampler: Sampler,
+    pub sampler: Sampler,
     /// Radians.
     spread: f32,
     /// Of the irradiance cache where it has got to, in metres.
     cell_size: f32,
     depth: u8,
+    /// Of its pixel's samples: 0 or 1.
+    pub half: u8,
     /// Whether it has only passed through glass, and so sees what the camera would.
     is_unreflected: bool,
     /// Whether it starts on a shadow catcher, which reflects objects but neither the sky nor lights.
@@ -65,6 +71,7 @@ impl Path {
             spread: 0.0,
             cell_size: 0.0,
             depth: 0,
+            half: 0,
             is_unreflected: true,
             is_caught: false,
             is_smooth: false,
@@ -108,26 +115,32 @@ pub struct Deposit {
     pub radiance: Vec3,
 }
 
-/// A path's end, in a point and then in a cell.
-pub struct Ending<Place> {
+/// A path's end, in a cell of the irradiance cache.
+pub struct Ending {
     pub slot: u32,
     pub weight: Vec3,
-    pub place: Place,
     /// Of the light of suns and lamps. A sharp path has had that already.
     pub direct_share: f32,
-    pub is_sharp: bool,
 }
 
 /// What one run of paths leaves after one bounce.
+#[derive(Default)]
+pub struct WaveOutput {
+    pub deposits: Vec<Deposit>,
+    pub endings: Vec<Ending>,
+    /// One for each ending.
+    pub arrivals: Vec<Arrival>,
+    pub vertices: Vec<Vertex>,
+    /// One for each vertex.
+    pub queries: Vec<Query>,
+}
+
 pub struct Wave<'a> {
     pub scene: &'a Scene,
-    sizes: CellSizes,
+    pub sizes: CellSizes,
     /// Of the first bounce.
-    min_weight: f32,
-    pub deposits: Vec<Deposit>,
-    pub endings: Vec<Ending<CachePoint>>,
-    pub vertices: Vec<Vertex>,
-    pub queries: Vec<Query>,
+    pub min_weight: f32,
+    pub output: WaveOutput,
 }
 
 impl Vertex {
@@ -158,19 +171,7 @@ impl Vertex {
     }
 }
 
-impl<'a> Wave<'a> {
-    pub fn new(scene: &'a Scene, sizes: CellSizes, min_weight: f32) -> Self {
-        Self {
-            scene,
-            sizes,
-            min_weight,
-            deposits: Vec::new(),
-            endings: Vec::new(),
-            vertices: Vec::new(),
-            queries: Vec::new(),
-        }
-    }
-
+impl Wave<'_> {
     /// Starts a path whose mean is the light that some of a surface's lobes send to the camera.
     pub fn start_smooth(
         &mut self,
@@ -207,11 +208,10 @@ impl<'a> Wave<'a> {
 
     /// Starts one whose mean is what suns and lamps add to that.
     pub fn start_direct(&mut self, path: Path, origin: Vec3, normal: Vec3) {
-        let lobes = Lobes::default();
-        let mut query = Query::new(PackedSurface::matt_white(normal), PackedLayers::NONE, normal, lobes);
+        let mut query = Query::matt_white(normal);
         let mut vertex = Vertex::new(path, origin, normal);
         vertex.choose_lights(self.scene, &mut query);
-        self.push(vertex, query, lobes);
+        self.push(vertex, query, Lobes::default());
     }
 
     /// Starts one whose mean is the radiance in a surface's specular lobe.
@@ -224,7 +224,7 @@ impl<'a> Wave<'a> {
     #[inline]
     fn deposit(&mut self, path: &Path, radiance: Vec3) {
         if radiance != Vec3::ZERO && radiance.is_finite() {
-            self.deposits.push(Deposit {
+            self.output.deposits.push(Deposit {
                 slot: path.slot,
                 radiance: path.weight * radiance,
             });
@@ -235,12 +235,14 @@ impl<'a> Wave<'a> {
     pub fn end_matt(&mut self, path: &Path, light: &MattLight) {
         self.deposit(path, light.emitted);
         if let Some(landing) = &light.landing {
-            self.endings.push(Ending {
+            self.output.endings.push(Ending {
                 slot: path.slot,
                 weight: path.weight * landing.weight,
-                place: self.sizes.point(landing),
                 direct_share: landing.direct_share,
-                is_sharp: false,
+            });
+            self.output.arrivals.push(Arrival {
+                point: self.sizes.point(landing),
+                importance: 1,
             });
         }
     }
@@ -257,8 +259,8 @@ impl<'a> Wave<'a> {
         if let Some(emitter) = &vertex.emitter {
             query.set_emitter(emitter.light.direction);
         }
-        self.vertices.push(vertex);
-        self.queries.push(query);
+        self.output.vertices.push(vertex);
+        self.output.queries.push(query);
     }
 
     /// Adds a vertex's own light, and follows its rays to the next ones.
@@ -313,27 +315,35 @@ impl<'a> Wave<'a> {
 
         let albedo = response.albedo.rgb();
         if vertex.path.depth > 0 && albedo != Vec3::ZERO {
-            let sampler = vertex.path.sampler;
-            self.endings.push(Ending {
-                slot: vertex.path.slot,
-                weight: vertex.path.weight * albedo,
-                place: CachePoint::jittered(vertex.outside, vertex.face_normal, vertex.path.cell_size, sampler),
+            let Path {
+                slot,
+                sampler,
+                cell_size,
+                ..
+            } = vertex.path;
+            let weight = vertex.path.weight * albedo;
+            self.output.endings.push(Ending {
+                slot,
+                weight,
                 direct_share: 0.0,
-                is_sharp: true,
             });
+            let point =
+                CachePoint::jittered(vertex.outside, vertex.face_normal, cell_size, sampler).in_half(vertex.path.half);
+            let importance = 1 + (SHARP_IMPORTANCE * weight.max_element().min(1.0).powi(2)) as u8;
+            self.output.arrivals.push(Arrival { point, importance });
         }
     }
 
     fn follow(&mut self, mut path: Path, ray: &Ray) {
         let scene = self.scene;
+        let first = scene.geometry.first_hit(ray, 0.0, f32::MAX);
         if std::mem::take(&mut path.is_caught) {
             let is_object = |hit: Hit<'_>| hit.part.is_camera_visible && !hit.part.material.is_shadow_catcher;
-            if !first_seen(scene, scene.geometry.first_hit(ray, 0.0, f32::MAX), ray, false).is_some_and(is_object) {
+            if !first_seen(scene, first, ray, false).is_some_and(is_object) {
                 return;
             }
             path.drawn = None;
         }
-        let first = scene.geometry.first_hit(ray, 0.0, f32::MAX);
         // Metal in metal is plain to see, even through a rough reflection.
         let is_metal = |hit: Hit<'_>| hit.part.material.metallic > 0.5 && hit.maps(Filter::Nearest).metallic() > 0.5;
         let is_seen_as_metal = path.depth <= MAX_METAL_DEPTH && path.is_smooth && first.is_some_and(is_metal);

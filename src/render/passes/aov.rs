@@ -12,6 +12,7 @@ use crate::render::{
     },
     plan::batches::{Batch, InstanceBuffers},
     resources::meshes::VertexFormat,
+    view::Rect,
 };
 
 #[repr(C)]
@@ -71,11 +72,13 @@ impl AovPass {
         &mut self,
         commands: &mut Commands,
         targets: &AovTargets,
+        scissor: Rect,
         draw: &MeshDraw<'_>,
         next_frame: &InstanceBuffers,
     ) {
         let attachments = [&targets.motion, &targets.normals].map(|target| Some(Attachment::cleared(target)));
         let mut pass = commands.begin_pass("aov", &attachments, &targets.depth, DepthAccess::Clear);
+        scissor.set_scissor(&mut pass);
         let key_of = |batch: &Batch| AovKey(MeshVariant::of(batch, draw.meshes));
         draw.record_with_motion(&mut pass, &mut self.pipelines, key_of, Some(next_frame));
     }

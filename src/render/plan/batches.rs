@@ -153,7 +153,7 @@ impl<'a> Batcher<'a> {
     pub fn for_view(&mut self, resources: &mut Resources, selected: &[usize], sample: &Sample) -> Vec<Batch> {
         let view = &self.drawables.view;
         // The samples disagree about the tolerance by up to an octave, which fades one LOD into the next.
-        let pixels = VIEW_LOD_PIXELS * (sample.dither.lod - 0.5).exp2();
+        let pixels = VIEW_LOD_PIXELS * sample.tolerance * (sample.dither.lod - 0.5).exp2();
         let tolerance = |placed: &PlacedBox| view.pixel_at(placed.near_depth) * pixels;
         let mut batches = self.batch(resources, selected, Purpose::View, tolerance);
         for batch in &mut batches {

@@ -20,9 +20,12 @@ const MAX_CASCADE_SIDE: u32 = 4096;
 const SLICE_RATIO: f64 = 2.5;
 
 /// A texel's side, in pixels at the near end of its slice.
-const TEXEL_PIXELS: f64 = 2.2;
+const TEXEL_PIXELS: f64 = 1.7;
 /// The same on terrain, where shadows graze the ground and stretch each texel along it.
-const TERRAIN_TEXEL_PIXELS: f64 = 1.4;
+const TERRAIN_TEXEL_PIXELS: f64 = 1.0;
+
+/// More samples shrink texels to no less than this share, as the maps' area grows by its inverse square.
+const MIN_TEXEL_SHARE: f64 = 0.4;
 
 /// Room around the receivers for their normal offset.
 const MARGIN_TEXELS: f64 = 4.0;
@@ -107,7 +110,7 @@ impl Cascades {
 
         let mut list = Vec::new();
         for Slice { depths, texel_depth } in slices(scene, sample.dither.cascade_split) {
-            let texel = view.pixel_at(texel_depth) * texel_pixels;
+            let texel = view.pixel_at(texel_depth) * texel_pixels * sample.tolerance.max(MIN_TEXEL_SHARE);
             let receivers = receivers(scene, &light_boxes, &depths, &light_from_eye);
             let volume = shadowed_volume(scene, &light_boxes, receivers, (MARGIN_TEXELS + search_texels) * texel);
             let mut cascade = Cascade {

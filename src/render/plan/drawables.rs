@@ -52,6 +52,7 @@ impl<'a> Drawables<'a> {
                 field,
                 view: frozen.unwrap_or(view),
                 sample,
+                toward_sun: snapshot.suns.first().map(|sun| sun.direction),
             };
             tiles.extend(profile::stage("terrain lod", || {
                 resources.tiles.choose(gpu, &terrain, material)

@@ -35,7 +35,8 @@ pub struct Gather {
     pub pairs: u32,
 }
 
-pub fn gathers(settings: &RenderSettings) -> Vec<Gather> {
+/// `drawn` is the number of samples that look them up.
+pub fn gathers(settings: &RenderSettings, drawn: usize) -> Vec<Gather> {
     let count = (settings.samples / SAMPLES_FOR_ONE_GATHER).isqrt().max(1);
     let rows = f64::from(settings.size.y);
     let coarsest: f64 = match settings.samples {
@@ -48,10 +49,13 @@ pub fn gathers(settings: &RenderSettings) -> Vec<Gather> {
     let pairs = f64::from(settings.samples) / SAMPLES_PER_PAIR / f64::from(count) * coarsest.min(texel_pixels).powi(2);
     let min_pairs_in_all = MIN_PAIRS_PER_SAMPLE * f64::from(settings.samples.min(4));
     let min_pairs = (min_pairs_in_all / f64::from(size.element_product())).clamp(1.0, MAX_EXTRA_PAIRS);
-    let first_sample = |gather: u32| (gather * settings.samples / count) as usize;
+    let first_sample = |gather: u32| gather as usize * drawn / count as usize;
     let gather = |sample: Sample| Gather {
         samples: first_sample(sample.index)..first_sample(sample.index + 1),
-        sample,
+        sample: Sample {
+            tolerance: sampling::tolerance(settings.samples),
+            ..sample
+        },
         size,
         pairs: pairs.max(min_pairs).round() as u32,
     };

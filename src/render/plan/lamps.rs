@@ -1,6 +1,6 @@
 //! One sample's point on each lamp, and the shadow maps drawn from there: a cube's six faces, or one for a narrow spot.
 
-use std::{ops::Range, sync::Arc};
+use std::{mem::offset_of, ops::Range, sync::Arc};
 
 use glam::{DMat3, DVec2, DVec3, DVec4, UVec2, Vec2, Vec3};
 
@@ -57,6 +57,18 @@ shader_struct! {
     }
 }
 
+// `read_lamp` in scatter.wgsl finds these in a texture, at 16 bytes a texel.
+const _: () = {
+    assert!(offset_of!(LampUniforms, inverse_range) == 16 + 12);
+    assert!(offset_of!(LampUniforms, x_axis) == 2 * 16);
+    assert!(offset_of!(LampUniforms, cone_scale) == 2 * 16 + 12);
+    assert!(offset_of!(LampUniforms, y_axis) == 3 * 16);
+    assert!(offset_of!(LampUniforms, cone_offset) == 3 * 16 + 12);
+    assert!(offset_of!(LampUniforms, z_axis) == 4 * 16);
+    assert!(offset_of!(LampUniforms, radius_squared) == 4 * 16 + 12);
+    assert!(offset_of!(LampUniforms, profile_row) == 6 * 16);
+};
+
 impl LampUniforms {
     /// With no places and no shadow maps yet.
     pub fn of_all(lamps: &[Lamp]) -> Vec<Self> {
@@ -93,6 +105,11 @@ impl LampUniforms {
     pub fn needs_soft_shadows(&self) -> bool {
         f64::from(self.stratum_radius) > BANDLESS_STRATUM
     }
+}
+
+/// Whether the shadows of so many samples blend by themselves.
+pub fn is_bandless(lamp: &Lamp, samples: u32) -> bool {
+    lamp.radius / f64::from(samples).sqrt() <= BANDLESS_STRATUM
 }
 
 shader_struct! {
@@ -181,7 +198,7 @@ impl LampAtlas {
     pub fn new(lamps: &[Lamp], settings: &RenderSettings, sample: &Sample, max_side: u32) -> Self {
         let tiles = lamps.iter().map(|lamp| faces_of(lamp).len() as u32).sum::<u32>().max(1);
         let columns = f64::from(tiles).sqrt().ceil() as u32;
-        let budget = TEXELS_PER_PIXEL * f64::from(settings.size.element_product());
+        let budget = TEXELS_PER_PIXEL * f64::from(settings.size.element_product()) / sample.tolerance;
         // One map alone gets no more than a quarter of that.
         let even_side = (budget / f64::from(tiles.max(4))).sqrt();
         let tile_side = (even_side.clamp(MIN_MAP_SIDE, MAX_MAP_SIDE) as u32).min(max_side / columns);
@@ -209,7 +226,7 @@ impl LampAtlas {
             stratum: if sample.is_only_sample {
                 0.0
             } else {
-                f64::from(settings.samples).sqrt().recip()
+                f64::from(sample.count).sqrt().recip()
             },
             penumbra_dither: sample.dither.penumbra,
         }

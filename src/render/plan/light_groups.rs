@@ -74,7 +74,7 @@ pub fn light_groups(
         features.has_profiles = lamps.iter().any(LampUniforms::has_profile);
         let mut sun_shadows = None;
         if let Some(sun) = snapshot.suns.get(index) {
-            let sun = SunSample::new(sun, &scene, sample, settings.samples);
+            let sun = SunSample::new(sun, &scene, sample);
             uniforms = uniforms.with_sun(&sun, view, sample);
             features.has_sun = true;
             features.soft_sun_shadows = sun.penumbra > 0.0;

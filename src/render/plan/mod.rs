@@ -14,7 +14,7 @@ pub mod lighting_uniforms;
 pub mod pane_mesh;
 pub mod sample_plan;
 pub mod shadow_map;
-mod sun;
+pub mod sun;
 pub mod view_plan;
 pub mod view_uniforms;
 pub mod views;

@@ -104,26 +104,33 @@ pub struct SunSample {
     pub cascades: Cascades,
 }
 
+/// A tangent. Each of N samples stands for a disc of 1 / √N the radius.
+fn stratum(sun: &Sun, samples: u32) -> f64 {
+    sun.radius.tan() / f64::from(samples).sqrt()
+}
+
+/// As in `SunSample`.
+pub fn penumbra(sun: &Sun, samples: u32) -> f64 {
+    if samples == 1 {
+        return 0.0;
+    }
+    (stratum(sun, samples) * PENUMBRA_FILL - BANDLESS_PENUMBRA).max(0.0)
+}
+
 impl SunSample {
-    pub fn new(sun: &Sun, scene: &ShadowScene<'_>, sample: &Sample, sample_count: u32) -> Self {
+    pub fn new(sun: &Sun, scene: &ShadowScene<'_>, sample: &Sample) -> Self {
         // Points even on the disc's projection, each divided by its cosine, give a facing surface exactly its lux.
         let (across, up) = sun.direction.any_orthonormal_pair();
         let offset = sample.light * sun.radius.sin();
         let cosine = (1.0 - offset.length_squared()).sqrt();
         let direction = sun.direction * cosine + across * offset.x + up * offset.y;
-        // Each of N samples stands for a disc of 1 / √N the radius.
-        let stratum = sun.radius.tan() / f64::from(sample_count).sqrt();
-        let penumbra = if sample_count == 1 {
-            0.0
-        } else {
-            (stratum * PENUMBRA_FILL - BANDLESS_PENUMBRA).max(0.0)
-        };
+        let penumbra = penumbra(sun, sample.count);
         let search_texels = (penumbra * BLOCKER_DISTANCE_TEXELS).min(MAX_SEARCH_TEXELS);
         Self {
             direction,
             illuminance: sun.illuminance / cosine as f32,
             // A microfacet tilts by half the angle that it turns light through.
-            highlight_alpha: (stratum / 2.0).max(MIN_HIGHLIGHT_ALPHA) as f32,
+            highlight_alpha: (stratum(sun, sample.count) / 2.0).max(MIN_HIGHLIGHT_ALPHA) as f32,
             penumbra,
             cascades: Cascades::fit(scene, direction, sample, search_texels),
         }

@@ -106,7 +106,7 @@ impl<'a> ViewPlan<'a> {
         let sky = resources.sky.prepare(&resources.gpu, &snapshot.sky, sample);
         let unlit = LightingUniforms::new(plan, render_view, sky).with_background(refraction_rect);
 
-        let view_uniforms = ViewUniforms::new(view, sample, settings.samples);
+        let view_uniforms = ViewUniforms::new(view, sample);
         let view_offset = uniforms.push(&view_uniforms);
         let has_wireframe = settings.debug.has(DebugView::Wireframe);
         let wireframe_offset = has_wireframe.then(|| uniforms.push(&view_uniforms.for_wireframe(view)));

@@ -31,9 +31,9 @@ shader_struct! {
 }
 
 impl ViewUniforms {
-    pub fn new(view: &View, sample: &Sample, sample_count: u32) -> Self {
+    pub fn new(view: &View, sample: &Sample) -> Self {
         // N jittered samples resolve detail √N times finer than one. Varying the bias blends the levels.
-        let sharpening = (f64::from(sample_count).log2() / 2.0).min(MAX_MIP_SHARPENING);
+        let sharpening = (f64::from(sample.count).log2() / 2.0).min(MAX_MIP_SHARPENING);
         Self {
             clip_from_eye: view.clip_from_eye.as_mat4(),
             next_clip_from_eye: Mat4::ZERO,
@@ -41,7 +41,7 @@ impl ViewUniforms {
             mip_bias: (sample.dither.mip_bias - 0.5 - sharpening) as f32,
             alpha_dithers: sample.dither.alpha.as_vec4(),
             handedness: if view.is_flipped { -1.0 } else { 1.0 },
-            alpha_grain: (sample_count < MIN_SAMPLES_WITHOUT_GRAIN).into(),
+            alpha_grain: (sample.count < MIN_SAMPLES_WITHOUT_GRAIN).into(),
             _padding: 0.0,
         }
     }

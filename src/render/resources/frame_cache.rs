@@ -1,6 +1,6 @@
 //! A cache that forgets what the latest frame did not use.
 
-use std::{collections::HashMap, hash::Hash};
+use std::{collections::HashMap, convert::Infallible, hash::Hash};
 
 struct Entry<Value> {
     value: Value,
@@ -25,20 +25,21 @@ impl<Key: Copy + Eq + Hash, Value: Clone> FrameCache<Key, Value> {
 
     /// `make` is given the keys that are not there yet, all at once.
     pub fn get_all(&mut self, keys: &[Key], make: impl FnOnce(&[Key]) -> Vec<Value>) -> Vec<Value> {
-        let missing: Vec<Key> = keys
-            .iter()
-            .copied()
-            .filter(|key| !self.entries.contains_key(key))
-            .collect();
+        let Ok(values) = self.try_get_all(keys, |missing| Ok::<_, Infallible>(make(missing)));
+        values
+    }
+
+    pub fn try_get_all<Failure>(
+        &mut self,
+        keys: &[Key],
+        make: impl FnOnce(&[Key]) -> Result<Vec<Value>, Failure>,
+    ) -> Result<Vec<Value>, Failure> {
+        let is_missing = |key: &Key| !self.entries.contains_key(key);
+        let missing: Vec<Key> = keys.iter().copied().filter(is_missing).collect();
         if !missing.is_empty() {
-            for (key, value) in missing.iter().zip(make(&missing)) {
-                self.entries.insert(
-                    *key,
-                    Entry {
-                        value,
-                        last_used: self.frame,
-                    },
-                );
+            for (key, value) in missing.iter().zip(make(&missing)?) {
+                let last_used = self.frame;
+                self.entries.insert(*key, Entry { value, last_used });
             }
         }
         let touch = |key: &Key| {
@@ -46,7 +47,7 @@ impl<Key: Copy + Eq + Hash, Value: Clone> FrameCache<Key, Value> {
             entry.last_used = self.frame;
             Some(entry.value.clone())
         };
-        keys.iter().filter_map(touch).collect()
+        Ok(keys.iter().filter_map(touch).collect())
     }
 
     pub fn end_frame(&mut self) {

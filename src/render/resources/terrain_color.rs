@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use glam::{UVec2, Vec3, Vec4};
+use glam::{Vec3, Vec4};
 use half::{f16, slice::HalfFloatSliceExt};
 use rayon::prelude::*;
 use wgpu::BindingResource::{Sampler, TextureView};
 
 use super::textures;
 use crate::{
-    base::picture::Grid,
+    base::{error::Result, picture::Grid},
     render::gpu::{
         commands::{Commands, dispatch_over},
         device::{FILTERED_TEXTURE, Gpu, storage_texture, texture_size, uniform_buffer},
@@ -111,15 +111,11 @@ impl TerrainColorPass {
     }
 
     /// Each tile's colours, for rays.
-    pub fn bake_for_cpu(&self, gpu: &Gpu, field: &HeightField, tiles: &[Tile]) -> Vec<Arc<Texture>> {
+    pub fn bake_for_cpu(&self, gpu: &Gpu, field: &HeightField, tiles: &[Tile]) -> Result<Vec<Arc<Texture>>> {
         let baked = self.run(gpu, field, tiles);
         let readbacks: Vec<_> = baked.iter().map(|tile| Readback::start(gpu, &tile.color)).collect();
-        // A failure stays recorded, and ends the frame at its next wait.
-        let black = |_| Grid::filled(UVec2::ONE, [0; 4]);
-        let texels = readbacks
-            .into_iter()
-            .map(|readback| readback.and_then(Readback::wait).unwrap_or_else(black));
-        texels.map(Texture::new).map(Arc::new).collect()
+        let texture = |readback: Result<Readback<[u8; 4]>>| Ok(Arc::new(Texture::new(readback?.wait()?)));
+        readbacks.into_iter().map(texture).collect()
     }
 
     fn run(&self, gpu: &Gpu, field: &HeightField, tiles: &[Tile]) -> Vec<BakedTile> {

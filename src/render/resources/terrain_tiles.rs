@@ -16,7 +16,7 @@ use super::{
     terrain_color::{PaletteUniforms, TerrainColorPass},
 };
 use crate::{
-    base::digest::Digest,
+    base::{digest::Digest, error::Result},
     geometry::{bounds::Bounds, mesh::Mesh},
     render::{
         gpu::device::Gpu,
@@ -39,8 +39,10 @@ use crate::{
 const MAX_TEXEL_PIXELS: f64 = 2.7;
 const MAX_ERROR_PIXELS: f64 = 1.2;
 
-/// A final frame's triangles keep to this share of that error, as a bump under a pixel high casts a longer shadow.
-const FINAL_ERROR_SHARE: f64 = 0.8;
+/// A bump's shadow is longer than it is high. So a final frame's triangles keep to a share of that error: the sine of the
+/// sun's elevation, within these.
+const MIN_ERROR_SHARE: f64 = 0.3;
+const MAX_ERROR_SHARE: f64 = 0.8;
 
 /// Tiles out of view only cast shadows, and may stray this many times as far.
 const UNSEEN_ERROR_FACTOR: f64 = 6.0;
@@ -79,6 +81,8 @@ pub struct TerrainView<'a> {
     pub field: &'a HeightField,
     pub view: &'a View,
     pub sample: &'a Sample,
+    /// The brightest.
+    pub toward_sun: Option<DVec3>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -170,28 +174,32 @@ impl TerrainTiles {
     }
 
     /// The tiles of a coarse view, in and out of it, for rays to hit.
-    pub fn props(&mut self, gpu: &Gpu, field: &HeightField, view: &View) -> Vec<Prop> {
+    pub fn props(&mut self, gpu: &Gpu, field: &HeightField, view: &View) -> Result<Vec<Prop>> {
         let leaves = self.leaves(&TerrainView {
             index: 0,
             field,
             view,
             sample: &Sample::CENTRE,
+            toward_sun: None,
         });
         let meshes = triangulated(&mut self.ray_meshes, &field.land, &leaves, ground::mesh);
         let color_pass = self
             .color_pass
             .get_or_insert_with(|| TerrainColorPass::new(gpu, &self.maps_layout));
-        let bake = |keys: &[MapsKey]| color_pass.bake_for_cpu(gpu, field, &tiles_of(keys));
+        let bake = |missing: &[MapsKey]| -> Result<Vec<Arc<Texture>>> {
+            let batches = missing
+                .chunks(BAKE_BATCH)
+                .map(|keys| color_pass.bake_for_cpu(gpu, field, &tiles_of(keys)));
+            Ok(batches.collect::<Result<Vec<_>>>()?.concat())
+        };
         let keys: Vec<MapsKey> = leaves.iter().map(|leaf| MapsKey::new(field, leaf.tile)).collect();
-        let colors = self
-            .ray_colors
-            .get_all(&keys, |missing| missing.chunks(BAKE_BATCH).flat_map(bake).collect());
+        let colors = self.ray_colors.try_get_all(&keys, bake)?;
         let prop = |((leaf, mesh), colors): ((&Leaf, Arc<Mesh>), Arc<Texture>)| Prop {
             mesh,
             material: ground::material(field, colors),
             world_from_mesh: world_from_tile(field, leaf.tile, &leaf.shape),
         };
-        leaves.iter().zip(meshes).zip(colors).map(prop).collect()
+        Ok(leaves.iter().zip(meshes).zip(colors).map(prop).collect())
     }
 
     /// `material` is the field's own, which each tile gives its maps.
@@ -339,13 +347,15 @@ impl TerrainView<'_> {
         let is_blurry = placed.in_view && texel * foreshortening > pixel * MAX_TEXEL_PIXELS;
         let finest_data = land.drape.as_ref().map_or(1.0, |drape| drape.pixel().min(1.0));
         let has_more_to_show = tile.texel() > finest_data * 1.01 || land.detail.strength > 0.0 || shape.has_holes;
-        let is_too_coarse = f64::from(shape.error) > max_error || is_blurry && has_more_to_show;
+        let is_too_coarse = f64::from(shape.error) > max_error * sample.tolerance || is_blurry && has_more_to_show;
         if may_split && texel > MIN_TEXEL && is_too_coarse {
             return None;
         }
 
         if placed.in_view && !sample.is_only_sample {
-            max_error *= FINAL_ERROR_SHARE;
+            let rise = self.toward_sun.map(|sun| sun.y).filter(|&rise| rise > 0.0);
+            let share = rise.unwrap_or(1.0).clamp(MIN_ERROR_SHARE, MAX_ERROR_SHARE);
+            max_error *= share * sample.tolerance;
         }
         Some(Leaf {
             tile,

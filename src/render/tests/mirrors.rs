@@ -21,8 +21,9 @@ fn set(flip: i32) -> String {
 
 #[test]
 fn a_mirror_shows_the_scene_as_if_it_were_really_mirrored() {
+    // With more samples, the twin's blur would be smoothed, and the mirror's would not.
     let camera = "camera.main = { position = [0.3, 0.5, 0.5], look_at = [0, 0, -3], fov = 60, fstop = 0.5 }
-        render.bounce = false\n";
+        render = { bounce = false, samples = 3 }\n";
     let studio = Studio::new(&format!("{camera}{}", set(-1)));
     studio.write("flag.gltf", Gltf::square().skinned().text());
     let twin = studio.light(12, &["film.size=[128,128]"]);

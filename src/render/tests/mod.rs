@@ -1,5 +1,6 @@
 mod aovs;
 mod area_lights;
+mod blur;
 mod bounce;
 mod catcher;
 mod culling;

@@ -37,7 +37,7 @@ fn the_break_starts_from_the_very_picture_of_the_pane() {
     let studio = Studio::new(&format!(
         "camera.main = {{ position = [1, 2, 5], look_at = 'pane' }}
         sky.color = [0.3, 0.4, 0.5]
-        light.sun.kind = 'sun'\n{FLOOR}{PANE}render = {{ shutter = 0, bounce = false }}"
+        light.sun.kind = 'sun'\n{FLOOR}{PANE}render = {{ shutter = 0, bounce = false, samples = 8 }}"
     ));
     let broken_for = |seconds: f64| studio.light(12, &[&format!("glass.pane.shatter.t={}", 0.5 - seconds)]);
     let whole = broken_for(-0.1);

@@ -109,7 +109,10 @@ fn a_valley_sees_the_share_of_the_sky_that_its_walls_leave() {
         "material = { color = [1, 0, 1], specular = 0 }",
         &format!("{MAP_VIEW}sky.color = [1, 1, 1]"),
     );
-    let floor = |setting: &str| studio.light(0, &["film.size=[255,255]", setting]).centre().x;
+    let floor = |setting: &str| {
+        let picture = studio.light(0, &["film.size=[255,255]", setting]);
+        (96..160).map(|y| picture.at(127, y).x).sum::<f32>() / 64.0
+    };
     assert_near(floor("render.bounce=false"), 0.5f64.sqrt(), 0.06);
     assert_near(
         floor("terrain.land.material.color=[0.01,0,0]") / 0.01,

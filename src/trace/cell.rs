@@ -1,0 +1,153 @@
+//! Which cell of a hash grid in the world a point lies in.
+
+use glam::{IVec3, UVec2, Vec3};
+
+use super::{
+    matt::Landing,
+    sampler::{Choice, Sampler, in_disc_around},
+    strata,
+};
+
+/// A short ray starts in a nook, and must not find the light of the open part. So its cell is no larger than so many of
+/// its lengths, down to a share of the usual size.
+const MAX_RAY_LENGTHS: f32 = 2.0;
+const MIN_NOOK_SHARE: f32 = 0.125;
+
+/// Where it is seen sharply, a cell is from this share of its usual size to twice that.
+const SHARP_SIZE: f32 = 0.5;
+
+/// In a key. Each half of a pixel's samples has cells of its own, so that the denoiser can see their noise.
+const SECOND_HALF: u64 = 1 << 62;
+
+/// Half of `z_order`'s steps lie within this distance.
+const Z_ORDER_METRES: f32 = 10.0;
+
+/// How large cells are, at the least, in metres.
+#[derive(Clone, Copy)]
+pub struct CellSizes {
+    /// In the scene.
+    pub eye: Vec3,
+    pub at_eye: f32,
+    pub per_distance: f32,
+    /// For each metre of the ray that lands there. From so far, no finer detail shows.
+    pub per_ray_length: f32,
+}
+
+/// A landing, with the cell that it is in.
+#[derive(Clone, Copy)]
+pub struct CachePoint {
+    pub key: u64,
+    /// The finest of its cell's strata that it is in.
+    pub place: u32,
+    pub position: Vec3,
+    pub normal: Vec3,
+}
+
+impl CellSizes {
+    pub fn times(self, factor: f32) -> Self {
+        Self {
+            at_eye: self.at_eye * factor,
+            per_distance: self.per_distance * factor,
+            per_ray_length: self.per_ray_length * factor,
+            ..self
+        }
+    }
+
+    #[inline]
+    pub(super) fn at(&self, position: Vec3) -> f32 {
+        self.at_eye + self.per_distance * position.distance(self.eye)
+    }
+
+    /// A place on a curve through all of space that keeps neighbours together, and is finest near the eye.
+    #[inline]
+    pub(super) fn z_order(&self, position: Vec3) -> u32 {
+        let offset = position - self.eye;
+        let squeezed = offset / (offset.abs().max_element() + Z_ORDER_METRES);
+        let steps = ((squeezed + 1.0) * 511.0).as_uvec3();
+        spread_by_two(steps.x) | spread_by_two(steps.y) << 1 | spread_by_two(steps.z) << 2
+    }
+
+    #[inline]
+    pub(super) fn point(&self, landing: &Landing) -> CachePoint {
+        let usual = self.at(landing.position);
+        let in_nook = (landing.distance * MAX_RAY_LENGTHS).clamp(usual * MIN_NOOK_SHARE, usual);
+        let size = in_nook.max(landing.distance * self.per_ray_length);
+        CachePoint::new(landing.position, landing.normal, size)
+    }
+}
+
+impl CachePoint {
+    /// For a surface that is seen sharply. Over the samples, the jitter blends each cell into the next.
+    pub(super) fn jittered(position: Vec3, normal: Vec3, size: f32, sampler: Sampler) -> CachePoint {
+        let size = size * SHARP_SIZE * (1.0 + sampler.point(Choice::Branch).y);
+        let jitter = in_disc_around(normal, sampler.point(Choice::Jitter));
+        Self {
+            position,
+            normal,
+            ..Self::new(position + jitter * (size / 2.0), normal + jitter * 0.2, size)
+        }
+    }
+
+    /// `half` is 0 or 1.
+    pub(super) fn in_half(self, half: u8) -> Self {
+        Self {
+            key: self.key | (SECOND_HALF * u64::from(half)),
+            ..self
+        }
+    }
+
+    /// Each cell has a part for each of 26 ways that a surface can face.
+    #[inline]
+    fn new(position: Vec3, normal: Vec3, size: f32) -> Self {
+        let fine = grid_place(position, size, strata::SIDE as f32);
+        let axis = normal.abs().max_position();
+        let cell = fine >> strata::SIDE.ilog2();
+        let within = fine.as_uvec3() % strata::SIDE;
+        let facing = (normal * 1.4 + 1.5).as_uvec3();
+        let way = facing.x | facing.y << 2 | facing.z << 4;
+        Self {
+            key: key(cell, size, axis as u32, way),
+            place: strata::finest_at(UVec2::new(within[(axis + 1) % 3], within[(axis + 2) % 3])),
+            position,
+            normal,
+        }
+    }
+}
+
+/// Of a cube, and of which of its six ways a surface faces most.
+#[inline]
+pub fn cube_key(position: Vec3, normal: Vec3, size: f32) -> u64 {
+    let axis = normal.abs().max_position();
+    key(
+        grid_place(position, size, 1.0),
+        size,
+        axis as u32,
+        u32::from(normal[axis] < 0.0),
+    )
+}
+
+/// In a grid with so many steps to a cell, whose side is `size` rounded down to a power of two.
+#[inline]
+fn grid_place(position: Vec3, size: f32, steps: f32) -> IVec3 {
+    let side = f32::from_bits(size.to_bits() >> 23 << 23);
+    // The offset keeps walls at round coordinates off the cells' own.
+    let place = (position * side.recip() + 0.371) * steps;
+    place.as_ivec3().saturating_sub(IVec3::from(place.cmplt(Vec3::ZERO)))
+}
+
+/// From the bottom: 15 bits for each coordinate, the size's exponent, 2 bits of `axis` and 6 of `way`.
+#[inline]
+fn key(cell: IVec3, size: f32, axis: u32, way: u32) -> u64 {
+    let [x, y, z] = cell.to_array().map(|index| u64::from(index as u32 & 0x7fff));
+    let rest = size.to_bits() >> 23 | axis << 8 | way << 10;
+    x | y << 15 | z << 30 | u64::from(rest) << 45
+}
+
+/// Puts two zeros above each of ten bits.
+#[inline]
+fn spread_by_two(mut bits: u32) -> u32 {
+    bits = (bits | bits << 16) & 0x0300_00ff;
+    bits = (bits | bits << 8) & 0x0300_f00f;
+    bits = (bits | bits << 4) & 0x030c_30c3;
+    (bits | bits << 2) & 0x0924_9249
+}
