@@ -3,6 +3,7 @@ mod area_lights;
 mod blur;
 mod bounce;
 mod catcher;
+mod cornell_box;
 mod culling;
 mod lamps;
 mod lens;
