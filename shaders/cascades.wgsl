@@ -36,8 +36,8 @@ const MAX_SEARCH_TEXELS = 48.0;
 const MIN_BLOCKER_TEXELS = 200.0;
 
 // The normal offset covers how far the light's LOD and the camera's may each stray from the mesh.
-const NORMAL_OFFSET_TEXELS = 0.8;
-const NORMAL_OFFSET_PIXELS = 0.5;
+const NORMAL_OFFSET_TEXELS = 0.4;
+const NORMAL_OFFSET_PIXELS = 0.3;
 const GROUND_OFFSET_TEXELS = 0.02;
 
 // A lit plane in a cascade, for receiver-plane depth bias.

@@ -198,7 +198,9 @@ impl<T: Summable> BlurLayer<T> {
         }
         let shapes = self.spread_shapes();
         let shape_at = |pixel: UVec2| bilinear(&shapes, (pixel.as_vec2() + 0.5) / TILE as f32 - 0.5);
+        // Twice, as each sample's offset in the pixel leaves the copies unevenly spaced.
         let mut blurred = box_blur(&self.texels, |pixel| shape_at(pixel).motion());
+        blurred = box_blur(&blurred, |pixel| shape_at(pixel).motion());
         if shapes.pixels.iter().any(|shape| shape.defocus() > 1.0) {
             for turn in 0..3 {
                 let axis = Vec2::from_angle(turn as f32 * FRAC_PI_3) * DEFOCUS_BOX_SPACINGS;

@@ -30,7 +30,7 @@ use super::{
 use crate::{
     base::{error::Result, picture::Grid},
     snapshot::{Snapshot, material::Material, sampling::Sample},
-    trace::{CellSizes, GatherSettings, Gathered, GatheredView, PackedSurface, Receiver, SceneSubsets, Tracer},
+    trace::{GatherSettings, Gathered, GatheredView, PackedSurface, Receiver, SceneSubsets, Tracer},
 };
 
 /// Where roughness maps make fewer of a view's texels smooth, those are gathered like the rest.
@@ -158,7 +158,6 @@ impl SmallView {
         tracer: &mut Tracer<'_>,
         subsets: &SceneSubsets,
         gather: &Gather,
-        region_sizes: CellSizes,
     ) -> Result<Option<IndirectBuffer>> {
         let view = &self.render_view.view;
         let receivers = self.receivers(tracer.scene.origin);
@@ -171,7 +170,6 @@ impl SmallView {
         let may_skip = self.gbuffers.len() == 1 && !self.render_view.is_faint();
         let settings = GatherSettings {
             pairs: gather.pairs,
-            region_sizes,
             seed: gather.sample.index,
             skips_smooth_lobes: may_skip && smooth_share >= MIN_SMOOTH_SHARE,
         };

@@ -29,9 +29,8 @@ use crate::{
 
 /// A cell of the irradiance cache spans from half of this share of the picture's height to all of it.
 const CELL_SHARE: f64 = 1.0 / 30.0;
-/// The same for a region of path guiding.
-const REGION_SHARE: f64 = 4.0 / 30.0;
-const CELL_PER_RAY_LENGTH: f32 = 0.15;
+/// See `CellSizes`.
+const CELL_PER_RAY_LENGTH: f32 = 0.08;
 /// Metres.
 const MIN_CELL: f64 = 1e-4;
 
@@ -45,7 +44,6 @@ pub struct FrameTracing<'a> {
     scenes: &'a mut SceneCache,
     still: StillScene,
     irradiance: IrradianceCache,
-    region_sizes: CellSizes,
     /// Made when there is some.
     smooth_sum: Option<SmoothSum>,
 }
@@ -68,22 +66,18 @@ impl<'a> FrameTracing<'a> {
             ground.extend(profile::stage("terrain for rays", props)?);
         }
         let still = profile::stage("bvh", || scenes.still_scene(snapshot, ground));
-        let eye = (view.eye - still.origin).as_vec3();
-        let sizes = |share: f64| {
-            let pixels = share * f64::from(settings.size.y);
-            CellSizes {
-                eye,
-                at_eye: (view.footprint.constant * pixels).max(MIN_CELL) as f32,
-                per_distance: (view.footprint.per_depth * pixels) as f32,
-                per_ray_length: CELL_PER_RAY_LENGTH,
-            }
-        };
-        let irradiance = IrradianceCache::new(sizes(CELL_SHARE).times(tolerance(settings.samples).sqrt() as f32));
+        let fineness = tolerance(settings.samples).sqrt();
+        let cell_pixels = CELL_SHARE * f64::from(settings.size.y) * fineness;
+        let irradiance = IrradianceCache::new(CellSizes {
+            eye: (view.eye - still.origin).as_vec3(),
+            at_eye: (view.footprint.constant * cell_pixels).max(MIN_CELL) as f32,
+            per_distance: (view.footprint.per_depth * cell_pixels) as f32,
+            per_ray_length: CELL_PER_RAY_LENGTH * fineness as f32,
+        });
         Ok(Self {
             scenes,
             still,
             irradiance,
-            region_sizes: sizes(REGION_SHARE),
             smooth_sum: None,
         })
     }
@@ -112,7 +106,7 @@ impl<'a> FrameTracing<'a> {
         };
         let mut light = IndirectLight::default();
         for small in drawn {
-            if let Some(buffer) = small.light(&gpu, &mut tracer, &subsets, gather, self.region_sizes)? {
+            if let Some(buffer) = small.light(&gpu, &mut tracer, &subsets, gather)? {
                 light.buffers.insert(small.render_view.path, buffer);
             }
         }

@@ -4,7 +4,6 @@ use glam::Vec3;
 
 use super::{
     denoise::{Halves, Lobe, denoise},
-    guiding::DiffuseLobe,
     irradiance_cache::IrradianceCache,
     paths::Tracer,
     points::{Pairs, Points},
@@ -42,13 +41,13 @@ impl Tracer<'_> {
     fn light_on_catchers(&mut self, points: &Points<'_>, pairs: Pairs) -> Result<Grid<Halves>> {
         let texels = points.texels_where(|_, receiver| receiver.surface.is_catcher());
         let mut sums = Grid::filled(points.size(), Halves::ZERO);
-        self.add_pairs(&mut sums, &texels, pairs, |wave, path, texel| {
+        self.add_pairs(&mut sums, &texels, pairs, 1.0, |wave, path, texel| {
             let normal = points.guides[texel].face_normal;
             let pixel = points.receivers[texel].map_or(0.0, |each| each.pixel);
             // Spread over the pixel, and raised by as much as its normal's rounding may have sunk it.
             let jitter = in_disc_around(normal, path.sampler.point(Choice::Jitter)) * 0.7 + normal * 0.03;
             let origin = points.origins[texel] + jitter * pixel;
-            wave.start_diffuse(path, origin, DiffuseLobe::unguided(normal), normal);
+            wave.start_diffuse(path, origin, normal, normal);
             wave.start_direct(path, origin, normal);
         })?;
         Ok(sums)

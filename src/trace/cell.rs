@@ -8,13 +8,12 @@ use super::{
     strata,
 };
 
-/// A short ray starts in a nook, and must not find the light of the open part. So its cell is no larger than so many of
-/// its lengths, down to a share of the usual size.
-const MAX_RAY_LENGTHS: f32 = 2.0;
+/// A short ray starts in a nook, and must not find the light of the open part. So its cell is no larger than it is long,
+/// down to this share of the usual size.
 const MIN_NOOK_SHARE: f32 = 0.125;
 
-/// Where it is seen sharply, a cell is from this share of its usual size to twice that.
-const SHARP_SIZE: f32 = 0.5;
+/// Normals are rounded to a grid on a cube, with so many steps along each edge.
+const FACINGS: f32 = 4.0;
 
 /// In a key. Each half of a pixel's samples has cells of its own, so that the denoiser can see their noise.
 const SECOND_HALF: u64 = 1 << 62;
@@ -44,15 +43,6 @@ pub struct CachePoint {
 }
 
 impl CellSizes {
-    pub fn times(self, factor: f32) -> Self {
-        Self {
-            at_eye: self.at_eye * factor,
-            per_distance: self.per_distance * factor,
-            per_ray_length: self.per_ray_length * factor,
-            ..self
-        }
-    }
-
     #[inline]
     pub(super) fn at(&self, position: Vec3) -> f32 {
         self.at_eye + self.per_distance * position.distance(self.eye)
@@ -70,7 +60,7 @@ impl CellSizes {
     #[inline]
     pub(super) fn point(&self, landing: &Landing) -> CachePoint {
         let usual = self.at(landing.position);
-        let in_nook = (landing.distance * MAX_RAY_LENGTHS).clamp(usual * MIN_NOOK_SHARE, usual);
+        let in_nook = landing.distance.clamp(usual * MIN_NOOK_SHARE, usual);
         let size = in_nook.max(landing.distance * self.per_ray_length);
         CachePoint::new(landing.position, landing.normal, size)
     }
@@ -79,7 +69,7 @@ impl CellSizes {
 impl CachePoint {
     /// For a surface that is seen sharply. Over the samples, the jitter blends each cell into the next.
     pub(super) fn jittered(position: Vec3, normal: Vec3, size: f32, sampler: Sampler) -> CachePoint {
-        let size = size * SHARP_SIZE * (1.0 + sampler.point(Choice::Branch).y);
+        let size = size * (1.0 + sampler.point(Choice::Branch).y);
         let jitter = in_disc_around(normal, sampler.point(Choice::Jitter));
         Self {
             position,
@@ -96,17 +86,17 @@ impl CachePoint {
         }
     }
 
-    /// Each cell has a part for each of 26 ways that a surface can face.
+    /// Each cell has a part for each way that a surface can face.
     #[inline]
     fn new(position: Vec3, normal: Vec3, size: f32) -> Self {
-        let fine = grid_place(position, size, strata::SIDE as f32);
+        let fine = grid_place(position, size);
         let axis = normal.abs().max_position();
         let cell = fine >> strata::SIDE.ilog2();
         let within = fine.as_uvec3() % strata::SIDE;
-        let facing = (normal * 1.4 + 1.5).as_uvec3();
-        let way = facing.x | facing.y << 2 | facing.z << 4;
+        let facing = ((normal / normal[axis].abs() + 1.0) * (FACINGS / 2.0) + 0.5).as_uvec3();
+        let way = facing.x | facing.y << 3 | facing.z << 6;
         Self {
-            key: key(cell, size, axis as u32, way),
+            key: key(cell, size, way),
             place: strata::finest_at(UVec2::new(within[(axis + 1) % 3], within[(axis + 2) % 3])),
             position,
             normal,
@@ -114,32 +104,20 @@ impl CachePoint {
     }
 }
 
-/// Of a cube, and of which of its six ways a surface faces most.
+/// In the grid of the finest strata. A cell's side is `size` rounded down to a power of two.
 #[inline]
-pub fn cube_key(position: Vec3, normal: Vec3, size: f32) -> u64 {
-    let axis = normal.abs().max_position();
-    key(
-        grid_place(position, size, 1.0),
-        size,
-        axis as u32,
-        u32::from(normal[axis] < 0.0),
-    )
-}
-
-/// In a grid with so many steps to a cell, whose side is `size` rounded down to a power of two.
-#[inline]
-fn grid_place(position: Vec3, size: f32, steps: f32) -> IVec3 {
+fn grid_place(position: Vec3, size: f32) -> IVec3 {
     let side = f32::from_bits(size.to_bits() >> 23 << 23);
     // The offset keeps walls at round coordinates off the cells' own.
-    let place = (position * side.recip() + 0.371) * steps;
+    let place = (position * side.recip() + 0.371) * strata::SIDE as f32;
     place.as_ivec3().saturating_sub(IVec3::from(place.cmplt(Vec3::ZERO)))
 }
 
-/// From the bottom: 15 bits for each coordinate, the size's exponent, 2 bits of `axis` and 6 of `way`.
+/// From the bottom: 15 bits for each coordinate, the size's exponent, and 9 bits of `way`.
 #[inline]
-fn key(cell: IVec3, size: f32, axis: u32, way: u32) -> u64 {
+fn key(cell: IVec3, size: f32, way: u32) -> u64 {
     let [x, y, z] = cell.to_array().map(|index| u64::from(index as u32 & 0x7fff));
-    let rest = size.to_bits() >> 23 | axis << 8 | way << 10;
+    let rest = size.to_bits() >> 23 | way << 8;
     x | y << 15 | z << 30 | u64::from(rest) << 45
 }
 

@@ -7,7 +7,7 @@
 use std::ops::AddAssign;
 
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
-use glam::Vec3;
+use glam::{IVec2, UVec2, Vec3};
 
 use super::{
     guide::{Guide, GuidePlanes},
@@ -22,8 +22,14 @@ use crate::base::picture::Grid;
 const EDGE_SHARE: f32 = 2.4;
 const EDGE_OUTLIER_SHARE: f32 = 0.12;
 
+/// The same in the finest band of light that has sharp edges, in a texel's own variances.
+const FINEST_EDGE_MARGIN: f32 = 10.0;
+
 /// Of the threshold, for detail that follows the normal.
-const FIT_SHARE: f32 = 0.08;
+const FIT_SHARE: f32 = 0.04;
+
+/// No rough lobe's light is truly this many times that of all its neighbours.
+const FIREFLY_RATIO: f32 = 3.0;
 
 /// Normals that vary less than this, squared, are flat.
 const MIN_NORMAL_ENERGY: f32 = 1e-4;
@@ -43,12 +49,13 @@ struct Tuning {
     /// The finest band is dropped where its energy is under so many times the noise's, and this share of an outlier's.
     noise_margin: f32,
     outlier_margin: f32,
-    /// From one band to the next wider one, those margins shrink by this.
-    margin_decay: f32,
+    /// From one band to the next wider one, each of those shrinks by this.
+    noise_decay: f32,
+    outlier_decay: f32,
     /// Scales the differences in the light that the filter crosses.
     edge_margin: f32,
-    /// The same for the finest band, in a texel's own variances. Without it, only the guides stop that band.
-    finest_edge_margin: Option<f32>,
+    /// Whether the light has sharp edges that no guide shows, as an image in a mirror does.
+    has_sharp_edges: bool,
     stopping: EdgeStopping,
 }
 
@@ -56,9 +63,10 @@ const DIFFUSE: Tuning = Tuning {
     bands: 5,
     noise_margin: 4.0,
     outlier_margin: 0.25,
-    margin_decay: 0.72,
+    noise_decay: 0.72,
+    outlier_decay: 0.85,
     edge_margin: 1.0,
-    finest_edge_margin: None,
+    has_sharp_edges: false,
     stopping: EdgeStopping {
         is_specular: false,
         min_weight_sum: 1.0,
@@ -78,12 +86,13 @@ const SPECULAR: Tuning = Tuning {
 
 /// It has more true detail, and less noise.
 const SMOOTH: Tuning = Tuning {
-    bands: 4,
+    bands: 5,
     noise_margin: 1.6,
-    outlier_margin: 0.04,
-    margin_decay: 1.0,
-    edge_margin: 0.5,
-    finest_edge_margin: Some(4.0),
+    outlier_margin: 0.15,
+    noise_decay: 1.0,
+    outlier_decay: 0.2,
+    edge_margin: 0.6,
+    has_sharp_edges: true,
     stopping: EdgeStopping {
         is_specular: true,
         min_weight_sum: 0.3,
@@ -149,10 +158,25 @@ type Light = Planes<9>;
 /// A texel with no guide is left as it is.
 pub fn denoise(light: impl Fn(u32, u32) -> Halves + Sync, guides: &GuidePlanes, lobe: Lobe) -> Grid<Vec3> {
     let planes = Planes::from_pixels(guides.size, |x, y| {
-        let Halves { mean, error } = light(x, y);
+        let Halves { mean, mut error } = light(x, y);
+        if lobe != Lobe::Smooth && is_firefly(&light, UVec2::new(x, y), guides.size) {
+            error = mean;
+        }
         bytemuck::cast([mean, error, Guide::at(guides, x, y).normal])
     });
     denoise_planes(planes, guides, &lobe.tuning()).to_grid(|rgb| Vec3::from(rgb).max(Vec3::ZERO))
+}
+
+/// Whether both halves have happened on one rare, bright ray. Their difference would then pass it off as detail.
+fn is_firefly(light: impl Fn(u32, u32) -> Halves, texel: UVec2, size: UVec2) -> bool {
+    let lesser_half = |at: UVec2| {
+        let Halves { mean, error } = light(at.x, at.y);
+        mean.element_sum() - error.element_sum().abs()
+    };
+    let limit = lesser_half(texel) / FIREFLY_RATIO;
+    let neighbour = |index: i32| texel.wrapping_add_signed(IVec2::new(index % 3 - 1, index / 3 - 1));
+    let mut neighbours = (0..9).map(neighbour).filter(|&at| at != texel && at.cmplt(size).all());
+    neighbours.all(|at| lesser_half(at) < limit)
 }
 
 fn denoise_planes(light: Light, guides: &GuidePlanes, tuning: &Tuning) -> Planes<3> {
@@ -200,9 +224,9 @@ impl<S: Simd> Band<S> {
     /// What is not noise, by the mean moments around it. Detail that follows the normal stands out of far more noise than
     /// other detail, as a fit over many texels finds it.
     #[inline(always)]
-    fn signal(&self, moments: [f32x8<S>; 6], outlier: f32, tuning: &Tuning, decay: f32) -> Vec3x8<S> {
+    fn signal(&self, moments: [f32x8<S>; 6], noise_margin: f32, outlier_threshold: f32) -> Vec3x8<S> {
         let [energy, noise, normal_energy, x, y, z] = moments;
-        let threshold = (noise * tuning.noise_margin + tuning.outlier_margin * outlier) * decay;
+        let threshold = noise * noise_margin + outlier_threshold;
         let covariance = Vec3x8::new(x, y, z);
         let slope = covariance * (normal_energy + MIN_NORMAL_ENERGY).recip();
         let fitted_energy = slope.dot(covariance) / 3.0;
@@ -218,6 +242,19 @@ fn share_above<S: Simd>(threshold: f32x8<S>, energy: f32x8<S>) -> f32x8<S> {
     (-ratio * ratio + 1.0).max(0.0)
 }
 
+fn stop_at_finest_edges<S: Simd>(simd: S, kernel: &mut Kernel<S>, light: &Light) {
+    let mut explained = Planes::zeros(light.size);
+    let mut half_blurred = Planes::zeros(light.size);
+    explained.update(
+        simd,
+        #[inline(always)]
+        |span, _| [light.vector(simd, span, ERROR).length_squared() * FINEST_EDGE_MARGIN],
+    );
+    kernel.blur(&explained, &mut half_blurred);
+    kernel.blur(&half_blurred, &mut explained);
+    kernel.stop_at_edges(light, &explained);
+}
+
 fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning: &Tuning) -> Planes<3> {
     let size = light.size;
     let outliers = Outliers::new(size, |x, y| Vec3::from_slice(&light.pixel(x, y)));
@@ -228,16 +265,8 @@ fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning
     let mut kept = Planes::zeros(size);
     let mut kernel = Kernel::new(simd, size);
     kernel.fit(guides, tuning.stopping, 1);
-    if let Some(margin) = tuning.finest_edge_margin {
-        let mut errors = Planes::zeros(size);
-        explained.update(
-            simd,
-            #[inline(always)]
-            |span, _| [light.vector(simd, span, ERROR).length_squared() * margin],
-        );
-        kernel.blur(&explained, &mut errors);
-        kernel.blur(&errors, &mut explained);
-        kernel.stop_at_edges(&light, &explained);
+    if tuning.has_sharp_edges {
+        stop_at_finest_edges(simd, &mut kernel, &light);
     }
     for level in 0..tuning.bands {
         kernel.blur(&light, &mut coarser);
@@ -252,31 +281,32 @@ fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning
         kernel.fit(guides, tuning.stopping, 2 << level);
         kernel.blur(&moments, &mut mean_moments);
 
-        let decay = tuning.margin_decay.powi(level as i32);
+        let noise_margin = tuning.noise_margin * tuning.noise_decay.powi(level as i32);
+        let outlier_scale = tuning.outlier_decay.powi(level as i32);
+        let outlier_at = |span: Span| outliers.at(span.first_pixel()) * outlier_scale;
         kept.update(
             simd,
             #[inline(always)]
             |span, [red, green, blue]| {
                 let band = Band::between(simd, &light, &coarser, span);
-                let signal = band.signal(
-                    mean_moments.channels(simd, span),
-                    outliers.at(span.first_pixel()),
-                    tuning,
-                    decay,
-                );
+                let outlier_threshold = tuning.outlier_margin * outlier_at(span);
+                let signal = band.signal(mean_moments.channels(simd, span), noise_margin, outlier_threshold);
                 (Vec3x8::new(red, green, blue) + signal).to_array()
             },
         );
         if level + 1 < tuning.bands {
+            // The widest mean has crossed the light's edges. It would let a clean texel take a ghost of a noisy edge.
+            let noise = if tuning.has_sharp_edges {
+                &moments
+            } else {
+                &mean_moments
+            };
             explained.update(
                 simd,
                 #[inline(always)]
                 |span, _| {
-                    let threshold = mean_moments.channel(simd, span, NOISE_ENERGY) * (tuning.noise_margin * decay);
-                    [
-                        (threshold * EDGE_SHARE + EDGE_OUTLIER_SHARE * outliers.at(span.first_pixel()))
-                            * tuning.edge_margin,
-                    ]
+                    let threshold = noise.channel(simd, span, NOISE_ENERGY) * noise_margin;
+                    [(threshold * EDGE_SHARE + EDGE_OUTLIER_SHARE * outlier_at(span)) * tuning.edge_margin]
                 },
             );
             kernel.stop_at_edges(&coarser, &explained);
@@ -293,8 +323,6 @@ fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning
 
 #[cfg(test)]
 mod tests {
-    use glam::UVec2;
-
     use super::*;
     use crate::trace::{
         PackedSurface, Receiver,

@@ -3,7 +3,6 @@
 use glam::Vec3;
 
 use super::{
-    cell::CellSizes,
     contact::{Blocked, blocked_lights, hidden_all_around},
     glass_shadows,
     paths::Tracer,
@@ -19,8 +18,6 @@ pub struct GatherSettings {
     pub pairs: u32,
     /// Gathers that will be averaged need different ones.
     pub seed: u32,
-    /// Of the parts of the scene that each learn where their light comes from.
-    pub region_sizes: CellSizes,
     /// Whether the samples trace smooth lobes themselves.
     pub skips_smooth_lobes: bool,
 }
@@ -54,16 +51,15 @@ impl Tracer<'_> {
         let points = Points::new(scene, receivers);
         let pairs = Pairs {
             count: settings.pairs,
-            seed: 2 * settings.seed,
+            seed: 3 * settings.seed,
             spacing: 1,
         };
+        // Diffuse light takes two seeds.
         let specular_pairs = Pairs {
-            seed: pairs.seed + 1,
+            seed: pairs.seed + 2,
             ..pairs
         };
-        let diffuse = profile::stage("diffuse rays", || {
-            self.gather_diffuse(&points, pairs, settings.region_sizes)
-        })?;
+        let diffuse = profile::stage("diffuse rays", || self.gather_diffuse(&points, pairs))?;
         let specular = profile::stage("specular rays", || {
             self.gather_specular(&points, specular_pairs, settings.skips_smooth_lobes)
         })?;

@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 
 use super::{
     cell::{CachePoint, CellSizes},
-    guiding::DiffuseLobe,
     sampler::{Sampler, hash},
     scatter::{Query, Scatterer},
     scene::Scene,
@@ -27,11 +26,6 @@ const MAX_GENERATIONS: usize = 16;
 const TOLERANCE: f32 = 1e-3;
 const MAX_SWEEPS: usize = 100;
 
-/// A cell is bright if it gives this share of the light that all paths find.
-const BRIGHT_SHARE: f32 = 0.002;
-/// A few such cells light a whole room.
-const BRIGHT_IMPORTANCE: u32 = 4;
-
 /// Threads light so many points at a time. They look up their landings together once there are so many runs.
 const RUN: usize = 256;
 const RUNS_PER_BATCH: usize = 64;
@@ -45,14 +39,6 @@ struct CellLight {
     /// From emitters and from other surfaces.
     rest: Vec3,
     points: f32,
-}
-
-/// What decides how many points light a cell.
-#[derive(Default)]
-struct CellUse {
-    landings: u32,
-    importance: u32,
-    is_bright: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -111,7 +97,8 @@ pub struct IrradianceCache {
     pub(super) sizes: CellSizes,
     ids: FxHashMap<u64, CellId>,
     light: Vec<CellLight>,
-    uses: Vec<CellUse>,
+    /// Summed over each cell's landings. It decides how many points light the cell.
+    importances: Vec<u32>,
     strata: Vec<Strata>,
     unlit: Vec<Unlit>,
 }
@@ -122,7 +109,7 @@ impl IrradianceCache {
             sizes,
             ids: FxHashMap::default(),
             light: Vec::new(),
-            uses: Vec::new(),
+            importances: Vec::new(),
             strata: Vec::new(),
             unlit: Vec::new(),
         }
@@ -153,13 +140,11 @@ impl IrradianceCache {
             let point = cell.is_none().then(|| unknown.next()).flatten();
             let id = cell.or_else(|| point.map(|point| self.cell_of(point)));
             let id = id.expect("each landing has a cell or a point");
-            let used = &mut self.uses[id.0 as usize];
-            let before = used.importance;
-            used.landings += 1;
-            used.importance =
-                before.saturating_add(u32::from(importance) * if used.is_bright { BRIGHT_IMPORTANCE } else { 1 });
-            if Strata::grids_for(used.importance) > Strata::grids_for(before) {
-                self.strata[id.0 as usize].open(used.importance);
+            let total = &mut self.importances[id.0 as usize];
+            let grids_before = Strata::grids_for(*total);
+            *total = total.saturating_add(importance.into());
+            if Strata::grids_for(*total) > grids_before {
+                self.strata[id.0 as usize].open(*total);
             }
             if let Some(point) = point {
                 self.claim(id, point);
@@ -172,7 +157,7 @@ impl IrradianceCache {
     fn cell_of(&mut self, point: &CachePoint) -> CellId {
         *self.ids.entry(point.key).or_insert_with(|| {
             self.light.push(CellLight::default());
-            self.uses.push(CellUse::default());
+            self.importances.push(0);
             self.strata.push(Strata::default());
             CellId(self.light.len() as u32 - 1)
         })
@@ -245,8 +230,7 @@ impl IrradianceCache {
                     run.lamps.push(LampLight { cell, intensity });
                 }
             }
-            // A guided ray can weigh more than 1, and a loop of such links would grow without end.
-            let around = scene.matt_light_at(position, DiffuseLobe::unguided(normal), normal, sampler);
+            let around = scene.matt_light_at(position, normal, normal, sampler);
             run.light.push(CellLight {
                 direct: sun,
                 rest: around.emitted,
@@ -281,18 +265,6 @@ impl IrradianceCache {
             .extend(run.links.into_iter().zip(ends).map(|(link, to)| Link { to, ..link }));
         all.lamps.append(&mut run.lamps);
         all.lamp_queries.append(&mut run.lamp_queries);
-    }
-
-    /// From then on, those get more points.
-    pub(super) fn mark_bright_cells(&mut self) {
-        let given = |(light, used): (&CellLight, &CellUse)| {
-            (light.direct + light.rest).element_sum() / light.points.max(1.0) * used.landings as f32
-        };
-        let given: Vec<f32> = self.light.iter().zip(&self.uses).map(given).collect();
-        let total: f32 = given.iter().sum();
-        for (used, given) in self.uses.iter_mut().zip(given) {
-            used.is_bright = given > BRIGHT_SHARE * total;
-        }
     }
 
     /// By Gauss and Seidel's method, from the last bounce back.

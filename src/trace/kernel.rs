@@ -84,7 +84,9 @@ impl<S: Simd> Kernel<S> {
                 for index in 0..TAPS.len() {
                     let other = tap(span, index, step);
                     let difference = (light.vector(simd, other, 0) - centre).length_squared();
-                    let ratio = difference / (own_noise + explained.channel(simd, other, 0));
+                    let other_noise = explained.channel(simd, other, 0) + f32::MIN_POSITIVE;
+                    // The geometric mean, so that a clean texel takes nothing from a noisy one that differs.
+                    let ratio = difference / (own_noise.sqrt() * other_noise.sqrt() * 2.0);
                     weights[index] /= ratio * ratio + 1.0;
                 }
                 weights
@@ -101,12 +103,17 @@ impl<S: Simd> Kernel<S> {
                 let weights = self.weights.channels(simd, span);
                 let mut sums = values.channels(simd, span);
                 let mut total = f32x8::splat(simd, 1.0);
+                for weight in weights {
+                    total += weight;
+                }
+                if total.simd_eq(1.0).all_true() {
+                    return sums;
+                }
                 for index in 0..TAPS.len() {
                     let others = values.channels(simd, tap(span, index, step));
                     for channel in 0..CHANNELS {
                         sums[channel] += others[channel] * weights[index];
                     }
-                    total += weights[index];
                 }
                 let scale = total.recip();
                 for sum in &mut sums {

@@ -1,12 +1,13 @@
 //! Light that has been scattered widely, to which every surface is as good as matt.
 
+use std::f32::consts::FRAC_1_PI;
+
 use glam::Vec3;
 
 use super::{
-    guiding::DiffuseLobe,
     hit::{Hit, MattAlbedo},
     ray::Ray,
-    sampler::{Sampler, hash, power_heuristic, unit},
+    sampler::{Choice, Sampler, cosine_weighted, hash, power_heuristic, unit},
     scene::Scene,
     texture::Filter,
 };
@@ -126,46 +127,24 @@ impl Scene {
 
     /// One sample of the radiance of a white, matt surface, less what comes straight from suns and lamps.
     #[inline]
-    pub(super) fn matt_light_at(
-        &self,
-        origin: Vec3,
-        lobe: DiffuseLobe<'_>,
-        face_normal: Vec3,
-        sampler: Sampler,
-    ) -> MattLight {
-        let mut light = self.matt_light_toward(origin, lobe, face_normal, lobe.sample(sampler));
-        if let Some(emitter) = self.lights.sample_emitter(&self.geometry, origin, sampler) {
-            let direction = emitter.light.direction;
-            if lobe.lambert(direction) > 0.0 {
-                let share = power_heuristic(emitter.density, lobe.density(direction));
-                light.emitted += self.unshadowed(origin, &emitter.light) * (lobe.lambert(direction) * share);
-            }
-        }
-        light
-    }
-
-    /// The part of such a sample that the lobe's own ray finds.
-    #[inline]
-    pub(super) fn matt_light_toward(
-        &self,
-        origin: Vec3,
-        lobe: DiffuseLobe<'_>,
-        face_normal: Vec3,
-        direction: Vec3,
-    ) -> MattLight {
-        let density = lobe.density(direction);
-        let weight = lobe.lambert(direction) / density;
-        if !weight.is_normal() {
-            return MattLight::default();
-        }
+    pub(super) fn matt_light_at(&self, origin: Vec3, normal: Vec3, face_normal: Vec3, sampler: Sampler) -> MattLight {
+        let direction = cosine_weighted(normal, sampler.point(Choice::Direction));
+        let drawn = Drawn {
+            from: origin,
+            density: direction.dot(normal) * FRAC_1_PI,
+        };
         let ray = Ray {
             origin,
             direction: above(direction, face_normal),
         };
-        let mut light = self.matt_light_along(&ray, Some(Drawn { from: origin, density }));
-        light.emitted *= weight;
-        if let Some(landing) = &mut light.landing {
-            landing.weight *= weight;
+        let mut light = self.matt_light_along(&ray, Some(drawn));
+        if let Some(emitter) = self.lights.sample_emitter(&self.geometry, origin, sampler) {
+            // It is also the density with which the first ray goes that way.
+            let per_lux = emitter.light.direction.dot(normal) * FRAC_1_PI;
+            if per_lux > 0.0 {
+                let share = power_heuristic(emitter.density, per_lux);
+                light.emitted += self.unshadowed(origin, &emitter.light) * (per_lux * share);
+            }
         }
         light
     }

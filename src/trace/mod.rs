@@ -7,7 +7,7 @@
 //! - `paths` follows light from surface to surface, a `wave` at a time, and ends each path in a `cell` of the
 //!   `irradiance_cache`.
 //! - `scatter` asks the shaders how a surface scatters light, so that no BRDF is written twice.
-//! - `scene` and `lights` are one instant, as rays see it.
+//! - `scene` and `lights` are one instant, as rays see it, with the `portals` that `portal_search` finds.
 //! - The rest find where a ray hits, and what is there.
 
 mod bvh;
@@ -22,7 +22,6 @@ mod geometry;
 mod glass_shadows;
 mod group;
 mod guide;
-mod guiding;
 mod hit;
 mod irradiance_cache;
 mod kernel;

@@ -7,7 +7,6 @@ use glam::{UVec2, Vec3};
 use rayon::prelude::*;
 
 use super::{
-    guiding::DiffuseLobe,
     irradiance_cache::{IrradianceCache, Landings},
     ray::Ray,
     receiver::Receiver,
@@ -79,7 +78,7 @@ impl Tracer<'_> {
         let sums = self.trace(AMBIENT_RAYS, MIN_WEIGHT, |wave, slot| {
             let normal = Vec3::AXES[slot % 3] * if slot % 6 < 3 { 1.0 } else { -1.0 };
             let sampler = Sampler::new(slot as u32 / 6, slot as u32 % 6);
-            wave.start_diffuse(Path::new(slot, sampler), origin, DiffuseLobe::unguided(normal), normal);
+            wave.start_diffuse(Path::new(slot, sampler), origin, normal, normal);
         })?;
         Ok(sums.iter().sum::<Vec3>() / AMBIENT_RAYS as f32)
     }

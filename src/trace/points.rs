@@ -99,15 +99,16 @@ impl Pairs {
 }
 
 impl Tracer<'_> {
-    /// Adds the mean light of the paths that `start` begins at each texel.
+    /// Adds a share of the mean light of the paths that `start` begins at each texel.
     pub(super) fn add_pairs(
         &mut self,
         sums: &mut Grid<Halves>,
         texels: &[UVec2],
         pairs: Pairs,
+        share: f32,
         start: impl Fn(&mut Wave<'_>, Path, UVec2) + Sync,
     ) -> Result<()> {
-        let share = (pairs.count as f32).recip();
+        let share = share / pairs.count as f32;
         for pair in 0..pairs.count {
             let light = self.trace(2 * texels.len(), 1e-3, |wave, slot| {
                 let texel = texels[slot / 2];

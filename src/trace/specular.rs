@@ -9,13 +9,16 @@ use super::{
     receiver::Receiver,
     surface::Finish,
 };
-use crate::base::{error::Result, picture::Grid, profile};
+use crate::base::{color::luminance, error::Result, picture::Grid, profile};
 
 /// A smooth lobe is gathered too if it is this near to being rough, for a texel that also shows rougher ones.
 const ROUGHNESS_MARGIN: f32 = 0.04;
 
-/// Rougher land reflects about the same light as it scatters.
-const MAX_GLOSSY_GROUND_ROUGHNESS: f32 = 0.7;
+/// A rougher lobe reflects about the same light as its surface scatters. That will do on land. It will also do beside a pale
+/// colour, while there are fewer than so many pairs.
+const MAX_GLOSSY_ROUGHNESS: f32 = 0.7;
+const MIN_PALE_LUMINANCE: f32 = 0.15;
+const MIN_PAIRS_FOR_PALE: u32 = 4;
 
 /// A non-metal's reflection is faint. From this roughness it is so blurred that a square of texels shares its rays.
 const MIN_SHARED_ROUGHNESS: f32 = 0.2;
@@ -30,7 +33,9 @@ impl Tracer<'_> {
         skips_smooth_lobes: bool,
     ) -> Result<Grid<Option<Vec3>>> {
         let size = points.size();
-        let spacings = Grid::from_fn(size, |x, y| spacing(&points.receivers.at(x, y)?, skips_smooth_lobes));
+        let spacings = Grid::from_fn(size, |x, y| {
+            spacing(&points.receivers.at(x, y)?, pairs, skips_smooth_lobes)
+        });
         let sources = Grid::from_fn(size, |x, y| source(points, &spacings, UVec2::new(x, y)));
         let mut sums = Grid::filled(size, Halves::ZERO);
         for spacing in [1, SHARED_SIDE] {
@@ -39,11 +44,17 @@ impl Tracer<'_> {
                 let own_spacing = if is_anchor { spacings[texel] } else { Some(1) };
                 sources[texel] == Some(texel) && own_spacing == Some(spacing)
             });
-            self.add_pairs(&mut sums, &texels, Pairs { spacing, ..pairs }, |wave, path, texel| {
-                if let Some(receiver) = &points.receivers[texel] {
-                    wave.start_specular(path, points.origins[texel], receiver.surface, receiver.toward_eye);
-                }
-            })?;
+            self.add_pairs(
+                &mut sums,
+                &texels,
+                Pairs { spacing, ..pairs },
+                1.0,
+                |wave, path, texel| {
+                    if let Some(receiver) = &points.receivers[texel] {
+                        wave.start_specular(path, points.origins[texel], receiver.surface, receiver.toward_eye);
+                    }
+                },
+            )?;
         }
         if sources.pixels.iter().all(Option::is_none) {
             return Ok(Grid::filled(size, None));
@@ -58,12 +69,14 @@ impl Tracer<'_> {
 }
 
 /// The side of the square that may share its rays. `None` if it needs none.
-fn spacing(receiver: &Receiver, skips_smooth_lobes: bool) -> Option<u32> {
+fn spacing(receiver: &Receiver, pairs: Pairs, skips_smooth_lobes: bool) -> Option<u32> {
     let finish = receiver.surface.finish();
     let is_skipped =
         skips_smooth_lobes && finish.roughness < Finish::max_smooth_roughness(finish.metallic) - ROUGHNESS_MARGIN;
-    let is_rough_ground = receiver.surface.is_ground() && finish.roughness > MAX_GLOSSY_GROUND_ROUGHNESS;
-    if is_skipped || is_rough_ground || receiver.surface.is_catcher() || finish.metallic + finish.specular == 0.0 {
+    let is_pale = finish.metallic == 0.0 && luminance(receiver.surface.color()) > MIN_PALE_LUMINANCE;
+    let may_take_diffuse = receiver.surface.is_ground() || is_pale && pairs.count < MIN_PAIRS_FOR_PALE;
+    let is_matt = finish.roughness > MAX_GLOSSY_ROUGHNESS && may_take_diffuse;
+    if is_skipped || is_matt || receiver.surface.is_catcher() || finish.metallic + finish.specular == 0.0 {
         return None;
     }
     let is_shared = finish.metallic < 0.1 && finish.roughness > MIN_SHARED_ROUGHNESS;

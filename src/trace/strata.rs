@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::sampler::morton;
 
 /// Grids have 2, 4, 8 and so on strata a side. Each is opened once the cell has this much importance.
-const OPENS_AT: [u32; 6] = [1, 12, 128, 2_000, 24_000, 300_000];
+const OPENS_AT: [u32; 6] = [1, 40, 400, 6_000, 80_000, 1_000_000];
 
 /// The finest grid's side.
 pub const SIDE: u32 = 1 << OPENS_AT.len();

@@ -57,6 +57,11 @@ impl PackedSurface {
         Self::new(Vec3::ONE, normal, normal, finish)
     }
 
+    pub fn color(self) -> Vec3 {
+        let [_, _, red, green, blue, ..] = cast::<[u32; 4], [u16; 8]>(self.0);
+        Vec3::new(red.into(), green.into(), blue.into()) / f32::from(u16::MAX)
+    }
+
     pub fn normal(self) -> Vec3 {
         unpack_direction(self.0[0])
     }

@@ -4,7 +4,6 @@ use glam::Vec3;
 
 use super::{
     cell::{CachePoint, CellSizes},
-    guiding::DiffuseLobe,
     hit::Hit,
     irradiance_cache::Arrival,
     lights::{EmitterSample, LightSample},
@@ -35,7 +34,7 @@ pub const MIN_WEIGHT: f32 = 0.08;
 const MIN_LATER_WEIGHT: f32 = 0.2;
 
 /// To the irradiance cache, of a sharp path of full weight. One cell then shows by itself.
-const SHARP_IMPORTANCE: f32 = 32.0;
+const SHARP_IMPORTANCE: f32 = 100.0;
 
 /// A shadow ray is not worth casting at an emitter of which a lobe reflects less than this share.
 const MIN_EMITTER_SHARE: f32 = 1e-4;
@@ -201,8 +200,8 @@ impl Wave<'_> {
 
     /// Starts a path whose mean is the radiance of a white, matt surface.
     #[inline]
-    pub fn start_diffuse(&mut self, path: Path, origin: Vec3, lobe: DiffuseLobe<'_>, face_normal: Vec3) {
-        let light = self.scene.matt_light_at(origin, lobe, face_normal, path.sampler);
+    pub fn start_diffuse(&mut self, path: Path, origin: Vec3, normal: Vec3, face_normal: Vec3) {
+        let light = self.scene.matt_light_at(origin, normal, face_normal, path.sampler);
         self.end_matt(&path, &light);
     }
 

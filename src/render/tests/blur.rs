@@ -96,6 +96,7 @@ fn what_is_in_focus_stays_sharp_in_a_mirror_and_behind_glass_that_are_not() {
         let row = studio
             .light(0, &["camera.main.fstop=0.05", "camera.main.focus=10"])
             .row(32);
-        assert!(row[30] < 0.02 * row[40] && row[33] > 0.97 * row[40], "{near}: {row:?}");
+        let is_dark = row[..24].iter().all(|&light| light < 0.002) && row[30] < 0.03;
+        assert!(is_dark && row[33] > 0.97 * row[50], "{near}: {row:?}");
     }
 }

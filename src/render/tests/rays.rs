@@ -204,3 +204,29 @@ fn loose_shards_cast_shadows() {
     let shaded = studio.light(20, &[]).mean().y;
     assert!(shaded > 0.6 && shaded < 0.97, "{shaded}");
 }
+
+#[test]
+fn a_skylight_lights_the_floor_by_its_form_factor_and_without_blotches() {
+    let mut film = format!(
+        "camera.main = {{ position = [0, 2, 0], look_at = [0, 0, 0], fov = 5 }}\nsky.color = [1, 1, 1]
+        object.floor = {{ shape = 'plane', size = 200, {MATT} }}\n"
+    );
+    // Four black sheets, turned about an opening of half a metre.
+    for (index, [x, z]) in [[50.25, 49.75], [-49.75, 50.25], [-50.25, -49.75], [49.75, -50.25]]
+        .iter()
+        .enumerate()
+    {
+        film += &format!(
+            "object.roof{index} = {{ shape = 'plane', size = 100, position = [{x}, 3, {z}], \
+                material = {{ color = [0, 0, 0], specular = 0 }} }}\n"
+        );
+    }
+    // From a point to a square that faces it, with a side of 2 at a distance of 12.
+    let sine = 145f64.sqrt().recip();
+    let form_factor = 4.0 / PI * sine * sine.atan();
+    // The rest is the sky along the horizon.
+    let horizon = 0.9 * (3.0f64 / 100.0).powi(2);
+    Studio::new(&film)
+        .light(0, &[])
+        .assert_uniform(form_factor + horizon, 0.1 * form_factor);
+}
