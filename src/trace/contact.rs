@@ -4,7 +4,7 @@
 
 use glam::Vec3;
 
-use super::{guide::Guide, ray::Ray, scene::Scene};
+use super::{guide::Guide, hit::Hit, ray::Ray, scene::Scene};
 use crate::base::picture::Grid;
 
 /// The suns and then the lamps have a bit each, up to so many.
@@ -29,14 +29,20 @@ pub struct Blocked {
 }
 
 /// `pixel` is a pixel's side there, along the surface.
-pub fn blocked_lights(scene: &Scene, origin: Vec3, face_normal: Vec3, pixel: f32) -> Blocked {
+pub fn blocked_lights(scene: &Scene, eye: Vec3, origin: Vec3, face_normal: Vec3, pixel: f32) -> Blocked {
     let mut blocked = Blocked::default();
+    // These rays see one instant, and would freeze a mover's shadow. Only one that looms like a wall is worth that.
+    let is_wall = |hit: &Hit<'_>| !hit.part.moves || hit.part.diagonal() > origin.distance(eye);
     let mut test = |bit: usize, direction: Vec3, width: f32, distance: f32| {
         if bit >= MAX_CONTACT_LIGHTS || direction.dot(face_normal) < -0.1 {
             return;
         }
         let reach = (MAX_PENUMBRA_PIXELS * pixel / width.max(MIN_WIDTH)).min(distance);
-        if let Some(hit) = scene.geometry.first_opaque(&Ray { origin, direction }, reach) {
+        if let Some(hit) = scene
+            .geometry
+            .first_opaque(&Ray { origin, direction }, reach)
+            .filter(is_wall)
+        {
             let is_beside = hit.distance * -hit.face_normal.dot(direction) < CONTACT_PIXELS * pixel;
             let is_beside = is_beside || hit.distance * direction.dot(face_normal) < LEDGE_PIXELS * pixel;
             blocked.anywhere |= 1 << bit;

@@ -63,7 +63,9 @@ impl Tracer<'_> {
         let specular = profile::stage("specular rays", || {
             self.gather_specular(&points, specular_pairs, settings.skips_smooth_lobes)
         })?;
-        let blocked = profile::stage("contact shadows", || blocked_at_each(scene, &points));
+        let blocked = profile::stage("contact shadows", || {
+            blocked_at_each(scene, self.cache.sizes.eye, &points)
+        });
         let tints = subsets
             .glass
             .as_ref()
@@ -79,13 +81,13 @@ impl Tracer<'_> {
     }
 }
 
-fn blocked_at_each(scene: &Scene, points: &Points<'_>) -> Grid<Blocked> {
+fn blocked_at_each(scene: &Scene, eye: Vec3, points: &Points<'_>) -> Grid<Blocked> {
     Grid::from_fn(points.size(), |x, y| {
         let Some(receiver) = points.receivers.at(x, y).filter(|each| !each.surface.is_ground()) else {
             return Blocked::default();
         };
         let face_normal = points.guides.at(x, y).face_normal;
         let pixel = receiver.pixel / face_normal.dot(receiver.toward_eye).max(0.1);
-        blocked_lights(scene, points.origins.at(x, y), face_normal, pixel)
+        blocked_lights(scene, eye, points.origins.at(x, y), face_normal, pixel)
     })
 }

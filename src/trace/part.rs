@@ -34,6 +34,7 @@ pub struct Part {
     pub normal_matrix: Mat3A,
     pub is_mirrored: bool,
     pub is_ground: bool,
+    pub moves: bool,
     pub is_camera_visible: bool,
     pub casts_shadow: bool,
     /// Whether it stops every shadow ray, with no need to look at its material.
@@ -55,6 +56,7 @@ impl Part {
             is_mirrored: scene_from_mesh.matrix3.determinant() < 0.0,
             normal_matrix: scene_from_mesh.matrix3.inverse().transpose().as_mat3().into(),
             is_ground: false,
+            moves: instance.moves,
             is_camera_visible: instance.visibility.camera,
             casts_shadow,
             is_opaque: casts_shadow && material.alpha == Alpha::Opaque && !material.is_transmissive(),
@@ -62,6 +64,13 @@ impl Part {
             is_painted: instance.mesh.has_vertex_colors || material.maps.all().next().is_some(),
             material,
         }
+    }
+
+    /// Across its box at rest, in metres.
+    pub fn diagonal(&self) -> f32 {
+        self.scene_from_mesh
+            .transform_vector3(self.mesh.bounds.size().as_vec3())
+            .length()
     }
 
     pub fn triangle_count(&self) -> usize {

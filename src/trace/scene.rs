@@ -70,6 +70,7 @@ impl SceneCache {
         let fixed = parts_of(snapshot, origin, |instance| !instance.moves);
         let tiles = ground.into_iter().map(|tile| Part {
             is_ground: true,
+            moves: false,
             ..part_of_prop(tile, origin)
         });
         let geometry = Geometry {

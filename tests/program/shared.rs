@@ -42,6 +42,13 @@ fn the_courtyard_looks_like_the_path_tracers() {
 
 #[test]
 #[ignore = "needs ../shared"]
+fn the_kitchen_and_the_spaceship_look_like_the_path_tracers() {
+    assert_like_cycles("kitchen", "0.11");
+    assert_like_cycles("spaceship", "0.045");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
 fn every_model_loads_and_a_compressed_one_is_its_plain_twin() {
     let is_model = |path: &PathBuf| {
         path.extension()

@@ -36,7 +36,7 @@ table! {
 table! {
     /// How the picture is made. Keys here are on film time.
     pub struct RenderTable on Film {
-        /// Instants averaged in each frame. They smooth edges, motion blur, focus blur and soft shadows.
+        /// The quality of a frame. More smooth its edges, blur, soft shadows and bounce light.
         samples: u32 = "16", in SAMPLES;
         /// How long the shutter is open, in degrees: 360 is a whole frame, and 0 is no motion blur.
         shutter: Keys<f64> = "180", in 0.0..=360.0;
