@@ -2,12 +2,15 @@
 
 use glam::Vec3;
 
-use super::{ray::Ray, scene::Scene, surface::PackedSurface};
+use super::{hit::Hit, ray::Ray, scene::Scene, surface::PackedSurface};
 
 /// How far the triangles that rays see may stand above those that were drawn, in pixels. The rasteriser draws a
 /// coarser LOD of a mesh, and rays see a coarser one of terrain.
 const MESH_PIXELS: f32 = 1.0;
 const GROUND_PIXELS: f32 = 8.0;
+
+/// Some drivers' depths on a huge triangle are off by several pixels.
+const DRIVER_PIXELS: f32 = 6.0;
 
 /// A depth is rounded along the line of sight, so a point is drawn back along it: by this many pixels, and this share
 /// of its coordinates.
@@ -51,24 +54,34 @@ impl Receiver {
         ROUNDING * (self.position.abs().max_element() + 1.0)
     }
 
-    /// Steps through the surface if the point has turned out to be under it. That also makes up for a driver whose
-    /// depths are less exact.
+    /// Steps through the surface if the point has turned out to be under it.
     #[inline]
-    fn cleared(&self, scene: &Scene, origin: Vec3, direction: Vec3) -> Vec3 {
-        let mesh_reach = MESH_PIXELS * self.pixel;
-        let (direction, reach) = if self.surface.is_ground() {
-            (Vec3::Y, GROUND_PIXELS * self.pixel / direction.y.max(0.3))
-        } else {
-            (direction, mesh_reach)
+    fn cleared(&self, scene: &Scene, origin: Vec3, face_normal: Vec3) -> Vec3 {
+        let first_hit = |direction: Vec3, pixels: f32| {
+            scene
+                .geometry
+                .first_hit(&Ray { origin, direction }, 0.0, pixels * self.pixel)
         };
-        let Some(hit) = scene.geometry.first_hit(&Ray { origin, direction }, 0.0, reach) else {
+        if self.surface.is_ground() {
+            let above = first_hit(Vec3::Y, GROUND_PIXELS / face_normal.y.max(0.3));
+            return above
+                .filter(|hit| hit.part.is_ground)
+                .map_or(origin, |hit| hit.beyond());
+        }
+        let is_parallel = |hit: &Hit<'_>| hit.face_normal.dot(face_normal) < -PARALLEL_COSINE;
+        let Some(above) = first_hit(face_normal, DRIVER_PIXELS).filter(is_parallel) else {
             return origin;
         };
-        let is_own = if self.surface.is_ground() {
-            hit.part.is_ground
-        } else {
-            hit.face_normal.dot(direction) < -PARALLEL_COSINE
-        };
-        if is_own { hit.beyond() } else { origin }
+        if above.distance <= MESH_PIXELS * self.pixel {
+            return above.beyond();
+        }
+        // So far away, it may be a ledge. But the camera could not have seen the point through that.
+        let in_sight = first_hit(
+            self.toward_eye,
+            DRIVER_PIXELS / face_normal.dot(self.toward_eye).max(0.01),
+        );
+        let is_same_face = |hit: &Hit<'_>| std::ptr::eq(hit.part, above.part) && hit.triangle == above.triangle;
+        let is_own = above.part.is_opaque && in_sight.as_ref().is_some_and(is_same_face);
+        if is_own { above.beyond() } else { origin }
     }
 }
