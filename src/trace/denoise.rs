@@ -224,7 +224,7 @@ impl<S: Simd> Band<S> {
     /// What is not noise, by the mean moments around it. Detail that follows the normal stands out of far more noise than
     /// other detail, as a fit over many texels finds it.
     #[inline(always)]
-    fn signal(&self, moments: [f32x8<S>; 6], noise_margin: f32, outlier_threshold: f32) -> Vec3x8<S> {
+    fn signal(&self, moments: [f32x8<S>; 6], noise_margin: f32, outlier_threshold: f32x8<S>) -> Vec3x8<S> {
         let [energy, noise, normal_energy, x, y, z] = moments;
         let threshold = noise * noise_margin + outlier_threshold;
         let covariance = Vec3x8::new(x, y, z);
@@ -283,13 +283,12 @@ fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning
 
         let noise_margin = tuning.noise_margin * tuning.noise_decay.powi(level as i32);
         let outlier_scale = tuning.outlier_decay.powi(level as i32);
-        let outlier_at = |span: Span| outliers.at(span.first_pixel()) * outlier_scale;
         kept.update(
             simd,
             #[inline(always)]
             |span, [red, green, blue]| {
                 let band = Band::between(simd, &light, &coarser, span);
-                let outlier_threshold = tuning.outlier_margin * outlier_at(span);
+                let outlier_threshold = outliers.channel(simd, span, 0) * (tuning.outlier_margin * outlier_scale);
                 let signal = band.signal(mean_moments.channels(simd, span), noise_margin, outlier_threshold);
                 (Vec3x8::new(red, green, blue) + signal).to_array()
             },
@@ -306,7 +305,8 @@ fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning
                 #[inline(always)]
                 |span, _| {
                     let threshold = noise.channel(simd, span, NOISE_ENERGY) * noise_margin;
-                    [(threshold * EDGE_SHARE + EDGE_OUTLIER_SHARE * outlier_at(span)) * tuning.edge_margin]
+                    let outlier = outliers.channel(simd, span, 0) * outlier_scale;
+                    [(threshold * EDGE_SHARE + outlier * EDGE_OUTLIER_SHARE) * tuning.edge_margin]
                 },
             );
             kernel.stop_at_edges(&coarser, &explained);

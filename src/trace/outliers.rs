@@ -5,6 +5,7 @@
 
 use glam::{UVec2, Vec2, Vec3};
 
+use super::planes::Planes;
 use crate::base::picture::Grid;
 
 /// Texels are summed in squares of this side, and those over so many more to each side.
@@ -33,7 +34,7 @@ impl Outliers {
     }
 
     /// From each texel's squared error, the square of a typical outlier. It is 0 where errors are normal.
-    pub fn energies(&self, size: UVec2, noise: impl Fn(u32, u32) -> f32 + Sync) -> OutlierEnergies {
+    pub fn energies(&self, size: UVec2, noise: impl Fn(u32, u32) -> f32 + Sync) -> Planes<1> {
         let sums = block_sums(size, |x, y| Vec2::new(noise(x, y), noise(x, y).powi(2)));
         // A black block can still have the errors of its neighbours, which must not count without limit.
         let powers = Grid::from_fn(sums.size, |x, y| {
@@ -46,17 +47,9 @@ impl Outliers {
             let sum = sum_around(&powers, x, y, REACH);
             (sum.y / sum.x.max(1e-20) - NORMAL_KURTOSIS * sum.x / texels).max(0.0) * self.scales.at(x, y)
         });
-        OutlierEnergies(energies)
-    }
-}
-
-/// For each block.
-pub struct OutlierEnergies(Grid<f32>);
-
-impl OutlierEnergies {
-    #[inline]
-    pub fn at(&self, texel: UVec2) -> f32 {
-        self.0.at(texel.x / BLOCK, texel.y / BLOCK)
+        Planes::from_pixels(size, |x, y| {
+            [energies.bilinear((UVec2::new(x, y).as_vec2() + 0.5) / BLOCK as f32)]
+        })
     }
 }
 
