@@ -81,7 +81,9 @@ impl Receiver {
             DRIVER_PIXELS / face_normal.dot(self.toward_eye).max(0.01),
         );
         let is_same_face = |hit: &Hit<'_>| std::ptr::eq(hit.part, above.part) && hit.triangle == above.triangle;
-        let is_own = above.part.is_opaque && in_sight.as_ref().is_some_and(is_same_face);
+        let is_culled = above.is_front && !above.part.material.double_sided;
+        let blocks_sight = above.part.is_opaque && above.part.is_camera_visible && !is_culled;
+        let is_own = blocks_sight && in_sight.as_ref().is_some_and(is_same_face);
         if is_own { above.beyond() } else { origin }
     }
 }

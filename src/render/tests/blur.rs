@@ -105,12 +105,12 @@ fn what_is_in_focus_stays_sharp_in_a_mirror_and_behind_glass_that_are_not() {
 fn no_part_of_a_fast_shadow_is_frozen() {
     let studio = Studio::new(&format!(
         "{TOP_CAMERA}film = {{ fps = 1, duration = 3 }}\nsky.color = [0, 0, 0]
-        light.sun = {{ kind = 'sun', elevation = 30 }}
+        light.sun = {{ kind = 'sun', azimuth = 180, elevation = 30 }}
         object.floor = {{ shape = 'plane', size = 99, {MATT} }}
         object.block = {{ shape = 'box', material = {{ color = [0, 0, 0], specular = 0 }}, \
             position = [{{ t = 0, v = [-8, 0.5, 0], ease = 'linear' }}, {{ t = 2, v = [8, 0.5, 0] }}] }}"
     ));
-    // The block is a quarter as long as its path, so nothing is dark for longer than that.
+    // The block and its shadow are a quarter as long as their path, so nothing is dark for longer than that.
     let picture = studio.light(1, &[]);
     let lit = picture.at(1, 1).y;
     assert!(picture.pixels().all(|pixel| pixel.y > 0.65 * lit));
