@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::options::{AdapterChoice, FrameSettings, Timeline};
+use super::options::{AdaptersChoice, FrameSettings, Timeline};
 use crate::{
     base::{
         atomic_file, console,
@@ -48,7 +48,7 @@ pub struct Arguments {
     #[command(flatten)]
     codec: CodecChoice,
     #[command(flatten)]
-    adapter: AdapterChoice,
+    adapters: AdaptersChoice,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -77,6 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let job = FarmJob {
         name: name.into_owned(),
         chunks,
+        needs_gpu: arguments.adapters.gpu,
         program: utf8_path(&program)?,
         directory: utf8_path(&std::env::current_dir().map_err(unknown_location)?)?,
         timeline: utf8_path(&timeline.path)?,
@@ -96,9 +97,7 @@ fn render_flags(arguments: &Arguments) -> Vec<String> {
     }
     flags.extend(arguments.selection.arguments());
     flags.extend(arguments.settings.arguments());
-    if let Some(name) = &arguments.adapter.adapter {
-        flags.push(format!("--adapter={name}"));
-    }
+    flags.extend(arguments.adapters.arguments());
     flags
 }
 

@@ -13,7 +13,7 @@ use crate::{
         error::{Error, Result},
     },
     export::frame_file::Format,
-    render::{Aov, Renderer},
+    render::{Adapter, Aov, Renderer},
     scene::film::{Film, check_size},
     snapshot::{DebugView, DebugViews},
     timeline::{self, tables::SAMPLES},
@@ -143,7 +143,7 @@ pub fn parse_size(text: &str) -> std::result::Result<UVec2, String> {
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct AdapterChoice {
-    /// Any part of a line of `rushes adapters` [default: the first]
+    /// Any part of a line of `rushes adapters`, or its number from 0, as in '#1' [default: the first]
     #[arg(long, value_name = "NAME")]
     pub adapter: Option<String>,
 }
@@ -154,5 +154,49 @@ impl AdapterChoice {
         let renderer = Renderer::new(self.adapter.as_deref())?;
         console::say(format_args!("adapter: {}", renderer.adapter()));
         Ok(renderer)
+    }
+}
+
+/// For the commands that can use several.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct AdaptersChoice {
+    /// Any part of a line of `rushes adapters`; its number from 0, as in '#1'; or `all`, for the first and every one like it
+    /// [default: the first]
+    #[arg(long, value_name = "NAME")]
+    adapter: Option<String>,
+    /// Fail if the adapter is not a GPU; a farm job also asks its scheduler for one
+    #[arg(long)]
+    pub gpu: bool,
+}
+
+impl AdaptersChoice {
+    /// At least one.
+    pub fn open(&self) -> Result<Vec<Renderer>> {
+        let mut names = vec![self.adapter.clone()];
+        if self
+            .adapter
+            .as_ref()
+            .is_some_and(|name| name.eq_ignore_ascii_case("all"))
+        {
+            let numbered = |adapter: &Adapter| Some(format!("#{}", adapter.number));
+            names = Adapter::all_like_the_best()?.iter().map(numbered).collect();
+        }
+        let open = |adapter: Option<String>| {
+            let renderer = AdapterChoice { adapter }.open()?;
+            if self.gpu && renderer.is_software() {
+                return Err(Error::machine(format!(
+                    "--gpu asks for a GPU, and {} is not one; `rushes adapters` lists what this machine has",
+                    renderer.adapter()
+                )));
+            }
+            Ok(renderer)
+        };
+        names.into_iter().map(open).collect()
+    }
+
+    /// The flags that make this choice.
+    pub fn arguments(&self) -> Vec<String> {
+        let name = self.adapter.as_ref().map(|name| format!("--adapter={name}"));
+        name.into_iter().chain(self.gpu.then(|| "--gpu".into())).collect()
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::json;
 
-use super::options::{AdapterChoice, FrameSettings, Timeline};
+use super::options::{AdaptersChoice, FrameSettings, Timeline};
 use crate::{
     base::{
         atomic_file::{self, SIGNATURE},
@@ -51,11 +51,11 @@ pub struct RenderOptions {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    adapter: AdapterChoice,
+    adapters: AdaptersChoice,
     /// Write the time and the counts of each rendered frame, as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
-    /// Print the time of each pass and each CPU stage, running them one after another
+    /// Print the time of each pass and each CPU stage, and counts of draws, submissions, bytes and waits
     #[arg(long)]
     profile: bool,
 }
@@ -115,7 +115,7 @@ pub fn render(options: &RenderOptions) -> Result<()> {
     if let Some(path) = &options.stats {
         atomic_file::claim(path)?;
     }
-    let mut renderer = options.adapter.open()?;
+    let mut renderers = options.adapters.open()?;
     let load_seconds = started.elapsed().as_secs_f64();
 
     let folder = Folder {
@@ -123,20 +123,20 @@ pub fn render(options: &RenderOptions) -> Result<()> {
         format,
     };
     let job = Job::new(&film, &folder, options.settings.passes());
-    let (manifest, rendered) = job.run(&mut renderer, frames, options.force)?;
+    let (manifest, rendered) = job.run(&mut renderers, frames, options.force)?;
     print_summary(rendered.len(), frames.len() - rendered.len(), started.elapsed());
     if let Some(path) = &options.stats {
         let stats = json!({
             "generator": SIGNATURE,
-            "adapter": renderer.adapter(),
+            "adapter": renderers[0].adapter(),
             "load_s": load_seconds,
             "frames": rendered,
         });
         atomic_file::write_signed(path, format!("{stats:#}\n").as_bytes())?;
     }
 
-    // Free the renderer's memory before the encoder starts.
-    drop(renderer);
+    // Free the renderers' memory before the encoder starts.
+    drop(renderers);
     match video {
         Some(video) => video.encode(&Reel::check(&folder.path, &manifest, frames)?),
         None => console::print(folder.path.display()),

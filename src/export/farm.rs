@@ -15,6 +15,8 @@ pub enum Scheduler {
 pub struct FarmJob {
     pub name: String,
     pub chunks: usize,
+    /// For each chunk.
+    pub needs_gpu: bool,
     pub program: String,
     /// What the other paths are relative to.
     pub directory: String,
@@ -53,11 +55,12 @@ impl FarmJob {
         let name = self.plain_name();
         let chunks = self.chunks;
         let last = chunks - 1;
+        let gpu = if self.needs_gpu { "\n#SBATCH --gres=gpu:1" } else { "" };
         Ok(format!(
             r#"#!/bin/sh
 #SBATCH --job-name={name}
 #SBATCH --array=0-{last}
-#SBATCH --ntasks=1
+#SBATCH --ntasks=1{gpu}
 #SBATCH --requeue
 # Submit with sbatch, adding your own --cpus-per-task, --time and --partition.
 # Submitting it again renders only the frames that are missing or stale.
@@ -98,7 +101,7 @@ run_rushes encode --when-complete{encode}"#
             json!({ "actions": { "onRun": on_run } })
         };
         let chunk_parameter = json!({ "name": "Chunk", "type": "INT", "range": format!("0-{}", self.chunks - 1) });
-        let template = json!({
+        let mut template = json!({
             "specificationVersion": "jobtemplate-2023-09",
             "name": self.plain_name(),
             "parameterDefinitions": parameters.definitions(),
@@ -115,6 +118,10 @@ run_rushes encode --when-complete{encode}"#
                 },
             ],
         });
+        if self.needs_gpu {
+            template["steps"][0]["hostRequirements"] =
+                json!({ "amounts": [{ "name": "amount.worker.gpu", "min": 1 }] });
+        }
         Ok(format!("{template:#}"))
     }
 }

@@ -87,8 +87,8 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Writes nothing if another program's file is in the way of any frame.
-    pub fn run(&self, renderer: &mut Renderer, frames: &[u32], force: bool) -> Result<(Manifest, Vec<FrameStats>)> {
+    /// The renderers share the frames. Writes nothing if another program's file is in the way of any frame.
+    pub fn run(&self, renderers: &mut [Renderer], frames: &[u32], force: bool) -> Result<(Manifest, Vec<FrameStats>)> {
         Manifest::claim(&self.folder.path)?;
         let plan = self.plan(frames, force)?;
 
@@ -99,7 +99,7 @@ impl<'a> Job<'a> {
         manifest.write(&self.folder.path)?;
 
         plan.to_restamp.par_iter().try_for_each(|stamp| self.restamp(stamp))?;
-        let stats = self.render(renderer, &plan.to_render)?;
+        let stats = self.render(renderers, &plan.to_render)?;
         self.compare_adapters(frames);
         Ok((manifest, stats))
     }
@@ -146,17 +146,22 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn render(&self, renderer: &mut Renderer, frames: &[u32]) -> Result<Vec<FrameStats>> {
+    fn render(&self, renderers: &mut [Renderer], frames: &[u32]) -> Result<Vec<FrameStats>> {
         let progress = Progress::new("rendering", frames.len());
         if profile::is_on() {
-            self.render_profiled(renderer, frames, progress)
+            self.render_profiled(renderers, frames, progress)
         } else {
-            self.render_pipelined(renderer, frames, progress)
+            self.render_pipelined(renderers, frames, progress)
         }
     }
 
     /// Frames are read back, developed and written on other threads, while the next ones render.
-    fn render_pipelined(&self, renderer: &mut Renderer, frames: &[u32], progress: Progress) -> Result<Vec<FrameStats>> {
+    fn render_pipelined(
+        &self,
+        renderers: &mut [Renderer],
+        frames: &[u32],
+        progress: Progress,
+    ) -> Result<Vec<FrameStats>> {
         let progress = Mutex::new(progress);
         let first_error = OnceLock::<Error>::new();
         // With no buffer, rendering waits for a free writer, so frames never pile up in memory.
@@ -172,16 +177,12 @@ impl<'a> Job<'a> {
             }
         };
 
-        let mut stats = Vec::new();
-        std::thread::scope(|scope| {
-            // Only the writers hold the receiver, so if they all panic, sending fails and does not block for ever.
-            for receiver in std::iter::repeat_n(Arc::new(Mutex::new(receiver)), self.writer_count()) {
-                scope.spawn(|| run_writer(receiver));
-            }
-            for &frame in frames {
-                if first_error.get().is_some() {
-                    break;
-                }
+        // Frames are taken in order, so the simulations only ever step a little.
+        let queue = Mutex::new(frames.iter().copied());
+        let next_frame = || queue.lock().ok()?.next().filter(|_| first_error.get().is_none());
+        let run_renderer = |renderer: &mut Renderer, sender: mpsc::SyncSender<WriteTask>| {
+            let mut stats = Vec::new();
+            while let Some(frame) = next_frame() {
                 let started = Instant::now();
                 let task = match self.render_frame(renderer, frame) {
                     Ok(task) => task,
@@ -196,9 +197,28 @@ impl<'a> Job<'a> {
                 }
                 stats.push(FrameStats::new(frame, started, counts));
             }
-            // The writers end when the channel closes.
-            drop(sender);
+            stats
+        };
+
+        let (first, others) = renderers.split_first_mut().expect("there is at least one");
+        let mut stats = std::thread::scope(|scope| {
+            // Only the writers hold the receiver, so if they all panic, sending fails and does not block for ever.
+            for receiver in std::iter::repeat_n(Arc::new(Mutex::new(receiver)), self.writer_count()) {
+                scope.spawn(|| run_writer(receiver));
+            }
+            let mut threads = Vec::new();
+            for renderer in others {
+                let sender = sender.clone();
+                threads.push(scope.spawn(|| run_renderer(renderer, sender)));
+            }
+            // The writers end once every sender has been dropped.
+            let mut stats = run_renderer(first, sender);
+            for thread in threads {
+                stats.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            stats
         });
+        stats.sort_by_key(|each| each.frame);
         match first_error.into_inner() {
             Some(error) => Err(error),
             None => Ok(stats),
@@ -214,16 +234,16 @@ impl<'a> Job<'a> {
     /// Each frame is written before the next starts, so that no two stages overlap.
     fn render_profiled(
         &self,
-        renderer: &mut Renderer,
+        renderers: &mut [Renderer],
         frames: &[u32],
         mut progress: Progress,
     ) -> Result<Vec<FrameStats>> {
         let mut stats = Vec::new();
         let mut first_frame = Timings::default();
         let mut render_all = || -> Result<()> {
-            for &frame in frames {
+            for (&frame, turn) in frames.iter().zip((0..renderers.len()).cycle()) {
                 let started = Instant::now();
-                let task = self.render_frame(renderer, frame)?;
+                let task = self.render_frame(&mut renderers[turn], frame)?;
                 let counts = task.rendered.counts;
                 let written = self.write(task);
                 if stats.is_empty() {

@@ -49,8 +49,8 @@ impl RenderQueue {
         let (drafted, drafted_receiver) = mpsc::channel();
         let latest_id = Arc::new(AtomicU64::new(0));
 
-        let mut refine_worker = RenderWorker::new(renderer.adapter(), events.clone());
-        let mut draft_worker = RenderWorker::new(renderer.adapter(), events);
+        let mut refine_worker = RenderWorker::new(&renderer.adapter_number(), events.clone());
+        let mut draft_worker = RenderWorker::new(&renderer.adapter_number(), events);
         draft_worker.renderer = Some(renderer);
 
         thread::spawn(move || draft_worker.run_drafts(&job_receiver, &drafted));

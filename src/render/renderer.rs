@@ -39,7 +39,7 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// On the best adapter whose description holds `adapter`.
+    /// On the best adapter whose description holds `adapter`, or on the one that it numbers.
     pub fn new(adapter: Option<&str>) -> Result<Self> {
         Self::with_shaders(adapter, Arc::default())
     }
@@ -55,6 +55,15 @@ impl Renderer {
 
     pub fn adapter(&self) -> &str {
         &self.context.gpu().description
+    }
+
+    /// What `new` takes to open this very adapter again, among identical ones.
+    pub fn adapter_number(&self) -> String {
+        format!("#{}", self.context.gpu().number)
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.context.gpu().is_software
     }
 
     pub fn render(
@@ -102,6 +111,7 @@ impl Renderer {
             if wanted.contains(&Aov::Id) {
                 aovs.mattes = Some(render_mattes(&mut self.context, settings, snapshot_of)?);
             }
+            gpu.report_pass_times();
             Ok(aovs)
         })
     }
@@ -141,6 +151,7 @@ impl Renderer {
 
         let samples = profile::stage("motion", || FrameSamples::choose(context, settings, &snapshot_of))?;
         let count = samples.list.len();
+        profile::count("samples drawn", count);
         let mut sum = SampleSum::new(settings.size, samples.gapped);
         for gather in gathers(settings, count) {
             let mut indirect = IndirectLight::default();
@@ -172,6 +183,7 @@ impl Renderer {
         }
         let frame = sum.finish(context, tracing.as_ref().and_then(FrameTracing::smooth_light))?;
         context.resources.end_frame();
+        context.gpu().report_pass_times();
         Ok(Some(frame))
     }
 }

@@ -110,9 +110,18 @@ fn another_program_can_render_through_the_library() {
 #[test]
 fn a_profile_names_passes_and_stages_and_changes_no_pixel() {
     let studio = Studio::new(&format!("{FRONT_CAMERA}object.ball.shape = 'sphere'"));
-    studio
-        .run("render film.toml --frames 0-1 -o timed --profile")
-        .ends(0, &["  gbuffer", "  indirect light", "  disk"]);
+    studio.run("render film.toml --frames 0-1 -o timed --profile").ends(
+        0,
+        &[
+            "  gbuffer",
+            "  indirect light",
+            "  disk",
+            "  draws",
+            "  submissions",
+            "  bytes uploaded",
+            "  blocking waits",
+        ],
+    );
     studio.render("--frames 0-1 -o plain");
     assert!(studio.files("timed") == studio.files("plain"));
 }

@@ -3,7 +3,10 @@
 use wgpu::{Backends, DownlevelFlags, Features};
 
 use super::formats;
-use crate::base::error::{Error, Result};
+use crate::base::{
+    error::{Error, Result},
+    profile,
+};
 
 const NO_ADAPTER: &str = "no graphics adapter was found. A GPU needs its Vulkan driver; without one, install the \
     Vulkan loader and Mesa's software driver, lavapipe:\n  \
@@ -19,7 +22,11 @@ const OPTIONAL_FEATURES: Features = Features::FLOAT32_BLENDABLE
 /// As many as the lighting pass binds, and more than a material has.
 const MIN_SAMPLED_TEXTURES: u32 = 14;
 
-pub struct Adapter(wgpu::Adapter);
+pub struct Adapter {
+    inner: wgpu::Adapter,
+    /// Its line in `rushes adapters`, from 0.
+    pub number: usize,
+}
 
 struct Kind {
     /// The lowest is preferred.
@@ -30,14 +37,15 @@ struct Kind {
 impl Adapter {
     /// OpenGL comes last, and is slow to start, so it is asked only if the search goes that far.
     fn search() -> impl Iterator<Item = Self> {
-        [Backends::PRIMARY, Backends::GL].into_iter().flat_map(|backends| {
+        let in_order = [Backends::PRIMARY, Backends::GL].into_iter().flat_map(|backends| {
             let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
             descriptor.backends &= backends;
             let found = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
-            let mut found: Vec<Self> = found.into_iter().map(Self).collect();
+            let mut found: Vec<Self> = found.into_iter().map(|inner| Self { inner, number: 0 }).collect();
             found.sort_by_key(|adapter| (adapter.missing_feature().is_some(), adapter.kind().rank));
             found
-        })
+        });
+        in_order.enumerate().map(|(number, adapter)| Self { number, ..adapter })
     }
 
     /// The best first: GPUs before software.
@@ -49,15 +57,26 @@ impl Adapter {
         Ok(all)
     }
 
-    /// The best whose description holds `wanted`, in any letter case.
+    /// The best, and all that have its description. Those draw the same pixels.
+    pub fn all_like_the_best() -> Result<Vec<Self>> {
+        let best = Self::choose(None)?.describe();
+        Ok(Self::search().filter(|adapter| adapter.describe() == best).collect())
+    }
+
+    /// The best whose description holds `wanted`, in any letter case; or the one that it numbers, as in `#1`.
     pub(super) fn choose(wanted: Option<&str>) -> Result<Self> {
         let wanted = wanted.unwrap_or_default();
-        let matches = |adapter: &Self| adapter.describe().to_lowercase().contains(&wanted.to_lowercase());
+        let number: Option<usize> = wanted.trim().strip_prefix('#').and_then(|digits| digits.parse().ok());
+        let matches = |adapter: &Self| match number {
+            Some(number) => adapter.number == number,
+            None => adapter.describe().to_lowercase().contains(&wanted.to_lowercase()),
+        };
         if let Some(adapter) = Self::search().find(|adapter| matches(adapter) && adapter.missing_feature().is_none()) {
             return Ok(adapter);
         }
         let all = Self::all()?;
-        let known = all.iter().map(Self::to_string).collect::<Vec<String>>().join("\n  ");
+        let lines = all.iter().map(|adapter| format!("#{} {adapter}", adapter.number));
+        let known = lines.collect::<Vec<String>>().join("\n  ");
         if all.iter().any(matches) {
             return Err(Error::machine(format!(
                 "the adapter cannot render; this machine has:\n  {known}"
@@ -69,27 +88,33 @@ impl Adapter {
     }
 
     pub(super) fn open(&self) -> Result<(wgpu::Device, wgpu::Queue)> {
+        let mut wanted = OPTIONAL_FEATURES;
+        wanted.set(Features::TIMESTAMP_QUERY, profile::is_on());
         let request = wgpu::DeviceDescriptor {
-            required_features: self.0.features() & OPTIONAL_FEATURES,
-            required_limits: self.0.limits(),
+            required_features: self.inner.features() & wanted,
+            required_limits: self.inner.limits(),
             ..Default::default()
         };
-        pollster::block_on(self.0.request_device(&request))
+        pollster::block_on(self.inner.request_device(&request))
             .map_err(|cause| Error::machine(format!("cannot open {}: {cause}", self.describe())))
     }
 
+    pub(super) fn is_software(&self) -> bool {
+        self.inner.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
     pub(super) fn supports(&self, ability: DownlevelFlags) -> bool {
-        self.0.get_downlevel_capabilities().flags.contains(ability)
+        self.inner.get_downlevel_capabilities().flags.contains(ability)
     }
 
     /// The first thing that rendering needs and it does not have.
     fn missing_feature(&self) -> Option<&'static str> {
-        let radiance = self.0.get_texture_format_features(formats::RADIANCE).flags;
+        let radiance = self.inner.get_texture_format_features(formats::RADIANCE).flags;
         if !radiance.contains(wgpu::TextureFormatFeatureFlags::BLENDABLE) {
             Some("blending of 32-bit floats")
         } else if !self.supports(DownlevelFlags::COMPUTE_SHADERS) {
             Some("compute shaders")
-        } else if self.0.limits().max_sampled_textures_per_shader_stage < MIN_SAMPLED_TEXTURES {
+        } else if self.inner.limits().max_sampled_textures_per_shader_stage < MIN_SAMPLED_TEXTURES {
             Some("enough texture units")
         } else {
             None
@@ -97,7 +122,7 @@ impl Adapter {
     }
 
     fn kind(&self) -> Kind {
-        let info = self.0.get_info();
+        let info = self.inner.get_info();
         if info.name.starts_with("llvmpipe") && info.backend == wgpu::Backend::Vulkan {
             return Kind {
                 rank: 4,
@@ -126,7 +151,7 @@ impl Adapter {
     }
 
     pub(super) fn describe(&self) -> String {
-        let info = self.0.get_info();
+        let info = self.inner.get_info();
         let driver = if info.driver_info.is_empty() {
             info.driver
         } else {

@@ -2,11 +2,14 @@
 
 use glam::UVec2;
 
-use super::device::Gpu;
+use super::{device::Gpu, timer::PassQueries};
 use crate::base::profile::{self, Side};
 
 /// The side of every compute shader's workgroup.
 const WORKGROUP_SIDE: u32 = 8;
+
+/// A GPU's watchdog ends a long submission. And wgpu makes two command buffers a pass, of which Metal allows 4,096.
+const MAX_PASSES_PER_SUBMISSION: usize = 32;
 
 /// How a pass treats its depth attachment.
 #[derive(Clone, Copy)]
@@ -73,6 +76,7 @@ pub struct Commands {
     pub encoder: wgpu::CommandEncoder,
     /// What `--profile` calls the work that is recorded here.
     label: &'static str,
+    passes: usize,
 }
 
 impl Commands {
@@ -81,20 +85,41 @@ impl Commands {
             gpu: gpu.clone(),
             encoder: gpu.device.create_command_encoder(&Default::default()),
             label,
+            passes: 0,
         }
     }
 
-    /// Under `--profile`, it waits until they are done.
     pub fn submit(self) -> wgpu::SubmissionIndex {
-        let Self { gpu, encoder, label } = self;
+        profile::count("submissions", 1);
+        let Self {
+            gpu, encoder, label, ..
+        } = self;
         let commands = encoder.finish();
-        profile::on(Side::Adapter, label, || {
+        if !profile::is_on() || gpu.timer.is_some() && !gpu.is_software {
+            return gpu.queue.submit([commands]);
+        }
+        // Only a wait can time an adapter with no clock. One in software would slow the CPU's stages by running beside them.
+        let submit_and_wait = || {
             let index = gpu.queue.submit([commands]);
-            if profile::is_on() {
-                // A failure stays recorded, and ends the frame at its next wait.
-                let _ = gpu.wait(Some(index.clone()));
-            }
+            // A failure stays recorded, and ends the frame at its next wait.
+            let _ = gpu.poll_until(Some(index.clone()));
             index
+        };
+        match gpu.timer {
+            Some(_) => profile::on(Side::Waiting, "for the adapter", submit_and_wait),
+            None => profile::on(Side::Adapter, label, submit_and_wait),
+        }
+    }
+
+    pub fn begin_compute_pass(&mut self, label: &'static str) -> wgpu::ComputePass<'_> {
+        let queries = self.prepare_pass(label);
+        self.encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+            label: Some(label),
+            timestamp_writes: queries.as_ref().map(|queries| wgpu::ComputePassTimestampWrites {
+                query_set: &queries.set,
+                beginning_of_pass_write_index: Some(queries.beginning),
+                end_of_pass_write_index: Some(queries.end),
+            }),
         })
     }
 
@@ -137,22 +162,40 @@ impl Commands {
         colors: &[Option<Attachment<'_>>],
         depth: Option<wgpu::RenderPassDepthStencilAttachment<'_>>,
     ) -> wgpu::RenderPass<'_> {
-        if profile::is_on() {
-            // Each pass is timed as a submission of its own.
-            self.flush();
-            self.label = label;
-        }
+        let queries = self.prepare_pass(label);
         let colors: Vec<_> = colors.iter().map(|color| color.map(Attachment::describe)).collect();
         self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some(label),
             color_attachments: &colors,
             depth_stencil_attachment: depth,
+            timestamp_writes: queries.as_ref().map(|queries| wgpu::RenderPassTimestampWrites {
+                query_set: &queries.set,
+                beginning_of_pass_write_index: Some(queries.beginning),
+                end_of_pass_write_index: Some(queries.end),
+            }),
             ..Default::default()
         })
+    }
+
+    fn prepare_pass(&mut self, label: &'static str) -> Option<PassQueries> {
+        let is_timed_by_waiting = profile::is_on() && self.gpu.timer.is_none();
+        if is_timed_by_waiting || self.passes == MAX_PASSES_PER_SUBMISSION {
+            self.flush();
+            self.label = label;
+        }
+        self.passes += 1;
+        let timer = self.gpu.timer.as_ref()?;
+        Some(timer.queries_for(&self.gpu.device, label))
     }
 }
 
 /// Runs the pass's pipeline once for each pixel of a picture.
 pub fn dispatch_over(pass: &mut wgpu::ComputePass<'_>, size: UVec2) {
     pass.dispatch_workgroups(size.x.div_ceil(WORKGROUP_SIDE), size.y.div_ceil(WORKGROUP_SIDE), 1);
+}
+
+/// For `--profile`.
+pub fn count_draw(triangles: usize) {
+    profile::count("draws", 1);
+    profile::count("triangles", triangles);
 }

@@ -8,14 +8,22 @@ use std::{
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages, util::DeviceExt};
 
-use super::{adapter::Adapter, shaders::Shaders};
-use crate::base::error::{Error, Result};
+use super::{adapter::Adapter, shaders::Shaders, timer::PassTimer};
+use crate::base::{
+    error::{Error, Result},
+    profile::{self, Side},
+};
 
 #[derive(Clone)]
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub description: String,
+    /// Its line in `rushes adapters`, from 0.
+    pub number: usize,
+    pub is_software: bool,
+    /// Only under `--profile`, on an adapter that has timestamp queries.
+    pub(super) timer: Option<Arc<PassTimer>>,
     /// Whether a pass can load from the depth texture that it tests against.
     pub has_read_only_depth: bool,
     pub shaders: Arc<Shaders>,
@@ -34,10 +42,14 @@ impl Gpu {
         }));
         let on_loss = failure.clone();
         device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("the device was lost. {message}"))));
+        let has_timestamps = device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         Ok(Self {
             device,
             queue,
             description: adapter.describe(),
+            number: adapter.number,
+            is_software: adapter.is_software(),
+            timer: has_timestamps.then(Arc::default),
             has_read_only_depth: adapter.supports(wgpu::DownlevelFlags::READ_ONLY_DEPTH_STENCIL),
             shaders,
             failure,
@@ -59,6 +71,27 @@ impl Gpu {
 
     /// Until that submission is done, or all of them.
     pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        profile::count("blocking waits", 1);
+        profile::on(Side::Waiting, "for the adapter", || self.poll_until(submission_index))
+    }
+
+    /// Frees the copies from which the adapter takes what is uploaded.
+    pub fn finish_uploads(&self) {
+        let submission = self.queue.submit([]);
+        // A failure stays recorded, and ends the frame at its next wait.
+        let _ = self.wait(Some(submission));
+    }
+
+    /// Adds the times of the passes so far to the profile. They must all have been submitted.
+    pub fn report_pass_times(&self) {
+        if let Some(timer) = &self.timer {
+            profile::on(Side::Waiting, "for the adapter", || {
+                timer.report(&self.device, &self.queue)
+            });
+        }
+    }
+
+    pub(super) fn poll_until(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
         self.check()?;
         let until_done = wgpu::PollType::Wait {
             submission_index,
@@ -95,6 +128,7 @@ impl Gpu {
         } else {
             bytemuck::cast_slice(contents)
         };
+        profile::count("bytes uploaded", contents.len());
         self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
             label: Some(label),
             contents,
@@ -125,6 +159,7 @@ impl Gpu {
     ) -> wgpu::TextureView {
         let descriptor = describe_texture(label, size, format, mip_levels, TextureUsages::empty());
         let bytes = bytemuck::cast_slice(texels);
+        profile::count("bytes uploaded", size_of_val(texels));
         let texture = self
             .device
             .create_texture_with_data(&self.queue, &descriptor, Default::default(), bytes);
@@ -151,6 +186,7 @@ impl Gpu {
             height: size_of_val(texels) as u32 / row_bytes,
             depth_or_array_layers: 1,
         };
+        profile::count("bytes uploaded", size_of_val(texels));
         self.queue
             .write_texture(destination, bytemuck::cast_slice(texels), layout, size);
     }

@@ -8,4 +8,5 @@ pub mod layout;
 pub mod pipeline;
 pub mod readback;
 pub mod shaders;
+mod timer;
 pub mod uniforms;

@@ -8,7 +8,7 @@ use super::{
     commands::Commands,
     device::{Gpu, texture_size},
 };
-use crate::base::{error::Result, picture::Grid};
+use crate::base::{error::Result, picture::Grid, profile};
 
 /// A larger picture is read in bands, so that it is not in memory twice more. 4K fits in one.
 const BAND_BYTES: u32 = 144 << 20;
@@ -76,6 +76,7 @@ impl<T: bytemuck::Pod> Readback<T> {
             usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
             mapped_at_creation: false,
         });
+        profile::count("bytes read back", (stride * height) as usize);
         let mut commands = Commands::new(&self.gpu, "readback");
         let layout = wgpu::TexelCopyBufferLayout {
             offset: 0,

@@ -38,7 +38,7 @@ impl DepthCopyPass {
         let inputs = self
             .gpu
             .bind_group(&self.compute.inputs, [depth, copy].map(TextureView));
-        let mut pass = commands.encoder.begin_compute_pass(&Default::default());
+        let mut pass = commands.begin_compute_pass("depth copy");
         pass.set_pipeline(&self.compute.pipeline);
         pass.set_bind_group(0, &inputs, &[]);
         dispatch_over(&mut pass, texture_size(depth));

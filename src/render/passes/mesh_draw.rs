@@ -8,6 +8,7 @@ use crate::{
     geometry::mesh::{Vertex, VertexAttributes},
     render::{
         gpu::{
+            commands::count_draw,
             layout::{VertexLayout, vertex_layout},
             pipeline::{PipelineCache, PipelineDescription, PipelineKey, depth_test},
         },
@@ -155,6 +156,7 @@ impl MeshDraw<'_> {
             }
             pass.set_index_buffer(batch.mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
             pass.draw_indexed(batch.indices.clone(), 0, batch.instances.clone());
+            count_draw(batch.indices.len() / 3 * batch.instances.len());
         }
     }
 }

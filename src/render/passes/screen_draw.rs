@@ -4,7 +4,7 @@ use wgpu::{BlendFactor, CompareFunction};
 
 use crate::render::{
     gpu::{
-        commands::{Attachment, Commands, DepthAccess},
+        commands::{Attachment, Commands, DepthAccess, count_draw},
         pipeline::{PipelineDescription, depth_test},
     },
     plan::{droplets::DropletBuffer, features::LightingFeatures, pane_mesh::PaneMesh},
@@ -95,6 +95,7 @@ impl Geometry {
 
 pub fn draw_fullscreen(pass: &mut wgpu::RenderPass<'_>) {
     pass.draw(0..3, 0..1);
+    count_draw(1);
 }
 
 /// All that such a pass binds.

@@ -1,6 +1,7 @@
 //! Draws shadow maps into an atlas.
 
 use super::mesh_draw::{MeshDraw, MeshVariant};
+use crate::base::profile;
 use crate::render::{
     gpu::{
         commands::{Commands, DepthAccess},
@@ -75,6 +76,7 @@ impl ShadowPass {
     ) {
         let mut pass = commands.begin_pass(label, &[], atlas, DepthAccess::Clear);
         for map in maps {
+            profile::count("shadow map texels", map.rect.size().element_product() as usize);
             map.rect.set_viewport(&mut pass);
             map.rect.set_scissor(&mut pass);
             let draw = MeshDraw {

@@ -1,5 +1,6 @@
 //! The droplets in one view, as instances to draw.
 
+use crate::render::gpu::commands::count_draw;
 use crate::{
     render::{
         gpu::{
@@ -54,5 +55,6 @@ impl DropletBuffer {
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>) {
         pass.set_vertex_buffer(0, self.buffer.slice(..));
         pass.draw(0..4, 0..self.count);
+        count_draw(2 * self.count as usize);
     }
 }

@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec2, DVec3, Vec3};
 
 use super::{sample_plan::SamplePlan, views::RenderView};
+use crate::render::gpu::commands::count_draw;
 use crate::{
     geometry::{bounds::Bounds, fracture::Cell, polygon::sides},
     render::{
@@ -109,12 +110,14 @@ impl PaneMesh {
     pub fn draw_all(&self, pass: &mut wgpu::RenderPass<'_>) {
         pass.set_vertex_buffer(0, self.vertices.slice(..));
         pass.draw(0..self.count, 0..1);
+        count_draw(self.count as usize / 3);
     }
 
     pub fn draw_some(&self, pass: &mut wgpu::RenderPass<'_>, panes: &[usize]) {
         pass.set_vertex_buffer(0, self.vertices.slice(..));
         for &pane in panes {
             pass.draw(self.ranges[pane].clone(), 0..1);
+            count_draw(self.ranges[pane].len() / 3);
         }
     }
 }

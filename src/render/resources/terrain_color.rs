@@ -130,7 +130,7 @@ impl TerrainColorPass {
         let inputs: Vec<Inputs> = tiles.par_iter().map(make_inputs).collect();
 
         let mut commands = Commands::new(gpu, "terrain color");
-        let mut pass = commands.encoder.begin_compute_pass(&Default::default());
+        let mut pass = commands.begin_compute_pass("terrain color");
         pass.set_pipeline(&self.compute.pipeline);
         let mut maps = Vec::new();
         for Inputs { relief, image } in &inputs {
