@@ -4,7 +4,7 @@
 //! shows goes into a layer of its own. The layer is blurred by just that much, and laid back over or under the rest,
 //! which stays sharp.
 
-use std::f32::consts::{FRAC_PI_3, PI};
+use std::f32::consts::{FRAC_PI_3, PI, SQRT_2};
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 
@@ -73,6 +73,12 @@ impl Gap {
 
     pub fn width(&self) -> f32 {
         self.motion.length().max(self.defocus)
+    }
+
+    /// The layer closes a streak's wider gaps exactly, but would round off a blur circle.
+    pub fn allows_half_of_samples(&self) -> bool {
+        let is_streak_closed = !self.shows_an_image || self.motion.length() * 2.0 < VISIBLE_GAP;
+        is_streak_closed && self.defocus * SQRT_2 < VISIBLE_GAP
     }
 
     /// How much of it goes into the layer.

@@ -60,10 +60,13 @@ impl FrameSamples {
             sample.dither.alpha = DVec4::splat(MIN_OPACITY);
             let motion = MotionView::draw(context, settings, &pair, &sample, whole)?;
             let gaps = Gap::in_view(&motion, &pair.now.camera, 0.5, count);
-            samples.gapped = gapped_rect(&gaps, count);
-            let is_fine_when_halved =
-                |gap: &Gap| gap.motion.length() * 2.0 < VISIBLE_GAP && gap.defocus * 2f32.sqrt() < VISIBLE_GAP;
-            is_calm &= gaps.pixels.iter().all(is_fine_when_halved) && blended_share(&motion) < MAX_BLENDED_SHARE;
+            is_calm &=
+                gaps.pixels.iter().all(Gap::allows_half_of_samples) && blended_share(&motion) < MAX_BLENDED_SHARE;
+            samples.gapped = if is_calm {
+                gapped_rect(&Gap::in_view(&motion, &pair.now.camera, 0.5, count / 2), count / 2)
+            } else {
+                gapped_rect(&gaps, count)
+            };
         }
         if is_calm {
             samples.list = sampling::half_of_samples(count);
