@@ -1,6 +1,7 @@
 //! What every layer may use: errors, digests, files, pictures and the ffmpeg launcher.
 
 pub mod atomic_file;
+pub mod cache;
 pub mod color;
 pub mod console;
 pub mod derived_cache;

@@ -98,7 +98,7 @@ pub fn decode_texture(bytes: &[u8], name: &Path, reader: &AssetReader) -> Result
     }
     let size = UVec2::new(picture.width(), picture.height());
     let pixels = into_pixels(picture.into_rgba8().into_raw());
-    Ok(Texture::new(Grid { size, pixels }))
+    Ok(Texture::imported(Grid { size, pixels }))
 }
 
 fn decode_ktx2(bytes: &[u8], reader: &AssetReader) -> Result<Texture> {
@@ -118,7 +118,7 @@ fn decode_ktx2(bytes: &[u8], reader: &AssetReader) -> Result<Texture> {
         .map_err(explain)?;
     let (texels, _) = channels.as_chunks();
     let pixels = texels.get(..texel_count).ok_or("it is cut short")?.to_vec();
-    Ok(Texture::new(Grid { size, pixels }))
+    Ok(Texture::imported(Grid { size, pixels }))
 }
 
 /// The textures that a model names by their paths. Each is read once.

@@ -7,7 +7,7 @@
 //! - `passes` has one file for each pass.
 //! - `plan` decides on the CPU what the passes draw.
 //! - `resources` keeps meshes, textures and targets on the adapter.
-//! - `view` has the camera's matrices and frustum.
+//! - `occlusion` finds what is hidden, and `view` has the camera's matrices and frustum.
 //! - `gpu` wraps wgpu.
 
 mod aov;
@@ -22,6 +22,7 @@ mod indirect;
 mod layout_tests;
 mod mattes;
 mod motion;
+mod occlusion;
 mod passes;
 mod plan;
 mod renderer;

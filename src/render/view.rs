@@ -341,6 +341,12 @@ impl PlacedBox {
         self.eye_from_mesh.transform_point3(self.bounds.corner(index))
     }
 
+    /// To the eye, of the box around it that has eye space's axes.
+    pub fn nearest_point(&self) -> DVec3 {
+        let in_eye = self.bounds.transformed(&self.eye_from_mesh);
+        DVec3::ZERO.max(in_eye.min).min(in_eye.max)
+    }
+
     /// Whether any of it is on the positive side of a plane in eye space.
     pub fn reaches(&self, plane: DVec4) -> bool {
         let centre = self.eye_from_mesh.transform_point3(self.bounds.centre());

@@ -5,11 +5,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde::Serialize;
 
-use crate::base::{
-    color::luminance,
-    digest::{self, Digest},
-    picture::Grid,
-};
+pub use super::texture::Texture;
+use crate::base::color::luminance;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Material {
@@ -302,24 +299,4 @@ pub enum Wrap {
     Repeat,
     Mirror,
     Clamp,
-}
-
-/// Eight-bit RGBA, with straight alpha. The digest stands for the texels.
-#[derive(Debug, Serialize)]
-pub struct Texture {
-    pub digest: Digest,
-    #[serde(skip)]
-    pub texels: Grid<[u8; 4]>,
-    pub has_alpha: bool,
-}
-
-impl Texture {
-    pub fn new(texels: Grid<[u8; 4]>) -> Self {
-        let digest = digest::of_parts(&[bytemuck::bytes_of(&texels.size), texels.pixels.as_flattened()]);
-        Self {
-            digest,
-            has_alpha: texels.pixels.iter().any(|texel| texel[3] < u8::MAX),
-            texels,
-        }
-    }
 }

@@ -10,6 +10,7 @@ pub mod pane;
 pub mod panorama;
 pub mod sampling;
 mod settings;
+mod texture;
 pub mod water;
 
 use std::{cmp::Ordering, sync::Arc};

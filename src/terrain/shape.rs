@@ -1,6 +1,8 @@
 //! A tile's geometry: a grid of heights with its error, and the meshes that are made from it.
 
-use glam::{BVec2, DVec2, IVec2, UVec2, Vec3};
+use std::sync::OnceLock;
+
+use glam::{BVec2, DVec2, DVec3, IVec2, UVec2, Vec3};
 
 use super::{
     land::Land,
@@ -17,6 +19,9 @@ const FINE_RESIDUAL: f32 = 0.35;
 
 /// A skirt shortens over this many cells toward the land's edge, where a full one would show as a hanging tab.
 const SKIRT_TAPER_CELLS: i32 = 12;
+
+/// A cell of the underside spans so many of the grid's.
+const UNDERSIDE_STEP: i32 = 4;
 
 /// Triangles, as indices of positions.
 #[derive(Default)]
@@ -36,6 +41,7 @@ pub struct Shape {
     heights: Grid<f32>,
     has_ground: Grid<bool>,
     rtin: Rtin,
+    underside: OnceLock<Grid<DVec3>>,
     /// In x and in y, whether land goes on before the tile's first vertex, and after its last.
     has_neighbour_before: BVec2,
     has_neighbour_after: BVec2,
@@ -81,6 +87,7 @@ impl Shape {
             heights,
             has_ground,
             rtin,
+            underside: OnceLock::new(),
             has_neighbour_before: start.cmpgt(DVec2::ZERO) | is_endless,
             has_neighbour_after: end.cmplt(last_sample) | is_endless,
         })
@@ -98,6 +105,48 @@ impl Shape {
         self.rtin
             .triangulate(tolerance, |triangle| builder.add_triangle(triangle));
         builder.mesh
+    }
+
+    /// The points of a coarse surface that lies wholly under the height function, in the space of its meshes.
+    pub fn underside(&self) -> &Grid<DVec3> {
+        self.underside.get_or_init(|| {
+            let side = CELLS / UNDERSIDE_STEP + 1;
+            let point = |index: i32| {
+                let vertex = IVec2::new(index % side, index / side) * UNDERSIDE_STEP;
+                let flat = vertex.as_dvec2() / f64::from(CELLS);
+                let height = self.height_at(vertex) - self.deepest_sag_around(vertex) - 2.0 * self.error;
+                DVec3::new(flat.x, (height - self.lowest).into(), flat.y)
+            };
+            Grid {
+                size: UVec2::splat(side as u32),
+                pixels: (0..side * side).map(point).collect(),
+            }
+        })
+    }
+
+    fn height_at(&self, vertex: IVec2) -> f32 {
+        self.heights.pixels[vertex_index(vertex)]
+    }
+
+    /// How far the grid falls below the coarse triangles, in the cells that touch a vertex of theirs. Each cell is cut
+    /// from its first corner to its last.
+    fn deepest_sag_around(&self, vertex: IVec2) -> f32 {
+        let first = (vertex - UNDERSIDE_STEP).max(IVec2::ZERO);
+        let last = (vertex + UNDERSIDE_STEP).min(IVec2::splat(CELLS));
+        let mut deepest: f32 = 0.0;
+        for y in first.y..=last.y {
+            for at in (first.x..=last.x).map(|x| IVec2::new(x, y)) {
+                let cell = at.min(IVec2::splat(CELLS - 1)) / UNDERSIDE_STEP * UNDERSIDE_STEP;
+                let within = (at - cell).as_vec2() / UNDERSIDE_STEP as f32;
+                let corner = |step: IVec2| self.height_at(cell + step * UNDERSIDE_STEP);
+                let beside = corner(if within.x > within.y { IVec2::X } else { IVec2::Y });
+                let coarse = corner(IVec2::ZERO) * (1.0 - within.max_element())
+                    + beside * (within.max_element() - within.min_element())
+                    + corner(IVec2::ONE) * within.min_element();
+                deepest = deepest.max(coarse - self.height_at(at));
+            }
+        }
+        deepest
     }
 
     /// Whether an edge lies along a side of the tile with more land beyond.

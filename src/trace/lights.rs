@@ -231,7 +231,7 @@ impl Lights {
         let (direction, distance) = (interpolate(emitter.corners, barycentric) - from).normalize_and_length();
         let projected_area = -area_vector(&emitter.corners).dot(direction);
         let is_front = (projected_area > 0.0) != part.is_mirrored;
-        let maps = part.maps(emitter.triangle, barycentric, Filter::Nearest);
+        let maps = part.maps(emitter.triangle, barycentric, Filter::Coarse);
         let radiance = maps.emission(is_front) * part.coverage(emitter.triangle, barycentric);
         let density = (1.0 - self.sky_share) * chosen.chance * distance * distance / projected_area.abs();
         let cosine = projected_area.abs() / area_vector(&emitter.corners).length();

@@ -86,7 +86,7 @@ impl Scene {
                 }
                 break;
             };
-            let maps = hit.maps(Filter::Nearest);
+            let maps = hit.maps(Filter::Coarse);
             let emission = maps.emission(hit.is_front);
             if emission != Vec3::ZERO && !(is_mirrored && hit.part.is_sampled) {
                 light.emitted += transmittance * emission * self.share_of_hit(drawn, &hit);

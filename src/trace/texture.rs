@@ -10,9 +10,16 @@ use crate::{
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Filter {
-    /// Enough for light that is averaged over many rays.
+    /// Enough for light that is averaged over many rays. It reads a large texture's thumbnail.
+    Coarse,
     Nearest,
     Bilinear,
+}
+
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    texels: &'a [[u8; 4]],
+    size: IVec2,
 }
 
 /// A material at one point of a mesh.
@@ -34,13 +41,23 @@ impl Maps<'_> {
         } else {
             self.attributes.uv
         };
-        let place = map.transform.transform_point2(uv) * self.material.uv_scale * map.texture.texels.size.as_vec2();
-        if self.filter == Filter::Nearest || map.sampling.blocky {
-            return texel(map, slot, floor(place));
+        let source = match &map.texture.thumbnail {
+            Some(thumbnail) if self.filter == Filter::Coarse => Source {
+                texels: &thumbnail.pixels,
+                size: thumbnail.size.as_ivec2(),
+            },
+            _ => Source {
+                texels: map.texture.texels(),
+                size: map.texture.size.as_ivec2(),
+            },
+        };
+        let place = map.transform.transform_point2(uv) * self.material.uv_scale * source.size.as_vec2();
+        if self.filter != Filter::Bilinear || map.sampling.blocky {
+            return texel(source, map, slot, floor(place));
         }
         let corner = floor(place - 0.5);
         let within = place - 0.5 - corner.as_vec2();
-        let at = |x: i32, y: i32| texel(map, slot, corner.wrapping_add(IVec2::new(x, y)));
+        let at = |x: i32, y: i32| texel(source, map, slot, corner.wrapping_add(IVec2::new(x, y)));
         let upper = at(0, 0).lerp(at(1, 0), within.x);
         let lower = at(0, 1).lerp(at(1, 1), within.x);
         upper.lerp(lower, within.y)
@@ -71,11 +88,10 @@ pub fn floor(point: Vec2) -> IVec2 {
 }
 
 #[inline]
-fn texel(map: &TextureMap, slot: TextureSlot, place: IVec2) -> Vec4 {
-    let texels = &map.texture.texels;
-    let x = wrapped(place.x, texels.size.x as i32, map.sampling.wrap[0]);
-    let y = wrapped(place.y, texels.size.y as i32, map.sampling.wrap[1]);
-    let stored = texels.at(x as u32, y as u32);
+fn texel(source: Source<'_>, map: &TextureMap, slot: TextureSlot, place: IVec2) -> Vec4 {
+    let x = wrapped(place.x, source.size.x, map.sampling.wrap[0]);
+    let y = wrapped(place.y, source.size.y, map.sampling.wrap[1]);
+    let stored = source.texels[y as usize * source.size.x as usize + x as usize];
     let plain = Vec4::from(stored.map(f32::from)) / 255.0;
     if !slot.holds_srgb() {
         return plain;

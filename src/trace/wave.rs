@@ -344,7 +344,7 @@ impl Wave<'_> {
             path.drawn = None;
         }
         // Metal in metal is plain to see, even through a rough reflection.
-        let is_metal = |hit: Hit<'_>| hit.part.material.metallic > 0.5 && hit.maps(Filter::Nearest).metallic() > 0.5;
+        let is_metal = |hit: Hit<'_>| hit.part.material.metallic > 0.5 && hit.maps(Filter::Coarse).metallic() > 0.5;
         let is_seen_as_metal = path.depth <= MAX_METAL_DEPTH && path.is_smooth && first.is_some_and(is_metal);
         if path.spread > MAX_SPREAD && !is_seen_as_metal || path.depth >= MAX_DEPTH {
             return self.end_matt(&path, &scene.matt_light_from(first, ray, path.drawn));

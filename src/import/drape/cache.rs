@@ -4,7 +4,7 @@
 use std::{
     fs::File,
     io::{self, BufWriter, Read, Write},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use memmap2::Mmap;
@@ -14,6 +14,7 @@ use crate::{
     base::{
         VERSION,
         atomic_file::{self, AtomicFile},
+        cache::folder,
         console,
         digest::Digest,
     },
@@ -45,13 +46,6 @@ pub fn get_or_build(key: &Digest, build: impl FnOnce(ByteSink<'_>) -> Result<()>
             write(&file, key, build)?;
             map(&file).map_err(explain)
         }
-    }
-}
-
-fn folder() -> PathBuf {
-    match std::env::var_os("RUSHES_CACHE") {
-        Some(folder) if !folder.is_empty() => folder.into(),
-        _ => dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("rushes"),
     }
 }
 

@@ -215,13 +215,8 @@ fn set_metal_rough_map(
 
 /// The same keywords name height maps and normal maps. Only the first kind is grey.
 fn set_normal_map(material: &mut Material, bump: MapStatement, model: &mut Model) {
-    let is_grey = bump
-        .map
-        .texture
-        .texels
-        .pixels
-        .iter()
-        .all(|texel| texel[RED] == texel[BLUE]);
+    let is_grey = bump.map.texture.texels().iter().all(|texel| texel[RED] == texel[BLUE]);
+    bump.map.texture.release_pages();
     if is_grey {
         model.warn("bump maps of heights are ignored; normal maps are read");
     } else {

@@ -47,8 +47,8 @@ impl<'a> ChannelSource<'a> {
 
     /// The nearest texel, as if its texture were stretched to `size`.
     fn sample(self, x: u32, y: u32, size: UVec2) -> u8 {
-        let texels = &self.map.texture.texels;
-        texels.at(x * texels.size.x / size.x, y * texels.size.y / size.y)[self.channel]
+        let texture = &self.map.texture;
+        texture.at(x * texture.size.x / size.x, y * texture.size.y / size.y)[self.channel]
     }
 }
 
@@ -87,16 +87,19 @@ impl<'a> MapLoader<'a> {
     /// Takes its size and placement from the largest source. A channel with no source is full.
     pub fn pack(&mut self, sources: [Option<ChannelSource<'_>>; 4]) -> Result<TextureMap> {
         let maps = sources.iter().flatten().map(|source| source.map);
-        let largest = maps.max_by_key(|map| map.texture.texels.pixels.len());
+        let largest = maps.max_by_key(|map| map.texture.texels().len());
         let largest = largest.expect("at least one channel has a source");
         let key = sources.map(|source| source.map(ChannelSource::key));
         let texture = match self.packed.get(&key) {
             Some(texture) => texture.clone(),
             None => {
-                let size = largest.texture.texels.size;
+                let size = largest.texture.size;
                 self.reader.reserve(size.element_product() as usize, BYTES_PER_TEXEL)?;
                 let texel = |x, y| sources.map(|source| source.map_or(u8::MAX, |source| source.sample(x, y, size)));
-                let texture = Arc::new(Texture::new(Grid::from_fn(size, texel)));
+                let texture = Arc::new(Texture::imported(Grid::from_fn(size, texel)));
+                for source in sources.iter().flatten() {
+                    source.map.texture.release_pages();
+                }
                 self.packed.insert(key, texture.clone());
                 texture
             }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, UVec2, Vec3Swizzles};
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, FloatExt, UVec2, Vec3Swizzles};
 
 use crate::{
     geometry::bounds::Bounds,
@@ -21,8 +21,10 @@ const SLICE_RATIO: f64 = 2.5;
 
 /// A texel's side, in pixels at the near end of its slice.
 const TEXEL_PIXELS: f64 = 1.7;
-/// The same on terrain, where shadows graze the ground and stretch each texel along it.
+/// The same on terrain that is seen from above, where shadows graze the ground and stretch each texel along it.
 const TERRAIN_TEXEL_PIXELS: f64 = 1.0;
+/// The sines of the camera's downward tilt over which the one turns into the other.
+const TERRAIN_TILTS: Range<f64> = 0.05..0.25;
 
 /// More samples shrink texels to no less than this share, as the maps' area grows by its inverse square.
 const MIN_TEXEL_SHARE: f64 = 0.4;
@@ -103,7 +105,8 @@ impl Cascades {
         let texel_pixels = if view.is_orthographic() {
             1.0
         } else if scene.needs_terrain_texels {
-            TERRAIN_TEXEL_PIXELS
+            let share = f64::inverse_lerp(TERRAIN_TILTS.start, TERRAIN_TILTS.end, -view.forward.y);
+            FloatExt::lerp(TEXEL_PIXELS, TERRAIN_TEXEL_PIXELS, share.clamp(0.0, 1.0))
         } else {
             TEXEL_PIXELS
         };

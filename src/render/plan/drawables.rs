@@ -2,19 +2,27 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
+use rayon::prelude::*;
+
 use crate::{
     base::profile,
     render::{
         gpu::uniforms::UniformBuffer,
+        occlusion::{MIN_TRIANGLES_TO_CULL, Occluders, Occlusion, Projection},
         resources::{
             Resources,
             materials::BoundMaterial,
-            terrain_tiles::{DrawnTile, TerrainView},
+            terrain_tiles::{DrawnTile, TerrainTiles, TerrainView},
+            uv_footprints::UvFootprint,
         },
         view::{PlacedBox, View},
     },
     snapshot::{Instance, Snapshot, material::Material, sampling::Sample},
 };
+
+/// Fewer are not worth another thread.
+pub const INSTANCES_PER_TASK: usize = 2048;
 
 /// A drawable is a mesh instance or a terrain tile. They are numbered with the instances first.
 pub struct Drawables<'a> {
@@ -39,35 +47,57 @@ impl<'a> Drawables<'a> {
         frozen: Option<&View>,
     ) -> Self {
         let gpu = &resources.gpu;
+        let terrains = snapshot.fields.iter().enumerate().map(|(index, field)| TerrainView {
+            index,
+            field,
+            view: frozen.unwrap_or(view),
+            sample,
+            toward_sun: snapshot.suns.first().map(|sun| sun.direction),
+            occlusion: None,
+        });
+        let terrains: Vec<TerrainView<'_>> = terrains.collect();
+        let mut boxes = place_instances(snapshot, view);
+        let mut occlusion = None;
+        if frozen.is_none() {
+            let cull = || cull_hidden(&mut resources.tiles, snapshot, &terrains, view, &mut boxes);
+            occlusion = profile::stage("occlusion", cull);
+        }
+
         let mut tiles = Vec::new();
-        for (index, field) in snapshot.fields.iter().enumerate() {
+        for terrain in terrains {
+            let field = terrain.field;
             // Exaggeration scales the slopes in a tile's normal map.
             let material = Material {
                 normal_scale: field.exaggeration as f32,
                 ..field.material.clone()
             };
-            let material = &resources.materials.bind(gpu, &[material], uniforms)[0];
+            let material = &resources
+                .materials
+                .bind(gpu, &[material], &[UvFootprint::FINEST], uniforms)[0];
             let terrain = TerrainView {
-                index,
-                field,
-                view: frozen.unwrap_or(view),
-                sample,
-                toward_sun: snapshot.suns.first().map(|sun| sun.direction),
+                occlusion: occlusion.as_ref(),
+                ..terrain
             };
             tiles.extend(profile::stage("terrain lod", || {
                 resources.tiles.choose(gpu, &terrain, material)
             }));
         }
-        let materials = resources.materials.bind(gpu, &snapshot.materials, uniforms);
+        let footprints = resources.uv_footprints.in_view(snapshot, &boxes, view, sample);
+        let bind = || {
+            resources
+                .materials
+                .bind(gpu, &snapshot.materials, &footprints, uniforms)
+        };
+        let materials = profile::stage("textures", bind);
+        boxes.extend(tiles.iter().map(|tile| tile.place(&snapshot.fields[tile.field], view)));
         let mut drawables = Self {
             snapshot,
             view: view.clone(),
-            boxes: Vec::new(),
+            boxes,
             has_glass_shadows: true,
             tiles,
             materials,
         };
-        drawables.boxes = drawables.place(snapshot, view);
         if let Some(frozen) = frozen {
             for (index, placed) in drawables.place(snapshot, frozen).into_iter().enumerate() {
                 drawables.boxes[index].in_view &= placed.in_view;
@@ -78,21 +108,21 @@ impl<'a> Drawables<'a> {
 
     /// The same drawables, in any snapshot of the frame.
     pub fn place(&self, snapshot: &Snapshot, view: &View) -> Vec<PlacedBox> {
-        let first_extra = snapshot.instances.len() - snapshot.unculled_extras;
-        let instances = snapshot.instances.iter().enumerate().map(|(index, instance)| {
-            let placed = view.place_box(&instance.world_from_mesh, instance.bounds());
-            let is_unculled_extra = index >= first_extra;
-            PlacedBox {
-                in_view: placed.in_view && !is_unculled_extra && shows_in(view, instance),
-                is_unculled_extra,
-                ..placed
-            }
-        });
-        let tiles = self
-            .tiles
-            .iter()
-            .map(|tile| tile.place(&snapshot.fields[tile.field], view));
-        instances.chain(tiles).collect()
+        let mut boxes = place_instances(snapshot, view);
+        boxes.extend(
+            self.tiles
+                .iter()
+                .map(|tile| tile.place(&snapshot.fields[tile.field], view)),
+        );
+        boxes
+    }
+
+    /// At its finest LOD.
+    pub fn triangle_count(&self, drawable: usize) -> usize {
+        match self.tile(drawable) {
+            Some(tile) => tile.mesh.tile_with_skirts().len() / 3,
+            None => self.snapshot.instances[drawable].mesh.triangles.indices.len() / 3,
+        }
     }
 
     pub fn tile(&self, drawable: usize) -> Option<&DrawnTile> {
@@ -163,6 +193,50 @@ impl<'a> Drawables<'a> {
         let candidates = (0..self.boxes.len()).filter(could_be_floor);
         candidates.max_by(|&a, &b| self.boxes[a].diagonal.total_cmp(&self.boxes[b].diagonal))
     }
+}
+
+fn place_instances(snapshot: &Snapshot, view: &View) -> Vec<PlacedBox> {
+    let first_extra = snapshot.instances.len() - snapshot.unculled_extras;
+    let place = |(index, instance): (usize, &Instance)| {
+        let placed = view.place_box(&instance.world_from_mesh, instance.bounds());
+        let is_unculled_extra = index >= first_extra;
+        PlacedBox {
+            in_view: placed.in_view && !is_unculled_extra && shows_in(view, instance),
+            is_unculled_extra,
+            ..placed
+        }
+    };
+    let instances = snapshot.instances.par_iter().with_min_len(INSTANCES_PER_TASK);
+    instances.enumerate().map(place).collect()
+}
+
+/// Takes the hidden instances out of view. Returns what hid them, if that was worth finding.
+fn cull_hidden(
+    tiles: &mut TerrainTiles,
+    snapshot: &Snapshot,
+    terrains: &[TerrainView<'_>],
+    view: &View,
+    boxes: &mut [PlacedBox],
+) -> Option<Occlusion> {
+    let in_view = || (0..boxes.len()).filter(|&index| boxes[index].in_view);
+    let indices: usize = in_view()
+        .map(|index| snapshot.instances[index].mesh.triangles.indices.len())
+        .sum();
+    // With parallel rays, there is no point from which to tell a face's front from its back.
+    if terrains.is_empty() && indices / 3 < MIN_TRIANGLES_TO_CULL || view.is_orthographic() {
+        return None;
+    }
+    let mut occluders = Occluders::new(Projection::of(view));
+    occluders.draw_instances(snapshot, boxes, in_view(), DVec3::ZERO);
+    for terrain in terrains {
+        if std::env::var_os("NO_TO").is_none() {
+            tiles.draw_occluders(terrain, &mut occluders);
+        }
+    }
+    let occlusion = occluders.finish()?;
+    let cull = |placed: &mut PlacedBox| placed.in_view = placed.in_view && !occlusion.hides(placed);
+    boxes.par_iter_mut().with_min_len(INSTANCES_PER_TASK).for_each(cull);
+    Some(occlusion)
 }
 
 fn shows_in(view: &View, instance: &Instance) -> bool {

@@ -2,16 +2,20 @@
 
 use std::{mem::offset_of, ops::Range, sync::Arc};
 
-use glam::{DMat3, DVec2, DVec3, DVec4, UVec2, Vec2, Vec3};
+use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, UVec2, Vec2, Vec3};
+use rayon::prelude::*;
 
 use super::{
     batches::LampFace,
+    drawables::{Drawables, INSTANCES_PER_TASK},
     shadow_map::{DrawCollector, ShadowMap},
     views::RenderView,
 };
 use crate::{
+    base::profile,
     render::{
         gpu::layout::shader_struct,
+        occlusion::{MIN_TRIANGLES_TO_CULL, Occluders, Projection},
         resources::profiles::distinct_profiles,
         view::{Rect, View, from_rows},
     },
@@ -255,6 +259,12 @@ impl LampAtlas {
                 let is_within = |drawable: usize| sides.iter().all(|&side| drawables.boxes[drawable].reaches(side));
                 let mut casters = drawables.select(culling, is_within);
                 casters.retain(|drawable| !bulbs.contains(drawable));
+                let clip_from_eye = from_rows(x, y, DVec4::W * Lamp::NEAR, w);
+                if culling {
+                    profile::stage("occlusion", || {
+                        self.cull_hidden(&mut casters, drawables, clip_from_eye, source)
+                    });
+                }
 
                 let face = LampFace {
                     source,
@@ -262,11 +272,37 @@ impl LampAtlas {
                     is_flipped: is_positive(face),
                 };
                 let batches = draws.batcher.for_lamp(draws.resources, &casters, &face);
-                let clip_from_eye = from_rows(x, y, DVec4::W * Lamp::NEAR, w);
                 maps.push(draws.shadow_map(self.tile_rect(tile), clip_from_eye, batches));
             }
         }
         maps
+    }
+
+    /// What stands behind another caster changes no texel of a map.
+    fn cull_hidden(&self, casters: &mut Vec<usize>, drawables: &Drawables<'_>, clip_from_eye: DMat4, source: DVec3) {
+        let triangles: usize = casters.iter().map(|&drawable| drawables.triangle_count(drawable)).sum();
+        if triangles < MIN_TRIANGLES_TO_CULL / 4 {
+            return;
+        }
+        let size = UVec2::splat(self.tile_side);
+        let mut occluders = Occluders::new(Projection {
+            clip_from_eye,
+            size,
+            scissor: Rect::at(UVec2::ZERO, size),
+            clip_plane: None,
+        });
+        let can_hide = |&drawable: &usize| drawables.tile(drawable).is_none() && drawables.casts_shadow(drawable);
+        let candidates = casters.iter().copied().filter(can_hide);
+        occluders.draw_instances(drawables.snapshot, &drawables.boxes, candidates, source);
+        if let Some(occlusion) = occluders.finish() {
+            let is_lit = |drawable: &usize| !occlusion.hides(&drawables.boxes[*drawable]);
+            *casters = casters
+                .par_iter()
+                .copied()
+                .with_min_len(INSTANCES_PER_TASK)
+                .filter(is_lit)
+                .collect();
+        }
     }
 
     fn tile_rect(&self, tile: u32) -> Rect {

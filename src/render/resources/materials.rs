@@ -5,16 +5,19 @@ use std::collections::HashMap;
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use wgpu::BindingResource::{Sampler, TextureView};
 
-use super::textures;
+use super::{
+    resident_mips::{ResidentMips, TextureKey},
+    textures,
+    uv_footprints::UvFootprint,
+};
 use crate::{
-    base::{derived_cache::DerivedCache, digest::Digest},
     render::gpu::{
         device::{FILTERED_TEXTURE, Gpu, SAMPLER},
         layout::shader_struct,
         pipeline::Override,
         uniforms::UniformBuffer,
     },
-    snapshot::material::{Alpha, Layers, Material, Refraction, Texture, TextureSampling, TextureSlot},
+    snapshot::material::{Alpha, Layers, Material, Refraction, TextureSampling, TextureSlot},
     trace::Finish,
 };
 
@@ -161,15 +164,10 @@ pub struct BoundMaterial {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct TextureKey {
-    digest: Digest,
-    is_srgb: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct MapKey {
     slot: TextureSlot,
     texture: TextureKey,
+    first_level: u32,
     sampling: TextureSampling,
 }
 
@@ -184,7 +182,7 @@ struct MaterialKey {
 pub struct Materials {
     pub maps_layout: wgpu::BindGroupLayout,
     white: wgpu::TextureView,
-    textures: DerivedCache<TextureKey, Texture, wgpu::TextureView>,
+    textures: ResidentMips,
     samplers: HashMap<TextureSampling, wgpu::Sampler>,
     bind_groups: HashMap<Vec<MapKey>, wgpu::BindGroup>,
 }
@@ -195,18 +193,26 @@ impl Materials {
         Self {
             maps_layout: gpu.bind_group_layout("maps", wgpu::ShaderStages::VERTEX_FRAGMENT, bindings.as_flattened()),
             white: textures::placeholder(gpu, [u8::MAX; 4]),
-            textures: DerivedCache::default(),
+            textures: ResidentMips::default(),
             samplers: HashMap::new(),
             bind_groups: HashMap::new(),
         }
     }
 
-    pub fn bind(&mut self, gpu: &Gpu, materials: &[Material], buffer: &mut UniformBuffer) -> Vec<BoundMaterial> {
+    /// Each material has a footprint.
+    pub fn bind(
+        &mut self,
+        gpu: &Gpu,
+        materials: &[Material],
+        footprints: &[UvFootprint],
+        buffer: &mut UniformBuffer,
+    ) -> Vec<BoundMaterial> {
         let mut offsets = HashMap::new();
         let mut bound = Vec::with_capacity(materials.len());
         let mut blended = 0;
-        for material in materials {
-            let map_keys = map_keys(material);
+        let max_side = gpu.max_texture_side();
+        for (material, &footprint) in materials.iter().zip(footprints) {
+            let map_keys = map_keys(material, footprint, max_side);
             let features = MaterialFeatures {
                 maps: map_keys.iter().map(|map| map.slot.bit()).sum(),
                 alpha_tested: material.alpha != Alpha::Opaque,
@@ -214,8 +220,14 @@ impl Materials {
                 is_transmissive: material.is_transmissive(),
                 is_liquid: material.layers.liquid.is_some(),
             };
+            for (key, (_, map)) in map_keys.iter().zip(material.maps.all()) {
+                if self.textures.require(gpu, key.texture, &map.texture, key.first_level) {
+                    self.bind_groups
+                        .retain(|maps, _| maps.iter().all(|map| map.texture != key.texture));
+                }
+            }
             if !self.bind_groups.contains_key(&map_keys) {
-                let bind_group = self.bind_maps(gpu, material);
+                let bind_group = self.bind_maps(gpu, &map_keys);
                 self.bind_groups.insert(map_keys.clone(), bind_group);
             }
             let maps = self.bind_groups[&map_keys].clone();
@@ -243,19 +255,17 @@ impl Materials {
     }
 
     pub fn end_frame(&mut self) {
-        self.textures.sweep();
+        self.textures.end_frame();
         self.bind_groups
-            .retain(|maps, _| maps.iter().all(|map| self.textures.contains(&map.texture)));
+            .retain(|maps, _| maps.iter().all(|map| self.textures.contains(map.texture)));
     }
 
-    fn bind_maps(&mut self, gpu: &Gpu, material: &Material) -> wgpu::BindGroup {
+    fn bind_maps(&mut self, gpu: &Gpu, maps: &[MapKey]) -> wgpu::BindGroup {
         let mut views = vec![self.white.clone(); TextureSlot::COUNT];
         let mut samplers = vec![self.sampler(gpu, TextureSampling::default()); TextureSlot::COUNT];
-        for (slot, map) in material.maps.all() {
-            let key = TextureKey::new(slot, &map.texture);
-            let upload = || textures::upload(gpu, &map.texture, key.is_srgb);
-            views[slot as usize] = self.textures.get_or_make(key, &map.texture, upload).clone();
-            samplers[slot as usize] = self.sampler(gpu, map.sampling);
+        for map in maps {
+            views[map.slot as usize] = self.textures.view(map.texture, map.first_level);
+            samplers[map.slot as usize] = self.sampler(gpu, map.sampling);
         }
         let resources = views
             .iter()
@@ -272,20 +282,15 @@ impl Materials {
     }
 }
 
-impl TextureKey {
-    fn new(slot: TextureSlot, texture: &Texture) -> Self {
-        Self {
-            digest: texture.digest,
-            is_srgb: slot.holds_srgb(),
-        }
-    }
-}
-
-fn map_keys(material: &Material) -> Vec<MapKey> {
+fn map_keys(material: &Material, footprint: UvFootprint, max_side: u32) -> Vec<MapKey> {
     let maps = material.maps.all();
     maps.map(|(slot, map)| MapKey {
         slot,
-        texture: TextureKey::new(slot, &map.texture),
+        texture: TextureKey {
+            digest: map.texture.digest,
+            is_srgb: slot.holds_srgb(),
+        },
+        first_level: footprint.level(material, map, max_side),
         sampling: map.sampling,
     })
     .collect()

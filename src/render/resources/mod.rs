@@ -7,17 +7,20 @@ pub mod materials;
 pub mod meshes;
 mod prefilter;
 pub mod profiles;
+mod resident_mips;
 pub mod sky;
 pub mod targets;
 pub mod terrain_color;
 pub mod terrain_tiles;
 pub mod textures;
+pub mod uv_footprints;
 
 use materials::Materials;
 use meshes::Meshes;
 use profiles::ProfileAtlas;
 use sky::SkyTextures;
 use terrain_tiles::TerrainTiles;
+use uv_footprints::UvFootprints;
 
 use super::gpu::{device::Gpu, uniforms::UniformBuffer};
 
@@ -29,6 +32,7 @@ pub struct Resources {
     pub profiles: ProfileAtlas,
     pub sky: SkyTextures,
     pub tiles: TerrainTiles,
+    pub uv_footprints: UvFootprints,
 }
 
 impl Resources {
@@ -40,6 +44,7 @@ impl Resources {
             profiles: ProfileAtlas::new(&gpu, &[]),
             sky: SkyTextures::new(&gpu),
             tiles: TerrainTiles::new(&materials.maps_layout),
+            uv_footprints: UvFootprints::default(),
             materials,
             gpu,
         }
@@ -54,5 +59,6 @@ impl Resources {
         self.tiles.end_frame();
         self.meshes.end_frame();
         self.materials.end_frame();
+        self.uv_footprints.end_frame();
     }
 }

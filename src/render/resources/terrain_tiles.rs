@@ -20,6 +20,7 @@ use crate::{
     geometry::{bounds::Bounds, mesh::Mesh},
     render::{
         gpu::device::Gpu,
+        occlusion::{Occluders, Occlusion},
         view::{PlacedBox, View},
     },
     snapshot::{
@@ -39,13 +40,17 @@ use crate::{
 const MAX_TEXEL_PIXELS: f64 = 2.7;
 const MAX_ERROR_PIXELS: f64 = 1.2;
 
-/// A bump's shadow is longer than it is high. So a final frame's triangles keep to a share of that error: the sine of the
-/// sun's elevation, within these.
+/// From above, a bump's shadow looks longer than the bump is high. So a final frame's triangles keep to a share of that
+/// error: the sine of the sun's elevation over that of the eye's, and at least this.
 const MIN_ERROR_SHARE: f64 = 0.3;
-const MAX_ERROR_SHARE: f64 = 0.8;
 
 /// Tiles out of view only cast shadows, and may stray this many times as far.
 const UNSEEN_ERROR_FACTOR: f64 = 6.0;
+/// The same for those that are hidden, whose shadows fall nearer to what is seen.
+const HIDDEN_ERROR_FACTOR: f64 = 3.0;
+
+/// The tiles that hide others are those of a picture whose pixels are so many times as wide.
+const OCCLUDER_COARSENESS: f64 = 4.0;
 
 /// A tile at the picture's edge has less depth than distance. Its depth counts as at least this share of that.
 const MIN_DEPTH_PER_DISTANCE: f64 = 0.6;
@@ -67,15 +72,21 @@ pub struct DrawnTile {
     pub material: BoundMaterial,
     tile: Tile,
     shape: Arc<Shape>,
+    is_hidden: bool,
 }
 
 impl DrawnTile {
     pub fn place(&self, field: &HeightField, view: &View) -> PlacedBox {
-        place(field, self.tile, &self.shape, view)
+        let placed = place(field, self.tile, &self.shape, view);
+        PlacedBox {
+            in_view: placed.in_view && !self.is_hidden,
+            ..placed
+        }
     }
 }
 
 /// One of a snapshot's height fields, as one view sees it.
+#[derive(Clone, Copy)]
 pub struct TerrainView<'a> {
     pub index: usize,
     pub field: &'a HeightField,
@@ -83,6 +94,7 @@ pub struct TerrainView<'a> {
     pub sample: &'a Sample,
     /// The brightest.
     pub toward_sun: Option<DVec3>,
+    pub occlusion: Option<&'a Occlusion>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -138,6 +150,7 @@ struct Leaf {
     shape: Arc<Shape>,
     tolerance: Tolerance,
     needs_maps: bool,
+    is_hidden: bool,
 }
 
 pub struct TerrainTiles {
@@ -181,6 +194,7 @@ impl TerrainTiles {
             view,
             sample: &Sample::CENTRE,
             toward_sun: None,
+            occlusion: None,
         });
         let meshes = triangulated(&mut self.ray_meshes, &field.land, &leaves, ground::mesh);
         let color_pass = self
@@ -200,6 +214,32 @@ impl TerrainTiles {
             world_from_mesh: world_from_tile(field, leaf.tile, &leaf.shape),
         };
         Ok(leaves.iter().zip(meshes).zip(colors).map(prop).collect())
+    }
+
+    /// Draws a coarse surface that lies under the ground. Whatever that hides from an eye above the ground, the ground
+    /// hides too, unless the eye can see in under the land's edge.
+    pub fn draw_occluders(&mut self, terrain: &TerrainView<'_>, occluders: &mut Occluders) {
+        let TerrainView { field, view, .. } = *terrain;
+        let is_above_ground = view.eye.y - view.near > field.surface(view.eye);
+        if !field.land.is_endless() || view.is_reflected() || !is_above_ground {
+            return;
+        }
+        let mut coarse_view = view.clone();
+        coarse_view.footprint.per_depth *= OCCLUDER_COARSENESS;
+        let coarse = TerrainView {
+            view: &coarse_view,
+            sample: &Sample::CENTRE,
+            ..*terrain
+        };
+        for Leaf { tile, shape, .. } in self.leaves(&coarse) {
+            let placed = place(field, tile, &shape, view);
+            if placed.in_view {
+                // The triangles that are drawn may lie below the height function.
+                let sunk =
+                    DAffine3::from_translation(DVec3::NEG_Y * view.pixel_at(placed.far_depth) * MAX_ERROR_PIXELS);
+                occluders.draw_grid(&(sunk * placed.eye_from_mesh), shape.underside());
+            }
+        }
     }
 
     /// `material` is the field's own, which each tile gives its maps.
@@ -235,6 +275,7 @@ impl TerrainTiles {
                 },
                 tile: leaf.tile,
                 shape: leaf.shape,
+                is_hidden: leaf.is_hidden,
             });
         }
         drawn
@@ -325,9 +366,13 @@ impl TerrainView<'_> {
         let land = &field.land;
         let placed = place(field, tile, &shape, view);
         let in_eye = placed.bounds.transformed(&placed.eye_from_mesh);
-        let nearest = DVec3::ZERO.clamp(in_eye.min, in_eye.max);
-        let depth = if placed.in_view {
+        let nearest = placed.nearest_point();
+        let is_hidden = placed.in_view && self.occlusion.is_some_and(|occlusion| occlusion.hides(&placed));
+        let is_seen = placed.in_view && !is_hidden;
+        let depth = if is_seen {
             placed.near_depth.max(nearest.length() * MIN_DEPTH_PER_DISTANCE)
+        } else if is_hidden {
+            nearest.length() * HIDDEN_ERROR_FACTOR
         } else {
             nearest.length() * UNSEEN_ERROR_FACTOR
         };
@@ -344,7 +389,7 @@ impl TerrainView<'_> {
         } else {
             (2.0 * facing).sqrt().clamp(MIN_FORESHORTENING, 1.0)
         };
-        let is_blurry = placed.in_view && texel * foreshortening > pixel * MAX_TEXEL_PIXELS;
+        let is_blurry = is_seen && texel * foreshortening > pixel * MAX_TEXEL_PIXELS;
         let finest_data = land.drape.as_ref().map_or(1.0, |drape| drape.pixel().min(1.0));
         let has_more_to_show = tile.texel() > finest_data * 1.01 || land.detail.strength > 0.0 || shape.has_holes;
         let is_too_coarse = f64::from(shape.error) > max_error * sample.tolerance || is_blurry && has_more_to_show;
@@ -352,15 +397,18 @@ impl TerrainView<'_> {
             return None;
         }
 
-        if placed.in_view && !sample.is_only_sample {
+        if is_seen && !sample.is_only_sample {
             let rise = self.toward_sun.map(|sun| sun.y).filter(|&rise| rise > 0.0);
-            let share = rise.unwrap_or(1.0).clamp(MIN_ERROR_SHARE, MAX_ERROR_SHARE);
+            let centre = in_eye.centre();
+            let eye_rise = view.toward_eye(centre).y.max(1e-9);
+            let share = (rise.unwrap_or(1.0) / eye_rise).clamp(MIN_ERROR_SHARE, 1.0);
             max_error *= share * sample.tolerance;
         }
         Some(Leaf {
             tile,
             tolerance: Tolerance::near(max_error),
-            needs_maps: placed.in_view || shape.has_holes,
+            is_hidden,
+            needs_maps: is_seen || shape.has_holes,
             shape,
         })
     }

@@ -11,9 +11,40 @@ use crate::{
     snapshot::material::{Texture, TextureSampling, Wrap},
 };
 
-/// With every mip level, each averaged in linear light. Levels too large for the device are left out.
-pub fn upload(gpu: &Gpu, texture: &Texture, is_srgb: bool) -> wgpu::TextureView {
-    let decode = |texel: [u8; 4]| {
+type Texel = [u8; 4];
+
+/// With the mip levels from `first_level` on, each averaged in linear light.
+pub fn upload(gpu: &Gpu, texture: &Texture, is_srgb: bool, first_level: u32) -> wgpu::TextureView {
+    let mut texels = Vec::new();
+    if first_level == 0 {
+        texels.extend_from_slice(texture.texels());
+    }
+    let last_level = texture.size.max_element().ilog2();
+    let mut mip: Option<Grid<Texel>> = None;
+    for level in 1..=last_level {
+        let finer = mip.as_ref().map_or(texture.texels(), |mip| &mip.pixels);
+        let coarser = next_mip(finer, mip_size(texture.size, level - 1), is_srgb);
+        if level >= first_level {
+            texels.extend_from_slice(&coarser.pixels);
+        }
+        mip = Some(coarser);
+    }
+    texture.release_pages();
+    let format = if is_srgb {
+        wgpu::TextureFormat::Rgba8UnormSrgb
+    } else {
+        wgpu::TextureFormat::Rgba8Unorm
+    };
+    let size = mip_size(texture.size, first_level);
+    gpu.texture("map", size, format, last_level + 1 - first_level, &texels)
+}
+
+fn mip_size(size: UVec2, level: u32) -> UVec2 {
+    (size >> level).max(UVec2::ONE)
+}
+
+fn next_mip(texels: &[Texel], size: UVec2, is_srgb: bool) -> Grid<Texel> {
+    let decode = |texel: Texel| {
         let plain = Vec4::from(texel.map(f32::from)) / 255.0;
         if is_srgb {
             Vec4::from(texel.map(linear_from_srgb8)).with_w(plain.w)
@@ -23,25 +54,24 @@ pub fn upload(gpu: &Gpu, texture: &Texture, is_srgb: bool) -> wgpu::TextureView 
     };
     let encode = |value: Vec4| {
         let encoded = if is_srgb {
-            value.map(srgb_from_linear).with_w(value.w)
+            value.truncate().map(srgb_from_linear).extend(value.w)
         } else {
             value
         };
         encoded.to_array().map(|channel| (channel * 255.0 + 0.5) as u8)
     };
-    let next_mip = |mip: &Grid<[u8; 4]>| {
-        (mip.size != UVec2::ONE).then(|| mip.shrunk((mip.size / 2).max(UVec2::ONE), decode, encode))
-    };
-    let smaller: Vec<_> = std::iter::successors(next_mip(&texture.texels), next_mip).collect();
-    let mut mips: Vec<_> = [&texture.texels].into_iter().chain(&smaller).collect();
-    mips.retain(|mip| mip.size.max_element() <= gpu.max_texture_side());
-    let texels: Vec<[u8; 4]> = mips.iter().flat_map(|mip| &mip.pixels).copied().collect();
-    let format = if is_srgb {
-        wgpu::TextureFormat::Rgba8UnormSrgb
-    } else {
-        wgpu::TextureFormat::Rgba8Unorm
-    };
-    gpu.texture("map", mips[0].size, format, mips.len() as u32, &texels)
+    if size % 2 != UVec2::ZERO {
+        let pixels = texels.to_vec();
+        return Grid { size, pixels }.shrunk(mip_size(size, 1), decode, encode);
+    }
+    // The same, and several times as quick.
+    Grid::from_fn(size / 2, |x, y| {
+        let pair = |row: u32| {
+            let first = row as usize * size.x as usize + 2 * x as usize;
+            decode(texels[first]) + decode(texels[first + 1])
+        };
+        encode((pair(2 * y) + pair(2 * y + 1)) / 4.0)
+    })
 }
 
 /// One texel, to bind where a shader reads nothing or wants a constant.
