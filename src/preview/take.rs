@@ -98,6 +98,10 @@ impl Take {
                 document.edit(&curve.keyframe_path(index), Change::Insert(keyframe))?;
             }
             if let Some(keys) = channel.curve(document, film)?.component_curves().pop() {
+                // From here on, this film's simulations no longer follow the text that it was loaded from.
+                for each in film.graph.simulations() {
+                    each.set_checkpoint_store(None);
+                }
                 simulation.perform(channel.key, &keys);
             }
         }

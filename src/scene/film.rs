@@ -97,6 +97,12 @@ impl Film {
         let graph = Graph::new(tables, assets, problems);
         // Each digest is taken once the assets that it covers are loaded, and before any others are.
         let simulation_inputs = loaded.simulation_inputs.with_assets(&assets.contents);
+        for (index, entity) in graph.entities.iter().enumerate() {
+            if let Kind::Simulation { simulation, inputs } = &entity.kind {
+                let store = sim::CheckpointStore::new(&simulation_inputs.of(*inputs), index);
+                simulation.set_checkpoint_store(Some(store));
+            }
+        }
 
         let schedule = Schedule {
             film: &timeline.film,

@@ -7,6 +7,7 @@
 //! - `stepper::SimulationState` is the state that advances step by step. The entity keeps it in a `Stepper`.
 
 mod build_context;
+mod checkpoint_store;
 pub mod coaster;
 mod colliders;
 pub mod control;
@@ -26,6 +27,7 @@ mod vehicle;
 mod water;
 
 pub use build_context::BuildContext;
+pub use checkpoint_store::CheckpointStore;
 #[cfg(feature = "preview")]
 pub use registry::controls;
 use registry::{Registration, SimulationKind};

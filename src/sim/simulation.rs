@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use super::{Disturbance, Surroundings};
+use super::{CheckpointStore, Disturbance, Surroundings};
 use crate::{
     anim::{clock::Now, keys::Keys},
     base::diagnostic::Span,
@@ -78,6 +78,9 @@ pub trait Simulation: Send + Sync {
 
     /// Replaces the keys of one of `SimulationKind::CONTROLS`. They must not differ at any time already stepped to.
     fn perform(&self, _key: &str, _keys: &Keys<f64>) {}
+
+    /// Says where it may keep checkpoints between runs, if it is slow enough to want to.
+    fn set_checkpoint_store(&self, _store: Option<CheckpointStore>) {}
 
     fn events(&self) -> Vec<Event<'_>> {
         Vec::new()

@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use super::Surroundings;
+use super::{CheckpointStore, Surroundings};
 use crate::base::{console, profile};
 
 /// When there are more than this, every other one is dropped, and they are taken half as often.
@@ -15,6 +15,9 @@ const MAX_CHECKPOINTS: usize = 12;
 
 /// Steps between checkpoints, until there are too many.
 const INITIAL_CHECKPOINT_INTERVAL: u64 = 64;
+
+/// Scene seconds between the checkpoints that go to the cache.
+const STORED_INTERVAL: f64 = 2.0;
 
 /// Bytes for the snapshots near the latest step.
 const SNAPSHOT_BUDGET: usize = 48 << 20;
@@ -43,6 +46,16 @@ pub trait SimulationState: Clone {
 
     /// About how large a snapshot is.
     fn snapshot_bytes(&self) -> usize;
+
+    /// What changes from step to step, for a `CheckpointStore`. `None` if it is not worth storing.
+    fn to_bytes(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// This simulation, in the state that gave those bytes.
+    fn with_bytes(&self, _bytes: &[u8]) -> Option<Self> {
+        None
+    }
 }
 
 /// The snapshots of the two steps around a time.
@@ -73,6 +86,7 @@ struct Cache<S: SimulationState> {
     checkpoints: BTreeMap<u64, S>,
     checkpoint_interval: u64,
     snapshots: BTreeMap<u64, Arc<S::Snapshot>>,
+    store: Option<CheckpointStore>,
 }
 
 impl<S: SimulationState> Stepper<S> {
@@ -85,11 +99,16 @@ impl<S: SimulationState> Stepper<S> {
             checkpoints,
             checkpoint_interval: INITIAL_CHECKPOINT_INTERVAL,
             snapshots: BTreeMap::new(),
+            store: None,
         };
         Self {
             start,
             cache: Mutex::new(cache),
         }
+    }
+
+    pub fn set_store(&self, store: Option<CheckpointStore>) {
+        self.cache.lock().expect("a simulation does not panic").store = store;
     }
 
     /// The last step that ends at or before a scene time. It is 0 for any time before the start.
@@ -118,11 +137,13 @@ impl<S: SimulationState> Stepper<S> {
             return snapshot.clone();
         }
         cache.restore_nearest(target);
+        cache.restore_stored(target);
         cache.keep_snapshot_if_near(target);
         while cache.step < target {
             cache.step += 1;
             cache.state.advance(self.time_of(cache.step), surroundings);
             cache.keep_checkpoint_if_due();
+            cache.store_if_due();
             cache.keep_snapshot_if_near(target);
             // Playing on from the last frame takes less than a quarter of a scene second, and is not worth a notice.
             let is_long_seek = target - cache.step > S::RATE as u64 / 4;
@@ -135,6 +156,8 @@ impl<S: SimulationState> Stepper<S> {
 }
 
 impl<S: SimulationState> Cache<S> {
+    const STORED_STEPS: u64 = (STORED_INTERVAL * S::RATE) as u64;
+
     /// Jumps to the last checkpoint at or before `target`, unless the current state lies between the two.
     fn restore_nearest(&mut self, target: u64) {
         let mut earlier = self.checkpoints.range(..=target);
@@ -142,6 +165,29 @@ impl<S: SimulationState> Cache<S> {
         if !(step..=target).contains(&self.step) {
             self.step = step;
             self.state = state.clone();
+        }
+    }
+
+    /// Jumps on to the last stored checkpoint before `target`. The step before that is often wanted next, so one at the
+    /// target itself will not do.
+    fn restore_stored(&mut self, target: u64) {
+        let Some(store) = &self.store else { return };
+        let numbers = self.step / Self::STORED_STEPS + 1..target.div_ceil(Self::STORED_STEPS);
+        for step in numbers.rev().map(|number| number * Self::STORED_STEPS) {
+            if let Some(state) = store.read(step).and_then(|bytes| self.state.with_bytes(&bytes)) {
+                self.step = step;
+                self.state = state;
+                return;
+            }
+        }
+    }
+
+    fn store_if_due(&self) {
+        if let Some(store) = &self.store
+            && self.step.is_multiple_of(Self::STORED_STEPS)
+            && let Some(bytes) = self.state.to_bytes()
+        {
+            store.write(self.step, &bytes);
         }
     }
 
@@ -182,6 +228,8 @@ impl<S: SimulationState> Cache<S> {
 
 #[cfg(test)]
 mod tests {
+    use std::cell::Cell;
+
     use super::*;
     use crate::{
         anim::noise::mixed,
@@ -189,6 +237,8 @@ mod tests {
         sim::{Disturbance, Solid},
         snapshot::HeightField,
     };
+
+    thread_local!(static STEPS_TAKEN: Cell<u64> = const { Cell::new(0) });
 
     #[derive(Clone)]
     struct HashChain(u64);
@@ -199,6 +249,7 @@ mod tests {
 
         fn advance(&mut self, time: f64, _: &dyn Surroundings) {
             self.0 = mixed(self.0 ^ time.to_bits());
+            STEPS_TAKEN.set(STEPS_TAKEN.get() + 1);
         }
 
         fn snapshot(&self) -> u64 {
@@ -207,6 +258,14 @@ mod tests {
 
         fn snapshot_bytes(&self) -> usize {
             SNAPSHOT_BUDGET / 10
+        }
+
+        fn to_bytes(&self) -> Option<Vec<u8>> {
+            Some(self.0.to_le_bytes().into())
+        }
+
+        fn with_bytes(&self, bytes: &[u8]) -> Option<Self> {
+            Some(Self(u64::from_le_bytes(bytes.try_into().ok()?)))
         }
     }
 
@@ -240,6 +299,38 @@ mod tests {
         fn disturbances(&self, _: usize, _: f64, _: f64) -> Vec<Disturbance> {
             Vec::new()
         }
+    }
+
+    #[test]
+    fn a_new_stepper_goes_on_from_a_stored_checkpoint_unless_it_is_damaged_or_another_films() {
+        let folder = tempfile::tempdir().unwrap();
+        let steps_to_seek = |film: &[u8]| {
+            let stepper = Stepper::new(0.0, HashChain(7));
+            stepper.set_store(Some(
+                CheckpointStore::new(&blake3::hash(film), 0).in_folder(folder.path()),
+            ));
+            STEPS_TAKEN.set(0);
+            let state = *stepper.steps_around(6.5, &EmptyScene).before;
+            assert_eq!(
+                state,
+                (1..=650).fold(7, |state, step| mixed(state ^ (f64::from(step) / 100.0).to_bits()))
+            );
+            STEPS_TAKEN.get()
+        };
+        assert_eq!([steps_to_seek(b"a"), steps_to_seek(b"a")], [651, 51]);
+        let mut files = std::fs::read_dir(folder.path())
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let last = files
+            .find(|path| path.to_string_lossy().ends_with("-600.checkpoint"))
+            .unwrap();
+        let mut bytes = std::fs::read(&last).unwrap();
+        bytes[0] ^= 1;
+        std::fs::write(last, bytes).unwrap();
+        assert_eq!(
+            [steps_to_seek(b"a"), steps_to_seek(b"a"), steps_to_seek(b"b")],
+            [251, 51, 651]
+        );
     }
 
     #[test]

@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use table::{RainLook, RainTable};
 
 use super::{
-    BuildContext, Disturbance, Placed, Simulation, SimulationKind, Surroundings,
+    BuildContext, CheckpointStore, Disturbance, Placed, Simulation, SimulationKind, Surroundings,
     control::{Control, ControlInput, ControlRange},
     frame_cache::FrameCache,
     stepper::Stepper,
@@ -211,6 +211,10 @@ impl Simulation for Rain {
 
     fn perform(&self, _: &str, rate: &Keys<f64>) {
         self.emitter.set_rate(rate);
+    }
+
+    fn set_checkpoint_store(&self, store: Option<CheckpointStore>) {
+        self.stepper.set_store(store);
     }
 
     fn report(&self, _: &Placed, now: Now, surroundings: &dyn Surroundings) -> Value {

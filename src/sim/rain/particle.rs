@@ -9,7 +9,7 @@ const UNWETTING_TIME: f32 = 0.3;
 
 /// Its bytes are hashed for `rushes probe`, so the order of the fields matters.
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
 pub struct Particle {
     /// Relative to `Emitter::origin`.
     pub position: Vec3,

@@ -41,6 +41,14 @@ pub struct ParticleSystem {
     step: u64,
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Stored {
+    particles: Vec<Particle>,
+    step: u64,
+    /// Water may ask for those of the steps that were skipped.
+    splashes: Vec<(u64, Vec<Vec2>)>,
+}
+
 impl ParticleSystem {
     pub fn new(emitter: Arc<Emitter>, splashes: SplashLog) -> Self {
         Self {
@@ -163,5 +171,27 @@ impl SimulationState for ParticleSystem {
 
     fn snapshot_bytes(&self) -> usize {
         size_of_val(&self.particles[..])
+    }
+
+    fn to_bytes(&self) -> Option<Vec<u8>> {
+        let log = self.splashes.lock().expect("nothing panics under the lock");
+        let so_far = log.range(..=self.step);
+        let stored = Stored {
+            particles: self.particles.clone(),
+            step: self.step,
+            splashes: so_far.map(|(step, positions)| (*step, positions.clone())).collect(),
+        };
+        postcard::to_stdvec(&stored).ok()
+    }
+
+    fn with_bytes(&self, bytes: &[u8]) -> Option<Self> {
+        let stored: Stored = postcard::from_bytes(bytes).ok()?;
+        let mut log = self.splashes.lock().expect("nothing panics under the lock");
+        log.extend(stored.splashes);
+        Some(Self {
+            particles: stored.particles,
+            step: stored.step,
+            ..Self::new(self.emitter.clone(), self.splashes.clone())
+        })
     }
 }

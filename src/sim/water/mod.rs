@@ -5,7 +5,7 @@ mod ripples;
 mod surface_mesh;
 mod table;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use basin::Basin;
 use glam::{DAffine3, DVec2, DVec3, Vec3, Vec3Swizzles};
@@ -15,7 +15,7 @@ use surface_mesh::SurfaceMesh;
 use table::WaterTable;
 
 use super::{
-    BuildContext, Placed, Simulation, SimulationKind, Surroundings,
+    BuildContext, CheckpointStore, Placed, Simulation, SimulationKind, Surroundings,
     frame_cache::FrameCache,
     stepper::{StepPair, Stepper},
 };
@@ -46,6 +46,8 @@ pub struct Water {
     terrain: usize,
     /// Made on first use, so that checking a film stays quick.
     solver: OnceLock<Solver>,
+    /// For the solver, when that is made.
+    store: Mutex<Option<CheckpointStore>>,
     frames: FrameCache<FrameSurface>,
 }
 
@@ -75,6 +77,7 @@ impl SimulationKind for Water {
             label: name.into(),
             terrain,
             solver: OnceLock::new(),
+            store: Mutex::default(),
             frames: FrameCache::default(),
         })
     }
@@ -105,10 +108,9 @@ impl Water {
         // Built outside the lock, as it uses every thread.
         let field = surroundings.terrain(self.terrain, 0.0);
         let basin = Arc::new(Basin::new(self.table.clone(), self.terrain, &field));
-        self.solver.get_or_init(|| Solver {
-            stepper: Stepper::new(Ripples::START, Ripples::new(basin.clone())),
-            basin,
-        })
+        let stepper = Stepper::new(Ripples::START, Ripples::new(basin.clone()));
+        stepper.set_store(self.store.lock().expect("nothing panics under the lock").clone());
+        self.solver.get_or_init(|| Solver { stepper, basin })
     }
 
     /// The level rectangle that it covers, in the world.
@@ -191,6 +193,16 @@ impl Simulation for Water {
             color,
             holds_camera: eye.y < level + f64::from(ripple) && extent.holds(eye.with_y(level)),
         });
+    }
+
+    fn set_checkpoint_store(&self, store: Option<CheckpointStore>) {
+        self.store
+            .lock()
+            .expect("nothing panics under the lock")
+            .clone_from(&store);
+        if let Some(solver) = self.solver.get() {
+            solver.stepper.set_store(store);
+        }
     }
 
     fn report(&self, _: &Placed, now: Now, surroundings: &dyn Surroundings) -> Value {

@@ -53,6 +53,13 @@ pub struct Ripples {
     is_calm: bool,
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Stored {
+    heights: Vec<f32>,
+    velocities: Vec<f32>,
+    shoreline: f32,
+}
+
 impl Ripples {
     /// One step before time 0, so that a drop at 0 has fallen by then.
     pub const START: f64 = -1.0 / Self::RATE;
@@ -263,6 +270,32 @@ impl SimulationState for Ripples {
             heights: self.heights.clone(),
             energy: self.energy(),
         }
+    }
+
+    fn to_bytes(&self) -> Option<Vec<u8>> {
+        if self.is_calm {
+            return None;
+        }
+        let stored = Stored {
+            heights: self.heights.pixels.clone(),
+            velocities: self.velocities.clone(),
+            shoreline: self.shoreline,
+        };
+        postcard::to_stdvec(&stored).ok()
+    }
+
+    fn with_bytes(&self, bytes: &[u8]) -> Option<Self> {
+        let stored: Stored = postcard::from_bytes(bytes).ok()?;
+        Some(Self {
+            basin: self.basin.clone(),
+            heights: Grid {
+                size: self.heights.size,
+                pixels: stored.heights,
+            },
+            velocities: stored.velocities,
+            shoreline: stored.shoreline,
+            is_calm: false,
+        })
     }
 
     fn snapshot_bytes(&self) -> usize {
