@@ -168,10 +168,18 @@ impl SmallView {
         let is_smooth = |receiver: &&Receiver| receiver.surface.finish().is_smooth();
         let smooth_share = receivers.pixels.iter().flatten().filter(is_smooth).count() as f32 / count as f32;
         let may_skip = self.gbuffers.len() == 1 && !self.render_view.is_faint();
+        let skips_smooth_lobes = may_skip && smooth_share >= MIN_SMOOTH_SHARE;
+        let first_transmissive_row = self.rect.size().y * (self.gbuffers.len() as u32 - 1);
+        // No rays follow the lobes in a refraction background, but they do those of the surfaces before it.
+        let traces_last_gbuffer = skips_smooth_lobes || self.gbuffers.len() > 1 && !self.render_view.is_faint();
         let settings = GatherSettings {
             pairs: gather.pairs,
             seed: gather.sample.index,
-            skips_smooth_lobes: may_skip && smooth_share >= MIN_SMOOTH_SHARE,
+            first_traced_row: if traces_last_gbuffer {
+                first_transmissive_row
+            } else {
+                u32::MAX
+            },
         };
         let GatheredView { light, tints, caught } = tracer.gather(&receivers, subsets, settings)?;
 
@@ -211,9 +219,9 @@ impl SmallView {
             size: self.size,
             rect: self.rect,
             radiance_scale,
-            first_transmissive_row: self.rect.size().y * (self.gbuffers.len() as u32 - 1),
+            first_transmissive_row,
             first_shares_row: has_shares.then_some(light.size.y),
-            skips_smooth_lobes: settings.skips_smooth_lobes,
+            skips_smooth_lobes,
         }))
     }
 

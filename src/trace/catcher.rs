@@ -25,7 +25,7 @@ impl Tracer<'_> {
         let open = bare_tracer.light_on_catchers(points, pairs)?;
 
         let guides = points.guides_where(|texel| points.receivers[texel].is_some_and(|each| each.surface.is_catcher()));
-        let open_light = denoise(|x, y| open.at(x, y), &guides, Lobe::Diffuse);
+        let open_light = denoise(points.size(), |x, y| open.at(x, y), guides, Lobe::Diffuse);
         let share = |x: u32, y: u32| {
             let scale = open_light.at(x, y).max(Vec3::splat(1e-12)).recip();
             let mut change = actual.at(x, y);
@@ -34,7 +34,7 @@ impl Tracer<'_> {
             share.mean += 1.0;
             share
         };
-        Ok(denoise(share, &guides, Lobe::Diffuse))
+        Ok(denoise(points.size(), share, guides, Lobe::Diffuse))
     }
 
     /// The radiance of a white, matt surface, suns and lamps included.

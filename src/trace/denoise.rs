@@ -14,6 +14,7 @@ use super::{
     kernel::{EdgeStopping, Kernel},
     outliers::Outliers,
     planes::{Planes, Span},
+    regions::regions,
     simd::Vec3x8,
 };
 use crate::base::picture::Grid;
@@ -156,25 +157,43 @@ const NORMAL: usize = 6;
 type Light = Planes<9>;
 
 /// A texel with no guide is left as it is.
-pub fn denoise(light: impl Fn(u32, u32) -> Halves + Sync, guides: &GuidePlanes, lobe: Lobe) -> Grid<Vec3> {
-    let planes = Planes::from_pixels(guides.size, |x, y| {
-        let Halves { mean, mut error } = light(x, y);
-        if lobe != Lobe::Smooth && is_firefly(&light, UVec2::new(x, y), guides.size) {
-            error = mean;
-        }
-        bytemuck::cast([mean, error, Guide::at(guides, x, y).normal])
-    });
-    denoise_planes(planes, guides, &lobe.tuning()).to_grid(|rgb| Vec3::from(rgb).max(Vec3::ZERO))
+pub fn denoise(
+    size: UVec2,
+    light: impl Fn(u32, u32) -> Halves + Sync,
+    guide: impl Fn(u32, u32) -> Guide + Sync,
+    lobe: Lobe,
+) -> Grid<Vec3> {
+    let mut denoised = Grid::from_fn(size, |x, y| light(x, y).mean);
+    for region in regions(size, |x, y| guide(x, y).is_some()) {
+        let UVec2 { x: left, y: top } = region.corner;
+        let guides = Guide::planes(region.size, |x, y| guide(left + x, top + y));
+        let planes = Planes::from_pixels(region.size, |x, y| {
+            let Halves { mean, mut error } = light(left + x, top + y);
+            if is_firefly(&light, region.corner + UVec2::new(x, y), size, lobe) {
+                error = mean;
+            }
+            bytemuck::cast([mean, error, Guide::at(&guides, x, y).normal])
+        });
+        let kept = denoise_planes(planes, &guides, &lobe.tuning());
+        denoised.paste(&kept.to_grid(|rgb| Vec3::from(rgb).max(Vec3::ZERO)), region.corner);
+    }
+    denoised
 }
 
 /// Whether both halves have happened on one rare, bright ray. Their difference would then pass it off as detail.
-fn is_firefly(light: impl Fn(u32, u32) -> Halves, texel: UVec2, size: UVec2) -> bool {
+fn is_firefly(light: impl Fn(u32, u32) -> Halves, texel: UVec2, size: UVec2, lobe: Lobe) -> bool {
+    let step = match lobe {
+        Lobe::Diffuse => 1,
+        // The nearest neighbours may share its very rays.
+        Lobe::Specular => 2,
+        Lobe::Smooth => return false,
+    };
     let lesser_half = |at: UVec2| {
         let Halves { mean, error } = light(at.x, at.y);
         mean.element_sum() - error.element_sum().abs()
     };
     let limit = lesser_half(texel) / FIREFLY_RATIO;
-    let neighbour = |index: i32| texel.wrapping_add_signed(IVec2::new(index % 3 - 1, index / 3 - 1));
+    let neighbour = |index: i32| texel.wrapping_add_signed(IVec2::new(index % 3 - 1, index / 3 - 1) * step);
     let mut neighbours = (0..9).map(neighbour).filter(|&at| at != texel && at.cmplt(size).all());
     neighbours.all(|at| lesser_half(at) < limit)
 }
@@ -333,19 +352,19 @@ mod tests {
     fn error_with(noise: f32) -> f32 {
         let size = UVec2::splat(96);
         let truth = |x: u32| if x < 48 { 1.0 } else { 2.0 };
-        let guides = Guide::planes(size, |x, y| {
+        let guide = |x: u32, y: u32| {
             Guide::new(&Receiver {
                 position: Vec3::new(x as f32, 0.0, y as f32),
                 toward_eye: Vec3::Y,
                 surface: PackedSurface::matt_white(Vec3::Y),
                 pixel: 1.0,
             })
-        });
+        };
         let light = Grid::from_fn(size, |x, y| {
             let half = |half: u32| Vec3::splat(truth(x) + noise * (unit(hash(x << 16 | y << 1 | half)) - 0.5));
             Halves::new(half(0), half(1))
         });
-        let denoised = denoise(|x, y| light.at(x, y), &guides, Lobe::Diffuse);
+        let denoised = denoise(size, |x, y| light.at(x, y), guide, Lobe::Diffuse);
         let errors = Grid::from_fn(size, |x, y| (denoised.at(x, y).x - truth(x)).abs());
         errors.pixels.iter().sum::<f32>() / errors.pixels.len() as f32
     }

@@ -44,7 +44,12 @@ impl Tracer<'_> {
         }
         self.add_pairs(&mut light, &texels, rest, share, start)?;
         Ok(profile::stage("denoise", || {
-            denoise(|x, y| light.at(x, y), &points.guides_where(|_| true), Lobe::Diffuse)
+            denoise(
+                light.size,
+                |x, y| light.at(x, y),
+                |x, y| points.guides.at(x, y),
+                Lobe::Diffuse,
+            )
         }))
     }
 }

@@ -5,7 +5,6 @@ use glam::{UVec2, Vec3};
 use super::{
     denoise::{Halves, Lobe, denoise},
     geometry::Geometry,
-    guide::Guide,
     lights::LightSample,
     points::{Pairs, Points},
     ray::Ray,
@@ -43,8 +42,13 @@ pub fn tints(scene: &Scene, glass: &Geometry, points: &Points<'_>, pairs: Pairs)
         .reduce(UVec2::min)?
         .saturating_sub(UVec2::splat(MARGIN));
     let end = (shaded.iter().copied().reduce(UVec2::max)? + MARGIN).min(points.size());
-    let guides = Guide::planes(end - corner, |x, y| points.guides.at(corner.x + x, corner.y + y));
-    let losses = denoise(|x, y| losses.at(corner.x + x, corner.y + y), &guides, Lobe::Smooth);
+    let guide = |x: u32, y: u32| points.guides.at(corner.x + x, corner.y + y);
+    let losses = denoise(
+        end - corner,
+        |x, y| losses.at(corner.x + x, corner.y + y),
+        guide,
+        Lobe::Smooth,
+    );
     let mut tints = Grid::filled(points.size(), Vec3::ONE);
     tints.paste(
         &Grid::from_fn(losses.size, |x, y| (1.0 - losses.at(x, y)).max(Vec3::ZERO)),

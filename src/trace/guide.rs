@@ -48,6 +48,11 @@ impl Guide {
         }
     }
 
+    #[inline]
+    pub fn is_some(&self) -> bool {
+        self.pixel > 0.0
+    }
+
     /// Whether no crease or outline lies between them.
     #[inline]
     pub fn is_on_surface_of(&self, other: &Self) -> bool {

@@ -87,8 +87,13 @@ impl LightTree {
         let axis = span.size().max_position();
         let at = span.centre()[axis];
         let is_above = |emitter: &Emitter| centroid(&emitter.corners)[axis] >= at;
-        emitters.sort_by_key(is_above);
-        let below = emitters.partition_point(|emitter| !is_above(emitter));
+        let mut below = 0;
+        for index in 0..emitters.len() {
+            if !is_above(&emitters[index]) {
+                emitters.swap(below, index);
+                below += 1;
+            }
+        }
         let contents = if depth < MAX_DEPTH && below > 0 && emitters.len() > 2 {
             let (low, high) = emitters.split_at_mut(below);
             let children = [self.add_node(low, depth + 1), self.add_node(high, depth + 1)];

@@ -3,7 +3,7 @@
 //! A frame's light depends on that frame alone. What is kept between frames is kept under a digest of all that made it.
 //! Imports run down this list:
 //! - `gather` finds the light on a view's rough `points`: `diffuse`, `specular`, `catcher`, `glass_shadows` and `contact`.
-//! - `smooth_sum` adds up that of its smooth ones, and `denoise` serves them all, with a `kernel` over `planes`.
+//! - `smooth_sum` adds up that of its smooth ones, and `denoise` serves them all, with a `kernel` over `planes`, in `regions`.
 //! - `paths` follows light from surface to surface, a `wave` at a time, and ends each path in a `cell` of the
 //!   `irradiance_cache`.
 //! - `scatter` asks the shaders how a surface scatters light, so that no BRDF is written twice.
@@ -38,6 +38,7 @@ mod portal_search;
 mod portals;
 mod ray;
 mod receiver;
+mod regions;
 mod sampler;
 mod scatter;
 mod scene;

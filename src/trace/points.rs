@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{
     denoise::Halves,
-    guide::{Guide, GuidePlanes},
+    guide::Guide,
     paths::Tracer,
     receiver::Receiver,
     sampler::Sampler,
@@ -70,14 +70,17 @@ impl<'a> Points<'a> {
         bands.concat()
     }
 
-    pub fn guides_where(&self, is_wanted: impl Fn(UVec2) -> bool + Sync) -> GuidePlanes {
-        Guide::planes(self.size(), |x, y| {
+    pub fn guides_where(
+        &self,
+        is_wanted: impl Fn(UVec2) -> bool + Sync + Copy,
+    ) -> impl Fn(u32, u32) -> Guide + Sync + Copy {
+        move |x, y| {
             if is_wanted(UVec2::new(x, y)) {
                 self.guides.at(x, y)
             } else {
                 Guide::NONE
             }
-        })
+        }
     }
 }
 

@@ -71,7 +71,7 @@ impl SmoothSum {
         let size = self.max.saturating_sub(self.min);
         let pixel = |x: u32, y: u32| self.pixels.at(self.min.x + x, self.min.y + y);
         let is_denoised = |x: u32, y: u32| pixel(x, y).count >= MIN_DENOISED_SAMPLES;
-        let guides = Guide::planes(size, |x, y| {
+        let guide = |x: u32, y: u32| {
             if is_denoised(x, y) {
                 let Pixel {
                     mut guide, normal_sum, ..
@@ -81,10 +81,10 @@ impl SmoothSum {
             } else {
                 Guide::NONE
             }
-        });
+        };
         let knee = Knee(KNEE_PER_MEAN * self.geometric_mean());
         let halves = |x: u32, y: u32| knee.compress(pixel(x, y).halves());
-        let means = denoise(halves, &guides, Lobe::Smooth);
+        let means = denoise(size, halves, guide, Lobe::Smooth);
         Patch {
             corner: self.min,
             light: Grid::from_fn(size, |x, y| knee.expand(means.at(x, y)) * pixel(x, y).count as f32),

@@ -30,11 +30,11 @@ impl Tracer<'_> {
         &mut self,
         points: &Points<'_>,
         pairs: Pairs,
-        skips_smooth_lobes: bool,
+        first_traced_row: u32,
     ) -> Result<Grid<Option<Vec3>>> {
         let size = points.size();
         let spacings = Grid::from_fn(size, |x, y| {
-            spacing(&points.receivers.at(x, y)?, pairs, skips_smooth_lobes)
+            spacing(&points.receivers.at(x, y)?, pairs, y >= first_traced_row)
         });
         let sources = Grid::from_fn(size, |x, y| source(points, &spacings, UVec2::new(x, y)));
         let mut sums = Grid::filled(size, Halves::ZERO);
@@ -62,7 +62,7 @@ impl Tracer<'_> {
         let light = profile::stage("denoise", || {
             let guides = points.guides_where(|texel| sources[texel].is_some());
             let shared = |x: u32, y: u32| sources.at(x, y).map_or(Halves::ZERO, |source| sums[source]);
-            denoise(shared, &guides, Lobe::Specular)
+            denoise(size, shared, guides, Lobe::Specular)
         });
         Ok(Grid::from_fn(size, |x, y| sources.at(x, y).map(|_| light.at(x, y))))
     }
