@@ -1,6 +1,8 @@
 // The AOV pass, for a compositor: which instance each pixel shows, where it is going, and its normal.
 //import terrain
 
+override HAS_NORMALS = true;
+
 // The same vertex a frame later.
 struct NextFrame {
     @builtin(instance_index) row: u32,
@@ -32,7 +34,7 @@ struct AovTargets {
 fn write_aovs(in: Moving, normal: vec3f) -> AovTargets {
     return AovTargets(
         vec4u(in.row + 1u, bitcast<vec3u>(in.next_clip)),
-        vec4f(normal, 0.0),
+        select(vec4f(0.0), vec4f(normal, 0.0), HAS_NORMALS),
         //opengl depth_at(view.clip_from_eye, in.position),
     );
 }

@@ -31,6 +31,17 @@ fn fullscreen_vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) v
     return fullscreen_corner(corner);
 }
 
+// Against layer_mask.wgsl's depths, each of these passes for one kind of surface.
+@vertex
+fn plain_vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
+    return vec4f(fullscreen_corner(corner).xy, 0.25, 1.0);
+}
+
+@vertex
+fn layered_vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
+    return vec4f(fullscreen_corner(corner).xy, 0.75, 1.0);
+}
+
 fn camera_ray(point: vec3f) -> vec3f {
     return normalize(mix(point, lighting.forward, lighting.orthographic));
 }

@@ -44,10 +44,6 @@ impl<Key, Source, Value> Default for DerivedCache<Key, Source, Value> {
 }
 
 impl<Key: Eq + Hash + Send, Source: Send + Sync, Value: Send> DerivedCache<Key, Source, Value> {
-    pub fn contains(&self, key: &Key) -> bool {
-        self.0.contains_key(key)
-    }
-
     pub fn get_or_make(&mut self, key: Key, source: &Arc<Source>, make: impl FnOnce() -> Value) -> &Value {
         let entry = self.0.entry(key).or_insert_with(|| Entry::new(make(), source));
         entry.keep_alive_with(source);
@@ -105,7 +101,7 @@ mod tests {
         let reloaded = Arc::new(3);
         assert_eq!(*squares.get_or_make(3, &reloaded, || unreachable!()), 9);
         squares.sweep();
-        assert!(!squares.contains(&2));
+        assert!(!squares.0.contains_key(&2));
         assert_eq!(squares[&3], 9);
     }
 }

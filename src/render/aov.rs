@@ -7,7 +7,6 @@ use super::{
     gpu::readback::read_back,
     mattes::Mattes,
     motion::{MotionView, SnapshotPair},
-    view::Rect,
 };
 use crate::{
     base::{error::Result, picture::Grid},
@@ -45,13 +44,7 @@ pub fn render_geometry(
     next: Snapshot,
 ) -> Result<Aovs> {
     let pair = SnapshotPair::new(now, next, settings, &Sample::CENTRE);
-    let drawn = MotionView::draw(
-        context,
-        settings,
-        &pair,
-        &Sample::CENTRE,
-        Rect::at(UVec2::ZERO, settings.size),
-    )?;
+    let drawn = MotionView::draw_with_normals(context, settings, &pair)?;
     let view = &drawn.view;
     let mut aovs = Aovs::default();
     if wanted.contains(&Aov::Depth) {
@@ -61,8 +54,8 @@ pub fn render_geometry(
             depth => view.unproject(UVec2::new(x, y), depth).project().dot(view.forward) as f32,
         }));
     }
-    if wanted.contains(&Aov::Normal) {
-        let normals = read_back::<Vec4>(context.gpu(), &drawn.targets.normals)?;
+    if let Some(normals) = drawn.targets.normals.as_ref().filter(|_| wanted.contains(&Aov::Normal)) {
+        let normals = read_back::<Vec4>(context.gpu(), normals)?;
         aovs.normal = Some(Grid::from_fn(settings.size, |x, y| normals.at(x, y).truncate()));
     }
     if wanted.contains(&Aov::Motion) {

@@ -8,6 +8,7 @@ use super::{
     passes::{
         Passes,
         gbuffer::{GBuffer, GBufferDraw},
+        layer_mask::LayerMaskDraw,
         lighting_inputs::LightingInputs,
         mesh_draw::MeshDraw,
         screen_draw::ScreenBindings,
@@ -31,6 +32,8 @@ pub struct ViewOutput<'a> {
 pub struct DrawnView<'a> {
     pub plan: ViewPlan<'a>,
     depth: wgpu::TextureView,
+    /// It holds until another view is drawn.
+    layer_mask: Option<wgpu::TextureView>,
     inputs: wgpu::BindGroup,
 }
 
@@ -41,6 +44,7 @@ impl DrawnView<'_> {
             uniforms_offset: self.plan.light_groups[0].uniforms_offset,
             inputs: &self.inputs,
             depth: &self.depth,
+            layer_mask: self.layer_mask.as_ref(),
             scissor,
         }
     }
@@ -105,6 +109,7 @@ pub fn draw_view<'a>(
     Ok(DrawnView {
         plan,
         depth: targets.gbuffer.depth,
+        layer_mask: targets.layer_mask,
         inputs,
     })
 }
@@ -114,6 +119,7 @@ struct ViewTargets {
     gbuffer: GBuffer,
     /// What later passes load in place of the depth, on a device where they cannot load that.
     depth_copy: Option<wgpu::TextureView>,
+    layer_mask: Option<wgpu::TextureView>,
     sun_shadows: wgpu::TextureView,
     lamp_shadows: wgpu::TextureView,
     background: Option<wgpu::TextureView>,
@@ -147,6 +153,7 @@ impl ViewTargets {
                 layers: features.has_layers.then(|| targets.gbuffer_layers.sized(gpu, size)),
                 depth,
             },
+            layer_mask: features.has_layers.then(|| targets.layer_mask.sized(gpu, size)),
             sun_shadows: targets.sun_shadows[render_view.depth()].at_least(gpu, sun_atlas_size),
             lamp_shadows: targets.lamp_shadows.sized(gpu, sample.lamps.size),
             background: features
@@ -228,6 +235,15 @@ impl<'a> ViewRecorder<'a> {
         if let Some(copy) = &self.targets.depth_copy {
             self.passes.depth_copy.record(self.commands, &gbuffer.depth, copy);
         }
+        if let Some((mask, layers)) = self.targets.layer_mask.as_ref().zip(gbuffer.layers.as_ref()) {
+            let draw = LayerMaskDraw {
+                mask,
+                layers,
+                depth: &gbuffer.depth,
+                scissor: plan.view().scissor,
+            };
+            self.passes.layer_mask.record(self.commands, &draw);
+        }
     }
 
     fn refraction_background(&mut self, target: &wgpu::TextureView, inputs: &'a wgpu::BindGroup) {
@@ -281,6 +297,7 @@ impl<'a> ViewRecorder<'a> {
             uniforms_offset: group.uniforms_offset,
             inputs,
             depth: &self.targets.gbuffer.depth,
+            layer_mask: self.targets.layer_mask.as_ref(),
             scissor: self.plan.view().scissor,
         }
     }

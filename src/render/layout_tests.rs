@@ -11,9 +11,9 @@ use super::{
         shaders::{ROOTS, Shaders},
     },
     passes::{
-        aov::AovKey, gbuffer::GBufferKey, lake::LakeKey, lighting::LightingKey, mesh_draw::MeshVariant,
-        reflection_mask::ReflectionMaskKey, scatter::ScatterKey, screen_draw::Geometry, shadow::ShadowKey,
-        throughput::ThroughputKey, transmittance::TransmittanceKey,
+        aov::AovKey, gbuffer::GBufferKey, lake::LakeKey, layer_mask::LayerMaskKey, lighting::LightingKey,
+        mesh_draw::MeshVariant, reflection_mask::ReflectionMaskKey, scatter::ScatterKey, screen_draw::Geometry,
+        shadow::ShadowKey, throughput::ThroughputKey, transmittance::TransmittanceKey,
     },
     plan::{features::LightingFeatures, lighting_uniforms::LightingUniforms, view_uniforms::ViewUniforms},
     resources::{
@@ -181,18 +181,29 @@ fn every_pipeline_supplies_the_vertex_inputs_and_overrides_of_its_shader() {
         mesh,
         features: Default::default(),
     }));
-    assert_matches_shader(seen.map(AovKey));
+    assert_matches_shader(seen.map(|mesh| AovKey {
+        mesh,
+        has_normals: true,
+    }));
 
     let features = LightingFeatures::default();
     let translucent = [Geometry::Panes, Geometry::Droplets];
-    let all = [Geometry::Surfaces, Geometry::Sky].into_iter().chain(translucent);
+    let all = [
+        Geometry::Surfaces,
+        Geometry::PlainSurfaces,
+        Geometry::LayeredSurfaces,
+        Geometry::Sky,
+    ]
+    .into_iter()
+    .chain(translucent);
     assert_matches_shader(all.map(|geometry| LightingKey::new(geometry, features)));
     assert_matches_shader(translucent.map(|geometry| TransmittanceKey {
         geometry,
         is_reflected: false,
     }));
     assert_matches_shader([ReflectionMaskKey::new(features)]);
-    assert_matches_shader([ThroughputKey::new(features)]);
+    assert_matches_shader([ThroughputKey::new(Geometry::Surfaces, features)]);
+    assert_matches_shader([LayerMaskKey]);
     assert_matches_shader([ScatterKey(features)]);
     assert_matches_shader([LakeKey::Mask(features), LakeKey::Composite]);
 }

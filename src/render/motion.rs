@@ -76,9 +76,30 @@ impl MotionView {
     pub fn draw(
         context: &mut RenderContext,
         settings: &RenderSettings,
+        pair: &SnapshotPair,
+        sample: &Sample,
+        rect: Rect,
+    ) -> Result<Self> {
+        Self::draw_targets(context, settings, pair, sample, rect, false)
+    }
+
+    /// The whole picture, from the centre of each pixel.
+    pub fn draw_with_normals(
+        context: &mut RenderContext,
+        settings: &RenderSettings,
+        pair: &SnapshotPair,
+    ) -> Result<Self> {
+        let whole = Rect::at(UVec2::ZERO, settings.size);
+        Self::draw_targets(context, settings, pair, &Sample::CENTRE, whole, true)
+    }
+
+    fn draw_targets(
+        context: &mut RenderContext,
+        settings: &RenderSettings,
         SnapshotPair { now, next }: &SnapshotPair,
         sample: &Sample,
         rect: Rect,
+        has_normals: bool,
     ) -> Result<Self> {
         let RenderContext {
             resources,
@@ -113,7 +134,7 @@ impl MotionView {
         // The picture's own targets are free between samples, and have the right formats.
         let targets = AovTargets {
             motion: targets.gbuffer.sized(gpu, settings.size),
-            normals: targets.gbuffer_emission.sized(gpu, settings.size),
+            normals: has_normals.then(|| targets.gbuffer_emission.sized(gpu, settings.size)),
             depth: targets.depths[0].sized(gpu, settings.size),
         };
         let draw = MeshDraw {

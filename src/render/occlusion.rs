@@ -218,6 +218,11 @@ fn solid_angle(placed: &PlacedBox, source: DVec3) -> f64 {
     area / centre.distance_squared(source).max(1e-9)
 }
 
+/// In perspective, the depth buffer holds this over a point's depth. A reflected view's own `near` lies farther.
+fn near_plane(view: &View) -> f64 {
+    view.clip_from_eye.row(2).w
+}
+
 pub struct Occlusion {
     projection: Projection,
     /// The depth in each block.
@@ -225,6 +230,33 @@ pub struct Occlusion {
 }
 
 impl Occlusion {
+    /// Nothing beyond it can be seen. `view` is the one that this was drawn for, in perspective.
+    pub fn farthest_depth(&self, view: &View) -> f64 {
+        let least = self.farthest.pixels.iter().copied().fold(f32::MAX, f32::min);
+        DEPTH_MARGIN * near_plane(view) / f64::from(least)
+    }
+
+    /// Around the pixels that may show something beyond a depth in that view.
+    pub fn open_rect(&self, view: &View, depth: f64) -> Option<Rect> {
+        let value = (DEPTH_MARGIN * near_plane(view) / depth) as f32;
+        let columns = self.farthest.size.x;
+        let open = self
+            .farthest
+            .pixels
+            .iter()
+            .zip(0..)
+            .filter(|(farthest, _)| **farthest <= value);
+        let blocks = open.map(|(_, index)| UVec2::new(index % columns, index / columns));
+        let first = blocks.clone().reduce(UVec2::min)?;
+        let last = blocks.reduce(UVec2::max)?;
+        let scissor = self.projection.scissor;
+        // With a block to spare on each side.
+        Some(Rect {
+            min: scissor.min + first.saturating_sub(UVec2::ONE) * BLOCK,
+            max: (scissor.min + (last + 2) * BLOCK).min(scissor.max),
+        })
+    }
+
     pub fn hides(&self, placed: &PlacedBox) -> bool {
         let mut min = DVec3::INFINITY;
         let mut max = DVec3::NEG_INFINITY;

@@ -48,6 +48,11 @@ impl Land {
         }
     }
 
+    /// Whether its smallest bumps are in its data, and not invented.
+    pub fn is_measured(&self) -> bool {
+        self.detail.strength == 0.0
+    }
+
     /// The place that lies at x = z = 0.
     pub fn middle(&self) -> DVec2 {
         (self.heights.size() - 1).as_dvec2() / 2.0

@@ -58,6 +58,11 @@ impl<'a> Attachment<'a> {
         }
     }
 
+    /// For a later pass into the same target.
+    pub fn again(self) -> Self {
+        Self::loaded(self.view)
+    }
+
     fn describe(self) -> wgpu::RenderPassColorAttachment<'a> {
         wgpu::RenderPassColorAttachment {
             view: self.view,

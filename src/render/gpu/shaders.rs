@@ -36,6 +36,7 @@ pub const ROOTS: &[File] = embed!(
     "depth_copy",
     "gbuffer",
     "lake",
+    "layer_mask",
     "lighting",
     "reflection_mask",
     "scatter",

@@ -34,25 +34,32 @@ impl MotionTexel {
 
 pub struct AovTargets {
     pub motion: wgpu::TextureView,
-    pub normals: wgpu::TextureView,
+    pub normals: Option<wgpu::TextureView>,
     pub depth: wgpu::TextureView,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct AovKey(pub MeshVariant);
+pub struct AovKey {
+    pub mesh: MeshVariant,
+    pub has_normals: bool,
+}
 
 impl PipelineKey for AovKey {
     const SHADER: &str = "aov";
 
     fn describe(self) -> PipelineDescription {
-        let Self(mesh) = self;
+        let Self { mesh, has_normals } = self;
         let mut description = match mesh.format {
             VertexFormat::Terrain => mesh.describe("moving_terrain_vertex", Some("terrain_fragment")),
             VertexFormat::Textured => mesh.describe("moving_textured_vertex", Some("mesh_fragment")),
             _ => mesh.describe("moving_untextured_vertex", Some("mesh_fragment")),
         };
         description.vertex_buffers.extend(mesh.next_frame_buffers());
-        description.targets = vec![Some(formats::GBUFFER.into()), Some(formats::RADIANCE.into())];
+        description.overrides.push(("HAS_NORMALS", has_normals.into()));
+        description.targets = vec![
+            Some(formats::GBUFFER.into()),
+            has_normals.then(|| formats::RADIANCE.into()),
+        ];
         description
     }
 }
@@ -76,10 +83,14 @@ impl AovPass {
         draw: &MeshDraw<'_>,
         next_frame: &InstanceBuffers,
     ) {
-        let attachments = [&targets.motion, &targets.normals].map(|target| Some(Attachment::cleared(target)));
+        let attachments =
+            [Some(&targets.motion), targets.normals.as_ref()].map(|target| target.map(Attachment::cleared));
         let mut pass = commands.begin_pass("aov", &attachments, &targets.depth, DepthAccess::Clear);
         scissor.set_scissor(&mut pass);
-        let key_of = |batch: &Batch| AovKey(MeshVariant::of(batch, draw.meshes));
+        let key_of = |batch: &Batch| AovKey {
+            mesh: MeshVariant::of(batch, draw.meshes),
+            has_normals: targets.normals.is_some(),
+        };
         draw.record_with_motion(&mut pass, &mut self.pipelines, key_of, Some(next_frame));
     }
 }

@@ -23,7 +23,7 @@ impl PipelineKey for LakeKey {
     fn describe(self) -> PipelineDescription {
         match self {
             Self::Mask(features) => {
-                Geometry::Surfaces.describe("mask_fragment", Blend::Add.into_target(formats::MASK), features)
+                Geometry::LayeredSurfaces.describe("mask_fragment", Blend::Add.into_target(formats::MASK), features)
             }
             Self::Composite => {
                 let target = Blend::Add.into_target(formats::RADIANCE);
@@ -60,7 +60,7 @@ impl LakePass {
             has_translucency: camera.has_translucency,
             ..LightingFeatures::default()
         };
-        let mut pass = bindings.begin_pass(commands, "lake mask", Attachment::cleared(target));
+        let mut pass = bindings.begin_surface_pass(commands, "lake mask", Attachment::cleared(target));
         pass.set_pipeline(self.pipelines.get(LakeKey::Mask(features)));
         draw_fullscreen(&mut pass);
     }

@@ -1,6 +1,6 @@
 //! Adds one light group's light on a view's surfaces, sky, shards and droplets.
 
-use super::screen_draw::{Blend, Geometry, ScreenBindings, draw_fullscreen};
+use super::screen_draw::{Blend, Geometry, ScreenBindings, draw_fullscreen, surface_draws};
 use crate::render::{
     gpu::{
         commands::{Attachment, Commands},
@@ -34,7 +34,7 @@ impl LightingKey {
             ..all
         };
         let features = match geometry {
-            Geometry::Surfaces => LightingFeatures {
+            Geometry::Surfaces | Geometry::PlainSurfaces | Geometry::LayeredSurfaces => LightingFeatures {
                 has_backdrop: all.has_backdrop && all.has_catcher,
                 hides_sky: all.hides_sky && all.has_catcher,
                 ..all
@@ -69,7 +69,7 @@ impl PipelineKey for LightingKey {
 
     fn describe(self) -> PipelineDescription {
         let entry = match self.geometry {
-            Geometry::Surfaces => "surface_fragment",
+            Geometry::Surfaces | Geometry::PlainSurfaces | Geometry::LayeredSurfaces => "surface_fragment",
             Geometry::Sky => "sky_fragment",
             Geometry::Panes => "shard_fragment",
             Geometry::Droplets => "droplet_fragment",
@@ -98,9 +98,8 @@ impl LightingPass {
         view: &ViewPlan<'_>,
         features: LightingFeatures,
     ) {
-        let mut pass = bindings.begin_pass(commands, "lighting", target);
-        self.select(&mut pass, Geometry::Surfaces, features);
-        draw_fullscreen(&mut pass);
+        self.draw_surfaces(bindings.begin_surface_pass(commands, "lighting", target), features);
+        let mut pass = bindings.begin_pass(commands, "sky, shards and drops", target.again());
         let shows_sky = features.is_first_group && (!features.hides_sky || features.has_translucency);
         if shows_sky || features.has_fog || features.is_submerged {
             self.select(&mut pass, Geometry::Sky, features);
@@ -138,11 +137,20 @@ impl LightingPass {
             ..features
         };
         let target = Attachment::cleared_if(features.is_first_group, target);
-        let mut pass = bindings.begin_pass(commands, "refraction background", target);
-        self.select(&mut pass, Geometry::Surfaces, features);
-        draw_fullscreen(&mut pass);
+        self.draw_surfaces(
+            bindings.begin_surface_pass(commands, "refraction background", target),
+            features,
+        );
         if features.is_first_group {
+            let mut pass = bindings.begin_pass(commands, "refraction background", target.again());
             self.select(&mut pass, Geometry::Sky, features);
+            draw_fullscreen(&mut pass);
+        }
+    }
+
+    fn draw_surfaces(&mut self, mut pass: wgpu::RenderPass<'_>, features: LightingFeatures) {
+        for draw in surface_draws(features) {
+            self.select(&mut pass, draw.geometry, draw.features);
             draw_fullscreen(&mut pass);
         }
     }

@@ -4,6 +4,7 @@ pub mod aov;
 pub mod depth_copy;
 pub mod gbuffer;
 pub mod lake;
+pub mod layer_mask;
 pub mod lighting;
 pub mod reflection_mask;
 pub mod scatter;
@@ -20,6 +21,7 @@ use aov::AovPass;
 use depth_copy::DepthCopyPass;
 use gbuffer::GBufferPass;
 use lake::LakePass;
+use layer_mask::LayerMaskPass;
 use lighting::LightingPass;
 use lighting_inputs::LightingBinder;
 use reflection_mask::ReflectionMaskPass;
@@ -34,6 +36,7 @@ pub struct Passes {
     pub shadow: ShadowPass,
     pub gbuffer: GBufferPass,
     pub depth_copy: DepthCopyPass,
+    pub layer_mask: LayerMaskPass,
     pub transmittance: TransmittancePass,
     pub lighting: LightingPass,
     pub reflection_mask: ReflectionMaskPass,
@@ -62,6 +65,7 @@ impl Passes {
             shadow: ShadowPass::new(gpu, &mesh_layout),
             gbuffer: GBufferPass::new(gpu, &mesh_layout),
             depth_copy: DepthCopyPass::new(gpu),
+            layer_mask: LayerMaskPass::new(gpu),
             transmittance: TransmittancePass::new(gpu, &screen_layout),
             lighting: LightingPass::new(gpu, &screen_layout),
             reflection_mask: ReflectionMaskPass::new(gpu, &screen_layout),

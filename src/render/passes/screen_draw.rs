@@ -19,6 +19,9 @@ const PANE_SLOPE_BIAS: f32 = 0.1;
 pub enum Geometry {
     /// Every pixel that shows a surface.
     Surfaces,
+    /// The two kinds of those, by the layer mask.
+    PlainSurfaces,
+    LayeredSurfaces,
     /// Every other pixel.
     Sky,
     Panes,
@@ -76,6 +79,11 @@ impl Geometry {
         match self {
             // The fullscreen triangle has the sky's depth, 0.
             Self::Surfaces => depth = depth_test(CompareFunction::Less),
+            Self::PlainSurfaces => description.vertex_entry = "plain_vertex",
+            Self::LayeredSurfaces => {
+                description.vertex_entry = "layered_vertex";
+                depth = depth_test(CompareFunction::Less);
+            }
             Self::Sky => depth = depth_test(CompareFunction::Equal),
             Self::Panes => {
                 description.vertex_entry = "pane_vertex";
@@ -93,6 +101,32 @@ impl Geometry {
     }
 }
 
+/// Some of a view's surfaces, with all that they may need.
+pub struct SurfaceDraw {
+    pub geometry: Geometry,
+    pub features: LightingFeatures,
+}
+
+/// Between them, they cover every surface once. They belong in a pass from `begin_surface_pass`.
+pub fn surface_draws(features: LightingFeatures) -> Vec<SurfaceDraw> {
+    let draw = |geometry: Geometry, features: LightingFeatures| SurfaceDraw { geometry, features };
+    if !features.has_layers {
+        return vec![draw(Geometry::Surfaces, features)];
+    }
+    let plain = LightingFeatures {
+        has_layers: false,
+        has_transmission: false,
+        has_liquid: false,
+        has_lake: false,
+        traces_thin_walls: false,
+        ..features
+    };
+    vec![
+        draw(Geometry::PlainSurfaces, plain),
+        draw(Geometry::LayeredSurfaces, features),
+    ]
+}
+
 pub fn draw_fullscreen(pass: &mut wgpu::RenderPass<'_>) {
     pass.draw(0..3, 0..1);
     count_draw(1);
@@ -107,10 +141,23 @@ pub struct ScreenBindings<'a> {
     /// From `LightingBinder`.
     pub inputs: &'a wgpu::BindGroup,
     pub depth: &'a wgpu::TextureView,
+    /// In a view that has layers.
+    pub layer_mask: Option<&'a wgpu::TextureView>,
     pub scissor: Rect,
 }
 
 impl ScreenBindings<'_> {
+    /// It tests against the layer mask, if there is one.
+    pub fn begin_surface_pass<'c>(
+        &self,
+        commands: &'c mut Commands,
+        label: &'static str,
+        target: Attachment<'_>,
+    ) -> wgpu::RenderPass<'c> {
+        let depth = self.layer_mask.unwrap_or(self.depth);
+        ScreenBindings { depth, ..*self }.begin_pass(commands, label, target)
+    }
+
     pub fn begin_pass<'c>(
         &self,
         commands: &'c mut Commands,

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-use super::screen_draw::{Geometry, ScreenBindings, draw_fullscreen};
+use super::screen_draw::{Geometry, ScreenBindings, draw_fullscreen, surface_draws};
 use crate::{
     render::{
         gpu::{
@@ -37,18 +37,22 @@ impl ThroughputTexel {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ThroughputKey(LightingFeatures);
+pub struct ThroughputKey {
+    geometry: Geometry,
+    features: LightingFeatures,
+}
 
 impl ThroughputKey {
-    pub fn new(view: LightingFeatures) -> Self {
-        Self(LightingFeatures {
+    pub fn new(geometry: Geometry, view: LightingFeatures) -> Self {
+        let features = LightingFeatures {
             tint_count: 0,
             has_panorama: false,
             has_backdrop: false,
             has_emission: false,
             hides_sky: false,
             ..view
-        })
+        };
+        Self { geometry, features }
     }
 }
 
@@ -56,7 +60,8 @@ impl PipelineKey for ThroughputKey {
     const SHADER: &str = "throughput";
 
     fn describe(self) -> PipelineDescription {
-        Geometry::Surfaces.describe("throughput_fragment", formats::GBUFFER.into(), self.0)
+        self.geometry
+            .describe("throughput_fragment", formats::GBUFFER.into(), self.features)
     }
 }
 
@@ -78,8 +83,10 @@ impl ThroughputPass {
         bindings: ScreenBindings<'_>,
         features: LightingFeatures,
     ) {
-        let mut pass = bindings.begin_pass(commands, "throughput", Attachment::cleared(target));
-        pass.set_pipeline(self.pipelines.get(ThroughputKey::new(features)));
-        draw_fullscreen(&mut pass);
+        let mut pass = bindings.begin_surface_pass(commands, "throughput", Attachment::cleared(target));
+        for draw in surface_draws(features) {
+            pass.set_pipeline(self.pipelines.get(ThroughputKey::new(draw.geometry, draw.features)));
+            draw_fullscreen(&mut pass);
+        }
     }
 }

@@ -5,11 +5,14 @@
 
 use std::ops::Range;
 
-use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, FloatExt, UVec2, Vec3Swizzles};
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use crate::{
     geometry::bounds::Bounds,
-    render::view::{PlacedBox, View, clip_polygon},
+    render::{
+        occlusion::Occlusion,
+        view::{PlacedBox, View, clip_polygon},
+    },
     snapshot::sampling::Sample,
 };
 
@@ -21,10 +24,8 @@ const SLICE_RATIO: f64 = 2.5;
 
 /// A texel's side, in pixels at the near end of its slice.
 const TEXEL_PIXELS: f64 = 1.7;
-/// The same on terrain that is seen from above, where shadows graze the ground and stretch each texel along it.
+/// The same on measured land, where shadows graze the ground and stretch each texel along it.
 const TERRAIN_TEXEL_PIXELS: f64 = 1.0;
-/// The sines of the camera's downward tilt over which the one turns into the other.
-const TERRAIN_TILTS: Range<f64> = 0.05..0.25;
 
 /// More samples shrink texels to no less than this share, as the maps' area grows by its inverse square.
 const MIN_TEXEL_SHARE: f64 = 0.4;
@@ -73,6 +74,7 @@ pub struct Cascades {
 pub struct ShadowScene<'a> {
     pub view: &'a View,
     pub boxes: &'a [PlacedBox],
+    pub occlusion: Option<&'a Occlusion>,
     /// The largest instance that cannot shadow itself: usually the floor. Every shadow involves some other
     /// instance, as caster or receiver, so the maps need to cover only those.
     pub floor: Option<usize>,
@@ -105,8 +107,7 @@ impl Cascades {
         let texel_pixels = if view.is_orthographic() {
             1.0
         } else if scene.needs_terrain_texels {
-            let share = f64::inverse_lerp(TERRAIN_TILTS.start, TERRAIN_TILTS.end, -view.forward.y);
-            FloatExt::lerp(TEXEL_PIXELS, TERRAIN_TEXEL_PIXELS, share.clamp(0.0, 1.0))
+            TERRAIN_TEXEL_PIXELS
         } else {
             TEXEL_PIXELS
         };
@@ -255,7 +256,12 @@ fn receiver_depths(scene: &ShadowScene<'_>) -> Range<f64> {
             farthest = f64::max(farthest, max * SLACK);
         }
     }
-    nearest..farthest
+    nearest
+        ..farthest.min(
+            scene
+                .occlusion
+                .map_or(f64::INFINITY, |occlusion| occlusion.farthest_depth(view)),
+        )
 }
 
 /// The cuts lie at powers of one ratio, all moved by `dither` of a step.
@@ -300,7 +306,12 @@ fn slices(scene: &ShadowScene<'_>, dither: f64) -> Vec<Slice> {
 
 /// Around all that can be seen between two depths, in light space.
 fn receivers(scene: &ShadowScene<'_>, light_boxes: &[Bounds], depths: &Range<f64>, light_from_eye: &DMat3) -> Bounds {
-    let slice = Bounds::around(slice_corners(scene.view, depths).map(|corner| *light_from_eye * corner));
+    let open = scene.occlusion.map_or(Some(scene.view.scissor), |occlusion| {
+        occlusion.open_rect(scene.view, depths.start)
+    });
+    let Some(open) = open else { return Bounds::EMPTY };
+    let view = &scene.view.clone().cropped(open);
+    let slice = Bounds::around(slice_corners(view, depths).map(|corner| *light_from_eye * corner));
     if scene.has_shadows_in_air {
         return slice;
     }
@@ -312,7 +323,7 @@ fn receivers(scene: &ShadowScene<'_>, light_boxes: &[Bounds], depths: &Range<f64
         if is_small(placed) {
             seen = seen.union(*in_light);
         } else {
-            visit_visible_hull(scene.view, placed, depths, |point| {
+            visit_visible_hull(view, placed, depths, |point| {
                 seen = seen.including(*light_from_eye * point)
             });
         }

@@ -4,11 +4,14 @@
 
 use glam::{DVec3, DVec4};
 
-use super::views::render_views;
+use super::{drawables::place_instances, views::render_views};
 use crate::{
     base::profile,
     geometry::bounds::Sphere,
-    render::view::View,
+    render::{
+        occlusion::{Occluders, Projection},
+        view::View,
+    },
     snapshot::{Lamp, RenderSettings, Snapshot, Sun, sampling::Sample},
 };
 
@@ -19,6 +22,9 @@ const WIDE_SUN_MARGIN: f64 = 160.0;
 const WIDE_SUN_RADIUS: f64 = 0.01;
 /// The same margin for a lamp's maps, as a tangent.
 const LAMP_MARGIN: f64 = 0.1;
+
+/// For fewer, it is not worth finding where the walls end a view.
+const MIN_INSTANCES_FOR_FAR_PLANE: usize = 2000;
 
 pub struct CrowdCuller {
     /// The planes of each view, in the world, and positive inside.
@@ -38,8 +44,13 @@ impl CrowdCuller {
             NARROW_SUN_MARGIN
         };
         let views = render_views(snapshot, settings, sample);
+        let has_many = snapshot.crowds.iter().map(|crowd| crowd.count).sum::<usize>() >= MIN_INSTANCES_FOR_FAR_PLANE;
+        let frustum = |view: &View| {
+            let farthest = has_many.then(|| farthest_depth(snapshot, view)).flatten();
+            widened_frustum(view, farthest, margin)
+        };
         Self {
-            frusta: views.iter().map(|view| widened_frustum(&view.view, margin)).collect(),
+            frusta: views.iter().map(|view| frustum(&view.view)).collect(),
             suns: snapshot.suns.clone(),
             lamps: snapshot.lamps.clone(),
             floor: lowest_receiver(snapshot),
@@ -105,8 +116,24 @@ pub fn expand_crowds(snapshot: &mut Snapshot, settings: &RenderSettings, sample:
     }
 }
 
+/// `None` unless what is not in a crowd closes the whole view off, as a room does.
+fn farthest_depth(snapshot: &Snapshot, view: &View) -> Option<f64> {
+    if view.is_orthographic() {
+        return None;
+    }
+    let boxes = place_instances(snapshot, view);
+    let mut occluders = Occluders::new(Projection::of(view));
+    occluders.draw_instances(
+        snapshot,
+        &boxes,
+        (0..boxes.len()).filter(|&index| boxes[index].in_view),
+        DVec3::ZERO,
+    );
+    Some(occluders.finish()?.farthest_depth(view)).filter(|depth| depth.is_finite())
+}
+
 /// By `margin` pixels, as planes in the world with unit normals.
-fn widened_frustum(view: &View, margin: f64) -> Vec<DVec4> {
+fn widened_frustum(view: &View, farthest: Option<f64>, margin: f64) -> Vec<DVec4> {
     let one_pixel = (view.forward * view.footprint.per_depth).extend(view.footprint.constant);
     let sides = view
         .sides
@@ -115,6 +142,7 @@ fn widened_frustum(view: &View, margin: f64) -> Vec<DVec4> {
     sides
         .into_iter()
         .chain([view.forward.extend(0.0)])
+        .chain(farthest.map(|depth| (-view.forward).extend(depth + view.pixel_at(depth) * margin)))
         .map(in_world)
         .collect()
 }

@@ -32,6 +32,8 @@ pub struct Drawables<'a> {
     pub boxes: Vec<PlacedBox>,
     /// Whether shadow maps draw plain glass, as no rays find its shadows.
     pub has_glass_shadows: bool,
+    /// What has hidden those that are within the frustum and not in view.
+    pub occlusion: Option<Occlusion>,
     tiles: Vec<DrawnTile>,
     materials: Vec<BoundMaterial>,
 }
@@ -95,6 +97,7 @@ impl<'a> Drawables<'a> {
             view: view.clone(),
             boxes,
             has_glass_shadows: true,
+            occlusion,
             tiles,
             materials,
         };
@@ -195,7 +198,7 @@ impl<'a> Drawables<'a> {
     }
 }
 
-fn place_instances(snapshot: &Snapshot, view: &View) -> Vec<PlacedBox> {
+pub fn place_instances(snapshot: &Snapshot, view: &View) -> Vec<PlacedBox> {
     let first_extra = snapshot.instances.len() - snapshot.unculled_extras;
     let place = |(index, instance): (usize, &Instance)| {
         let placed = view.place_box(&instance.world_from_mesh, instance.bounds());
@@ -229,9 +232,7 @@ fn cull_hidden(
     let mut occluders = Occluders::new(Projection::of(view));
     occluders.draw_instances(snapshot, boxes, in_view(), DVec3::ZERO);
     for terrain in terrains {
-        if std::env::var_os("NO_TO").is_none() {
-            tiles.draw_occluders(terrain, &mut occluders);
-        }
+        tiles.draw_occluders(terrain, &mut occluders);
     }
     let occlusion = occluders.finish()?;
     let cull = |placed: &mut PlacedBox| placed.in_view = placed.in_view && !occlusion.hides(placed);

@@ -47,10 +47,11 @@ pub fn light_groups(
     let scene = ShadowScene {
         view,
         boxes: &drawables.boxes,
+        occlusion: drawables.occlusion.as_ref(),
         floor: if has_shadows_in_air { None } else { drawables.floor() },
         has_shadows_in_air,
         // Maps that fill the air are large already, and each reflection has a set of its own.
-        needs_terrain_texels: !snapshot.fields.is_empty()
+        needs_terrain_texels: snapshot.fields.iter().any(|field| field.land.is_measured())
             && !sample.is_only_sample
             && !has_shadows_in_air
             && !features.is_reflected,

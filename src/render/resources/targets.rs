@@ -14,6 +14,7 @@ pub struct Targets {
     pub gbuffer: Target,
     pub gbuffer_emission: Target,
     pub gbuffer_layers: Target,
+    pub layer_mask: Target,
     /// The lit opaque scene, which transmissive surfaces refract.
     pub refraction_background: Target,
     pub lake_reflection: Target,
@@ -41,6 +42,7 @@ impl Targets {
             gbuffer: Target::new("gbuffer", GBUFFER),
             gbuffer_emission: Target::new("gbuffer emission", RADIANCE),
             gbuffer_layers: Target::new("gbuffer layers", GBUFFER),
+            layer_mask: Target::new("layer mask", DEPTH),
             refraction_background: Target::new("refraction background", RADIANCE),
             lake_reflection: Target::new("lake reflection", RADIANCE),
             lake_mask: Target::new("lake mask", MASK),

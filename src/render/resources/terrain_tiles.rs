@@ -40,9 +40,10 @@ use crate::{
 const MAX_TEXEL_PIXELS: f64 = 2.7;
 const MAX_ERROR_PIXELS: f64 = 1.2;
 
-/// From above, a bump's shadow looks longer than the bump is high. So a final frame's triangles keep to a share of that
-/// error: the sine of the sun's elevation over that of the eye's, and at least this.
+/// A bump's shadow is longer than it is high. So on measured land, a final frame's triangles keep to a share of that error:
+/// the sine of the sun's elevation, within these. Invented bumps are too many for that, and have no true shadow.
 const MIN_ERROR_SHARE: f64 = 0.3;
+const MAX_ERROR_SHARE: f64 = 0.8;
 
 /// Tiles out of view only cast shadows, and may stray this many times as far.
 const UNSEEN_ERROR_FACTOR: f64 = 6.0;
@@ -399,10 +400,8 @@ impl TerrainView<'_> {
 
         if is_seen && !sample.is_only_sample {
             let rise = self.toward_sun.map(|sun| sun.y).filter(|&rise| rise > 0.0);
-            let centre = in_eye.centre();
-            let eye_rise = view.toward_eye(centre).y.max(1e-9);
-            let share = (rise.unwrap_or(1.0) / eye_rise).clamp(MIN_ERROR_SHARE, 1.0);
-            max_error *= share * sample.tolerance;
+            let share = rise.unwrap_or(1.0).clamp(MIN_ERROR_SHARE, MAX_ERROR_SHARE);
+            max_error *= if land.is_measured() { share } else { 1.0 } * sample.tolerance;
         }
         Some(Leaf {
             tile,
