@@ -13,9 +13,6 @@ const GOLDEN_FRACTION: f64 = 0.618_033_988_749_894_9;
 /// The pixel filter's radius, in pixels.
 const FILTER_RADIUS: f64 = 1.5;
 
-/// Mip levels. Sharper than this, textures would alias however many samples there were.
-const MAX_MIP_SHARPENING: f64 = 3.0;
-
 const USUAL_SAMPLES: f64 = 16.0;
 const MIN_TOLERANCE: f64 = 0.125;
 
@@ -92,11 +89,6 @@ impl Sample {
             ..Self::CENTRE
         },
     ];
-
-    /// How many mip levels finer than a pixel it reads. N jittered samples resolve detail √N times finer than one.
-    pub fn mip_sharpening(&self) -> f64 {
-        (libm::log2(self.count.into()) / 2.0).min(MAX_MIP_SHARPENING)
-    }
 
     /// At the middle of the shutter, the pixel, the lens and each light.
     pub fn centred(&self) -> Self {

@@ -1,5 +1,6 @@
 //! `cargo bench`: times the program on scenes that it makes.
 
+mod films;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod preview;
 
@@ -16,6 +17,7 @@ fn run(timeline: &str, command: &str) {
     let mut program = Command::new(env!("CARGO_BIN_EXE_rushes"));
     let output = program
         .current_dir(folder.path())
+        .env("RUSHES_CACHE", folder.path().join("cache"))
         .args(command.split(' '))
         .output()
         .unwrap();

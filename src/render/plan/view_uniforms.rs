@@ -7,6 +7,9 @@ use crate::{
     snapshot::sampling::Sample,
 };
 
+/// Mip levels. Sharper than this, textures would alias however many samples there were.
+const MAX_MIP_SHARPENING: f64 = 3.0;
+
 /// With N samples, an even opacity is rounded to an Nth.
 const MIN_SAMPLES_WITHOUT_GRAIN: u32 = 8;
 
@@ -29,12 +32,13 @@ shader_struct! {
 
 impl ViewUniforms {
     pub fn new(view: &View, sample: &Sample) -> Self {
+        // N jittered samples resolve detail √N times finer than one. Varying the bias blends the levels.
+        let sharpening = (f64::from(sample.count).log2() / 2.0).min(MAX_MIP_SHARPENING);
         Self {
             clip_from_eye: view.clip_from_eye.as_mat4(),
             next_clip_from_eye: Mat4::ZERO,
             clip_plane: view.clip_plane.unwrap_or_default().as_vec4(),
-            // Varying it blends the levels.
-            mip_bias: (sample.dither.mip_bias - 0.5 - sample.mip_sharpening()) as f32,
+            mip_bias: (sample.dither.mip_bias - 0.5 - sharpening) as f32,
             alpha_dithers: sample.dither.alpha.as_vec4(),
             handedness: if view.is_flipped { -1.0 } else { 1.0 },
             alpha_grain: (sample.count < MIN_SAMPLES_WITHOUT_GRAIN).into(),
