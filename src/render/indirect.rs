@@ -53,6 +53,20 @@ struct SmallGBuffer {
     depths: Grid<f32>,
 }
 
+/// The light on one G-buffer's points.
+struct GatheredLayer {
+    gathered: GatheredView,
+    places: Grid<Option<Place>>,
+    skips_smooth_lobes: bool,
+}
+
+/// What a sample tells its own surface by.
+#[derive(Clone, Copy)]
+struct Place {
+    depth: f32,
+    face_normal: Vec3,
+}
+
 impl SmallView {
     pub fn draw(
         context: &mut RenderContext,
@@ -159,83 +173,111 @@ impl SmallView {
         subsets: &SceneSubsets,
         gather: &Gather,
     ) -> Result<Option<IndirectBuffer>> {
-        let view = &self.render_view.view;
-        let receivers = self.receivers(tracer.scene.origin);
-        let count = receivers.pixels.iter().flatten().count();
+        let mut layers = Vec::new();
+        for index in 0..self.gbuffers.len() {
+            layers.push(self.gather_layer(index, tracer, subsets, gather)?);
+        }
+        let count = layers.iter().flat_map(|layer| &layer.places.pixels).flatten().count();
         if count == 0 {
             return Ok(None);
         }
-        let is_smooth = |receiver: &&Receiver| receiver.surface.finish().is_smooth();
-        let smooth_share = receivers.pixels.iter().flatten().filter(is_smooth).count() as f32 / count as f32;
-        let may_skip = self.gbuffers.len() == 1 && !self.render_view.is_faint();
-        let skips_smooth_lobes = may_skip && smooth_share >= MIN_SMOOTH_SHARE;
-        let first_transmissive_row = self.rect.size().y * (self.gbuffers.len() as u32 - 1);
-        // No rays follow the lobes in a refraction background, but they do those of the surfaces before it.
-        let traces_last_gbuffer = skips_smooth_lobes || self.gbuffers.len() > 1 && !self.render_view.is_faint();
-        let settings = GatherSettings {
-            pairs: gather.pairs,
-            seed: gather.sample.index,
-            first_traced_row: if traces_last_gbuffer {
-                first_transmissive_row
-            } else {
-                u32::MAX
-            },
-        };
-        let GatheredView { light, tints, caught } = tracer.gather(&receivers, subsets, settings)?;
-
-        let peaks = light
-            .pixels
-            .iter()
-            .map(|texel| texel.diffuse.max(texel.specular).max_element());
+        let light = || layers.iter().flat_map(|layer| &layer.gathered.light.pixels);
+        let peaks = light().map(|texel| texel.diffuse.max(texel.specular).max_element());
         let radiance_scale = peaks.fold(1e-20, f32::max);
         // For something thin or fast, which a sample shows where the buffer has only sky.
-        let mean = light.pixels.iter().map(|texel| texel.diffuse.as_dvec3()).sum::<DVec3>() / count as f64;
+        let mean = light().map(|texel| texel.diffuse.as_dvec3()).sum::<DVec3>() / count as f64;
         let fallback = Gathered {
             diffuse: mean.as_vec3(),
             specular: mean.as_vec3(),
             hidden_lights: 0,
         };
         let no_surface = pack_texel(fallback, radiance_scale, f32::INFINITY, Vec3::Y);
-        let eye = (view.eye - tracer.scene.origin).as_vec3();
-        let forward = view.forward.as_vec3();
-        let mut texels = Grid::from_fn(light.size, |x, y| {
-            receivers.at(x, y).map_or(no_surface, |receiver| {
-                let depth = (receiver.position - eye).dot(forward);
-                pack_texel(light.at(x, y), radiance_scale, depth, receiver.surface.face_normal())
-            })
-        });
-        let has_shares = tints.is_some() || caught.is_some();
-        if has_shares {
-            let share =
-                |shares: &Option<Grid<Vec3>>, index: usize| shares.as_ref().map_or(Vec3::ONE, |all| all.pixels[index]);
-            let pack = |index: usize| pack_shares(share(&tints, index), share(&caught, index));
-            texels.pixels.extend((0..light.pixels.len()).map(pack));
-            texels.size.y *= 2;
+
+        // The layers lie one below the other, and then their shares do.
+        let size = self.rect.size();
+        let mut texels = Vec::new();
+        for GatheredLayer { gathered, places, .. } in &layers {
+            let pack = |x: u32, y: u32| match places.at(x, y) {
+                Some(place) => pack_texel(gathered.light.at(x, y), radiance_scale, place.depth, place.face_normal),
+                None => no_surface,
+            };
+            texels.append(&mut Grid::from_fn(size, pack).pixels);
         }
-        let format = wgpu::TextureFormat::Rgba32Uint;
+        let has_shares = layers
+            .iter()
+            .any(|layer| layer.gathered.tints.is_some() || layer.gathered.caught.is_some());
+        for GatheredLayer { gathered, .. } in layers.iter().filter(|_| has_shares) {
+            let pack = |x: u32, y: u32| {
+                let share = |shares: &Option<Grid<Vec3>>| shares.as_ref().map_or(Vec3::ONE, |all| all.at(x, y));
+                pack_shares(share(&gathered.tints), share(&gathered.caught))
+            };
+            texels.append(&mut Grid::from_fn(size, pack).pixels);
+        }
+        let light_rows = size.y * layers.len() as u32;
+        let texture_size = size.with_y(texels.len() as u32 / size.x);
         Ok(Some(IndirectBuffer {
-            texels: gpu.texture("indirect buffer", texels.size, format, 1, &texels.pixels),
-            view: view.clone(),
+            texels: gpu.texture(
+                "indirect buffer",
+                texture_size,
+                wgpu::TextureFormat::Rgba32Uint,
+                1,
+                &texels,
+            ),
+            view: self.render_view.view.clone(),
             size: self.size,
             rect: self.rect,
             radiance_scale,
-            first_transmissive_row,
-            first_shares_row: has_shares.then_some(light.size.y),
-            skips_smooth_lobes,
+            first_transmissive_row: light_rows - size.y,
+            first_shares_row: has_shares.then_some(light_rows),
+            skips_smooth_lobes: layers[0].skips_smooth_lobes,
         }))
     }
 
-    /// Those of each G-buffer, one below the other. Their positions count from `origin`.
-    fn receivers(&self, origin: DVec3) -> Grid<Option<Receiver>> {
+    fn gather_layer(
+        &self,
+        index: usize,
+        tracer: &mut Tracer<'_>,
+        subsets: &SceneSubsets,
+        gather: &Gather,
+    ) -> Result<GatheredLayer> {
         let view = &self.render_view.view;
-        let rows = self.rect.size().y;
+        let receivers = self.receivers(&self.gbuffers[index], tracer.scene.origin);
+        let count = receivers.pixels.iter().flatten().count();
+        let is_smooth = |receiver: &&Receiver| receiver.surface.finish().is_smooth();
+        let smooth_share = receivers.pixels.iter().flatten().filter(is_smooth).count() as f32 / count.max(1) as f32;
+        // No rays follow the lobes in a refraction background, but they do those of the surfaces before it.
+        let is_traced = if self.gbuffers.len() > 1 {
+            index > 0
+        } else {
+            smooth_share >= MIN_SMOOTH_SHARE
+        };
+        let settings = GatherSettings {
+            pairs: gather.pairs,
+            seed: gather.sample.index,
+            skips_smooth_lobes: is_traced && !self.render_view.is_faint(),
+        };
+        let gathered = tracer.gather(&receivers, subsets, settings)?;
+        let eye = (view.eye - tracer.scene.origin).as_vec3();
+        let place = |receiver: Receiver| Place {
+            depth: (receiver.position - eye).dot(view.forward.as_vec3()),
+            face_normal: receiver.surface.face_normal(),
+        };
+        Ok(GatheredLayer {
+            gathered,
+            places: Grid::from_fn(receivers.size, |x, y| receivers.at(x, y).map(place)),
+            skips_smooth_lobes: settings.skips_smooth_lobes,
+        })
+    }
+
+    /// Their positions count from `origin`.
+    fn receivers(&self, gbuffer: &SmallGBuffer, origin: DVec3) -> Grid<Option<Receiver>> {
+        let view = &self.render_view.view;
         let texel_pixels = view.size.as_dvec2() / self.size.as_dvec2();
-        Grid::from_fn(self.rect.size() * UVec2::new(1, self.gbuffers.len() as u32), |x, y| {
-            let gbuffer = &self.gbuffers[(y / rows) as usize];
-            let texel = self.rect.min + UVec2::new(x, y % rows);
+        Grid::from_fn(self.rect.size(), |x, y| {
+            let texel = self.rect.min + UVec2::new(x, y);
             let pixel = (texel.as_dvec2() + 0.5) * texel_pixels;
-            let depth = gbuffer.depths.at(texel.x, texel.y);
-            (depth > 0.0).then(|| view.receiver(pixel, depth, gbuffer.surfaces.at(x, y % rows), origin))
+            let depth = gbuffer.depths[texel];
+            (depth > 0.0).then(|| view.receiver(pixel, depth, gbuffer.surfaces.at(x, y), origin))
         })
     }
 }

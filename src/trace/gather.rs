@@ -18,8 +18,8 @@ pub struct GatherSettings {
     pub pairs: u32,
     /// Gathers that will be averaged need different ones.
     pub seed: u32,
-    /// From this row on, the samples trace smooth lobes themselves.
-    pub first_traced_row: u32,
+    /// Whether the samples trace smooth lobes themselves.
+    pub skips_smooth_lobes: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,7 +61,7 @@ impl Tracer<'_> {
         };
         let diffuse = profile::stage("diffuse rays", || self.gather_diffuse(&points, pairs))?;
         let specular = profile::stage("specular rays", || {
-            self.gather_specular(&points, specular_pairs, settings.first_traced_row)
+            self.gather_specular(&points, specular_pairs, settings.skips_smooth_lobes)
         })?;
         let blocked = profile::stage("contact shadows", || {
             blocked_at_each(scene, self.cache.sizes.eye, &points)

@@ -30,11 +30,11 @@ impl Tracer<'_> {
         &mut self,
         points: &Points<'_>,
         pairs: Pairs,
-        first_traced_row: u32,
+        skips_smooth_lobes: bool,
     ) -> Result<Grid<Option<Vec3>>> {
         let size = points.size();
         let spacings = Grid::from_fn(size, |x, y| {
-            spacing(&points.receivers.at(x, y)?, pairs, y >= first_traced_row)
+            spacing(&points.receivers.at(x, y)?, pairs, skips_smooth_lobes)
         });
         let sources = Grid::from_fn(size, |x, y| source(points, &spacings, UVec2::new(x, y)));
         let mut sums = Grid::filled(size, Halves::ZERO);
