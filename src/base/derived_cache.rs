@@ -1,16 +1,16 @@
 //! A cache of data derived from meshes or textures. A value is evicted once its source has been dropped.
 
 use std::{
-    collections::HashMap,
     hash::Hash,
     ops::Index,
     sync::{Arc, Weak},
 };
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 /// A key stands for a source's content, so equal sources share a value.
-pub struct DerivedCache<Key, Source, Value>(HashMap<Key, Entry<Source, Value>>);
+pub struct DerivedCache<Key, Source, Value>(FxHashMap<Key, Entry<Source, Value>>);
 
 struct Entry<Source, Value> {
     value: Value,
@@ -39,7 +39,7 @@ impl<Source, Value> Entry<Source, Value> {
 
 impl<Key, Source, Value> Default for DerivedCache<Key, Source, Value> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self(FxHashMap::default())
     }
 }
 
@@ -58,7 +58,7 @@ impl<Key: Eq + Hash + Send, Source: Send + Sync, Value: Send> DerivedCache<Key, 
     ) where
         Source: 'a,
     {
-        let mut missing = HashMap::new();
+        let mut missing = FxHashMap::default();
         for (key, source) in wanted {
             if let Some(entry) = self.0.get_mut(&key) {
                 entry.keep_alive_with(source);

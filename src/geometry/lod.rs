@@ -20,6 +20,7 @@ const TARGET_RATIO: f32 = 0.6;
 
 /// How much the simplifier minds a change in each attribute. They are tuned by eye.
 const NORMAL_WEIGHT: f32 = 0.5;
+const DISTANT_NORMAL_WEIGHT: f32 = 0.05;
 const UV_WEIGHT: f32 = 2.0;
 const MORPH_WEIGHT: f32 = 8.0;
 
@@ -62,14 +63,16 @@ pub fn whole(mesh: &Mesh) -> LodChain {
     }
 }
 
-/// For the camera: it keeps the shading and the textures, as well as the silhouette.
-pub fn for_view(mesh: &Mesh, textured: bool) -> LodChain {
+/// For the camera: it keeps the shading and the textures, as well as the silhouette. A `distant` mesh spans so few pixels
+/// that its shading hardly shows.
+pub fn for_view(mesh: &Mesh, textured: bool, distant: bool) -> LodChain {
     let Triangles {
         vertices, attributes, ..
     } = &mesh.triangles;
+    let normal_weight = if distant { DISTANT_NORMAL_WEIGHT } else { NORMAL_WEIGHT };
     let weighted_attributes = |index: usize| {
         let VertexAttributes { uv, second_uv, color } = attributes[index];
-        let normal = vertices[index].normal * NORMAL_WEIGHT;
+        let normal = vertices[index].normal * normal_weight;
         let uv = if textured {
             (uv + second_uv) * UV_WEIGHT
         } else {

@@ -72,3 +72,25 @@ fn a_path_in_an_override_is_relative_to_the_working_directory() {
         .run("check films/film.toml --set object.a.material.texture=props/dot.png")
         .ok();
 }
+
+#[test]
+fn rain_and_the_water_that_it_stirs_go_on_from_the_cache_as_if_replayed() {
+    let studio = Studio::new(
+        "film.duration = 9\ncamera.main = {}
+        terrain.land.fractal = { seed = 3, size = 30, height = 2 }
+        water.lake = { level = 1.5, resolution = 64 }
+        rain.storm = { position = [0, 6, 0], rate = 200 }",
+    );
+    let probe = |flags: &str| studio.run(&format!("probe film.toml {flags}")).ok().out;
+    let replayed = probe("--time 4.6");
+    let stored = studio.files("cache/checkpoints");
+    assert_eq!(stored.len(), 4);
+    assert_eq!(probe("--time 4.6"), replayed);
+    // Water that starts from an earlier step than the rain needs the splashes in between.
+    for name in stored.keys() {
+        let path = studio.path("cache/checkpoints").join(name);
+        std::fs::remove_file(&path).unwrap();
+        assert_eq!(probe("--time 4.6"), replayed, "without {name}");
+    }
+    assert_ne!(probe("--time 4.6 --set rain.storm.seed=5"), replayed);
+}

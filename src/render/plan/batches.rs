@@ -25,6 +25,9 @@ use crate::{
 const VIEW_LOD_PIXELS: f64 = 0.3;
 const SHADOW_LOD_TEXELS: f64 = 0.4;
 
+/// A mesh is distant if its box's diagonal spans less than so many times what its LOD may stray. That is 24 pixels.
+const DISTANT_TOLERANCES: f64 = 80.0;
+
 /// How far from the sun, and how far down, those parts of a tile are moved that could otherwise cause acne.
 const TILE_PUSH_BACK_TEXELS: f64 = 12.0;
 const TILE_SINK_TEXELS: f64 = 4.0;
@@ -79,6 +82,7 @@ struct SortKey<'a> {
     mirrored: bool,
     material_offset: u32,
     mesh_digest: [u8; 32],
+    is_distant: bool,
     lod: usize,
     pose: Option<PoseKey<'a>>,
 }
@@ -100,6 +104,7 @@ struct Draw<'a> {
 struct SkinKey {
     mesh_digest: [u8; 32],
     format: VertexFormat,
+    is_distant: bool,
     pose_digest: [u8; 32],
     owner: Arc<str>,
 }
@@ -231,8 +236,12 @@ impl<'a> Batcher<'a> {
                     ..batch.clone()
                 });
             }
+            if tile.unlit_slopes.serve(&snapshot.fields[tile.field], toward_sun) {
+                batch.indices = batch.mesh.unlit_part_of_tile();
+            }
         }
         batches.extend(extras);
+        batches.retain(|batch| !batch.indices.is_empty());
     }
 
     fn push_rows(&mut self, drawables: impl IntoIterator<Item = usize>) -> Range<u32> {
@@ -265,9 +274,11 @@ impl<'a> Batcher<'a> {
         if purpose == Purpose::Shadow {
             instances.retain(|&drawable| drawables.casts_shadow(drawable));
         }
+        let is_distant = |placed: &PlacedBox| placed.diagonal < DISTANT_TOLERANCES * tolerance(placed);
         let mesh_key = |drawable: usize| MeshKey {
             digest: all_instances[drawable].mesh.digest,
             format: vertex_format(drawables, drawable, purpose),
+            is_distant: purpose == Purpose::View && is_distant(&drawables.boxes[drawable]),
         };
         let wanted = instances
             .iter()
@@ -278,7 +289,11 @@ impl<'a> Batcher<'a> {
         for drawable in instances {
             let instance = &all_instances[drawable];
             let placed = &drawables.boxes[drawable];
-            let key @ MeshKey { format, digest } = mesh_key(drawable);
+            let key @ MeshKey {
+                format,
+                digest,
+                is_distant,
+            } = mesh_key(drawable);
             let mesh = resources.meshes.get(key);
             let key = SortKey {
                 format,
@@ -288,6 +303,7 @@ impl<'a> Batcher<'a> {
                     _ => drawables.material(drawable).uniforms_offset,
                 },
                 mesh_digest: digest.into(),
+                is_distant,
                 lod: mesh.lods.within((tolerance(placed) / placed.scale) as f32),
                 pose: instance.deform.as_ref().map(|deform| PoseKey {
                     digest: deform.digest.into(),
@@ -324,6 +340,7 @@ impl<'a> Batcher<'a> {
         let entry = self.skin_jobs.entry(SkinKey {
             mesh_digest: draw.key.mesh_digest,
             format: draw.key.format,
+            is_distant: draw.key.is_distant,
             pose_digest: pose.digest,
             owner: self.drawables.label(draw.drawable).clone(),
         });

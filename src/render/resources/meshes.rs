@@ -35,14 +35,14 @@ pub struct GpuMesh {
 }
 
 impl GpuMesh {
-    fn new(gpu: &Gpu, mesh: &Mesh, format: VertexFormat) -> Self {
+    fn new(gpu: &Gpu, mesh: &Mesh, &MeshKey { format, is_distant, .. }: &MeshKey) -> Self {
         let is_textured = format == VertexFormat::Textured;
         let mut lods = if mesh.is_transient {
             lod::whole(mesh)
         } else if format == VertexFormat::PositionOnly {
             lod::for_shadow(mesh)
         } else {
-            lod::for_view(mesh, is_textured)
+            lod::for_view(mesh, is_textured, is_distant)
         };
         let triangles = &lods.triangles;
         let attributes = if is_textured { &triangles.attributes[..] } else { &[] };
@@ -60,7 +60,7 @@ impl GpuMesh {
         }
     }
 
-    /// Its first LOD is all of it, and its second leaves out the skirts.
+    /// `unlit` are those of its triangles that may face away from the sun.
     pub fn of_tile(
         gpu: &Gpu,
         TileMesh {
@@ -68,9 +68,12 @@ impl GpuMesh {
             surface,
             skirts,
         }: &TileMesh,
+        unlit: &[u32],
     ) -> Self {
-        let lod = |index_count: usize| Lod {
-            indices: 0..index_count as u32,
+        let indices = [&surface[..], skirts, unlit].concat();
+        let whole = surface.len() + skirts.len();
+        let lod = |indices: Range<usize>| Lod {
+            indices: indices.start as u32..indices.end as u32,
             vertices: positions.len(),
             error: 0.0,
         };
@@ -78,13 +81,13 @@ impl GpuMesh {
         Self {
             lods: LodChain {
                 triangles: Triangles::default(),
-                levels: vec![lod(surface.len() + skirts.len()), lod(surface.len())],
+                levels: vec![lod(0..whole), lod(0..surface.len()), lod(whole..indices.len())],
                 is_solid: false,
             },
             // Never bound.
             attributes: vertices.clone(),
             vertices,
-            indices: gpu.buffer("indices", BufferUsages::INDEX, &[&surface[..], skirts].concat()),
+            indices: gpu.buffer("indices", BufferUsages::INDEX, &indices),
         }
     }
 
@@ -95,12 +98,18 @@ impl GpuMesh {
     pub fn tile_without_skirts(&self) -> Range<u32> {
         self.lods.levels[1].indices.clone()
     }
+
+    pub fn unlit_part_of_tile(&self) -> Range<u32> {
+        self.lods.levels[2].indices.clone()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MeshKey {
     pub digest: Digest,
     pub format: VertexFormat,
+    /// Whether it spans only a few pixels.
+    pub is_distant: bool,
 }
 
 #[derive(Default)]
@@ -110,7 +119,7 @@ impl Meshes {
     /// Simplifies and uploads those that are missing, in parallel.
     pub fn load<'a>(&mut self, gpu: &Gpu, wanted: impl Iterator<Item = (MeshKey, &'a Arc<Mesh>)>) {
         self.0
-            .make_all(wanted, |key, mesh| Arc::new(GpuMesh::new(gpu, mesh, key.format)));
+            .make_all(wanted, |key, mesh| Arc::new(GpuMesh::new(gpu, mesh, key)));
     }
 
     /// One that has been loaded.

@@ -13,6 +13,7 @@ pub mod targets;
 pub mod terrain_color;
 pub mod terrain_tiles;
 pub mod textures;
+mod unlit_slopes;
 pub mod uv_footprints;
 
 use materials::Materials;

@@ -14,6 +14,7 @@ use super::{
     materials::{BoundMaterial, MaterialFeatures},
     meshes::GpuMesh,
     terrain_color::{PaletteUniforms, TerrainColorPass},
+    unlit_slopes::UnlitSlopes,
 };
 use crate::{
     base::{digest::Digest, error::Result},
@@ -71,6 +72,7 @@ pub struct DrawnTile {
     pub field: usize,
     pub mesh: Arc<GpuMesh>,
     pub material: BoundMaterial,
+    pub unlit_slopes: UnlitSlopes,
     tile: Tile,
     shape: Arc<Shape>,
     is_hidden: bool,
@@ -109,6 +111,7 @@ struct MeshKey {
     land: Digest,
     tile: Tile,
     tolerance: Tolerance,
+    unlit_slopes: UnlitSlopes,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -197,7 +200,13 @@ impl TerrainTiles {
             toward_sun: None,
             occlusion: None,
         });
-        let meshes = triangulated(&mut self.ray_meshes, &field.land, &leaves, ground::mesh);
+        let meshes = triangulated(
+            &mut self.ray_meshes,
+            &field.land,
+            &leaves,
+            UnlitSlopes::default(),
+            |_, mesh| ground::mesh(mesh),
+        );
         let color_pass = self
             .color_pass
             .get_or_insert_with(|| TerrainColorPass::new(gpu, &self.maps_layout));
@@ -217,12 +226,10 @@ impl TerrainTiles {
         Ok(leaves.iter().zip(meshes).zip(colors).map(prop).collect())
     }
 
-    /// Draws a coarse surface that lies under the ground. Whatever that hides from an eye above the ground, the ground
-    /// hides too, unless the eye can see in under the land's edge.
+    /// Draws a coarse surface that lies under the ground. Whatever that hides, the ground's top hides too.
     pub fn draw_occluders(&mut self, terrain: &TerrainView<'_>, occluders: &mut Occluders) {
         let TerrainView { field, view, .. } = *terrain;
-        let is_above_ground = view.eye.y - view.near > field.surface(view.eye);
-        if !field.land.is_endless() || view.is_reflected() || !is_above_ground {
+        if !terrain.sees_only_the_top() {
             return;
         }
         let mut coarse_view = view.clone();
@@ -248,7 +255,15 @@ impl TerrainTiles {
         let field = terrain.field;
         let land = &field.land;
         let leaves = self.leaves(terrain);
-        let meshes = triangulated(&mut self.meshes, land, &leaves, |tile| GpuMesh::of_tile(gpu, tile));
+        let unlit_slopes = terrain
+            .toward_sun
+            .map(|sun| UnlitSlopes::new(field, sun))
+            .unwrap_or_default();
+        let upload = |tile: Tile, mesh: &TileMesh| {
+            GpuMesh::of_tile(gpu, mesh, &unlit_slopes.indices(mesh, tile.side() * land.spacing))
+        };
+        let meshes = triangulated(&mut self.meshes, land, &leaves, unlit_slopes, upload);
+        let double_sided = !terrain.sees_only_the_top();
         let mut maps = self.maps_of(gpu, field, &leaves).into_iter();
         let is_colored = !matches!(field.palette, Palette::Plain) || land.drape.is_some() || land.detail.strength > 0.0;
 
@@ -257,7 +272,7 @@ impl TerrainTiles {
             let mut features = MaterialFeatures {
                 maps: TextureSlot::Normal.bit(),
                 alpha_tested: leaf.shape.has_holes,
-                double_sided: true,
+                double_sided,
                 ..MaterialFeatures::default()
             };
             // Holes are in the colour map's alpha.
@@ -274,6 +289,7 @@ impl TerrainTiles {
                     maps,
                     ..*material
                 },
+                unlit_slopes,
                 tile: leaf.tile,
                 shape: leaf.shape,
                 is_hidden: leaf.is_hidden,
@@ -336,7 +352,8 @@ fn triangulated<T: Send + Sync>(
     cache: &mut FrameCache<MeshKey, Arc<T>>,
     land: &Land,
     leaves: &[Leaf],
-    convert: impl Fn(&TileMesh) -> T + Sync,
+    unlit_slopes: UnlitSlopes,
+    convert: impl Fn(Tile, &TileMesh) -> T + Sync,
 ) -> Vec<Arc<T>> {
     let shapes: HashMap<Tile, &Shape> = leaves.iter().map(|leaf| (leaf.tile, &*leaf.shape)).collect();
     let triangulate = |key: &MeshKey| {
@@ -347,18 +364,26 @@ fn triangulated<T: Send + Sync>(
         let texel = (key.tile.texel() * land.spacing.max_element()) as f32;
         let skirt = 4.0 * (tolerance + shape.error) + texel / 4.0;
         let max_skirt = (shape.highest - shape.lowest).max(tolerance) * 4.0;
-        Arc::new(convert(&shape.triangulate(tolerance, skirt.min(max_skirt))))
+        Arc::new(convert(key.tile, &shape.triangulate(tolerance, skirt.min(max_skirt))))
     };
     let key = |leaf: &Leaf| MeshKey {
         land: land.digest,
         tile: leaf.tile,
         tolerance: leaf.tolerance,
+        unlit_slopes,
     };
     let keys: Vec<MeshKey> = leaves.iter().map(key).collect();
     cache.get_all(&keys, |missing| missing.par_iter().map(triangulate).collect())
 }
 
 impl TerrainView<'_> {
+    /// Whether the eye is above the ground, and cannot see in under an edge.
+    fn sees_only_the_top(&self) -> bool {
+        let Self { field, view, .. } = *self;
+        let is_above_ground = view.eye.y - view.near > field.surface(view.eye);
+        is_above_ground && field.land.is_endless() && !view.is_reflected() && !view.is_orthographic()
+    }
+
     /// `None` if the tile should split.
     fn as_leaf(&self, tile: Tile, shape: Arc<Shape>, may_split: bool) -> Option<Leaf> {
         let Self {

@@ -4,7 +4,7 @@ use glam::{UVec2, Vec4};
 
 use crate::{
     base::{
-        color::{linear_from_srgb8, srgb_from_linear},
+        color::{linear_from_srgb8, srgb8_from_linear},
         picture::Grid,
     },
     render::gpu::device::Gpu,
@@ -53,12 +53,12 @@ fn next_mip(texels: &[Texel], size: UVec2, is_srgb: bool) -> Grid<Texel> {
         }
     };
     let encode = |value: Vec4| {
-        let encoded = if is_srgb {
-            value.truncate().map(srgb_from_linear).extend(value.w)
-        } else {
-            value
-        };
-        encoded.to_array().map(|channel| (channel * 255.0 + 0.5) as u8)
+        let plain = value.to_array().map(|channel| (channel * 255.0 + 0.5) as u8);
+        if !is_srgb {
+            return plain;
+        }
+        let [red, green, blue] = value.truncate().to_array().map(srgb8_from_linear);
+        [red, green, blue, plain[3]]
     };
     if size % 2 != UVec2::ZERO {
         let pixels = texels.to_vec();

@@ -19,6 +19,11 @@ const IGNORED_AREA_SHARE: f64 = 0.01;
 /// At the picture's edge, a pixel covers less of a surface that faces the eye.
 const OFF_AXIS_SHARE: f64 = 0.8;
 
+/// The mip bias lets the usual number of samples resolve this share of a pixel, and more samples down to half of that.
+/// Fewer take the same levels, so that a frame's gather does not load others first.
+const SAMPLE_PIXELS: f64 = 0.25;
+const MIN_TOLERANCE: f64 = 0.5;
+
 /// A large texture that nothing shows keeps a level with this side.
 const MIN_RESIDENT_SIDE: u32 = 256;
 
@@ -60,7 +65,7 @@ impl UvFootprints {
     ) -> Vec<UvFootprint> {
         let is_large = |material: &Material| material.maps.all().any(|(_, map)| map.texture.is_large());
         let has_large_maps: Vec<bool> = snapshot.materials.iter().map(is_large).collect();
-        let pixel_share = OFF_AXIS_SHARE / sample.mip_sharpening().exp2();
+        let pixel_share = OFF_AXIS_SHARE * SAMPLE_PIXELS * sample.tolerance.max(MIN_TOLERANCE);
         let mut footprints = vec![UvFootprint::UNSEEN; snapshot.materials.len()];
         for (instance, placed) in snapshot.instances.iter().zip(boxes) {
             let material = &snapshot.materials[instance.material];

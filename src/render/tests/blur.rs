@@ -116,3 +116,16 @@ fn no_part_of_a_fast_shadow_is_frozen() {
     assert!(picture.pixels().all(|pixel| pixel.y > 0.65 * lit));
     assert!(picture.mean().y < 0.99 * lit);
 }
+
+#[test]
+fn a_panning_camera_leaves_an_even_streak_of_a_still_bar() {
+    let studio = Studio::new(&format!(
+        "film = {{ size = [128, 64], fps = 1, duration = 3 }}
+        camera.main = {{ focal_length = 56.25, \
+            position = [{{ t = 0, v = [-8, 0, 10], ease = 'linear' }}, {{ t = 2, v = [8, 0, 10] }}] }}
+        object.bar = {{ shape = 'box', size = [0.1, 9, 0.02], {WHITE} }}"
+    ));
+    let row = studio.light(1, &[]).row(32);
+    assert_even(&row[36..92], 2.0 / 80.0, 0.3);
+    assert_near(row.iter().sum::<f64>(), 2.0, 0.1);
+}

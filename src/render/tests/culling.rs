@@ -27,6 +27,50 @@ fn culling_changes_no_pixel_with_shadows_and_a_mirror_that_reach_out_of_view() {
     film.layers(3, &[Aov::Motion, Aov::Id]);
 }
 
+/// Returns how many instances the camera's view has drawn.
+fn drawn_with_no_pixel_changed(studio: &Studio, overrides: &[&str]) -> usize {
+    let culled = studio.load(overrides).render(0);
+    let unculled = studio.load(&[overrides, &["render.culling=false"]].concat()).render(0);
+    assert!(culled.light == unculled.light, "{overrides:?}");
+    culled.counts.drawn
+}
+
+#[test]
+fn what_walls_hide_is_culled_and_what_a_slit_or_a_clear_wall_shows_is_not() {
+    let studio = Studio::new(
+        "film.size = [160, 120]\nrender.samples = 4\nsky.color = [1, 1, 1]
+        camera.main = { position = [0, 1, 6], look_at = [0, 1, 0] }
+        light.sun = { kind = 'sun', azimuth = 20, elevation = 30 }
+        light.lamp = { kind = 'spot', position = [1, 2, 5], look_at = [0, 1, -9], intensity = 90 }
+        object.floor = { shape = 'plane', size = 400 }
+        object.left = { shape = 'box', size = [9, 9, 0.2], position = [-4.5, 4, 0] }
+        object.right = { shape = 'box', size = [9, 9, 0.2], position = [4.5, 4, 0] }
+        object.ball = { shape = 'sphere', position = [0, 0.5, -40], material.color = [1, 0, 0], \
+            grid = { count = [47, 47], spacing = [1.2, 1.2] } }",
+    );
+    assert_eq!(drawn_with_no_pixel_changed(&studio, &[]), 3);
+    // A quarter of a pixel wide.
+    assert!(drawn_with_no_pixel_changed(&studio, &["object.right.position=[4.51,4,0]"]) > 3);
+    let doorway = drawn_with_no_pixel_changed(&studio, &["object.right.position=[5,4,0]"]);
+    assert!((100..800).contains(&doorway), "{doorway}");
+    assert!(drawn_with_no_pixel_changed(&studio, &["object.right.material.opacity=0.5"]) > 600);
+}
+
+#[test]
+fn what_hills_hide_is_culled_and_no_pole_loses_its_tip() {
+    let studio = Studio::new(
+        "film.size = [240, 135]\nrender = { samples = 2, bounce = false }\nsky.color = [1, 1, 1]
+        terrain.land = { fractal = { seed = 3, size = 400, height = 60 }, surround = true }
+        camera.main = { above = 'land', position = [0, 3, 0], fov = 60 }
+        object.pole = { above = 'land', shape = 'box', size = [1, 8, 1], material.color = [1, 0, 0], \
+            grid = { count = [40, 40], spacing = [10, 10] } }",
+    );
+    let turned = |turn: u32| drawn_with_no_pixel_changed(&studio, &[&format!("camera.main.rotation=[0,{turn},0]")]);
+    // The four views between them take in every pole.
+    let drawn: usize = [0, 90, 180, 270].map(turned).iter().sum();
+    assert!((50..1400).contains(&drawn), "{drawn}");
+}
+
 #[test]
 fn debug_views_show_normals_clay_wires_and_guides() {
     let studio = Studio::new(&format!(

@@ -63,3 +63,24 @@ fn wrap_says_what_lies_past_a_textures_edge() {
         assert_near(picture.at(56, 32).y, expected[1], 0.01);
     }
 }
+
+#[test]
+fn a_large_texture_shows_its_finest_texels_from_near_and_the_same_from_afar_whatever_came_before() {
+    let studio = floor_with("color = [1, 1, 1], unlit = true, texture = 'stripes.png'", "");
+    studio.write(
+        "stripes.png",
+        png(2048, 2048, |x, _| if x % 2 == 0 { [255; 4] } else { [0, 0, 0, 255] }),
+    );
+    let far = studio.load(&[]);
+    let fresh = far.render_on_new_device(0).light;
+    // In linear light.
+    assert_near(fresh.centre().y, 0.5, 0.01);
+    // A texel spans ten pixels.
+    let near = studio.load(&["camera.main.position=[0,0.5,0]", "camera.main.focal_length=900"]);
+    let row = near.light(0).row(32);
+    assert!(
+        row.iter().any(|&light| light > 0.85) && row.iter().any(|&light| light < 0.15),
+        "{row:?}"
+    );
+    assert!(far.light(0) == fresh);
+}
