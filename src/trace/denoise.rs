@@ -307,7 +307,7 @@ fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning
             #[inline(always)]
             |span, [red, green, blue]| {
                 let band = Band::between(simd, &light, &coarser, span);
-                let outlier_threshold = outliers.channel(simd, span, 0) * (tuning.outlier_margin * outlier_scale);
+                let outlier_threshold = outliers.at(simd, span) * (tuning.outlier_margin * outlier_scale);
                 let signal = band.signal(mean_moments.channels(simd, span), noise_margin, outlier_threshold);
                 (Vec3x8::new(red, green, blue) + signal).to_array()
             },
@@ -324,7 +324,7 @@ fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning
                 #[inline(always)]
                 |span, _| {
                     let threshold = noise.channel(simd, span, NOISE_ENERGY) * noise_margin;
-                    let outlier = outliers.channel(simd, span, 0) * outlier_scale;
+                    let outlier = outliers.at(simd, span) * outlier_scale;
                     [(threshold * EDGE_SHARE + outlier * EDGE_OUTLIER_SHARE) * tuning.edge_margin]
                 },
             );

@@ -3,9 +3,10 @@
 //! Where few rays find the light, two halves of them now and then find it at the same texel. That looks like detail
 //! from near by, and only the single errors all around give it away.
 
+use fearless_simd::{f32x8, prelude::*};
 use glam::{UVec2, Vec2, Vec3};
 
-use super::planes::Planes;
+use super::{planes::Span, simd::LANES};
 use crate::base::picture::Grid;
 
 /// Texels are summed in squares of this side, and those over so many more to each side.
@@ -34,7 +35,7 @@ impl Outliers {
     }
 
     /// From each texel's squared error, the square of a typical outlier. It is 0 where errors are normal.
-    pub fn energies(&self, size: UVec2, noise: impl Fn(u32, u32) -> f32 + Sync) -> Planes<1> {
+    pub fn energies(&self, size: UVec2, noise: impl Fn(u32, u32) -> f32 + Sync) -> OutlierEnergies {
         let sums = block_sums(size, |x, y| Vec2::new(noise(x, y), noise(x, y).powi(2)));
         // A black block can still have the errors of its neighbours, which must not count without limit.
         let powers = Grid::from_fn(sums.size, |x, y| {
@@ -47,9 +48,31 @@ impl Outliers {
             let sum = sum_around(&powers, x, y, REACH);
             (sum.y / sum.x.max(1e-20) - NORMAL_KURTOSIS * sum.x / texels).max(0.0) * self.scales.at(x, y)
         });
-        Planes::from_pixels(size, |x, y| {
-            [energies.bilinear((UVec2::new(x, y).as_vec2() + 0.5) / BLOCK as f32)]
-        })
+        OutlierEnergies(energies)
+    }
+}
+
+/// For each block.
+pub struct OutlierEnergies(Grid<f32>);
+
+impl OutlierEnergies {
+    /// Interpolated between the blocks' centres. A span is one row of a block.
+    #[inline(always)]
+    pub fn at<S: Simd>(&self, simd: S, span: Span) -> f32x8<S> {
+        const { assert!(BLOCK as usize == LANES) };
+        let from_centre = |pixel: u32| ((pixel % BLOCK) as f32 + 0.5) / BLOCK as f32 - 0.5;
+        let first = span.first_pixel();
+        let block = (first / BLOCK).as_ivec2();
+        let down = from_centre(first.y);
+        let column = |x: i32| {
+            let own = self.0.clamped(x, block.y);
+            let other = self.0.clamped(x, block.y + down.signum() as i32);
+            own + (other - own) * down.abs()
+        };
+        let across: [f32; LANES] = std::array::from_fn(|lane| from_centre(lane as u32));
+        let across = f32x8::from_slice(simd, &across);
+        let own = column(block.x);
+        across.max(0.0) * (column(block.x + 1) - own) + across.min(0.0) * (own - column(block.x - 1)) + own
     }
 }
 

@@ -33,6 +33,11 @@ impl Span {
             row: self.row.wrapping_add_signed(down),
         }
     }
+
+    #[inline(always)]
+    pub fn first_pixel(self) -> UVec2 {
+        UVec2::new((self.column - MARGIN) as u32, (self.row - MARGIN) as u32)
+    }
 }
 
 impl<const CHANNELS: usize> Planes<CHANNELS> {
