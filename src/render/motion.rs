@@ -6,7 +6,11 @@ use glam::{DVec2, DVec3, DVec4, UVec2, Vec2};
 
 use super::{
     context::RenderContext,
-    gpu::{commands::Commands, readback::Readback, uniforms::UniformBuffer},
+    gpu::{
+        commands::Commands,
+        readback::{Readback, Texels},
+        uniforms::UniformBuffer,
+    },
     passes::{
         aov::{AovTargets, MotionTexel},
         mesh_draw::MeshDraw,
@@ -18,7 +22,7 @@ use super::{
     view::{Rect, View},
 };
 use crate::{
-    base::{error::Result, picture::Grid},
+    base::error::Result,
     snapshot::{Instance, Pane, RenderSettings, Snapshot, material::Alpha, sampling::Sample},
 };
 
@@ -59,7 +63,7 @@ pub struct MotionView {
     next_view: View,
     pub targets: AovTargets,
     /// Of that part.
-    texels: Grid<MotionTexel>,
+    texels: Texels<MotionTexel>,
     pub rows: Vec<Shown>,
 }
 
@@ -146,7 +150,7 @@ impl MotionView {
         passes.aov.record(&mut commands, &targets, rect, &draw, &next_buffers);
         commands.submit();
         Ok(Self {
-            texels: Readback::start_part(gpu, &targets.motion, rect.min, rect.size())?.wait()?,
+            texels: Readback::start_part(gpu, &targets.motion, rect.min, rect.size())?.wait_in_place()?,
             view,
             next_view,
             targets,
@@ -156,7 +160,7 @@ impl MotionView {
 
     /// `None` for the sky.
     pub fn row_at(&self, pixel: UVec2) -> Option<usize> {
-        self.texels[pixel - self.view.scissor.min].instance_row()
+        self.texels.at(pixel - self.view.scissor.min).instance_row()
     }
 
     pub fn shown_at(&self, pixel: UVec2) -> Option<&Shown> {
@@ -165,7 +169,7 @@ impl MotionView {
 
     /// A point that has passed behind the camera has none.
     pub fn displacement_at(&self, pixel: UVec2) -> Displacement {
-        let texel = self.texels[pixel - self.view.scissor.min];
+        let texel = self.texels.at(pixel - self.view.scissor.min);
         let is_surface = texel.instance_row().is_some();
         let clip = if is_surface {
             DVec4::new(texel.next_x.into(), texel.next_y.into(), 0.0, texel.next_w.into())

@@ -43,24 +43,25 @@ impl SmoothPixels {
 
     /// Their positions count from `origin`.
     pub fn wait(self, origin: DVec3) -> Result<Vec<SmoothSample>> {
-        let throughputs = self.throughputs.wait()?;
-        let surfaces = self.surfaces.wait()?;
-        let layers = self.layers.map(Readback::wait).transpose()?;
-        let width = throughputs.size.x;
-        let sample = |(index, texel): (usize, &ThroughputTexel)| {
+        let throughputs = self.throughputs.wait_in_place()?;
+        let surfaces = self.surfaces.wait_in_place()?;
+        let layers = self.layers.map(Readback::wait_in_place).transpose()?;
+        let sample = |place: UVec2| {
+            let texel = throughputs.at(place);
             let lobes = texel.lobes()?;
-            let pixel = self.rect.min + UVec2::new(index as u32 % width, index as u32 / width);
-            let surface = surfaces.pixels[index];
+            let pixel = self.rect.min + place;
             Some(SmoothSample {
-                receiver: self.view.receiver(pixel.as_dvec2() + 0.5, texel.depth, surface, origin),
-                layers: layers
-                    .as_ref()
-                    .map_or(PackedLayers::NONE, |layers| layers.pixels[index]),
+                receiver: self
+                    .view
+                    .receiver(pixel.as_dvec2() + 0.5, texel.depth, surfaces.at(place), origin),
+                layers: layers.as_ref().map_or(PackedLayers::NONE, |layers| layers.at(place)),
                 lobes,
                 throughput: texel.throughput(),
                 pixel,
             })
         };
-        Ok(throughputs.pixels.par_iter().enumerate().filter_map(sample).collect())
+        let size = self.rect.size();
+        let in_row = |y: u32| (0..size.x).map(move |x| UVec2::new(x, y)).filter_map(sample);
+        Ok((0..size.y).into_par_iter().flat_map_iter(in_row).collect())
     }
 }

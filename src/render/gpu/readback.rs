@@ -24,6 +24,25 @@ pub struct Readback<T> {
     band_in_flight: Option<Band>,
 }
 
+pub enum Texels<T> {
+    Copied(Grid<T>),
+    Mapped { bytes: wgpu::BufferView, stride: usize },
+}
+
+impl<T: bytemuck::Pod> Texels<T> {
+    /// From the corner of the part that was read.
+    #[inline]
+    pub fn at(&self, texel: UVec2) -> T {
+        match self {
+            Self::Copied(grid) => grid[texel],
+            Self::Mapped { bytes, stride } => {
+                let first = texel.y as usize * stride + texel.x as usize * size_of::<T>();
+                bytemuck::pod_read_unaligned(&bytes[first..first + size_of::<T>()])
+            }
+        }
+    }
+}
+
 struct Band {
     buffer: wgpu::Buffer,
     submission: wgpu::SubmissionIndex,
@@ -57,6 +76,18 @@ impl<T: bytemuck::Pod> Readback<T> {
             size: self.size,
             pixels: self.pixels,
         })
+    }
+
+    /// For a reader that wants only some of the texels. It copies none, unless they came in several bands.
+    pub fn wait_in_place(mut self) -> Result<Texels<T>> {
+        if !self.pixels.is_empty() {
+            return self.wait().map(Texels::Copied);
+        }
+        let stride = self.stride() as usize;
+        match self.map_band()? {
+            Some(bytes) => Ok(Texels::Mapped { bytes, stride }),
+            None => self.wait().map(Texels::Copied),
+        }
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -108,9 +139,9 @@ impl<T: bytemuck::Pod> Readback<T> {
         });
     }
 
-    fn finish_band(&mut self) -> Result<()> {
+    fn map_band(&mut self) -> Result<Option<wgpu::BufferView>> {
         let Some(Band { buffer, submission }) = self.band_in_flight.take() else {
-            return Ok(());
+            return Ok(None);
         };
         let (sender, mapping) = std::sync::mpsc::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
@@ -121,6 +152,11 @@ impl<T: bytemuck::Pod> Readback<T> {
             .map_err(|cause| self.gpu.failed(cause))?
             .map_err(|cause| self.gpu.failed(cause))?;
         let mapped = buffer.get_mapped_range(..).map_err(|cause| self.gpu.failed(cause))?;
+        Ok(Some(mapped))
+    }
+
+    fn finish_band(&mut self) -> Result<()> {
+        let Some(mapped) = self.map_band()? else { return Ok(()) };
         self.pixels
             .reserve_exact(self.size.element_product() as usize - self.pixels.len());
         for padded in mapped.chunks(self.stride() as usize) {
