@@ -341,6 +341,11 @@ impl PlacedBox {
         self.eye_from_mesh.transform_point3(self.bounds.corner(index))
     }
 
+    pub fn mean_scale(&self) -> f64 {
+        let matrix = self.eye_from_mesh.matrix3;
+        (matrix.x_axis.length() + matrix.y_axis.length() + matrix.z_axis.length()) / 3.0
+    }
+
     /// To the eye, of the box around it that has eye space's axes.
     pub fn nearest_point(&self) -> DVec3 {
         let in_eye = self.bounds.transformed(&self.eye_from_mesh);

@@ -138,12 +138,15 @@ impl MeshDraw<'_> {
         } = self.meshes;
         pass.set_bind_group(0, uniforms, &[self.view_offset]);
         pass.set_vertex_buffer(INSTANCES, buffers.transforms.slice(..));
-        for (index, batch) in self.batches.iter().enumerate() {
+        let mut bound_offset = None;
+        for batch in self.batches {
             pass.set_pipeline(pipelines.get(key_of(batch)));
-            // Positions alone read no material, but some material must be bound.
-            if index == 0 || batch.format != VertexFormat::PositionOnly {
+            // Binding is most of a small draw's cost in software. Some material must be bound, even if none is read.
+            if bound_offset.is_none() || batch.reads_material {
                 let material = drawables.material(batch.drawable);
-                pass.set_bind_group(1, uniforms, &[material.uniforms_offset]);
+                if bound_offset.replace(material.uniforms_offset) != Some(material.uniforms_offset) {
+                    pass.set_bind_group(1, uniforms, &[material.uniforms_offset]);
+                }
                 pass.set_bind_group(2, &material.maps, &[]);
             }
             pass.set_vertex_buffer(VERTICES, buffers.vertices_of(batch));

@@ -43,6 +43,8 @@ pub struct Batch {
     pub skinned: Option<usize>,
     /// The first of those that it draws, whose material they share.
     pub drawable: usize,
+    /// A shadow map reads only a material that can let light through.
+    pub reads_material: bool,
     /// Whether its triangles' winding is reversed.
     pub mirrored: bool,
     /// Whether the lamp may lie inside it.
@@ -295,6 +297,8 @@ impl<'a> Batcher<'a> {
                 is_distant,
             } = mesh_key(drawable);
             let mesh = resources.meshes.get(key);
+            // A limb is a stretched shape, whose simpler forms stray mostly along its short axes.
+            let scale = if is_distant { placed.mean_scale() } else { placed.scale };
             let key = SortKey {
                 format,
                 mirrored: placed.eye_from_mesh.matrix3.determinant() < 0.0,
@@ -304,7 +308,7 @@ impl<'a> Batcher<'a> {
                 },
                 mesh_digest: digest.into(),
                 is_distant,
-                lod: mesh.lods.within((tolerance(placed) / placed.scale) as f32),
+                lod: mesh.lods.within((tolerance(placed) / scale) as f32),
                 pose: instance.deform.as_ref().map(|deform| PoseKey {
                     digest: deform.digest.into(),
                     owner: &instance.label,
@@ -317,7 +321,7 @@ impl<'a> Batcher<'a> {
             .chunk_by(|a, b| a.key == b.key)
             .map(|alike| self.merge(alike))
             .collect();
-        batches.extend(self.batch_tiles(tiles));
+        batches.extend(self.batch_tiles(tiles, purpose));
         batches
     }
 
@@ -330,6 +334,7 @@ impl<'a> Batcher<'a> {
             instances: self.push_rows(alike.iter().map(|draw| draw.drawable)),
             skinned: key.pose.map(|pose| self.request_skinning(first, pose)),
             drawable,
+            reads_material: key.format != VertexFormat::PositionOnly,
             mirrored: key.mirrored,
             encloses_light: false,
         }
@@ -355,7 +360,7 @@ impl<'a> Batcher<'a> {
     }
 
     /// Front to back, so that the ground which they hide is never shaded. A light sees the same mesh as the camera.
-    fn batch_tiles(&mut self, selected: &[usize]) -> Vec<Batch> {
+    fn batch_tiles(&mut self, selected: &[usize], purpose: Purpose) -> Vec<Batch> {
         let drawables = self.drawables;
         let mut sorted = selected.to_vec();
         sorted.sort_by(|&a, &b| drawables.boxes[a].near_depth.total_cmp(&drawables.boxes[b].near_depth));
@@ -368,6 +373,7 @@ impl<'a> Batcher<'a> {
                 instances: self.push_rows([drawable]),
                 skinned: None,
                 drawable,
+                reads_material: purpose == Purpose::View || drawables.material(drawable).features.alpha_tested,
                 mirrored: false,
                 encloses_light: false,
             })

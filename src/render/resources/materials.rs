@@ -191,7 +191,7 @@ impl Materials {
     pub fn new(gpu: &Gpu) -> Self {
         let bindings = [[FILTERED_TEXTURE, SAMPLER]; TextureSlot::COUNT];
         Self {
-            maps_layout: gpu.bind_group_layout("maps", wgpu::ShaderStages::VERTEX_FRAGMENT, bindings.as_flattened()),
+            maps_layout: gpu.bind_group_layout("maps", wgpu::ShaderStages::FRAGMENT, bindings.as_flattened()),
             white: textures::placeholder(gpu, [u8::MAX; 4]),
             textures: ResidentMips::default(),
             samplers: HashMap::new(),

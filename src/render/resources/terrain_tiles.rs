@@ -46,6 +46,10 @@ const MAX_ERROR_PIXELS: f64 = 1.2;
 const MIN_ERROR_SHARE: f64 = 0.3;
 const MAX_ERROR_SHARE: f64 = 0.8;
 
+/// Where bumps are invented, a tile whose texels are fine enough may stray this many times as far before it splits.
+/// Rough land would otherwise be drawn in specks.
+const DENSE_ERROR_FACTOR: f64 = 2.5;
+
 /// Tiles out of view only cast shadows, and may stray this many times as far.
 const UNSEEN_ERROR_FACTOR: f64 = 6.0;
 /// The same for those that are hidden, whose shadows fall nearer to what is seen.
@@ -418,7 +422,10 @@ impl TerrainView<'_> {
         let is_blurry = is_seen && texel * foreshortening > pixel * MAX_TEXEL_PIXELS;
         let finest_data = land.drape.as_ref().map_or(1.0, |drape| drape.pixel().min(1.0));
         let has_more_to_show = tile.texel() > finest_data * 1.01 || land.detail.strength > 0.0 || shape.has_holes;
-        let is_too_coarse = f64::from(shape.error) > max_error * sample.tolerance || is_blurry && has_more_to_show;
+        let is_dense = !land.is_measured() && texel < pixel * MAX_TEXEL_PIXELS;
+        let allowance = if is_dense { DENSE_ERROR_FACTOR } else { 1.0 };
+        let strays = f64::from(shape.error) > max_error * allowance * sample.tolerance;
+        let is_too_coarse = strays || is_blurry && has_more_to_show;
         if may_split && texel > MIN_TEXEL && is_too_coarse {
             return None;
         }

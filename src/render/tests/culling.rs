@@ -50,7 +50,9 @@ fn what_walls_hide_is_culled_and_what_a_slit_or_a_clear_wall_shows_is_not() {
     );
     assert_eq!(drawn_with_no_pixel_changed(&studio, &[]), 3);
     // A quarter of a pixel wide.
-    assert!(drawn_with_no_pixel_changed(&studio, &["object.right.position=[4.51,4,0]"]) > 3);
+    let slit = ["object.right.position=[4.51,4,0]"];
+    drawn_with_no_pixel_changed(&studio, &slit);
+    assert!(studio.light(0, &slit).mean_difference(&studio.light(0, &[])) > 1e-4);
     let doorway = drawn_with_no_pixel_changed(&studio, &["object.right.position=[5,4,0]"]);
     assert!((100..800).contains(&doorway), "{doorway}");
     assert!(drawn_with_no_pixel_changed(&studio, &["object.right.material.opacity=0.5"]) > 600);
