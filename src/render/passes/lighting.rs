@@ -109,9 +109,9 @@ impl LightingPass {
             self.select(&mut pass, Geometry::Droplets, features);
             droplets.draw(&mut pass);
         }
-        if let Some(panes) = view.panes.as_ref().filter(|panes| panes.has_lit_faces) {
+        if let Some(panes) = view.panes.as_ref().filter(|panes| panes.has_lit_faces()) {
             self.select(&mut pass, Geometry::Panes, features);
-            panes.draw_all(&mut pass);
+            panes.draw_lit_faces(&mut pass);
         }
     }
 

@@ -1,15 +1,17 @@
 //! Draws shadow maps into an atlas.
 
 use super::mesh_draw::{MeshDraw, MeshVariant};
-use crate::base::profile;
-use crate::render::{
-    gpu::{
-        commands::{Commands, DepthAccess},
-        device::Gpu,
-        pipeline::{PipelineCache, PipelineDescription, PipelineKey},
+use crate::{
+    base::profile,
+    render::{
+        gpu::{
+            commands::{Commands, DepthAccess},
+            device::Gpu,
+            pipeline::{PipelineCache, PipelineDescription, PipelineKey},
+        },
+        plan::{batches::Batch, shadow_map::ShadowMap, view_plan::MeshBindings},
+        resources::{materials::MaterialFeatures, meshes::VertexFormat},
     },
-    plan::{batches::Batch, shadow_map::ShadowMap, view_plan::MeshBindings},
-    resources::{materials::MaterialFeatures, meshes::VertexFormat},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

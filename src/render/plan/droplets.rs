@@ -1,9 +1,9 @@
 //! The droplets in one view, as instances to draw.
 
-use crate::render::gpu::commands::count_draw;
 use crate::{
     render::{
         gpu::{
+            commands::count_draw,
             device::Gpu,
             layout::{VertexLayout, vertex_layout},
         },

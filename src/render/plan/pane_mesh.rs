@@ -6,11 +6,11 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec2, DVec3, Vec3};
 
 use super::{sample_plan::SamplePlan, views::RenderView};
-use crate::render::gpu::commands::count_draw;
 use crate::{
     geometry::{bounds::Bounds, fracture::Cell, polygon::sides},
     render::{
         gpu::{
+            commands::count_draw,
             device::Gpu,
             layout::{VertexLayout, vertex_layout},
         },
@@ -42,8 +42,9 @@ pub struct PaneMesh {
     /// The vertices of each pane.
     ranges: Vec<Range<u32>>,
     count: u32,
-    /// Whether any face is lit by itself, as loose shards and edges are.
-    pub has_lit_faces: bool,
+    /// The indices of the faces that are lit by themselves, as loose shards and edges are.
+    lit_faces: wgpu::Buffer,
+    lit_count: u32,
 }
 
 impl PaneMesh {
@@ -99,11 +100,14 @@ impl PaneMesh {
         if vertices.is_empty() {
             return None;
         }
+        let is_lit = |&index: &u32| vertices[index as usize].loose + vertices[index as usize].edge > 0.0;
+        let lit_faces: Vec<u32> = (0..vertices.len() as u32).filter(is_lit).collect();
         Some(Self {
             vertices: gpu.buffer("panes", wgpu::BufferUsages::VERTEX, &vertices),
             ranges,
             count: vertices.len() as u32,
-            has_lit_faces: vertices.iter().any(|vertex| vertex.loose + vertex.edge > 0.0),
+            lit_faces: gpu.buffer("lit faces", wgpu::BufferUsages::INDEX, &lit_faces),
+            lit_count: lit_faces.len() as u32,
         })
     }
 
@@ -111,6 +115,17 @@ impl PaneMesh {
         pass.set_vertex_buffer(0, self.vertices.slice(..));
         pass.draw(0..self.count, 0..1);
         count_draw(self.count as usize / 3);
+    }
+
+    pub fn has_lit_faces(&self) -> bool {
+        self.lit_count > 0
+    }
+
+    pub fn draw_lit_faces(&self, pass: &mut wgpu::RenderPass<'_>) {
+        pass.set_vertex_buffer(0, self.vertices.slice(..));
+        pass.set_index_buffer(self.lit_faces.slice(..), wgpu::IndexFormat::Uint32);
+        pass.draw_indexed(0..self.lit_count, 0, 0..1);
+        count_draw(self.lit_count as usize / 3);
     }
 
     pub fn draw_some(&self, pass: &mut wgpu::RenderPass<'_>, panes: &[usize]) {
