@@ -7,6 +7,7 @@ use super::{
     passes::{lighting_inputs::LightingInputs, reflection_mask::ReflectionMaskPass, screen_draw::ScreenBindings},
     plan::{lighting_uniforms::LightingUniforms, sample_plan::SamplePlan, views::RenderView},
     smooth::SmoothPixels,
+    view::Rect,
 };
 use crate::base::error::Result;
 
@@ -24,10 +25,16 @@ pub struct SubmittedSample {
     pub counts: DrawCounts,
     /// What rays have yet to add.
     pub smooth: Vec<SmoothPixels>,
+    /// The part of the lake's reflection that it has left in that target.
+    pub lake_rect: Option<Rect>,
 }
 
-/// Adds it to the accumulation target.
-pub fn draw_sample(context: &mut RenderContext, plan: &SamplePlan<'_>) -> Result<SubmittedSample> {
+/// Adds it to the accumulation target. `earlier_lake_rect` is from the frame's previous sample.
+pub fn draw_sample(
+    context: &mut RenderContext,
+    plan: &SamplePlan<'_>,
+    earlier_lake_rect: Option<Rect>,
+) -> Result<SubmittedSample> {
     let mut recorder = SampleRecorder {
         commands: Commands::new(context.gpu(), "uploads"),
         accumulation: context
@@ -43,14 +50,21 @@ pub fn draw_sample(context: &mut RenderContext, plan: &SamplePlan<'_>) -> Result
     // Before a mirror's view draws over the camera's G-buffer.
     let lake_mask = lake.map(|lake| recorder.lake_mask(lake, &camera));
     recorder.reflections_in(&plan.views[0], &camera)?;
+    let mut lake_rect = None;
     if let Some((lake, mask)) = lake.zip(lake_mask) {
-        recorder.lake(lake, &mask, &camera)?;
+        let drawn = match earlier_lake_rect.filter(|_| plan.reuses_lake_reflection()) {
+            Some(earlier) => earlier,
+            None => recorder.lake_reflection(lake, &camera)?,
+        };
+        recorder.add_lake(lake, drawn, &mask, &camera);
+        lake_rect = Some(drawn);
     }
 
     let drawn = camera.plan.instances_drawn;
     let culled = plan.snapshot.instances.len() + plan.snapshot.culled - drawn;
     Ok(SubmittedSample {
         smooth: recorder.smooth,
+        lake_rect,
         submission: recorder.commands.submit(),
         counts: DrawCounts {
             drawn,
@@ -93,12 +107,20 @@ impl<'a> SampleRecorder<'a> {
             .iter()
             .filter(|view| view.lake.is_none() && view.is_child_of(parent_view))
         {
+            let gain = plan.reflection_gain(parent_view, child);
+            if gain == 0 {
+                continue;
+            }
             let mask = self.reflection_mask_target(child);
             let bindings = parent.bindings(child.view.scissor);
-            self.context
-                .passes
-                .reflection_mask
-                .record(&mut self.commands, &mask, bindings, &parent.plan, &child.panes);
+            self.context.passes.reflection_mask.record(
+                &mut self.commands,
+                &mask,
+                bindings,
+                &parent.plan,
+                &child.panes,
+                gain,
+            );
             let output = ViewOutput {
                 target: &self.accumulation,
                 clears: false,
@@ -131,7 +153,8 @@ impl<'a> SampleRecorder<'a> {
         mask
     }
 
-    fn lake(&mut self, lake: &RenderView, lake_mask: &wgpu::TextureView, camera: &DrawnView<'_>) -> Result<()> {
+    /// Returns the part that it has drawn.
+    fn lake_reflection(&mut self, lake: &RenderView, camera: &DrawnView<'_>) -> Result<Rect> {
         let scissor = lake.view.scissor;
         let open_mask = self.reflection_mask_target(lake);
         ReflectionMaskPass::record_open(&mut self.commands, &open_mask, camera.bindings(scissor));
@@ -153,10 +176,18 @@ impl<'a> SampleRecorder<'a> {
             &output,
             &mut self.smooth,
         )?;
+        Ok(scissor)
+    }
 
-        let RenderContext { resources, passes, .. } = self.context;
+    fn add_lake(&mut self, lake: &RenderView, drawn: Rect, lake_mask: &wgpu::TextureView, camera: &DrawnView<'_>) {
+        let RenderContext {
+            resources,
+            targets,
+            passes,
+        } = self.context;
+        let reflection = targets.lake_reflection.sized(&resources.gpu, lake.view.size);
         let mut uniforms = UniformBuffer::default();
-        let uniforms_offset = uniforms.push(&LightingUniforms::default().with_background(scissor));
+        let uniforms_offset = uniforms.push(&LightingUniforms::default().with_background(drawn));
         let inputs = LightingInputs {
             reflection_mask: Some(lake_mask),
             background: Some(&reflection),
@@ -166,11 +197,10 @@ impl<'a> SampleRecorder<'a> {
             uniforms: &resources.upload(uniforms),
             uniforms_offset,
             inputs: &passes.lighting_binder.bind(resources, inputs),
-            ..camera.bindings(scissor)
+            ..camera.bindings(lake.view.scissor)
         };
         passes
             .lake
             .record_composite(&mut self.commands, &self.accumulation, bindings);
-        Ok(())
     }
 }

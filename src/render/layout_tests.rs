@@ -201,7 +201,7 @@ fn every_pipeline_supplies_the_vertex_inputs_and_overrides_of_its_shader() {
         geometry,
         is_reflected: false,
     }));
-    assert_matches_shader([ReflectionMaskKey::new(features)]);
+    assert_matches_shader([ReflectionMaskKey::new(features, 1)]);
     assert_matches_shader([ThroughputKey::new(Geometry::Surfaces, features)]);
     assert_matches_shader([LayerMaskKey]);
     assert_matches_shader([ScatterKey(features)]);

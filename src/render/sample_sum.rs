@@ -99,6 +99,8 @@ pub struct SampleSum {
     counts: DrawCounts,
     in_flight: VecDeque<wgpu::SubmissionIndex>,
     blur: Option<FrameBlur>,
+    /// From the latest sample.
+    lake_rect: Option<Rect>,
 }
 
 impl SampleSum {
@@ -109,6 +111,7 @@ impl SampleSum {
             samples: 0,
             counts: DrawCounts::default(),
             in_flight: VecDeque::new(),
+            lake_rect: None,
             blur: gapped.map(|rect| FrameBlur {
                 layer: BlurLayer::new(rect),
                 earlier_sum: Grid::filled(rect.size(), Vec4::ZERO),
@@ -125,7 +128,8 @@ impl SampleSum {
         tracing: Option<&mut FrameTracing<'_>>,
         gaps: Option<Grid<Gap>>,
     ) -> Result<()> {
-        let submitted = profile::stage("cull and record", || draw_sample(context, plan))?;
+        let submitted = profile::stage("cull and record", || draw_sample(context, plan, self.lake_rect))?;
+        self.lake_rect = submitted.lake_rect;
         if self.samples == plan.sample.count / 2 {
             self.counts = submitted.counts;
         }

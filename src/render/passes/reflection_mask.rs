@@ -15,7 +15,10 @@ use crate::render::{
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ReflectionMaskKey(LightingFeatures);
+pub struct ReflectionMaskKey {
+    features: LightingFeatures,
+    gain: u8,
+}
 
 impl ReflectionMaskKey {
     pub fn new(
@@ -25,13 +28,15 @@ impl ReflectionMaskKey {
             tint_count,
             ..
         }: LightingFeatures,
+        gain: u8,
     ) -> Self {
-        Self(LightingFeatures {
+        let features = LightingFeatures {
             is_reflected,
             has_fog,
             tint_count,
             ..LightingFeatures::default()
-        })
+        };
+        Self { features, gain }
     }
 }
 
@@ -39,7 +44,10 @@ impl PipelineKey for ReflectionMaskKey {
     const SHADER: &str = "reflection_mask";
 
     fn describe(self) -> PipelineDescription {
-        Geometry::Panes.describe("pane_fragment", Blend::Add.into_target(formats::MASK), self.0)
+        let mut description =
+            Geometry::Panes.describe("pane_fragment", Blend::Add.into_target(formats::MASK), self.features);
+        description.overrides.push(("GAIN", self.gain.into()));
+        description
     }
 }
 
@@ -54,7 +62,7 @@ impl ReflectionMaskPass {
         }
     }
 
-    /// `bindings` and `parent` are of the view that shows the `panes`.
+    /// `bindings` and `parent` are of the view that shows the `panes`. `gain` multiplies the mask.
     pub fn record(
         &mut self,
         commands: &mut Commands,
@@ -62,10 +70,11 @@ impl ReflectionMaskPass {
         bindings: ScreenBindings<'_>,
         parent: &ViewPlan<'_>,
         panes: &[usize],
+        gain: u8,
     ) {
         let mut pass = bindings.begin_pass(commands, "reflection mask", Attachment::cleared(target));
         if let Some(mesh) = &parent.panes {
-            pass.set_pipeline(self.pipelines.get(ReflectionMaskKey::new(parent.features)));
+            pass.set_pipeline(self.pipelines.get(ReflectionMaskKey::new(parent.features, gain)));
             mesh.draw_some(&mut pass, panes);
         }
     }

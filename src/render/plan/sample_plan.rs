@@ -10,6 +10,9 @@ use crate::{
     snapshot::{RenderSettings, Snapshot, sampling::Sample},
 };
 
+/// From so many on, half of the samples are enough for a faint reflection or a rippled one.
+const MIN_SAMPLES_TO_HALVE: u32 = 16;
+
 pub struct SamplePlan<'a> {
     pub settings: &'a RenderSettings,
     pub snapshot: &'a Snapshot,
@@ -40,6 +43,23 @@ impl<'a> SamplePlan<'a> {
 
     pub fn lake_view(&self) -> Option<&RenderView> {
         self.views.last().filter(|view| view.lake.is_some())
+    }
+
+    /// How many samples' worth of a reflection it draws. Those that draw a faint one lie evenly about the shutter's middle.
+    pub fn reflection_gain(&self, parent: &RenderView, child: &RenderView) -> u8 {
+        if !self.halves_reflections() || !child.is_faint() || parent.is_faint() {
+            return 1;
+        }
+        [2, 0, 0, 2][self.sample.index as usize % 4]
+    }
+
+    /// Whether it shows the lake's reflection that the sample before it drew.
+    pub fn reuses_lake_reflection(&self) -> bool {
+        self.halves_reflections() && self.sample.index % 2 == 1
+    }
+
+    fn halves_reflections(&self) -> bool {
+        self.sample.count >= MIN_SAMPLES_TO_HALVE && self.sample.count.is_multiple_of(4)
     }
 
     /// Whether a pane's reflection is drawn within that view.
