@@ -81,13 +81,13 @@ impl<S: Simd> Kernel<S> {
             |span, mut weights| {
                 let centre = light.vector(simd, span, 0);
                 let own_noise = explained.channel(simd, span, 0) + f32::MIN_POSITIVE;
-                for index in 0..TAPS.len() {
+                for (index, weight) in weights.iter_mut().enumerate() {
                     let other = tap(span, index, step);
                     let difference = (light.vector(simd, other, 0) - centre).length_squared();
                     let other_noise = explained.channel(simd, other, 0) + f32::MIN_POSITIVE;
                     // The geometric mean, so that a clean texel takes nothing from a noisy one that differs.
                     let ratio = difference / (own_noise.sqrt() * other_noise.sqrt() * 2.0);
-                    weights[index] /= ratio * ratio + 1.0;
+                    *weight /= ratio * ratio + 1.0;
                 }
                 weights
             },
@@ -109,10 +109,10 @@ impl<S: Simd> Kernel<S> {
                 if total.simd_eq(1.0).all_true() {
                     return sums;
                 }
-                for index in 0..TAPS.len() {
+                for (index, &weight) in weights.iter().enumerate() {
                     let others = values.channels(simd, tap(span, index, step));
                     for channel in 0..CHANNELS {
-                        sums[channel] += others[channel] * weights[index];
+                        sums[channel] += others[channel] * weight;
                     }
                 }
                 let scale = total.recip();

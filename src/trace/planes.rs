@@ -137,9 +137,9 @@ fn read_row<S: Simd, const CHANNELS: usize>(
     column: usize,
 ) -> [f32x8<S>; CHANNELS] {
     let mut values = [f32x8::splat(simd, 0.0); CHANNELS];
-    for channel in 0..CHANNELS {
+    for (channel, value) in values.iter_mut().enumerate() {
         let first = channel * stride + column;
-        values[channel] = f32x8::from_slice(simd, &row[first..first + LANES]);
+        *value = f32x8::from_slice(simd, &row[first..first + LANES]);
     }
     values
 }
