@@ -52,7 +52,7 @@ table! {
         bounce: bool = "true";
         /// How many times in a row mirrors and panes reflect one another. Past that, a mirror shows as matt grey.
         mirror_depth: u32 = "3", in 0.0..=DEEPEST_MIRROR as f64;
-        /// Whether to skip what lies outside the view. It never changes a pixel.
+        /// Whether to skip what is hidden or out of view. It never changes a pixel.
         culling: bool = "true";
     }
 }
