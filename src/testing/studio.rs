@@ -87,10 +87,15 @@ impl Studio {
 
     fn try_load(&self, name: &str, overrides: &[&str]) -> Result<Film> {
         let assignments: Vec<String> = overrides.iter().map(|&text| text.to_owned()).collect();
-        Film::load(
+        let film = Film::load(
             &self.path(name),
             &timeline::overrides(&assignments, "--set", self.folder()),
-        )
+        )?;
+        // Two runs that shared checkpoints would agree whatever their steps did.
+        for simulation in film.graph.simulations() {
+            simulation.set_checkpoint_store(None);
+        }
+        Ok(film)
     }
 
     fn try_describe(&self, name: &str) -> Result<AssetInfo> {
