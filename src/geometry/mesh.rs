@@ -118,6 +118,10 @@ impl Mesh {
         }
     }
 
+    pub fn triangle_count(&self) -> usize {
+        self.triangles.indices.len() / 3
+    }
+
     /// How many joints a skeleton needs to move this mesh; 0 if it is rigid.
     pub fn joint_count(&self) -> usize {
         self.joint_bounds.len()

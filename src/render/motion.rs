@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use glam::{DVec2, DVec3, DVec4, UVec2, Vec2};
+use glam::{DVec2, DVec4, UVec2, Vec2};
 
 use super::{
     context::RenderContext,
@@ -19,7 +19,7 @@ use super::{
         batches::Batcher, culling::CrowdCuller, drawables::Drawables, view_plan::MeshBindings,
         view_uniforms::ViewUniforms,
     },
-    view::{Rect, View},
+    view::{Rect, View, axis_scales},
 };
 use crate::{
     base::error::Result,
@@ -195,8 +195,7 @@ fn shows_an_image(snapshot: &Snapshot, instance: &Instance) -> bool {
 }
 
 fn is_flat(instance: &Instance) -> bool {
-    let matrix = instance.world_from_mesh.matrix3;
-    let scale = DVec3::from([matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec3::length));
+    let scale = axis_scales(&instance.world_from_mesh);
     let mut sides = (instance.mesh.bounds.size() * scale).to_array();
     sides.sort_by(f64::total_cmp);
     sides[0] < MAX_FLAT_SHARE * sides[1]

@@ -4,7 +4,7 @@
 
 use glam::{DAffine3, DMat4, DVec2, DVec3, DVec4, UVec2, Vec4Swizzles};
 
-use super::view::{PlacedBox, Rect, View};
+use super::view::{PlacedBox, Rect, View, axis_scales};
 use crate::{
     base::picture::Grid,
     geometry::polygon,
@@ -38,15 +38,6 @@ pub struct Projection {
 }
 
 impl Projection {
-    pub fn of(view: &View) -> Self {
-        Self {
-            clip_from_eye: view.clip_from_eye,
-            size: view.size,
-            scissor: view.scissor,
-            clip_plane: view.clip_plane,
-        }
-    }
-
     /// In pixels from the scissor's corner, and then the depth buffer's value, which is larger for what is nearer.
     fn to_screen(self, clip: DVec4) -> DVec3 {
         let ndc = clip.xyz() / clip.w;
@@ -68,6 +59,23 @@ impl Occluders {
             projection,
             depths: Vec::new(),
         }
+    }
+
+    /// Of the instances that are in a view. `None` if it is orthographic: with parallel rays, there is no point from
+    /// which to tell a face's front from its back.
+    pub fn in_view(snapshot: &Snapshot, boxes: &[PlacedBox], view: &View) -> Option<Self> {
+        if view.is_orthographic() {
+            return None;
+        }
+        let mut occluders = Self::new(Projection {
+            clip_from_eye: view.clip_from_eye,
+            size: view.size,
+            scissor: view.scissor,
+            clip_plane: view.clip_plane,
+        });
+        let candidates = (0..boxes.len()).filter(|&index| boxes[index].in_view);
+        occluders.draw_instances(snapshot, boxes, candidates, DVec3::ZERO);
+        Some(occluders)
     }
 
     /// The largest and simplest of the `candidates`, as they look from `source`, which is in eye space. The back of a
@@ -203,7 +211,7 @@ impl Occluders {
 
 fn can_occlude(snapshot: &Snapshot, instance: &Instance) -> bool {
     let material = &snapshot.materials[instance.material];
-    instance.mesh.triangles.indices.len() <= 3 * MAX_OCCLUDER_TRIANGLES
+    instance.mesh.triangle_count() <= MAX_OCCLUDER_TRIANGLES
         && instance.deform.is_none()
         && material.alpha == Alpha::Opaque
         && !material.is_transmissive()
@@ -211,8 +219,7 @@ fn can_occlude(snapshot: &Snapshot, instance: &Instance) -> bool {
 
 /// Roughly, of its largest face.
 fn solid_angle(placed: &PlacedBox, source: DVec3) -> f64 {
-    let matrix = placed.eye_from_mesh.matrix3;
-    let sides = DVec3::from([matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec3::length)) * placed.bounds.size();
+    let sides = axis_scales(&placed.eye_from_mesh) * placed.bounds.size();
     let area = (sides.x * sides.y).max(sides.y * sides.z).max(sides.z * sides.x);
     let centre = placed.eye_from_mesh.transform_point3(placed.bounds.centre());
     area / centre.distance_squared(source).max(1e-9)

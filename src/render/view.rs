@@ -297,12 +297,12 @@ impl View {
         let depth = centre.dot(self.forward);
         let extent = extent_along(self.forward);
         let reaches = |plane: &DVec4| plane.dot(centre.extend(1.0)) + extent_along(plane.truncate()) >= 0.0;
-        let scales = [eye_from_mesh.x_axis, eye_from_mesh.y_axis, eye_from_mesh.z_axis].map(DVec3::length);
+        let scales = axis_scales(&eye_from_mesh);
         PlacedBox {
             eye_from_mesh,
             bounds,
-            scale: scales.into_iter().fold(0.0, f64::max),
-            diagonal: (DVec3::from_array(scales) * bounds.size()).length(),
+            scale: scales.to_array().into_iter().fold(0.0, f64::max),
+            diagonal: (scales * bounds.size()).length(),
             near_depth: (depth - extent).max(self.near),
             far_depth: depth + extent,
             in_view: depth + extent >= self.near && self.sides.iter().chain(&self.clip_plane).all(reaches),
@@ -342,8 +342,7 @@ impl PlacedBox {
     }
 
     pub fn mean_scale(&self) -> f64 {
-        let matrix = self.eye_from_mesh.matrix3;
-        (matrix.x_axis.length() + matrix.y_axis.length() + matrix.z_axis.length()) / 3.0
+        axis_scales(&self.eye_from_mesh).element_sum() / 3.0
     }
 
     /// To the eye, of the box around it that has eye space's axes.
@@ -362,6 +361,11 @@ impl PlacedBox {
     pub fn contains(&self, point: DVec3) -> bool {
         self.bounds.holds(self.eye_from_mesh.inverse().transform_point3(point))
     }
+}
+
+/// The metres that one of a mesh's units spans, along each of its axes.
+pub fn axis_scales(matrix: &DAffine3) -> DVec3 {
+    DVec3::from([matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec3::length))
 }
 
 /// How far a box reaches from its centre along an axis of eye space.

@@ -74,7 +74,7 @@ impl Part {
     }
 
     pub fn triangle_count(&self) -> usize {
-        self.mesh.triangles.indices.len() / 3
+        self.mesh.triangle_count()
     }
 
     fn vertex_indices(&self, triangle: u32) -> [usize; 3] {

@@ -80,14 +80,13 @@ impl<T: bytemuck::Pod> Readback<T> {
 
     /// For a reader that wants only some of the texels. It copies none, unless they came in several bands.
     pub fn wait_in_place(mut self) -> Result<Texels<T>> {
-        if !self.pixels.is_empty() {
-            return self.wait().map(Texels::Copied);
-        }
         let stride = self.stride() as usize;
-        match self.map_band()? {
-            Some(bytes) => Ok(Texels::Mapped { bytes, stride }),
-            None => self.wait().map(Texels::Copied),
+        if self.pixels.is_empty()
+            && let Some(bytes) = self.map_band()?
+        {
+            return Ok(Texels::Mapped { bytes, stride });
         }
+        self.wait().map(Texels::Copied)
     }
 
     pub fn gpu(&self) -> &Gpu {

@@ -233,7 +233,7 @@ fn receiver_depths(scene: &ShadowScene<'_>) -> Range<f64> {
     const SLACK: f64 = 1.001;
     let view = scene.view;
     let mut nearest = f64::INFINITY;
-    let mut farthest = 0.0;
+    let mut farthest: f64 = 0.0;
     if scene.has_shadows_in_air {
         nearest = AIR_DEPTHS.start + view.near;
         farthest = AIR_DEPTHS.end + view.near;
@@ -256,12 +256,10 @@ fn receiver_depths(scene: &ShadowScene<'_>) -> Range<f64> {
             farthest = f64::max(farthest, max * SLACK);
         }
     }
-    nearest
-        ..farthest.min(
-            scene
-                .occlusion
-                .map_or(f64::INFINITY, |occlusion| occlusion.farthest_depth(view)),
-        )
+    if let Some(occlusion) = scene.occlusion {
+        farthest = farthest.min(occlusion.farthest_depth(view));
+    }
+    nearest..farthest
 }
 
 /// The cuts lie at powers of one ratio, all moved by `dither` of a step.

@@ -8,10 +8,7 @@ use super::{drawables::place_instances, views::render_views};
 use crate::{
     base::profile,
     geometry::bounds::Sphere,
-    render::{
-        occlusion::{Occluders, Projection},
-        view::View,
-    },
+    render::{occlusion::Occluders, view::View},
     snapshot::{Lamp, RenderSettings, Snapshot, Sun, sampling::Sample},
 };
 
@@ -118,17 +115,7 @@ pub fn expand_crowds(snapshot: &mut Snapshot, settings: &RenderSettings, sample:
 
 /// `None` unless what is not in a crowd closes the whole view off, as a room does.
 fn farthest_depth(snapshot: &Snapshot, view: &View) -> Option<f64> {
-    if view.is_orthographic() {
-        return None;
-    }
-    let boxes = place_instances(snapshot, view);
-    let mut occluders = Occluders::new(Projection::of(view));
-    occluders.draw_instances(
-        snapshot,
-        &boxes,
-        (0..boxes.len()).filter(|&index| boxes[index].in_view),
-        DVec3::ZERO,
-    );
+    let occluders = Occluders::in_view(snapshot, &place_instances(snapshot, view), view)?;
     Some(occluders.finish()?.farthest_depth(view)).filter(|depth| depth.is_finite())
 }
 

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
 use rayon::prelude::*;
 
 use crate::{
     base::profile,
     render::{
         gpu::uniforms::UniformBuffer,
-        occlusion::{MIN_TRIANGLES_TO_CULL, Occluders, Occlusion, Projection},
+        occlusion::{MIN_TRIANGLES_TO_CULL, Occluders, Occlusion},
         resources::{
             Resources,
             materials::BoundMaterial,
@@ -124,7 +123,7 @@ impl<'a> Drawables<'a> {
     pub fn triangle_count(&self, drawable: usize) -> usize {
         match self.tile(drawable) {
             Some(tile) => tile.mesh.tile_with_skirts().len() / 3,
-            None => self.snapshot.instances[drawable].mesh.triangles.indices.len() / 3,
+            None => self.snapshot.instances[drawable].mesh.triangle_count(),
         }
     }
 
@@ -221,16 +220,16 @@ fn cull_hidden(
     view: &View,
     boxes: &mut [PlacedBox],
 ) -> Option<Occlusion> {
-    let in_view = || (0..boxes.len()).filter(|&index| boxes[index].in_view);
-    let indices: usize = in_view()
-        .map(|index| snapshot.instances[index].mesh.triangles.indices.len())
-        .sum();
-    // With parallel rays, there is no point from which to tell a face's front from its back.
-    if terrains.is_empty() && indices / 3 < MIN_TRIANGLES_TO_CULL || view.is_orthographic() {
+    let in_view = snapshot
+        .instances
+        .iter()
+        .zip(&*boxes)
+        .filter(|(_, placed)| placed.in_view);
+    let triangles: usize = in_view.map(|(instance, _)| instance.mesh.triangle_count()).sum();
+    if terrains.is_empty() && triangles < MIN_TRIANGLES_TO_CULL {
         return None;
     }
-    let mut occluders = Occluders::new(Projection::of(view));
-    occluders.draw_instances(snapshot, boxes, in_view(), DVec3::ZERO);
+    let mut occluders = Occluders::in_view(snapshot, boxes, view)?;
     for terrain in terrains {
         tiles.draw_occluders(terrain, &mut occluders);
     }
