@@ -28,7 +28,7 @@ struct SunShadow {
     @align(16) cascades: array<Cascade, 8>,
 }
 
-@group(1) @binding(5) var sun_shadow_atlas: texture_2d<f32>;
+@group(1) @binding(16) var sun_shadow_atlas: texture_2d<f32>;
 
 // Farther than this, the blocker search's few taps would miss too much.
 const MAX_SEARCH_TEXELS = 48.0;

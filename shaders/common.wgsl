@@ -2,6 +2,8 @@
 
 const PI = 3.14159265;
 const UP = vec3f(0.0, 1.0, 0.0);
+// About the least float that no adapter rounds to 0.
+const TINY = 1.2e-38;
 
 // The fractional part of the golden ratio, and the turn by its angle of 137.5°. Steps of either never line up.
 const GOLDEN_FRACTION = 0.618034;
@@ -69,6 +71,14 @@ fn direction_from_octahedral(p: vec2f) -> vec3f {
     return normalize(vec3f(xz.x, y, xz.y));
 }
 
+fn unpack_direction(bits: u32) -> vec3f {
+    return direction_from_octahedral(unpack2x16snorm(bits));
+}
+
+fn pack_direction(direction: vec3f) -> u32 {
+    return pack2x16snorm(octahedral_from_direction(direction));
+}
+
 // In a map whose outer texels' centres lie on its edges, so that no seam shows and no neighbour bleeds in.
 fn octahedral_texel(direction: vec3f, side: f32) -> vec2f {
     return (octahedral_from_direction(direction) * 0.5 + 0.5) * (side - 1.0) + 0.5;
@@ -77,6 +87,18 @@ fn octahedral_texel(direction: vec3f, side: f32) -> vec2f {
 fn normalize_or(v: vec3f, fallback: vec3f) -> vec3f {
     let squared = dot(v, v);
     return select(fallback, v * inverseSqrt(squared), squared > 1e-36);
+}
+
+// A normal map that is turned on the surface has its bumps turned with it. `matrix` is its 2×2 transform, by columns.
+fn turned_bump(bump: vec2f, matrix: vec4f) -> vec2f {
+    let orientation = sign(matrix.x * matrix.w - matrix.y * matrix.z);
+    let right = normalize_or(vec3f(matrix.w, matrix.y, 0.0) * orientation, vec3f(1.0, 0.0, 0.0)).xy;
+    let up = normalize_or(vec3f(matrix.z, matrix.x, 0.0) * orientation, UP).xy;
+    return bump.x * right + bump.y * up;
+}
+
+fn luminance(color: vec3f) -> f32 {
+    return dot(color, vec3f(0.2126, 0.7152, 0.0722));
 }
 
 fn linear_from_srgb(encoded: vec3f) -> vec3f {

@@ -6,9 +6,6 @@
 //import glass
 //import droplets
 
-// One octahedral map for each broken pane, from the top down.
-@group(1) @binding(13) var shard_probes: texture_2d<f32>;
-
 // Metres of fog before the sky.
 const SKY_DISTANCE = 1e5;
 
@@ -169,9 +166,9 @@ fn sky_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
 }
 
 fn shard_probe(probe: f32, direction: vec3f) -> vec3f {
-    let size = vec2f(textureDimensions(shard_probes));
+    let size = vec2f(textureDimensions(probes));
     let texel = octahedral_texel(direction, size.x) + vec2f(0.0, probe * size.x);
-    return textureSampleLevel(shard_probes, bilinear, texel / size, 0.0).rgb * lighting.shard_probe_scale;
+    return textureSampleLevel(probes, bilinear, texel / size, 0.0).rgb * lighting.probe_scale;
 }
 
 // It lies on no surface that a shadow map holds, so it needs no shadow bias.

@@ -49,9 +49,9 @@ struct Lighting {
     toward_sun: vec3f,
     sun_highlight_alpha: f32,
     illuminance: vec3f,
-    shard_probe_scale: f32,
-    // The mean radiance around the camera, and the share of the open sky's that is added to it.
-    ambient_radiance: vec3f,
+    probe_scale: f32,
+    // The mean radiance around the camera is the last probe's times this, and a share of the open sky's.
+    @size(12) ambient_probe_scale: f32,
     ambient_sky_visibility: f32,
     // The centres of the first and the last pixel that are drawn in `background`.
     background_min: vec2f,
@@ -68,6 +68,8 @@ struct Lighting {
 }
 
 @group(0) @binding(0) var<uniform> lighting: Lighting;
+// `Probes` in src/render/plan/indirect_buffer.rs.
+@group(1) @binding(13) var probes: texture_2d<f32>;
 
 // A point that lamps light.
 struct ShadingPoint {
@@ -89,7 +91,8 @@ fn ambient_light() -> vec3f {
     if HAS_PANORAMA {
         sky = (sky_diffuse(lighting.sky, UP) + sky_diffuse(lighting.sky, -UP)) / 2.0;
     }
-    return lighting.ambient_radiance + lighting.ambient_sky_visibility * sky * lighting.sky.light_tint;
+    let traced = textureLoad(probes, vec2u(0u, textureDimensions(probes).y - 1u), 0).rgb;
+    return traced * lighting.ambient_probe_scale + lighting.ambient_sky_visibility * sky * lighting.sky.light_tint;
 }
 
 fn tint_along(tint: Tint, start: vec3f, direction: vec3f, reach: f32) -> vec3f {

@@ -135,12 +135,7 @@ fn apply_normal_map(slot: u32, map: texture_2d<f32>, map_sampler: sampler, scale
         return in.normal;
     }
     let bump = read_map(slot, map, map_sampler, in).xyz * 2.0 - 1.0;
-    // A map that is turned on the surface has its bumps turned with it.
-    let matrix = material.uv_transforms[slot].matrix;
-    let orientation = sign(matrix.x * matrix.w - matrix.y * matrix.z);
-    let right = normalize_or(vec3f(matrix.w, matrix.y, 0.0) * orientation, vec3f(1.0, 0.0, 0.0)).xy;
-    let up = normalize_or(vec3f(matrix.z, matrix.x, 0.0) * orientation, UP).xy;
-    let slope = (bump.x * right + bump.y * up) * scale;
+    let slope = turned_bump(bump.xy, material.uv_transforms[slot].matrix) * scale;
     let normal = select(in.normal, normalize_or(in.normal, in.normal), IS_TRANSMISSIVE);
     return texture_axes(in, normal) * slope + bump.z * normal;
 }

@@ -15,7 +15,7 @@ struct Sky {
 
 // Octahedral maps side by side, from src/render/resources/prefilter.rs. Levels 1 to 8 are blurred for roughness 1/8 to
 // 1, and have sides of 256, 128, 64 and then 32. The sharp level, 0, comes last.
-@group(1) @binding(16) var prefiltered_sky: texture_2d<f32>;
+@group(1) @binding(5) var prefiltered_sky: texture_2d<f32>;
 @group(1) @binding(3) var sky_panorama: texture_2d<f32>;
 @group(1) @binding(4) var panorama_sampler: sampler;
 

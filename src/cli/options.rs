@@ -13,7 +13,7 @@ use crate::{
         error::{Error, Result},
     },
     export::frame_file::Format,
-    render::{Adapter, Aov, Renderer},
+    render::{Adapter, Aov, DeviceChoice, Renderer, TracerKind},
     scene::film::{Film, check_size},
     snapshot::{DebugView, DebugViews},
     timeline::{self, tables::SAMPLES},
@@ -145,13 +145,23 @@ pub fn parse_size(text: &str) -> std::result::Result<UVec2, String> {
 pub struct AdapterChoice {
     /// Any part of a line of `rushes adapters`, or its number from 0, as in '#1' [default: the first]
     #[arg(long, value_name = "NAME")]
-    pub adapter: Option<String>,
+    adapter: Option<String>,
+    /// Where rays are traced [default: on a GPU, the last of these that it can do; otherwise cpu]
+    #[arg(long, ignore_case = true)]
+    tracer: Option<TracerKind>,
 }
 
 impl AdapterChoice {
+    pub fn device(&self) -> DeviceChoice {
+        DeviceChoice {
+            adapter: self.adapter.clone(),
+            tracer: self.tracer,
+        }
+    }
+
     /// Says which adapter it opened.
     pub fn open(&self) -> Result<Renderer> {
-        let renderer = Renderer::new(self.adapter.as_deref())?;
+        let renderer = Renderer::new(&self.device())?;
         console::say(format_args!("adapter: {}", renderer.adapter()));
         Ok(renderer)
     }
@@ -164,6 +174,9 @@ pub struct AdaptersChoice {
     /// [default: the first]
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
+    /// Where rays are traced [default: on a GPU, the last of these that it can do; otherwise cpu]
+    #[arg(long, ignore_case = true)]
+    tracer: Option<TracerKind>,
     /// Fail if the adapter is not a GPU; a farm job also asks its scheduler for one
     #[arg(long)]
     pub gpu: bool,
@@ -182,7 +195,11 @@ impl AdaptersChoice {
             names = Adapter::all_like_the_best()?.iter().map(numbered).collect();
         }
         let open = |adapter: Option<String>| {
-            let renderer = AdapterChoice { adapter }.open()?;
+            let renderer = AdapterChoice {
+                adapter,
+                tracer: self.tracer,
+            }
+            .open()?;
             if self.gpu && renderer.is_software() {
                 return Err(Error::machine(format!(
                     "--gpu asks for a GPU, and {} is not one; `rushes adapters` lists what this machine has",
@@ -197,6 +214,10 @@ impl AdaptersChoice {
     /// The flags that make this choice.
     pub fn arguments(&self) -> Vec<String> {
         let name = self.adapter.as_ref().map(|name| format!("--adapter={name}"));
-        name.into_iter().chain(self.gpu.then(|| "--gpu".into())).collect()
+        let tracer = self.tracer.map(|tracer| format!("--tracer={tracer}"));
+        [name, tracer, self.gpu.then(|| "--gpu".into())]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }

@@ -32,7 +32,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         overrides: crate::timeline::overrides(&timeline.overrides, "--set", "".as_ref()),
         timeline: timeline.path,
         shaders,
-        adapter: adapter.adapter,
+        device: adapter.device(),
     })
 }
 

@@ -14,7 +14,12 @@ use crate::{
         picture::Grid,
     },
     develop::{Display, captions},
-    export::{frame::RenderedFrame, frame_file, manifest::shot_frames, selection::Selection},
+    export::{
+        frame::{Encoding, RenderedFrame},
+        frame_file,
+        manifest::shot_frames,
+        selection::Selection,
+    },
     scene::film::{Film, check_size},
     snapshot::overlay::Caption,
     text::{Align, Font},
@@ -80,7 +85,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut sheet = Grid::filled(size, BACKGROUND);
     let mut progress = Progress::new("rendering", frames.len());
     for (index, frame) in (0..).zip(frames) {
-        let rendered = RenderedFrame::render(&mut renderer, &film, frame, &[])?;
+        let rendered = RenderedFrame::render(&mut renderer, &film, frame, Encoding::Display, &[])?;
         let thumbnail = rendered.finish(&film)?.display().over_black();
         let label = draw_label(&film, frame, layout.label_size);
         let corner = layout.cell_corner(index);

@@ -12,7 +12,10 @@ use crate::{
         files,
     },
     develop::Display,
-    export::{frame::RenderedFrame, frame_file, stamp},
+    export::{
+        frame::{Encoding, RenderedFrame},
+        frame_file, stamp,
+    },
     golden::{
         Comparison, Tolerance, load_picture,
         report::{Case, Pictures, Report, Verdict},
@@ -160,7 +163,7 @@ impl Runner<'_> {
 
     /// The PNG is stamped with the adapter's name, which `adapter_of` reads back.
     fn render_png(&mut self, film: &Film, frame: u32) -> Result<Vec<u8>> {
-        let rendered = RenderedFrame::render(&mut self.renderer, film, frame, &[])?;
+        let rendered = RenderedFrame::render(&mut self.renderer, film, frame, Encoding::Display, &[])?;
         let pixels = rendered.finish(film)?.display().to_8_bits();
         let adapter = serde_json::json!(stamp::ascii(self.renderer.adapter()));
         Ok(frame_file::png8(&pixels, &format!("{SIGNATURE} {adapter}")))

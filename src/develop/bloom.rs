@@ -22,13 +22,15 @@ pub fn apply(picture: &mut Picture, strength: f32) {
     });
 }
 
-/// The finest level comes first.
+/// The finest comes first.
+pub fn level_sizes(picture_size: UVec2) -> [UVec2; LEVEL_HEIGHTS.len()] {
+    let aspect = picture_size.x as f32 / picture_size.y as f32;
+    LEVEL_HEIGHTS.map(|height| UVec2::new((height as f32 * aspect).ceil() as u32, height).min(picture_size))
+}
+
 fn pyramid(picture: &Picture) -> Vec<Picture> {
-    let aspect = picture.size.x as f32 / picture.size.y as f32;
     let mut levels: Vec<Picture> = Vec::new();
-    for height in LEVEL_HEIGHTS {
-        let width = (height as f32 * aspect).ceil() as u32;
-        let size = UVec2::new(width, height).min(picture.size);
+    for size in level_sizes(picture.size) {
         let finer = levels.last().unwrap_or(picture);
         let downsampled = finer.shrunk(size, |pixel| pixel, |pixel| pixel);
         levels.push(blur(&downsampled));

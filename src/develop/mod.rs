@@ -1,8 +1,8 @@
 //! From a frame's light to its file: exposure, bloom, the tone map and quantisation.
 //!
-//! It runs on the CPU, beside the next frame's rendering, so that it needs no adapter and is the same on all of them.
+//! It runs on the CPU, beside the next frame's rendering, and needs no adapter. The hardware path has its twin in develop.wgsl.
 
-mod bloom;
+pub mod bloom;
 pub mod captions;
 pub mod guides;
 mod tonemap;
@@ -39,21 +39,42 @@ impl Grade {
     }
 }
 
+/// All that is done to a frame's light before titles go over it.
+#[derive(Clone, Copy)]
+pub struct Development {
+    pub grade: Grade,
+    /// With one, the picture becomes the pixels of a `Display`. Otherwise it stays linear.
+    pub tonemap: Option<ToneMap>,
+}
+
+impl Development {
+    pub fn apply(self, picture: &mut Picture) {
+        self.grade.apply(picture);
+        if let Some(tonemap) = self.tonemap {
+            encode_for_display(picture, tonemap);
+        }
+    }
+}
+
+fn encode_for_display(light: &mut Picture, tonemap: ToneMap) {
+    let pixels = light.pixels.par_iter_mut().with_min_len(MIN_PIXELS_PER_TASK);
+    pixels.for_each(|pixel| {
+        let straight = if pixel.w > 0.0 {
+            pixel.truncate() / pixel.w
+        } else {
+            Vec3::ZERO
+        };
+        let mapped = tonemap.apply(straight).clamp(Vec3::ZERO, Vec3::ONE);
+        *pixel = mapped.map(srgb_from_linear).extend(pixel.w.min(1.0));
+    });
+}
+
 /// A display-referred picture: sRGB-encoded colour from 0 to 1, with straight alpha.
 pub struct Display(pub Grid<Vec4>);
 
 impl Display {
     pub fn new(mut light: Picture, tonemap: ToneMap) -> Self {
-        let pixels = light.pixels.par_iter_mut().with_min_len(MIN_PIXELS_PER_TASK);
-        pixels.for_each(|pixel| {
-            let straight = if pixel.w > 0.0 {
-                pixel.truncate() / pixel.w
-            } else {
-                Vec3::ZERO
-            };
-            let mapped = tonemap.apply(straight).clamp(Vec3::ZERO, Vec3::ONE);
-            *pixel = mapped.map(srgb_from_linear).extend(pixel.w.min(1.0));
-        });
+        encode_for_display(&mut light, tonemap);
         Self(light)
     }
 

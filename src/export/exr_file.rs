@@ -10,7 +10,7 @@ use glam::{UVec2, Vec4};
 
 use super::{
     cryptomatte::{self, Cryptomatte},
-    frame::Frame,
+    frame::{self, Frame},
 };
 use crate::{base::picture::Grid, develop::ToneMap, import, render::Aovs, scene::film::check_size};
 
@@ -112,6 +112,7 @@ pub fn decode(bytes: &[u8], tonemap: ToneMap) -> import::Result<Frame> {
         .from_buffered(Cursor::new(bytes))
         .map_err(|cause| cause.to_string())?;
     Ok(Frame {
+        encoding: frame::Encoding::Linear,
         light: read_rgba(&image.layer_data, "").ok_or("it has no R, G and B channels")?,
         titles: read_rgba(&image.layer_data, TITLE_LAYER),
         aovs: Aovs::default(),

@@ -8,7 +8,7 @@ use crate::{
         error::Result,
         picture::{Grid, Picture},
     },
-    develop::{Display, ToneMap, captions, guides},
+    develop::{Development, Display, ToneMap, captions, guides},
     render::{Aov, Aovs, DrawCounts, PendingFrame, Renderer},
     scene::{film::Film, viewing::FilmView},
     snapshot::sampling,
@@ -18,14 +18,24 @@ use crate::{
 pub struct RenderedFrame {
     number: u32,
     light: PendingFrame,
+    encoding: Encoding,
     aovs: Aovs,
     pub counts: DrawCounts,
 }
 
-/// A developed frame, still in linear light.
+/// What a frame's pixels hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Encoding {
+    /// Linear light, after exposure and bloom.
+    Linear,
+    /// Those of a `Display`, after the tone map too.
+    Display,
+}
+
+/// A developed frame, with no titles on it yet.
 pub struct Frame {
-    /// After exposure and bloom.
     pub light: Picture,
+    pub encoding: Encoding,
     /// Captions and debug guides, as premultiplied sRGB. They go on after the tone map.
     pub titles: Option<Grid<Vec4>>,
     pub aovs: Aovs,
@@ -34,32 +44,55 @@ pub struct Frame {
 }
 
 impl RenderedFrame {
-    pub fn render(renderer: &mut Renderer, film: &Film, number: u32, wanted: &[Aov]) -> Result<Self> {
+    pub fn render(
+        renderer: &mut Renderer,
+        film: &Film,
+        number: u32,
+        encoding: Encoding,
+        wanted: &[Aov],
+    ) -> Result<Self> {
         let viewing = film.viewing();
         let snapshot_of = |sample: &sampling::Sample| viewing.snapshot(number, sample);
-        let light = renderer.render(&film.settings, snapshot_of)?;
+        let development = Development {
+            grade: viewing.grade(number),
+            tonemap: (encoding == Encoding::Display).then(|| viewing.tonemap()),
+        };
+        let light = renderer.render(&film.settings, Some(development), snapshot_of)?;
         let aovs = renderer.render_aovs(&film.settings, wanted, snapshot_of, || viewing.aov_snapshots(number))?;
         Ok(Self {
             number,
             counts: light.counts,
             light,
+            encoding,
             aovs,
         })
     }
 
     pub fn finish(self, film: &Film) -> Result<Frame> {
         let light = self.light.wait()?;
-        Ok(Frame::develop(&film.viewing(), self.number, light, self.aovs))
+        Ok(Frame::new(
+            &film.viewing(),
+            self.number,
+            light,
+            self.encoding,
+            self.aovs,
+        ))
     }
 }
 
 impl Frame {
-    pub fn develop(viewing: &FilmView<'_>, number: u32, mut light: Picture, aovs: Aovs) -> Self {
+    /// `light` is in nits.
+    pub fn develop(viewing: &FilmView<'_>, number: u32, mut light: Picture) -> Self {
         viewing.grade(number).apply(&mut light);
+        Self::new(viewing, number, light, Encoding::Linear, Aovs::default())
+    }
+
+    fn new(viewing: &FilmView<'_>, number: u32, light: Picture, encoding: Encoding, aovs: Aovs) -> Self {
         let mut titles = captions::draw(&viewing.captions(number), light.size);
         guides::draw(&viewing.guides(number), light.size, &mut titles);
         Self {
             light,
+            encoding,
             titles,
             aovs,
             tonemap: viewing.tonemap(),
@@ -68,7 +101,10 @@ impl Frame {
     }
 
     pub fn display(self) -> Display {
-        let mut display = Display::new(self.light, self.tonemap);
+        let mut display = match self.encoding {
+            Encoding::Linear => Display::new(self.light, self.tonemap),
+            Encoding::Display => Display(self.light),
+        };
         if let Some(titles) = &self.titles {
             display.overlay(titles);
         }

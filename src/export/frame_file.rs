@@ -5,7 +5,11 @@ use std::path::Path;
 use glam::{UVec2, Vec4};
 use serde::{Deserialize, Serialize};
 
-use super::{exr_file, frame::Frame, stamp::PNG_KEYWORD};
+use super::{
+    exr_file,
+    frame::{Encoding, Frame},
+    stamp::PNG_KEYWORD,
+};
 use crate::{
     base::picture::Grid,
     develop::{Display, ToneMap},
@@ -45,6 +49,14 @@ impl Format {
 
     pub fn has_more_than_8_bits(self) -> bool {
         matches!(self, Self::Png16 | Self::Exr)
+    }
+
+    /// What it needs of a frame.
+    pub fn encoding(self) -> Encoding {
+        match self {
+            Self::Png | Self::Png16 | Self::Jpg => Encoding::Display,
+            Self::Exr => Encoding::Linear,
+        }
     }
 
     /// The file's bytes, with `comment` among its metadata.

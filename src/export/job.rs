@@ -265,7 +265,7 @@ impl<'a> Job<'a> {
     }
 
     fn render_frame(&self, renderer: &mut Renderer, frame: u32) -> Result<WriteTask> {
-        let rendered = RenderedFrame::render(renderer, self.film, frame, &self.aovs)?;
+        let rendered = RenderedFrame::render(renderer, self.film, frame, self.folder.format.encoding(), &self.aovs)?;
         // Taken here and not by a writer, while the simulations are still at this frame.
         let content = profile::stage("digest", || self.content(frame));
         let stamp = Stamp::new(&self.cut, &content, frame, renderer.adapter());
@@ -274,7 +274,7 @@ impl<'a> Job<'a> {
 
     fn write(&self, WriteTask { stamp, rendered }: WriteTask) -> Result<()> {
         let developed = profile::on(Side::Writing, "develop", || rendered.finish(self.film))?;
-        let mut bytes = profile::on(Side::Writing, "tone map and encode", || {
+        let mut bytes = profile::on(Side::Writing, "encode", || {
             self.folder.format.encode(developed, &stamp.text())
         });
         Stamp::seal(&mut bytes, None);

@@ -429,10 +429,11 @@ mod tests {
             timeline,
             overrides: Vec::new(),
             shaders: None,
-            adapter: None,
+            device: Default::default(),
         };
         let ctx = egui::Context::default();
-        let mut app = AppState::new(options, Renderer::new(None).unwrap(), &ctx);
+        let renderer = Renderer::new(&options.device).unwrap();
+        let mut app = AppState::new(options, renderer, &ctx);
         load(&mut app, &ctx);
 
         app.catch_panic(|_| panic!("the cause"));

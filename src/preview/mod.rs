@@ -37,7 +37,7 @@ use crate::{
         diagnostic::Source,
         error::{Error, Result},
     },
-    render::Renderer,
+    render::{DeviceChoice, Renderer},
 };
 
 pub struct Options {
@@ -46,7 +46,7 @@ pub struct Options {
     pub overrides: Vec<Arc<Source>>,
     /// A folder whose WGSL files replace the built-in ones of the same name.
     pub shaders: Option<PathBuf>,
-    pub adapter: Option<String>,
+    pub device: DeviceChoice,
 }
 
 /// Opens the window, and returns once it has closed.
@@ -60,7 +60,7 @@ pub fn run(options: Options) -> Result<()> {
             "there is no display to open a window on; {hint}"
         )));
     }
-    let renderer = Renderer::new(options.adapter.as_deref())?;
+    let renderer = Renderer::new(&options.device)?;
     console::say(format_args!("adapter: {}", renderer.adapter()));
 
     let create_window = move |creation: &eframe::CreationContext<'_>| {

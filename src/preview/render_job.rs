@@ -9,7 +9,7 @@ use super::overlay::Overlays;
 use crate::{
     base::picture::Picture,
     export::frame::Frame,
-    render::{Aovs, DrawCounts, Shaders},
+    render::{DrawCounts, Shaders},
     scene::{
         film::Film,
         viewing::{CameraChoice, FilmView},
@@ -93,7 +93,7 @@ impl RenderJob {
 
     /// Turns the renderer's linear output into display pixels, just as an export does.
     pub fn develop(&self, view: &FilmView<'_>, radiance: Picture) -> ColorImage {
-        let frame = Frame::develop(view, self.request.frame, radiance, Aovs::default());
+        let frame = Frame::develop(view, self.request.frame, radiance);
         let bytes = frame.display().over_black().to_8_bits();
         let size = bytes.size.to_array().map(|side| side as usize);
         ColorImage::from_rgba_premultiplied(size, bytes.pixels.as_flattened())

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     base::{error::Result, picture::Picture},
-    render::{Aov, Aovs, Renderer, Shaders},
+    render::{Aov, Aovs, DeviceChoice, Renderer, Shaders},
     scene::film::Film,
     snapshot::{Viewpoint, overlay::Guide},
 };
@@ -49,8 +49,8 @@ impl RenderQueue {
         let (drafted, drafted_receiver) = mpsc::channel();
         let latest_id = Arc::new(AtomicU64::new(0));
 
-        let mut refine_worker = RenderWorker::new(&renderer.adapter_number(), events.clone());
-        let mut draft_worker = RenderWorker::new(&renderer.adapter_number(), events);
+        let mut refine_worker = RenderWorker::new(renderer.device_choice(), events.clone());
+        let mut draft_worker = RenderWorker::new(renderer.device_choice(), events);
         draft_worker.renderer = Some(renderer);
 
         thread::spawn(move || draft_worker.run_drafts(&job_receiver, &drafted));
@@ -87,17 +87,17 @@ struct DraftedJob {
 /// The state of one render thread.
 struct RenderWorker {
     renderer: Option<Renderer>,
-    adapter: String,
+    device: DeviceChoice,
     /// Those that `renderer` was built with.
     shaders: Arc<Shaders>,
     events: EventSender,
 }
 
 impl RenderWorker {
-    fn new(adapter: &str, events: EventSender) -> Self {
+    fn new(device: DeviceChoice, events: EventSender) -> Self {
         Self {
             renderer: None,
-            adapter: adapter.into(),
+            device,
             shaders: Arc::default(),
             events,
         }
@@ -123,7 +123,7 @@ impl RenderWorker {
         self.shaders = shaders.clone();
         let renderer = match kept {
             Some(renderer) => renderer,
-            None => Renderer::with_shaders(Some(&self.adapter), shaders.clone())?,
+            None => Renderer::with_shaders(&self.device, shaders.clone())?,
         };
         Ok(self.renderer.insert(renderer))
     }
@@ -154,7 +154,7 @@ impl RenderWorker {
         let frame = job.request.frame;
         // The camera and the overlays evaluate the scene too, so they belong where a panic is caught.
         self.with_renderer(&job.shaders, |renderer| {
-            let pending = renderer.render(&view.settings, |sample| view.snapshot(frame, sample))?;
+            let pending = renderer.render(&view.settings, None, |sample| view.snapshot(frame, sample))?;
             let counts = pending.counts;
             let radiance = pending.wait()?;
             Ok(RenderedImage {
@@ -211,7 +211,7 @@ impl RenderWorker {
         };
         self.with_renderer(&job.shaders, |renderer| {
             let snapshot_of = |sample: &_| view.snapshot(frame, sample);
-            if let Some(pending) = renderer.render_gradually(&view.settings, snapshot_of, is_latest, Some(show))? {
+            if let Some(pending) = renderer.render_gradually(&view.settings, snapshot_of, is_latest, show)? {
                 show(pending.wait()?, total);
             }
             Ok(())
@@ -266,8 +266,8 @@ mod tests {
     #[test]
     fn a_panic_is_an_internal_error_and_the_next_job_gets_a_new_renderer() {
         let (events, received) = event::channel(&eframe::egui::Context::default());
-        let renderer = Renderer::new(None).unwrap();
-        let mut worker = RenderWorker::new(renderer.adapter(), events);
+        let renderer = Renderer::new(&DeviceChoice::default()).unwrap();
+        let mut worker = RenderWorker::new(renderer.device_choice(), events);
         worker.renderer = Some(renderer);
         let shaders = Arc::default();
 

@@ -6,7 +6,7 @@ use super::{
     context::RenderContext,
     gpu::readback::read_back,
     mattes::Mattes,
-    motion::{MotionView, SnapshotPair},
+    motion::{DrawnMotion, MotionView, SnapshotPair},
 };
 use crate::{
     base::{error::Result, picture::Grid},
@@ -44,23 +44,23 @@ pub fn render_geometry(
     next: Snapshot,
 ) -> Result<Aovs> {
     let pair = SnapshotPair::new(now, next, settings, &Sample::CENTRE);
-    let drawn = MotionView::draw_with_normals(context, settings, &pair)?;
-    let view = &drawn.view;
+    let motion = MotionView::draw_with_normals(context, settings, &pair)?;
+    let DrawnMotion { view, targets, .. } = &motion.drawn;
     let mut aovs = Aovs::default();
     if wanted.contains(&Aov::Depth) {
-        let depths = context.passes.depth_copy.read_back(&drawn.targets.depth)?;
+        let depths = context.passes.depth_copy.read_back(&targets.depth)?;
         aovs.depth = Some(Grid::from_fn(settings.size, |x, y| match depths.at(x, y) {
             0.0 => SKY_DEPTH,
             depth => view.unproject(UVec2::new(x, y), depth).project().dot(view.forward) as f32,
         }));
     }
-    if let Some(normals) = drawn.targets.normals.as_ref().filter(|_| wanted.contains(&Aov::Normal)) {
+    if let Some(normals) = targets.normals.as_ref().filter(|_| wanted.contains(&Aov::Normal)) {
         let normals = read_back::<Vec4>(context.gpu(), normals)?;
         aovs.normal = Some(Grid::from_fn(settings.size, |x, y| normals.at(x, y).truncate()));
     }
     if wanted.contains(&Aov::Motion) {
         aovs.motion = Some(Grid::from_fn(settings.size, |x, y| {
-            drawn.displacement_at(UVec2::new(x, y)).pixels
+            motion.displacement_at(UVec2::new(x, y)).pixels
         }));
     }
     Ok(aovs)

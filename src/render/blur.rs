@@ -8,7 +8,10 @@ use std::f32::consts::{FRAC_PI_3, PI, SQRT_2};
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 
-use super::{motion::MotionView, view::Rect};
+use super::{
+    motion::MotionView,
+    view::{Rect, View},
+};
 use crate::{base::picture::Grid, snapshot::Viewpoint};
 
 /// Pixels. Copies that are nearer than the first of these merge in the pixel filter. From the second on, they are wholly
@@ -17,10 +20,10 @@ pub const VISIBLE_GAP: f32 = 1.5;
 const FULL_GAP: f32 = 2.5;
 
 /// Wider gaps are closed only in part. At 16 samples, that is a streak of a thousand pixels.
-const MAX_GAP: f32 = 64.0;
+pub const MAX_GAP: f32 = 64.0;
 
 /// The blur's shape is found for squares of so many pixels.
-const TILE: u32 = 8;
+pub const TILE: u32 = 8;
 
 /// Three boxes of one length, at 60° to one another, have a variance of an eighth of its square. With this many
 /// spacings as that length, they leave a ripple of a few per cent on the points of the lens.
@@ -48,17 +51,43 @@ pub struct Gap {
     shows_an_image: bool,
 }
 
-impl Gap {
-    /// For each pixel that was drawn. Its two times are `elapsed` apart, as a share of the shutter.
-    pub fn in_view(motion: &MotionView, camera: &Viewpoint, elapsed: f64, samples: u32) -> Grid<Self> {
-        let view = &motion.view;
-        let per_elapsed = (1.0 / elapsed / f64::from(samples)) as f32;
+/// What turns a point's displacement and its depth into its gap.
+#[derive(Clone, Copy)]
+pub struct GapScale {
+    pub per_elapsed: f32,
+    pub spacing_per_dioptre: f32,
+    pub inverse_focus: f32,
+}
+
+impl GapScale {
+    /// The displacement takes `elapsed`, as a share of the shutter.
+    pub fn new(view: &View, camera: &Viewpoint, elapsed: f64, samples: u32) -> Self {
         let mut radius_per_dioptre = 0.0;
         if !view.is_orthographic() {
             radius_per_dioptre = (camera.aperture_radius / view.footprint.per_depth) as f32;
         }
-        let spacing_per_dioptre = radius_per_dioptre * (PI / samples as f32).sqrt();
-        let inverse_focus = camera.focus.max(1e-9).recip() as f32;
+        Self {
+            per_elapsed: (1.0 / elapsed / f64::from(samples)) as f32,
+            spacing_per_dioptre: radius_per_dioptre * (PI / samples as f32).sqrt(),
+            inverse_focus: camera.focus.max(1e-9).recip() as f32,
+        }
+    }
+}
+
+/// The boxes that blur a gap of one pixel on the lens.
+pub fn defocus_axes() -> [Vec2; 3] {
+    [0.0, 1.0, 2.0].map(|turn: f32| Vec2::from_angle(turn * FRAC_PI_3) * DEFOCUS_BOX_SPACINGS)
+}
+
+impl Gap {
+    /// For each pixel that was drawn. Its two times are `elapsed` apart, as a share of the shutter.
+    pub fn in_view(motion: &MotionView, camera: &Viewpoint, elapsed: f64, samples: u32) -> Grid<Self> {
+        let view = &motion.drawn.view;
+        let GapScale {
+            per_elapsed,
+            spacing_per_dioptre,
+            inverse_focus,
+        } = GapScale::new(view, camera, elapsed, samples);
         Grid::from_fn(view.scissor.size(), |x, y| {
             let pixel = view.scissor.min + UVec2::new(x, y);
             let displacement = motion.displacement_at(pixel);
@@ -208,8 +237,7 @@ impl<T: Summable> BlurLayer<T> {
         let mut blurred = box_blur(&self.texels, |pixel| shape_at(pixel).motion());
         blurred = box_blur(&blurred, |pixel| shape_at(pixel).motion());
         if shapes.pixels.iter().any(|shape| shape.defocus() > 1.0) {
-            for turn in 0..3 {
-                let axis = Vec2::from_angle(turn as f32 * FRAC_PI_3) * DEFOCUS_BOX_SPACINGS;
+            for axis in defocus_axes() {
                 blurred = box_blur(&blurred, |pixel| axis * shape_at(pixel).defocus());
             }
         }

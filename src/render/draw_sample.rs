@@ -2,11 +2,10 @@
 
 use super::{
     context::RenderContext,
-    draw_view::{DrawnView, ViewOutput, draw_view},
+    draw_view::{DrawnView, SmoothTracer, ViewOutput, draw_view},
     gpu::{commands::Commands, uniforms::UniformBuffer},
     passes::{lighting_inputs::LightingInputs, reflection_mask::ReflectionMaskPass, screen_draw::ScreenBindings},
     plan::{lighting_uniforms::LightingUniforms, sample_plan::SamplePlan, views::RenderView},
-    smooth::SmoothPixels,
     view::Rect,
 };
 use crate::base::error::Result;
@@ -20,21 +19,22 @@ pub struct DrawCounts {
     pub reflections: usize,
 }
 
-pub struct SubmittedSample {
-    pub submission: wgpu::SubmissionIndex,
+/// The samples that have been added to the accumulation target.
+#[derive(Clone, Copy, Default)]
+pub struct SampleRecord {
+    pub samples: u32,
     pub counts: DrawCounts,
-    /// What rays have yet to add.
-    pub smooth: Vec<SmoothPixels>,
-    /// The part of the lake's reflection that it has left in that target.
-    pub lake_rect: Option<Rect>,
+    /// The part of the lake's reflection that the latest has left in that target.
+    lake_rect: Option<Rect>,
 }
 
-/// Adds it to the accumulation target. `earlier_lake_rect` is from the frame's previous sample.
+/// Adds it to the accumulation target, and submits that.
 pub fn draw_sample(
     context: &mut RenderContext,
     plan: &SamplePlan<'_>,
-    earlier_lake_rect: Option<Rect>,
-) -> Result<SubmittedSample> {
+    earlier: SampleRecord,
+    tracer: &mut dyn SmoothTracer,
+) -> Result<SampleRecord> {
     let mut recorder = SampleRecorder {
         commands: Commands::new(context.gpu(), "uploads"),
         accumulation: context
@@ -43,7 +43,7 @@ pub fn draw_sample(
             .sized(&context.resources.gpu, plan.settings.size),
         context,
         plan,
-        smooth: Vec::new(),
+        tracer,
     };
     let camera = recorder.camera()?;
     let lake = plan.lake_view().filter(|_| camera.plan.features.has_lake);
@@ -52,25 +52,26 @@ pub fn draw_sample(
     recorder.reflections_in(&plan.views[0], &camera)?;
     let mut lake_rect = None;
     if let Some((lake, mask)) = lake.zip(lake_mask) {
-        let drawn = match earlier_lake_rect.filter(|_| plan.reuses_lake_reflection()) {
-            Some(earlier) => earlier,
+        let drawn = match earlier.lake_rect.filter(|_| plan.reuses_lake_reflection()) {
+            Some(rect) => rect,
             None => recorder.lake_reflection(lake, &camera)?,
         };
         recorder.add_lake(lake, drawn, &mask, &camera);
         lake_rect = Some(drawn);
     }
 
-    let drawn = camera.plan.instances_drawn;
-    let culled = plan.snapshot.instances.len() + plan.snapshot.culled - drawn;
-    Ok(SubmittedSample {
-        smooth: recorder.smooth,
+    recorder.commands.submit();
+
+    let mut counts = earlier.counts;
+    if earlier.samples == plan.sample.count / 2 {
+        counts.drawn = camera.plan.instances_drawn;
+        counts.culled = plan.snapshot.instances.len() + plan.snapshot.culled - counts.drawn;
+        counts.reflections = plan.views.len() - 1;
+    }
+    Ok(SampleRecord {
+        samples: earlier.samples + 1,
+        counts,
         lake_rect,
-        submission: recorder.commands.submit(),
-        counts: DrawCounts {
-            drawn,
-            culled,
-            reflections: plan.views.len() - 1,
-        },
     })
 }
 
@@ -79,7 +80,7 @@ struct SampleRecorder<'a> {
     plan: &'a SamplePlan<'a>,
     commands: Commands,
     accumulation: wgpu::TextureView,
-    smooth: Vec<SmoothPixels>,
+    tracer: &'a mut dyn SmoothTracer,
 }
 
 impl<'a> SampleRecorder<'a> {
@@ -95,7 +96,7 @@ impl<'a> SampleRecorder<'a> {
             self.plan,
             &self.plan.views[0],
             &output,
-            &mut self.smooth,
+            self.tracer,
         )
     }
 
@@ -126,7 +127,7 @@ impl<'a> SampleRecorder<'a> {
                 clears: false,
                 reflection_mask: Some(&mask),
             };
-            let drawn = draw_view(self.context, &mut self.commands, plan, child, &output, &mut self.smooth)?;
+            let drawn = draw_view(self.context, &mut self.commands, plan, child, &output, self.tracer)?;
             self.reflections_in(child, &drawn)?;
         }
         Ok(())
@@ -168,14 +169,7 @@ impl<'a> SampleRecorder<'a> {
             clears: true,
             reflection_mask: Some(&open_mask),
         };
-        draw_view(
-            self.context,
-            &mut self.commands,
-            self.plan,
-            lake,
-            &output,
-            &mut self.smooth,
-        )?;
+        draw_view(self.context, &mut self.commands, self.plan, lake, &output, self.tracer)?;
         Ok(scissor)
     }
 

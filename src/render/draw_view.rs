@@ -14,8 +14,7 @@ use super::{
         screen_draw::ScreenBindings,
     },
     plan::{batches::Batch, light_groups::LightGroup, sample_plan::SamplePlan, view_plan::ViewPlan, views::RenderView},
-    smooth::SmoothPixels,
-    view::Rect,
+    view::{Rect, View},
 };
 use crate::{base::error::Result, snapshot::DebugView};
 
@@ -26,6 +25,19 @@ pub struct ViewOutput<'a> {
     pub clears: bool,
     /// For a reflected view.
     pub reflection_mask: Option<&'a wgpu::TextureView>,
+}
+
+/// The pixels of a view whose reflections and refractions rays must follow. The passes that drew them have been submitted,
+/// and the next view draws over them.
+pub struct SmoothView<'a> {
+    pub view: &'a View,
+    pub rect: Rect,
+    pub gbuffer: &'a GBuffer,
+    pub throughput: &'a wgpu::TextureView,
+}
+
+pub trait SmoothTracer {
+    fn follow(&mut self, context: &mut RenderContext, plan: &SamplePlan<'_>, smooth: SmoothView<'_>) -> Result<()>;
 }
 
 /// What a view leaves for the masks of the views within it.
@@ -50,14 +62,13 @@ impl DrawnView<'_> {
     }
 }
 
-/// If rays must follow some of its pixels, those are added to `smooth`.
 pub fn draw_view<'a>(
     context: &mut RenderContext,
     commands: &mut Commands,
     sample: &SamplePlan<'a>,
     render_view: &RenderView,
     output: &ViewOutput<'_>,
-    smooth: &mut Vec<SmoothPixels>,
+    tracer: &mut dyn SmoothTracer,
 ) -> Result<DrawnView<'a>> {
     let plan = ViewPlan::new(&mut context.resources, sample, render_view);
     let targets = ViewTargets::new(context, sample, render_view, &plan);
@@ -65,7 +76,7 @@ pub fn draw_view<'a>(
     // The passes that draw the background and the transmittance cannot also bind them.
     let early = LightingInputs {
         indirect: sample.indirect.buffer_for(render_view).map(|buffer| &buffer.texels),
-        shard_probes: sample.indirect.shard_probes.as_ref().map(|probes| &probes.texels),
+        probes: sample.indirect.probes.as_ref().map(|probes| &probes.texels),
         reflection_mask: output.reflection_mask,
         ..targets.as_inputs()
     };
@@ -97,14 +108,13 @@ pub fn draw_view<'a>(
     if let Some(throughput) = &targets.throughput {
         recorder.throughput(throughput, &inputs);
         commands.flush();
-        let gpu = context.gpu();
-        smooth.push(SmoothPixels::start(
-            gpu,
-            plan.view(),
-            plan.smooth_rect,
-            &targets.gbuffer,
+        let smooth = SmoothView {
+            view: plan.view(),
+            rect: plan.smooth_rect,
+            gbuffer: &targets.gbuffer,
             throughput,
-        )?);
+        };
+        tracer.follow(context, sample, smooth)?;
     }
     Ok(DrawnView {
         plan,

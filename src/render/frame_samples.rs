@@ -7,6 +7,7 @@ use glam::{DVec3, DVec4, UVec2, Vec2};
 use super::{
     blur::{Gap, VISIBLE_GAP},
     context::RenderContext,
+    gpu::tracer::TracerKind,
     motion::{MotionView, SnapshotPair},
     plan::{lamps, sun},
     view::{Rect, View},
@@ -36,6 +37,15 @@ pub struct FrameSamples {
     pub gapped: Option<Rect>,
 }
 
+/// What one sample's gaps are found from.
+pub struct SampleMotion {
+    pub pair: SnapshotPair,
+    /// Between the two, as a share of the shutter.
+    pub elapsed: f64,
+    /// The part of the picture that has any gaps.
+    pub rect: Rect,
+}
+
 impl FrameSamples {
     pub fn choose(
         context: &mut RenderContext,
@@ -52,9 +62,15 @@ impl FrameSamples {
         }
         let [middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(snapshot_of);
         let pair = SnapshotPair::new(middle, last, settings, &Sample::CENTRE);
+        let whole = Rect::at(UVec2::ZERO, settings.size);
+        if context.gpu().tracer != TracerKind::Cpu {
+            // The hardware path would sooner do needless work than wait to learn what is needed.
+            samples.gapped = may_leave_gaps(&pair).then_some(whole);
+            return Ok(samples);
+        }
         let mut is_calm = count >= MIN_HALVED_SAMPLES && is_calm_at(count / 2, &pair, settings);
-        if needs_drawing(&pair) {
-            let whole = Rect::at(UVec2::ZERO, settings.size);
+        let has_opacity = pair.now.materials.iter().any(|material| material.alpha == Alpha::Blend);
+        if may_leave_gaps(&pair) || has_opacity {
             let mut sample = samples.list[0].centred();
             // So that even a faint layer is drawn.
             sample.dither.alpha = DVec4::splat(MIN_OPACITY);
@@ -74,6 +90,22 @@ impl FrameSamples {
         Ok(samples)
     }
 
+    /// `None` if the samples leave no gaps.
+    pub fn motion_of(
+        &self,
+        settings: &RenderSettings,
+        sample: &Sample,
+        snapshot_of: impl Fn(&Sample) -> Snapshot,
+    ) -> Option<SampleMotion> {
+        let rect = self.gapped?;
+        let after = self.moment_after(sample);
+        Some(SampleMotion {
+            pair: SnapshotPair::new(snapshot_of(sample), snapshot_of(&after), settings, sample),
+            elapsed: after.time - sample.time,
+            rect,
+        })
+    }
+
     /// The same points, at the time of the next sample or at the shutter's end.
     pub fn moment_after(&self, sample: &Sample) -> Sample {
         let next = self.list.get(sample.index as usize + 1);
@@ -84,11 +116,10 @@ impl FrameSamples {
     }
 }
 
-fn needs_drawing(SnapshotPair { now, next }: &SnapshotPair) -> bool {
+fn may_leave_gaps(SnapshotPair { now, next }: &SnapshotPair) -> bool {
     let mut pairs = now.instances.iter().zip(&next.instances);
     now.camera != next.camera
         || now.camera.aperture_radius > 0.0
-        || now.materials.iter().any(|material| material.alpha == Alpha::Blend)
         || pairs.any(|(now, next)| now.deform.is_some() || now.world_from_mesh != next.world_from_mesh)
 }
 
@@ -113,7 +144,7 @@ fn is_calm_at(count: u32, SnapshotPair { now, next }: &SnapshotPair, settings: &
 }
 
 fn blended_share(motion: &MotionView) -> f32 {
-    let size = motion.view.size;
+    let size = motion.drawn.view.size;
     let pixels = (0..size.y).flat_map(|y| (0..size.x).map(move |x| UVec2::new(x, y)));
     let blended = pixels.filter(|&pixel| motion.shown_at(pixel).is_some_and(|shown| shown.is_blended));
     blended.count() as f32 / size.element_product() as f32

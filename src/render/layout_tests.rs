@@ -6,9 +6,22 @@ use wgpu::naga::{self, AddressSpace, ArraySize, Binding, Handle, ScalarKind, Typ
 
 use super::{
     gpu::{
+        kernels::JobBatch,
         layout::{Layout, Member, ShaderType},
         pipeline::PipelineKey,
         shaders::{ROOTS, Shaders},
+    },
+    hardware::{
+        buffers::ELEMENT_SIZES,
+        denoise::DenoiseJob,
+        develop::DevelopJob,
+        hierarchies::RefitJob,
+        lights::{Emitter, LightNode, RayLamp, RaySun},
+        materials::{HitMap, HitMaterial},
+        rays::RayJob,
+        resolve::ResolveJob,
+        scene::{PartRecord, RaySceneRecord},
+        smooth_sum::SmoothSumJob,
     },
     passes::{
         aov::AovKey, gbuffer::GBufferKey, lake::LakeKey, layer_mask::LayerMaskKey, lighting::LightingKey,
@@ -19,13 +32,22 @@ use super::{
     resources::{
         materials::{MaterialFeatures, MaterialUniforms},
         meshes::VertexFormat,
+        skinning::SkinJob,
         terrain_color::PaletteUniforms,
     },
+};
+use crate::{
+    geometry::mesh::{Vertex, VertexAttributes},
+    trace::BvhNode,
 };
 
 fn naga_layout(module: &naga::Module, ty: Handle<naga::Type>) -> Layout {
     match &module.types[ty].inner {
-        TypeInner::Scalar(scalar) if scalar.kind == ScalarKind::Uint => Layout::Uint,
+        TypeInner::Scalar(scalar) if scalar.kind == ScalarKind::Uint => Layout::Uints(1),
+        TypeInner::Vector {
+            size,
+            scalar: naga::Scalar::U32,
+        } => Layout::Uints(*size as usize),
         TypeInner::Scalar(naga::Scalar::F32) => Layout::Floats(1),
         TypeInner::Vector {
             size,
@@ -72,22 +94,59 @@ fn every_buffer_has_the_layout_of_its_rust_struct() {
         ("Material", MaterialUniforms::layout()),
         ("Lighting", LightingUniforms::layout()),
         ("Palette", PaletteUniforms::layout()),
+        ("JobBatch", JobBatch::layout()),
+        ("SkinJob", SkinJob::layout()),
+        ("RefitJob", RefitJob::layout()),
+        ("RayScene", RaySceneRecord::layout()),
+        ("Part", PartRecord::layout()),
+        ("HitMaterial", HitMaterial::layout()),
+        ("HitMap", HitMap::layout()),
+        ("RaySun", RaySun::layout()),
+        ("RayLamp", RayLamp::layout()),
+        ("LightNode", LightNode::layout()),
+        ("Emitter", Emitter::layout()),
+        ("RayJob", RayJob::layout()),
+        ("DenoiseJob", DenoiseJob::layout()),
+        ("SmoothSumJob", SmoothSumJob::layout()),
+        ("ResolveJob", ResolveJob::layout()),
+        ("DevelopJob", DevelopJob::layout()),
+    ]);
+    // These are declared outside the renderer, or only in WGSL.
+    let mut sizes = BTreeMap::from(ELEMENT_SIZES);
+    sizes.extend([
+        ("Vertex", size_of::<Vertex>()),
+        ("VertexAttributes", size_of::<VertexAttributes>()),
+        ("Node", size_of::<BvhNode>()),
+        ("ScalarNode", size_of::<BvhNode>()),
     ]);
     let mut checked = Vec::new();
     for root in ROOTS {
         let module = Shaders::default().check(root.name).unwrap();
         for (_, global) in module.global_variables.iter() {
-            if matches!(global.space, AddressSpace::Uniform | AddressSpace::Storage { .. }) {
-                let name = module.types[global.ty].name.clone().unwrap();
-                let twin = rust
-                    .get(&name[..])
-                    .unwrap_or_else(|| panic!("list the Rust twin of `{name}` in this test"));
-                assert_eq!(*twin, naga_layout(&module, global.ty), "`{name}` in {}.wgsl", root.name);
-                checked.push(name);
+            if !matches!(global.space, AddressSpace::Uniform | AddressSpace::Storage { .. }) {
+                continue;
             }
+            let ty = match module.types[global.ty].inner {
+                TypeInner::Array { base, .. } => base,
+                _ => global.ty,
+            };
+            let TypeInner::Struct { span, .. } = module.types[ty].inner else {
+                continue;
+            };
+            let name = module.types[ty].name.clone().unwrap();
+            match (rust.get(&name[..]), sizes.get(&name[..])) {
+                (Some(twin), _) => assert_eq!(*twin, naga_layout(&module, ty), "`{name}` in {}.wgsl", root.name),
+                (_, Some(&size)) => assert_eq!(size, span as usize, "`{name}` in {}.wgsl", root.name),
+                _ => panic!("list the Rust twin of `{name}` in this test"),
+            }
+            checked.push(name);
         }
     }
-    assert!(rust.keys().all(|name| checked.iter().any(|found| found == name)));
+    assert!(
+        rust.keys()
+            .chain(sizes.keys())
+            .all(|name| checked.iter().any(|found| found == name))
+    );
 }
 
 #[derive(Debug, PartialEq)]

@@ -73,6 +73,7 @@ pub fn render_mattes(
 
         let motion = MotionView::draw(context, settings, &pair, sample, whole)?;
         let name_of_row: Vec<u32> = motion
+            .drawn
             .rows
             .iter()
             .map(|row| names.insert_full(row.label.clone()).0 as u32)

@@ -1,9 +1,11 @@
 //! Turns snapshots into pictures. Outside this folder, only the window knows wgpu.
 //!
 //! Imports run down this list:
-//! - `renderer`, `aov`, `mattes` and `sample_sum` make whole frames.
-//! - `frame_samples` chooses their samples, and `blur` closes the gaps between those.
-//! - `tracing`, `indirect`, `motion`, `draw_sample`, `draw_view` and `smooth` put the passes in order.
+//! - `renderer`, `aov` and `mattes` make whole frames.
+//! - `native_frame` and `hardware` are the two ways to do the `frame_work`, which ends in a `pending_frame`.
+//! - `frame_samples` chooses its samples, and `blur` closes the gaps between those.
+//! - `tracing`, `indirect` and `smooth` take G-buffers to the CPU's rays, which see the `frame_scene`.
+//! - `gather_view`, `motion`, `draw_sample` and `draw_view` put the passes in order.
 //! - `passes` has one file for each pass.
 //! - `plan` decides on the CPU what the passes draw.
 //! - `resources` keeps meshes, textures and targets on the adapter.
@@ -16,18 +18,23 @@ mod context;
 mod draw_sample;
 mod draw_view;
 mod frame_samples;
+mod frame_scene;
+mod frame_work;
+mod gather_view;
 mod gpu;
+mod hardware;
 mod indirect;
 #[cfg(test)]
 mod layout_tests;
 mod mattes;
 mod motion;
+mod native_frame;
 mod occlusion;
 mod passes;
+mod pending_frame;
 mod plan;
 mod renderer;
 mod resources;
-mod sample_sum;
 mod smooth;
 #[cfg(test)]
 mod tests;
@@ -36,9 +43,12 @@ mod view;
 
 pub use aov::{Aov, Aovs};
 pub use draw_sample::DrawCounts;
-pub use gpu::adapter::Adapter;
 #[cfg(feature = "preview")]
 pub use gpu::shaders::Shaders;
+pub use gpu::{
+    adapter::{Adapter, DeviceChoice},
+    tracer::TracerKind,
+};
 pub use mattes::{MATTE_RANKS, MatteRank, Mattes};
+pub use pending_frame::PendingFrame;
 pub use renderer::Renderer;
-pub use sample_sum::PendingFrame;

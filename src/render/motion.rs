@@ -57,14 +57,20 @@ pub struct Shown {
     pub shows_an_image: bool,
 }
 
-pub struct MotionView {
+/// Still on the adapter.
+pub struct DrawnMotion {
     /// Its scissor is the part that was drawn.
     pub view: View,
-    next_view: View,
+    pub next_view: View,
     pub targets: AovTargets,
-    /// Of that part.
-    texels: Texels<MotionTexel>,
     pub rows: Vec<Shown>,
+}
+
+/// The same, read back.
+pub struct MotionView {
+    pub drawn: DrawnMotion,
+    /// Of the part that was drawn.
+    texels: Texels<MotionTexel>,
 }
 
 /// Where a pixel's point has gone.
@@ -74,6 +80,68 @@ pub struct Displacement {
     pub pixels: Vec2,
     /// One over its depth by then, in perspective. The sky has 0.
     pub inverse_depth: f32,
+}
+
+impl DrawnMotion {
+    pub fn new(
+        context: &mut RenderContext,
+        settings: &RenderSettings,
+        SnapshotPair { now, next }: &SnapshotPair,
+        sample: &Sample,
+        rect: Rect,
+        motion: &wgpu::TextureView,
+        normals: Option<wgpu::TextureView>,
+    ) -> Self {
+        let RenderContext {
+            resources,
+            targets,
+            passes,
+        } = context;
+        let view = View::new(&now.camera, settings.size, sample).cropped(rect);
+        let next_view = View::new(&next.camera, settings.size, sample);
+        let mut uniforms = UniformBuffer::default();
+        let drawables = Drawables::new(resources, &mut uniforms, now, sample, &view, None);
+        let view_offset = uniforms.push(&ViewUniforms::new(&view, sample).with_next_frame(&next_view));
+        let mut batcher = Batcher::new(&drawables);
+        let batches = batcher.for_view(resources, &drawables.in_view(true), sample);
+
+        let buffers = batcher.upload(resources);
+        let next_buffers = batcher.upload_as(resources, &next.instances, &drawables.place(next, &next_view));
+        let shown = |&drawable: &usize| {
+            let instance = now.instances.get(drawable);
+            Shown {
+                label: drawables.label(drawable).clone(),
+                is_blended: instance.is_some_and(|each| now.materials[each.material].alpha == Alpha::Blend),
+                shows_an_image: instance.is_some_and(|each| shows_an_image(now, each)),
+            }
+        };
+        let rows = batcher.rows().iter().map(shown).collect();
+        let meshes = MeshBindings {
+            drawables,
+            uniforms: resources.upload(uniforms),
+            buffers,
+        };
+        let gpu = &resources.gpu;
+        let targets = AovTargets {
+            motion: motion.clone(),
+            normals,
+            depth: targets.depths[0].sized(gpu, settings.size),
+        };
+        let draw = MeshDraw {
+            meshes: &meshes,
+            view_offset,
+            batches: &batches,
+        };
+        let mut commands = Commands::new(gpu, "uploads");
+        passes.aov.record(&mut commands, &targets, rect, &draw, &next_buffers);
+        commands.submit();
+        Self {
+            view,
+            next_view,
+            targets,
+            rows,
+        }
+    }
 }
 
 impl MotionView {
@@ -100,86 +168,45 @@ impl MotionView {
     fn draw_targets(
         context: &mut RenderContext,
         settings: &RenderSettings,
-        SnapshotPair { now, next }: &SnapshotPair,
+        pair: &SnapshotPair,
         sample: &Sample,
         rect: Rect,
         has_normals: bool,
     ) -> Result<Self> {
-        let RenderContext {
-            resources,
-            targets,
-            passes,
-        } = context;
-        let view = View::new(&now.camera, settings.size, sample).cropped(rect);
-        let next_view = View::new(&next.camera, settings.size, sample);
-        let mut uniforms = UniformBuffer::default();
-        let drawables = Drawables::new(resources, &mut uniforms, now, sample, &view, None);
-        let view_offset = uniforms.push(&ViewUniforms::new(&view, sample).with_next_frame(&next_view));
-        let mut batcher = Batcher::new(&drawables);
-        let batches = batcher.for_view(resources, &drawables.in_view(true), sample);
-
-        let gpu = &resources.gpu;
-        let buffers = batcher.upload(gpu);
-        let next_buffers = batcher.upload_as(gpu, &next.instances, &drawables.place(next, &next_view));
-        let shown = |&drawable: &usize| {
-            let instance = now.instances.get(drawable);
-            Shown {
-                label: drawables.label(drawable).clone(),
-                is_blended: instance.is_some_and(|each| now.materials[each.material].alpha == Alpha::Blend),
-                shows_an_image: instance.is_some_and(|each| shows_an_image(now, each)),
-            }
-        };
-        let rows = batcher.rows().iter().map(shown).collect();
-        let meshes = MeshBindings {
-            drawables,
-            uniforms: resources.upload(uniforms),
-            buffers,
-        };
+        let gpu = context.gpu().clone();
         // The picture's own targets are free between samples, and have the right formats.
-        let targets = AovTargets {
-            motion: targets.gbuffer.sized(gpu, settings.size),
-            normals: has_normals.then(|| targets.gbuffer_emission.sized(gpu, settings.size)),
-            depth: targets.depths[0].sized(gpu, settings.size),
-        };
-        let draw = MeshDraw {
-            meshes: &meshes,
-            view_offset,
-            batches: &batches,
-        };
-        let mut commands = Commands::new(gpu, "uploads");
-        passes.aov.record(&mut commands, &targets, rect, &draw, &next_buffers);
-        commands.submit();
+        let motion = context.targets.gbuffer.sized(&gpu, settings.size);
+        let normals = has_normals.then(|| context.targets.gbuffer_emission.sized(&gpu, settings.size));
+        let drawn = DrawnMotion::new(context, settings, pair, sample, rect, &motion, normals);
+        gpu.recycle_buffers();
         Ok(Self {
-            texels: Readback::start_part(gpu, &targets.motion, rect.min, rect.size())?.wait_in_place()?,
-            view,
-            next_view,
-            targets,
-            rows,
+            texels: Readback::start_part(&gpu, &motion, rect.min, rect.size())?.wait_in_place()?,
+            drawn,
         })
     }
 
     /// `None` for the sky.
     pub fn row_at(&self, pixel: UVec2) -> Option<usize> {
-        self.texels.at(pixel - self.view.scissor.min).instance_row()
+        self.texels.at(pixel - self.drawn.view.scissor.min).instance_row()
     }
 
     pub fn shown_at(&self, pixel: UVec2) -> Option<&Shown> {
-        self.row_at(pixel).map(|row| &self.rows[row])
+        self.row_at(pixel).map(|row| &self.drawn.rows[row])
     }
 
     /// A point that has passed behind the camera has none.
     pub fn displacement_at(&self, pixel: UVec2) -> Displacement {
-        let texel = self.texels.at(pixel - self.view.scissor.min);
+        let texel = self.texels.at(pixel - self.drawn.view.scissor.min);
         let is_surface = texel.instance_row().is_some();
         let clip = if is_surface {
             DVec4::new(texel.next_x.into(), texel.next_y.into(), 0.0, texel.next_w.into())
         } else {
-            self.next_view.clip_from_eye * self.view.unproject(pixel, 0.0)
+            self.drawn.next_view.clip_from_eye * self.drawn.view.unproject(pixel, 0.0)
         };
         if clip.w <= 0.0 {
             return Displacement::default();
         }
-        let to = self.view.pixel_from_ndc(DVec2::new(clip.x, clip.y) / clip.w);
+        let to = self.drawn.view.pixel_from_ndc(DVec2::new(clip.x, clip.y) / clip.w);
         Displacement {
             pixels: (to - pixel.as_dvec2() - 0.5).as_vec2(),
             inverse_depth: if is_surface { texel.next_w.recip() } else { 0.0 },

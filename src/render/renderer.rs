@@ -1,30 +1,32 @@
 //! Renders a frame: gathers indirect light, and adds up the samples that it lights.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use super::{
     aov::{self, Aov, Aovs},
-    blur::Gap,
     context::RenderContext,
     frame_samples::FrameSamples,
-    gpu::{device::Gpu, shaders::Shaders},
+    frame_scene::FrameScene,
+    frame_work::FrameWork,
+    gpu::{adapter::DeviceChoice, device::Gpu, shaders::Shaders, tracer::TracerKind},
+    hardware::{HardwareFrame, HardwarePath},
     mattes::render_mattes,
-    motion::{MotionView, SnapshotPair},
+    native_frame::NativeFrame,
+    pending_frame::PendingFrame,
     plan::{
         culling::{CrowdCuller, expand_crowds},
         gathers::gathers,
-        indirect_buffer::IndirectLight,
         sample_plan::SamplePlan,
     },
-    sample_sum::{PendingFrame, SampleSum},
-    tracing::FrameTracing,
 };
 use crate::{
     base::{
+        console,
         error::{Error, Result},
-        picture::{Grid, Picture},
+        picture::Picture,
         profile,
     },
+    develop::Development,
     snapshot::{DebugView, Pane, RenderSettings, Snapshot, sampling::Sample},
     trace::SceneCache,
 };
@@ -36,20 +38,23 @@ const MAX_UNCULLED_INSTANCES: usize = 200_000;
 pub struct Renderer {
     context: RenderContext,
     scenes: SceneCache,
+    /// Unless the CPU traces.
+    hardware: Option<HardwarePath>,
 }
 
 impl Renderer {
-    /// On the best adapter whose description holds `adapter`, or on the one that it numbers.
-    pub fn new(adapter: Option<&str>) -> Result<Self> {
-        Self::with_shaders(adapter, Arc::default())
+    pub fn new(choice: &DeviceChoice) -> Result<Self> {
+        Self::with_shaders(choice, Arc::default())
     }
 
-    pub fn with_shaders(adapter: Option<&str>, shaders: Arc<Shaders>) -> Result<Self> {
-        let context = RenderContext::new(Gpu::open(adapter, shaders)?);
+    pub fn with_shaders(choice: &DeviceChoice, shaders: Arc<Shaders>) -> Result<Self> {
+        let context = RenderContext::new(Gpu::open(choice, shaders)?);
+        let hardware = (context.gpu().tracer != TracerKind::Cpu).then(|| HardwarePath::new(&context));
         context.gpu().check()?;
         Ok(Self {
             context,
             scenes: SceneCache::default(),
+            hardware,
         })
     }
 
@@ -58,27 +63,44 @@ impl Renderer {
     }
 
     /// What `new` takes to open this very adapter again, among identical ones.
-    pub fn adapter_number(&self) -> String {
-        format!("#{}", self.context.gpu().number)
+    pub fn device_choice(&self) -> DeviceChoice {
+        let gpu = self.context.gpu();
+        DeviceChoice {
+            adapter: Some(format!("#{}", gpu.number)),
+            tracer: Some(gpu.tracer),
+        }
     }
 
     pub fn is_software(&self) -> bool {
         self.context.gpu().is_software
     }
 
+    /// With no development, the picture is in nits.
     pub fn render(
         &mut self,
         settings: &RenderSettings,
+        development: Option<Development>,
         snapshot_of: impl Fn(&Sample) -> Snapshot,
     ) -> Result<PendingFrame> {
-        let finished = self.render_gradually(settings, snapshot_of, || true, None::<fn(Picture, u32)>)?;
+        let finished = self.render_frame(settings, development, snapshot_of, || true, None::<fn(Picture, u32)>)?;
         Ok(finished.expect("it was wanted to the end"))
     }
 
-    /// Shows the mean after 1, 2, 4 and so on samples. Gives nothing once it is no longer wanted.
+    /// Shows the mean after 1, 2, 4 and so on samples, in nits. Gives nothing once it is no longer wanted.
     pub fn render_gradually(
         &mut self,
         settings: &RenderSettings,
+        snapshot_of: impl Fn(&Sample) -> Snapshot,
+        is_wanted: impl Fn() -> bool,
+        show: impl Fn(Picture, u32),
+    ) -> Result<Option<PendingFrame>> {
+        self.render_frame(settings, None, snapshot_of, is_wanted, Some(show))
+    }
+
+    fn render_frame(
+        &mut self,
+        settings: &RenderSettings,
+        development: Option<Development>,
         snapshot_of: impl Fn(&Sample) -> Snapshot,
         is_wanted: impl Fn() -> bool,
         show: Option<impl Fn(Picture, u32)>,
@@ -90,7 +112,7 @@ impl Renderer {
             snapshot
         };
         let gpu = self.context.gpu().clone();
-        gpu.catch_device_faults(|| self.accumulate(settings, snapshot_of, is_wanted, show))
+        gpu.catch_device_faults(|| self.accumulate(settings, development, snapshot_of, is_wanted, show))
     }
 
     /// `now_and_next` gives the scene at the frame's own time, and a frame later.
@@ -135,6 +157,7 @@ impl Renderer {
     fn accumulate(
         &mut self,
         settings: &RenderSettings,
+        development: Option<Development>,
         snapshot_of: impl Fn(&Sample) -> Snapshot,
         is_wanted: impl Fn() -> bool,
         show: Option<impl Fn(Picture, u32)>,
@@ -143,69 +166,68 @@ impl Renderer {
         let [middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(&snapshot_of);
         let middle = with_crowds_for_rays(middle, settings, &Sample::CENTRE);
         let broken: Vec<&Pane> = last.panes.iter().filter(|pane| pane.broken().is_some()).collect();
-        let mut tracing = None;
         let has_solids = !middle.instances.is_empty() || !middle.fields.is_empty();
-        if settings.bounce && has_solids || !broken.is_empty() {
-            tracing = Some(FrameTracing::new(context, &mut self.scenes, settings, &middle)?);
-        }
+        let needs_rays = settings.bounce && has_solids || !broken.is_empty();
+        let scene = needs_rays.then(|| FrameScene::new(context, &mut self.scenes, settings, &middle));
+        let mut work = start_work(context, self.hardware.as_mut(), settings, scene.transpose()?, &middle);
 
         let samples = profile::stage("motion", || FrameSamples::choose(context, settings, &snapshot_of))?;
         let count = samples.list.len();
         profile::count("samples drawn", count);
-        let mut sum = SampleSum::new(settings.size, samples.gapped);
+        let mut in_flight = VecDeque::new();
         for gather in gathers(settings, count) {
-            let mut indirect = IndirectLight::default();
-            if let Some(tracing) = &mut tracing {
-                let is_middle = gather.samples.len() == count;
-                let own =
-                    (!is_middle).then(|| with_crowds_for_rays(snapshot_of(&gather.sample), settings, &gather.sample));
-                let snapshot = own.as_ref().unwrap_or(&middle);
-                let gather = || tracing.indirect_light(context, settings, snapshot, &gather, &broken);
-                indirect = profile::stage("indirect light", gather)?;
-            }
+            let has_own_time = needs_rays && gather.samples.len() < count;
+            let own = has_own_time.then(|| with_crowds_for_rays(snapshot_of(&gather.sample), settings, &gather.sample));
+            let snapshot = own.as_ref().unwrap_or(&middle);
+            let find_indirect = || work.indirect_light(context, settings, snapshot, &gather, &broken);
+            let indirect = profile::stage("indirect light", find_indirect)?;
             for sample in &samples.list[gather.samples] {
                 if !is_wanted() {
                     return Ok(None);
                 }
                 if let Some(show) = show.as_ref().filter(|_| sample.index.is_power_of_two()) {
-                    let traced = tracing.as_ref().and_then(FrameTracing::smooth_light);
                     show(
-                        sum.so_far(context, traced)?.wait()?,
+                        work.so_far(context)?.wait()?,
                         sample.index * settings.samples / sample.count,
                     );
                 }
-                let gaps = profile::stage("motion", || gaps_of(context, settings, &samples, sample, &snapshot_of))?;
+                let motion = profile::stage("motion", || samples.motion_of(settings, sample, &snapshot_of));
                 let mut snapshot = snapshot_of(sample);
                 expand_crowds(&mut snapshot, settings, sample);
                 let plan = SamplePlan::new(context.gpu(), settings, &snapshot, sample, &indirect);
-                sum.add(context, &plan, tracing.as_mut(), gaps)?;
+                work.add_sample(context, &plan, motion)?;
+
+                context.gpu().recycle_buffers();
+                in_flight.push_back(context.gpu().latest_submission());
+                if in_flight.len() > work.samples_in_flight() {
+                    context.gpu().wait(in_flight.pop_front().flatten())?;
+                }
             }
         }
-        let frame = sum.finish(context, tracing.as_ref().and_then(FrameTracing::smooth_light))?;
+        let frame = work.finish(context, development)?;
         context.resources.end_frame();
         context.gpu().report_pass_times();
         Ok(Some(frame))
     }
 }
 
-/// In the part of the picture that has any.
-fn gaps_of(
+/// A frame that is too large for the adapter's buffers takes the native path. `middle` is what `scene` was made from.
+fn start_work<'a>(
     context: &mut RenderContext,
+    hardware: Option<&'a mut HardwarePath>,
     settings: &RenderSettings,
-    samples: &FrameSamples,
-    sample: &Sample,
-    snapshot_of: impl Fn(&Sample) -> Snapshot,
-) -> Result<Option<Grid<Gap>>> {
-    let Some(rect) = samples.gapped else { return Ok(None) };
-    let after = samples.moment_after(sample);
-    let pair = SnapshotPair::new(snapshot_of(sample), snapshot_of(&after), settings, sample);
-    let motion = MotionView::draw(context, settings, &pair, sample, rect)?;
-    Ok(Some(Gap::in_view(
-        &motion,
-        &pair.now.camera,
-        after.time - sample.time,
-        sample.count,
-    )))
+    mut scene: Option<FrameScene<'a>>,
+    middle: &Snapshot,
+) -> Box<dyn FrameWork + 'a> {
+    if let Some(path) = hardware {
+        if path.begin_frame(context, settings, scene.as_mut(), middle) {
+            return Box::new(HardwareFrame::new(path, settings.size, scene));
+        }
+        static WARNING: std::sync::Once = std::sync::Once::new();
+        WARNING
+            .call_once(|| console::warn("a frame is too large for the adapter's buffers, so the CPU traces its rays"));
+    }
+    Box::new(NativeFrame::new(settings.size, scene))
 }
 
 fn with_crowds_for_rays(mut snapshot: Snapshot, settings: &RenderSettings, sample: &Sample) -> Snapshot {
@@ -239,9 +261,9 @@ mod tests {
     fn a_lost_device_is_a_failure_of_the_machine_and_never_a_picture() {
         let film = small_film();
         for lost_at in [0, 3, 7] {
-            let mut renderer = Renderer::new(None).unwrap();
+            let mut renderer = Renderer::new(&DeviceChoice::default()).unwrap();
             let device = renderer.context.gpu().device.clone();
-            let outcome = renderer.render(&film.settings, |sample| {
+            let outcome = renderer.render(&film.settings, None, |sample| {
                 if sample.index == lost_at {
                     device.destroy();
                 }
@@ -255,9 +277,11 @@ mod tests {
     #[test]
     fn a_panic_in_the_scene_is_not_blamed_on_the_driver() {
         let settings = small_film().settings;
-        let mut renderer = Renderer::new(None).unwrap();
+        let mut renderer = Renderer::new(&DeviceChoice::default()).unwrap();
         let broken_scene = |_: &Sample| -> Snapshot { panic!("a bug in a simulation") };
-        let picture = catch_unwind(AssertUnwindSafe(|| renderer.render(&settings, broken_scene).is_ok()));
+        let picture = catch_unwind(AssertUnwindSafe(|| {
+            renderer.render(&settings, None, broken_scene).is_ok()
+        }));
         let mattes = catch_unwind(AssertUnwindSafe(|| {
             renderer
                 .render_aovs(&settings, &[Aov::Id], broken_scene, Default::default)

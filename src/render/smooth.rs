@@ -4,8 +4,11 @@ use glam::{DVec3, UVec2};
 use rayon::prelude::*;
 
 use super::{
-    gpu::{device::Gpu, readback::Readback},
-    passes::{gbuffer::GBuffer, throughput::ThroughputTexel},
+    context::RenderContext,
+    draw_view::{SmoothTracer, SmoothView},
+    gpu::readback::Readback,
+    passes::throughput::ThroughputTexel,
+    plan::sample_plan::SamplePlan,
     view::{Rect, View},
 };
 use crate::{
@@ -22,25 +25,24 @@ pub struct SmoothPixels {
     layers: Option<Readback<PackedLayers>>,
 }
 
-impl SmoothPixels {
-    /// The passes that drew them must have been submitted.
-    pub fn start(
-        gpu: &Gpu,
-        view: &View,
-        rect: Rect,
-        gbuffer: &GBuffer,
-        throughput: &wgpu::TextureView,
-    ) -> Result<Self> {
+/// They are only read back here, and traced once the whole sample is drawn.
+impl SmoothTracer for Vec<SmoothPixels> {
+    fn follow(&mut self, context: &mut RenderContext, _: &SamplePlan<'_>, smooth: SmoothView<'_>) -> Result<()> {
+        let gpu = context.gpu();
+        let rect = smooth.rect;
         let start_layers = |layers: &wgpu::TextureView| Readback::start_part(gpu, layers, rect.min, rect.size());
-        Ok(Self {
-            view: view.clone(),
+        self.push(SmoothPixels {
+            view: smooth.view.clone(),
             rect,
-            throughputs: Readback::start_part(gpu, throughput, rect.min, rect.size())?,
-            surfaces: Readback::start_part(gpu, &gbuffer.surfaces, rect.min, rect.size())?,
-            layers: gbuffer.layers.as_ref().map(start_layers).transpose()?,
-        })
+            throughputs: Readback::start_part(gpu, smooth.throughput, rect.min, rect.size())?,
+            surfaces: Readback::start_part(gpu, &smooth.gbuffer.surfaces, rect.min, rect.size())?,
+            layers: smooth.gbuffer.layers.as_ref().map(start_layers).transpose()?,
+        });
+        Ok(())
     }
+}
 
+impl SmoothPixels {
     /// Their positions count from `origin`.
     pub fn wait(self, origin: DVec3) -> Result<Vec<SmoothSample>> {
         let throughputs = self.throughputs.wait_in_place()?;

@@ -12,4 +12,7 @@ mod studio;
 pub use common::*;
 pub use studio::on_threads;
 
-pub use crate::{render::Aov, snapshot::DebugView};
+pub use crate::{
+    render::{Aov, TracerKind},
+    snapshot::DebugView,
+};

@@ -30,7 +30,7 @@ impl Studio {
     #[track_caller]
     pub fn load_file(&self, name: &str, overrides: &[&str]) -> LoadedFilm {
         match self.try_load(name, overrides) {
-            Ok(film) => LoadedFilm(film),
+            Ok(film) => LoadedFilm::new(film),
             Err(error) => panic!("{error}"),
         }
     }

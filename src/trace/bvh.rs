@@ -76,15 +76,24 @@ impl Aabb {
     }
 }
 
-#[derive(Clone)]
+/// bvh_node.wgsl has its twin.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(32))]
-struct Node {
+pub struct Node {
     /// The low and the high side on X, then on Y and on Z.
     sides: [Lanes; 6],
     children: [u32; WIDTH],
 }
 
 impl Node {
+    pub const WIDTH: usize = WIDTH;
+
+    /// For a hierarchy that starts at `first_node`, and whose leaves have other numbers.
+    pub fn renumbered(&self, first_node: u32, leaf_number: impl Fn(u32) -> u32) -> Self {
+        let children = self.children.map(|child| renumbered(child, first_node, &leaf_number));
+        Self { children, ..*self }
+    }
+
     fn new(boxes: [Aabb; WIDTH], children: [u32; WIDTH]) -> Self {
         let side = |side: usize| boxes.map(|aabb| [aabb.min, aabb.max][side % 2][side / 2]);
         Self {
@@ -94,10 +103,18 @@ impl Node {
     }
 }
 
+fn renumbered(child: u32, first_node: u32, leaf_number: impl Fn(u32) -> u32) -> u32 {
+    match child {
+        NO_CHILD => NO_CHILD,
+        LEAF.. => leaf_number(child ^ LEAF) | LEAF,
+        _ => child + first_node,
+    }
+}
+
 /// Each node comes before its children.
 #[derive(Clone, Default)]
 pub struct Bvh<const LEAF_SIZE: usize> {
-    nodes: Vec<Node>,
+    pub nodes: Vec<Node>,
     /// The items of each leaf.
     pub leaves: Vec<[u32; LEAF_SIZE]>,
 }
@@ -190,18 +207,24 @@ impl<const LEAF_SIZE: usize> Bvh<LEAF_SIZE> {
     fn append(&mut self, subtree: Self) -> u32 {
         let first_node = self.nodes.len() as u32;
         let first_leaf = self.leaves.len() as u32;
-        let moved = |child: u32| match child {
-            NO_CHILD => NO_CHILD,
-            LEAF.. => child + first_leaf,
-            _ => child + first_node,
-        };
+        let leaf_number = |leaf: u32| leaf + first_leaf;
         let root = if subtree.nodes.is_empty() { LEAF } else { 0 };
-        self.nodes.extend(subtree.nodes.into_iter().map(|node| Node {
-            children: node.children.map(moved),
-            ..node
-        }));
+        let nodes = subtree.nodes.iter();
+        self.nodes
+            .extend(nodes.map(|node| node.renumbered(first_node, leaf_number)));
         self.leaves.extend(subtree.leaves);
-        moved(root)
+        renumbered(root, first_node, leaf_number)
+    }
+
+    /// The most nodes on the way to a leaf.
+    pub fn levels(&self) -> usize {
+        let mut levels = vec![1; self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate() {
+            for &child in node.children.iter().filter(|&&child| child < LEAF) {
+                levels[child as usize] = levels[index] + 1;
+            }
+        }
+        levels.into_iter().max().unwrap_or(0)
     }
 
     /// The same hierarchy, around items that have moved.

@@ -45,19 +45,29 @@ pub enum Lobe {
 
 /// Those for diffuse light were fitted to the same light with twelve times the rays, with a penalty for detail that is not
 /// there.
-struct Tuning {
-    bands: u32,
+pub struct Tuning {
+    pub bands: u32,
     /// The finest band is dropped where its energy is under so many times the noise's, and this share of an outlier's.
     noise_margin: f32,
-    outlier_margin: f32,
+    pub outlier_margin: f32,
     /// From one band to the next wider one, each of those shrinks by this.
     noise_decay: f32,
     outlier_decay: f32,
     /// Scales the differences in the light that the filter crosses.
-    edge_margin: f32,
+    pub edge_margin: f32,
     /// Whether the light has sharp edges that no guide shows, as an image in a mirror does.
-    has_sharp_edges: bool,
-    stopping: EdgeStopping,
+    pub has_sharp_edges: bool,
+    pub stopping: EdgeStopping,
+}
+
+impl Tuning {
+    pub fn noise_margin_in(&self, band: u32) -> f32 {
+        self.noise_margin * self.noise_decay.powi(band as i32)
+    }
+
+    pub fn outlier_scale_in(&self, band: u32) -> f32 {
+        self.outlier_decay.powi(band as i32)
+    }
 }
 
 const DIFFUSE: Tuning = Tuning {
@@ -101,7 +111,7 @@ const SMOOTH: Tuning = Tuning {
 };
 
 impl Lobe {
-    fn tuning(self) -> Tuning {
+    pub fn tuning(self) -> Tuning {
         match self {
             Self::Diffuse => DIFFUSE,
             Self::Specular => SPECULAR,
@@ -300,8 +310,8 @@ fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning
         kernel.fit(guides, tuning.stopping, 2 << level);
         kernel.blur(&moments, &mut mean_moments);
 
-        let noise_margin = tuning.noise_margin * tuning.noise_decay.powi(level as i32);
-        let outlier_scale = tuning.outlier_decay.powi(level as i32);
+        let noise_margin = tuning.noise_margin_in(level);
+        let outlier_scale = tuning.outlier_scale_in(level);
         kept.update(
             simd,
             #[inline(always)]

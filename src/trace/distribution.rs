@@ -26,6 +26,11 @@ impl<const SIDE: usize> Distribution<SIDE> {
         }
     }
 
+    /// Of each bin, and then of each row.
+    pub fn running_sums(&self) -> impl Iterator<Item = f32> {
+        self.bins.as_flattened().iter().chain(&self.rows).copied()
+    }
+
     pub fn direction_in(bin: usize, within: Vec2) -> Vec3 {
         let place = UVec2::new((bin % SIDE) as u32, (bin / SIDE) as u32).as_vec2() + within;
         octahedral::decode(place * 2.0 / SIDE as f32 - 1.0)

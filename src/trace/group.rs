@@ -7,11 +7,11 @@ use std::{
 
 use bytemuck::{bytes_of, cast_slice};
 use fearless_simd::{Level, dispatch};
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 use rayon::prelude::*;
 
 use super::{
-    bvh::{Aabb, Bvh},
+    bvh::Bvh,
     part::{self, Part},
     ray::Ray,
     triangle_bvh::{Crossing, Triangle, TriangleBvh},
@@ -132,7 +132,7 @@ impl Group {
         loose.retain(|part| part.scene_from_mesh.inverse().is_finite());
         loose.sort_by_cached_key(Placement::of);
         let instanced = instances(&loose, parts.len() as u32, cache);
-        let over_instanced = Bvh::new(loose.iter().map(scene_box));
+        let over_instanced = Bvh::new(loose.iter().map(Part::scene_box));
         parts.extend(loose);
         choose_sampled(&mut parts);
         Self {
@@ -215,15 +215,6 @@ fn instances(parts: &[Part], first_index: u32, cache: &mut BvhCache) -> Vec<Inst
         }
     };
     parts.iter().zip(first_index..).map(instance).collect()
-}
-
-fn scene_box(part: &Part) -> Aabb {
-    let bounds = match &part.deform {
-        Some(deform) => part.mesh.posed_bounds(deform),
-        None => part.mesh.bounds,
-    };
-    let corner = |index: usize| part.scene_from_mesh.transform_point3(bounds.corner(index).as_vec3());
-    Aabb::around(&std::array::from_fn::<Vec3, 8, _>(corner))
 }
 
 /// The simplest meshes come first, as each of their triangles gives the most light.

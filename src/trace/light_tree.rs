@@ -14,20 +14,20 @@ pub struct Emitter {
     pub part: u32,
     pub triangle: u32,
     pub corners: [Vec3; 3],
-    power: f32,
+    pub power: f32,
     /// Of it and those before it in its leaf.
-    cumulative_power: f32,
+    pub cumulative_power: f32,
 }
 
 /// A k-d tree, so that a triangle's centroid leads to its leaf.
-struct Node {
-    centre: Vec3,
-    radius_squared: f32,
-    power: f32,
-    contents: Contents,
+pub struct Node {
+    pub centre: Vec3,
+    pub radius_squared: f32,
+    pub power: f32,
+    pub contents: Contents,
 }
 
-enum Contents {
+pub enum Contents {
     Split { axis: usize, at: f32, children: [usize; 2] },
     Leaf(std::ops::Range<usize>),
 }
@@ -35,8 +35,8 @@ enum Contents {
 #[derive(Default)]
 pub struct LightTree {
     /// The root is the last.
-    nodes: Vec<Node>,
-    emitters: Vec<Emitter>,
+    pub nodes: Vec<Node>,
+    pub emitters: Vec<Emitter>,
 }
 
 pub struct ChosenEmitter<'a> {

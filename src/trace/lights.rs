@@ -28,7 +28,7 @@ pub struct Sun {
     pub direction: Vec3,
     /// The sine of half its width.
     pub radius: f32,
-    illuminance: Vec3,
+    pub illuminance: Vec3,
 }
 
 impl Sun {
@@ -108,11 +108,11 @@ pub struct Lights {
     pub suns: Vec<Sun>,
     pub lamps: Vec<Lamp>,
     pub sky: Sky,
-    triangles: Arc<LightTree>,
-    portals: Portals,
+    pub triangles: Arc<LightTree>,
+    pub portals: Portals,
     /// The share of emitter samples that go to the sky, and the share of those that go through portals.
-    sky_share: f32,
-    portal_share: f32,
+    pub sky_share: f32,
+    pub portal_share: f32,
 }
 
 impl Lights {

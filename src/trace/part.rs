@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec2, Vec3, Vec4};
 
 use super::{
+    bvh::Aabb,
     texture::{Filter, Maps},
     triangle_bvh::{Triangle, TriangleId},
 };
@@ -39,6 +40,8 @@ pub struct Part {
     pub casts_shadow: bool,
     /// Whether it stops every shadow ray, with no need to look at its material.
     pub is_opaque: bool,
+    /// Whether shadow maps leave it out, for rays to find what it does to the light of suns and lamps.
+    pub tints_direct_light: bool,
     /// Whether rays are aimed at its glow. Its group decides.
     pub is_sampled: bool,
     /// Whether its shading reads the attributes of its vertices.
@@ -60,6 +63,7 @@ impl Part {
             is_camera_visible: instance.visibility.camera,
             casts_shadow,
             is_opaque: casts_shadow && material.alpha == Alpha::Opaque && !material.is_transmissive(),
+            tints_direct_light: casts_shadow && material.is_plain_glass(),
             is_sampled: false,
             is_painted: instance.mesh.has_vertex_colors || material.maps.all().next().is_some(),
             material,
@@ -71,6 +75,15 @@ impl Part {
         self.scene_from_mesh
             .transform_vector3(self.mesh.bounds.size().as_vec3())
             .length()
+    }
+
+    pub fn scene_box(&self) -> Aabb {
+        let bounds = match &self.deform {
+            Some(deform) => self.mesh.posed_bounds(deform),
+            None => self.mesh.bounds,
+        };
+        let corner = |index: usize| self.scene_from_mesh.transform_point3(bounds.corner(index).as_vec3());
+        Aabb::around(&std::array::from_fn::<Vec3, 8, _>(corner))
     }
 
     pub fn triangle_count(&self) -> usize {

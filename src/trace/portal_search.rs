@@ -26,7 +26,7 @@ const WANTED_ESCAPES: usize = 600;
 /// Where a larger share of the rays escapes, they find the sky well enough by chance.
 const MAX_ESCAPE_SHARE: f32 = 0.2;
 
-const MAX_PORTALS: usize = 6;
+pub const MAX_PORTALS: usize = 6;
 /// A portal is worth its cost from this score, for each of the escapes.
 const MIN_SCORE: f32 = 0.06;
 

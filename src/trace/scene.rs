@@ -25,10 +25,24 @@ pub struct Scene {
     /// Where positions count from, in the world.
     pub origin: DVec3,
     pub(super) geometry: Geometry,
-    pub(super) lights: Lights,
+    pub lights: Lights,
 }
 
 impl Scene {
+    /// They are the same at each of a frame's instants.
+    pub fn still_parts(&self) -> &[Part] {
+        &self.geometry.still.parts
+    }
+
+    pub fn moving_parts(&self) -> &[Part] {
+        &self.geometry.moving.parts
+    }
+
+    /// The still ones first.
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.geometry.parts()
+    }
+
     /// What gets past everything on the way from a light.
     #[inline]
     pub(super) fn unshadowed(&self, origin: Vec3, light: &LightSample) -> Vec3 {
@@ -121,7 +135,6 @@ impl SceneCache {
             glass = parts_of(snapshot, origin, |each| {
                 each.visibility.shadow && material(each).is_plain_glass()
             });
-            // The shaders tint light by whole panes.
             glass.extend(parts_of_panes(snapshot, origin, true));
         }
         let mut subsets = SceneSubsets {
@@ -183,7 +196,12 @@ fn parts_of_panes(snapshot: &Snapshot, origin: DVec3, is_loose: bool) -> impl It
         .panes
         .iter()
         .filter_map(move |pane| panes::prop(pane, is_loose));
-    props.map(move |prop| part_of_prop(prop, origin))
+    props.map(move |prop| {
+        let mut part = part_of_prop(prop, origin);
+        // The shaders tint light by whole panes.
+        part.tints_direct_light &= is_loose;
+        part
+    })
 }
 
 fn part_of_prop(prop: Prop, origin: DVec3) -> Part {

@@ -44,6 +44,25 @@ impl SkyMap {
             radiance,
         }
     }
+
+    /// As `sky_map` in ray_sky.wgsl: its texels and then its rows, with their running chances in the last channel.
+    pub fn table(&self) -> Vec<Vec4> {
+        let rows = std::iter::repeat_n(&Vec3::ZERO, SIDE as usize);
+        let mut table: Vec<Vec4> = self
+            .radiance
+            .pixels
+            .iter()
+            .chain(rows)
+            .map(|rgb| rgb.extend(0.0))
+            .collect();
+        for (texel, sum) in table
+            .iter_mut()
+            .zip(self.bright_parts.iter().flat_map(Directions::running_sums))
+        {
+            texel.w = sum;
+        }
+        table
+    }
 }
 
 fn bright_parts(radiance: &Grid<Vec3>) -> Option<Directions> {
@@ -62,7 +81,7 @@ pub struct Sky {
     light: Environment,
     backdrop: Environment,
     /// Of the light's panorama.
-    map: Option<Arc<SkyMap>>,
+    pub map: Option<Arc<SkyMap>>,
     /// A cosine and a sine.
     rotation: Vec2,
 }

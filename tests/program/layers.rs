@@ -36,7 +36,7 @@ const LAYERS: &[Layer] = &[
         "anim geometry text terrain snapshot sky develop import timeline load sim",
     ),
     layer("trace", "anim geometry snapshot"),
-    layer("render", "geometry terrain snapshot trace"),
+    layer("render", "geometry terrain snapshot develop trace"),
     layer("export", "anim snapshot develop import scene render"),
     layer("golden", "develop import timeline scene export"),
     layer(

@@ -2,7 +2,7 @@
 
 use wgpu::{Backends, DownlevelFlags, Features};
 
-use super::formats;
+use super::{formats, tracer::TracerKind};
 use crate::base::{
     error::{Error, Result},
     profile,
@@ -21,6 +21,15 @@ const OPTIONAL_FEATURES: Features = Features::FLOAT32_BLENDABLE
 
 /// As many as the lighting pass binds, and more than a material has.
 const MIN_SAMPLED_TEXTURES: u32 = 14;
+
+/// What a renderer is opened on.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceChoice {
+    /// Part of an adapter's description, or its number as in `#1`. By default, the best.
+    pub adapter: Option<String>,
+    /// By default, the fastest on that adapter.
+    pub tracer: Option<TracerKind>,
+}
 
 pub struct Adapter {
     inner: wgpu::Adapter,
@@ -87,14 +96,38 @@ impl Adapter {
         )))
     }
 
-    pub(super) fn open(&self) -> Result<(wgpu::Device, wgpu::Queue)> {
+    /// `wanted` if it can do that, or else the fastest on it.
+    pub(super) fn choose_tracer(&self, wanted: Option<TracerKind>) -> Result<TracerKind> {
+        let lack = |kind: TracerKind| kind.missing_feature(&self.inner);
+        let Some(wanted) = wanted else {
+            let on_adapter = [TracerKind::RayQueries, TracerKind::Compute];
+            let best = on_adapter
+                .into_iter()
+                .find(|&kind| !self.is_software() && lack(kind).is_none());
+            return Ok(best.unwrap_or(TracerKind::Cpu));
+        };
+        match lack(wanted) {
+            Some(feature) => Err(Error::machine(format!(
+                "--tracer {wanted} needs {feature}, which {} lacks",
+                self.describe()
+            ))),
+            None => Ok(wanted),
+        }
+    }
+
+    pub(super) fn open(&self, tracer: TracerKind) -> Result<(wgpu::Device, wgpu::Queue)> {
         let mut wanted = OPTIONAL_FEATURES;
         wanted.set(Features::TIMESTAMP_QUERY, profile::is_on());
-        let request = wgpu::DeviceDescriptor {
+        let mut request = wgpu::DeviceDescriptor {
             required_features: self.inner.features() & wanted,
             required_limits: self.inner.limits(),
             ..Default::default()
         };
+        if tracer == TracerKind::RayQueries {
+            request.required_features |= Features::EXPERIMENTAL_RAY_QUERY;
+            // SAFETY: wgpu asks only that we accept that its ray queries may have bugs. `--tracer compute` avoids them.
+            request.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
+        }
         pollster::block_on(self.inner.request_device(&request))
             .map_err(|cause| Error::machine(format!("cannot open {}: {cause}", self.describe())))
     }

@@ -5,8 +5,8 @@ use glam::UVec2;
 use super::{device::Gpu, timer::PassQueries};
 use crate::base::profile::{self, Side};
 
-/// The side of every compute shader's workgroup.
-const WORKGROUP_SIDE: u32 = 8;
+/// The side of the workgroup of every compute shader that covers a picture.
+pub const WORKGROUP_SIDE: u32 = 8;
 
 /// A GPU's watchdog ends a long submission. And wgpu makes two command buffers a pass, of which Metal allows 4,096.
 const MAX_PASSES_PER_SUBMISSION: usize = 32;
@@ -101,11 +101,11 @@ impl Commands {
         } = self;
         let commands = encoder.finish();
         if !profile::is_on() || gpu.timer.is_some() && !gpu.is_software {
-            return gpu.queue.submit([commands]);
+            return gpu.submit(commands);
         }
         // Only a wait can time an adapter with no clock. One in software would slow the CPU's stages by running beside them.
         let submit_and_wait = || {
-            let index = gpu.queue.submit([commands]);
+            let index = gpu.submit(commands);
             // A failure stays recorded, and ends the frame at its next wait.
             let _ = gpu.poll_until(Some(index.clone()));
             index

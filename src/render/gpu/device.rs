@@ -2,13 +2,19 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages, util::DeviceExt};
 
-use super::{adapter::Adapter, shaders::Shaders, timer::PassTimer};
+use super::{
+    adapter::{Adapter, DeviceChoice},
+    pool::BufferPool,
+    shaders::Shaders,
+    timer::PassTimer,
+    tracer::TracerKind,
+};
 use crate::base::{
     error::{Error, Result},
     profile::{self, Side},
@@ -22,19 +28,23 @@ pub struct Gpu {
     /// Its line in `rushes adapters`, from 0.
     pub number: usize,
     pub is_software: bool,
+    pub tracer: TracerKind,
+    pub(super) pool: Arc<BufferPool>,
     /// Only under `--profile`, on an adapter that has timestamp queries.
     pub(super) timer: Option<Arc<PassTimer>>,
     /// Whether a pass can load from the depth texture that it tests against.
     pub has_read_only_depth: bool,
     pub shaders: Arc<Shaders>,
+    latest_submission: Arc<Mutex<Option<wgpu::SubmissionIndex>>>,
     /// The first thing that went wrong. Nothing drawn after it can be trusted.
     failure: Arc<OnceLock<String>>,
 }
 
 impl Gpu {
-    pub fn open(wanted: Option<&str>, shaders: Arc<Shaders>) -> Result<Self> {
-        let adapter = Adapter::choose(wanted)?;
-        let (device, queue) = adapter.open()?;
+    pub fn open(choice: &DeviceChoice, shaders: Arc<Shaders>) -> Result<Self> {
+        let adapter = Adapter::choose(choice.adapter.as_deref())?;
+        let tracer = adapter.choose_tracer(choice.tracer)?;
+        let (device, queue) = adapter.open(tracer)?;
         let failure = Arc::new(OnceLock::new());
         let on_error = failure.clone();
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
@@ -46,12 +56,15 @@ impl Gpu {
         Ok(Self {
             device,
             queue,
-            description: adapter.describe(),
+            description: adapter.describe() + tracer.description_suffix(),
             number: adapter.number,
             is_software: adapter.is_software(),
+            tracer,
+            pool: Arc::default(),
             timer: has_timestamps.then(Arc::default),
             has_read_only_depth: adapter.supports(wgpu::DownlevelFlags::READ_ONLY_DEPTH_STENCIL),
             shaders,
+            latest_submission: Arc::default(),
             failure,
         })
     }
@@ -67,6 +80,19 @@ impl Gpu {
             Some(cause) => Err(self.failed(cause)),
             None => Ok(()),
         }
+    }
+
+    pub(super) fn submit(&self, commands: wgpu::CommandBuffer) -> wgpu::SubmissionIndex {
+        let index = self.queue.submit([commands]);
+        *self.latest_submission.lock().expect("nothing panics under the lock") = Some(index.clone());
+        index
+    }
+
+    pub fn latest_submission(&self) -> Option<wgpu::SubmissionIndex> {
+        self.latest_submission
+            .lock()
+            .expect("nothing panics under the lock")
+            .clone()
     }
 
     /// Until that submission is done, or all of them.
@@ -121,6 +147,31 @@ impl Gpu {
         self.device.limits().max_texture_dimension_2d
     }
 
+    /// Bytes that one binding of a storage buffer can span.
+    pub fn max_storage_size(&self) -> usize {
+        let limits = self.device.limits();
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) as usize
+    }
+
+    pub fn empty_buffer(&self, label: &str, usage: wgpu::BufferUsages, size: usize) -> wgpu::Buffer {
+        profile::count("buffers made", 1);
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size: size as u64,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
+    /// It takes effect before the next submission, and after all the earlier ones.
+    pub fn write_buffer(&self, buffer: &wgpu::Buffer, offset: usize, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            profile::count("bytes uploaded", bytes.len());
+            self.queue.write_buffer(buffer, offset as u64, bytes);
+        }
+    }
+
+    /// For contents that last. Others go in a `pooled_buffer`.
     pub fn buffer<T: bytemuck::Pod>(&self, label: &str, usage: wgpu::BufferUsages, contents: &[T]) -> wgpu::Buffer {
         // An empty buffer cannot be bound.
         let contents = if contents.is_empty() {
@@ -129,6 +180,7 @@ impl Gpu {
             bytemuck::cast_slice(contents)
         };
         profile::count("bytes uploaded", contents.len());
+        profile::count("buffers made", 1);
         self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
             label: Some(label),
             contents,
@@ -260,6 +312,17 @@ pub const fn uniform_buffer(has_dynamic_offset: bool) -> wgpu::BindingType {
     wgpu::BindingType::Buffer {
         ty: wgpu::BufferBindingType::Uniform,
         has_dynamic_offset,
+        min_binding_size: None,
+    }
+}
+
+pub const STORAGE: wgpu::BindingType = storage_buffer(true);
+pub const WRITABLE_STORAGE: wgpu::BindingType = storage_buffer(false);
+
+const fn storage_buffer(read_only: bool) -> wgpu::BindingType {
+    wgpu::BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Storage { read_only },
+        has_dynamic_offset: false,
         min_binding_size: None,
     }
 }

@@ -1,14 +1,14 @@
 //! Rust structs that shaders read, each with a description that a test compares with naga's layout of its WGSL twin.
 
 use bytemuck::Pod;
-use glam::{Mat4, Vec2, Vec3, Vec4};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 
 /// How a type lies in memory.
 #[derive(Debug, PartialEq)]
 #[cfg_attr(not(test), allow(dead_code, reason = "only the tests compare layouts"))]
 pub enum Layout {
-    Uint,
-    /// A scalar or a vector, of so many components.
+    /// Each is a scalar or a vector, of so many components.
+    Uints(usize),
     Floats(usize),
     /// A matrix is an array of its columns.
     Array {
@@ -47,7 +47,13 @@ floats!(f32, Vec2, Vec3, Vec4);
 
 impl ShaderType for u32 {
     fn layout() -> Layout {
-        Layout::Uint
+        Layout::Uints(1)
+    }
+}
+
+impl ShaderType for UVec2 {
+    fn layout() -> Layout {
+        Layout::Uints(2)
     }
 }
 
@@ -70,7 +76,7 @@ where
     }
 }
 
-/// Declares a struct for a uniform buffer. Its fields have the names of the WGSL struct's members, and the gaps that
+/// Declares a struct for a uniform or storage buffer. Its fields have the names of the WGSL struct's members, and the gaps that
 /// WGSL's alignment leaves are fields whose names start with `_`.
 macro_rules! shader_struct {
     (

@@ -1,5 +1,6 @@
 //! The WGSL in `shaders/`, embedded. A line `//import name` brings in `name.wgsl`, once.
-//! A line that starts with `//opengl` is code on that back end, and a comment on the others.
+//! A line that starts with `//opengl` is code on that back end, and a comment on the others. On a device with ray queries,
+//! `ray_query.wgsl` stands in for `bvh.wgsl`.
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
@@ -19,6 +20,10 @@ use crate::base::{
 
 const OPENGL_MARK: &str = "//opengl ";
 
+const BVH: &str = "bvh";
+const RAY_QUERY: &str = "ray_query";
+const ENABLE_RAY_QUERY: &str = "enable wgpu_ray_query;\n";
+
 pub struct File {
     pub name: &'static str,
     text: &'static str,
@@ -33,14 +38,21 @@ macro_rules! embed {
 /// One for each pass, with its name. Pipelines are made from these.
 pub const ROOTS: &[File] = embed!(
     "aov",
+    "denoise",
     "depth_copy",
+    "develop",
     "gbuffer",
     "lake",
     "layer_mask",
     "lighting",
+    "rays",
+    "refit",
     "reflection_mask",
+    "resolve",
     "scatter",
     "shadow",
+    "skin",
+    "smooth_sum",
     "terrain_color",
     "throughput",
     "transmittance"
@@ -50,24 +62,49 @@ pub const ROOTS: &[File] = embed!(
 const LIBRARIES: &[File] = embed!(
     "atmosphere",
     "brdf",
+    "bvh",
+    "bvh_node",
     "cascades",
     "common",
+    "direct_lights",
     "droplets",
+    "emitters",
     "features",
     "fog",
+    "follow",
     "glass",
+    "guide",
+    "hit",
+    "hit_material",
+    "hit_surface",
     "indirect",
+    "indirect_packing",
+    "irradiance_cache",
     "lamp",
     "lights",
     "liquid",
     "lobes",
     "material",
     "mesh",
+    "path",
+    "path_tracer",
+    "probes",
+    "ray_query",
+    "ray_scene",
+    "ray_sky",
+    "receiver",
+    "reduction",
     "refraction",
+    "scattering",
     "screen",
     "sky",
+    "smooth_pixel",
+    "sobol",
+    "starts",
     "surface",
-    "terrain"
+    "terrain",
+    "tonemap",
+    "vertex"
 );
 
 fn embedded() -> impl Iterator<Item = &'static File> {
@@ -83,6 +120,7 @@ pub struct Shaders(BTreeMap<String, Arc<Source>>);
 struct Joined {
     text: String,
     parts: Vec<Part>,
+    uses_ray_queries: bool,
 }
 
 struct Part {
@@ -106,7 +144,7 @@ impl Joined {
             let span = error.labels().next().map(|(span, _)| span);
             self.error_at(span, error.message().into())
         })?;
-        if let Err(error) = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module) {
+        if let Err(error) = Validator::new(ValidationFlags::all(), Capabilities::RAY_QUERY).validate(&module) {
             let outermost: &dyn std::error::Error = error.as_inner();
             let causes = std::iter::successors(Some(outermost), |cause| cause.source());
             let causes: Vec<String> = causes.map(ToString::to_string).collect();
@@ -117,8 +155,9 @@ impl Joined {
 
     fn error_at(&self, span: Option<naga::Span>, message: String) -> Error {
         let range = span.and_then(|span| span.to_range()).unwrap_or_default();
-        let part = &self.parts[self.parts.partition_point(|part| part.start <= range.start) - 1];
-        let in_file = |byte: usize| (byte - part.start).min(part.source.text.len());
+        let parts_before = self.parts.partition_point(|part| part.start <= range.start);
+        let part = &self.parts[parts_before.saturating_sub(1)];
+        let in_file = |byte: usize| byte.saturating_sub(part.start).min(part.source.text.len());
         let span = Span {
             source: part.source.clone(),
             range: in_file(range.start)..in_file(range.end),
@@ -167,6 +206,11 @@ impl Shaders {
     }
 
     fn append(&self, name: &str, seen: &mut Vec<String>, joined: &mut Joined) -> Result<()> {
+        let name = if name == BVH && joined.uses_ray_queries {
+            RAY_QUERY
+        } else {
+            name
+        };
         if seen.iter().any(|known| known == name) {
             return Ok(());
         }
@@ -186,24 +230,34 @@ impl Shaders {
         Ok(())
     }
 
-    fn join(&self, name: &str) -> Result<Joined> {
-        let mut joined = Joined::default();
+    fn join(&self, name: &str, uses_ray_queries: bool) -> Result<Joined> {
+        let mut joined = Joined {
+            uses_ray_queries,
+            ..Joined::default()
+        };
+        if uses_ray_queries {
+            joined.text += ENABLE_RAY_QUERY;
+        }
         self.append(name, &mut Vec::new(), &mut joined)?;
         Ok(joined)
     }
 
     /// On every back end. Returns the module as naga sees it.
     pub fn check(&self, name: &str) -> Result<naga::Module> {
-        let joined = self.join(name)?;
+        let joined = self.join(name, name == RAY_QUERY)?;
         let module = joined.validate(Backend::Vulkan)?;
         if joined.text.contains(OPENGL_MARK) {
             joined.validate(Backend::Gl)?;
+        }
+        if joined.text.contains(&format!("//import {BVH}\n")) {
+            self.join(name, true)?.validate(Backend::Vulkan)?;
         }
         Ok(module)
     }
 
     pub(super) fn module(&self, device: &wgpu::Device, name: &str) -> wgpu::ShaderModule {
-        let joined = self.join(name).expect("imports are checked");
+        let uses_ray_queries = device.features().contains(wgpu::Features::EXPERIMENTAL_RAY_QUERY);
+        let joined = self.join(name, uses_ray_queries).expect("imports are checked");
         let source = wgpu::ShaderSource::Wgsl(joined.text_for(device.adapter_info().backend).into());
         device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some(name),

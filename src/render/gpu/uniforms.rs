@@ -30,7 +30,7 @@ impl UniformBuffer {
     pub fn upload(mut self, gpu: &Gpu, layout: &wgpu::BindGroupLayout) -> wgpu::BindGroup {
         // The last struct's binding must lie within the buffer too.
         self.0.resize(self.0.len() + BINDING_SIZE, 0);
-        let buffer = gpu.buffer("uniforms", wgpu::BufferUsages::UNIFORM, &self.0);
+        let buffer = gpu.pooled_buffer(wgpu::BufferUsages::UNIFORM, &self.0);
         let binding = wgpu::BufferBinding {
             buffer: &buffer,
             offset: 0,

@@ -22,7 +22,7 @@ pub struct LightingInputs<'a> {
     pub indirect: Option<&'a wgpu::TextureView>,
     pub reflection_mask: Option<&'a wgpu::TextureView>,
     pub transmittance: Option<&'a wgpu::TextureView>,
-    pub shard_probes: Option<&'a wgpu::TextureView>,
+    pub probes: Option<&'a wgpu::TextureView>,
     pub background: Option<&'a wgpu::TextureView>,
 }
 
@@ -33,7 +33,7 @@ const BINDINGS: [wgpu::BindingType; 17] = [
     FILTERED_TEXTURE, // profiles
     FILTERED_TEXTURE, // sky_panorama
     SAMPLER,          // panorama_sampler
-    FLOAT_TEXTURE,    // sun_shadow_atlas
+    FILTERED_TEXTURE, // prefiltered_sky
     UINT_TEXTURE,     // gbuffer
     FLOAT_TEXTURE,    // gbuffer_emission
     FLOAT_TEXTURE,    // depths
@@ -41,21 +41,21 @@ const BINDINGS: [wgpu::BindingType; 17] = [
     UINT_TEXTURE,     // indirect_texels
     FLOAT_TEXTURE,    // reflection_mask
     FLOAT_TEXTURE,    // transmittances
-    FILTERED_TEXTURE, // shard_probes
+    FILTERED_TEXTURE, // probes
     UINT_TEXTURE,     // gbuffer_layers
     FLOAT_TEXTURE,    // background
-    FILTERED_TEXTURE, // prefiltered_sky
+    FLOAT_TEXTURE,    // sun_shadow_atlas
 ];
 
-/// The first so many are all that the scatter pass reads.
-const TABLES: usize = 3;
+/// The first so many are all that shading a ray's hit reads.
+const TABLES: usize = 6;
 
 pub struct LightingBinder {
     pub tables_layout: wgpu::BindGroupLayout,
     pub layout: wgpu::BindGroupLayout,
     dfg_lut: wgpu::TextureView,
-    float_placeholder: wgpu::TextureView,
-    uint_placeholder: wgpu::TextureView,
+    pub float_placeholder: wgpu::TextureView,
+    pub uint_placeholder: wgpu::TextureView,
     bilinear: wgpu::Sampler,
     panorama_sampler: wgpu::Sampler,
 }
@@ -67,9 +67,10 @@ impl LightingBinder {
             wrap: [Wrap::Repeat, Wrap::Clamp],
             blocky: false,
         };
+        let tables_stages = wgpu::ShaderStages::FRAGMENT | wgpu::ShaderStages::COMPUTE;
         Self {
             layout: gpu.bind_group_layout("lighting", wgpu::ShaderStages::VERTEX_FRAGMENT, &BINDINGS),
-            tables_layout: gpu.bind_group_layout("tables", wgpu::ShaderStages::FRAGMENT, &BINDINGS[..TABLES]),
+            tables_layout: gpu.bind_group_layout("tables", tables_stages, &BINDINGS[..TABLES]),
             dfg_lut: gpu.texture(
                 "dfg lut",
                 table.size,
@@ -90,25 +91,25 @@ impl LightingBinder {
         }
     }
 
-    pub fn bind_tables(&self, resources: &Resources) -> wgpu::BindGroup {
-        let bound: [_; TABLES] = [
-            TextureView(&self.dfg_lut),
-            Sampler(&self.bilinear),
-            TextureView(&resources.profiles.view),
-        ];
-        resources.gpu.bind_group(&self.tables_layout, bound)
-    }
-
-    pub fn bind<'a>(&'a self, resources: &'a Resources, inputs: LightingInputs<'a>) -> wgpu::BindGroup {
-        let floats = |view: Option<&'a wgpu::TextureView>| TextureView(view.unwrap_or(&self.float_placeholder));
-        let uints = |view: Option<&'a wgpu::TextureView>| TextureView(view.unwrap_or(&self.uint_placeholder));
-        let bound: [_; BINDINGS.len()] = [
+    fn tables<'a>(&'a self, resources: &'a Resources) -> [wgpu::BindingResource<'a>; TABLES] {
+        [
             TextureView(&self.dfg_lut),
             Sampler(&self.bilinear),
             TextureView(&resources.profiles.view),
             TextureView(&resources.sky.backdrop.view),
             Sampler(&self.panorama_sampler),
-            floats(inputs.sun_shadows),
+            TextureView(&resources.sky.light.view),
+        ]
+    }
+
+    pub fn bind_tables(&self, resources: &Resources) -> wgpu::BindGroup {
+        resources.gpu.bind_group(&self.tables_layout, self.tables(resources))
+    }
+
+    pub fn bind<'a>(&'a self, resources: &'a Resources, inputs: LightingInputs<'a>) -> wgpu::BindGroup {
+        let floats = |view: Option<&'a wgpu::TextureView>| TextureView(view.unwrap_or(&self.float_placeholder));
+        let uints = |view: Option<&'a wgpu::TextureView>| TextureView(view.unwrap_or(&self.uint_placeholder));
+        let drawn: [_; BINDINGS.len() - TABLES] = [
             uints(inputs.gbuffer),
             floats(inputs.gbuffer_emission),
             floats(inputs.depth),
@@ -116,11 +117,12 @@ impl LightingBinder {
             uints(inputs.indirect),
             floats(inputs.reflection_mask),
             floats(inputs.transmittance),
-            floats(inputs.shard_probes),
+            floats(inputs.probes),
             uints(inputs.gbuffer_layers),
             floats(inputs.background),
-            TextureView(&resources.sky.light.view),
+            floats(inputs.sun_shadows),
         ];
+        let bound = self.tables(resources).into_iter().chain(drawn);
         resources.gpu.bind_group(&self.layout, bound)
     }
 }

@@ -4,17 +4,15 @@ use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use glam::{DAffine3, DMat4, DVec3, Vec4};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
-use super::{cascades::thickened, drawables::Drawables};
+use super::{cascades::thickened, drawables::Drawables, skinned_vertices::SkinnedVertices};
 use crate::{
     base::profile,
-    geometry::mesh::Vertex,
     render::{
-        gpu::device::Gpu,
         resources::{
             Resources,
             meshes::{GpuMesh, MeshKey, VertexFormat},
+            skinning::{Pose, SourceKey},
         },
         view::PlacedBox,
     },
@@ -39,7 +37,7 @@ pub struct Batch {
     pub indices: Range<u32>,
     /// Rows of the view's instance buffer.
     pub instances: Range<u32>,
-    /// Which of the view's skinned buffers stands in for the mesh's own vertices.
+    /// Which of the view's skinned meshes stands in for the mesh's own vertices.
     pub skinned: Option<usize>,
     /// The first of those that it draws, whose material they share.
     pub drawable: usize,
@@ -104,9 +102,7 @@ struct Draw<'a> {
 
 #[derive(PartialEq, Eq, Hash)]
 struct SkinKey {
-    mesh_digest: [u8; 32],
-    format: VertexFormat,
-    is_distant: bool,
+    mesh: MeshKey,
     pose_digest: [u8; 32],
     owner: Arc<str>,
 }
@@ -131,15 +127,15 @@ pub struct Batcher<'a> {
 
 pub struct InstanceBuffers {
     pub transforms: wgpu::Buffer,
-    skinned: Vec<wgpu::Buffer>,
+    skinned: SkinnedVertices,
 }
 
 impl InstanceBuffers {
     pub fn vertices_of<'a>(&'a self, batch: &'a Batch) -> wgpu::BufferSlice<'a> {
-        batch
-            .skinned
-            .map_or(&batch.mesh.vertices, |skinned| &self.skinned[skinned])
-            .slice(..)
+        match batch.skinned {
+            Some(number) => self.skinned.slice(number),
+            None => batch.mesh.vertices.slice(..),
+        }
     }
 }
 
@@ -340,12 +336,14 @@ impl<'a> Batcher<'a> {
         }
     }
 
-    /// Returns the number of the buffer that will hold the result.
+    /// Returns its number among the skinned meshes.
     fn request_skinning(&mut self, draw: &Draw<'_>, pose: PoseKey<'_>) -> usize {
         let entry = self.skin_jobs.entry(SkinKey {
-            mesh_digest: draw.key.mesh_digest,
-            format: draw.key.format,
-            is_distant: draw.key.is_distant,
+            mesh: MeshKey {
+                digest: draw.key.mesh_digest.into(),
+                format: draw.key.format,
+                is_distant: draw.key.is_distant,
+            },
             pose_digest: pose.digest,
             owner: self.drawables.label(draw.drawable).clone(),
         });
@@ -386,14 +384,12 @@ impl<'a> Batcher<'a> {
         &self.rows
     }
 
-    pub fn upload(&self, gpu: &Gpu) -> InstanceBuffers {
-        self.upload_as(gpu, &self.drawables.snapshot.instances, &self.drawables.boxes)
+    pub fn upload(&self, resources: &mut Resources) -> InstanceBuffers {
+        self.upload_as(resources, &self.drawables.snapshot.instances, &self.drawables.boxes)
     }
 
     /// The same batches, as they stand in another snapshot of the frame.
-    ///
-    /// Skins on the CPU, once for all passes. Lavapipe would load each joint's matrix a lane at a time in each pass.
-    pub fn upload_as(&self, gpu: &Gpu, instances: &[Instance], boxes: &[PlacedBox]) -> InstanceBuffers {
+    pub fn upload_as(&self, resources: &mut Resources, instances: &[Instance], boxes: &[PlacedBox]) -> InstanceBuffers {
         let transform = |(row, &drawable): (usize, &usize)| {
             let eye_from_mesh = self.displaced.get(&row).unwrap_or(&boxes[drawable].eye_from_mesh);
             let matrix = DMat4::from(*eye_from_mesh).as_mat4();
@@ -404,17 +400,20 @@ impl<'a> Batcher<'a> {
             }
         };
         let transforms: Vec<InstanceTransform> = self.rows.iter().enumerate().map(transform).collect();
-        let skin = |job: &SkinJob| {
-            let mut posed: Vec<Vertex> = Vec::new();
-            if let Some(deform) = &instances[job.instance].deform {
-                posed.extend((0..job.vertex_count).map(|vertex| deform.apply(&job.mesh.lods.triangles, vertex)));
-            }
-            gpu.buffer("skinned vertices", wgpu::BufferUsages::VERTEX, &posed)
-        };
-        let jobs: Vec<&SkinJob> = self.skin_jobs.values().collect();
+        let mut poses = Vec::new();
+        for (key, job) in &self.skin_jobs {
+            let deform = instances[job.instance].deform.as_ref();
+            poses.push(Pose {
+                key: SourceKey::Lods(key.mesh),
+                triangles: &job.mesh.lods.triangles,
+                deform: deform.expect("a frame's snapshots deform the same instances"),
+                vertex_count: job.vertex_count,
+                first_posed: 0,
+            });
+        }
         InstanceBuffers {
-            transforms: gpu.buffer("instances", wgpu::BufferUsages::VERTEX, &transforms),
-            skinned: profile::stage("skinning", || jobs.into_par_iter().map(skin).collect()),
+            transforms: resources.gpu.pooled_buffer(wgpu::BufferUsages::VERTEX, &transforms),
+            skinned: profile::stage("skinning", || SkinnedVertices::new(resources, poses)),
         }
     }
 }

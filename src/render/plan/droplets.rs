@@ -46,7 +46,7 @@ impl DropletBuffer {
             return None;
         }
         Some(Self {
-            buffer: gpu.buffer("droplets", wgpu::BufferUsages::VERTEX, &visible),
+            buffer: gpu.pooled_buffer(wgpu::BufferUsages::VERTEX, &visible),
             count: visible.len() as u32,
         })
     }

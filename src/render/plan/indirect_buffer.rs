@@ -11,7 +11,7 @@ use crate::{
         gpu::layout::shader_struct,
         view::{Rect, View, from_rows},
     },
-    snapshot::sampling::Sample,
+    snapshot::{RenderSettings, Snapshot, sampling::Sample},
     trace::Gathered,
 };
 
@@ -56,11 +56,30 @@ pub struct IndirectBuffer {
     pub skips_smooth_lobes: bool,
 }
 
-/// What shards reflect: an octahedral map for each broken pane, from the top down.
-pub struct ShardProbes {
+/// The light around points in the air. From the top down: an octahedral map for each broken pane, which its shards
+/// reflect, and then a row that starts with the mean radiance around the camera.
+pub struct Probes {
     pub texels: wgpu::TextureView,
     /// Nits for a stored radiance of 1.
     pub scale: f32,
+    /// Whether the last row has been found. It lights fog, rain and the edges of glass.
+    pub has_ambient: bool,
+}
+
+impl Probes {
+    /// Of a pane's map.
+    pub const SIDE: u32 = 96;
+    pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+
+    pub fn size(panes: usize) -> UVec2 {
+        UVec2::new(Self::SIDE, panes as u32 * Self::SIDE + 1)
+    }
+
+    pub fn wants_ambient(settings: &RenderSettings, snapshot: &Snapshot) -> bool {
+        // Rain over terrain is in the open.
+        let has_enclosed_droplets = snapshot.has_droplets() && snapshot.fields.is_empty();
+        settings.bounce && (snapshot.fog.is_some() || !snapshot.panes.is_empty() || has_enclosed_droplets)
+    }
 }
 
 /// By default, the open sky and nothing else.
@@ -68,9 +87,7 @@ pub struct ShardProbes {
 pub struct IndirectLight {
     /// By the path of its view.
     pub buffers: HashMap<Vec<usize>, IndirectBuffer>,
-    /// The mean radiance around the camera, which lights fog, rain and the edges of glass.
-    pub ambient: Option<Vec3>,
-    pub shard_probes: Option<ShardProbes>,
+    pub probes: Option<Probes>,
 }
 
 impl IndirectLight {

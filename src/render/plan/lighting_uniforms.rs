@@ -37,8 +37,9 @@ shader_struct! {
         toward_sun: Vec3,
         sun_highlight_alpha: f32,
         illuminance: Vec3,
-        shard_probe_scale: f32,
-        ambient_radiance: Vec3,
+        probe_scale: f32,
+        ambient_probe_scale: f32,
+        _padding: Vec2,
         ambient_sky_visibility: f32,
         background_min: Vec2,
         background_max: Vec2,
@@ -64,6 +65,8 @@ impl LightingUniforms {
             ..
         } = *plan;
         let view = &render_view.view;
+        let probes = indirect.probes.as_ref();
+        let ambient_scale = probes.filter(|probes| probes.has_ambient).map(|probes| probes.scale);
         let mut uniforms = Self {
             eye_from_pixel: view.eye_from_pixel.as_mat4(),
             clip_from_eye: view.clip_from_eye.as_mat4(),
@@ -71,9 +74,9 @@ impl LightingUniforms {
             footprint: FootprintUniforms::new(view),
             forward: view.forward.as_vec3(),
             orthographic: view.is_orthographic().into(),
-            shard_probe_scale: indirect.shard_probes.as_ref().map_or(0.0, |probes| probes.scale),
-            ambient_radiance: indirect.ambient.unwrap_or_default(),
-            ambient_sky_visibility: indirect.ambient.is_none().into(),
+            probe_scale: probes.map_or(0.0, |probes| probes.scale),
+            ambient_probe_scale: ambient_scale.unwrap_or(0.0),
+            ambient_sky_visibility: ambient_scale.is_none().into(),
             sky,
             lamp_atlas: plan.lamps.uniforms(),
             ..Self::default()

@@ -14,6 +14,7 @@ pub mod lighting_uniforms;
 pub mod pane_mesh;
 pub mod sample_plan;
 pub mod shadow_map;
+mod skinned_vertices;
 pub mod sun;
 pub mod view_plan;
 pub mod view_uniforms;

@@ -103,10 +103,10 @@ impl PaneMesh {
         let is_lit = |&index: &u32| vertices[index as usize].loose + vertices[index as usize].edge > 0.0;
         let lit_faces: Vec<u32> = (0..vertices.len() as u32).filter(is_lit).collect();
         Some(Self {
-            vertices: gpu.buffer("panes", wgpu::BufferUsages::VERTEX, &vertices),
+            vertices: gpu.pooled_buffer(wgpu::BufferUsages::VERTEX, &vertices),
             ranges,
             count: vertices.len() as u32,
-            lit_faces: gpu.buffer("lit faces", wgpu::BufferUsages::INDEX, &lit_faces),
+            lit_faces: gpu.pooled_buffer(wgpu::BufferUsages::INDEX, &lit_faces),
             lit_count: lit_faces.len() as u32,
         })
     }

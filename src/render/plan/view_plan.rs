@@ -90,7 +90,7 @@ impl<'a> ViewPlan<'a> {
         };
         let refraction_margin = f64::from(view.size.y) * REFRACTION_MARGIN;
         let refraction_rect = rect_around(refraction_margin, |material| material.features.is_transmissive);
-        let smooth_rect = rect_around(1.0, |material| material.is_smooth || material.has_finish_map);
+        let smooth_rect = rect_around(1.0, |material| material.may_be_smooth);
 
         let panes = PaneMesh::new(&resources.gpu, plan, render_view);
         let droplets = match snapshot.lake_around_camera() {
@@ -124,7 +124,7 @@ impl<'a> ViewPlan<'a> {
         let lamp_shadows = draws_lamps.then(|| plan.lamps.shadow_maps(&mut draws, &plan.views, settings.culling));
         let light_groups = light_groups(plan, &mut draws, unlit, features);
 
-        let buffers = draws.batcher.upload(&draws.resources.gpu);
+        let buffers = draws.batcher.upload(draws.resources);
         let uniforms = draws.resources.upload(draws.uniforms);
         Self {
             instances_drawn: selected

@@ -97,11 +97,7 @@ impl MaterialUniforms {
             roughness: material.roughness,
             metallic: material.metallic,
             specular: material.specular,
-            alpha_cutoff: match material.alpha {
-                Alpha::Opaque => 0.0,
-                Alpha::Mask(cutoff) => cutoff.max(0.0),
-                Alpha::Blend => -1.0,
-            },
+            alpha_cutoff: alpha_cutoff(material),
             normal_scale: material.normal_scale,
             occlusion_strength: material.occlusion_strength,
             shadow_transmittance: material.shadow_transmittance(),
@@ -156,7 +152,7 @@ pub struct BoundMaterial {
     pub has_layers: bool,
     /// Whether it has a lobe that rays follow in every sample: all over, or where its maps may say so.
     pub is_smooth: bool,
-    pub has_finish_map: bool,
+    pub may_be_smooth: bool,
     pub refraction: Option<Refraction>,
     /// In the view's uniform buffer. Equal materials share one, so that their instances draw together.
     pub uniforms_offset: u32,
@@ -245,7 +241,7 @@ impl Materials {
                 is_shadow_catcher: material.is_shadow_catcher,
                 has_layers: material.has_layers(),
                 is_smooth: is_smooth(material),
-                has_finish_map: FINISH_SLOTS.iter().any(|&slot| material.maps.get(slot).is_some()),
+                may_be_smooth: may_be_smooth(material),
                 refraction: material.refraction(),
                 uniforms_offset: *offsets.entry(key).or_insert_with(|| buffer.push(&uniforms)),
                 maps,
@@ -294,6 +290,19 @@ fn map_keys(material: &Material, footprint: UvFootprint, max_side: u32) -> Vec<M
         sampling: map.sampling,
     })
     .collect()
+}
+
+/// As the shaders take it: the alpha below which there is a hole, or negative to blend.
+pub fn alpha_cutoff(material: &Material) -> f32 {
+    match material.alpha {
+        Alpha::Opaque => 0.0,
+        Alpha::Mask(cutoff) => cutoff.max(0.0),
+        Alpha::Blend => -1.0,
+    }
+}
+
+pub fn may_be_smooth(material: &Material) -> bool {
+    is_smooth(material) || FINISH_SLOTS.iter().any(|&slot| material.maps.get(slot).is_some())
 }
 
 fn is_smooth(material: &Material) -> bool {

@@ -8,6 +8,7 @@ pub mod meshes;
 mod prefilter;
 pub mod profiles;
 mod resident_mips;
+pub mod skinning;
 pub mod sky;
 pub mod targets;
 pub mod terrain_color;
@@ -19,11 +20,12 @@ pub mod uv_footprints;
 use materials::Materials;
 use meshes::Meshes;
 use profiles::ProfileAtlas;
+use skinning::Skinner;
 use sky::SkyTextures;
 use terrain_tiles::TerrainTiles;
 use uv_footprints::UvFootprints;
 
-use super::gpu::{device::Gpu, uniforms::UniformBuffer};
+use super::gpu::{device::Gpu, tracer::TracerKind, uniforms::UniformBuffer};
 
 pub struct Resources {
     pub gpu: Gpu,
@@ -31,6 +33,8 @@ pub struct Resources {
     pub meshes: Meshes,
     pub materials: Materials,
     pub profiles: ProfileAtlas,
+    /// On the hardware path. Elsewhere the CPU skins.
+    pub skinner: Option<Skinner>,
     pub sky: SkyTextures,
     pub tiles: TerrainTiles,
     pub uv_footprints: UvFootprints,
@@ -43,6 +47,7 @@ impl Resources {
             uniforms_layout: UniformBuffer::layout(&gpu),
             meshes: Meshes::default(),
             profiles: ProfileAtlas::new(&gpu, &[]),
+            skinner: (gpu.tracer != TracerKind::Cpu).then(|| Skinner::new(&gpu)),
             sky: SkyTextures::new(&gpu),
             tiles: TerrainTiles::new(&materials.maps_layout),
             uv_footprints: UvFootprints::default(),
@@ -61,5 +66,8 @@ impl Resources {
         self.meshes.end_frame();
         self.materials.end_frame();
         self.uv_footprints.end_frame();
+        if let Some(skinner) = &mut self.skinner {
+            skinner.end_frame();
+        }
     }
 }

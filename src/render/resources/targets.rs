@@ -63,20 +63,30 @@ impl Targets {
 pub struct Target {
     label: &'static str,
     format: wgpu::TextureFormat,
+    usage: wgpu::TextureUsages,
     view: Option<wgpu::TextureView>,
 }
 
 impl Target {
-    fn new(label: &'static str, format: wgpu::TextureFormat) -> Self {
+    pub fn new(label: &'static str, format: wgpu::TextureFormat) -> Self {
         Self {
             label,
             format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
             view: None,
         }
     }
 
+    /// One that a compute shader writes to.
+    pub fn for_compute(label: &'static str, format: wgpu::TextureFormat) -> Self {
+        Self {
+            usage: wgpu::TextureUsages::STORAGE_BINDING,
+            ..Self::new(label, format)
+        }
+    }
+
     pub fn sized(&mut self, gpu: &Gpu, size: UVec2) -> wgpu::TextureView {
-        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+        let usage = self.usage | wgpu::TextureUsages::COPY_SRC;
         self.view.take_if(|view| texture_size(view) != size);
         self.view
             .get_or_insert_with(|| gpu.empty_texture(self.label, size, self.format, usage))

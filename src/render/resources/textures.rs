@@ -1,5 +1,7 @@
 //! Mipmapped textures, and samplers.
 
+use std::borrow::Cow;
+
 use glam::{UVec2, Vec4};
 
 use crate::{
@@ -39,7 +41,17 @@ pub fn upload(gpu: &Gpu, texture: &Texture, is_srgb: bool, first_level: u32) -> 
     gpu.texture("map", size, format, last_level + 1 - first_level, &texels)
 }
 
-fn mip_size(size: UVec2, level: u32) -> UVec2 {
+/// One level alone.
+pub fn mip_level(texture: &Texture, is_srgb: bool, level: u32) -> Cow<'_, [Texel]> {
+    let mut texels = Cow::Borrowed(texture.texels());
+    for finer in 0..level {
+        texels = next_mip(&texels, mip_size(texture.size, finer), is_srgb).pixels.into();
+    }
+    texture.release_pages();
+    texels
+}
+
+pub fn mip_size(size: UVec2, level: u32) -> UVec2 {
     (size >> level).max(UVec2::ONE)
 }
 

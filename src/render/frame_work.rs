@@ -1,0 +1,42 @@
+//! What the native path and the hardware path each do for a frame.
+
+use super::{
+    context::RenderContext,
+    frame_samples::SampleMotion,
+    pending_frame::PendingFrame,
+    plan::{gathers::Gather, indirect_buffer::IndirectLight, sample_plan::SamplePlan},
+};
+use crate::{
+    base::error::Result,
+    develop::Development,
+    snapshot::{Pane, RenderSettings, Snapshot},
+};
+
+pub trait FrameWork {
+    /// How many samples the CPU may prepare ahead of the adapter.
+    fn samples_in_flight(&self) -> usize;
+
+    /// `snapshot` is at the gather's time. `broken` are the panes that have broken by the frame's end.
+    fn indirect_light(
+        &mut self,
+        context: &mut RenderContext,
+        settings: &RenderSettings,
+        snapshot: &Snapshot,
+        gather: &Gather,
+        broken: &[&Pane],
+    ) -> Result<IndirectLight>;
+
+    /// Either every sample of a frame has its motion, or none has.
+    fn add_sample(
+        &mut self,
+        context: &mut RenderContext,
+        plan: &SamplePlan<'_>,
+        motion: Option<SampleMotion>,
+    ) -> Result<()>;
+
+    /// The samples so far, with their gaps left open.
+    fn so_far(&mut self, context: &mut RenderContext) -> Result<PendingFrame>;
+
+    /// Nothing may be added after this.
+    fn finish(&mut self, context: &mut RenderContext, development: Option<Development>) -> Result<PendingFrame>;
+}
