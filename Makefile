@@ -6,6 +6,13 @@ ifeq ($(wildcard ../shared),)
 SKIP += shared::
 SKIP_NOTES += 'the tests that need ../shared, which is absent'
 endif
+# `test-hardware` runs these.
+SKIP += ::traced_paths_
+ifeq ($(shell command -v micromamba),)
+SKIP_NOTES += 'most tests of the hardware path, whose driver needs micromamba to install'
+else
+TEST_HARDWARE = $(MAKE) --no-print-directory test-hardware
+endif
 ifndef CI
 SKIP += ::slow_
 SKIP_NOTES += 'the slow test, which runs with CI=true'
@@ -18,7 +25,7 @@ endif
 # GitHub shows a line with this prefix on the run's summary page.
 NOTE_PREFIX = $(if $(GITHUB_ACTIONS),::warning::)
 
-.PHONY: film test lint docs tools
+.PHONY: film test test-hardware lint docs tools
 
 film: tools
 	cargo run --release --locked -- render timelines/pendulums.toml --video output/pendulums.mp4
@@ -27,7 +34,18 @@ film: tools
 test: PACKAGES += xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libegl1 libgl1-mesa-dri
 test: tools
 	cargo test --locked --no-fail-fast -- --include-ignored $(addprefix --skip ,$(SKIP))
-	@$(if $(SKIP),printf '$(NOTE_PREFIX)Skipped %s.\n' $(SKIP_NOTES))
+	$(TEST_HARDWARE)
+	@$(if $(SKIP_NOTES),printf '$(NOTE_PREFIX)Skipped %s.\n' $(SKIP_NOTES))
+
+# A recent lavapipe has ray queries, and compiles the path tracer in seconds. In CI, every test of a picture takes that path too.
+LAVAPIPE = $(CURDIR)/target/lavapipe
+test-hardware: export VK_ICD_FILENAMES = $(LAVAPIPE)/share/vulkan/icd.d/lvp_icd.$(shell uname -m).json
+test-hardware: $(LAVAPIPE)
+	RUSHES_TEST_TRACER=compute cargo test --locked --lib --test program -- --include-ignored ::traced_paths_ $(if $(CI),render::tests::)
+	RUSHES_TEST_TRACER=ray-queries cargo test --locked --lib -- --include-ignored render::hardware::
+
+$(LAVAPIPE):
+	micromamba create --yes --quiet --prefix $@ --override-channels --channel conda-forge 'mesa-lavapipe>=26'
 
 # Each distinct set of features checks the dependencies again, so there are only two: without the window, and with all.
 lint:

@@ -4,7 +4,7 @@
 
 @group(2) @binding(13) var<storage> nodes: array<Node>;
 
-// The levels of a hierarchy over parts, and of a mesh's below it.
+// The most levels of a hierarchy over parts and of a mesh's below it.
 const STACK_SIZE = 56;
 const ALL_CHILDREN = 255u;
 const NO_PART = 0xffffffffu;
@@ -75,69 +75,76 @@ fn cross_triangle(part: u32, triangle: u32, ray: LocalRay) -> Crossing {
     return Crossing(determinant != 0.0 && is_inside, MeshPoint(part, triangle, barycentric), dot(second_side, q) / determinant);
 }
 
+// The nearest crossing in a mesh's leaf that stops the ray, or else `nearest`.
+fn cross_leaf(part: u32, leaf: u32, ray: LocalRay, near: f32, nearest: Crossing, is_shadow: bool, transmittance: ptr<function, vec3f>) -> Crossing {
+    var found = nearest;
+    let first = parts[part].first_leaf + leaf * LEAF_SIZE;
+    for (var item = first; item < first + LEAF_SIZE && indices[item] != NO_CHILD; item++) {
+        let crossing = cross_triangle(part, indices[item], ray);
+        let is_in_reach = crossing.is_some && crossing.distance > near && crossing.distance < found.distance;
+        if is_in_reach && (part_has(part, OPAQUE_PART) || stops_ray(crossing, is_shadow, transmittance)) {
+            found = crossing;
+        }
+    }
+    return found;
+}
+
+// A node, and a bit for each of its children that waits to be visited.
+fn visit_of(node: u32) -> u32 {
+    return select((node << 8u) | ALL_CHILDREN, 0u, node == NO_CHILD);
+}
+
 // The nearest crossing that stops the ray; for a shadow ray, any.
 //
-// The stack has a node and its waiting children for each level. A node is tested again when the walk comes back to it,
-// which keeps the stack small.
+// A node is tested again when the walk comes back to it, so the stack needs only one visit for each level.
 fn find_crossing(ray: Ray, is_shadow: bool, transmittance: ptr<function, vec3f>) -> Crossing {
     var nearest = Crossing(false, MeshPoint(), ray.reach);
     var stack: array<u32, STACK_SIZE>;
-    var top = -1;
-    if scene.moving_root != NO_CHILD {
-        top++;
-        stack[top] = (scene.moving_root << 8u) | ALL_CHILDREN;
-    }
-    if scene.still_root != NO_CHILD {
-        top++;
-        stack[top] = (scene.still_root << 8u) | ALL_CHILDREN;
-    }
+    stack[0] = visit_of(scene.moving_root);
+    var depth = 1u;
+    var visit = visit_of(scene.still_root);
     let in_scene = local_ray(ray.origin, ray.direction);
     var local = in_scene;
-    // The part that the walk is in, its first node, and the stack's top when it went in.
+    // The part that the walk is in, its first node, and the stack's depth when it went in.
     var part = NO_PART;
     var first_node = 0u;
-    var part_top = -1;
-    while top >= 0 {
-        if top <= part_top {
-            part = NO_PART;
-            part_top = -1;
-            first_node = 0u;
-            local = in_scene;
-        }
-        let node = stack[top] >> 8u;
-        let next = next_child(node, stack[top] & ALL_CHILDREN, local, nearest.distance);
-        let waiting = next.crossed & ~(1u << next.slot);
-        stack[top] = (node << 8u) | waiting;
-        top -= i32(waiting == 0u);
-        let child = select(nodes[node].children[next.slot], NO_CHILD, next.crossed == 0u);
-        if child == NO_CHILD {
-            continue;
-        }
-        if child < LEAF {
-            top++;
-            stack[top] = ((first_node + child) << 8u) | ALL_CHILDREN;
-        } else if part == NO_PART {
-            if part_has(child ^ LEAF, ray.mask) {
-                part = child ^ LEAF;
-                part_top = top;
-                first_node = parts[part].first_node;
-                let matrix = parts[part].mesh_from_scene;
-                local = local_ray(vec4f(ray.origin, 1.0) * matrix, vec4f(ray.direction, 0.0) * matrix);
-                top++;
-                stack[top] = (first_node << 8u) | ALL_CHILDREN;
-            }
-        } else {
-            let first = parts[part].first_leaf + (child ^ LEAF) * LEAF_SIZE;
-            for (var item = first; item < first + LEAF_SIZE && indices[item] != NO_CHILD; item++) {
-                let crossing = cross_triangle(part, indices[item], local);
-                let is_in_reach = crossing.is_some && crossing.distance > ray.near && crossing.distance < nearest.distance;
-                if is_in_reach && (part_has(part, OPAQUE_PART) || stops_ray(crossing, is_shadow, transmittance)) {
-                    nearest = crossing;
-                }
-            }
-            if is_shadow && nearest.is_some {
+    var part_depth = 0u;
+    while !(is_shadow && nearest.is_some) {
+        if (visit & ALL_CHILDREN) == 0u {
+            if depth == 0u {
                 break;
             }
+            if depth <= part_depth {
+                part = NO_PART;
+                first_node = 0u;
+                local = in_scene;
+            }
+            depth--;
+            visit = stack[depth];
+        }
+        let node = visit >> 8u;
+        let next = next_child(node, visit & ALL_CHILDREN, local, nearest.distance);
+        let child = select(nodes[node].children[next.slot], NO_CHILD, next.crossed == 0u);
+        visit = (node << 8u) | (next.crossed & ~(1u << next.slot));
+
+        let is_leaf = child >= LEAF && child != NO_CHILD;
+        let enters_part = is_leaf && part == NO_PART && part_has(child ^ LEAF, ray.mask);
+        if is_leaf && part != NO_PART {
+            nearest = cross_leaf(part, child ^ LEAF, local, ray.near, nearest, is_shadow, transmittance);
+        }
+        if (child < LEAF || enters_part) && (visit & ALL_CHILDREN) != 0u {
+            stack[depth] = visit;
+            depth++;
+        }
+        if enters_part {
+            part = child ^ LEAF;
+            part_depth = depth;
+            first_node = parts[part].first_node;
+            let matrix = parts[part].mesh_from_scene;
+            local = local_ray(vec4f(ray.origin, 1.0) * matrix, vec4f(ray.direction, 0.0) * matrix);
+            visit = visit_of(first_node);
+        } else if child < LEAF {
+            visit = visit_of(first_node + child);
         }
     }
     return nearest;

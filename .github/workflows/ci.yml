@@ -19,4 +19,5 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install stable --profile minimal --component clippy,rustfmt
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

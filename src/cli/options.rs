@@ -146,7 +146,7 @@ pub struct AdapterChoice {
     /// Any part of a line of `rushes adapters`, or its number from 0, as in '#1' [default: the first]
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
-    /// Where rays are traced [default: on a GPU, the last of these that it can do; otherwise cpu]
+    /// Where rays are traced [default: on a GPU, the last of these that it can do; otherwise, and for `test`, cpu]
     #[arg(long, ignore_case = true)]
     tracer: Option<TracerKind>,
 }
@@ -156,6 +156,14 @@ impl AdapterChoice {
         DeviceChoice {
             adapter: self.adapter.clone(),
             tracer: self.tracer,
+        }
+    }
+
+    /// With this one, unless the flag names another.
+    pub fn or_tracer(&self, tracer: TracerKind) -> Self {
+        Self {
+            tracer: self.tracer.or(Some(tracer)),
+            ..self.clone()
         }
     }
 

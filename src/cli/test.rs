@@ -21,7 +21,7 @@ use crate::{
         report::{Case, Pictures, Report, Verdict},
         suite::{Suite, Test},
     },
-    render::Renderer,
+    render::{Renderer, TracerKind},
     scene::film::Film,
     timeline,
 };
@@ -57,7 +57,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let junit_path = arguments.output.join("junit.xml");
     atomic_file::claim(&html_path)?;
     atomic_file::claim(&junit_path)?;
-    let renderer = arguments.adapter.open()?;
+    // Each tracer leaves other noise, and a suite must hold on a machine with a GPU and on one without.
+    let renderer = arguments.adapter.or_tracer(TracerKind::Cpu).open()?;
     // If the adapter fails partway, an earlier run's reports must not be taken for this one's.
     for stale in [&html_path, &junit_path] {
         _ = std::fs::remove_file(stale);

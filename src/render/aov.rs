@@ -44,7 +44,7 @@ pub fn render_geometry(
     next: Snapshot,
 ) -> Result<Aovs> {
     let pair = SnapshotPair::new(now, next, settings, &Sample::CENTRE);
-    let motion = MotionView::draw_with_normals(context, settings, &pair)?;
+    let motion = MotionView::draw(context, settings, &pair, &Sample::CENTRE, true)?;
     let DrawnMotion { view, targets, .. } = &motion.drawn;
     let mut aovs = Aovs::default();
     if wanted.contains(&Aov::Depth) {

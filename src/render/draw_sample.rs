@@ -4,6 +4,7 @@ use super::{
     context::RenderContext,
     draw_view::{DrawnView, SmoothTracer, ViewOutput, draw_view},
     gpu::{commands::Commands, uniforms::UniformBuffer},
+    motion::DrawnMotion,
     passes::{lighting_inputs::LightingInputs, reflection_mask::ReflectionMaskPass, screen_draw::ScreenBindings},
     plan::{lighting_uniforms::LightingUniforms, sample_plan::SamplePlan, views::RenderView},
     view::Rect,
@@ -28,13 +29,13 @@ pub struct SampleRecord {
     lake_rect: Option<Rect>,
 }
 
-/// Adds it to the accumulation target, and submits that.
+/// Adds it to the accumulation target, and submits that. Returns its motion, if the plan has a later moment.
 pub fn draw_sample(
     context: &mut RenderContext,
     plan: &SamplePlan<'_>,
-    earlier: SampleRecord,
+    record: &mut SampleRecord,
     tracer: &mut dyn SmoothTracer,
-) -> Result<SampleRecord> {
+) -> Result<Option<DrawnMotion>> {
     let mut recorder = SampleRecorder {
         commands: Commands::new(context.gpu(), "uploads"),
         accumulation: context
@@ -52,7 +53,7 @@ pub fn draw_sample(
     recorder.reflections_in(&plan.views[0], &camera)?;
     let mut lake_rect = None;
     if let Some((lake, mask)) = lake.zip(lake_mask) {
-        let drawn = match earlier.lake_rect.filter(|_| plan.reuses_lake_reflection()) {
+        let drawn = match record.lake_rect.filter(|_| plan.reuses_lake_reflection()) {
             Some(rect) => rect,
             None => recorder.lake_reflection(lake, &camera)?,
         };
@@ -62,17 +63,17 @@ pub fn draw_sample(
 
     recorder.commands.submit();
 
-    let mut counts = earlier.counts;
-    if earlier.samples == plan.sample.count / 2 {
-        counts.drawn = camera.plan.instances_drawn;
-        counts.culled = plan.snapshot.instances.len() + plan.snapshot.culled - counts.drawn;
-        counts.reflections = plan.views.len() - 1;
+    if record.samples == plan.sample.count / 2 {
+        let drawn = camera.plan.instances_drawn;
+        record.counts = DrawCounts {
+            drawn,
+            culled: plan.snapshot.instances.len() + plan.snapshot.culled - drawn,
+            reflections: plan.views.len() - 1,
+        };
     }
-    Ok(SampleRecord {
-        samples: earlier.samples + 1,
-        counts,
-        lake_rect,
-    })
+    record.samples += 1;
+    record.lake_rect = lake_rect;
+    Ok(camera.motion)
 }
 
 struct SampleRecorder<'a> {

@@ -5,8 +5,10 @@ use glam::UVec2;
 use super::{
     context::RenderContext,
     gpu::commands::{Attachment, Commands, DepthAccess},
+    motion::DrawnMotion,
     passes::{
         Passes,
+        aov::AovTargets,
         gbuffer::{GBuffer, GBufferDraw},
         layer_mask::LayerMaskDraw,
         lighting_inputs::LightingInputs,
@@ -43,6 +45,7 @@ pub trait SmoothTracer {
 /// What a view leaves for the masks of the views within it.
 pub struct DrawnView<'a> {
     pub plan: ViewPlan<'a>,
+    pub motion: Option<DrawnMotion>,
     depth: wgpu::TextureView,
     /// It holds until another view is drawn.
     layer_mask: Option<wgpu::TextureView>,
@@ -70,8 +73,27 @@ pub fn draw_view<'a>(
     output: &ViewOutput<'_>,
     tracer: &mut dyn SmoothTracer,
 ) -> Result<DrawnView<'a>> {
-    let plan = ViewPlan::new(&mut context.resources, sample, render_view);
+    let mut plan = ViewPlan::new(&mut context.resources, sample, render_view);
     let targets = ViewTargets::new(context, sample, render_view, &plan);
+
+    let motion = plan.motion.take().zip(sample.later).map(|(motion, later)| {
+        let motion_targets = AovTargets {
+            motion: context
+                .targets
+                .motion
+                .sized(&context.resources.gpu, sample.settings.size),
+            normals: None,
+            depth: targets.gbuffer.depth.clone(),
+        };
+        DrawnMotion::record(
+            &mut context.passes.aov,
+            commands,
+            motion_targets,
+            later.rect,
+            &plan.meshes,
+            motion,
+        )
+    });
 
     // The passes that draw the background and the transmittance cannot also bind them.
     let early = LightingInputs {
@@ -118,6 +140,7 @@ pub fn draw_view<'a>(
     }
     Ok(DrawnView {
         plan,
+        motion,
         depth: targets.gbuffer.depth,
         layer_mask: targets.layer_mask,
         inputs,

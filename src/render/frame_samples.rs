@@ -37,15 +37,6 @@ pub struct FrameSamples {
     pub gapped: Option<Rect>,
 }
 
-/// What one sample's gaps are found from.
-pub struct SampleMotion {
-    pub pair: SnapshotPair,
-    /// Between the two, as a share of the shutter.
-    pub elapsed: f64,
-    /// The part of the picture that has any gaps.
-    pub rect: Rect,
-}
-
 impl FrameSamples {
     pub fn choose(
         context: &mut RenderContext,
@@ -62,10 +53,9 @@ impl FrameSamples {
         }
         let [middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(snapshot_of);
         let pair = SnapshotPair::new(middle, last, settings, &Sample::CENTRE);
-        let whole = Rect::at(UVec2::ZERO, settings.size);
         if context.gpu().tracer != TracerKind::Cpu {
             // The hardware path would sooner do needless work than wait to learn what is needed.
-            samples.gapped = may_leave_gaps(&pair).then_some(whole);
+            samples.gapped = may_leave_gaps(&pair).then_some(Rect::at(UVec2::ZERO, settings.size));
             return Ok(samples);
         }
         let mut is_calm = count >= MIN_HALVED_SAMPLES && is_calm_at(count / 2, &pair, settings);
@@ -74,7 +64,7 @@ impl FrameSamples {
             let mut sample = samples.list[0].centred();
             // So that even a faint layer is drawn.
             sample.dither.alpha = DVec4::splat(MIN_OPACITY);
-            let motion = MotionView::draw(context, settings, &pair, &sample, whole)?;
+            let motion = MotionView::draw(context, settings, &pair, &sample, false)?;
             let gaps = Gap::in_view(&motion, &pair.now.camera, 0.5, count);
             is_calm &=
                 gaps.pixels.iter().all(Gap::allows_half_of_samples) && blended_share(&motion) < MAX_BLENDED_SHARE;
@@ -88,22 +78,6 @@ impl FrameSamples {
             samples.list = sampling::half_of_samples(count);
         }
         Ok(samples)
-    }
-
-    /// `None` if the samples leave no gaps.
-    pub fn motion_of(
-        &self,
-        settings: &RenderSettings,
-        sample: &Sample,
-        snapshot_of: impl Fn(&Sample) -> Snapshot,
-    ) -> Option<SampleMotion> {
-        let rect = self.gapped?;
-        let after = self.moment_after(sample);
-        Some(SampleMotion {
-            pair: SnapshotPair::new(snapshot_of(sample), snapshot_of(&after), settings, sample),
-            elapsed: after.time - sample.time,
-            rect,
-        })
     }
 
     /// The same points, at the time of the next sample or at the shutter's end.

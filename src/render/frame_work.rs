@@ -2,7 +2,6 @@
 
 use super::{
     context::RenderContext,
-    frame_samples::SampleMotion,
     pending_frame::PendingFrame,
     plan::{gathers::Gather, indirect_buffer::IndirectLight, sample_plan::SamplePlan},
 };
@@ -26,13 +25,7 @@ pub trait FrameWork {
         broken: &[&Pane],
     ) -> Result<IndirectLight>;
 
-    /// Either every sample of a frame has its motion, or none has.
-    fn add_sample(
-        &mut self,
-        context: &mut RenderContext,
-        plan: &SamplePlan<'_>,
-        motion: Option<SampleMotion>,
-    ) -> Result<()>;
+    fn add_sample(&mut self, context: &mut RenderContext, plan: &SamplePlan<'_>) -> Result<()>;
 
     /// The samples so far, with their gaps left open.
     fn so_far(&mut self, context: &mut RenderContext) -> Result<PendingFrame>;

@@ -10,7 +10,6 @@ use super::{
     context::RenderContext,
     frame_samples::FrameSamples,
     motion::{MotionView, SnapshotPair},
-    view::Rect,
 };
 use crate::{
     base::{error::Result, picture::Grid},
@@ -60,7 +59,6 @@ pub fn render_mattes(
     snapshot_of: impl Fn(&Sample) -> Snapshot,
 ) -> Result<Mattes> {
     let samples = FrameSamples::choose(context, settings, &snapshot_of)?;
-    let whole = Rect::at(UVec2::ZERO, settings.size);
     let mut names = IndexSet::new();
     let mut sums = Grid::filled(settings.size, Ranks::default());
     let mut layer = samples.gapped.map(BlurLayer::new);
@@ -71,7 +69,7 @@ pub fn render_mattes(
         let seen = pair.now.instances.iter().filter(|instance| instance.visibility.camera);
         names.extend(seen.map(|instance| instance.label.clone()));
 
-        let motion = MotionView::draw(context, settings, &pair, sample, whole)?;
+        let motion = MotionView::draw(context, settings, &pair, sample, false)?;
         let name_of_row: Vec<u32> = motion
             .drawn
             .rows

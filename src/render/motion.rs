@@ -1,35 +1,32 @@
 //! Draws which instance each pixel of the camera's view shows, and where that is a moment later.
 
-use std::{collections::VecDeque, sync::Arc};
-
 use glam::{DVec2, DVec4, UVec2, Vec2};
 
 use super::{
     context::RenderContext,
     gpu::{
         commands::Commands,
+        device::Gpu,
         readback::{Readback, Texels},
         uniforms::UniformBuffer,
     },
     passes::{
-        aov::{AovTargets, MotionTexel},
+        aov::{AovPass, AovTargets, MotionTexel},
         mesh_draw::MeshDraw,
     },
     plan::{
-        batches::Batcher, culling::CrowdCuller, drawables::Drawables, view_plan::MeshBindings,
-        view_uniforms::ViewUniforms,
+        batches::Batcher,
+        culling::expand_crowds,
+        drawables::Drawables,
+        motion_plan::{MotionPlan, Shown},
+        view_plan::MeshBindings,
     },
-    view::{Rect, View, axis_scales},
+    view::{Rect, View},
 };
 use crate::{
     base::error::Result,
-    snapshot::{Instance, Pane, RenderSettings, Snapshot, material::Alpha, sampling::Sample},
+    snapshot::{RenderSettings, Snapshot, sampling::Sample},
 };
-
-/// A flat metal that is smoother than this is a mirror.
-const MAX_MIRROR_ROUGHNESS: f32 = 0.1;
-/// A mesh is flat if its thickness is under this share of its width.
-const MAX_FLAT_SHARE: f64 = 0.1;
 
 /// The scene at two times, with the same instances in the same order.
 pub struct SnapshotPair {
@@ -39,22 +36,9 @@ pub struct SnapshotPair {
 
 impl SnapshotPair {
     pub fn new(mut now: Snapshot, mut next: Snapshot, settings: &RenderSettings, sample: &Sample) -> Self {
-        if !now.crowds.is_empty() {
-            let culler = CrowdCuller::new(&now, settings, sample);
-            let mut decisions = VecDeque::new();
-            now.expand_crowds(false, |group| *decisions.push_back_mut(culler.keeps(group.sphere)));
-            next.expand_crowds(false, |_| decisions.pop_front().unwrap_or(false));
-        }
+        expand_crowds(&mut now, Some(&mut next), settings, sample);
         Self { now, next }
     }
-}
-
-/// What a row of the instance buffer draws.
-pub struct Shown {
-    pub label: Arc<str>,
-    pub is_blended: bool,
-    /// Whether it is glass or a mirror. What shows in those has a depth and a motion of its own.
-    pub shows_an_image: bool,
 }
 
 /// Still on the adapter.
@@ -83,106 +67,77 @@ pub struct Displacement {
 }
 
 impl DrawnMotion {
-    pub fn new(
+    /// Records the pass, over `rect` alone.
+    pub fn record(
+        pass: &mut AovPass,
+        commands: &mut Commands,
+        targets: AovTargets,
+        rect: Rect,
+        meshes: &MeshBindings<'_>,
+        plan: MotionPlan,
+    ) -> Self {
+        let draw = MeshDraw {
+            meshes,
+            view_offset: plan.view_offset,
+            batches: &plan.batches,
+        };
+        pass.record(commands, &targets, rect, &draw, &plan.next_buffers);
+        Self {
+            view: meshes.drawables.view.clone().cropped(rect),
+            next_view: plan.next_view,
+            targets,
+            rows: plan.rows,
+        }
+    }
+
+    /// Its pass must have been submitted.
+    pub fn read_back(self, gpu: &Gpu) -> Result<MotionView> {
+        let rect = self.view.scissor;
+        Ok(MotionView {
+            texels: Readback::start_part(gpu, &self.targets.motion, rect.min, rect.size())?.wait_in_place()?,
+            drawn: self,
+        })
+    }
+}
+
+impl MotionView {
+    /// The whole picture, apart from any sample's own drawing.
+    pub fn draw(
         context: &mut RenderContext,
         settings: &RenderSettings,
         SnapshotPair { now, next }: &SnapshotPair,
         sample: &Sample,
-        rect: Rect,
-        motion: &wgpu::TextureView,
-        normals: Option<wgpu::TextureView>,
-    ) -> Self {
+        has_normals: bool,
+    ) -> Result<Self> {
         let RenderContext {
             resources,
             targets,
             passes,
         } = context;
-        let view = View::new(&now.camera, settings.size, sample).cropped(rect);
-        let next_view = View::new(&next.camera, settings.size, sample);
+        let view = View::new(&now.camera, settings.size, sample);
         let mut uniforms = UniformBuffer::default();
         let drawables = Drawables::new(resources, &mut uniforms, now, sample, &view, None);
-        let view_offset = uniforms.push(&ViewUniforms::new(&view, sample).with_next_frame(&next_view));
         let mut batcher = Batcher::new(&drawables);
         let batches = batcher.for_view(resources, &drawables.in_view(true), sample);
-
-        let buffers = batcher.upload(resources);
-        let next_buffers = batcher.upload_as(resources, &next.instances, &drawables.place(next, &next_view));
-        let shown = |&drawable: &usize| {
-            let instance = now.instances.get(drawable);
-            Shown {
-                label: drawables.label(drawable).clone(),
-                is_blended: instance.is_some_and(|each| now.materials[each.material].alpha == Alpha::Blend),
-                shows_an_image: instance.is_some_and(|each| shows_an_image(now, each)),
-            }
-        };
-        let rows = batcher.rows().iter().map(shown).collect();
+        let plan = MotionPlan::new(resources, &mut uniforms, &batcher, batches, next, sample);
         let meshes = MeshBindings {
-            drawables,
+            buffers: batcher.upload(resources),
             uniforms: resources.upload(uniforms),
-            buffers,
+            drawables,
         };
+
         let gpu = &resources.gpu;
+        // The picture's own targets are free between samples, and have the right formats.
         let targets = AovTargets {
-            motion: motion.clone(),
-            normals,
+            motion: targets.gbuffer.sized(gpu, settings.size),
+            normals: has_normals.then(|| targets.gbuffer_emission.sized(gpu, settings.size)),
             depth: targets.depths[0].sized(gpu, settings.size),
         };
-        let draw = MeshDraw {
-            meshes: &meshes,
-            view_offset,
-            batches: &batches,
-        };
         let mut commands = Commands::new(gpu, "uploads");
-        passes.aov.record(&mut commands, &targets, rect, &draw, &next_buffers);
+        let drawn = DrawnMotion::record(&mut passes.aov, &mut commands, targets, view.scissor, &meshes, plan);
         commands.submit();
-        Self {
-            view,
-            next_view,
-            targets,
-            rows,
-        }
-    }
-}
-
-impl MotionView {
-    pub fn draw(
-        context: &mut RenderContext,
-        settings: &RenderSettings,
-        pair: &SnapshotPair,
-        sample: &Sample,
-        rect: Rect,
-    ) -> Result<Self> {
-        Self::draw_targets(context, settings, pair, sample, rect, false)
-    }
-
-    /// The whole picture, from the centre of each pixel.
-    pub fn draw_with_normals(
-        context: &mut RenderContext,
-        settings: &RenderSettings,
-        pair: &SnapshotPair,
-    ) -> Result<Self> {
-        let whole = Rect::at(UVec2::ZERO, settings.size);
-        Self::draw_targets(context, settings, pair, &Sample::CENTRE, whole, true)
-    }
-
-    fn draw_targets(
-        context: &mut RenderContext,
-        settings: &RenderSettings,
-        pair: &SnapshotPair,
-        sample: &Sample,
-        rect: Rect,
-        has_normals: bool,
-    ) -> Result<Self> {
-        let gpu = context.gpu().clone();
-        // The picture's own targets are free between samples, and have the right formats.
-        let motion = context.targets.gbuffer.sized(&gpu, settings.size);
-        let normals = has_normals.then(|| context.targets.gbuffer_emission.sized(&gpu, settings.size));
-        let drawn = DrawnMotion::new(context, settings, pair, sample, rect, &motion, normals);
         gpu.recycle_buffers();
-        Ok(Self {
-            texels: Readback::start_part(&gpu, &motion, rect.min, rect.size())?.wait_in_place()?,
-            drawn,
-        })
+        drawn.read_back(gpu)
     }
 
     /// `None` for the sky.
@@ -212,18 +167,4 @@ impl MotionView {
             inverse_depth: if is_surface { texel.next_w.recip() } else { 0.0 },
         }
     }
-}
-
-fn shows_an_image(snapshot: &Snapshot, instance: &Instance) -> bool {
-    let material = &snapshot.materials[instance.material];
-    let is_backing_of = |pane: &Pane| pane.glass.is_none() && pane.position == instance.world_from_mesh.translation;
-    let is_polished = material.metallic > 0.5 && material.roughness < MAX_MIRROR_ROUGHNESS;
-    material.is_transmissive() || is_polished && is_flat(instance) || snapshot.panes.iter().any(is_backing_of)
-}
-
-fn is_flat(instance: &Instance) -> bool {
-    let scale = axis_scales(&instance.world_from_mesh);
-    let mut sides = (instance.mesh.bounds.size() * scale).to_array();
-    sides.sort_by(f64::total_cmp);
-    sides[0] < MAX_FLAT_SHARE * sides[1]
 }

@@ -6,11 +6,9 @@ use super::{
     blur::Gap,
     context::RenderContext,
     draw_sample::{SampleRecord, draw_sample},
-    frame_samples::SampleMotion,
     frame_scene::FrameScene,
     frame_work::FrameWork,
     gpu::readback::Readback,
-    motion::MotionView,
     pending_frame::{FrameBlur, PendingFrame, RemainingWork},
     plan::{gathers::Gather, indirect_buffer::IndirectLight, sample_plan::SamplePlan},
     smooth::SmoothPixels,
@@ -18,7 +16,7 @@ use super::{
     view::Rect,
 };
 use crate::{
-    base::{error::Result, picture::Grid, profile},
+    base::{error::Result, profile},
     develop::Development,
     snapshot::{Pane, RenderSettings, Snapshot},
 };
@@ -83,29 +81,25 @@ impl FrameWork for NativeFrame<'_> {
         }
     }
 
-    fn add_sample(
-        &mut self,
-        context: &mut RenderContext,
-        plan: &SamplePlan<'_>,
-        motion: Option<SampleMotion>,
-    ) -> Result<()> {
-        let rect = motion.as_ref().map(|motion| motion.rect);
-        let gaps = motion.map(|motion| profile::stage("motion", || gaps_of(context, plan, motion)));
-        let gaps = gaps.transpose()?;
+    fn add_sample(&mut self, context: &mut RenderContext, plan: &SamplePlan<'_>) -> Result<()> {
         let mut smooth: Vec<SmoothPixels> = Vec::new();
-        self.record = profile::stage("cull and record", || {
-            draw_sample(context, plan, self.record, &mut smooth)
-        })?;
+        let draw = || draw_sample(context, plan, &mut self.record, &mut smooth);
+        let motion = profile::stage("cull and record", draw)?;
         let mut traced = Vec::new();
         if let Some(tracing) = &mut self.tracing {
             traced = profile::stage("smooth rays", || tracing.add_smooth_light(context, plan, smooth))?;
         }
-        if let Some((rect, gaps)) = rect.zip(gaps) {
-            let sum = self.start_reading(context, rect)?.wait()?;
-            let blur = self.blur.get_or_insert_with(|| FrameBlur::new(rect));
-            profile::stage("smooth blur", || blur.add_sample(sum, &gaps, &traced));
-        }
-        Ok(())
+        let Some((motion, later)) = motion.zip(plan.later) else {
+            return Ok(());
+        };
+        profile::stage("smooth blur", || {
+            let sum = self.start_reading(context, later.rect)?;
+            let motion = motion.read_back(context.gpu())?;
+            let gaps = Gap::in_view(&motion, &plan.snapshot.camera, later.elapsed, plan.sample.count);
+            let blur = self.blur.get_or_insert_with(|| FrameBlur::new(later.rect));
+            blur.add_sample(sum.wait()?, &gaps, &traced);
+            Ok(())
+        })
     }
 
     fn so_far(&mut self, context: &mut RenderContext) -> Result<PendingFrame> {
@@ -116,10 +110,4 @@ impl FrameWork for NativeFrame<'_> {
         let blur = self.blur.take();
         self.picture(context, blur, development)
     }
-}
-
-fn gaps_of(context: &mut RenderContext, plan: &SamplePlan<'_>, motion: SampleMotion) -> Result<Grid<Gap>> {
-    let SampleMotion { pair, elapsed, rect } = motion;
-    let drawn = MotionView::draw(context, plan.settings, &pair, plan.sample, rect)?;
-    Ok(Gap::in_view(&drawn, &pair.now.camera, elapsed, plan.sample.count))
 }

@@ -16,7 +16,7 @@ use super::{
     plan::{
         culling::{CrowdCuller, expand_crowds},
         gathers::gathers,
-        sample_plan::SamplePlan,
+        sample_plan::{LaterMoment, SamplePlan},
     },
 };
 use crate::{
@@ -174,6 +174,7 @@ impl Renderer {
         let samples = profile::stage("motion", || FrameSamples::choose(context, settings, &snapshot_of))?;
         let count = samples.list.len();
         profile::count("samples drawn", count);
+        let mut upcoming = None;
         let mut in_flight = VecDeque::new();
         for gather in gathers(settings, count) {
             let has_own_time = needs_rays && gather.samples.len() < count;
@@ -191,11 +192,20 @@ impl Renderer {
                         sample.index * settings.samples / sample.count,
                     );
                 }
-                let motion = profile::stage("motion", || samples.motion_of(settings, sample, &snapshot_of));
-                let mut snapshot = snapshot_of(sample);
-                expand_crowds(&mut snapshot, settings, sample);
-                let plan = SamplePlan::new(context.gpu(), settings, &snapshot, sample, &indirect);
-                work.add_sample(context, &plan, motion)?;
+                let mut snapshot = upcoming.take().unwrap_or_else(|| snapshot_of(sample));
+                let after = samples.moment_after(sample);
+                let mut next = samples.gapped.map(|_| snapshot_of(&after));
+                let has_crowds = !snapshot.crowds.is_empty();
+                expand_crowds(&mut snapshot, next.as_mut(), settings, sample);
+                let later = samples.gapped.zip(next.as_ref()).map(|(rect, snapshot)| LaterMoment {
+                    snapshot,
+                    elapsed: after.time - sample.time,
+                    rect,
+                });
+                let plan = SamplePlan::new(context.gpu(), settings, &snapshot, sample, &indirect, later);
+                work.add_sample(context, &plan)?;
+                // It is at the next sample's time, but that sample must cull its own crowds.
+                upcoming = next.filter(|_| !has_crowds);
 
                 context.gpu().recycle_buffers();
                 in_flight.push_back(context.gpu().latest_submission());

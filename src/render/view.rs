@@ -287,11 +287,15 @@ impl View {
         ]
     }
 
-    pub fn place_box(&self, world_from_mesh: &DAffine3, bounds: Bounds) -> PlacedBox {
-        let eye_from_mesh = DAffine3 {
+    pub fn eye_from_mesh(&self, world_from_mesh: &DAffine3) -> DAffine3 {
+        DAffine3 {
             translation: world_from_mesh.translation - self.eye,
             ..*world_from_mesh
-        };
+        }
+    }
+
+    pub fn place_box(&self, world_from_mesh: &DAffine3, bounds: Bounds) -> PlacedBox {
+        let eye_from_mesh = self.eye_from_mesh(world_from_mesh);
         let centre = eye_from_mesh.transform_point3(bounds.centre());
         let extent_along = |axis: DVec3| half_extent(&eye_from_mesh, bounds, axis);
         let depth = centre.dot(self.forward);

@@ -10,6 +10,7 @@ mod renderers;
 mod studio;
 
 pub use common::*;
+pub use renderers::usual_tracer;
 pub use studio::on_threads;
 
 pub use crate::{

@@ -143,6 +143,15 @@ impl Group {
         }
     }
 
+    /// Of the parts that stop all light.
+    pub fn opaque_digest(&self) -> Digest {
+        let opaque = || self.parts.iter().filter(|part| part.is_opaque);
+        let placements: Vec<Placement> = opaque().map(Placement::of).collect();
+        let pose = |part: &Part| part.deform.as_ref().map_or([0; 32], |deform| deform.digest.into());
+        let poses: Vec<[u8; 32]> = opaque().map(pose).collect();
+        digest::of_parts(&[cast_slice(&placements), poses.as_flattened()])
+    }
+
     /// Offers each crossing within reach to `cross`, which returns the ray's new reach, or `None` to keep it.
     #[inline]
     pub fn walk<'a>(&'a self, ray: &Ray, reach: f32, cross: &mut impl FnMut(PartCrossing<'a>) -> Option<f32>) -> f32 {

@@ -1,6 +1,6 @@
 //! Finds a room's portals, so that nobody has to place them.
 //!
-//! Random walks start from the camera, and a few of them escape to the sky. A portal is a small rectangle that many of
+//! Random walks start beside the camera, and a few of them escape to the sky. A portal is a small rectangle that many of
 //! those pass through, in a plane that is parallel to a wall or to the floor.
 
 use std::collections::BTreeMap;
@@ -14,6 +14,12 @@ use super::{
     ray::Ray,
     sampler::{Choice, Sampler, cosine_weighted},
 };
+use crate::base::digest::Digest;
+
+/// Metres. Walks start on a grid, so that a moving camera seldom needs a new search. Its offset keeps them off round
+/// coordinates, where walls are.
+const START_GRID: f32 = 0.25;
+const START_OFFSET: f32 = 0.0137;
 
 const WALKS_PER_BATCH: u32 = 1024;
 const MAX_BATCHES: u32 = 16;
@@ -42,7 +48,43 @@ const STEPS: [f32; 8] = [1.0, 0.5, 0.5, 0.25, 0.25, 0.125, 0.125, 0.0625];
 /// About the density of a matt surface's own rays, per steradian.
 const CHANCE_DENSITY: f32 = 0.25;
 
-pub fn find_portals(geometry: &Geometry, eye: Vec3) -> Portals {
+/// The latest search, which serves while the room and the camera's place in it are the same.
+#[derive(Default)]
+pub struct PortalCache(Option<KeptPortals>);
+
+struct KeptPortals {
+    geometry: Digest,
+    start: Vec3,
+    portals: Portals,
+}
+
+impl PortalCache {
+    /// `geometry` has no moving parts.
+    pub fn around(&mut self, geometry: &Geometry, eye: Vec3) -> Portals {
+        let digest = geometry.still.opaque_digest();
+        let start = start_near(geometry, eye);
+        self.0.take_if(|kept| kept.geometry != digest || kept.start != start);
+        let search = || KeptPortals {
+            geometry: digest,
+            start,
+            portals: find_portals(geometry, start),
+        };
+        self.0.get_or_insert_with(search).portals.clone()
+    }
+}
+
+/// The nearest point of a grid, unless a wall lies between.
+fn start_near(geometry: &Geometry, eye: Vec3) -> Vec3 {
+    let snapped = (eye / START_GRID).round() * START_GRID + START_OFFSET;
+    let ray = Ray {
+        origin: eye,
+        direction: snapped - eye,
+    };
+    // The ray goes on as far again, so that no walk starts right on a wall.
+    geometry.first_opaque(&ray, 2.0).map_or(snapped, |_| eye)
+}
+
+fn find_portals(geometry: &Geometry, eye: Vec3) -> Portals {
     let mut portals = Portals::default();
     let Some(Walks { hits, mut escapes }) = Walks::in_room(geometry, eye) else {
         return portals;

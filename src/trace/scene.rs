@@ -11,7 +11,7 @@ use super::{
     lights::{LightSample, Lights},
     panes,
     part::{Part, Prop},
-    portal_search::find_portals,
+    portal_search::PortalCache,
     portals::Portals,
     ray::Ray,
     sky::{Sky, SkyMap},
@@ -41,6 +41,21 @@ impl Scene {
     /// The still ones first.
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
         self.geometry.parts()
+    }
+
+    /// The number of the part that a ray meets first, and how far along.
+    #[cfg(test)]
+    pub fn first_hit(&self, origin: Vec3, direction: Vec3) -> Option<(usize, f32)> {
+        let hit = self.geometry.first_hit(&Ray { origin, direction }, 0.0, f32::MAX)?;
+        Some((
+            self.parts().position(|part| std::ptr::eq(part, hit.part))?,
+            hit.distance,
+        ))
+    }
+
+    #[cfg(test)]
+    pub fn transmittance(&self, origin: Vec3, direction: Vec3) -> Vec3 {
+        self.geometry.transmittance(&Ray { origin, direction }, f32::MAX)
     }
 
     /// What gets past everything on the way from a light.
@@ -74,6 +89,7 @@ pub struct StillScene {
 #[derive(Default)]
 pub struct SceneCache {
     bvhs: BvhCache,
+    portals: PortalCache,
     sky_map: Option<Arc<SkyMap>>,
 }
 
@@ -94,7 +110,9 @@ impl SceneCache {
         self.bvhs.sweep();
         let mut portals = Portals::default();
         if snapshot.sky.light.tint != Vec3::ZERO {
-            portals = find_portals(&geometry, (snapshot.camera.position - origin).as_vec3());
+            portals = self
+                .portals
+                .around(&geometry, (snapshot.camera.position - origin).as_vec3());
         }
         StillScene {
             origin,

@@ -99,21 +99,18 @@ impl Commands {
         let Self {
             gpu, encoder, label, ..
         } = self;
-        let commands = encoder.finish();
+        let index = gpu.submit(encoder.finish());
         if !profile::is_on() || gpu.timer.is_some() && !gpu.is_software {
-            return gpu.submit(commands);
+            return index;
         }
         // Only a wait can time an adapter with no clock. One in software would slow the CPU's stages by running beside them.
-        let submit_and_wait = || {
-            let index = gpu.submit(commands);
-            // A failure stays recorded, and ends the frame at its next wait.
-            let _ = gpu.poll_until(Some(index.clone()));
-            index
-        };
+        // A failure stays recorded, and ends the frame at its next wait.
+        let wait = || drop(gpu.poll_until(Some(index.clone())));
         match gpu.timer {
-            Some(_) => profile::on(Side::Waiting, "for the adapter", submit_and_wait),
-            None => profile::on(Side::Adapter, label, submit_and_wait),
+            Some(_) => profile::on(Side::Waiting, "for the adapter", wait),
+            None => profile::on(Side::Adapter, label, wait),
         }
+        index
     }
 
     pub fn begin_compute_pass(&mut self, label: &'static str) -> wgpu::ComputePass<'_> {

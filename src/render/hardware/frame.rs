@@ -20,12 +20,10 @@ use crate::{
         context::RenderContext,
         draw_sample::{SampleRecord, draw_sample},
         draw_view::{SmoothTracer, SmoothView},
-        frame_samples::SampleMotion,
         frame_scene::FrameScene,
         frame_work::FrameWork,
         gather_view::GatherView,
         gpu::{arena::Scratch, formats, kernels::Dispatches, readback::Readback},
-        motion::DrawnMotion,
         pending_frame::PendingFrame,
         plan::{
             gathers::Gather,
@@ -33,7 +31,6 @@ use crate::{
             sample_plan::SamplePlan,
         },
         resources::{materials::may_be_smooth, sky::HALF_FLOAT_PEAK, targets::Target},
-        view::Rect,
     },
     snapshot::{Pane, RenderSettings, Snapshot},
 };
@@ -47,8 +44,6 @@ pub struct HardwarePath {
     smooth_sum: SmoothSumDenoiser,
     resolver: Resolver,
     developer: Developer,
-    /// A sample's own targets would be drawn over before the blur layer could read it.
-    motion: Target,
     picture: Target,
     developed: Target,
 }
@@ -66,7 +61,6 @@ impl HardwarePath {
             smooth_sum: SmoothSumDenoiser::new(gpu),
             resolver: Resolver::new(gpu, &binder.uint_placeholder),
             developer: Developer::new(gpu),
-            motion: Target::new("motion", formats::GBUFFER),
             picture: Target::for_compute("picture", formats::RADIANCE),
             developed: Target::for_compute("developed picture", formats::RADIANCE),
         }
@@ -282,34 +276,25 @@ impl FrameWork for HardwareFrame<'_> {
         Ok(light)
     }
 
-    fn add_sample(
-        &mut self,
-        context: &mut RenderContext,
-        plan: &SamplePlan<'_>,
-        motion: Option<SampleMotion>,
-    ) -> Result<()> {
-        let drawn = motion.map(|SampleMotion { pair, elapsed, .. }| {
-            let target = self.path.motion.sized(context.gpu(), self.size);
-            let whole = Rect::at(UVec2::ZERO, self.size);
-            let draw = || DrawnMotion::new(context, plan.settings, &pair, plan.sample, whole, &target, None);
-            let drawn = profile::stage("motion", draw);
-            let scale = GapScale::new(&drawn.view, &pair.now.camera, elapsed, plan.sample.count);
-            (drawn, scale)
-        });
+    fn add_sample(&mut self, context: &mut RenderContext, plan: &SamplePlan<'_>) -> Result<()> {
         self.instant = None;
-        let earlier = self.record;
-        self.record = profile::stage("cull and record", || draw_sample(context, plan, earlier, self))?;
-        if let Some((drawn, scale)) = drawn {
-            self.blur = match scale.spacing_per_dioptre > 0.0 {
-                true => Blur::MotionAndDefocus,
-                false => self.blur.max(Blur::Motion),
-            };
-            profile::stage("smooth blur", || {
-                self.with_sums(context, |path, sums| {
-                    path.resolver.add_to_layer(&mut path.buffers, sums, &drawn, scale)
-                });
-            });
-        }
+        let mut record = self.record;
+        let motion = profile::stage("cull and record", || draw_sample(context, plan, &mut record, self))?;
+        self.record = record;
+        let Some((motion, later)) = motion.zip(plan.later) else {
+            return Ok(());
+        };
+        let scale = GapScale::new(&motion.view, &plan.snapshot.camera, later.elapsed, plan.sample.count);
+        let has_defocus = scale.spacing_per_dioptre > 0.0;
+        self.blur = self.blur.max(if has_defocus {
+            Blur::MotionAndDefocus
+        } else {
+            Blur::Motion
+        });
+        let add = |path: &mut HardwarePath, sums: &Sums<'_>| {
+            path.resolver.add_to_layer(&mut path.buffers, sums, &motion, scale)
+        };
+        profile::stage("smooth blur", || self.with_sums(context, add));
         Ok(())
     }
 

@@ -14,9 +14,9 @@ use crate::{
             meshes::{GpuMesh, MeshKey, VertexFormat},
             skinning::{Pose, SourceKey},
         },
-        view::PlacedBox,
+        view::{PlacedBox, View},
     },
-    snapshot::{Instance, sampling::Sample},
+    snapshot::{Snapshot, sampling::Sample},
 };
 
 /// How far an LOD may stray from its mesh.
@@ -385,24 +385,41 @@ impl<'a> Batcher<'a> {
     }
 
     pub fn upload(&self, resources: &mut Resources) -> InstanceBuffers {
-        self.upload_as(resources, &self.drawables.snapshot.instances, &self.drawables.boxes)
+        let matrix = |(row, &drawable): (usize, &usize)| {
+            let in_place = &self.drawables.boxes[drawable].eye_from_mesh;
+            *self.displaced.get(&row).unwrap_or(in_place)
+        };
+        self.upload_as(
+            resources,
+            self.drawables.snapshot,
+            self.rows.iter().enumerate().map(matrix),
+        )
     }
 
-    /// The same batches, as they stand in another snapshot of the frame.
-    pub fn upload_as(&self, resources: &mut Resources, instances: &[Instance], boxes: &[PlacedBox]) -> InstanceBuffers {
-        let transform = |(row, &drawable): (usize, &usize)| {
-            let eye_from_mesh = self.displaced.get(&row).unwrap_or(&boxes[drawable].eye_from_mesh);
-            let matrix = DMat4::from(*eye_from_mesh).as_mat4();
+    /// The batches so far, as they stand in another snapshot of the frame.
+    pub fn upload_later(&self, resources: &mut Resources, later: &Snapshot, view: &View) -> InstanceBuffers {
+        let matrix = |&drawable: &usize| self.drawables.eye_from_mesh_in(later, view, drawable);
+        self.upload_as(resources, later, self.rows.iter().map(matrix))
+    }
+
+    fn upload_as(
+        &self,
+        resources: &mut Resources,
+        snapshot: &Snapshot,
+        matrices: impl Iterator<Item = DAffine3>,
+    ) -> InstanceBuffers {
+        let transform = |eye_from_mesh: DAffine3| {
+            let matrix = DMat4::from(eye_from_mesh).as_mat4();
             InstanceTransform {
                 x: matrix.row(0),
                 y: matrix.row(1),
                 z: matrix.row(2),
             }
         };
-        let transforms: Vec<InstanceTransform> = self.rows.iter().enumerate().map(transform).collect();
+        let transforms: Vec<InstanceTransform> = matrices.map(transform).collect();
         let mut poses = Vec::new();
         for (key, job) in &self.skin_jobs {
-            let deform = instances[job.instance].deform.as_ref();
+            let deform = snapshot.instances[job.instance].deform.as_ref();
             poses.push(Pose {
                 key: SourceKey::Lods(key.mesh),
                 triangles: &job.mesh.lods.triangles,

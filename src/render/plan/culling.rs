@@ -2,6 +2,8 @@
 //!
 //! This is the coarse step. Each view and each shadow map then tests the boxes of the instances that are left.
 
+use std::collections::VecDeque;
+
 use glam::{DVec3, DVec4};
 
 use super::{drawables::place_instances, views::render_views};
@@ -103,14 +105,26 @@ impl CrowdCuller {
     }
 }
 
-/// Turns a sample's crowds into the instances that it can see.
-pub fn expand_crowds(snapshot: &mut Snapshot, settings: &RenderSettings, sample: &Sample) {
-    if !snapshot.crowds.is_empty() {
-        let culler = CrowdCuller::new(snapshot, settings, sample);
-        profile::stage("crowds", || {
-            snapshot.expand_crowds(!settings.culling, |group| culler.keeps(group.sphere))
-        });
+/// Turns a sample's crowds into the instances that it can see. `later` gets the same ones, in the same order.
+pub fn expand_crowds(
+    snapshot: &mut Snapshot,
+    later: Option<&mut Snapshot>,
+    settings: &RenderSettings,
+    sample: &Sample,
+) {
+    if snapshot.crowds.is_empty() {
+        return;
     }
+    let culler = CrowdCuller::new(snapshot, settings, sample);
+    profile::stage("crowds", || {
+        let mut decisions = VecDeque::new();
+        snapshot.expand_crowds(!settings.culling, |group| {
+            *decisions.push_back_mut(culler.keeps(group.sphere))
+        });
+        if let Some(later) = later {
+            later.expand_crowds(!settings.culling, |_| decisions.pop_front().unwrap_or(false));
+        }
+    });
 }
 
 /// `None` unless what is not in a crowd closes the whole view off, as a room does.

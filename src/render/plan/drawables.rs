@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use glam::DAffine3;
 use rayon::prelude::*;
 
 use crate::{
@@ -108,8 +109,15 @@ impl<'a> Drawables<'a> {
         drawables
     }
 
-    /// The same drawables, in any snapshot of the frame.
-    pub fn place(&self, snapshot: &Snapshot, view: &View) -> Vec<PlacedBox> {
+    /// In any snapshot of the frame.
+    pub fn eye_from_mesh_in(&self, snapshot: &Snapshot, view: &View, drawable: usize) -> DAffine3 {
+        match self.tile(drawable) {
+            Some(tile) => tile.place(&snapshot.fields[tile.field], view).eye_from_mesh,
+            None => view.eye_from_mesh(&snapshot.instances[drawable].world_from_mesh),
+        }
+    }
+
+    fn place(&self, snapshot: &Snapshot, view: &View) -> Vec<PlacedBox> {
         let mut boxes = place_instances(snapshot, view);
         boxes.extend(
             self.tiles

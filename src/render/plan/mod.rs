@@ -11,6 +11,7 @@ pub mod indirect_buffer;
 pub mod lamps;
 pub mod light_groups;
 pub mod lighting_uniforms;
+pub mod motion_plan;
 pub mod pane_mesh;
 pub mod sample_plan;
 pub mod shadow_map;

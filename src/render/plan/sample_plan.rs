@@ -6,18 +6,31 @@ use super::{
     views::{RenderView, render_views},
 };
 use crate::{
-    render::gpu::device::Gpu,
+    render::{gpu::device::Gpu, view::Rect},
     snapshot::{RenderSettings, Snapshot, sampling::Sample},
 };
 
 /// From so many on, half of the samples are enough for a faint reflection or a rippled one.
 const MIN_SAMPLES_TO_HALVE: u32 = 16;
 
+/// What a sample's gaps are found from.
+#[derive(Clone, Copy)]
+pub struct LaterMoment<'a> {
+    /// With the same instances in the same order.
+    pub snapshot: &'a Snapshot,
+    /// As a share of the shutter.
+    pub elapsed: f64,
+    /// The part of the picture that has any gaps.
+    pub rect: Rect,
+}
+
 pub struct SamplePlan<'a> {
     pub settings: &'a RenderSettings,
     pub snapshot: &'a Snapshot,
     pub sample: &'a Sample,
     pub indirect: &'a IndirectLight,
+    /// Either every sample of a frame has one, or none has.
+    pub later: Option<LaterMoment<'a>>,
     /// In the order of `render_views`.
     pub views: Vec<RenderView>,
     pub lamps: LampAtlas,
@@ -30,12 +43,14 @@ impl<'a> SamplePlan<'a> {
         snapshot: &'a Snapshot,
         sample: &'a Sample,
         indirect: &'a IndirectLight,
+        later: Option<LaterMoment<'a>>,
     ) -> Self {
         Self {
             settings,
             snapshot,
             sample,
             indirect,
+            later,
             views: render_views(snapshot, settings, sample),
             lamps: LampAtlas::new(&snapshot.lamps, settings, sample, gpu.max_texture_side()),
         }

@@ -8,6 +8,7 @@ use super::{
     indirect_buffer::IndirectBuffer,
     light_groups::{LightGroup, light_groups},
     lighting_uniforms::LightingUniforms,
+    motion_plan::MotionPlan,
     pane_mesh::PaneMesh,
     sample_plan::SamplePlan,
     shadow_map::{DrawCollector, ShadowMap},
@@ -20,7 +21,7 @@ use crate::{
         resources::{Resources, materials::BoundMaterial},
         view::{Rect, View},
     },
-    snapshot::{DebugView, material::Refraction},
+    snapshot::{DebugView, material::Refraction, sampling::Sample},
 };
 
 /// Around transmissive surfaces, for what they refract and blur, as a share of the picture's height.
@@ -52,6 +53,8 @@ pub struct ViewPlan<'a> {
     /// With no sun or lamp.
     pub features: LightingFeatures,
     pub light_groups: Vec<LightGroup>,
+    /// For the camera's own view, if the samples leave gaps.
+    pub motion: Option<MotionPlan>,
     pub instances_drawn: usize,
 }
 
@@ -117,6 +120,17 @@ impl<'a> ViewPlan<'a> {
             view_uniforms,
         };
         let batches = draws.batcher.for_view(draws.resources, &selected, sample);
+        let motion = plan.later.filter(|_| is_camera).map(|later| {
+            let moving = batches_within(&mut draws, later.rect, &visible, &batches, sample);
+            MotionPlan::new(
+                draws.resources,
+                &mut draws.uniforms,
+                &draws.batcher,
+                moving,
+                later.snapshot,
+                sample,
+            )
+        });
         let is_drawn_later =
             |batch: &Batch| features.has_transmission && drawables.material(batch.drawable).features.is_transmissive;
         let (transmissive, opaque) = batches.into_iter().partition(is_drawn_later);
@@ -147,12 +161,31 @@ impl<'a> ViewPlan<'a> {
             lamp_shadows,
             features,
             light_groups,
+            motion,
         }
     }
 
     pub fn view(&self) -> &View {
         &self.meshes.drawables.view
     }
+}
+
+/// `all` draw the `visible` drawables, and serve again unless some of those lie outside `rect`.
+fn batches_within(
+    draws: &mut DrawCollector<'_>,
+    rect: Rect,
+    visible: &[usize],
+    all: &[Batch],
+    sample: &Sample,
+) -> Vec<Batch> {
+    let drawables = draws.batcher.drawables();
+    let sides = drawables.view.clone().cropped(rect).sides;
+    let is_within = |&drawable: &usize| sides.iter().all(|&side| drawables.boxes[drawable].reaches(side));
+    let within: Vec<usize> = visible.iter().copied().filter(is_within).collect();
+    if within.len() == visible.len() {
+        return all.to_vec();
+    }
+    draws.batcher.for_view(draws.resources, &within, sample)
 }
 
 /// `materials` are those in view.

@@ -21,6 +21,8 @@ pub struct Targets {
     pub lake_mask: Target,
     pub transmittance: Target,
     pub throughput: Target,
+    /// Of the sample that is being drawn.
+    pub motion: Target,
     /// One for each depth of reflection, since a view's are needed until the views within it are done.
     pub depths: Vec<Target>,
     pub reflection_masks: Vec<Target>,
@@ -48,6 +50,7 @@ impl Targets {
             lake_mask: Target::new("lake mask", MASK),
             transmittance: Target::new("transmittance", MASK),
             throughput: Target::new("throughput", GBUFFER),
+            motion: Target::new("motion", GBUFFER),
             depths: nested("depth", DEPTH),
             reflection_masks: nested("reflection mask", MASK),
             sun_shadows: nested("sun shadows", DEPTH),
@@ -68,7 +71,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn new(label: &'static str, format: wgpu::TextureFormat) -> Self {
+    fn new(label: &'static str, format: wgpu::TextureFormat) -> Self {
         Self {
             label,
             format,
