@@ -5,7 +5,7 @@ use super::{
     passes::Passes,
     resources::{Resources, targets::Targets},
 };
-use crate::{snapshot::Snapshot, trace::Scatterer};
+use crate::{base::error::Result, snapshot::Snapshot, trace::Scatterer};
 
 pub struct RenderContext {
     pub resources: Resources,
@@ -25,6 +25,17 @@ impl RenderContext {
 
     pub fn gpu(&self) -> &Gpu {
         &self.resources.gpu
+    }
+
+    /// Frees the targets, for the CPU's rays to use their memory. Only a software adapter's is of any use to those.
+    pub fn make_room_for_rays(&mut self) -> Result<()> {
+        if !self.gpu().is_software {
+            return Ok(());
+        }
+        self.targets.free_all_but_the_sum();
+        self.gpu().empty_pool();
+        // wgpu frees them once it sees that no submission uses them.
+        self.gpu().wait(None)
     }
 
     /// Shades rays' hits, with a snapshot's lamps.

@@ -108,6 +108,9 @@ impl FrameWork for NativeFrame<'_> {
 
     fn finish(&mut self, context: &mut RenderContext, development: Option<Development>) -> Result<PendingFrame> {
         let blur = self.blur.take();
+        if self.tracing.as_ref().is_some_and(FrameTracing::has_smooth_light) {
+            context.make_room_for_rays()?;
+        }
         self.picture(context, blur, development)
     }
 }

@@ -52,6 +52,7 @@ impl<'a> FrameTracing<'a> {
         let draw = |view| SmallView::draw(context, snapshot, view, gather);
         let drawn: Vec<SmallView> = views.into_iter().map(draw).collect::<Result<_>>()?;
 
+        context.make_room_for_rays()?;
         let gpu = context.gpu().clone();
         let subsets = self.scene.subsets_at(snapshot);
         let scene = self.scene.at(snapshot);
@@ -106,6 +107,10 @@ impl<'a> FrameTracing<'a> {
             sum.add(sample, light);
         }
         Ok(samples.iter().map(|sample| sample.pixel).collect())
+    }
+
+    pub fn has_smooth_light(&self) -> bool {
+        self.smooth_sum.is_some()
     }
 
     /// Summed over the samples so far.

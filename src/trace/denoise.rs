@@ -8,12 +8,13 @@ use std::ops::AddAssign;
 
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use glam::{IVec2, UVec2, Vec3};
+use rayon::prelude::*;
 
 use super::{
     guide::{Guide, GuidePlanes},
     kernel::{EdgeStopping, Kernel},
     outliers::Outliers,
-    planes::{Planes, Span},
+    planes::{Coverage, Planes, Span},
     regions::regions,
     simd::Vec3x8,
 };
@@ -176,8 +177,9 @@ pub fn denoise(
     let mut denoised = Grid::from_fn(size, |x, y| light(x, y).mean);
     for region in regions(size, |x, y| guide(x, y).is_some()) {
         let UVec2 { x: left, y: top } = region.corner;
-        let guides = Guide::planes(region.size, |x, y| guide(left + x, top + y));
-        let planes = Planes::from_pixels(region.size, |x, y| {
+        let coverage = Coverage::new(region.size, |x, y| guide(left + x, top + y).is_some());
+        let guides = Guide::planes(&coverage, |x, y| guide(left + x, top + y));
+        let planes = Planes::from_pixels(&coverage, |x, y| {
             let Halves { mean, mut error } = light(left + x, top + y);
             if is_firefly(&light, region.corner + UVec2::new(x, y), size, lobe) {
                 error = mean;
@@ -185,7 +187,12 @@ pub fn denoise(
             bytemuck::cast([mean, error, Guide::at(&guides, x, y).normal])
         });
         let kept = denoise_planes(planes, &guides, &lobe.tuning());
-        denoised.paste(&kept.to_grid(|rgb| Vec3::from(rgb).max(Vec3::ZERO)), region.corner);
+        let rows = denoised.pixels.par_chunks_mut(size.x as usize).skip(top as usize);
+        rows.take(region.size.y as usize).enumerate().for_each(|(y, row)| {
+            for x in coverage.columns_in(y) {
+                row[left as usize + x] = Vec3::from(kept.pixel(x as u32, y as u32)).max(Vec3::ZERO);
+            }
+        });
     }
     denoised
 }
@@ -272,8 +279,8 @@ fn share_above<S: Simd>(threshold: f32x8<S>, energy: f32x8<S>) -> f32x8<S> {
 }
 
 fn stop_at_finest_edges<S: Simd>(simd: S, kernel: &mut Kernel<S>, light: &Light) {
-    let mut explained = Planes::zeros(light.size);
-    let mut half_blurred = Planes::zeros(light.size);
+    let mut explained = Planes::zeros(&light.coverage);
+    let mut half_blurred = Planes::zeros(&light.coverage);
     explained.update(
         simd,
         #[inline(always)]
@@ -285,14 +292,14 @@ fn stop_at_finest_edges<S: Simd>(simd: S, kernel: &mut Kernel<S>, light: &Light)
 }
 
 fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning: &Tuning) -> Planes<3> {
-    let size = light.size;
-    let outliers = Outliers::new(size, |x, y| Vec3::from_slice(&light.pixel(x, y)));
-    let mut coarser = Light::zeros(size);
-    let mut moments = Moments::zeros(size);
-    let mut mean_moments = Moments::zeros(size);
-    let mut explained = Planes::zeros(size);
-    let mut kept = Planes::zeros(size);
-    let mut kernel = Kernel::new(simd, size);
+    let coverage = &guides.coverage;
+    let outliers = Outliers::new(simd, &light);
+    let mut coarser = Light::zeros(coverage);
+    let mut moments = Moments::zeros(coverage);
+    let mut mean_moments = Moments::zeros(coverage);
+    let mut explained = Planes::zeros(coverage);
+    let mut kept = Planes::zeros(coverage);
+    let mut kernel = Kernel::new(simd, coverage);
     kernel.fit(guides, tuning.stopping, 1);
     if tuning.has_sharp_edges {
         stop_at_finest_edges(simd, &mut kernel, &light);
@@ -304,7 +311,7 @@ fn shrink_bands<S: Simd>(simd: S, mut light: Light, guides: &GuidePlanes, tuning
             #[inline(always)]
             |span, _| Band::between(simd, &light, &coarser, span).moments(),
         );
-        let outliers = outliers.energies(size, |x, y| moments.pixel(x, y)[NOISE_ENERGY]);
+        let outliers = outliers.energies(simd, &moments, NOISE_ENERGY);
         kernel.blur(&moments, &mut mean_moments);
         kernel.blur(&mean_moments, &mut moments);
         kernel.fit(guides, tuning.stopping, 2 << level);

@@ -1,10 +1,10 @@
 //! Tells a texel's surface from its neighbours', so that no filter blurs one into another.
 
 use fearless_simd::{f32x8, prelude::*};
-use glam::{UVec2, Vec3};
+use glam::Vec3;
 
 use super::{
-    planes::{Planes, Span},
+    planes::{Coverage, Planes, Span},
     receiver::Receiver,
     simd::Vec3x8,
 };
@@ -70,8 +70,8 @@ impl Guide {
         bytemuck::cast(planes.pixel(x, y))
     }
 
-    pub fn planes(size: UVec2, guide: impl Fn(u32, u32) -> Self + Sync) -> GuidePlanes {
-        Planes::from_pixels(size, |x, y| bytemuck::cast(guide(x, y)))
+    pub fn planes(coverage: &Coverage, guide: impl Fn(u32, u32) -> Self + Sync) -> GuidePlanes {
+        Planes::from_pixels(coverage, |x, y| bytemuck::cast(guide(x, y)))
     }
 }
 

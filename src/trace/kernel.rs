@@ -1,11 +1,10 @@
 //! One level of an edge-avoiding à-trous filter (Dammertz and others, 2010): nine taps, some way apart.
 
 use fearless_simd::{f32x8, prelude::*};
-use glam::UVec2;
 
 use super::{
     guide::{GuidePlanes, Guides},
-    planes::{Planes, Span},
+    planes::{Coverage, Planes, Span},
 };
 
 /// The offsets of a 3 × 3 kernel, less its centre, and their binomial weights against the centre's 1.
@@ -29,10 +28,10 @@ pub struct Kernel<S: Simd> {
 
 impl<S: Simd> Kernel<S> {
     /// It changes nothing until it is fitted.
-    pub fn new(simd: S, size: UVec2) -> Self {
+    pub fn new(simd: S, coverage: &Coverage) -> Self {
         Self {
             simd,
-            weights: Planes::zeros(size),
+            weights: Planes::zeros(coverage),
             step: 1,
         }
     }

@@ -4,9 +4,13 @@
 //! from near by, and only the single errors all around give it away.
 
 use fearless_simd::{f32x8, prelude::*};
-use glam::{UVec2, Vec2, Vec3};
+use glam::Vec2;
+use rayon::prelude::*;
 
-use super::{planes::Span, simd::LANES};
+use super::{
+    planes::{Planes, Span},
+    simd::LANES,
+};
 use crate::base::picture::Grid;
 
 /// Texels are summed in squares of this side, and those over so many more to each side.
@@ -23,11 +27,22 @@ pub struct Outliers {
 }
 
 impl Outliers {
-    pub fn new(size: UVec2, light: impl Fn(u32, u32) -> Vec3 + Sync) -> Self {
-        let sums = block_sums(size, |x, y| Vec2::new(light(x, y).length(), 1.0));
+    /// `light` starts with its red, green and blue.
+    pub fn new<S: Simd, const CHANNELS: usize>(simd: S, light: &Planes<CHANNELS>) -> Self {
+        let sums = block_sums(
+            simd,
+            light,
+            #[inline(always)]
+            |span| {
+                [
+                    light.vector(simd, span, 0).length_squared().sqrt(),
+                    f32x8::splat(simd, 1.0),
+                ]
+            },
+        );
         let scale = |x: u32, y: u32| {
             let sum = sum_around(&sums, x, y, 1);
-            (sum.x / sum.y).powi(2).max(1e-30)
+            (sum.x / sum.y.max(1.0)).powi(2).max(1e-30)
         };
         Self {
             scales: Grid::from_fn(sums.size, scale),
@@ -35,8 +50,21 @@ impl Outliers {
     }
 
     /// From each texel's squared error, the square of a typical outlier. It is 0 where errors are normal.
-    pub fn energies(&self, size: UVec2, noise: impl Fn(u32, u32) -> f32 + Sync) -> OutlierEnergies {
-        let sums = block_sums(size, |x, y| Vec2::new(noise(x, y), noise(x, y).powi(2)));
+    pub fn energies<S: Simd, const CHANNELS: usize>(
+        &self,
+        simd: S,
+        planes: &Planes<CHANNELS>,
+        channel: usize,
+    ) -> OutlierEnergies {
+        let sums = block_sums(
+            simd,
+            planes,
+            #[inline(always)]
+            |span| {
+                let noise = planes.channel(simd, span, channel);
+                [noise, noise * noise]
+            },
+        );
         // A black block can still have the errors of its neighbours, which must not count without limit.
         let powers = Grid::from_fn(sums.size, |x, y| {
             let sum = sums.at(x, y);
@@ -76,16 +104,32 @@ impl OutlierEnergies {
     }
 }
 
-fn block_sums(size: UVec2, value: impl Fn(u32, u32) -> Vec2 + Sync) -> Grid<Vec2> {
-    Grid::from_fn(size.map(|side| side.div_ceil(BLOCK)), |across, down| {
-        let mut sum = Vec2::ZERO;
-        for y in down * BLOCK..size.y.min((down + 1) * BLOCK) {
-            for x in across * BLOCK..size.x.min((across + 1) * BLOCK) {
-                sum += value(x, y);
-            }
+/// Over the spans that `planes` cover. `values` must be `inline(always)`.
+fn block_sums<S: Simd, const CHANNELS: usize>(
+    simd: S,
+    planes: &Planes<CHANNELS>,
+    values: impl Fn(Span) -> [f32x8<S>; 2] + Sync,
+) -> Grid<Vec2> {
+    let mut sums = Grid::filled(planes.size.map(|side| side.div_ceil(BLOCK)), Vec2::ZERO);
+    let rows = sums.pixels.par_chunks_mut(sums.size.x as usize).enumerate();
+    rows.for_each(|(down, row)| {
+        for y in (down as u32 * BLOCK..planes.size.y).take(BLOCK as usize) {
+            simd.vectorize(
+                #[inline(always)]
+                || {
+                    planes.for_spans_in(
+                        y,
+                        #[inline(always)]
+                        |span| {
+                            let sums = values(span).map(|lanes| lanes.to_array().iter().sum());
+                            row[(span.first_pixel().x / BLOCK) as usize] += Vec2::from(sums);
+                        },
+                    );
+                },
+            );
         }
-        sum
-    })
+    });
+    sums
 }
 
 fn sum_around(blocks: &Grid<Vec2>, x: u32, y: u32, reach: i32) -> Vec2 {

@@ -22,6 +22,9 @@ const OPTIONAL_FEATURES: Features = Features::FLOAT32_BLENDABLE
 /// As many as the lighting pass binds, and more than a material has.
 const MIN_SAMPLED_TEXTURES: u32 = 14;
 
+/// Bytes. A software adapter's memory is the process's own, and only a block that is wholly free goes back to the system.
+const SOFTWARE_BLOCK_SIZE: u64 = 4 << 20;
+
 /// What a renderer is opened on.
 #[derive(Clone, Debug, Default)]
 pub struct DeviceChoice {
@@ -123,6 +126,11 @@ impl Adapter {
             required_limits: self.inner.limits(),
             ..Default::default()
         };
+        if self.is_software() {
+            request.memory_hints = wgpu::MemoryHints::Manual {
+                suballocated_device_memory_block_size: SOFTWARE_BLOCK_SIZE..SOFTWARE_BLOCK_SIZE,
+            };
+        }
         if tracer == TracerKind::RayQueries {
             request.required_features |= Features::EXPERIMENTAL_RAY_QUERY;
             // SAFETY: wgpu asks only that we accept that its ray queries may have bugs. `--tracer compute` avoids them.

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, MutexGuard},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use wgpu::BufferUsages;
@@ -12,6 +12,10 @@ use super::device::Gpu;
 /// Bytes. A binding must hold at least one of its elements, even if none is read.
 const MIN_SIZE: usize = 1024;
 
+/// So many buffers for reading back are kept. Their sizes are multiples of this many bytes.
+const MAX_FREE_READBACKS: usize = 8;
+const READBACK_STEP: usize = 1 << 16;
+
 #[derive(Default)]
 pub struct BufferPool(Mutex<Buffers>);
 
@@ -19,6 +23,28 @@ pub struct BufferPool(Mutex<Buffers>);
 struct Buffers {
     free: HashMap<Kind, Vec<wgpu::Buffer>>,
     lent: Vec<wgpu::Buffer>,
+    /// The latest to come back is last.
+    free_readbacks: Vec<wgpu::Buffer>,
+}
+
+/// It goes back to the pool when it is dropped.
+pub struct ReadbackBuffer {
+    pool: Arc<BufferPool>,
+    pub buffer: wgpu::Buffer,
+    pub is_mapped: bool,
+}
+
+impl Drop for ReadbackBuffer {
+    fn drop(&mut self) {
+        if self.is_mapped {
+            self.buffer.unmap();
+        }
+        let free = &mut self.pool.lock().free_readbacks;
+        free.push(self.buffer.clone());
+        if free.len() > MAX_FREE_READBACKS {
+            free.remove(0);
+        }
+    }
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -57,7 +83,7 @@ impl Gpu {
 
     /// All the commands that use a pooled buffer must have been submitted. They need not have run.
     pub fn recycle_buffers(&self) {
-        let Buffers { free, lent } = &mut *self.pool.lock();
+        let Buffers { free, lent, .. } = &mut *self.pool.lock();
         for buffer in lent.drain(..) {
             let kind = Kind {
                 usage: buffer.usage(),
@@ -65,6 +91,26 @@ impl Gpu {
             };
             free.entry(kind).or_default().push(buffer);
         }
+    }
+
+    /// At least `size` bytes.
+    pub(super) fn readback_buffer(&self, size: usize) -> ReadbackBuffer {
+        let size = size.next_multiple_of(READBACK_STEP);
+        let fits = |buffer: &mut wgpu::Buffer| (size..=2 * size).contains(&(buffer.size() as usize));
+        let free = self.pool.lock().free_readbacks.extract_if(.., fits).next();
+        let usage = BufferUsages::COPY_DST | BufferUsages::MAP_READ;
+        ReadbackBuffer {
+            pool: self.pool.clone(),
+            buffer: free.unwrap_or_else(|| self.empty_buffer("readback", usage, size)),
+            is_mapped: false,
+        }
+    }
+
+    /// Gives back the memory of all that are not in use.
+    pub fn empty_pool(&self) {
+        let mut buffers = self.pool.lock();
+        buffers.free.clear();
+        buffers.free_readbacks.clear();
     }
 
     /// Up to a power of two, unless that could not be bound.

@@ -7,6 +7,7 @@ use glam::UVec2;
 use super::{
     commands::Commands,
     device::{Gpu, texture_size},
+    pool::ReadbackBuffer,
 };
 use crate::base::{error::Result, picture::Grid, profile};
 
@@ -26,7 +27,7 @@ pub struct Readback<T> {
 
 pub enum Texels<T> {
     Copied(Grid<T>),
-    Mapped { bytes: wgpu::BufferView, stride: usize },
+    Mapped { band: MappedBand, stride: usize },
 }
 
 impl<T: bytemuck::Pod> Texels<T> {
@@ -35,16 +36,24 @@ impl<T: bytemuck::Pod> Texels<T> {
     pub fn at(&self, texel: UVec2) -> T {
         match self {
             Self::Copied(grid) => grid[texel],
-            Self::Mapped { bytes, stride } => {
+            Self::Mapped { band, stride } => {
                 let first = texel.y as usize * stride + texel.x as usize * size_of::<T>();
-                bytemuck::pod_read_unaligned(&bytes[first..first + size_of::<T>()])
+                bytemuck::pod_read_unaligned(&band.bytes[first..first + size_of::<T>()])
             }
         }
     }
 }
 
+pub struct MappedBand {
+    /// It must be dropped before its buffer.
+    bytes: wgpu::BufferView,
+    _buffer: ReadbackBuffer,
+}
+
 struct Band {
-    buffer: wgpu::Buffer,
+    buffer: ReadbackBuffer,
+    /// Bytes.
+    size: u64,
     submission: wgpu::SubmissionIndex,
 }
 
@@ -82,9 +91,9 @@ impl<T: bytemuck::Pod> Readback<T> {
     pub fn wait_in_place(mut self) -> Result<Texels<T>> {
         let stride = self.stride() as usize;
         if self.pixels.is_empty()
-            && let Some(bytes) = self.map_band()?
+            && let Some(band) = self.map_band()?
         {
-            return Ok(Texels::Mapped { bytes, stride });
+            return Ok(Texels::Mapped { band, stride });
         }
         self.wait().map(Texels::Copied)
     }
@@ -100,13 +109,9 @@ impl<T: bytemuck::Pod> Readback<T> {
     fn start_band(&mut self, view: &wgpu::TextureView, rows: Range<u32>) {
         let stride = self.stride();
         let height = rows.len() as u32;
-        let buffer = self.gpu.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some("readback"),
-            size: u64::from(stride * height),
-            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
-            mapped_at_creation: false,
-        });
-        profile::count("bytes read back", (stride * height) as usize);
+        let size = stride * height;
+        let buffer = self.gpu.readback_buffer(size as usize);
+        profile::count("bytes read back", size as usize);
         let mut commands = Commands::new(&self.gpu, "readback");
         let layout = wgpu::TexelCopyBufferLayout {
             offset: 0,
@@ -123,7 +128,7 @@ impl<T: bytemuck::Pod> Readback<T> {
                 ..view.texture().as_image_copy()
             },
             wgpu::TexelCopyBufferInfo {
-                buffer: &buffer,
+                buffer: &buffer.buffer,
                 layout,
             },
             wgpu::Extent3d {
@@ -134,31 +139,43 @@ impl<T: bytemuck::Pod> Readback<T> {
         );
         self.band_in_flight = Some(Band {
             buffer,
+            size: size.into(),
             submission: commands.submit(),
         });
     }
 
-    fn map_band(&mut self) -> Result<Option<wgpu::BufferView>> {
-        let Some(Band { buffer, submission }) = self.band_in_flight.take() else {
+    fn map_band(&mut self) -> Result<Option<MappedBand>> {
+        let Some(Band {
+            mut buffer,
+            size,
+            submission,
+        }) = self.band_in_flight.take()
+        else {
             return Ok(None);
         };
         let (sender, mapping) = std::sync::mpsc::channel();
-        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
+        buffer
+            .buffer
+            .map_async(wgpu::MapMode::Read, ..size, move |outcome| drop(sender.send(outcome)));
         self.gpu.wait(Some(submission))?;
         // Another thread's wait may be the one that answers.
         mapping
             .recv()
             .map_err(|cause| self.gpu.failed(cause))?
             .map_err(|cause| self.gpu.failed(cause))?;
-        let mapped = buffer.get_mapped_range(..).map_err(|cause| self.gpu.failed(cause))?;
-        Ok(Some(mapped))
+        buffer.is_mapped = true;
+        let bytes = buffer
+            .buffer
+            .get_mapped_range(..size)
+            .map_err(|cause| self.gpu.failed(cause))?;
+        Ok(Some(MappedBand { bytes, _buffer: buffer }))
     }
 
     fn finish_band(&mut self) -> Result<()> {
         let Some(mapped) = self.map_band()? else { return Ok(()) };
         self.pixels
             .reserve_exact(self.size.element_product() as usize - self.pixels.len());
-        for padded in mapped.chunks(self.stride() as usize) {
+        for padded in mapped.bytes.chunks(self.stride() as usize) {
             let start = self.pixels.len();
             self.pixels.resize(start + self.size.x as usize, T::zeroed());
             let row: &mut [u8] = bytemuck::cast_slice_mut(&mut self.pixels[start..]);

@@ -60,6 +60,12 @@ impl Targets {
             indirect_depth: Target::new("indirect depth", DEPTH),
         }
     }
+
+    pub fn free_all_but_the_sum(&mut self) {
+        let sum = self.accumulation.view.take();
+        *self = Self::new();
+        self.accumulation.view = sum;
+    }
 }
 
 /// A texture that is made when first needed, and again when its size changes.
