@@ -1,6 +1,9 @@
 //! Renders a frame: gathers indirect light, and adds up the samples that it lights.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Once},
+};
 
 use super::{
     aov::{self, Aov, Aovs},
@@ -233,7 +236,7 @@ fn start_work<'a>(
         if path.begin_frame(context, settings, scene.as_mut(), middle) {
             return Box::new(HardwareFrame::new(path, settings.size, scene));
         }
-        static WARNING: std::sync::Once = std::sync::Once::new();
+        static WARNING: Once = Once::new();
         WARNING
             .call_once(|| console::warn("a frame is too large for the adapter's buffers, so the CPU traces its rays"));
     }

@@ -146,6 +146,16 @@ fn traced_paths_leave_a_frame_one_wait_and_no_buffer_to_make() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn a_tracer_that_the_adapter_cannot_run_is_refused_at_the_start() {
+    let studio = Studio::new(FRONT_CAMERA);
+    let mut command = studio.command("render film.toml --adapter OpenGL --tracer ray-queries");
+    Run::of(command.env("MESA_EXTENSION_OVERRIDE", "+GL_ARB_color_buffer_float"))
+        .ends(3, &["--tracer ray-queries needs"]);
+    assert!(!studio.path("output").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn opengl_tells_a_metre_apart_at_five_kilometres() {
     let studio = Studio::new(&format!(
         "{FRONT_CAMERA}object.card = {{ shape = 'box', size = [500, 500, 2], position = [0, 0, -4991] }}

@@ -103,10 +103,10 @@ impl Adapter {
     pub(super) fn choose_tracer(&self, wanted: Option<TracerKind>) -> Result<TracerKind> {
         let lack = |kind: TracerKind| kind.missing_feature(&self.inner);
         let Some(wanted) = wanted else {
+            // DirectX's usual shader compiler, FXC, is known to take very long over a shader as large as the path tracer.
+            let is_suited = !self.is_software() && self.inner.get_info().backend != wgpu::Backend::Dx12;
             let on_adapter = [TracerKind::RayQueries, TracerKind::Compute];
-            let best = on_adapter
-                .into_iter()
-                .find(|&kind| !self.is_software() && lack(kind).is_none());
+            let best = on_adapter.into_iter().find(|&kind| is_suited && lack(kind).is_none());
             return Ok(best.unwrap_or(TracerKind::Cpu));
         };
         match lack(wanted) {

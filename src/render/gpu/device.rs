@@ -72,7 +72,11 @@ impl Gpu {
     /// An earlier failure is the real cause, and is named in place of this one.
     pub fn failed(&self, cause: impl std::fmt::Display) -> Error {
         let cause = self.failure.get().cloned().unwrap_or_else(|| cause.to_string());
-        Error::machine(format!("rendering failed on {}: {}", self.description, cause.trim()))
+        let mut message = format!("rendering failed on {}: {}", self.description, cause.trim());
+        if self.tracer != TracerKind::Cpu {
+            message += "\n`--tracer cpu` asks less of the adapter and its driver";
+        }
+        Error::machine(message)
     }
 
     pub fn check(&self) -> Result<()> {

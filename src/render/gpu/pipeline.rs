@@ -1,6 +1,8 @@
 //! Pipelines, each compiled when first needed.
 
-use std::{collections::HashMap, hash::Hash};
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
 
 use super::{device::Gpu, formats, layout::VertexLayout};
 
@@ -30,7 +32,7 @@ pub struct PipelineCache<Key> {
     gpu: Gpu,
     layout: wgpu::PipelineLayout,
     module: Option<wgpu::ShaderModule>,
-    pipelines: HashMap<Key, wgpu::RenderPipeline>,
+    pipelines: FxHashMap<Key, wgpu::RenderPipeline>,
 }
 
 impl<Key: PipelineKey> PipelineCache<Key> {
@@ -39,7 +41,7 @@ impl<Key: PipelineKey> PipelineCache<Key> {
             gpu: gpu.clone(),
             layout: layout.clone(),
             module: None,
-            pipelines: HashMap::new(),
+            pipelines: FxHashMap::default(),
         }
     }
 

@@ -198,6 +198,19 @@ fn traced_paths_give_pictures_that_match_the_native_ones() {
 }
 
 #[test]
+fn a_frame_too_large_for_the_adapters_buffers_takes_the_native_path() {
+    // Lavapipe binds 128 MiB, and the sums of smooth lobes would take more.
+    let studio = Studio::new(&format!(
+        "{FRONT_CAMERA}film.size = [2048, 1100]
+        render.samples = 1
+        sky.color = [1, 1, 1]
+        object.ball = {{ shape = 'sphere', material = {{ color = [0.25, 0.5, 1], metallic = 1, roughness = 0 }} }}"
+    ));
+    let centre = studio.load(&[]).with_tracer(tracer()).light(0).centre();
+    assert_close(centre.truncate().as_dvec3(), [0.25, 0.5, 1.0], 0.01);
+}
+
+#[test]
 fn skinning_blur_and_developing_give_the_native_pixels() {
     let studio = varied_scene();
     let fast = "object.ball.position=[{ t = 0.1, v = [-3, 1, 1], ease = 'linear' }, { t = 0.15, v = [3, 1, 1] }]";
