@@ -4,7 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
@@ -29,7 +29,9 @@ const NOT_POISONED: &str = "inserting cannot panic";
 /// Reads an asset's files and remembers them, so that a change to any of them is noticed.
 #[derive(Default)]
 pub struct AssetReader {
-    /// Of each file's name and bytes. A sorted set, so that the order of reading does not matter.
+    /// Of the first file that was read, which names the others.
+    folder: OnceLock<PathBuf>,
+    /// Of each file's path from `folder`, and its bytes. A sorted set, so that the order of reading does not matter.
     file_digests: Mutex<BTreeSet<[u8; 32]>>,
     /// Includes the files that could not be read, since they may yet appear.
     watched: Arc<Mutex<BTreeMap<PathBuf, Stamp>>>,
@@ -41,8 +43,12 @@ impl AssetReader {
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
         self.watch(path);
         let bytes = files::read(path, MAX_FILE_BYTES).map_err(|cause| cause.to_string())?;
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        let digest = digest::of_parts(&[name, &bytes]);
+        // Relative, as the nodes of a farm may have the asset in different places.
+        let folder = self.folder.get_or_init(|| files::folder_of(path).into());
+        let relative = path.strip_prefix(folder).unwrap_or(path);
+        let mut parts: Vec<&[u8]> = relative.iter().map(|part| part.as_encoded_bytes()).collect();
+        parts.push(&bytes);
+        let digest = digest::of_parts(&parts);
         self.file_digests.lock().expect(NOT_POISONED).insert(digest.into());
         self.bytes_read.fetch_add(bytes.len() as u64, Relaxed);
         Ok(bytes)
