@@ -1,4 +1,4 @@
-//! Writes a file whole or not at all, and never over one that rushes did not make.
+//! Writes a file whole or not at all.
 //!
 //! The bytes go to a hidden temporary file, `.NAME??????.rushes-draft`, which is then renamed to its destination.
 
@@ -6,9 +6,10 @@ use std::{
     collections::BTreeSet,
     ffi::OsStr,
     fs::{self, File},
-    io::{self, Read, Seek, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use super::{
@@ -16,13 +17,14 @@ use super::{
     files,
 };
 
-/// Every file that rushes writes holds these words, near its start or its end.
-pub const SIGNATURE: &str = "made by rushes";
-
 const TEMP_SUFFIX: &str = ".rushes-draft";
 const TEMP_RANDOM_CHARS: usize = 6;
 /// How much of the destination's name a temporary file keeps. At 4 bytes each, its name stays under 255 bytes.
 const MAX_TEMP_NAME_CHARS: usize = 50;
+
+/// On Windows, a viewer or a virus scanner may hold the destination open for a moment.
+const RENAME_ATTEMPTS: u32 = if cfg!(windows) { 50 } else { 1 };
+const RENAME_PAUSE: Duration = Duration::from_millis(200);
 
 /// The temporary files that this process has open, for an interrupt to remove.
 static TEMP_FILES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -92,11 +94,40 @@ impl AtomicFile {
     }
 
     pub fn publish(self) -> Result<()> {
-        self.file.sync_data().map_err(|cause| self.failed(cause))?;
-        self.path
-            .persist(&self.destination)
-            .map_err(|cause| Error::writing(&self.destination, cause.error))
+        if let Err(cause) = self.file.sync_data()
+            && is_lost_write(&cause)
+        {
+            return Err(self.failed(cause));
+        }
+        let rename = || fs::rename(&self.path, &self.destination);
+        retry_while_in_use(RENAME_ATTEMPTS, RENAME_PAUSE, rename).map_err(|cause| self.failed(cause))
     }
+}
+
+/// Many network shares cannot sync at all, and each says so with another code. Only these mean that bytes were lost.
+fn is_lost_write(cause: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StaleNetworkFileHandle, StorageFull};
+    const EIO: i32 = 5;
+    let is_device_fault = cfg!(unix) && cause.raw_os_error() == Some(EIO);
+    is_device_fault
+        || matches!(
+            cause.kind(),
+            FileTooLarge | QuotaExceeded | StaleNetworkFileHandle | StorageFull
+        )
+}
+
+fn retry_while_in_use(attempts: u32, pause: Duration, mut action: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    const WINDOWS_SHARING_VIOLATION: i32 = 32;
+    let is_in_use = |cause: &io::Error| {
+        cause.kind() == io::ErrorKind::PermissionDenied || cause.raw_os_error() == Some(WINDOWS_SHARING_VIOLATION)
+    };
+    for _ in 1..attempts {
+        match action() {
+            Err(cause) if is_in_use(&cause) => std::thread::sleep(pause),
+            outcome => return outcome,
+        }
+    }
+    action()
 }
 
 /// Deletes this process's temporary files, just before it exits. No thread can make another while the result is held.
@@ -116,7 +147,7 @@ pub fn sweep(folder: &Path, will_write: impl Fn(&str) -> bool) {
     };
     for entry in entries.flatten() {
         let is_ours_to_write = destination_name(&entry.file_name()).is_some_and(&will_write);
-        if is_ours_to_write && is_unlocked(&entry.path()) {
+        if is_ours_to_write && is_abandoned(&entry.path()) {
             let _ = fs::remove_file(entry.path());
         }
     }
@@ -128,8 +159,16 @@ fn destination_name(temp_name: &OsStr) -> Option<&str> {
     stem.get(..stem.len().checked_sub(TEMP_RANDOM_CHARS)?)
 }
 
-fn is_unlocked(path: &Path) -> bool {
+#[cfg(not(windows))]
+fn is_abandoned(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| file.try_lock().is_ok())
+}
+
+/// Opening a file with no sharing fails while any other process has it open, on this machine or another.
+#[cfg(windows)]
+fn is_abandoned(path: &Path) -> bool {
+    use std::os::windows::fs::OpenOptionsExt;
+    File::options().read(true).share_mode(0).open(path).is_ok()
 }
 
 pub fn create_folder(folder: &Path) -> Result<()> {
@@ -143,54 +182,31 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     file.publish()
 }
 
-/// For a path that the user named, which may be a pipe or a terminal. `bytes` must hold `SIGNATURE`, or the next run
-/// will refuse to replace them.
-pub fn write_signed(path: &Path, bytes: &[u8]) -> Result<()> {
-    claim(path)?;
-    if is_stream(path) {
-        fs::write(path, bytes).map_err(|cause| Error::writing(path, cause))
-    } else {
-        write_whole(path, bytes)
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Whether `path` is a pipe, a terminal or another device.
-pub fn is_stream(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
-}
-
-/// Fails unless writing `path` would lose nothing but what rushes made.
-pub fn claim(path: &Path) -> Result<()> {
-    let Ok(metadata) = fs::metadata(path) else {
-        return Ok(());
-    };
-    if metadata.is_dir() {
-        return Err(Error::writing(path, io::ErrorKind::IsADirectory.into()));
+    #[test]
+    #[cfg(unix)]
+    fn a_share_that_cannot_sync_is_no_failure_and_a_full_one_is() {
+        // EINVAL, ENOTTY, and ENOTSUP on macOS and on Linux; then EIO and ENOSPC.
+        let is_lost = |code| is_lost_write(&io::Error::from_raw_os_error(code));
+        assert_eq!([22, 25, 45, 95].map(is_lost), [false; 4]);
+        assert_eq!([5, 28].map(is_lost), [true; 2]);
     }
-    if is_stream(path) || metadata.len() == 0 {
-        return Ok(());
-    }
-    if has_signature(path, metadata.len()).map_err(|cause| Error::reading(path, cause))? {
-        Ok(())
-    } else {
-        Err(not_ours(path))
-    }
-}
 
-fn has_signature(path: &Path, length: u64) -> io::Result<bool> {
-    // A long MP4's tags come after megabytes of index.
-    const HEAD_BYTES: u64 = 32 << 20;
-    const TAIL_BYTES: u64 = 4096;
-    let mut head_and_tail = files::head(path, HEAD_BYTES)?;
-    let mut file = File::open(path)?;
-    file.seek(io::SeekFrom::Start(length.saturating_sub(TAIL_BYTES)))?;
-    file.read_to_end(&mut head_and_tail)?;
-    Ok(memchr::memmem::find(&head_and_tail, SIGNATURE.as_bytes()).is_some())
-}
-
-pub fn not_ours(path: &Path) -> Error {
-    Error::input(format!(
-        "{} is in the way, and rushes did not make it; move it, or write somewhere else",
-        path.display()
-    ))
+    #[test]
+    fn a_file_in_use_is_tried_again_until_it_is_free() {
+        let succeeds = |failures: u32, kind: io::ErrorKind| {
+            let mut tries = 0;
+            let action = || {
+                tries += 1;
+                if tries > failures { Ok(()) } else { Err(kind.into()) }
+            };
+            retry_while_in_use(3, Duration::ZERO, action).is_ok()
+        };
+        assert!(succeeds(2, io::ErrorKind::PermissionDenied));
+        assert!(!succeeds(3, io::ErrorKind::PermissionDenied));
+        assert!(!succeeds(1, io::ErrorKind::NotFound));
+    }
 }

@@ -38,6 +38,16 @@ impl Ffmpeg {
         command
     }
 
+    /// A command whose input is a user's file.
+    pub fn command_reading(&self, file: &Path) -> Command {
+        let mut command = self.command();
+        // The file may really be a playlist of URLs, which must not be fetched.
+        command.args(["-protocol_whitelist", "file"]);
+        // Left alone, ffmpeg would take a recorder's tracks for surround channels.
+        command.args(["-guess_layout_max", "2", "-i"]).arg(file_url(file));
+        command
+    }
+
     pub fn failed(&self, cause: impl std::fmt::Display) -> Error {
         Error::machine(format!("{} failed: {cause}", self.0.display()))
     }
@@ -59,9 +69,7 @@ impl Ffmpeg {
 
     /// A command that writes at most `seconds` of a file's sound to standard output, as stereo 32-bit floats.
     fn decode_command(&self, file: &Path, seconds: f64) -> Command {
-        let mut command = self.command();
-        // The file may really be a playlist of URLs, which must not be fetched.
-        command.args(["-protocol_whitelist", "file", "-i"]).arg(file_url(file));
+        let mut command = self.command_reading(file);
         // Left alone, ffmpeg would play a mono file 3 dB quieter than the same sound in stereo.
         command.args([
             "-af",
@@ -109,7 +117,7 @@ pub fn file_url(path: &Path) -> OsString {
 }
 
 /// Runs a command to its end, and returns what it printed, or what it said was wrong.
-fn stdout_of(command: &mut Command) -> std::result::Result<Vec<u8>, String> {
+pub fn stdout_of(command: &mut Command) -> std::result::Result<Vec<u8>, String> {
     let output = command.output().map_err(|cause| cause.to_string())?;
     if output.status.success() {
         return Ok(output.stdout);

@@ -10,6 +10,7 @@ pub mod digest;
 pub mod error;
 pub mod ffmpeg;
 pub mod files;
+pub mod ownership;
 pub mod picture;
 pub mod profile;
 

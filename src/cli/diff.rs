@@ -8,14 +8,14 @@ use std::{
 
 use crate::{
     base::{
-        atomic_file, console,
+        console,
         error::{Error, Result},
         files,
     },
     develop::Display,
     golden::{
         Comparison, DEFAULT_TOLERANCE, Tolerance, load_picture,
-        report::{Case, Pictures, Report, Verdict},
+        report::{self, Case, Pictures, Report, Verdict},
     },
 };
 
@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         a: expected, b: actual, ..
     } = arguments;
     if let Some(path) = &arguments.report {
-        atomic_file::claim(path)?;
+        report::claim(path)?;
     }
     let pairs = pair_pictures(expected, actual)?;
     let mut report = Report::new(format!("{} and {}", expected.display(), actual.display()));

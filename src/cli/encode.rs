@@ -8,7 +8,7 @@ use crate::{
         codec::CodecChoice,
         manifest::Manifest,
         selection::Selection,
-        video::{Reel, Video},
+        video::{FilmOutline, Reel, Video},
     },
 };
 
@@ -31,10 +31,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let manifest = Manifest::read(&arguments.folder)?;
-    let has_audio = !manifest.audio.is_empty();
-    let video = Video::new(&arguments.video, &arguments.codec, has_audio)?;
     let frames = arguments.selection.resolve(manifest.frames, &manifest.shots)?;
-    if arguments.when_complete && !Reel::has_arrived(&arguments.folder, &manifest, &frames) {
+    let video = Video::new(
+        &arguments.video,
+        &arguments.codec,
+        FilmOutline::of_manifest(&manifest, &frames),
+    )?;
+    if arguments.when_complete && Reel::is_still_coming(&arguments.folder, &manifest, &frames, &arguments.video) {
         console::say("some frames are still to come, so the video is left to the last chunk");
         return Ok(());
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::options::{AdaptersChoice, FrameSettings, Timeline};
 use crate::{
     base::{
-        atomic_file, console,
+        console,
         error::{Error, Result},
     },
     export::{
@@ -13,6 +13,7 @@ use crate::{
         farm::{FarmJob, Scheduler},
         manifest::shot_frames,
         selection::Selection,
+        video::{FilmOutline, Video},
     },
 };
 
@@ -53,7 +54,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let timeline = &arguments.timeline;
-    let film = timeline.load()?;
+    let mut film = timeline.load()?;
+    arguments.settings.apply(&mut film);
     // The format, the codec and the video's path are checked here, so that a mistake shows before the job is queued.
     arguments.settings.format()?;
     let frames = arguments.selection.resolve(film.frame_count, &shot_frames(&film))?;
@@ -63,7 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         None => folder.with_added_extension("mp4"),
     };
     arguments.codec.resolve(&video)?;
-    atomic_file::claim(&video)?;
+    Video::claim(&video, &arguments.codec, &FilmOutline::of_film(&film, &frames))?;
 
     let name = timeline.path.file_stem().unwrap_or_default().to_string_lossy();
     let chunks = match arguments.chunks {

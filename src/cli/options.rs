@@ -11,8 +11,9 @@ use crate::{
     base::{
         console,
         error::{Error, Result},
+        files,
     },
-    export::frame_file::Format,
+    export::{frame_file::Format, manifest::Manifest},
     render::{Adapter, Aov, DeviceChoice, Renderer, TracerKind},
     scene::film::{Film, check_size},
     snapshot::{DebugView, DebugViews},
@@ -36,8 +37,22 @@ impl Timeline {
         Film::load(&self.path, &overrides)
     }
 
+    /// `output/FILM`, unless that holds the frames of another timeline of the same name.
     pub fn default_folder(&self) -> PathBuf {
-        PathBuf::from("output").join(self.path.file_stem().unwrap_or_default())
+        let absolute = self.path.canonicalize().unwrap_or_default();
+        let name = self.path.file_stem().unwrap_or_default();
+        let mut long_name = files::folder_of(&absolute).file_name().unwrap_or_default().to_owned();
+        long_name.push("-");
+        long_name.push(name);
+        let numbered = (2..).map(|number| {
+            let mut name = long_name.clone();
+            name.push(format!("-{number}"));
+            name
+        });
+        let names = [name.to_owned(), long_name.clone()].into_iter().chain(numbered);
+        let mut folders = names.map(|name| Path::new("output").join(name));
+        let free = folders.find(|folder| Manifest::other_timeline(folder, &self.path).is_none());
+        free.expect("there is no end to the names")
     }
 }
 

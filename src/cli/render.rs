@@ -5,12 +5,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde_json::json;
-
 use super::options::{AdaptersChoice, FrameSettings, Timeline};
 use crate::{
     base::{
-        atomic_file::{self, SIGNATURE},
         console,
         error::{Error, Result},
         profile,
@@ -19,10 +16,11 @@ use crate::{
         codec::CodecChoice,
         folder::Folder,
         frame_file::Format,
-        job::Job,
+        job::{Job, Overwriting},
         manifest::shot_frames,
         selection::{Chunk, Selection},
-        video::{Reel, Video},
+        stats,
+        video::{FilmOutline, Reel, Video},
     },
 };
 
@@ -47,9 +45,8 @@ pub struct RenderOptions {
     pub video: Option<PathBuf>,
     #[command(flatten)]
     codec: CodecChoice,
-    /// Render even the frames that are already there and up to date
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    overwriting: Overwriting,
     #[command(flatten)]
     adapters: AdaptersChoice,
     /// Write the time and the counts of each rendered frame, as JSON
@@ -79,7 +76,17 @@ impl RenderOptions {
     }
 
     fn frame_folder(&self) -> PathBuf {
-        self.output.clone().unwrap_or_else(|| self.timeline.default_folder())
+        if let Some(folder) = &self.output {
+            return folder.clone();
+        }
+        let folder = self.timeline.default_folder();
+        if folder.file_name() != self.timeline.path.file_stem() {
+            console::say(format_args!(
+                "note: another timeline of this name has the usual folder, so the frames go to {}",
+                folder.display()
+            ));
+        }
+        folder
     }
 }
 
@@ -107,13 +114,12 @@ pub fn render(options: &RenderOptions) -> Result<()> {
     };
 
     // The outputs are checked first, so that a mistake in one does not show only after hours of rendering.
-    let has_audio = !film.sounds.is_empty();
     let video = match &options.video {
-        Some(path) => Some(Video::new(path, &options.codec, has_audio)?),
+        Some(path) => Some(Video::new(path, &options.codec, FilmOutline::of_film(&film, frames))?),
         None => None,
     };
     if let Some(path) = &options.stats {
-        atomic_file::claim(path)?;
+        stats::claim(path)?;
     }
     let mut renderers = options.adapters.open()?;
     let load_seconds = started.elapsed().as_secs_f64();
@@ -122,17 +128,11 @@ pub fn render(options: &RenderOptions) -> Result<()> {
         path: options.frame_folder(),
         format,
     };
-    let job = Job::new(&film, &folder, options.settings.passes());
-    let (manifest, rendered) = job.run(&mut renderers, frames, options.force)?;
+    let job = Job::new(&film, &options.timeline.path, &folder, options.settings.passes());
+    let (manifest, rendered) = job.run(&mut renderers, frames, options.overwriting)?;
     print_summary(rendered.len(), frames.len() - rendered.len(), started.elapsed());
     if let Some(path) = &options.stats {
-        let stats = json!({
-            "generator": SIGNATURE,
-            "adapter": renderers[0].adapter(),
-            "load_s": load_seconds,
-            "frames": rendered,
-        });
-        atomic_file::write_signed(path, format!("{stats:#}\n").as_bytes())?;
+        stats::write(path, renderers[0].adapter(), load_seconds, &rendered)?;
     }
 
     // Free the renderers' memory before the encoder starts.

@@ -7,10 +7,9 @@ use glam::{UVec2, Vec2, Vec3, Vec4};
 use super::options::{AdapterChoice, Sampling, Timeline};
 use crate::{
     base::{
-        atomic_file::{self, SIGNATURE},
         console::{self, Progress},
         error::{Error, Result},
-        files,
+        files, ownership,
         picture::Grid,
     },
     develop::{Display, captions},
@@ -66,7 +65,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let path = output_path(arguments)?;
-    atomic_file::claim(&path)?;
+    ownership::claim(&path, frame_file::is_unsealed_png8)?;
     let mut film = arguments.timeline.load()?;
     let frames = choose_frames(arguments, &film)?;
     let layout = Layout::new(arguments, frames.len(), film.aspect());
@@ -95,8 +94,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     drop(progress);
 
-    let png = frame_file::png8(&Display(sheet).to_8_bits(), SIGNATURE);
-    atomic_file::write_signed(&path, &png)?;
+    let png = frame_file::sealed_png8(&Display(sheet).to_8_bits());
+    ownership::replace(&path, &png, frame_file::is_unsealed_png8)?;
     console::print(path.display())
 }
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use super::options::AdapterChoice;
 use crate::{
     base::{
-        atomic_file::{self, SIGNATURE},
         console,
         diagnostic::suggest,
         error::{Error, Result},
         files,
+        ownership::{self, SIGNATURE},
     },
     develop::Display,
     export::{
@@ -18,7 +18,7 @@ use crate::{
     },
     golden::{
         Comparison, Tolerance, load_picture,
-        report::{Case, Pictures, Report, Verdict},
+        report::{self, Case, Pictures, Report, Verdict},
         suite::{Suite, Test},
     },
     render::{Renderer, TracerKind},
@@ -55,8 +55,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let tests = select_tests(&suite, arguments.filter.as_deref().unwrap_or_default())?;
     let html_path = arguments.output.join("report.html");
     let junit_path = arguments.output.join("junit.xml");
-    atomic_file::claim(&html_path)?;
-    atomic_file::claim(&junit_path)?;
+    report::claim(&html_path)?;
+    report::claim(&junit_path)?;
     // Each tracer leaves other noise, and a suite must hold on a machine with a GPU and on one without.
     let renderer = arguments.adapter.or_tracer(TracerKind::Cpu).open()?;
     // If the adapter fails partway, an earlier run's reports must not be taken for this one's.
@@ -156,7 +156,8 @@ impl Runner<'_> {
         let png = self.render_png(film, frame)?;
         let actual = frame_file::decode(&png, &golden_path, film.viewing().tonemap()).map_err(Error::machine)?;
         if self.arguments.update && !has_same_pixels(&golden_path, &actual) {
-            atomic_file::write_signed(&golden_path, &png)?;
+            // A golden has no checksum, as users recompress them before they commit them.
+            ownership::replace(&golden_path, &png, |path| adapter_of(path).is_some())?;
             console::say(format_args!("wrote {}", golden_path.display()));
         }
         self.judge(name, &golden_path, &actual, test.tolerance)

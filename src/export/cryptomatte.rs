@@ -20,6 +20,16 @@ fn id_bits(name: &str) -> u32 {
     }
 }
 
+/// Ffmpeg 5.1 misreads the pixels of an EXR that has a longer string among its attributes.
+const MAX_ATTRIBUTE_BYTES: usize = 255;
+
+/// A manifest in a file of its own, which frames with the same objects share.
+pub struct Sidecar {
+    /// From the frame's folder.
+    pub path: String,
+    pub text: String,
+}
+
 pub struct Cryptomatte<'a> {
     mattes: &'a Mattes,
     /// One for each of the mattes' names.
@@ -49,21 +59,35 @@ impl<'a> Cryptomatte<'a> {
         }
     }
 
-    /// The names and values of the header's attributes.
-    pub fn metadata(&self) -> [(String, String); 4] {
-        let manifest: serde_json::Value = self
-            .mattes
-            .names
-            .iter()
+    /// Each name, with its id.
+    fn manifest(&self) -> String {
+        let names = self.mattes.names.iter();
+        let manifest: serde_json::Value = names
             .map(|name| (name.to_string(), format!("{:08x}", id_bits(name))))
             .collect();
+        manifest.to_string()
+    }
+
+    /// `None` if the manifest fits in the header.
+    pub fn sidecar(&self) -> Option<Sidecar> {
+        let text = self.manifest();
+        let path = format!("cryptomatte/{}.json", &blake3::hash(text.as_bytes()).to_hex()[..32]);
+        (text.len() > MAX_ATTRIBUTE_BYTES).then_some(Sidecar { path, text })
+    }
+
+    /// The names and values of the header's attributes.
+    pub fn metadata(&self) -> [(String, String); 4] {
+        let (manifest_field, manifest) = match self.sidecar() {
+            Some(sidecar) => ("manif_file", sidecar.path),
+            None => ("manifest", self.manifest()),
+        };
         // The specification keys a layer by the first seven hex digits of its name's id.
         let key = &format!("{:08x}", id_bits(LAYER))[..7];
         [
             ("name", LAYER),
             ("hash", "MurmurHash3_32"),
             ("conversion", "uint32_to_float32"),
-            ("manifest", &manifest.to_string()),
+            (manifest_field, &manifest),
         ]
         .map(|(field, value)| (format!("cryptomatte/{key}/{field}"), value.into()))
     }

@@ -9,12 +9,13 @@ use exr::prelude::{
 use glam::{UVec2, Vec4};
 
 use super::{
-    cryptomatte::{self, Cryptomatte},
+    cryptomatte::{self, Cryptomatte, Sidecar},
     frame::{self, Frame},
 };
 use crate::{base::picture::Grid, develop::ToneMap, import, render::Aovs, scene::film::check_size};
 
 const TITLE_LAYER: &str = "title.";
+const STAMP_ATTRIBUTE: &str = "rushes";
 
 /// The channels of a file that is being written.
 struct Channels {
@@ -39,12 +40,10 @@ pub fn encode(frame: &Frame, comment: &str) -> Vec<u8> {
         pixel_count: frame.light.pixels.len(),
         list: Vec::new(),
     };
-    // The stamp must lie near the file's start. Standard attributes, such as `comments`, are written before custom
-    // ones, such as Cryptomatte's manifest, which can be very long.
-    let mut attributes = LayerAttributes {
-        comments: Some(comment.into()),
-        ..Default::default()
-    };
+    // It is a list of one, since ffmpeg 5.1 misreads the pixels after a plain string of over 255 bytes.
+    let stamp = AttributeValue::TextVector(vec![comment.into()]);
+    let mut attributes = LayerAttributes::default();
+    attributes.other.insert(STAMP_ATTRIBUTE.into(), stamp);
     channels.add("", "RGBA", |pixel, component| frame.light.pixels[pixel][component]);
     if let Some(titles) = &frame.titles {
         channels.add(TITLE_LAYER, "RGBA", |pixel, component| titles.pixels[pixel][component]);
@@ -60,6 +59,11 @@ pub fn encode(frame: &Frame, comment: &str) -> Vec<u8> {
         .to_buffered(&mut file)
         .expect("the channels and the size are valid");
     file.into_inner()
+}
+
+/// The file that must go with the frame, if there is one.
+pub fn sidecar(frame: &Frame) -> Option<Sidecar> {
+    Cryptomatte::new(frame.aovs.mattes.as_ref()?).sidecar()
 }
 
 fn add_aovs(aovs: &Aovs, channels: &mut Channels, attributes: &mut LayerAttributes) {

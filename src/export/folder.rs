@@ -1,7 +1,7 @@
 //! A folder of numbered frames: what state each is in, and the sound that goes with them.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs, io,
     path::{Path, PathBuf},
 };
@@ -22,6 +22,9 @@ use crate::{
     scene::sound::Sound,
 };
 
+/// Within the folder.
+const SET_ASIDE_FOLDER: &str = "set-aside";
+
 pub struct Folder {
     pub path: PathBuf,
     pub format: Format,
@@ -32,7 +35,7 @@ pub enum FrameStatus {
     Missing,
     /// Ours, but empty, cut short or corrupt.
     Damaged,
-    /// Made or changed by another program.
+    /// Made or changed by another program, or damaged where its stamp lies.
     Foreign,
     Whole {
         stamp: Stamp,
@@ -92,6 +95,60 @@ impl Folder {
         atomic_file::sweep(&self.path, |name| {
             frame_number(name).is_some_and(|frame| frames.binary_search(&frame).is_ok())
         });
+    }
+
+    /// The frames from `first` on that have our stamp, in order.
+    pub fn stamped_frames_from(&self, first: u32) -> Vec<u32> {
+        let entries = fs::read_dir(Path::new(".").join(&self.path))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let numbers = entries.filter_map(|entry| frame_number(entry.file_name().to_str()?));
+        let late: BTreeSet<u32> = numbers.filter(|&frame| frame >= first).collect();
+        late.into_iter().filter(|&frame| self.stamp(frame).is_some()).collect()
+    }
+
+    /// Deletes a frame, unless another program has made or changed it. Returns whether it is gone.
+    pub fn remove(&self, frame: u32) -> Result<bool> {
+        if matches!(self.inspect(frame)?, FrameStatus::Foreign) {
+            return Ok(false);
+        }
+        let path = self.frame_path(frame);
+        match fs::remove_file(&path) {
+            // Another chunk may have come first.
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::writing(&path, cause)),
+            _ => Ok(true),
+        }
+    }
+
+    /// Moves one of the folder's files out of the way, to a name that nothing else has.
+    pub fn set_aside(&self, path: &Path) -> Result<()> {
+        let name = path.file_name().unwrap_or_default();
+        let aside = self.path.join(SET_ASIDE_FOLDER);
+        let numbered = (2..).map(|number: u32| aside.join(number.to_string()));
+        let mut destinations = std::iter::once(aside.clone())
+            .chain(numbered)
+            .map(|folder| folder.join(name));
+        let destination = destinations.find(|path| path.symlink_metadata().is_err());
+        let destination = destination.expect("there is no end to the names");
+        atomic_file::create_folder(files::folder_of(&destination))?;
+        match fs::rename(path, &destination) {
+            Ok(()) => console::say(format_args!("moved {} to {}", path.display(), destination.display())),
+            // Another chunk came first.
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+            Err(cause) => return Err(Error::writing(&destination, cause)),
+        }
+        Ok(())
+    }
+
+    /// The error for one of the folder's files that is not known to be ours.
+    pub fn in_the_way(&self, path: &Path) -> Error {
+        Error::input(format!(
+            "{} is in the way: it may be damaged, or else rushes did not make it; \
+             add --set-aside to move such files into {}, or write somewhere else",
+            path.display(),
+            self.path.join(SET_ASIDE_FOLDER).display()
+        ))
     }
 
     /// Copies each sound's file in, and returns the sounds with their copies' paths, relative to the folder.

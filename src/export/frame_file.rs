@@ -1,6 +1,6 @@
 //! Frames as PNG, JPEG or OpenEXR files, and back.
 
-use std::path::Path;
+use std::{io::Cursor, path::Path};
 
 use glam::{UVec2, Vec4};
 use serde::{Deserialize, Serialize};
@@ -8,10 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::{
     exr_file,
     frame::{Encoding, Frame},
-    stamp::PNG_KEYWORD,
+    stamp::{self, PNG_KEYWORD},
 };
 use crate::{
-    base::picture::Grid,
+    base::{
+        ownership::{self, SIGNATURE},
+        picture::Grid,
+    },
     develop::{Display, ToneMap},
     import,
 };
@@ -96,6 +99,29 @@ pub fn decode(bytes: &[u8], name: &Path, tonemap: ToneMap) -> import::Result<Dis
 pub fn png8(pixels: &Grid<[u8; 4]>, comment: &str) -> Vec<u8> {
     let has_alpha = pixels.pixels.iter().any(|&[.., alpha]| alpha < u8::MAX);
     png(pixels, has_alpha, comment, u8::to_be_bytes)
+}
+
+/// As `png8`, with a checksum.
+pub fn sealed_png8(pixels: &Grid<[u8; 4]>) -> Vec<u8> {
+    let comment = ownership::blank_comment();
+    let mut file = Cursor::new(png8(pixels, &comment));
+    let end = ownership::seal(&mut file).expect("it has a blank checksum") as usize;
+    let mut bytes = file.into_inner();
+    stamp::update_png_crc(&mut bytes, &(end - comment.len()..end));
+    bytes
+}
+
+/// Whether a file is, byte for byte, what `png8` makes of its pixels with the bare signature.
+pub fn is_unsealed_png8(path: &Path) -> bool {
+    let bytes = ownership::contents(path);
+    let Ok(picture) = import::picture::decode(&bytes, path, |_| Ok(())) else {
+        return false;
+    };
+    let pixels = Grid {
+        size: UVec2::new(picture.width(), picture.height()),
+        pixels: picture.into_rgba8().as_chunks().0.to_vec(),
+    };
+    png8(&pixels, SIGNATURE) == bytes
 }
 
 fn png<T: Copy, const BYTES: usize>(

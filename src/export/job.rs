@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    path::Path,
     sync::{Arc, Mutex, OnceLock, mpsc},
     time::Instant,
 };
@@ -9,9 +10,11 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
+    exr_file,
     folder::{Folder, FrameStatus, warn_of_mixed_adapters},
     frame::{RenderedFrame, content_digest},
-    manifest::Manifest,
+    manifest::{self, Manifest},
+    selection::describe_frames,
     stamp::Stamp,
 };
 use crate::{
@@ -31,12 +34,27 @@ const MAX_PIXELS_IN_FLIGHT: usize = 1 << 25;
 
 pub struct Job<'a> {
     film: &'a Film,
+    timeline: &'a Path,
     folder: &'a Folder,
     aovs: Vec<Aov>,
     /// A digest of the build, and of what the flags decide.
     settings: Digest,
     /// A digest of `settings` and the whole film. A frame that is stamped with it is up to date.
     cut: Digest,
+}
+
+/// What a run may do to the files that it finds in its folder.
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+pub struct Overwriting {
+    /// Render even the frames that are already there and up to date
+    #[arg(long)]
+    force: bool,
+    /// Delete the frames that an earlier, longer cut left past the film's end
+    #[arg(long)]
+    prune: bool,
+    /// Move damaged files, and other programs', out of the frames' way into DIR/set-aside
+    #[arg(long)]
+    set_aside: bool,
 }
 
 /// An entry of `--stats`.
@@ -76,10 +94,11 @@ struct WriteTask {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(film: &'a Film, folder: &'a Folder, aovs: Vec<Aov>) -> Self {
+    pub fn new(film: &'a Film, timeline: &'a Path, folder: &'a Folder, aovs: Vec<Aov>) -> Self {
         let settings = digest::of_data(&(VERSION, film.settings, folder.format, &aovs));
         Self {
             film,
+            timeline,
             folder,
             aovs,
             settings,
@@ -88,26 +107,93 @@ impl<'a> Job<'a> {
     }
 
     /// The renderers share the frames. Writes nothing if another program's file is in the way of any frame.
-    pub fn run(&self, renderers: &mut [Renderer], frames: &[u32], force: bool) -> Result<(Manifest, Vec<FrameStats>)> {
-        Manifest::claim(&self.folder.path)?;
-        let plan = self.plan(frames, force)?;
+    pub fn run(
+        &self,
+        renderers: &mut [Renderer],
+        frames: &[u32],
+        overwriting: Overwriting,
+    ) -> Result<(Manifest, Vec<FrameStats>)> {
+        if Manifest::is_foreign(&self.folder.path)? {
+            self.clear_the_way(&self.folder.path.join(manifest::FILE_NAME), overwriting)?;
+        }
+        let plan = self.plan(frames, overwriting)?;
+        self.report_replaced(&plan);
 
         atomic_file::create_folder(&self.folder.path)?;
         self.folder.sweep(frames);
         let sounds = self.folder.copy_sounds(&self.film.sounds)?;
-        let manifest = Manifest::new(self.film, self.cut.to_string(), self.folder.format, sounds);
+        let manifest = Manifest::new(self.film, self.timeline, self.folder, self.cut.to_string(), sounds);
         manifest.write(&self.folder.path)?;
 
         plan.to_restamp.par_iter().try_for_each(|stamp| self.restamp(stamp))?;
         let stats = self.render(renderers, &plan.to_render)?;
         self.compare_adapters(frames);
+        self.handle_frames_past_the_end(overwriting)?;
         Ok((manifest, stats))
     }
 
-    fn plan(&self, frames: &[u32], force: bool) -> Result<Plan> {
+    fn clear_the_way(&self, path: &Path, overwriting: Overwriting) -> Result<()> {
+        if overwriting.set_aside {
+            self.folder.set_aside(path)
+        } else {
+            Err(self.folder.in_the_way(path))
+        }
+    }
+
+    /// Warns if the folder is another timeline's.
+    fn report_replaced(&self, plan: &Plan) {
+        let Some(other) = Manifest::other_timeline(&self.folder.path, self.timeline) else {
+            return;
+        };
+        let is_there = |frame: &u32| self.folder.stamp(*frame).is_some();
+        let replaced: Vec<u32> = plan.to_render.iter().copied().filter(is_there).collect();
+        let mut message = format!(
+            "{} holds the film {}; replacing its manifest",
+            self.folder.path.display(),
+            other.display()
+        );
+        if !replaced.is_empty() {
+            message += &format!(" and its frames {}", describe_frames(&replaced));
+        }
+        console::warn(message);
+    }
+
+    /// An editor that imports the folder as a sequence would play them.
+    fn handle_frames_past_the_end(&self, overwriting: Overwriting) -> Result<()> {
+        let late = self.folder.stamped_frames_from(self.film.frame_count);
+        let Some(&first) = late.first() else { return Ok(()) };
+        if !overwriting.prune {
+            console::warn(format!(
+                "frames {}, from {} on, are from an earlier cut and lie past the film's end; --prune deletes them",
+                describe_frames(&late),
+                self.folder.frame_path(first).display()
+            ));
+            return Ok(());
+        }
+        let mut removed = Vec::new();
+        for frame in late {
+            if self.folder.remove(frame)? {
+                removed.push(frame);
+            } else {
+                console::warn(format!(
+                    "kept {}, which another program has changed",
+                    self.folder.frame_path(frame).display()
+                ));
+            }
+        }
+        if !removed.is_empty() {
+            console::say(format_args!(
+                "deleted frames {}, which lay past the film's end",
+                describe_frames(&removed)
+            ));
+        }
+        Ok(())
+    }
+
+    fn plan(&self, frames: &[u32], overwriting: Overwriting) -> Result<Plan> {
         let stamps: Vec<Result<Option<Stamp>>> = frames
             .par_iter()
-            .map(|&frame| self.reusable_stamp(frame, force))
+            .map(|&frame| self.reusable_stamp(frame, overwriting))
             .collect();
         let mut plan = Plan::default();
         // A content digest runs the simulations, which step forward under a lock. So this loop is serial and in order.
@@ -126,10 +212,13 @@ impl<'a> Job<'a> {
     }
 
     /// The stamp of the frame's file, or `None` if the frame must be rendered whatever its stamp says.
-    fn reusable_stamp(&self, frame: u32, force: bool) -> Result<Option<Stamp>> {
+    fn reusable_stamp(&self, frame: u32, overwriting: Overwriting) -> Result<Option<Stamp>> {
         match self.folder.inspect(frame)? {
-            FrameStatus::Foreign => Err(atomic_file::not_ours(&self.folder.frame_path(frame))),
-            FrameStatus::Whole { stamp, .. } if !force && stamp.frame == frame => Ok(Some(stamp)),
+            FrameStatus::Foreign => {
+                self.clear_the_way(&self.folder.frame_path(frame), overwriting)?;
+                Ok(None)
+            }
+            FrameStatus::Whole { stamp, .. } if !overwriting.force && stamp.frame == frame => Ok(Some(stamp)),
             _ => Ok(None),
         }
     }
@@ -274,6 +363,9 @@ impl<'a> Job<'a> {
 
     fn write(&self, WriteTask { stamp, rendered }: WriteTask) -> Result<()> {
         let developed = profile::on(Side::Writing, "develop", || rendered.finish(self.film))?;
+        if let Some(sidecar) = exr_file::sidecar(&developed) {
+            atomic_file::write_whole(&self.folder.path.join(sidecar.path), sidecar.text.as_bytes())?;
+        }
         let mut bytes = profile::on(Side::Writing, "encode", || {
             self.folder.format.encode(developed, &stamp.text())
         });
@@ -281,7 +373,7 @@ impl<'a> Job<'a> {
         let path = self.folder.frame_path(stamp.frame);
         // Hours may have passed since the plan was made.
         if matches!(self.folder.inspect(stamp.frame)?, FrameStatus::Foreign) {
-            return Err(atomic_file::not_ours(&path));
+            return Err(self.folder.in_the_way(&path));
         }
         profile::on(Side::Writing, "disk", || atomic_file::write_whole(&path, &bytes))
     }

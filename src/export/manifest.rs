@@ -1,16 +1,17 @@
 //! `rushes.json`: all that `encode` needs to know about a frame folder. docs/frame-folder.md gives the format.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::frame_file::Format;
+use super::{folder::Folder, frame_file::Format};
 use crate::{
     anim::frame_rate::FrameRate,
     base::{
-        atomic_file::{self, SIGNATURE},
+        atomic_file,
         error::{Error, Result},
         files,
+        ownership::{self, SIGNATURE},
     },
     develop::ToneMap,
     scene::{
@@ -21,13 +22,15 @@ use crate::{
 };
 
 const VERSION: u32 = 1;
-const FILE_NAME: &str = "rushes.json";
+pub const FILE_NAME: &str = "rushes.json";
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manifest {
     version: u32,
     generator: String,
+    /// From the folder. The first release did not record it.
+    timeline: Option<String>,
     /// A digest of the film and its settings. A frame belongs to the film only if its stamp holds the same.
     pub cut: String,
     pub size: [u32; 2],
@@ -55,10 +58,13 @@ impl ShotFrames {
 }
 
 impl Manifest {
-    pub fn new(film: &Film, cut: String, format: Format, audio: Vec<Sound>) -> Self {
+    /// The folder must exist.
+    pub fn new(film: &Film, timeline: &Path, folder: &Folder, cut: String, audio: Vec<Sound>) -> Self {
+        let format = folder.format;
         Self {
             version: VERSION,
             generator: format!("{SIGNATURE} {}", crate::base::VERSION),
+            timeline: path_from(&folder.path, timeline),
             cut,
             size: film.settings.size.into(),
             fps: film.rate,
@@ -98,21 +104,38 @@ impl Manifest {
         rate_is_valid && count_is_valid && self.audio.iter().all(is_in_folder)
     }
 
-    /// Fails unless this program may replace the manifest that `folder` has.
-    pub fn claim(folder: &Path) -> Result<()> {
+    /// Whether the folder has a file under the manifest's name that does not start as ours do. One from a newer rushes
+    /// is an error.
+    pub fn is_foreign(folder: &Path) -> Result<bool> {
         let path = folder.join(FILE_NAME);
-        atomic_file::claim(&path)?;
-        match read_json(&path) {
-            Ok(json) => refuse_newer(&json, &path),
-            // It is missing, or it is ours and damaged.
-            Err(_) => Ok(()),
+        if let Ok(json) = read_json(&path) {
+            let is_ours = json["generator"]
+                .as_str()
+                .is_some_and(|name| name.starts_with(SIGNATURE));
+            if is_ours {
+                refuse_newer(&json, &path)?;
+            }
+            return Ok(!is_ours);
         }
+        let start = format!("{{\n  \"version\": {VERSION},\n  \"generator\": \"{SIGNATURE}");
+        let is_cut_short = std::iter::zip(ownership::contents(&path), start.bytes()).all(|(found, ours)| found == ours);
+        Ok(path.is_dir() || !is_cut_short)
+    }
+
+    /// The timeline whose frames the folder holds, if that is known and is not `timeline`.
+    pub fn other_timeline(folder: &Path, timeline: &Path) -> Option<PathBuf> {
+        let recorded = Self::read(folder).ok()?.timeline?;
+        if Some(&recorded) == path_from(folder, timeline).as_ref() {
+            return None;
+        }
+        let other = folder.join(recorded);
+        Some(other.canonicalize().unwrap_or(other))
     }
 
     /// Every chunk of a job writes the same bytes, so it does not matter which comes last.
     pub fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join(FILE_NAME);
-        let text = serde_json::to_string_pretty(self).expect("its paths are ASCII") + "\n";
+        let text = serde_json::to_string_pretty(self).expect("its paths are text") + "\n";
         if std::fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
             return Ok(());
         }
@@ -130,6 +153,13 @@ pub fn shot_frames(film: &Film) -> Vec<ShotFrames> {
         }
     };
     film.shots.iter().map(describe).collect()
+}
+
+/// Relative and with `/`, so that it is the same wherever a farm's nodes mount the project.
+fn path_from(folder: &Path, file: &Path) -> Option<String> {
+    let relative = pathdiff::diff_paths(file.canonicalize().ok()?, folder.canonicalize().ok()?)?;
+    let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
+    Some(parts.join("/"))
 }
 
 fn read_json(path: &Path) -> Result<serde_json::Value> {

@@ -12,4 +12,5 @@ pub mod manifest;
 pub mod mix;
 pub mod selection;
 pub mod stamp;
+pub mod stats;
 pub mod video;

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{atomic_file::SIGNATURE, digest::Digest};
+use crate::base::{digest::Digest, ownership::SIGNATURE};
 
 /// A stamp starts within this many bytes of the file's start.
 pub const SEARCHED: usize = 1 << 16;
@@ -131,7 +131,7 @@ fn checksum(file: &[u8], stamp: &Range<usize>) -> String {
 }
 
 /// The CRC covers the chunk's type and its data: the keyword, a zero byte and the stamp.
-fn update_png_crc(file: &mut [u8], stamp: &Range<usize>) {
+pub fn update_png_crc(file: &mut [u8], stamp: &Range<usize>) {
     let chunk_start = stamp.start - "tEXt".len() - PNG_KEYWORD.len() - 1;
     let crc = crc32fast::hash(&file[chunk_start..stamp.end]);
     file[stamp.end..stamp.end + PNG_CRC_BYTES].copy_from_slice(&crc.to_be_bytes());

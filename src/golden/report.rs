@@ -8,8 +8,8 @@ use html_escape::encode_quoted_attribute;
 use super::{Comparison, Tolerance, heat_map::heat_map};
 use crate::{
     base::{
-        atomic_file::{self, SIGNATURE},
         error::Result,
+        ownership::{self, SIGNATURE},
         picture::Grid,
     },
     develop::Display,
@@ -124,13 +124,14 @@ impl Report {
         let sections: String = entries.into_iter().map(html_section).collect();
         let title = escape(&self.title);
         let summary = self.summary();
+        let checksum = ownership::blank_checksum();
         let page = format!(
-            "{PAGE_HEAD}<title>{title}</title>\n\
+            "{PAGE_HEAD}<!-- {checksum} -->\n<title>{title}</title>\n\
              <h1>{summary}</h1>\n\
              <p>{title}</p>\n\
              {sections}<footer>{SIGNATURE}</footer>\n"
         );
-        atomic_file::write_signed(path, page.as_bytes())
+        ownership::replace(path, &ownership::sealed_text(page), is_unsealed_report)
     }
 
     pub fn write_junit(&self, path: &Path) -> Result<()> {
@@ -141,7 +142,7 @@ impl Report {
         let counts = format!("tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\"");
 
         let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-        xml += &format!("<!-- {SIGNATURE} -->\n");
+        xml += &format!("<!-- {} -->\n", ownership::blank_comment());
         xml += &format!("<testsuites {counts}>\n");
         xml += &format!("  <testsuite name=\"{title}\" {counts}>\n");
         for entry in &self.entries {
@@ -149,7 +150,7 @@ impl Report {
         }
         xml += "  </testsuite>\n";
         xml += "</testsuites>\n";
-        atomic_file::write_signed(path, xml.as_bytes())
+        ownership::replace(path, &ownership::sealed_text(xml), is_unsealed_report)
     }
 }
 
@@ -162,6 +163,18 @@ fn junit_testcase(case: &Case) -> String {
         Verdict::Error => format!("<error message=\"{message}\">{message}</error>"),
     };
     format!("    <testcase classname=\"golden\" name=\"{name}\">{body}</testcase>\n")
+}
+
+/// Fails unless a report may be written at `path`.
+pub fn claim(path: &Path) -> Result<()> {
+    ownership::claim(path, is_unsealed_report)
+}
+
+fn is_unsealed_report(path: &Path) -> bool {
+    let bytes = ownership::contents(path);
+    let page_end = format!("<footer>{SIGNATURE}</footer>\n");
+    let junit_start = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- {SIGNATURE} -->\n<testsuites ");
+    bytes.ends_with(page_end.as_bytes()) || bytes.starts_with(junit_start.as_bytes())
 }
 
 fn html_section(Entry { case, figures_html }: &Entry) -> String {

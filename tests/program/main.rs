@@ -18,6 +18,7 @@ mod farm;
 mod goldens;
 mod inspection;
 mod layers;
+mod ownership;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod preview;
 mod reference;

@@ -2,6 +2,7 @@
 
 mod raw_format;
 mod sequence;
+mod unsealed;
 
 use std::{
     fs,
@@ -13,6 +14,7 @@ use std::{
 use glam::UVec2;
 use raw_format::RawFormat;
 pub use sequence::Reel;
+pub use unsealed::FilmOutline;
 
 use super::{
     codec::{Codec, CodecChoice, Encoding},
@@ -20,11 +22,11 @@ use super::{
     mix,
 };
 use crate::base::{
-    atomic_file::{self, AtomicFile, SIGNATURE},
+    atomic_file::{self, AtomicFile},
     console::{self, Progress},
     error::{Error, Result},
     ffmpeg::{self, Ffmpeg},
-    files,
+    files, ownership,
 };
 
 /// A GIF's delays are hundredths of a second, and most viewers lengthen one of less than two.
@@ -34,22 +36,23 @@ pub struct Video {
     path: PathBuf,
     ffmpeg: Ffmpeg,
     encoding: Encoding,
+    film: FilmOutline,
 }
 
 impl Video {
     /// Finds out now, before any frame is rendered, whatever would stop the video from being made.
-    pub fn new(path: &Path, choice: &CodecChoice, has_sound: bool) -> Result<Self> {
+    pub fn new(path: &Path, choice: &CodecChoice, film: FilmOutline) -> Result<Self> {
         // The user's own mistake is reported before a missing ffmpeg.
         choice.resolve(path)?;
         let ffmpeg = Ffmpeg::find()?;
-        let encoding = Encoding::new(choice, path, has_sound, &ffmpeg)?;
-        if atomic_file::is_stream(path) {
+        let encoding = Encoding::new(choice, path, film.has_sound, &ffmpeg)?;
+        if ownership::is_stream(path) {
             return Err(Error::input(format!(
                 "cannot write {}: a video needs a real file",
                 path.display()
             )));
         }
-        atomic_file::claim(path)?;
+        ownership::claim(path, |path| unsealed::fits(path, &film, &encoding, &ffmpeg))?;
         atomic_file::sweep(files::folder_of(path), |name| {
             path.file_name().is_some_and(|own| own == name)
         });
@@ -59,6 +62,18 @@ impl Video {
             path: path.into(),
             ffmpeg,
             encoding,
+            film,
+        })
+    }
+
+    /// Fails if another program's file is at `path`. It needs no ffmpeg, and leaves to `new` what only that can judge.
+    pub fn claim(path: &Path, choice: &CodecChoice, film: &FilmOutline) -> Result<()> {
+        ownership::claim(path, |path| {
+            let Ok(ffmpeg) = Ffmpeg::find() else { return true };
+            let Ok(encoding) = Encoding::new(choice, path, film.has_sound, &ffmpeg) else {
+                return true;
+            };
+            unsealed::fits(path, film, &encoding, &ffmpeg)
         })
     }
 
@@ -81,15 +96,18 @@ impl Video {
             command.arg("-i").arg(ffmpeg::file_url(sound.path()));
         }
         command.args(self.encoding.arguments(raw.keeps_alpha));
-        command.args(["-metadata", &format!("comment={SIGNATURE}")]);
+        command.args(["-metadata", &format!("comment={}", ownership::blank_comment())]);
         command.arg(ffmpeg::file_url(output.path()));
         self.run_on_frames(command, sequence, raw, "encoding")?;
 
         if self.encoding.codec == Codec::Gif {
             sign_gif(output.path()).map_err(|cause| output.failed(cause))?;
         }
+        seal(output.path()).map_err(|cause| output.failed(cause))?;
         // Another program's file may have taken the name since `new`.
-        atomic_file::claim(&self.path)?;
+        ownership::claim(&self.path, |path| {
+            unsealed::fits(path, &self.film, &self.encoding, &self.ffmpeg)
+        })?;
         output.publish()?;
         console::print(self.path.display())
     }
@@ -209,14 +227,19 @@ impl Video {
     }
 }
 
+fn seal(path: &Path) -> io::Result<u64> {
+    ownership::seal(&mut fs::File::options().read(true).write(true).open(path)?)
+}
+
 /// Ffmpeg writes no tags to a GIF, so a comment block goes in before its one-byte trailer.
 fn sign_gif(path: &Path) -> io::Result<()> {
     const COMMENT_EXTENSION: [u8; 2] = [0x21, 0xfe];
     const BLOCK_TERMINATOR: u8 = 0;
     const TRAILER: u8 = 0x3b;
     let mut ending = COMMENT_EXTENSION.to_vec();
-    ending.push(SIGNATURE.len() as u8);
-    ending.extend(SIGNATURE.as_bytes());
+    let comment = ownership::blank_comment();
+    ending.push(comment.len() as u8);
+    ending.extend(comment.as_bytes());
     ending.extend([BLOCK_TERMINATOR, TRAILER]);
 
     let mut file = fs::OpenOptions::new().write(true).open(path)?;

@@ -59,12 +59,20 @@ impl<'a> Reel<'a> {
         Ok(sequence)
     }
 
-    /// Whether every frame has a stamp of the manifest's cut. It is quick, as it reads only the stamps.
-    pub fn has_arrived(folder: &Path, manifest: &'a Manifest, frames: &'a [u32]) -> bool {
+    /// Whether some chunk of a job has yet to make its frames. It is quick, as it reads only the stamps.
+    ///
+    /// Stale frames that are older than `video` are from a job that ended, and their chunk will make them again. Any
+    /// others were made by this job before its timeline changed, so no chunk will.
+    pub fn is_still_coming(folder: &Path, manifest: &'a Manifest, frames: &'a [u32], video: &Path) -> bool {
         let folder = Self::unchecked(folder, manifest, frames).folder;
-        let is_current = |&frame: &u32| folder.stamp(frame).is_some_and(|stamp| stamp.cut == manifest.cut);
+        let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+        let video_made = modified(video);
+        let is_to_come = |&frame: &u32| match folder.stamp(frame) {
+            Some(stamp) => stamp.cut != manifest.cut && modified(&folder.frame_path(frame)) <= video_made,
+            None => true,
+        };
         // The late frames are the likeliest to be missing.
-        frames.iter().rev().all(is_current)
+        frames.iter().rev().any(is_to_come)
     }
 
     fn unchecked(folder: &Path, manifest: &'a Manifest, frames: &'a [u32]) -> Self {
@@ -98,7 +106,7 @@ impl<'a> Reel<'a> {
         Ok(match self.folder.inspect(frame)? {
             FrameStatus::Missing => Err("missing"),
             FrameStatus::Damaged => Err("empty, cut short or corrupt"),
-            FrameStatus::Foreign => Err("not as rushes wrote it"),
+            FrameStatus::Foreign => Err("damaged, or not as rushes wrote it"),
             FrameStatus::Whole { stamp, .. } if stamp.frame != frame => Err("a copy of another frame"),
             FrameStatus::Whole { stamp, .. } if stamp.cut != self.manifest.cut => {
                 Err("stale, from an earlier cut of the film")

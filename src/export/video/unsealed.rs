@@ -1,0 +1,122 @@
+//! Judges a video that has our tag and no checksum. The first release wrote those, and so does ffmpeg when a user
+//! encodes one of them again.
+
+use std::path::Path;
+
+use glam::UVec2;
+use memchr::memmem;
+
+use crate::{
+    anim::frame_rate::FrameRate,
+    base::{
+        ffmpeg::{self, Ffmpeg},
+        files,
+        ownership::SIGNATURE,
+    },
+    export::{
+        codec::{Codec, Encoding},
+        manifest::{Manifest, shot_frames},
+    },
+    scene::film::Film,
+};
+
+/// What ffmpeg adds of its own accord, and our `comment`.
+const OUR_TAGS: [&str; 5] = [
+    "major_brand",
+    "minor_version",
+    "compatible_brands",
+    "encoder",
+    "comment",
+];
+
+/// The encoder's settings come before the first picture, after the index.
+const SETTINGS_WITHIN_BYTES: u64 = 32 << 20;
+
+/// What any video of a film must match.
+pub struct FilmOutline {
+    size: UVec2,
+    rate: FrameRate,
+    pub(super) has_sound: bool,
+    /// In frames: of the selection, of the whole film, and of each shot.
+    lengths: Vec<u32>,
+}
+
+impl FilmOutline {
+    pub fn of_film(film: &Film, selected: &[u32]) -> Self {
+        let mut lengths = vec![selected.len() as u32, film.frame_count];
+        lengths.extend(shot_frames(film).iter().map(|shot| shot.count));
+        Self {
+            size: film.settings.size,
+            rate: film.rate,
+            has_sound: !film.sounds.is_empty(),
+            lengths,
+        }
+    }
+
+    pub fn of_manifest(manifest: &Manifest, selected: &[u32]) -> Self {
+        let mut lengths = vec![selected.len() as u32, manifest.frames];
+        lengths.extend(manifest.shots.iter().map(|shot| shot.count));
+        Self {
+            size: manifest.size.into(),
+            rate: manifest.fps,
+            has_sound: !manifest.audio.is_empty(),
+            lengths,
+        }
+    }
+}
+
+/// Whether the video's tags, streams, length and encoder's settings are what rushes would give this film.
+pub fn fits(path: &Path, film: &FilmOutline, encoding: &Encoding, ffmpeg: &Ffmpeg) -> bool {
+    let describe = |arguments: &[&str]| {
+        let mut command = ffmpeg.command_reading(path);
+        let listing = ffmpeg::stdout_of(command.args(arguments).arg("pipe:1")).unwrap_or_default();
+        String::from_utf8_lossy(&listing).into_owned()
+    };
+    let tags = describe(&["-f", "ffmetadata"]);
+    let packets = describe(&["-map", "0", "-c", "copy", "-f", "framecrc"]);
+    let has_our_tags = encoding.codec == Codec::Gif || has_only_our_tags(&tags);
+    has_our_tags && streams_fit(&packets, film, encoding).unwrap_or(false) && has_our_quality(path, encoding)
+}
+
+fn has_only_our_tags(ffmetadata: &str) -> bool {
+    let mut tags = ffmetadata.lines().filter_map(|line| line.split_once('='));
+    tags.all(|(key, value)| match key.to_lowercase().as_str() {
+        "comment" => value == SIGNATURE,
+        key => OUR_TAGS.contains(&key),
+    })
+}
+
+/// `framecrc` has headers such as `#dimensions 0: 64x36`, and then a line for each packet: its stream, two times, and more.
+fn streams_fit(framecrc: &str, film: &FilmOutline, encoding: &Encoding) -> Option<bool> {
+    let header = |name: &str| framecrc.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
+    let (width, height) = header("#dimensions 0:")?.split_once('x')?;
+    let size = UVec2::new(width.parse().ok()?, height.parse().ok()?);
+    let padded_size = (film.size + 1) / 2 * 2;
+
+    let (ticks, per_second) = header("#tb 0:")?.split_once('/')?;
+    let tick = ticks.parse::<f64>().ok()? / per_second.parse::<f64>().ok()?;
+    let packets = framecrc.lines().filter(|line| line.starts_with("0,"));
+    let times: Vec<i64> = packets
+        .filter_map(|line| line.split(',').nth(2)?.trim().parse().ok())
+        .collect();
+    let span = (times.iter().max()? - times.iter().min()?) as f64 * tick;
+    let frame_count = times.len() as u32;
+    let is_at_our_rate = (span * film.rate.per_second() - f64::from(frame_count - 1)).abs() < 1.0;
+
+    let stream_count = framecrc.matches("#media_type").count();
+    let our_stream_count = 1 + usize::from(encoding.sound_encoder.is_some());
+    let is_our_size = size == film.size || size == padded_size;
+    Some(is_our_size && is_at_our_rate && film.lengths.contains(&frame_count) && stream_count == our_stream_count)
+}
+
+/// x264 and x265 record their settings. Ffmpeg's default quality is not ours, so this tells most copies apart.
+fn has_our_quality(path: &Path, encoding: &Encoding) -> bool {
+    let head = files::head(path, SETTINGS_WITHIN_BYTES).unwrap_or_default();
+    let holds = |text: &str| memmem::find(&head, text.as_bytes()).is_some();
+    if !holds(" cabac=") && !holds("x265 (build") {
+        return true;
+    }
+    let arguments = encoding.arguments(false);
+    let crf = arguments.iter().skip_while(|argument| *argument != "-crf").nth(1);
+    crf.is_some_and(|crf| holds(&format!(" crf={crf}.0 ")))
+}
