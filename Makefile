@@ -30,8 +30,8 @@ NOTE_PREFIX = $(if $(GITHUB_ACTIONS),::warning::)
 film: tools
 	cargo run --release --locked -- render timelines/pendulums.toml --video output/pendulums.mp4
 
-# The window is tested on a display of its own, and OpenGL through EGL.
-test: PACKAGES += xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libegl1 libgl1-mesa-dri
+# The window is tested on a display of its own, and OpenGL through EGL. GDAL is the oracle for rasters.
+test: PACKAGES += gdal-bin xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libegl1 libgl1-mesa-dri
 test: tools
 	cargo test --locked --no-fail-fast -- --include-ignored $(addprefix --skip ,$(SKIP))
 	$(TEST_HARDWARE)

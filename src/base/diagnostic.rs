@@ -62,6 +62,8 @@ pub struct Spanned<T> {
 #[derive(Debug)]
 pub struct Diagnostic {
     is_error: bool,
+    /// Whether the machine failed there, and the text is sound.
+    is_machine_fault: bool,
     message: String,
     span: Span,
     related: Option<Label>,
@@ -79,6 +81,7 @@ impl Diagnostic {
     pub fn error(span: &Span, message: impl Into<String>) -> Self {
         Self {
             is_error: true,
+            is_machine_fault: false,
             message: message.into(),
             span: span.clone(),
             related: None,
@@ -89,6 +92,13 @@ impl Diagnostic {
     pub fn warning(span: &Span, message: impl Into<String>) -> Self {
         Self {
             is_error: false,
+            ..Self::error(span, message)
+        }
+    }
+
+    pub fn machine_fault(span: &Span, message: impl Into<String>) -> Self {
+        Self {
+            is_machine_fault: true,
             ..Self::error(span, message)
         }
     }
@@ -167,6 +177,12 @@ impl Diagnostics {
 
     pub fn has_errors(&self) -> bool {
         self.list.iter().any(|diagnostic| diagnostic.is_error)
+    }
+
+    /// Whether the machine failed, and the user has nothing to mend.
+    pub fn blames_machine(&self) -> bool {
+        let mut errors = self.list.iter().filter(|diagnostic| diagnostic.is_error);
+        self.has_errors() && errors.all(|error| error.is_machine_fault)
     }
 
     pub fn print(&self) {

@@ -55,8 +55,9 @@ impl Error {
 
     /// The status that the `rushes` program exits with: 2 for wrong input, 3 when the machine failed.
     pub fn exit_status(&self) -> u8 {
-        match self.0 {
+        match &self.0 {
             Cause::Difference(_) => 1,
+            Cause::Diagnosed(diagnostics) if diagnostics.blames_machine() => 3,
             Cause::Diagnosed(_) | Cause::Input(_) => 2,
             Cause::Machine(_) => 3,
         }
@@ -64,7 +65,7 @@ impl Error {
 
     /// Whether the user must change something, as opposed to the machine having failed.
     pub(crate) fn is_input(&self) -> bool {
-        matches!(self.0, Cause::Diagnosed(_) | Cause::Input(_))
+        self.exit_status() == 2
     }
 
     pub(crate) fn print(&self) {

@@ -10,12 +10,13 @@ use glam::DVec2;
 use super::assets::Assets;
 use crate::{
     base::{
-        diagnostic::Diagnostics,
+        diagnostic::{Diagnostic, Diagnostics},
         digest::{self, Digest},
         picture::Grid,
     },
     import::{
         self, AssetReader,
+        drape::{self, Fault},
         raster::{
             Raster,
             georeference::{GeoTransform, Georeference},
@@ -35,13 +36,25 @@ const MAX_HEIGHTS: u64 = 1 << 29;
 /// In metres, up or down. A height beyond it is taken for an undeclared no-data value.
 const MAX_ALTITUDE: f32 = 1e9;
 
+/// In metres. Heights above this are radii, which single precision would round to decimetres.
+const MIN_RADIUS: f64 = 1e5;
+
+/// The most that a terrain may rise, in multiples of its width.
+const MAX_STEEPNESS: f64 = 1000.0;
+
 pub fn load(table: &TerrainTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Arc<Land>> {
     let inputs = LandInputs::new(table);
     let built = assets.get_or_make(inputs.cache_key(), |reader| inputs.build(reader));
-    for (file, error) in [(&table.heights, built.heights_error), (&table.image, built.image_error)] {
-        if let (Some(file), Some(cause)) = (file, error) {
-            problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display()));
-        }
+    if let (Some(file), Some(cause)) = (&table.heights, built.heights_error) {
+        problems.error(&file.span, format!("cannot read {}: {cause}", file.path.display()));
+    }
+    if let (Some(image), Some(fault)) = (&table.image, built.image_error) {
+        let file = image.file();
+        let message = |cause: String| format!("cannot read {}: {cause}", file.path.display());
+        problems.push(match fault {
+            Fault::File(cause) => Diagnostic::error(&file.span, message(cause)),
+            Fault::Cache(cause) => Diagnostic::machine_fault(&file.span, message(cause)),
+        });
     }
     built.land
 }
@@ -57,6 +70,7 @@ struct LandInputs {
     heights: Option<PathBuf>,
     #[serde(skip)]
     image: Option<PathBuf>,
+    image_range: Option<[f64; 2]>,
     fractal: Option<FractalInputs>,
     spacing: Option<f64>,
     height_range: Option<[f64; 2]>,
@@ -77,15 +91,23 @@ struct FractalInputs {
 struct BuiltLand {
     land: Option<Arc<Land>>,
     heights_error: Option<String>,
-    image_error: Option<String>,
+    image_error: Option<Fault>,
 }
 
 struct Elevation {
     heights: Heights,
+    /// What the heights count from.
+    datum: f64,
     spacing: DVec2,
     map: Option<GeoTransform>,
     /// Of its files, if it has any.
     contents: Option<Digest>,
+}
+
+/// Heights in metres, which count from `datum`.
+struct Samples {
+    grid: Grid<f32>,
+    datum: f64,
 }
 
 struct Image {
@@ -104,7 +126,8 @@ impl LandInputs {
         let default_detail = if fractal.is_some() { 1.0 } else { 0.0 };
         Self {
             heights: table.heights.as_ref().map(|file| file.path.clone()),
-            image: table.image.as_ref().map(|file| file.path.clone()),
+            image: table.image.as_ref().map(|image| image.file().path.clone()),
+            image_range: table.image.as_ref().and_then(|image| image.range()),
             fractal,
             spacing: table.spacing,
             height_range: table.height_range,
@@ -134,7 +157,7 @@ impl LandInputs {
         }
         let mut image = None;
         if let Some(path) = &self.image {
-            match read_image(path, elevation.as_ref(), reader.part()) {
+            match read_image(path, self.image_range, elevation.as_ref(), reader.part()) {
                 Ok(read) => image = read,
                 Err(cause) => built.image_error = Some(cause),
             }
@@ -151,14 +174,16 @@ impl LandInputs {
             coarsest: elevation.spacing.max_element(),
         };
         let drape = image.map(|image| image.drape);
-        Land::new(
+        let mut land = Land::new(
             digest,
             elevation.heights,
             elevation.spacing,
             detail,
             drape,
             self.surround,
-        )
+        );
+        land.datum = elevation.datum;
+        land
     }
 
     fn read_elevation(&self, path: &Path, reader: AssetReader) -> import::Result<Elevation> {
@@ -172,15 +197,25 @@ impl LandInputs {
         }
         let map = raster.georeference.transform();
         let spacing = self.spacing_of(&raster)?;
-        let heights = Heights::new(self.read_metres(raster)?).ok_or("every one of its samples is missing")?;
+        let Samples { grid, datum } = self.read_metres(raster)?;
+        let heights = Heights::new(grid).ok_or("every one of its samples is missing")?;
         if heights.lowest < -MAX_ALTITUDE || heights.highest > MAX_ALTITUDE {
             return Err(format!(
                 "its heights run from {:e} to {:e}; it may have a no-data value that it does not declare",
                 heights.lowest, heights.highest
             ));
         }
+        let relief = f64::from(heights.highest - heights.lowest);
+        let width = ((size - 1).as_dvec2() * spacing).max_element();
+        if relief > MAX_STEEPNESS * width {
+            return Err(format!(
+                "it would rise {relief:.0} m within {width} m, and the limit is {MAX_STEEPNESS} times its width; \
+                 check the `spacing` and the heights' unit"
+            ));
+        }
         Ok(Elevation {
             heights,
+            datum,
             spacing,
             map,
             contents: Some(reader.digest()),
@@ -203,7 +238,7 @@ impl LandInputs {
         Err(cause.into())
     }
 
-    fn read_metres(&self, raster: Raster) -> import::Result<Grid<f32>> {
+    fn read_metres(&self, raster: Raster) -> import::Result<Samples> {
         let gain;
         let offset;
         if let Some([black, white]) = self.height_range {
@@ -217,12 +252,24 @@ impl LandInputs {
         }
         let size = raster.size;
         let mut pixels = Vec::with_capacity(size.element_product() as usize);
+        let mut datum = None;
         raster.read(1, |row| {
-            pixels.extend(row.iter().map(|value| (value * gain + offset) as f32));
+            let heights = row.iter().map(|value| value * gain + offset);
+            datum = datum.or_else(|| heights.clone().find(|height| !height.is_nan()).map(datum_for));
+            pixels.extend(heights.map(|height| (height - datum.unwrap_or(0.0)) as f32));
             Ok(())
         })?;
-        Ok(Grid { size, pixels })
+        Ok(Samples {
+            grid: Grid { size, pixels },
+            datum: datum.unwrap_or(0.0),
+        })
     }
+}
+
+/// `height` is any one of the land's.
+fn datum_for(height: f64) -> f64 {
+    let is_radius = (MIN_RADIUS..MAX_ALTITUDE.into()).contains(&height);
+    if is_radius { height.round() } else { 0.0 }
 }
 
 impl FractalInputs {
@@ -231,6 +278,7 @@ impl FractalInputs {
         Some(Elevation {
             spacing: DVec2::splat(self.size / f64::from(samples.size.x - 1)),
             heights: Heights::new(samples)?,
+            datum: 0.0,
             map: None,
             contents: None,
         })
@@ -238,7 +286,15 @@ impl FractalInputs {
 }
 
 /// With no heights to lie on, it is only opened, for the sake of its errors.
-fn read_image(path: &Path, elevation: Option<&Elevation>, reader: AssetReader) -> import::Result<Option<Image>> {
+fn read_image(
+    path: &Path,
+    range: Option<[f64; 2]>,
+    elevation: Option<&Elevation>,
+    reader: AssetReader,
+) -> Result<Option<Image>, Fault> {
+    if range.is_some_and(|[black, white]| black == white) {
+        return Err(Fault::File("the two ends of its `range` are the same".into()));
+    }
     let raster = Raster::open(path, &reader)?;
     let Some(elevation) = elevation else {
         return Ok(None);
@@ -255,10 +311,16 @@ fn read_image(path: &Path, elevation: Option<&Elevation>, reader: AssetReader) -
     if offset.cmpgt(image_size).any() || (land_size * scale + offset).cmplt(DVec2::ZERO).any() {
         let cause = "by their map coordinates, it lies wholly outside the heights; they may be of two places, or in \
             two projections";
-        return Err(cause.into());
+        return Err(Fault::File(cause.into()));
     }
     let contents = reader.digest();
-    let drape = import::drape::load(raster, &contents, [scale, offset])?;
+    let source = drape::Source {
+        raster,
+        reopen: &|| Raster::open(path, &AssetReader::default()),
+        contents,
+        range,
+    };
+    let drape = drape::load(source, [scale, offset])?;
     Ok(Some(Image { drape, contents }))
 }
 
@@ -272,6 +334,7 @@ mod tests {
         LandInputs {
             heights: None,
             image: None,
+            image_range: None,
             fractal: Some(FractalInputs {
                 seed: 0,
                 size: 100.0,
@@ -287,8 +350,9 @@ mod tests {
 
     #[test]
     fn each_input_changes_the_digest_and_the_cache_key() {
-        let edits: [fn(&mut LandInputs); 10] = [
+        let edits: [fn(&mut LandInputs); 11] = [
             |_| {},
+            |inputs| inputs.image_range = Some([0.0, 1.0]),
             |inputs| inputs.fractal = None,
             |inputs| inputs.fractal.as_mut().unwrap().seed += 1,
             |inputs| inputs.fractal.as_mut().unwrap().size += 1.0,

@@ -12,6 +12,9 @@ pub struct Land {
     pub digest: Digest,
     #[serde(skip)]
     pub heights: Heights,
+    /// Metres that all the heights count from. It is 0 unless they are a planet's radii.
+    #[serde(skip)]
+    pub datum: f64,
     /// Metres between samples, to the east and to the south.
     #[serde(skip)]
     pub spacing: DVec2,
@@ -42,6 +45,7 @@ impl Land {
             digest,
             surround: has_surround.then(|| Surround::new(&heights)),
             heights,
+            datum: 0.0,
             spacing,
             detail,
             drape,

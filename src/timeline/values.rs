@@ -95,6 +95,30 @@ impl Field for FilePath {
     }
 }
 
+/// A path alone, or a table that has it among other keys.
+#[derive(Clone, Debug)]
+pub enum PathOr<T> {
+    Path(FilePath),
+    Table(T),
+}
+
+impl<T: Field> Field for PathOr<T> {
+    fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
+        match value.data {
+            Data::Table(_) => T::read(value, limits, reader).map(Self::Table),
+            _ => FilePath::read(value, limits, reader).map(Self::Path),
+        }
+    }
+
+    fn describe() -> String {
+        format!("a path or {}", T::describe())
+    }
+
+    fn schema(limits: Limits) -> Json {
+        json!({ "anyOf": [FilePath::schema(limits), T::schema(limits)] })
+    }
+}
+
 impl Field for FrameRate {
     fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
         let rate = match &value.data {

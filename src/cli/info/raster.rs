@@ -15,7 +15,12 @@ use crate::{
 
 pub fn describe(path: &Path) -> import::Result<Description> {
     let raster = Raster::open(path, &AssetReader::default())?;
-    let Raster { size, bands, .. } = raster;
+    let Raster {
+        size,
+        bands,
+        metres_per_unit,
+        ..
+    } = raster;
     let transform = raster.georeference.transform();
     let Statistics {
         min,
@@ -34,8 +39,9 @@ pub fn describe(path: &Path) -> import::Result<Description> {
         "max": max,
         "mean": mean,
         "missing": missing,
+        "metres_per_unit": metres_per_unit,
     });
-    let lines = [
+    let mut lines = vec![
         format!(
             "a raster of {}x{}, with {}",
             size.x,
@@ -45,6 +51,12 @@ pub fn describe(path: &Path) -> import::Result<Description> {
         spacing_line(transform),
         format!("band 1: from {min:.3} to {max:.3}, mean {mean:.3}, {missing} missing"),
     ];
+    if metres_per_unit != 1.0 {
+        let [lowest, highest] = [min, max].map(|value| value * metres_per_unit);
+        lines.push(format!(
+            "its unit is {metres_per_unit:.4} m, so its heights are from {lowest:.3} to {highest:.3} m"
+        ));
+    }
     Ok(Description::new(json, &lines))
 }
 

@@ -9,7 +9,7 @@ use std::{
 
 use memmap2::Mmap;
 
-use super::ByteSink;
+use super::{ByteSink, Fault};
 use crate::{
     base::{
         VERSION,
@@ -18,14 +18,14 @@ use crate::{
         console,
         digest::Digest,
     },
-    import::Result,
+    import,
 };
 
 const NAME_HEX_DIGITS: usize = 32;
 const WRITE_BUFFER_BYTES: usize = 1 << 20;
 
 /// What `build` writes, followed by the checksum. It comes from the cache if it is there.
-pub fn get_or_build(key: &Digest, build: impl FnOnce(ByteSink<'_>) -> Result<()>) -> Result<Mmap> {
+pub fn get_or_build(key: &Digest, build: impl FnOnce(ByteSink<'_>) -> import::Result<()>) -> Result<Mmap, Fault> {
     let name = format!("{}.drape", &key.to_hex()[..NAME_HEX_DIGITS]);
     let path = folder().join(&name);
     if let Ok(Some(cached)) = open_verified(&path, key) {
@@ -37,7 +37,7 @@ pub fn get_or_build(key: &Digest, build: impl FnOnce(ByteSink<'_>) -> Result<()>
             let file = File::options().read(true).write(true).open(draft.path());
             let file = file.map_err(explain)?;
             write(&file, key, build)?;
-            draft.publish().map_err(|cause| cause.to_string())?;
+            draft.publish().map_err(explain)?;
             map(&file).map_err(explain)
         }
         Err(cause) => {
@@ -49,11 +49,11 @@ pub fn get_or_build(key: &Digest, build: impl FnOnce(ByteSink<'_>) -> Result<()>
     }
 }
 
-fn explain(cause: io::Error) -> String {
-    format!(
+fn explain(cause: impl std::fmt::Display) -> Fault {
+    Fault::Cache(format!(
         "cannot write its cache in {}: {cause}; set RUSHES_CACHE to a folder with room",
         folder().display()
-    )
+    ))
 }
 
 fn checksum_hasher(key: &Digest) -> blake3::Hasher {
@@ -63,12 +63,22 @@ fn checksum_hasher(key: &Digest) -> blake3::Hasher {
     hasher
 }
 
-fn write(file: &File, key: &Digest, build: impl FnOnce(ByteSink<'_>) -> Result<()>) -> Result<()> {
+fn write(file: &File, key: &Digest, build: impl FnOnce(ByteSink<'_>) -> import::Result<()>) -> Result<(), Fault> {
     let mut writer = BufWriter::with_capacity(WRITE_BUFFER_BYTES, file);
     let mut hasher = checksum_hasher(key);
-    build(&mut |bytes| {
+    let mut disk_failed = false;
+    let built = build(&mut |bytes| {
         hasher.update(bytes);
-        writer.write_all(bytes).map_err(explain)
+        let written = writer.write_all(bytes);
+        disk_failed = written.is_err();
+        written.map_err(|cause| cause.to_string())
+    });
+    built.map_err(|cause| {
+        if disk_failed {
+            explain(cause)
+        } else {
+            Fault::File(cause)
+        }
     })?;
     writer.write_all(hasher.finalize().as_bytes()).map_err(explain)?;
     writer.flush().map_err(explain)

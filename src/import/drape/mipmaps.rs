@@ -2,11 +2,8 @@
 
 use glam::UVec2;
 
-use super::ByteSink;
-use crate::{
-    base::color::srgb_from_linear,
-    import::{Result, raster::Raster},
-};
+use super::{ByteSink, stretch::Stretch};
+use crate::import::{Result, raster::Raster};
 
 /// How far a grey pixel's bands may differ, since JPEG's rounding leaves a trace of colour.
 const GREY_TOLERANCE: u8 = 2;
@@ -23,10 +20,9 @@ pub struct TexelFormat {
 impl TexelFormat {
     pub fn of(raster: &Raster) -> Self {
         let may_hold_nan = raster.full_scale.is_none();
-        let has_alpha = raster.is_picture && raster.bands.is_multiple_of(2);
         Self {
             bands: if raster.bands >= 3 { 3 } else { 1 },
-            has_gaps: !raster.no_data.is_empty() || may_hold_nan || has_alpha,
+            has_gaps: !raster.no_data.is_empty() || may_hold_nan || raster.has_mask,
         }
     }
 
@@ -62,9 +58,8 @@ impl TexelFormat {
 }
 
 /// Streams the first level through, so that the largest held in memory is the second.
-pub fn build(raster: Raster, format: TexelFormat, sink: ByteSink<'_>) -> Result<()> {
+pub fn build(raster: Raster, format: TexelFormat, stretch: Stretch, sink: ByteSink<'_>) -> Result<()> {
     let mut size = raster.size;
-    let to_byte = srgb_encoder(&raster);
     let mut has_color = false;
     let mut row_pair = Vec::new();
     let mut level = Vec::new();
@@ -73,7 +68,7 @@ pub fn build(raster: Raster, format: TexelFormat, sink: ByteSink<'_>) -> Result<
         for pixel in row.chunks_exact(format.bands) {
             let has_data = pixel.iter().any(|value| !value.is_nan());
             let least = u8::from(format.has_gaps && has_data);
-            row_pair.extend(pixel.iter().map(|&value| to_byte(value).max(least)));
+            row_pair.extend(pixel.iter().map(|&value| stretch.to_srgb8(value).max(least)));
         }
         let texels = &row_pair[row_start..];
         has_color = has_color || texels.chunks_exact(format.bands).any(is_colored);
@@ -94,23 +89,6 @@ pub fn build(raster: Raster, format: TexelFormat, sink: ByteSink<'_>) -> Result<
         format.downsample(&finer, size.x, &mut level);
     }
     sink(&[has_color.into()])
-}
-
-/// Integers are taken to be sRGB already, and floats to be linear reflectance. NaN gives 0.
-fn srgb_encoder(raster: &Raster) -> impl Fn(f64) -> u8 + use<> {
-    let Raster {
-        full_scale,
-        gain,
-        offset,
-        ..
-    } = *raster;
-    move |stored| {
-        let srgb = match full_scale {
-            Some(full_scale) => (stored / full_scale) as f32,
-            None => srgb_from_linear((stored * gain + offset) as f32),
-        };
-        (srgb * 255.0 + 0.5) as u8
-    }
 }
 
 fn is_colored(texel: &[u8]) -> bool {

@@ -6,6 +6,7 @@ mod format;
 pub mod georeference;
 mod geotiff;
 mod jpeg2000;
+mod length_unit;
 mod pds3;
 mod picture;
 
@@ -48,7 +49,11 @@ pub struct Raster {
     pub metres_per_unit: f64,
     /// Stored numbers that stand for no data.
     pub no_data: Vec<f64>,
-    /// Whether its numbers are only shades, with no unit, and a second or fourth band is alpha.
+    /// Whether a mask or an alpha band may leave pixels with no data.
+    pub has_mask: bool,
+    /// If it is not empty, the sRGB colour of each stored number.
+    palette: Vec<[u8; 3]>,
+    /// Whether its numbers are only shades, with no unit.
     pub is_picture: bool,
     /// Whether maps in its format fill their margins with 0, without declaring that as no data.
     pub pads_maps_with_zero: bool,
@@ -84,6 +89,8 @@ impl Raster {
             offset: 0.0,
             metres_per_unit: 1.0,
             no_data: Vec::new(),
+            has_mask: false,
+            palette: Vec::new(),
             is_picture: false,
             pads_maps_with_zero: false,
             path: PathBuf::new(),
@@ -95,6 +102,41 @@ impl Raster {
         let mut raster = format::open(path, reader)?;
         raster.path = path.into();
         Ok(raster)
+    }
+
+    /// With three bands of 8 bits in place of its palette, if it has one.
+    pub fn with_palette_applied(self) -> Self {
+        if self.palette.is_empty() {
+            return self;
+        }
+        let has_mask = self.has_mask || !self.no_data.is_empty();
+        let Self {
+            palette,
+            no_data,
+            decoder: read_indices,
+            ..
+        } = self;
+        let decoder = move |wanted_bands: usize, sink: RowSink<'_>| {
+            let mut colors = Vec::new();
+            read_indices(1, &mut |row| {
+                colors.clear();
+                for index in row {
+                    let has_data = !index.is_nan() && !no_data.contains(index);
+                    let color = palette.get(*index as usize).filter(|_| has_data);
+                    colors.extend(&color.map_or([f64::NAN; 3], |color| color.map(f64::from))[..wanted_bands]);
+                }
+                sink(&mut colors)
+            })
+        };
+        Self {
+            bands: 3,
+            full_scale: Some(u8::MAX.into()),
+            no_data: Vec::new(),
+            has_mask,
+            palette: Vec::new(),
+            decoder: Box::new(decoder),
+            ..self
+        }
     }
 
     /// Gives `sink` each row of the first `bands`, as stored, with NaN for no data.

@@ -38,6 +38,7 @@ fn open(path: &Path, bytes: &[u8]) -> Result<Raster> {
     let decoder = move |wanted_bands, sink: RowSink<'_>| decode(&picture, wanted_bands, sink);
     Ok(Raster {
         is_picture: true,
+        has_mask: bands.is_multiple_of(2),
         ..Raster::new(size, bands, full_scale, Box::new(decoder))?
     })
 }

@@ -4,6 +4,7 @@
 )]
 
 mod formats;
+mod gdal;
 mod gltf;
 mod rasters;
 mod tracks;

@@ -161,3 +161,32 @@ fn a_plain_picture_needs_a_scale_and_keeps_its_16_bits() {
     let state = studio.probe(0.0, &["terrain.t.spacing=2", "terrain.t.height_range=[5,6558.5]"]);
     assert_at(&state["nodes"]["a"]["position"], [0.0, 105.0, 0.0]);
 }
+
+#[test]
+fn no_data_may_be_declared_in_a_group_outside_the_image() {
+    let studio = Studio::empty();
+    let group = "GROUP = MEX:DTM MEX:DTM_MISSING_DN = -32768 END_GROUP = MEX:DTM";
+    let samples = [-32768i16, 10, 20, 30].map(i16::to_be_bytes);
+    studio.write(
+        "a.img",
+        pds3(
+            [2, 2],
+            "SAMPLE_TYPE = MSB_INTEGER SAMPLE_BITS = 16",
+            group,
+            samples.as_flattened(),
+        ),
+    );
+    assert_eq!(statistics(&studio, "a.img"), json!([10.0, 30.0, 20.0, 1.0]));
+}
+
+#[test]
+fn heights_that_are_radii_keep_their_millimetres() {
+    let studio = Studio::new("camera.main = {}\nterrain.t = { heights = 'a.img', spacing = 1 }\nobject.a.above = 't'");
+    let image = "SAMPLE_TYPE = UNSIGNED_INTEGER SAMPLE_BITS = 8 SCALING_FACTOR = 0.001 OFFSET = 1737400";
+    studio.write("a.img", pds3([2, 2], image, "", &[10, 20, 30, 40]));
+    assert_near(studio.locate("a", 0.0, &[]).y, 1_737_400.025, 1e-6);
+    studio.assert_refused(
+        &["terrain.t.spacing=0.001", "terrain.t.height_range=[0,1e7]"],
+        &["times its width"],
+    );
+}

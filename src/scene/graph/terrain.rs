@@ -46,16 +46,21 @@ impl Terrain {
         self.table.position.at(now)
     }
 
+    /// Where the land's own heights count from.
+    fn land_origin(&self, now: Now) -> DVec3 {
+        self.position(now) + DVec3::Y * self.land.datum
+    }
+
     /// The world's y on the surface, above or below a point of the world.
     pub fn surface(&self, point: DVec3, now: Now) -> f64 {
-        let position = self.position(now);
+        let position = self.land_origin(now);
         let height = self.land.height(self.land.place_of((point - position).xz()));
         position.y + self.land.exaggerated(height, self.table.exaggeration.at(now))
     }
 
     /// The world's y at its lowest point.
     pub fn floor(&self, now: Now) -> f64 {
-        self.position(now).y + f64::from(self.land.heights.lowest)
+        self.land_origin(now).y + f64::from(self.land.heights.lowest)
     }
 
     pub fn field_if_visible(&self, now: Now) -> Option<HeightField> {
@@ -66,7 +71,7 @@ impl Terrain {
         HeightField {
             label: self.label.clone(),
             land: self.land.clone(),
-            position: self.position(now),
+            position: self.land_origin(now),
             exaggeration: self.table.exaggeration.at(now),
             // Tiles are coloured once, so a palette changes by frame and not within the shutter.
             palette: self.palette_at(now.of_frame()),

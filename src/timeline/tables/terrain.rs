@@ -7,7 +7,7 @@ use crate::{
     anim::keys::Keys,
     timeline::{
         declare::{table, words},
-        values::{Color, FilePath},
+        values::{Color, FilePath, PathOr},
     },
 };
 
@@ -32,7 +32,7 @@ table! {
         fractal: Option<FractalTable>;
         /// A picture to lay on the land, in any of the same formats. It is placed by map coordinates if both files
         /// have them, and is otherwise stretched to fit.
-        image: Option<FilePath>;
+        image: Option<PathOr<ImageTable>>;
         /// Colours a grey image, or land with none, instead of `material`. A fractal's default is `"altitude"`.
         palette: Option<PaletteName>;
         /// The Mars palette's colour for bright, level ground.
@@ -52,6 +52,33 @@ table! {
         surround: bool = "false";
         /// Whether it is drawn and casts shadows.
         visible: Keys<bool> = "true";
+    }
+}
+
+table! {
+    /// A terrain's picture, where it needs more than its path.
+    pub struct ImageTable {
+        /// The picture.
+        file: FilePath;
+        /// The values that are black and white, as `rushes info` counts them. By default, a raster of 16 bits that
+        /// uses under half of them is stretched, as is one of floats that pass 2.
+        range: Option<[f64; 2]>;
+    }
+}
+
+impl PathOr<ImageTable> {
+    pub fn file(&self) -> &FilePath {
+        match self {
+            Self::Path(file) => file,
+            Self::Table(table) => &table.file,
+        }
+    }
+
+    pub fn range(&self) -> Option<[f64; 2]> {
+        match self {
+            Self::Path(_) => None,
+            Self::Table(table) => table.range,
+        }
     }
 }
 

@@ -4,23 +4,29 @@ use glam::{DVec2, UVec2};
 use tiff::tags::Tag;
 
 use super::Tiff;
-use crate::import::raster::georeference::{GeoTransform, Georeference};
+use crate::import::raster::{
+    georeference::{GeoTransform, Georeference},
+    length_unit,
+};
 
 // Keys.
 const MODEL_TYPE: u16 = 1024;
 const RASTER_TYPE: u16 = 1025;
 const GEOGRAPHIC_TYPE: u16 = 2048;
+const GEODETIC_DATUM: u16 = 2050;
+const ELLIPSOID: u16 = 2056;
 const SEMI_MAJOR_AXIS: u16 = 2057;
+const PROJECTED_TYPE: u16 = 3072;
 const LINEAR_UNITS: u16 = 3076;
+const LINEAR_UNIT_SIZE: u16 = 3077;
+const VERTICAL_TYPE: u16 = 4096;
+const VERTICAL_UNITS: u16 = 4099;
 
 // Their values.
 const MODEL_GEOGRAPHIC: u16 = 2;
 const PIXEL_IS_POINT: u16 = 2;
-const METRE: u16 = 9001;
-const FOOT: u16 = 9002;
-const US_SURVEY_FOOT: u16 = 9003;
-const KILOMETRE: u16 = 9036;
-const EPSG_GEOGRAPHIC_SYSTEMS: std::ops::Range<u16> = 4000..5000;
+/// The registry describes only the Earth.
+const EPSG_CODES: std::ops::Range<u16> = 1024..32_767;
 
 /// WGS 84's, at the equator, in metres.
 const EARTH_RADIUS: f64 = 6_378_137.0;
@@ -57,6 +63,13 @@ pub fn read(tiff: &mut Tiff, size: UVec2) -> Georeference {
         equirectangular: None,
         from_degrees: false,
     })
+}
+
+/// Metres in a unit of height, if the keys give one.
+pub fn height_unit(tiff: &mut Tiff) -> Option<f64> {
+    let keys = GeoKeys::read(tiff);
+    let stated = keys.get(VERTICAL_UNITS).and_then(length_unit::from_epsg_unit);
+    stated.or_else(|| length_unit::of_vertical_system(keys.get(VERTICAL_TYPE)?))
 }
 
 /// In the map's own unit.
@@ -110,24 +123,27 @@ impl GeoKeys {
         entries.find_map(|&[id, _, _, value]| (id == key).then_some(value))
     }
 
-    /// Of the planet, in metres.
-    fn radius(&self) -> Option<f64> {
-        let stated = self
-            .get(SEMI_MAJOR_AXIS)
-            .and_then(|index| self.doubles.get(usize::from(index)));
-        let is_earth = self
-            .get(GEOGRAPHIC_TYPE)
-            .is_some_and(|code| EPSG_GEOGRAPHIC_SYSTEMS.contains(&code));
-        stated.copied().or(is_earth.then_some(EARTH_RADIUS))
+    fn double(&self, key: u16) -> Option<f64> {
+        self.doubles.get(usize::from(self.get(key)?)).copied()
     }
 
+    /// Of the planet, in metres.
+    fn radius(&self) -> Option<f64> {
+        let has_epsg_code = |key| self.get(key).is_some_and(|code| EPSG_CODES.contains(&code));
+        let is_earth = [GEOGRAPHIC_TYPE, GEODETIC_DATUM, ELLIPSOID]
+            .into_iter()
+            .any(has_epsg_code);
+        self.double(SEMI_MAJOR_AXIS).or(is_earth.then_some(EARTH_RADIUS))
+    }
+
+    /// `None` for a unit that is stated and unknown.
     fn metres_per_unit(&self) -> Option<f64> {
-        match self.get(LINEAR_UNITS).unwrap_or(METRE) {
-            METRE => Some(1.0),
-            FOOT => Some(0.3048),
-            US_SURVEY_FOOT => Some(1200.0 / 3937.0),
-            KILOMETRE => Some(1000.0),
-            _ => None,
+        let of_system = || length_unit::of_projected_system(self.get(PROJECTED_TYPE)?);
+        match self.get(LINEAR_UNITS) {
+            Some(code) => length_unit::from_epsg_unit(code)
+                .or(self.double(LINEAR_UNIT_SIZE))
+                .or_else(of_system),
+            None => of_system().or(Some(1.0)),
         }
     }
 }

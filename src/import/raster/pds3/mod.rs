@@ -15,7 +15,7 @@ pub use label_parser::is_label;
 use pointer::Pointer;
 use sample_type::SampleType;
 
-use super::{Raster, RasterFormat, geotiff, jpeg2000};
+use super::{Raster, RasterFormat, geotiff, jpeg2000, length_unit};
 use crate::{
     base::files,
     import::{AssetReader, Result},
@@ -39,6 +39,9 @@ const NO_DATA_KEYS: [&str; 8] = [
     "INVALID_VALUE",
     "DUMMY",
 ];
+
+/// As in `MEX:DTM_MISSING_DN`.
+const MISSING_DN_SUFFIX: &str = "MISSING_DN";
 
 /// The `.lbl` file beside a data file.
 pub struct DetachedLabel {
@@ -100,6 +103,9 @@ fn open(label_path: &Path, label_bytes: Vec<u8>, data: Option<Vec<u8>>, reader: 
         ));
     }
     image.describe_values(&mut raster)?;
+    if raster.no_data.is_empty() {
+        raster.no_data = image.no_data_beyond(&label);
+    }
     if let Some(projection) = label.find("IMAGE_MAP_PROJECTION") {
         raster.georeference = projection::read(projection, image.size)?;
     }
@@ -131,18 +137,9 @@ impl<'a> Image<'a> {
         let block = self.block;
         raster.gain = block.number("SCALING_FACTOR")?.unwrap_or(1.0);
         raster.offset = block.number("OFFSET")?.unwrap_or(0.0);
-        let is_in_kilometres = block.word("UNIT").is_some_and(|unit| is_kilometres(&unit));
-        raster.metres_per_unit = if is_in_kilometres { 1000.0 } else { 1.0 };
-
-        let constants = NO_DATA_KEYS.iter().filter_map(|key| block.get(key));
-        for constant in constants.flat_map(Value::scalars) {
-            // An integer with a radix gives the sample's bits, and not its value.
-            let value = match constant.based_integer() {
-                Some(bits) => Some(self.sample_type.value_of(bits as u64)),
-                None => constant.number(),
-            };
-            raster.no_data.extend(value);
-        }
+        let unit = block.word("UNIT").and_then(|unit| length_unit::from_name(&unit));
+        raster.metres_per_unit = unit.unwrap_or(1.0);
+        raster.no_data.extend(self.no_data_in(block));
 
         // A mask marks, for example, ten-bit data in sixteen-bit samples.
         if let Some(mask) = block.get("SAMPLE_BIT_MASK").and_then(Value::number)
@@ -152,10 +149,33 @@ impl<'a> Image<'a> {
         }
         Ok(())
     }
-}
 
-fn is_kilometres(unit: &str) -> bool {
-    unit == "KM" || unit.starts_with("KILOMET")
+    /// The values that a block's own keys declare.
+    fn no_data_in(&self, block: &Block) -> Vec<f64> {
+        let is_no_data = |key: &str| NO_DATA_KEYS.contains(&key) || key.ends_with(MISSING_DN_SUFFIX);
+        let attributes = block.attributes.iter().filter(|attribute| is_no_data(&attribute.key));
+        let constants = attributes.flat_map(|attribute| attribute.value.scalars());
+        // An integer with a radix gives the sample's bits, and not its value.
+        let value_of = |constant: &Value| match constant.based_integer() {
+            Some(bits) => Some(self.sample_type.value_of(bits as u64)),
+            None => constant.number(),
+        };
+        constants.filter_map(value_of).collect()
+    }
+
+    /// The values that are declared outside the IMAGE: in the blocks around it, or in a group such as Mars Express's
+    /// `MEX:DTM`. Those of other objects, such as a table, are their own.
+    fn no_data_beyond(&self, label: &Block) -> Vec<f64> {
+        let around = label.path_to("IMAGE").unwrap_or_default();
+        let is_about_heights = |block: &&Block| block.name.contains("DTM");
+        let groups = around.iter().flat_map(|block| &block.children).filter(is_about_heights);
+        around
+            .iter()
+            .copied()
+            .chain(groups)
+            .flat_map(|block| self.no_data_in(block))
+            .collect()
+    }
 }
 
 /// The file that holds the samples.

@@ -2,13 +2,13 @@
 
 use glam::{DVec2, UVec2};
 
-use super::{
-    is_kilometres,
-    label::{Block, Value},
-};
+use super::label::{Block, Value};
 use crate::import::{
     Result,
-    raster::georeference::{Equirectangular, GeoTransform, Georeference},
+    raster::{
+        georeference::{Equirectangular, GeoTransform, Georeference},
+        length_unit,
+    },
 };
 
 pub fn read(projection: &Block, size: UVec2) -> Result<Georeference> {
@@ -51,12 +51,8 @@ pub fn read(projection: &Block, size: UVec2) -> Result<Georeference> {
 /// A length, or a length for each pixel. With no unit it is in kilometres, and with an unknown unit it is `None`.
 fn metres(projection: &Block, key: &str) -> Result<Option<f64>> {
     let unit = projection.get(key).and_then(Value::unit);
-    let length_unit = unit.and_then(|unit| unit.split('/').next()).map_or("KM", str::trim);
-    let metres_per_unit = if is_kilometres(length_unit) {
-        1000.0
-    } else if length_unit == "M" || length_unit.starts_with("MET") {
-        1.0
-    } else {
+    let name = unit.and_then(|unit| unit.split('/').next()).unwrap_or("KM");
+    let Some(metres_per_unit) = length_unit::from_name(name) else {
         return Ok(None);
     };
     Ok(projection.number(key)?.map(|length| length * metres_per_unit))

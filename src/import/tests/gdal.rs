@@ -1,0 +1,215 @@
+//! GeoTIFFs as GDAL writes them, against what GDAL reads back.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::{
+    import::{AssetReader, raster::Raster},
+    testing::{fixtures::png, *},
+};
+
+fn gdal(studio: &Studio, line: &str) -> String {
+    let words = shlex::split(line).unwrap();
+    let mut command = Command::new(&words[0]);
+    let output = command.args(&words[1..]).current_dir(studio.folder()).output();
+    let output = output.expect("GDAL's programs are installed");
+    assert!(
+        output.status.success(),
+        "{line}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Its sides are no multiple of a tile's, and its corner is black and transparent.
+fn with_source() -> Studio {
+    let studio = Studio::empty();
+    let pixel = |x: u32, y: u32| match (x, y) {
+        (..32, ..32) => [0; 4],
+        _ => [(3 * x + y) as u8, (250 - 2 * y) as u8, (x + 40) as u8, 255],
+    };
+    studio.write("source.png", png(70, 45, pixel));
+    studio
+}
+
+/// Compares every sample of the first `bands`, and whether it has data.
+fn assert_reads_as_gdal_does(studio: &Studio, flags: &str, bands: usize, tolerance: f64) {
+    let _ = std::fs::remove_file(studio.path("a.tif.msk"));
+    gdal(studio, &format!("gdal_translate -q {flags} source.png a.tif"));
+    let selected: String = (1..=bands).map(|band| format!("-b {band} ")).collect();
+    let plain = "-of ENVI -ot Float64 -co INTERLEAVE=BSQ -mask none";
+    gdal(
+        studio,
+        &format!("gdal_translate -q {plain} {selected} -b mask a.tif expected.raw"),
+    );
+    let expected: Vec<f64> = bytemuck::pod_collect_to_vec(&studio.read("expected.raw"));
+    let planes: Vec<&[f64]> = expected.chunks(70 * 45).collect();
+
+    let mut found = Vec::new();
+    let raster = Raster::open(&studio.path("a.tif"), &AssetReader::default());
+    let read = raster.and_then(|raster| {
+        raster.read(bands, |row| {
+            found.extend_from_slice(row);
+            Ok(())
+        })
+    });
+    assert_eq!(read, Ok(()), "{flags}");
+    assert_eq!(found.len(), 70 * 45 * bands);
+    for (index, value) in found.into_iter().enumerate() {
+        let pixel = index / bands;
+        let expected = planes[index % bands][pixel];
+        let agrees = if planes[bands][pixel] == 0.0 {
+            value.is_nan()
+        } else {
+            (value - expected).abs() <= tolerance
+        };
+        assert!(agrees, "{flags}: pixel {pixel} is {value}, not {expected}");
+    }
+}
+
+const TILED: &str = "-co TILED=YES -co BLOCKXSIZE=32 -co BLOCKYSIZE=32";
+const RGB: &str = "-b 1 -b 2 -b 3 -mask none";
+
+#[test]
+fn heights_of_every_type_and_compression_agree() {
+    let studio = with_source();
+    let compressions = [
+        "NONE",
+        "LZW",
+        "DEFLATE",
+        "PACKBITS",
+        "ZSTD",
+        "LZMA",
+        "LERC",
+        "LERC_DEFLATE",
+        "LERC_ZSTD",
+    ];
+    let types = [
+        "-ot Byte",
+        "-ot UInt16 -scale 0 255 0 60000 -co PREDICTOR=2",
+        "-ot Int16 -scale 0 255 -9000 9000 -co ENDIANNESS=BIG -co PREDICTOR=2",
+        "-ot UInt32 -scale 0 255 0 4e9 -co BIGTIFF=YES",
+        "-ot Int32 -scale 0 255 -2e9 2e9 -a_nodata -2e9",
+        "-ot Float32 -scale 0 255 -1.5 977 -co PREDICTOR=3",
+        "-ot Float64 -scale 0 255 -1.5 977 -co PREDICTOR=2",
+    ];
+    for (row, compression) in compressions.into_iter().enumerate() {
+        // Each compression meets a third of the types, and each type meets several compressions.
+        for (column, kind) in types.into_iter().enumerate().skip(row % 3).step_by(3) {
+            let layout = if column % 2 == 0 { TILED } else { "-co BLOCKYSIZE=7" };
+            assert_reads_as_gdal_does(
+                &studio,
+                &format!("-b 1 -mask none {kind} {layout} -co COMPRESS={compression}"),
+                1,
+                0.0,
+            );
+        }
+    }
+    for flags in [
+        "-co NBITS=1 -scale 0 255 0 1",
+        "-ot UInt16 -co NBITS=12",
+        "-ot Float32 -co NBITS=16",
+    ] {
+        assert_reads_as_gdal_does(&studio, &format!("-b 1 -mask none {flags}"), 1, 0.0);
+    }
+}
+
+#[test]
+fn sparse_tiles_and_masks_agree() {
+    let studio = with_source();
+    for flags in [
+        format!("-mask none {TILED} -co SPARSE_OK=YES -a_nodata 0"),
+        format!("-mask none {TILED} -co SPARSE_OK=YES"),
+        "-mask 4 --config GDAL_TIFF_INTERNAL_MASK YES".into(),
+        "-mask 4 --config GDAL_TIFF_INTERNAL_MASK NO".into(),
+        "-mask 4 -of COG -co BLOCKSIZE=16".into(),
+    ] {
+        assert_reads_as_gdal_does(&studio, &format!("-b 1 {flags}"), 1, 0.0);
+    }
+}
+
+#[test]
+fn colour_images_agree() {
+    let studio = with_source();
+    let infrared = "-b 1 -b 2 -b 3 -b 1 -mask none -co PHOTOMETRIC=RGB -co ALPHA=UNSPECIFIED";
+    // Decoders of lossy formats round and upsample in their own ways.
+    for (flags, tolerance) in [
+        (format!("{RGB} -co INTERLEAVE=BAND {TILED} -co COMPRESS=LZW"), 0.0),
+        (format!("{RGB} -co COMPRESS=DEFLATE -co PREDICTOR=2 -ot UInt16"), 0.0),
+        (format!("{RGB} -co COMPRESS=JPEG"), 2.0),
+        (format!("{RGB} -co COMPRESS=JPEG -co PHOTOMETRIC=YCBCR {TILED}"), 8.0),
+        (format!("{RGB} -co COMPRESS=WEBP {TILED}"), 8.0),
+        ("-co COMPRESS=WEBP -co WEBP_LOSSLESS=YES".into(), 0.0),
+        (format!("-co COMPRESS=LERC {TILED}"), 0.0),
+        (infrared.into(), 0.0),
+        (format!("{infrared} -co COMPRESS=JPEG"), 2.0),
+    ] {
+        assert_reads_as_gdal_does(&studio, &flags, 3, tolerance);
+    }
+}
+
+#[test]
+fn feet_become_metres_however_they_are_stated() {
+    let studio = with_source();
+    let describe = |flags: &str| -> Value {
+        gdal(
+            &studio,
+            &format!("gdal_translate -q -b 1 -mask none -a_ullr 0 450 700 0 {flags} source.png a.tif"),
+        );
+        studio.info("a.tif").json
+    };
+    let survey_foot = 1200.0 / 3937.0;
+    for (flags, across, up) in [
+        ("-a_srs EPSG:2232+6360", survey_foot, survey_foot),
+        ("-a_srs EPSG:32613+8228", 1.0, 0.3048),
+        ("-a_srs EPSG:2222+5703", 0.3048, 1.0),
+        ("-a_srs EPSG:6428 -co GEOTIFF_VERSION=1.1", survey_foot, 1.0),
+        ("-a_srs '+proj=utm +zone=13 +to_meter=0.2'", 0.2, 1.0),
+    ] {
+        let info = describe(flags);
+        assert_near(number(&info["spacing"]), 10.0 * across, 1e-9);
+        assert_near(number(&info["metres_per_unit"]), up, 1e-12);
+    }
+    gdal(&studio, "gdal_translate -q -of VRT -b 1 -mask none source.png a.vrt");
+    studio.write(
+        "a.vrt",
+        studio
+            .text("a.vrt")
+            .replace("</VRTRasterBand>", "<UnitType>Feet</UnitType></VRTRasterBand>"),
+    );
+    gdal(&studio, "gdal_translate -q a.vrt a.tif");
+    assert_eq!(studio.info("a.tif").json["metres_per_unit"], 0.3048);
+}
+
+#[test]
+fn degrees_on_any_of_the_earths_datums_have_a_scale() {
+    let studio = with_source();
+    for code in [4326, 6318, 7844] {
+        let flags = format!("-a_srs EPSG:{code} -co GEOTIFF_VERSION=1.1 -a_ullr 0 0.045 0.07 0");
+        gdal(&studio, &format!("gdal_translate -q {flags} source.png a.tif"));
+        assert_contains(&studio.info("a.tif").text, &["111.319"]);
+    }
+}
+
+#[test]
+fn a_dim_image_of_16_bits_is_stretched_unless_it_has_a_range() {
+    let studio = Studio::new(&format!(
+        "{TOP_CAMERA}terrain.t = {{ heights = 'flat.img', material.unlit = true }}"
+    ));
+    studio
+        .write("flat.img", fixtures::elevation_model(9, |_, _| 0.0))
+        .write("source.png", png(8, 8, |x, _| [if x < 4 { 40 } else { 200 }; 4]));
+    gdal(
+        &studio,
+        "gdal_translate -q -b 1 -mask none -ot UInt16 -scale 0 1 0 10 source.png a.tif",
+    );
+    for (image, expected) in [
+        ("'a.tif'", [0.1, 0.9]),
+        ("{ file = 'a.tif', range = [0, 4000] }", [0.1, 0.5]),
+    ] {
+        let picture = studio.load(&[&format!("terrain.t.image={image}")]).png(0);
+        assert_near(picture.at(8, 32).y, expected[0], 0.01);
+        assert_near(picture.at(56, 32).y, expected[1], 0.01);
+    }
+}
