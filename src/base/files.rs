@@ -1,11 +1,14 @@
 //! Finding and reading the files that a user names.
 
 use std::{
+    ffi::OsStr,
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
     time::SystemTime,
 };
+
+use super::escaped_text;
 
 /// Joins a path that a file names to that file's folder. Backslashes separate too, as Windows users type them.
 pub fn resolve(folder: &Path, written: &str) -> PathBuf {
@@ -60,12 +63,13 @@ pub fn find_in_any_case(path: &Path) -> Option<PathBuf> {
         return Some(path.into());
     }
     let entries = fs::read_dir(Path::new(".").join(folder_of(path))).ok()?;
-    let wanted = path.file_name()?.to_string_lossy().to_lowercase();
+    let lower_case = |name: &OsStr| escaped_text::decode(name.as_encoded_bytes()).to_lowercase();
+    let wanted = lower_case(path.file_name()?);
     // Of several, the least, so that the choice does not depend on the folder's order.
     let found = entries
         .flatten()
         .map(|entry| entry.file_name())
-        .filter(|name| name.to_string_lossy().to_lowercase() == wanted)
+        .filter(|name| lower_case(name) == wanted)
         .min()?;
     Some(path.with_file_name(found))
 }

@@ -8,6 +8,7 @@ pub mod derived_cache;
 pub mod diagnostic;
 pub mod digest;
 pub mod error;
+pub mod escaped_text;
 pub mod ffmpeg;
 pub mod files;
 pub mod ownership;

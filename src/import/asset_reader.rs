@@ -12,6 +12,7 @@ use std::{
 use super::Result;
 use crate::base::{
     digest::{self, Digest},
+    escaped_text,
     files::{self, Stamp},
 };
 
@@ -35,6 +36,8 @@ pub struct AssetReader {
     file_digests: Mutex<BTreeSet<[u8; 32]>>,
     /// Includes the files that could not be read, since they may yet appear.
     watched: Arc<Mutex<BTreeMap<PathBuf, Stamp>>>,
+    /// Sorted, as threads may add them in any order.
+    warnings: Mutex<BTreeSet<String>>,
     bytes_read: AtomicU64,
     bytes_reserved: AtomicU64,
 }
@@ -57,8 +60,7 @@ impl AssetReader {
     /// With every kind of line end as `\n`.
     pub fn text(&self, path: &Path) -> Result<String> {
         let bytes = self.read(path)?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+        Ok(escaped_text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
     }
 
     /// Call it before allocating `count` items of `size` bytes, where the count is only the file's claim.
@@ -74,6 +76,26 @@ impl AssetReader {
             ));
         }
         Ok(())
+    }
+
+    /// Notes a slip that reading goes on after. It becomes one of the model's warnings.
+    pub fn warn(&self, warning: impl Into<String>) {
+        self.warnings.lock().expect(NOT_POISONED).insert(warning.into());
+    }
+
+    pub fn take_warnings(&self) -> BTreeSet<String> {
+        std::mem::take(&mut self.warnings.lock().expect(NOT_POISONED))
+    }
+
+    /// Models often travel without some of their files. If this one is missing, it warns, ending with `consequence`.
+    pub fn finds(&self, path: &Path, consequence: &str) -> bool {
+        let exists = path.exists();
+        if !exists {
+            self.watch(path);
+            let why = escaped_text::explain_missing(path);
+            self.warn(format!("{} is missing{why}, so {consequence}", path.display()));
+        }
+        exists
     }
 
     pub fn watch(&self, path: &Path) {

@@ -8,6 +8,7 @@ mod bvh;
 mod collada;
 pub mod drape;
 mod figure;
+pub mod foreign;
 mod gltf;
 pub mod ies;
 pub mod model;
@@ -19,12 +20,14 @@ mod polygons;
 pub mod raster;
 #[cfg(test)]
 mod tests;
+pub mod texture;
 pub mod track;
+mod udim;
 mod words;
 
 pub use asset_reader::AssetReader;
 use model_format::ModelFormat;
-pub use model_format::{is_model, is_motion_capture, load_model};
+pub use model_format::{is_model, is_motion_capture, load_model, model_extensions};
 
 /// Every model format, in the order that messages list them.
 const MODEL_FORMATS: &[ModelFormat] = &[gltf::FORMAT, obj::FORMAT, collada::FORMAT, bvh::FORMAT];

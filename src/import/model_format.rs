@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{AssetReader, MODEL_FORMATS, Result, figure, model::Model, words};
+use super::{AssetReader, MODEL_FORMATS, Result, figure, foreign, model::Model, words};
 use crate::base::files;
 
 /// Stands in a path's place for the figure that is made in code.
@@ -33,6 +33,12 @@ pub fn is_model(path: &Path) -> bool {
     is_built_in_humanoid(path) || format_of(path).is_some()
 }
 
+/// For a message.
+pub fn model_extensions() -> String {
+    let extensions = MODEL_FORMATS.iter().flat_map(|format| format.extensions);
+    words::alternatives(extensions.map(|extension| format!(".{extension}")))
+}
+
 pub fn is_motion_capture(path: &Path) -> bool {
     format_of(path).is_some_and(|format| format.is_motion_capture)
 }
@@ -40,13 +46,17 @@ pub fn is_motion_capture(path: &Path) -> bool {
 /// `variant` names one of the file's alternative sets of materials. Any other name gives its default set.
 pub fn load_model(path: &Path, variant: Option<&str>, reader: &AssetReader) -> Result<Model> {
     if let Some(format) = format_of(path) {
-        return (format.load)(path, variant, reader);
+        let mut model = (format.load)(path, variant, reader)?;
+        model.warnings.extend(reader.take_warnings());
+        return Ok(model);
     }
     if is_built_in_humanoid(path) {
         return Ok(figure::humanoid());
     }
-    let extensions = MODEL_FORMATS.iter().flat_map(|format| format.extensions);
-    let known = words::alternatives(extensions.map(|extension| format!(".{extension}")));
+    if let Some(advice) = foreign::advice(path) {
+        return Err(advice);
+    }
+    let known = model_extensions();
     Err(format!(
         "a model is a {known} file, or `{BUILT_IN_HUMANOID}`; in Blender, use File > Export > glTF 2.0"
     ))

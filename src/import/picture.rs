@@ -1,11 +1,6 @@
-//! Pictures, as textures and panoramas.
+//! Decodes pictures, and reads them as panoramas.
 
-use std::{
-    collections::HashMap,
-    io::Cursor,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{borrow::Cow, io::Cursor, path::Path};
 
 use glam::{UVec2, Vec3};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
@@ -13,20 +8,16 @@ use memchr::memmem;
 
 use super::{AssetReader, Result};
 use crate::{
-    base::{color::linear_from_srgb, files, picture::Grid},
-    snapshot::{material::Texture, panorama::Panorama},
+    base::{color::linear_from_srgb, picture::Grid},
+    snapshot::panorama::Panorama,
 };
 
 const MAX_SIDE: u32 = 32_768;
-const MAX_KTX2_SIDE: u32 = 16_384;
 const MAX_DECODED_BYTES: u64 = 3 << 30;
 
 /// Far above the sun's, and low enough that sums over a panorama stay finite.
 const MAX_RADIANCE: f32 = 1e12;
 
-pub const BYTES_PER_TEXEL: usize = 4;
-
-const KTX2_SIGNATURE: &[u8] = b"\xabKTX 20";
 /// The last chunk's type and checksum.
 const PNG_END: &[u8] = b"IEND\xae\x42\x60\x82";
 const JPEG_END: &[u8] = b"\xff\xd9";
@@ -35,8 +26,9 @@ const JPEG_MARKER_BYTES: usize = 2;
 /// The content decides the format. The name only helps with TGA, which has no signature.
 /// `admit` is told the number of pixels before any is decoded, and may refuse them.
 pub fn decode(bytes: &[u8], name: &Path, admit: impl FnOnce(usize) -> Result<()>) -> Result<DynamicImage> {
+    let bytes = &*with_radiance_signature(bytes);
     let format = image::guess_format(bytes).or_else(|_| ImageFormat::from_path(name));
-    let format = format.map_err(|_| "it is not a PNG, JPEG, BMP, TGA, WebP, Radiance or OpenEXR picture")?;
+    let format = format.map_err(|_| "it is not a PNG, JPEG, BMP, TGA, TIFF, WebP, Radiance or OpenEXR picture")?;
     if is_cut_short(bytes, format) {
         return Err("it is cut short".into());
     }
@@ -51,6 +43,18 @@ pub fn decode(bytes: &[u8], name: &Path, admit: impl FnOnce(usize) -> Result<()>
     }
     admit(width as usize * height as usize)?;
     DynamicImage::from_decoder(decoder).map_err(explain)
+}
+
+/// A Radiance file may name any program after its `#?`, as in `#?RGBE`. The decoder takes only one.
+fn with_radiance_signature(bytes: &[u8]) -> Cow<'_, [u8]> {
+    const USUAL: &[u8] = b"#?RADIANCE";
+    if bytes.starts_with(b"#?")
+        && !bytes.starts_with(USUAL)
+        && let Some(line_end) = memchr::memchr(b'\n', bytes)
+    {
+        return [USUAL, &bytes[line_end..]].concat().into();
+    }
+    bytes.into()
 }
 
 fn limits() -> image::Limits {
@@ -84,62 +88,6 @@ pub fn holds_linear_light(picture: &DynamicImage) -> bool {
     matches!(picture, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_))
 }
 
-pub fn load_texture(path: &Path, reader: &AssetReader) -> Result<Texture> {
-    decode_texture(&reader.read(path)?, path, reader)
-}
-
-pub fn decode_texture(bytes: &[u8], name: &Path, reader: &AssetReader) -> Result<Texture> {
-    if bytes.starts_with(KTX2_SIGNATURE) {
-        return decode_ktx2(bytes, reader);
-    }
-    let picture = decode(bytes, name, |pixels| reader.reserve(pixels, BYTES_PER_TEXEL))?;
-    if holds_linear_light(&picture) {
-        return Err("a texture is a PNG, JPEG, BMP, TGA, WebP or KTX2 picture".into());
-    }
-    let size = UVec2::new(picture.width(), picture.height());
-    let pixels = into_pixels(picture.into_rgba8().into_raw());
-    Ok(Texture::imported(Grid { size, pixels }))
-}
-
-fn decode_ktx2(bytes: &[u8], reader: &AssetReader) -> Result<Texture> {
-    let explain =
-        |cause: basisu::Error| format!("it is not a whole KTX2 texture in a Basis Universal format: {cause:?}");
-    let transcoder = basisu::Transcoder::new(bytes).map_err(explain)?;
-    let size = UVec2::from(transcoder.base_dimensions());
-    if size.min_element() == 0 || size.max_element() > MAX_KTX2_SIDE {
-        return Err(format!(
-            "each side of a KTX2 texture is from 1 to {MAX_KTX2_SIDE} pixels"
-        ));
-    }
-    let texel_count = size.element_product() as usize;
-    reader.reserve(texel_count, BYTES_PER_TEXEL)?;
-    let channels = transcoder
-        .transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE)
-        .map_err(explain)?;
-    let (texels, _) = channels.as_chunks();
-    let pixels = texels.get(..texel_count).ok_or("it is cut short")?.to_vec();
-    Ok(Texture::imported(Grid { size, pixels }))
-}
-
-/// The textures that a model names by their paths. Each is read once.
-#[derive(Default)]
-pub struct TextureCache(HashMap<PathBuf, Arc<Texture>>);
-
-impl TextureCache {
-    /// `written` is the path as the model in `folder` has it.
-    pub fn get(&mut self, folder: &Path, written: &str, reader: &AssetReader) -> Result<Arc<Texture>> {
-        let path = files::beside_model(folder, written);
-        if let Some(texture) = self.0.get(&path) {
-            return Ok(texture.clone());
-        }
-        let texture =
-            load_texture(&path, reader).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
-        let texture = Arc::new(texture);
-        self.0.insert(path, texture.clone());
-        Ok(texture)
-    }
-}
-
 pub fn load_panorama(path: &Path, reader: &AssetReader) -> Result<Panorama> {
     let picture = decode(&reader.read(path)?, path, |pixels| {
         reader.reserve(pixels, size_of::<Vec3>())
@@ -159,7 +107,7 @@ pub fn load_panorama(path: &Path, reader: &AssetReader) -> Result<Panorama> {
 }
 
 /// One NaN or infinity would spread over the whole sky's light.
-fn finite_radiance(value: f32) -> f32 {
+pub fn finite_radiance(value: f32) -> f32 {
     if value == f32::INFINITY {
         // A half-float file clips its sun to infinity.
         half::f16::MAX.to_f32()
@@ -171,6 +119,6 @@ fn finite_radiance(value: f32) -> f32 {
 }
 
 /// Groups channels into pixels, in the same memory.
-fn into_pixels<Channel: bytemuck::Pod, Pixel: bytemuck::Pod>(channels: Vec<Channel>) -> Vec<Pixel> {
+pub fn into_pixels<Channel: bytemuck::Pod, Pixel: bytemuck::Pod>(channels: Vec<Channel>) -> Vec<Pixel> {
     bytemuck::allocation::cast_slice_box(channels.into_boxed_slice()).into_vec()
 }

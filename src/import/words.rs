@@ -34,8 +34,7 @@ fn without_comment(line: &str) -> &str {
     if !line.contains('#') {
         return line;
     }
-    let (keyword, _) = split_keyword(line.trim_start());
-    let has_name = keyword.starts_with("map_") || NAMING_KEYWORDS.contains(&keyword.as_str());
+    let has_name = has_name(line);
     for (at, _) in line.match_indices('#') {
         let before = &line[..at];
         let begins_word = before.chars().next_back().is_none_or(char::is_whitespace);
@@ -45,6 +44,21 @@ fn without_comment(line: &str) -> &str {
         }
     }
     line
+}
+
+/// Whether a name follows the line's keyword.
+pub fn has_name(line: &str) -> bool {
+    let (keyword, _) = split_keyword(line.trim_start());
+    keyword.starts_with("map_") || NAMING_KEYWORDS.contains(&keyword.as_str())
+}
+
+/// Whether a word is NaN or infinity as some C library prints it: `nan`, `-nan(ind)`, `inf` or `1.#QNAN`.
+pub fn is_not_finite(word: &str) -> bool {
+    let unsigned = word.trim_start_matches(['-', '+']);
+    let start = unsigned.get(..3).unwrap_or_default();
+    ["nan", "inf", "1.#"]
+        .iter()
+        .any(|known| start.eq_ignore_ascii_case(known))
 }
 
 /// A line's first word, in lower case, and the rest.

@@ -17,8 +17,12 @@ use crate::{
         mesh::Mesh,
         primitives::{Shape, capsule_joints},
     },
-    import::{self, AssetReader, model::Model},
-    snapshot::{Profile, material::Texture, panorama::Panorama},
+    import::{self, AssetReader, model::Model, texture::Floats},
+    snapshot::{
+        Profile,
+        material::{Texture, TextureSlot},
+        panorama::Panorama,
+    },
     text::Font,
     timeline::values::FilePath,
 };
@@ -146,8 +150,10 @@ impl Assets {
         assets.any(|cached| cached.is_used && cached.files.contains_key(path))
     }
 
-    pub fn texture(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Texture>> {
-        self.load(file, import::picture::load_texture, problems)
+    pub fn texture(&mut self, file: &FilePath, slot: TextureSlot, problems: &mut Diagnostics) -> Option<Arc<Texture>> {
+        let floats = Floats::of(&file.path, slot);
+        let read = |path: &Path, reader: &AssetReader| import::texture::load(path, floats, reader);
+        self.load_variant(file, Some(&format!("{floats:?}")), read, problems)
     }
 
     pub fn panorama(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Panorama>> {

@@ -41,8 +41,9 @@ impl MaterialOverride {
             (TextureSlot::Metallic, &table.metallic_texture),
             (TextureSlot::Emission, &table.emission_texture),
         ];
-        let load =
-            |(slot, file): (TextureSlot, &Option<FilePath>)| Some((slot, assets.texture(file.as_ref()?, problems)?));
+        let load = |(slot, file): (TextureSlot, &Option<FilePath>)| {
+            Some((slot, assets.texture(file.as_ref()?, slot, problems)?))
+        };
         let textures = files.into_iter().filter_map(load).collect();
         Self { table, textures }
     }

@@ -72,6 +72,12 @@ pub fn describe(path: &Path) -> import::Result<Description> {
     } else if import::track::is_track(path) {
         track::describe(path)
     } else {
-        raster::describe(path)
+        raster::describe(path).map_err(|cause| {
+            if !cause.ends_with(import::raster::NO_LABEL) {
+                return cause;
+            }
+            let models = import::model_extensions();
+            format!("it is not a timeline (.toml), a model ({models}) or a track. As a raster, {cause}")
+        })
     }
 }

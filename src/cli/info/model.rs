@@ -2,20 +2,26 @@
 
 use std::path::Path;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
 use super::Description;
 use crate::{
     anim::{clip::Clip, humanoid::Humanoid},
-    base::console,
+    base::{
+        color::{linear_from_srgb8, srgb8_from_linear},
+        console,
+    },
     geometry::bounds::Bounds,
     import::{
         self, AssetReader,
-        model::{Model, instances_of},
+        model::{Model, NamedMaterial, instances_of},
     },
-    snapshot::Instance,
+    snapshot::{
+        Instance,
+        material::{Texture, TextureSlot},
+    },
 };
 
 pub fn describe(path: &Path) -> import::Result<Description> {
@@ -68,6 +74,11 @@ pub fn describe(path: &Path) -> import::Result<Description> {
         }
         json[key] = json!(names);
     }
+    let colors = material_colors(&model);
+    for (name, color) in &colors {
+        lines.push(format!("material {name}: {color}"));
+    }
+    json["colors"] = colors.into_iter().collect();
     if !roles.is_empty() {
         let pairs: Vec<String> = roles.iter().map(|(role, node)| format!("{role} = {node}")).collect();
         lines.push(format!("humanoid: {}", pairs.join(", ")));
@@ -128,11 +139,7 @@ fn humanoid_roles(model: &Model) -> IndexMap<&'static str, &str> {
 
 /// The names that a timeline can refer to, by their kind.
 fn name_lists(model: &Model) -> IndexMap<&'static str, Vec<&str>> {
-    let parts = model.nodes.iter().flat_map(|node| &node.parts);
-    let used_materials: std::collections::BTreeSet<usize> = parts.map(|part| part.material).collect();
-    let materials = used_materials
-        .into_iter()
-        .map(|index| model.materials[index].name.as_str());
+    let materials = used_materials(model).map(|material| material.name.as_str());
     let morphs = model.nodes.iter().flat_map(|node| &node.morphs);
     IndexMap::from([
         ("cameras", model.cameras().collect()),
@@ -141,6 +148,35 @@ fn name_lists(model: &Model) -> IndexMap<&'static str, Vec<&str>> {
         ("morphs", distinct(morphs.map(|morph| morph.name.as_str()))),
         ("nodes", model.skeleton.names().collect()),
     ])
+}
+
+fn used_materials(model: &Model) -> impl Iterator<Item = &NamedMaterial> {
+    let parts = model.nodes.iter().flat_map(|node| &node.parts);
+    let used: std::collections::BTreeSet<usize> = parts.map(|part| part.material).collect();
+    used.into_iter().map(|index| &model.materials[index])
+}
+
+/// Each material's base colour, times the mean of its texture, as `#rrggbb`.
+fn material_colors(model: &Model) -> IndexMap<&str, String> {
+    let mut colors = IndexMap::new();
+    for NamedMaterial { name, material } in used_materials(model) {
+        let map = material.maps.get(TextureSlot::Color);
+        let color = material.color.truncate() * map.map_or(Vec3::ONE, |map| mean_color(&map.texture));
+        let [red, green, blue] = color.to_array().map(srgb8_from_linear);
+        colors
+            .entry(name.as_str())
+            .or_insert_with(|| format!("#{red:02x}{green:02x}{blue:02x}"));
+    }
+    colors
+}
+
+fn mean_color(texture: &Texture) -> Vec3 {
+    let texels = texture
+        .thumbnail
+        .as_ref()
+        .map_or(texture.texels(), |small| &small.pixels);
+    let linear = |&[red, green, blue, _]: &[u8; 4]| Vec3::from([red, green, blue].map(linear_from_srgb8)).as_dvec3();
+    (texels.iter().map(linear).sum::<DVec3>() / texels.len() as f64).as_vec3()
 }
 
 fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {

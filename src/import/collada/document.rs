@@ -4,8 +4,8 @@ use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use roxmltree::NodeId;
 
-use super::xml::{Element, children, descendant, fault, numbers, required, text};
-use crate::import::Result;
+use super::xml::{Element, children, descendant, fault, required, text};
+use crate::import::{Result, words};
 
 pub struct Document<'a> {
     pub root: Element<'a>,
@@ -79,6 +79,23 @@ impl<'a> Document<'a> {
     }
 
     pub fn read_source(&self, element: Element<'a>, min_stride: usize) -> Result<Source<'a>> {
+        let source = self.read_source_with_gaps(element, min_stride)?;
+        if source.numbers.iter().any(|number| number.is_nan()) {
+            return Err(fault(element, "a number is not finite"));
+        }
+        Ok(source)
+    }
+
+    /// Whether any source that was read has a word such as `nan`.
+    pub fn has_gaps(&self) -> bool {
+        self.arrays
+            .borrow()
+            .values()
+            .any(|array| array.iter().any(|number| number.is_nan()))
+    }
+
+    /// It has NaN for each word such as `nan`.
+    pub fn read_source_with_gaps(&self, element: Element<'a>, min_stride: usize) -> Result<Source<'a>> {
         let numbers = self.float_array(element)?;
         let stride = accessor_setting(element, "stride").unwrap_or(1);
         if stride < min_stride {
@@ -98,7 +115,16 @@ impl<'a> Document<'a> {
         if let Some(array) = self.arrays.borrow().get(&source.id()) {
             return Ok(array.clone());
         }
-        let all = numbers(required(source, "float_array")?)?;
+        let element = required(source, "float_array")?;
+        let number = |word: &str| {
+            if words::is_not_finite(word) {
+                Ok(f64::NAN)
+            } else {
+                words::number(word)
+            }
+        };
+        let all: Result<Vec<f64>> = text(element).split_whitespace().map(number).collect();
+        let all = all.map_err(|cause| fault(element, cause))?;
         let offset = accessor_setting(source, "offset").unwrap_or(0);
         let array: Rc<[f64]> = all.get(offset..).unwrap_or_default().into();
         self.arrays.borrow_mut().insert(source.id(), array.clone());

@@ -11,8 +11,8 @@ use super::{
     xml::{Element, descendant, descendants, fault, name_of, number_in, numbers_in, required, text},
 };
 use crate::{
-    base::color::luminance,
-    import::{AssetReader, Result, model::Model, phong, picture::TextureCache},
+    base::{color::luminance, escaped_text},
+    import::{AssetReader, Result, model::Model, phong, texture::TextureCache},
     snapshot::material::{Alpha, Material, TextureMap, TextureSlot},
 };
 
@@ -69,17 +69,17 @@ impl<'a> MaterialReader<'a> {
         };
         let mut material = untextured_material(profile)?;
         // A picture replaces its term's colour.
-        if let Some(map) = self.texture_map(document, effect, base_color_term(material.unlit))? {
+        if let Some(map) = self.texture_map(document, effect, base_color_term(material.unlit), TextureSlot::Color)? {
             material.maps.set(TextureSlot::Color, map);
             material.color = Vec4::ONE;
         }
         if !material.unlit
-            && let Some(map) = self.texture_map(document, effect, "emission")?
+            && let Some(map) = self.texture_map(document, effect, "emission", TextureSlot::Emission)?
         {
             material.maps.set(TextureSlot::Emission, map);
             material.emission = Vec3::ONE;
         }
-        if let Some(map) = self.texture_map(document, effect, "bump")? {
+        if let Some(map) = self.texture_map(document, effect, "bump", TextureSlot::Normal)? {
             material.maps.set(TextureSlot::Normal, map);
         }
         if let Some(transparent) = descendant(profile, "transparent") {
@@ -97,6 +97,7 @@ impl<'a> MaterialReader<'a> {
         document: &Document<'a>,
         effect: Element<'a>,
         term: &'static str,
+        slot: TextureSlot,
     ) -> Result<Option<TextureMap>> {
         let Some(texture) = descendant(effect, term).and_then(|term| descendant(term, "texture")) else {
             return Ok(None);
@@ -106,9 +107,9 @@ impl<'a> MaterialReader<'a> {
         let init_from = required(image, "init_from")?;
         // COLLADA 1.5 wraps the address in a <ref>.
         let uri = text(descendant(init_from, "ref").unwrap_or(init_from));
-        let path = percent_decode_str(uri.trim_start_matches("file://")).decode_utf8_lossy();
-        let texture = self.textures.get(self.folder, &path, self.reader)?;
-        Ok(Some(TextureMap::plain(texture)))
+        let path: Vec<u8> = percent_decode_str(uri.trim_start_matches("file://")).collect();
+        self.textures
+            .get(self.folder, &escaped_text::decode(&path), slot, self.reader)
     }
 }
 

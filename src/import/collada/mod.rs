@@ -44,5 +44,8 @@ fn load(path: &Path, reader: &AssetReader) -> Result<Model> {
         meshes.attach(node, &mut model)?;
     }
     animation::read_all(&document, &node_elements, reader, &mut model)?;
+    if document.has_gaps() {
+        model.warn("normals that are not numbers are ignored");
+    }
     Ok(model)
 }

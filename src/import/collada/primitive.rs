@@ -107,9 +107,14 @@ impl<'a, 'b> Inputs<'a, 'b> {
             let Some(element) = own.or(input(vertices, semantic)) else {
                 return Ok(None);
             };
+            let source = document.follow(element, "source", "source")?;
             Ok(Some(Input {
                 offset: own.map_or(vertex_offset, offset_of),
-                source: document.read_source(document.follow(element, "source", "source")?, min_stride)?,
+                source: if semantic == "NORMAL" {
+                    document.read_source_with_gaps(source, min_stride)?
+                } else {
+                    document.read_source(source, min_stride)?
+                },
             }))
         };
         Ok(Self {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use glam::{DQuat, DVec3};
+use glam::{DAffine3, DQuat, DVec3};
 
 use super::{
     camera,
@@ -22,6 +22,9 @@ use crate::{
 
 const MAX_DEPTH: usize = 256;
 
+/// Less is only the rounding of a matrix's digits.
+const MIN_SHEAR: f64 = 1e-3;
+
 /// Adds the nodes to `model` breadth first, below a root that converts the units and axes.
 /// Returns each one's element. An element that is instanced comes once for each instance.
 pub fn read<'a>(document: &Document<'a>, model: &mut Model) -> Result<Vec<Element<'a>>> {
@@ -39,6 +42,8 @@ pub fn read<'a>(document: &Document<'a>, model: &mut Model) -> Result<Vec<Elemen
 
     let mut elements = vec![scene];
     let mut depths = vec![0];
+    // A node's transform cannot hold shear, so that is handed on to its meshes and its children.
+    let mut shears = vec![DAffine3::IDENTITY];
     let mut parent = 0;
     while let Some(&parent_element) = elements.get(parent) {
         for element in child_nodes(document, parent_element) {
@@ -47,18 +52,32 @@ pub fn read<'a>(document: &Document<'a>, model: &mut Model) -> Result<Vec<Elemen
                 let cause = format!("nodes nest deeper than the limit of {MAX_DEPTH}, or in a cycle");
                 return Err(fault(element, cause));
             }
+            let matrix = shears[parent] * TransformStack::of(element)?.matrix()?;
+            let shear = shear_of(&matrix);
             let joint = Joint {
                 name: name_of(element).map_or_else(|| format!("node_{}", elements.len()), String::from),
                 parent: Some(parent),
-                rest: TransformStack::of(element)?.transform()?,
+                rest: Transform::of(&matrix),
             };
-            model.add_node(joint, read_camera_and_light(document, element, metres_per_unit)?)?;
+            let mut node = read_camera_and_light(document, element, metres_per_unit)?;
+            // A skinned mesh follows its joints alone.
+            if children(element, "instance_controller").next().is_none() {
+                node.copies.extend(shear);
+            }
+            model.add_node(joint, node)?;
+            shears.push(shear.unwrap_or_default());
             elements.push(element);
             depths.push(depths[parent] + 1);
         }
         parent += 1;
     }
     Ok(elements)
+}
+
+/// What is left of a matrix after its position, rotation and scale, if anything is.
+fn shear_of(matrix: &DAffine3) -> Option<DAffine3> {
+    let shear = DAffine3::from_mat3(Transform::of(matrix).matrix().matrix3.inverse() * matrix.matrix3);
+    (shear.is_finite() && !shear.abs_diff_eq(DAffine3::IDENTITY, MIN_SHEAR)).then_some(shear)
 }
 
 fn child_nodes<'a>(document: &Document<'a>, parent: Element<'a>) -> impl Iterator<Item = Result<Element<'a>>> {

@@ -5,7 +5,7 @@ use glam::{DAffine3, DMat3, DVec3};
 use super::xml::{Element, fault, matrix_from_rows, numbers};
 use crate::{anim::transform::Transform, import::Result};
 
-const TAGS: [&str; 5] = ["matrix", "translate", "rotate", "scale", "lookat"];
+const TAGS: [&str; 6] = ["matrix", "translate", "rotate", "scale", "lookat", "skew"];
 
 pub struct TransformStack<'a> {
     /// The outermost first.
@@ -27,7 +27,12 @@ impl<'a> TransformStack<'a> {
         Ok(Self { entries })
     }
 
+    /// Without any shear.
     pub fn transform(&self) -> Result<Transform> {
+        Ok(Transform::of(&self.matrix()?))
+    }
+
+    pub fn matrix(&self) -> Result<DAffine3> {
         let mut product = DAffine3::IDENTITY;
         for entry in &self.entries {
             let Some(matrix) = entry.matrix() else {
@@ -39,7 +44,7 @@ impl<'a> TransformStack<'a> {
         if !product.as_affine3a().is_finite() {
             return Err(fault(self.entries[0].element, "the transform is not finite"));
         }
-        Ok(Transform::of(&product))
+        Ok(product)
     }
 }
 
@@ -56,9 +61,19 @@ impl StackEntry<'_> {
                 Some(DAffine3::from_axis_angle(axis, self.numbers[3].to_radians()))
             }
             ("lookat", 9) => Some(look_at(vector(0), vector(3), vector(6))),
+            ("skew", 7) => Some(skew(self.numbers[0].to_radians(), vector(1), vector(4))),
             _ => None,
         }
     }
+}
+
+/// As RenderMan has it: points slide `along` one axis, so far that the `turned` axis turns by `angle` towards it.
+fn skew(angle: f64, turned: DVec3, along: DVec3) -> DAffine3 {
+    let along = along.normalize_or_zero();
+    let across = turned.reject_from_normalized(along).normalize_or_zero();
+    let lean = libm::atan2(turned.dot(along), turned.dot(across));
+    let slide = along * (libm::tan(lean + angle) - libm::tan(lean));
+    DAffine3::from_mat3(DMat3::IDENTITY + DMat3::from_cols(slide * across.x, slide * across.y, slide * across.z))
 }
 
 fn look_at(eye: DVec3, target: DVec3, up: DVec3) -> DAffine3 {

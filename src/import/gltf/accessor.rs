@@ -17,19 +17,24 @@ struct Span {
 impl Document<'_> {
     /// Elements of `N` components each.
     pub fn floats<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>> {
+        let elements = self.unchecked_floats(index)?;
+        if !elements.as_flattened().iter().all(|value| value.is_finite()) {
+            return Err(format!("accessor {index} holds a number that is not finite"));
+        }
+        Ok(elements)
+    }
+
+    /// As `floats`, with any that are not finite.
+    pub fn unchecked_floats<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>> {
         let is_normalized = self.get(index)?.normalized;
-        let elements = self.elements(index, |value, kind| {
+        self.elements(index, |value, kind| {
             if is_normalized {
                 // The most negative integer lies one step beyond -1.
                 (value / full_scale(kind)).max(-1.0) as f32
             } else {
                 value as f32
             }
-        })?;
-        if !elements.as_flattened().iter().all(|value| value.is_finite()) {
-            return Err(format!("accessor {index} holds a number that is not finite"));
-        }
-        Ok(elements)
+        })
     }
 
     pub fn integers<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[u32; N]>> {

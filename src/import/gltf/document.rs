@@ -12,9 +12,9 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{extensions, meshopt};
+use super::{extensions, meshopt, specular_glossiness};
 use crate::{
-    base::files,
+    base::{escaped_text, files},
     import::{AssetReader, Result, model::MAX_NODES},
 };
 
@@ -47,10 +47,19 @@ impl<'a> Document<'a> {
         let mut json: Value = serde_json::from_slice(&chunks.json).map_err(not_gltf)?;
         check_is_supported(&json)?;
         fill_optional_fields(&mut json);
-        // On a fault the text is parsed again, since only that gives the line.
-        let root = json::Root::deserialize(&json)
-            .or_else(|_| json::Root::from_slice(&chunks.json))
-            .map_err(not_gltf)?;
+        make_whole_numbers_integers(&mut json);
+        for material in array_mut(&mut json, "materials").into_iter().flatten() {
+            specular_glossiness::convert(material);
+        }
+        let root = json::Root::deserialize(without_extras(&json)).map_err(|cause| {
+            // The text is parsed again, since only that gives the line.
+            let with_line = json::Root::from_slice(&chunks.json).err();
+            not_gltf(
+                with_line
+                    .filter(|other| other.to_string().starts_with(&cause.to_string()))
+                    .unwrap_or(cause),
+            )
+        })?;
         let mut document = Self {
             reader,
             root,
@@ -118,10 +127,16 @@ impl<'a> Document<'a> {
                 .decode(encoded)
                 .map_err(|cause| format!("a data URI is damaged: {cause}"));
         }
-        let path = files::beside_model(&self.folder, &percent_decode_str(uri).decode_utf8_lossy());
+        let path = self.path_of(uri);
+        let why = escaped_text::explain_missing(&path);
         self.reader
             .read(&path)
-            .map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+            .map_err(|cause| format!("cannot read {}: {cause}{why}", path.display()))
+    }
+
+    pub fn path_of(&self, uri: &str) -> PathBuf {
+        let name: Vec<u8> = percent_decode_str(uri).collect();
+        files::beside_model(&self.folder, &escaped_text::decode(&name))
     }
 
     pub fn view(&self, index: Index<json::buffer::View>) -> Result<&[u8]> {
@@ -194,6 +209,33 @@ fn fill_optional_fields(json: &mut Value) {
         if let Some(channels) = array_mut(animation, "channels") {
             channels.retain(|channel| !channel["target"]["node"].is_null());
         }
+    }
+}
+
+/// The specification lets an integer be written as `3.0`.
+fn make_whole_numbers_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole_numbers_integers),
+        Value::Object(fields) => fields.values_mut().for_each(make_whole_numbers_integers),
+        Value::Number(number) if number.is_f64() => {
+            let float = number.as_f64().unwrap_or(f64::NAN);
+            if float.is_sign_positive() && float == f64::from(float as u32) {
+                *value = (float as u32).into();
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The specification lets `extras` be any value, and the `gltf` crate takes only an object.
+fn without_extras(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(without_extras).collect(),
+        Value::Object(fields) => {
+            let kept = fields.iter().filter(|(key, _)| *key != "extras");
+            kept.map(|(key, value)| (key.as_str(), without_extras(value))).collect()
+        }
+        other => other.clone(),
     }
 }
 

@@ -5,6 +5,7 @@ pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 pub const LIGHTS: &str = "KHR_lights_punctual";
 pub const MESHOPT_EXT: &str = "EXT_meshopt_compression";
 pub const MESHOPT_KHR: &str = "KHR_meshopt_compression";
+pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
 pub const TEXTURE_BASISU: &str = "KHR_texture_basisu";
 pub const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 pub const TEXTURE_WEBP: &str = "EXT_texture_webp";
@@ -16,6 +17,7 @@ const SUPPORTED: &[&str] = &[
     LIGHTS,
     MESHOPT_EXT,
     MESHOPT_KHR,
+    SPECULAR_GLOSSINESS,
     TEXTURE_BASISU,
     TEXTURE_TRANSFORM,
     TEXTURE_WEBP,

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{
     document::{Document, items, number_or},
+    specular_glossiness::RoughnessMaps,
     texture::{Images, UvSets},
 };
 use crate::{
@@ -24,13 +25,15 @@ pub fn read_all(document: &Document, model: &mut Model) -> Result<Vec<UvSets>> {
     // A material with no keys takes every default.
     let materials: Vec<&Value> = items(&document.json["materials"]).chain([&Value::Null]).collect();
     let images = Images::decode(document, &materials)?;
+    let mut roughness_maps = RoughnessMaps::default();
     let mut uv_sets = Vec::new();
     for (index, json) in materials.into_iter().enumerate() {
         let name = match json["name"].as_str() {
             Some(name) => name.into(),
             None => format!("material_{index}"),
         };
-        let textures = images.textures_of(document, json)?;
+        let mut textures = images.textures_of(document, json)?;
+        roughness_maps.add_to(&mut textures.maps, json, document.reader)?;
         if textures.has_third_uv_set {
             model.warn(format!(
                 "`{name}` has textures on a third set of coordinates, which are ignored"

@@ -82,6 +82,8 @@ impl<'a> MeshReader<'a> {
             material = add_unlit_copy(material, model);
         } else if !has_normals {
             triangles = triangles.with_flat_normals();
+        } else {
+            fill_missing_normals(&mut triangles);
         }
         Ok(Some(Part::new(triangles, material, &model.materials)))
     }
@@ -173,5 +175,18 @@ fn assemble(vertices: Triangles, indices: &[u32], mode: Mode) -> Triangles {
     Triangles {
         indices: triangle_list,
         ..vertices
+    }
+}
+
+/// A vertex whose normal was unusable takes that of one of its triangles.
+fn fill_missing_normals(triangles: &mut Triangles) {
+    for corners in triangles.indices.as_chunks::<3>().0 {
+        let [a, b, c] = corners.map(|index| triangles.vertices[index as usize].position);
+        for &index in corners {
+            let normal = &mut triangles.vertices[index as usize].normal;
+            if *normal == glam::Vec3::ZERO {
+                *normal = (b - a).cross(c - a).normalize_or_zero();
+            }
+        }
     }
 }

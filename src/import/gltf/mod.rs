@@ -1,4 +1,4 @@
-//! glTF 2.0, as `.gltf` or `.glb`.
+//! glTF 2.0, as `.gltf`, `.glb` or `.vrm`.
 //!
 //! It reads the `gltf` crate's plain JSON types, because that crate's own accessors panic on a damaged file.
 
@@ -15,6 +15,7 @@ mod material;
 mod mesh;
 mod meshopt;
 mod skin;
+mod specular_glossiness;
 mod texture;
 mod vertices;
 
@@ -29,7 +30,7 @@ use super::{
 };
 
 pub const FORMAT: ModelFormat = ModelFormat {
-    extensions: &["glb", "gltf"],
+    extensions: &["glb", "gltf", "vrm"],
     is_motion_capture: false,
     load,
 };

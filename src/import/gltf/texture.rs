@@ -21,13 +21,16 @@ use super::{
     extensions::{TEXTURE_BASISU, TEXTURE_TRANSFORM, TEXTURE_WEBP},
 };
 use crate::{
-    import::{Result, picture::decode_texture},
+    import::{
+        Result,
+        texture::{self, Floats},
+    },
     snapshot::material::{Maps, Texture, TextureMap, TextureSampling, TextureSlot, Wrap},
 };
 
 /// The JSON pointer to each slot's `textureInfo` within a material.
 #[rustfmt::skip]
-const SLOT_POINTERS: [(TextureSlot, &str); 14] = [
+const SLOT_POINTERS: [(TextureSlot, &str); 15] = [
     (TextureSlot::Color, "/pbrMetallicRoughness/baseColorTexture"),
     (TextureSlot::Normal, "/normalTexture"),
     (TextureSlot::MetalRough, "/pbrMetallicRoughness/metallicRoughnessTexture"),
@@ -35,6 +38,7 @@ const SLOT_POINTERS: [(TextureSlot, &str); 14] = [
     (TextureSlot::Occlusion, "/occlusionTexture"),
     (TextureSlot::Specular, "/extensions/KHR_materials_specular/specularTexture"),
     (TextureSlot::SpecularColor, "/extensions/KHR_materials_specular/specularColorTexture"),
+    (TextureSlot::SpecularColor, "/extensions/KHR_materials_pbrSpecularGlossiness/specularGlossinessTexture"),
     (TextureSlot::Coat, "/extensions/KHR_materials_clearcoat/clearcoatTexture"),
     (TextureSlot::CoatRoughness, "/extensions/KHR_materials_clearcoat/clearcoatRoughnessTexture"),
     (TextureSlot::CoatNormal, "/extensions/KHR_materials_clearcoat/clearcoatNormalTexture"),
@@ -58,7 +62,8 @@ pub struct MaterialTextures {
     pub has_third_uv_set: bool,
 }
 
-pub struct Images(BTreeMap<Index<json::Image>, Arc<Texture>>);
+/// `None` for one whose file is missing.
+pub struct Images(BTreeMap<Index<json::Image>, Option<Arc<Texture>>>);
 
 impl Images {
     /// Those that any of the materials use, each once.
@@ -79,6 +84,9 @@ impl Images {
         let mut maps = Maps::default();
         let mut uv_sets = IndexSet::new();
         for (slot, info) in texture_infos(material) {
+            let Some(texture) = self.0[&image_of(document, info)?].clone() else {
+                continue;
+            };
             let transform = &info["extensions"][TEXTURE_TRANSFORM];
             let uv_set = transform["texCoord"].as_u64().or(info["texCoord"].as_u64());
             let (place, _) = uv_sets.insert_full(uv_set.unwrap_or(0));
@@ -87,7 +95,7 @@ impl Images {
             }
             let map = TextureMap {
                 sampling: read_sampling(document, info)?,
-                texture: self.0[&image_of(document, info)?].clone(),
+                texture,
                 is_second: place == 1,
                 transform: read_transform(transform),
             };
@@ -126,17 +134,22 @@ fn image_of(document: &Document, info: &Value) -> Result<Index<json::Image>> {
     image.ok_or_else(|| format!("texture {} has no picture in a format that rushes reads", info["index"]))
 }
 
-fn read_image(document: &Document, index: Index<json::Image>) -> Result<Arc<Texture>> {
+fn read_image(document: &Document, index: Index<json::Image>) -> Result<Option<Arc<Texture>>> {
     let image = document.get(index)?;
+    if let Some(uri) = file_name(image.uri.as_deref())
+        && !document.reader.finds(&document.path_of(uri), texture::LEFT_OUT)
+    {
+        return Ok(None);
+    }
     let name = file_name(image.uri.as_deref()).map_or_else(|| format!("image {index}"), String::from);
-    let decode = |bytes: &[u8]| decode_texture(bytes, Path::new(&name), document.reader);
-    let texture = match (&image.uri, image.buffer_view) {
+    let decode = |bytes: &[u8]| texture::decode(bytes, Path::new(&name), Floats::Color, document.reader);
+    let texels = match (&image.uri, image.buffer_view) {
         (Some(uri), _) => decode(&document.fetch(uri)?),
         (None, Some(view)) => decode(document.view(view)?),
         (None, None) => Err("it has no data".into()),
     };
-    texture
-        .map(Arc::new)
+    texels
+        .map(|texels| Some(Arc::new(Texture::imported(texels))))
         .map_err(|cause| format!("cannot read {name}: {cause}"))
 }
 

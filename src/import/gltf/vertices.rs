@@ -88,7 +88,21 @@ impl<'a> VertexSource<'a> {
         };
         let draco_id = self.primitive["extensions"][DRACO]["attributes"][name].as_u64();
         let Some((draco, id)) = self.draco.as_ref().zip(draco_id) else {
-            return self.document.floats(accessor).map(Some);
+            let only_shades = matches!(name, "NORMAL" | "TANGENT") || name.starts_with("TEXCOORD");
+            if !only_shades {
+                return self.document.floats(accessor).map(Some);
+            }
+            let mut elements = self.document.unchecked_floats(accessor)?;
+            for element in elements
+                .iter_mut()
+                .filter(|element| element.iter().any(|number| !number.is_finite()))
+            {
+                self.document
+                    .reader
+                    .warn(format!("values of {name} that are not numbers are ignored"));
+                *element = [0.0; N];
+            }
+            return Ok(Some(elements));
         };
         let numbers = draco.attribute(id as u32, N)?;
         let divisor = self.document.normalizing_divisor(accessor)?;
@@ -113,7 +127,11 @@ impl<'a> VertexSource<'a> {
         for (vertex, normal) in pair_up(&mut vertices, Some(normals))? {
             vertex.normal = Vec3::from(normal).normalize_or_zero();
         }
-        for (vertex, tangent) in pair_up(&mut vertices, self.attribute("TANGENT")?)? {
+        // If any is unusable, they are all made again.
+        let tangents = self
+            .attribute("TANGENT")?
+            .filter(|tangents| !tangents.contains(&[0.0; 4]));
+        for (vertex, tangent) in pair_up(&mut vertices, tangents)? {
             vertex.tangent = tangent;
         }
         Ok(vertices)

@@ -6,7 +6,7 @@ mod texture_maps;
 
 use std::{collections::HashMap, path::Path};
 
-use glam::Vec4;
+use glam::{DAffine3, DVec3, Vec4};
 use mtl::Library;
 
 use super::{
@@ -34,9 +34,17 @@ fn load(path: &Path, reader: &AssetReader) -> Result<Model> {
     if obj.has_curves {
         model.warn("curves and free-form surfaces are ignored");
     }
+    if let Some(line) = obj.first_bad_vector {
+        model.warn(format!(
+            "normals or texture coordinates that are not numbers are ignored, the first on line {line}"
+        ));
+    }
     let mut material_indices: HashMap<String, usize> = HashMap::new();
     for (name, polygons_by_material) in obj.groups {
         let mut node = Node::default();
+        if obj.origin != DVec3::ZERO {
+            node.copies.push(DAffine3::from_translation(obj.origin));
+        }
         for (material_name, polygons) in polygons_by_material {
             let Some(triangles) = polygons.finish() else { continue };
             let material = *material_indices

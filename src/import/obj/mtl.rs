@@ -33,10 +33,7 @@ pub fn load_all(folder: &Path, mtllibs: &IndexSet<String>, reader: &AssetReader,
     let mut library = Library::new();
     let mut loader = MapLoader::new(reader);
     for path in mtllibs.iter().flat_map(|mtllib| paths_in(folder, mtllib)) {
-        // OBJ files often travel without their library, so this is only a warning.
-        if !path.exists() {
-            reader.watch(&path);
-            model.warn(format!("{} is missing, so its materials are grey", path.display()));
+        if !reader.finds(&path, "its materials are grey") {
             continue;
         }
         let in_file = |cause: String| format!("in {}, {cause}", path.display());
@@ -88,13 +85,14 @@ fn split_definitions(text: &str) -> Vec<Definition<'_>> {
 impl Definition<'_> {
     fn material(&self, folder: &Path, loader: &mut MapLoader<'_>, model: &mut Model) -> Result<Material> {
         let mut material = self.untextured_material()?;
-        let mut load = |keywords: &[&str]| self.map(keywords, folder, loader);
-        let color = load(&["map_kd"])?.map(|statement| statement.map);
-        let opacity = load(&["map_d"])?.map(|statement| statement.map);
-        let roughness = load(&["map_pr"])?.map(|statement| statement.map);
-        let metallic = load(&["map_pm"])?.map(|statement| statement.map);
-        let emission = load(&["map_ke"])?.map(|statement| statement.map);
-        let bump = load(&["norm", "map_bump", "bump"])?;
+        let mut load = |keywords: &[&str], slot| self.map(keywords, slot, folder, loader);
+        let color = load(&["map_kd"], TextureSlot::Color)?.map(|statement| statement.map);
+        // Opacity has no slot of its own, and is data as occlusion is.
+        let opacity = load(&["map_d"], TextureSlot::Occlusion)?.map(|statement| statement.map);
+        let roughness = load(&["map_pr"], TextureSlot::Roughness)?.map(|statement| statement.map);
+        let metallic = load(&["map_pm"], TextureSlot::Metallic)?.map(|statement| statement.map);
+        let emission = load(&["map_ke"], TextureSlot::Emission)?.map(|statement| statement.map);
+        let bump = load(&["norm", "map_bump", "bump"], TextureSlot::Normal)?;
 
         set_color_map(&mut material, color.as_ref(), opacity.as_ref(), loader)?;
         set_metal_rough_map(&mut material, roughness.as_ref(), metallic.as_ref(), loader)?;
@@ -113,7 +111,8 @@ impl Definition<'_> {
     fn untextured_material(&self) -> Result<Material> {
         let default = Material::default();
         let dissolve = self.fraction("d")?;
-        let transparency = self.fraction("tr")?;
+        // Scanners write `Tr 1` for opaque. Nobody means a surface to be invisible.
+        let transparency = self.fraction("tr")?.filter(|&share| share < 1.0);
         let opacity = dissolve.or(transparency.map(|share| 1.0 - share)).unwrap_or(1.0);
         let pbr_roughness = self.fraction("pr")?;
         let phong_roughness = self.rgb("ns")?.map(|exponent| phong::roughness(exponent.x.into()));
@@ -152,11 +151,16 @@ impl Definition<'_> {
     }
 
     /// Under the first of `keywords` that it has.
-    fn map(&self, keywords: &[&str], folder: &Path, loader: &mut MapLoader<'_>) -> Result<Option<MapStatement>> {
+    fn map(
+        &self,
+        keywords: &[&str],
+        slot: TextureSlot,
+        folder: &Path,
+        loader: &mut MapLoader<'_>,
+    ) -> Result<Option<MapStatement>> {
         match keywords.iter().find_map(|keyword| self.statements.get(*keyword)) {
             Some(line) if !line.text.is_empty() => {
-                let statement = loader.load(folder, line.text).map_err(|cause| line.fault(cause))?;
-                Ok(Some(statement))
+                loader.load(folder, line.text, slot).map_err(|cause| line.fault(cause))
             }
             _ => Ok(None),
         }

@@ -1,6 +1,6 @@
 //! The statements of an OBJ file.
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::{
@@ -16,13 +16,20 @@ use crate::{
 /// Vertex colours run to 1 or to 255. One with a channel above this is taken to run to 255.
 const MAX_UNIT_COLOR: f32 = 1.5;
 
+/// Farther out, single precision would lose a tenth of a millimetre, as it does metres in map coordinates.
+const MAX_DISTANCE_FROM_ORIGIN: f64 = 2048.0;
+
 #[derive(Default)]
 pub struct Obj {
+    /// What the positions are measured from.
+    pub origin: DVec3,
     /// By the name of the object or group, and then by that of the material.
     pub groups: IndexMap<String, IndexMap<String, Polygons>>,
     /// What follows each `mtllib`.
     pub libraries: IndexSet<String>,
     pub has_curves: bool,
+    /// The line of the first normal or texture coordinate that is not a number.
+    pub first_bad_vector: Option<usize>,
 }
 
 /// Faces that come before any `o` or `g` go into `default_group`.
@@ -34,10 +41,17 @@ pub fn parse(text: &str, default_group: &str) -> Result<Obj> {
     let mut statement = String::new();
     for line in words::lines(text) {
         statement.push(' ');
-        statement.push_str(line.text.trim_end_matches('\\'));
-        let is_continued = line.text.ends_with('\\');
+        // In Shift JIS and GBK, a name's last byte may be a backslash's.
+        let is_continued = line.text.ends_with('\\') && !words::has_name(line.text);
+        statement.push_str(if is_continued {
+            line.text.trim_end_matches('\\')
+        } else {
+            line.text
+        });
         if !is_continued {
-            parser.statement(statement.trim()).map_err(|cause| line.fault(cause))?;
+            parser
+                .statement(statement.trim(), line.number)
+                .map_err(|cause| line.fault(cause))?;
             statement.clear();
         }
     }
@@ -72,12 +86,18 @@ struct ColoredVertex {
 }
 
 impl Parser {
-    fn statement(&mut self, text: &str) -> Result<()> {
+    fn statement(&mut self, text: &str, line: usize) -> Result<()> {
         let (keyword, rest) = words::split_keyword(text);
         match keyword.as_str() {
-            "v" => self.vertices.push(parse_vertex(rest)?),
+            "v" => self.vertex(rest)?,
+            "vt" | "vn" if rest.split_whitespace().any(words::is_not_finite) => {
+                self.obj.first_bad_vector.get_or_insert(line);
+                self.statement(&format!("{keyword} 0 0 0"), line)?;
+            }
             "vt" => self.uvs.push(parse_uv(rest)?),
-            "vn" => self.normals.push(Vec3::from_slice(&parse_numbers("vn", rest, 3)?)),
+            "vn" => self
+                .normals
+                .push(DVec3::from_slice(&parse_numbers("vn", rest, 3)?).as_vec3()),
             "f" | "l" | "p" => self.element(&keyword, rest)?,
             "o" | "g" if !rest.is_empty() => self.group = rest.into(),
             "usemtl" => self.material = rest.into(),
@@ -89,6 +109,28 @@ impl Parser {
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    /// A position, which an sRGB colour may follow.
+    fn vertex(&mut self, text: &str) -> Result<()> {
+        let numbers = parse_numbers("v", text, 3)?;
+        let position = DVec3::from_slice(&numbers);
+        if self.vertices.is_empty() && position.length() > MAX_DISTANCE_FROM_ORIGIN {
+            self.obj.origin = position.round();
+        }
+        let mut srgb = numbers.get(3..6).map_or(DVec3::ONE, DVec3::from_slice).as_vec3();
+        if srgb.max_element() > MAX_UNIT_COLOR {
+            srgb /= 255.0;
+        }
+        let position = (position - self.obj.origin).as_vec3();
+        if !position.is_finite() {
+            return Err("the vertex is too far from the first one".into());
+        }
+        self.vertices.push(ColoredVertex {
+            position,
+            color: srgb.clamp(Vec3::ZERO, Vec3::ONE).map(linear_from_srgb),
+        });
         Ok(())
     }
 
@@ -124,7 +166,9 @@ impl Parser {
         Ok(Corner {
             position_index,
             position: vertex.position,
-            normal: normal_index.map(|index| self.normals[index]),
+            normal: normal_index
+                .map(|index| self.normals[index])
+                .filter(|normal| *normal != Vec3::ZERO),
             attributes: VertexAttributes {
                 color: vertex.color.extend(1.0).into(),
                 ..VertexAttributes::white(uv_index.map_or(Vec2::ZERO, |index| self.uvs[index]))
@@ -143,30 +187,17 @@ fn resolve_index(number: i64, kind: &str, count: usize) -> Result<usize> {
     }
 }
 
-fn parse_numbers(keyword: &str, text: &str, least: usize) -> Result<Vec<f32>> {
+fn parse_numbers(keyword: &str, text: &str, least: usize) -> Result<Vec<f64>> {
     let numbers = words::numbers(text)?;
     if numbers.len() < least {
         return Err(format!("`{keyword}` needs {least} numbers, and has {}", numbers.len()));
     }
-    Ok(numbers.into_iter().map(|number| number as f32).collect())
-}
-
-/// A position, which an sRGB colour may follow.
-fn parse_vertex(text: &str) -> Result<ColoredVertex> {
-    let numbers = parse_numbers("v", text, 3)?;
-    let mut srgb = numbers.get(3..6).map_or(Vec3::ONE, Vec3::from_slice);
-    if srgb.max_element() > MAX_UNIT_COLOR {
-        srgb /= 255.0;
-    }
-    Ok(ColoredVertex {
-        position: Vec3::from_slice(&numbers),
-        color: srgb.clamp(Vec3::ZERO, Vec3::ONE).map(linear_from_srgb),
-    })
+    Ok(numbers)
 }
 
 fn parse_uv(text: &str) -> Result<Vec2> {
     let numbers = parse_numbers("vt", text, 1)?;
     let v = numbers.get(1).unwrap_or(&0.0);
     // Its v runs up the picture, and ours down.
-    Ok(Vec2::new(numbers[0], 1.0 - v))
+    Ok(Vec2::new(numbers[0] as f32, 1.0 - *v as f32))
 }

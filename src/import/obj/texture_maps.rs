@@ -8,10 +8,10 @@ use crate::{
     base::picture::Grid,
     import::{
         AssetReader, Result,
-        picture::{BYTES_PER_TEXEL, TextureCache},
+        texture::{BYTES_PER_TEXEL, TextureCache},
         words,
     },
-    snapshot::material::{Texture, TextureMap, Wrap},
+    snapshot::material::{Texture, TextureMap, TextureSlot, Wrap},
 };
 
 pub struct MapStatement {
@@ -68,20 +68,22 @@ impl<'a> MapLoader<'a> {
         }
     }
 
-    /// `text` has options, and then the name of a file in `folder`.
-    pub fn load(&mut self, folder: &Path, text: &str) -> Result<MapStatement> {
+    /// `text` has options, and then the name of a file in `folder`. It gives `None` if that file is missing.
+    pub fn load(&mut self, folder: &Path, text: &str, slot: TextureSlot) -> Result<Option<MapStatement>> {
         let (options, file) = Options::split_from(text);
-        let mut map = TextureMap::plain(self.textures.get(folder, file.trim_matches('"'), self.reader)?);
+        let Some(mut map) = self.textures.get(folder, file.trim_matches('"'), slot, self.reader)? else {
+            return Ok(None);
+        };
         let scale = options.vector("-s", 1.0)?;
         let offset = options.vector("-o", 0.0)?;
         // Its v runs up the picture, and ours down.
         let flipped_offset = Vec2::new(offset.x, 1.0 - scale.y - offset.y);
-        map.transform = Affine2::from_scale_angle_translation(scale, 0.0, flipped_offset);
+        map.transform *= Affine2::from_scale_angle_translation(scale, 0.0, flipped_offset);
         if options.is_on("-clamp") {
             map.sampling.wrap = [Wrap::Clamp; 2];
         }
         let bump_strength = options.number("-bm", 0, 1.0)?;
-        Ok(MapStatement { map, bump_strength })
+        Ok(Some(MapStatement { map, bump_strength }))
     }
 
     /// Takes its size and placement from the largest source. A channel with no source is full.

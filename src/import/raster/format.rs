@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use super::{FORMATS, Raster, pds3::DetachedLabel, picture};
-use crate::import::{AssetReader, Result, words};
+use crate::import::{AssetReader, Result, foreign, words};
+
+/// Ends the error for a file of no known format.
+pub const NO_LABEL: &str = "has no .lbl file beside it";
 
 pub struct RasterFormat {
     /// As messages list it.
@@ -29,7 +32,11 @@ pub fn open(path: &Path, reader: &AssetReader) -> Result<Raster> {
     }
     let Some(format) = format else {
         let known = words::alternatives(FORMATS.iter().flat_map(|format| format.names).copied());
-        return Err(format!("it is not {known}, and has no .lbl file beside it"));
+        let unknown = format!("it is not {known}, and {NO_LABEL}");
+        return Err(match foreign::advice(path) {
+            Some(advice) => advice,
+            None => unknown,
+        });
     };
     (format.open)(path, bytes, reader)
 }

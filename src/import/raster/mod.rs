@@ -12,6 +12,7 @@ mod picture;
 
 use std::path::{Path, PathBuf};
 
+pub use format::NO_LABEL;
 use format::RasterFormat;
 use georeference::Georeference;
 use glam::UVec2;

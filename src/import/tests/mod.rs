@@ -7,4 +7,5 @@ mod formats;
 mod gdal;
 mod gltf;
 mod rasters;
+mod slips;
 mod tracks;
