@@ -4,6 +4,7 @@
 
 mod names;
 mod search;
+mod shape;
 
 use super::skeleton::Skeleton;
 
@@ -51,10 +52,19 @@ pub struct Humanoid {
 }
 
 impl Humanoid {
-    /// Roles that are not `given` are guessed from the joints' names, preferring the nodes that `bones` marks. An error
-    /// says what is missing.
+    /// Roles that are not `given` are guessed from the joints' names, preferring the nodes that `bones` marks, or else
+    /// from the skeleton's shape. An error says what the names leave missing.
     pub fn find(skeleton: &Skeleton, bones: &[bool], given: &RoleMap) -> Result<Self, String> {
-        Self::from_roles(skeleton, search::guess_roles(skeleton, bones, given))
+        let by_name = search::guess_roles(skeleton, bones, given);
+        Self::from_roles(skeleton, by_name).or_else(|cause| {
+            let Some(by_shape) = shape::guess_roles(skeleton, bones) else {
+                return Err(cause);
+            };
+            let head = by_name[HEAD].or(by_shape[HEAD]);
+            let mut roles: RoleMap = std::array::from_fn(|role| given[role].or(by_shape[role]));
+            roles[HEAD] = head;
+            Self::from_roles(skeleton, roles).map_err(|_| cause)
+        })
     }
 
     fn from_roles(skeleton: &Skeleton, roles: RoleMap) -> Result<Self, String> {

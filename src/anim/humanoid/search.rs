@@ -6,6 +6,9 @@ use super::{
 };
 use crate::anim::skeleton::Skeleton;
 
+/// A wrist or an ankle is within this share of the lower bone's length of the hand or the foot that follows it.
+const MAX_HAND_SHARE: f64 = 0.4;
+
 /// Completes `given` as far as it can.
 pub fn guess_roles(skeleton: &Skeleton, bones: &[bool], given: &RoleMap) -> RoleMap {
     let search = Search::new(skeleton, bones, given);
@@ -87,8 +90,23 @@ impl<'a> Search<'a> {
             // Some rigs parent the foot elsewhere, as an IK handle.
             end = end.or_else(|| self.role(side, limb + 2, |_| true));
         }
+        if self.given[side * ROLES_PER_SIDE + limb + 2].is_none() {
+            end = end.map(|end| self.wrist_above(side, lower, end).unwrap_or(end));
+        }
         let end = end.or_else(|| self.first_child(lower));
         Some([upper, Some(lower), end])
+    }
+
+    /// In SMPL, "hand" is the knuckles and "foot" the toe. In other rigs, a "wrist" only twists the forearm, halfway up.
+    fn wrist_above(&self, side: usize, lower: usize, end: usize) -> Option<usize> {
+        let parent = self.parent(end).filter(|&parent| parent != lower)?;
+        let mut named = ["wrist", "ankle"]
+            .into_iter()
+            .flat_map(|suffix| self.with_suffix(Some(side), suffix));
+        let rest = self.skeleton.at_rest();
+        let distance_to_end = |joint: usize| rest.position(joint).distance(rest.position(end));
+        let is_near = distance_to_end(parent) < MAX_HAND_SHARE * distance_to_end(lower);
+        (is_near && named.any(|joint| joint == parent)).then_some(parent)
     }
 
     fn lower_joint(&self, side: usize, limb: usize) -> Option<usize> {

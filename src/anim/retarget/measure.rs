@@ -61,3 +61,15 @@ pub fn flat_foot_poses<'a>(body: &Humanoid, side: usize, poses: &'a [Matrices]) 
     lowest.truncate(poses.len().div_ceil(POSES_PER_FLAT_FOOT));
     lowest
 }
+
+/// How far along `up` the lowest hand, foot or hip is from the origin, in the middle one of the poses.
+pub fn median_clearance(body: &Humanoid, poses: &[Matrices], up: DVec3) -> f64 {
+    let lowest = |pose: &Matrices| {
+        body.roles()
+            .map(|(_, joint)| pose[joint].translation.dot(up))
+            .fold(f64::INFINITY, f64::min)
+    };
+    let mut heights: Vec<f64> = poses.iter().map(lowest).collect();
+    heights.sort_by(f64::total_cmp);
+    heights[heights.len() / 2]
+}

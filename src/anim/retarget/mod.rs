@@ -8,7 +8,10 @@ mod solver;
 
 use anatomy::Anatomy;
 use glam::{DAffine3, DVec3};
-use measure::{Matrices, ankle_midpoint, flat_foot_poses, is_standing, leftward, leg_length, root_midpoint, up_axis};
+use measure::{
+    Matrices, ankle_midpoint, flat_foot_poses, is_standing, leftward, leg_length, median_clearance, root_midpoint,
+    up_axis,
+};
 use solver::{FlatFoot, Solver};
 
 use super::{
@@ -35,6 +38,28 @@ pub struct Body<'a> {
     pub parts: &'a Humanoid,
 }
 
+/// A take's lowest joint is within this many leg lengths of its floor, and never farther below than the second.
+const MAX_FLOOR_DISTANCE: f64 = 0.25;
+const MAX_FLOOR_DEPTH: f64 = 0.05;
+
+/// The way up of a take that stands along another axis than its rest pose does. `None` for any other take.
+///
+/// A body that lies or crawls is along another axis too, but it then rests on its rest pose's floor.
+pub fn wrong_up_axis(clip: &Clip, span: [f64; 2], source: Body<'_>) -> Option<DVec3> {
+    let rest = source.skeleton.at_rest().matrices();
+    let pose_at = |time: f64| clip.pose(source.skeleton, time).matrices();
+    let poses: Vec<Matrices> = sampling_times(span).into_iter().map(pose_at).collect();
+    let rest_up = up_axis(source.parts, [&rest]);
+    let posed_up = up_axis(source.parts, &poses);
+    if posed_up == rest_up || !is_standing(source.parts, &rest) {
+        return None;
+    }
+    let clearance = |up: DVec3| median_clearance(source.parts, &poses, up) / leg_length(source.parts, &rest);
+    let stands = clearance(posed_up).abs() < MAX_FLOOR_DISTANCE;
+    let lies = (-MAX_FLOOR_DEPTH..MAX_FLOOR_DISTANCE).contains(&clearance(rest_up));
+    (stands && !lies).then_some(posed_up)
+}
+
 /// The clip as it is, if the target has each joint that it moves, by name and at the same rest.
 pub fn by_name(clip: &Clip, source: &Skeleton, target: &Skeleton) -> Option<Clip> {
     let mut tracks = Vec::new();
@@ -57,8 +82,16 @@ pub fn by_name(clip: &Clip, source: &Skeleton, target: &Skeleton) -> Option<Clip
     })
 }
 
-/// `is_capture` is for a source with no mesh, whose rest pose and floor mean little.
-pub fn retarget(clip: &Clip, span: [f64; 2], source: Body<'_>, is_capture: bool, target: Body<'_>) -> Clip {
+/// `is_capture` is for a source with no mesh, whose rest pose and floor mean little. `up` is the clip's, where
+/// that is known.
+pub fn retarget(
+    clip: &Clip,
+    span: [f64; 2],
+    source: Body<'_>,
+    is_capture: bool,
+    up: Option<DVec3>,
+    target: Body<'_>,
+) -> Clip {
     let times = sampling_times(span);
     let source_rest = source.skeleton.at_rest().matrices();
     let target_rest = target.skeleton.at_rest().matrices();
@@ -66,8 +99,17 @@ pub fn retarget(clip: &Clip, span: [f64; 2], source: Body<'_>, is_capture: bool,
         .iter()
         .map(|&time| clip.pose(source.skeleton, time).matrices())
         .collect();
+    let guess = || {
+        if is_capture {
+            likely_up(source.parts, &source_rest, &poses)
+        } else {
+            DVec3::Y
+        }
+    };
+    let upright = DAffine3::from_quat(arc(up.unwrap_or_else(guess), DVec3::Y));
+    transform_all(&mut poses, upright);
     let source_anatomy = if is_capture {
-        align_capture(source.parts, &source_rest, &mut poses);
+        align_capture(source.parts, &mut poses);
         Anatomy::of_capture(source.parts, &source_rest, &poses)
     } else {
         Anatomy::at_rest(source.parts, &source_rest)
@@ -110,14 +152,17 @@ pub fn retarget(clip: &Clip, span: [f64; 2], source: Body<'_>, is_capture: bool,
     }
 }
 
-/// A capture starts anywhere, facing anywhere. This puts its start at the origin, going along +Z with +Y up.
-fn align_capture(body: &Humanoid, rest: &Matrices, poses: &mut [Matrices]) {
+fn likely_up(body: &Humanoid, rest: &Matrices, poses: &[Matrices]) -> DVec3 {
     // Poses that disagree with a standing rest pose are of a body that lies or crawls, and do not say which way is up.
-    let posed_up = up_axis(body, poses.iter());
-    let is_trusted = !is_standing(body, rest) || posed_up == up_axis(body, [rest]);
-    let up = if is_trusted { posed_up } else { DVec3::Y };
-    transform_all(poses, DAffine3::from_quat(arc(up, DVec3::Y)));
+    if is_standing(body, rest) {
+        up_axis(body, [rest])
+    } else {
+        up_axis(body, poses)
+    }
+}
 
+/// A capture starts anywhere, facing anywhere. This puts its start at the origin, going along +Z.
+fn align_capture(body: &Humanoid, poses: &mut [Matrices]) {
     let start = root_midpoint(&poses[0], &body.legs).with_y(0.0);
     let end = root_midpoint(&poses[poses.len() - 1], &body.legs).with_y(0.0);
     let first_poses = poses.iter().take(FACING_POSES);

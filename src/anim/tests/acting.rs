@@ -126,7 +126,7 @@ fn a_capture_is_fitted_across_names_rest_poses_units_and_proportions() {
         "hero/left_forearm",
         "hero/left_hand",
     ];
-    for (joints, more) in [(USUAL_JOINTS, ""), (anatomical, ""), (odd, map)] {
+    for (joints, more) in [(USUAL_JOINTS, ""), (anatomical, ""), (odd, map), (odd, "")] {
         let studio = figure(&format!("[[object.hero.clips]]\nfile = 'squat.bvh'\n{more}"));
         studio.write("squat.bvh", capture(joints));
         let trace = studio.trace(parts, times(2.0, 2.0), &[]);
@@ -141,7 +141,8 @@ fn a_capture_is_fitted_across_names_rest_poses_units_and_proportions() {
         }
     }
     let studio = figure("clips = [{ file = 'squat.bvh' }]");
-    studio.write("squat.bvh", capture(odd));
+    // With legs of two lengths, its shape does not tell either.
+    studio.write("squat.bvh", capture(odd).replacen("OFFSET 0 -20 0", "OFFSET 0 -5 0", 1));
     studio.assert_refused(&[], &["left_hand", "`map`"]);
 }
 
@@ -241,4 +242,39 @@ fn a_clip_ends_at_its_end_whatever_to_says() {
         studio.locate("hero/left_hand", 2.3, &[&clips])
     };
     assert_close(hand(",to=1e6"), hand(""), 1e-9);
+}
+
+#[test]
+fn smpls_ankle_is_the_foot_and_its_foot_is_the_toe() {
+    let smpl = JointNames {
+        arm: ["_shoulder", "_elbow", "_wrist"],
+        leg: ["_hip", "_knee", "_ankle"],
+    };
+    let mut take = capture(smpl);
+    for side in ["Left", "Right"] {
+        let ankle = take.find(&format!("{side}_ankle")).unwrap();
+        let end = ankle + take[ankle..].find("End Site").unwrap();
+        take.replace_range(end..end + "End Site".len(), &format!("JOINT {side}_foot"));
+    }
+    let info = Studio::empty().write("a.bvh", take).info("a.bvh").json;
+    assert_eq!(info["humanoid"]["left_foot"], "Left_ankle");
+    assert_eq!(info["humanoid"]["right_toe"], "Right_foot");
+}
+
+#[test]
+fn a_take_whose_motion_has_z_up_is_turned_upright() {
+    let upright = capture(USUAL_JOINTS);
+    let turn = |line: &str| match line.strip_prefix("500 ") {
+        Some(rest) => format!("500 300 {}\n", rest.replacen("-300 0 0 90", "0 90 90", 1)),
+        None => format!("{line}\n"),
+    };
+    let turned: String = upright.lines().map(turn).collect();
+    let head = |take: &str, more: &str| {
+        let studio = figure(&format!("[[object.hero.clips]]\nfile = 'a.bvh'\n{more}"));
+        studio.write("a.bvh", take).locate("hero/head", 1.0, &[])
+    };
+    let expected = head(&upright, "");
+    assert_close(head(&turned, ""), expected, 1e-4);
+    assert_close(head(&turned, "up = 'z'"), expected, 1e-4);
+    assert!(head(&turned, "up = 'y'").y < expected.y / 2.0);
 }

@@ -7,7 +7,7 @@ use crate::{
     base::diagnostic::{Diagnostic, Diagnostics, Span, suggest},
     import::model::Model,
     load::{assets::Assets, rig::Rig},
-    timeline::tables::{ClipTable, ObjectTable},
+    timeline::tables::{ClipTable, ObjectTable, UpAxis},
 };
 
 /// A looping clip that travels slower than this, in heights of the skeleton a second, is not a gait.
@@ -32,7 +32,7 @@ fn bind(
     assets: &mut Assets,
     problems: &mut Diagnostics,
 ) -> Option<Cue> {
-    table.place.require(&["map"], &["file"], problems);
+    table.place.require(&["map", "up"], &["file"], problems);
     let source = match &table.file {
         Some(file) => Rig::new(assets.model(file, None, problems)?, &table.map, problems),
         // The key was written, but could not be read.
@@ -62,8 +62,8 @@ fn bind(
     if let Some(file) = &table.file {
         let by_name = retarget::by_name(clip, &source.model.skeleton, &rig.model.skeleton);
         cue.clip = Arc::new(match by_name {
-            Some(clip) if table.map.0.is_empty() => clip,
-            _ => retarget_humanoid(&cue, &source, rig, &file.span, problems)?,
+            Some(clip) if table.map.0.is_empty() && table.up.is_none() => clip,
+            _ => retarget_humanoid(&cue, table.up, &source, rig, &file.span, problems)?,
         });
     }
     if table.root_motion || (is_on_path && cue.looping) {
@@ -107,15 +107,39 @@ fn normalized(name: &str) -> String {
 }
 
 /// Reports at `span` each of the two rigs that is not a humanoid.
-fn retarget_humanoid(cue: &Cue, source: &Rig, target: &Rig, span: &Span, problems: &mut Diagnostics) -> Option<Clip> {
+fn retarget_humanoid(
+    cue: &Cue,
+    up: Option<UpAxis>,
+    source: &Rig,
+    target: &Rig,
+    span: &Span,
+    problems: &mut Diagnostics,
+) -> Option<Clip> {
     let source_body = source.body(span, "the file's skeleton", problems);
     let target_body = target.body(span, "the object's model", problems);
     let is_bare_skeleton = !source.model.has_meshes();
+    let source_body = source_body?;
+    let range = [cue.from, cue.to];
+    let mut up = up.map(UpAxis::direction);
+    if up.is_none()
+        && is_bare_skeleton
+        && let Some(found) = retarget::wrong_up_axis(&cue.clip, range, source_body)
+    {
+        let sign = if found.min_element() < 0.0 { "-" } else { "" };
+        let axis = ["x", "y", "z"][found.abs().max_position()];
+        let message =
+            format!("the take's up axis seems to be {sign}{axis}, unlike its rest pose's, so it is turned upright");
+        problems.push(Diagnostic::warning(span, message).help(format!(
+            "give the clip `up = \"{sign}{axis}\"`, or another axis if that is wrong"
+        )));
+        up = Some(found);
+    }
     Some(retarget::retarget(
         &cue.clip,
-        [cue.from, cue.to],
-        source_body?,
+        range,
+        source_body,
         is_bare_skeleton,
+        up,
         target_body?,
     ))
 }

@@ -7,10 +7,28 @@ use crate::{
     anim::keys::Keys,
     timeline::{
         Named, Text,
-        declare::table,
+        declare::{table, words},
         values::{FilePath, NameOr, Time},
     },
 };
+
+#[derive(Clone, Copy, Debug)]
+pub enum UpAxis {
+    X,
+    Y,
+    Z,
+    MinusX,
+    MinusY,
+    MinusZ,
+}
+
+words!(UpAxis { "x" => X, "y" => Y, "z" => Z, "-x" => MinusX, "-y" => MinusY, "-z" => MinusZ });
+
+impl UpAxis {
+    pub fn direction(self) -> DVec3 {
+        [DVec3::X, DVec3::Y, DVec3::Z, DVec3::NEG_X, DVec3::NEG_Y, DVec3::NEG_Z][self as usize]
+    }
+}
 
 table! {
     /// One of a model's animations. It holds its first pose before it starts, and its last after it ends.
@@ -21,6 +39,8 @@ table! {
         file: Option<FilePath>;
         /// As the object's `map`, for the skeleton in `file`.
         map: Named<Text>;
+        /// Which way is up in the motion of `file`. By default, its poses tell.
+        up: Option<UpAxis>;
         /// Whether the clip's travel carries the object, on through loops and blends. A looping gait on the spot
         /// travels as fast as its feet pass.
         root_motion: bool = "false";
