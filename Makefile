@@ -32,6 +32,7 @@ film: tools
 
 # The window is tested on a display of its own, and OpenGL through EGL. GDAL is the oracle for rasters.
 test: PACKAGES += gdal-bin xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libegl1 libgl1-mesa-dri
+test: PACKAGES += fonts-dejavu-core fonts-noto-color-emoji fonts-tlwg-loma-ttf fonts-wqy-microhei
 test: tools
 	cargo test --locked --no-fail-fast -- --include-ignored $(addprefix --skip ,$(SKIP))
 	$(TEST_HARDWARE)

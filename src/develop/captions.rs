@@ -1,17 +1,18 @@
 //! Draws text into a layer that goes over the finished picture.
 
-use glam::{UVec2, Vec4};
+use glam::{UVec2, Vec2, Vec4};
 
 use crate::{
     base::{color::srgb_from_linear, picture::Grid},
     snapshot::overlay::Caption,
-    text::Setting,
+    text::{Bitmap, Line, Setting},
 };
 
 /// The shadow's blur radius, in ems. Tuned by eye.
 const SHADOW_BLUR: f32 = 0.1;
 /// Blurring leaves little of a thin stroke, so the shadow's coverage is multiplied by this. Tuned by eye.
 const SHADOW_GAIN: f32 = 2.5;
+const MAX_SAMPLES_PER_SIDE: u32 = 32;
 const OPAQUE_BLACK: Vec4 = Vec4::W;
 
 /// A layer of premultiplied sRGB, or `None` if there are no captions.
@@ -22,7 +23,8 @@ pub fn draw(captions: &[Caption], size: UVec2) -> Option<Grid<Vec4>> {
     let mut layer = Grid::filled(size, Vec4::ZERO);
     for caption in captions {
         let em = caption.size * size.y as f32;
-        let coverage = rasterize(caption, em, size);
+        let lines = set(caption, em, size);
+        let coverage = rasterize(&lines, size);
         if caption.shadow > 0.0 {
             let shadow = image::imageops::fast_blur(&coverage, (em * SHADOW_BLUR).max(1.0));
             fill(
@@ -35,12 +37,15 @@ pub fn draw(captions: &[Caption], size: UVec2) -> Option<Grid<Vec4>> {
         }
         let color = caption.color.map(srgb_from_linear).extend(1.0);
         fill(&mut layer, &coverage, color, 1.0, caption.opacity);
+        for bitmap in lines.iter().flat_map(|line| &line.bitmaps) {
+            paste(&mut layer, bitmap, caption.opacity);
+        }
     }
     Some(layer)
 }
 
-/// How much of each pixel the glyphs cover. `em` is the font's size in pixels.
-fn rasterize(caption: &Caption, em: f32, size: UVec2) -> image::GrayImage {
+/// `em` is the font's size in pixels.
+fn set(caption: &Caption, em: f32, size: UVec2) -> Vec<Line> {
     let setting = Setting {
         size: em,
         tracking: caption.tracking * em,
@@ -48,7 +53,12 @@ fn rasterize(caption: &Caption, em: f32, size: UVec2) -> image::GrayImage {
         align: caption.align,
         anchor: caption.position * size.as_vec2(),
     };
-    let outline = caption.font.outline(&caption.text, setting);
+    caption.font.set(&caption.text, setting)
+}
+
+/// How much of each pixel the outlines cover.
+fn rasterize(lines: &[Line], size: UVec2) -> image::GrayImage {
+    let outline: Vec<zeno::Command> = lines.iter().flat_map(|line| line.outline.clone()).collect();
     let mut coverage = image::GrayImage::new(size.x, size.y);
     zeno::Mask::new(&outline)
         .size(size.x, size.y)
@@ -64,4 +74,38 @@ fn fill(layer: &mut Grid<Vec4>, mask: &[u8], color: Vec4, gain: f32, opacity: f3
             *pixel = pixel.lerp(color, alpha);
         }
     }
+}
+
+/// Lays an emoji over `layer`. Each pixel is the mean of a grid of samples that is at least as fine as the emoji's own.
+fn paste(layer: &mut Grid<Vec4>, bitmap: &Bitmap, opacity: f32) {
+    let (width, height) = bitmap.picture.dimensions();
+    let texels_per_pixel = UVec2::new(width, height).as_vec2() / bitmap.size;
+    let side = (texels_per_pixel.max_element().ceil() as u32).clamp(1, MAX_SAMPLES_PER_SIDE);
+    let first = bitmap.top_left.as_uvec2();
+    let end = (bitmap.top_left + bitmap.size).ceil().as_uvec2().min(layer.size);
+    for y in first.y..end.y {
+        for x in first.x..end.x {
+            let sample = |index: u32| {
+                let within = (UVec2::new(index % side, index / side).as_vec2() + 0.5) / side as f32;
+                let place = UVec2::new(x, y).as_vec2() + within - bitmap.top_left;
+                bilinear(&bitmap.picture, place * texels_per_pixel - 0.5)
+            };
+            let color = (0..side * side).map(sample).sum::<Vec4>() * opacity / (side * side) as f32;
+            let pixel = &mut layer.pixels[(y * layer.size.x + x) as usize];
+            *pixel = color + *pixel * (1.0 - color.w);
+        }
+    }
+}
+
+/// Premultiplied, and transparent outside the picture.
+fn bilinear(picture: &image::RgbaImage, place: Vec2) -> Vec4 {
+    let corner = place.floor().as_ivec2();
+    let fraction = place - place.floor();
+    let texel = |right: i32, down: i32| {
+        let stored = picture.get_pixel_checked((corner.x + right) as u32, (corner.y + down) as u32);
+        let straight = stored.map_or(Vec4::ZERO, |texel| Vec4::from(texel.0.map(f32::from)) / 255.0);
+        straight.with_w(1.0) * straight.w
+    };
+    let row = |down: i32| texel(0, down).lerp(texel(1, down), fraction.x);
+    row(0).lerp(row(1), fraction.y)
 }

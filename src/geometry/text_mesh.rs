@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use glam::{Vec2, Vec3};
 use lyon_tessellation::{
-    BuffersBuilder, FillOptions, FillTessellator, FillVertex, VertexBuffers, math::point, path::Path,
+    BuffersBuilder, FillOptions, FillTessellator, FillVertex, Orientation, VertexBuffers, math::point, path::Path,
 };
 use zeno::Command;
 
@@ -27,16 +27,15 @@ struct Face {
     triangles: Vec<[u32; 3]>,
 }
 
-/// One unit deep, centred in Z and facing +Z. The outline's Y runs down. `None` if it encloses nothing.
-pub fn extrude(outline: &[Command]) -> Option<Triangles> {
-    let face = Face::tessellate(&upright_path(outline))?;
-    if face.triangles.is_empty() {
-        return None;
-    }
+/// One unit deep, centred in Z and facing +Z. Each line's outline has Y down. `None` if they enclose nothing.
+pub fn extrude<'a>(lines: impl Iterator<Item = &'a [Command]>) -> Option<Triangles> {
     let mut solid = Triangles::default();
-    face.add_caps(&mut solid);
-    face.add_walls(&mut solid);
-    Some(solid.welded())
+    for outline in lines {
+        let face = Face::tessellate(&upright_path(outline))?;
+        face.add_caps(&mut solid);
+        face.add_walls(&mut solid);
+    }
+    (!solid.indices.is_empty()).then(|| solid.welded())
 }
 
 fn upright_path(outline: &[Command]) -> Path {
@@ -59,7 +58,10 @@ impl Face {
         let mut buffers: VertexBuffers<Vec2, u32> = VertexBuffers::new();
         let position = |vertex: FillVertex<'_>| Vec2::from(vertex.position().to_array());
         let mut builder = BuffersBuilder::new(&mut buffers, position);
-        let options = FillOptions::non_zero().with_tolerance(TOLERANCE);
+        // Sweeping along the line crosses a few edges at a time, where sweeping down it would cross every letter's.
+        let options = FillOptions::non_zero()
+            .with_tolerance(TOLERANCE)
+            .with_sweep_orientation(Orientation::Horizontal);
         FillTessellator::new()
             .tessellate_path(path, &options, &mut builder)
             .ok()?;
@@ -86,12 +88,13 @@ impl Face {
     }
 
     fn add_caps(&self, solid: &mut Triangles) {
-        for &[a, b, c] in &self.triangles {
-            for index in [a, b, c] {
-                add_corner(solid, self.point(index), FRONT_Z, Vec3::Z);
+        for (z, normal, winding) in [(FRONT_Z, Vec3::Z, [0, 1, 2]), (BACK_Z, Vec3::NEG_Z, [0, 2, 1])] {
+            let first = solid.vertices.len() as u32;
+            for &point in &self.points {
+                add_vertex(solid, point, z, normal);
             }
-            for index in [a, c, b] {
-                add_corner(solid, self.point(index), BACK_Z, Vec3::NEG_Z);
+            for triangle in &self.triangles {
+                solid.indices.extend(winding.map(|corner| first + triangle[corner]));
             }
         }
     }
@@ -127,13 +130,12 @@ impl Face {
             let start_normal = smoothed(successor(&reversed, from).map(|previous| outward(previous, from)));
             let end_normal = smoothed(successor(&boundary, to).map(|next| outward(to, next)));
 
-            add_corner(solid, start, FRONT_Z, start_normal);
-            add_corner(solid, start, BACK_Z, start_normal);
-            add_corner(solid, end, BACK_Z, end_normal);
-
-            add_corner(solid, start, FRONT_Z, start_normal);
-            add_corner(solid, end, BACK_Z, end_normal);
-            add_corner(solid, end, FRONT_Z, end_normal);
+            let first = solid.vertices.len() as u32;
+            add_vertex(solid, start, FRONT_Z, start_normal);
+            add_vertex(solid, start, BACK_Z, start_normal);
+            add_vertex(solid, end, BACK_Z, end_normal);
+            add_vertex(solid, end, FRONT_Z, end_normal);
+            solid.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
         }
     }
 }
@@ -144,7 +146,6 @@ fn successor(edges: &BTreeSet<[u32; 2]>, from: u32) -> Option<u32> {
     Some(to)
 }
 
-fn add_corner(solid: &mut Triangles, point: Vec2, z: f32, normal: Vec3) {
-    solid.indices.push(solid.vertices.len() as u32);
+fn add_vertex(solid: &mut Triangles, point: Vec2, z: f32, normal: Vec3) {
     solid.push_vertex(point.extend(z), normal, Vec2::new(point.x, -point.y));
 }

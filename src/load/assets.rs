@@ -23,7 +23,7 @@ use crate::{
         material::{Texture, TextureSlot},
         panorama::Panorama,
     },
-    text::Font,
+    text::Face,
     timeline::values::FilePath,
 };
 
@@ -168,8 +168,8 @@ impl Assets {
         self.load(file, import::track::load, problems)
     }
 
-    pub fn font(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Font>> {
-        self.load(file, |path, reader| Font::new(reader.read(path)?), problems)
+    pub fn font(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Face>> {
+        self.load(file, |path, reader| Face::new(reader.read(path)?), problems)
     }
 
     /// A capsule whose size never changes is skinned here, once, and is then as cheap as any rigid mesh.

@@ -236,7 +236,15 @@ fn extrude_text(
         align: table.align,
         anchor: Vec2::ZERO,
     };
-    let Some(triangles) = text_mesh::extrude(&font.outline(&text.value, setting)) else {
+    let lines = font.set(&text.value, setting);
+    if lines.iter().any(|line| !line.bitmaps.is_empty()) {
+        problems.error(
+            &text.span,
+            "a colour emoji has no outline to make solid; leave its font out",
+        );
+        return None;
+    }
+    let Some(triangles) = text_mesh::extrude(lines.iter().map(|line| &line.outline[..])) else {
         problems.error(&text.span, "the text has no letters to make solid");
         return None;
     };

@@ -35,8 +35,8 @@ table! {
         variant: Option<Text>;
         /// Solid letters that face +Z, with the middle of their capitals at the origin.
         text: Option<Text>;
-        /// The text's TrueType or OpenType file. The default is Ubuntu Light.
-        font: Option<FilePath>;
+        /// The text's TrueType or OpenType files, as for a title.
+        font: Option<OneOrMore<FilePath>>;
         /// The text's thickness, as a share of its size.
         depth: Keys<f64> = "0.15", in 1e-6..=1e3;
         /// Which part of each line of text lies at the origin.

@@ -9,7 +9,7 @@ use crate::{
     timeline::{
         Text,
         declare::{table, words},
-        values::{Color, FilePath, Time},
+        values::{Color, FilePath, OneOrMore, Time},
     },
 };
 
@@ -47,7 +47,8 @@ table! {
         fade_in: Option<f64>, in SECONDS;
         /// Replaces `fade` at the end.
         fade_out: Option<f64>, in SECONDS;
-        /// A TrueType or OpenType file. The default is Ubuntu Light, which has Latin, Greek and Cyrillic.
-        font: Option<FilePath>;
+        /// TrueType or OpenType files, to try in turn for each character. After them come Ubuntu Light, which has Latin,
+        /// Greek and Cyrillic, and black-and-white emoji.
+        font: Option<OneOrMore<FilePath>>;
     }
 }
