@@ -18,7 +18,31 @@ const NOT_INSTALLED: &str = "video needs ffmpeg, which is not on the PATH. Insta
     macOS:          brew install ffmpeg\n  \
     Windows:        winget install ffmpeg";
 
+/// Left alone, ffmpeg would drop a low-frequency channel, and play a mono file 3 dB quieter than the same sound in stereo.
+const DOWNMIX: &str = "aresample=lfe_mix_level=0.5,aformat=channel_layouts=mono|stereo,pan=stereo|FL=FL+FC|FR=FR+FC";
+
 pub struct Ffmpeg(PathBuf);
+
+struct Channels {
+    count: u16,
+    /// WAV's mask of the speakers that they are for.
+    speakers: u16,
+}
+
+impl Channels {
+    fn filter_to_stereo(self) -> String {
+        /// Those at ear level, which are all that ffmpeg mixes down.
+        const KNOWN_SPEAKERS: u16 = 0x7ff;
+        if (self.speakers & KNOWN_SPEAKERS).count_ones() == u32::from(self.count) {
+            return DOWNMIX.into();
+        }
+        // A recorder's tracks have no places, so each goes to the middle. This gain keeps the power of unrelated ones.
+        let gain = f64::from(self.count).sqrt().recip();
+        let terms: Vec<String> = (0..self.count).map(|channel| format!("{gain:.6}*c{channel}")).collect();
+        let sum = terms.join("+");
+        format!("pan=stereo|c0={sum}|c1={sum}")
+    }
+}
 
 impl Ffmpeg {
     pub fn find() -> Result<Self> {
@@ -67,14 +91,25 @@ impl Ffmpeg {
         })
     }
 
+    /// From the header of a moment of the sound, as ffmpeg writes it to a WAV file. `None` for mono and stereo.
+    fn channels_of(&self, file: &Path) -> Option<Channels> {
+        const EXTENSIBLE: u16 = 0xfffe;
+        let mut command = self.command_reading(file);
+        command.args(["-map", "0:a:0", "-t", "0.001", "-f", "wav", "pipe:1"]);
+        let wav = stdout_of(&mut command).ok()?;
+        let short_at = |offset: usize| Some(u16::from_le_bytes(*wav.get(offset..)?.first_chunk()?));
+        let count = short_at(22).filter(|&count| count > 2)?;
+        let speakers = if short_at(20)? == EXTENSIBLE { short_at(40)? } else { 0 };
+        Some(Channels { count, speakers })
+    }
+
     /// A command that writes at most `seconds` of a file's sound to standard output, as stereo 32-bit floats.
     fn decode_command(&self, file: &Path, seconds: f64) -> Command {
         let mut command = self.command_reading(file);
-        // Left alone, ffmpeg would play a mono file 3 dB quieter than the same sound in stereo.
-        command.args([
-            "-af",
-            "aformat=channel_layouts=mono|stereo,pan=stereo|FL=FL+FC|FR=FR+FC",
-        ]);
+        let filter = self
+            .channels_of(file)
+            .map_or(DOWNMIX.into(), Channels::filter_to_stereo);
+        command.args(["-af", &filter]);
         command
             .args(["-map", "0:a:0", "-t", &format!("{seconds:.6}")])
             .args(raw_sound_arguments())

@@ -252,3 +252,21 @@ fn awkward_names_stay_names() {
     assert!(first_click(&sound(&studio, &format!("{AWKWARD}.mp4"))) < 0.01);
     assert!(!studio.path("x").exists());
 }
+
+#[test]
+fn every_track_of_a_multichannel_wav_is_heard() {
+    let studio = Studio::new("camera.main = {}\nfilm.duration = 0.25\naudio = [{ file = 'poly.wav' }]");
+    for (channels, heard) in [(3, 2), (6, 3), (10, 0), (10, 9)] {
+        let mut file = wav(48_000, channels, 0.25, |_| 0.6);
+        let samples = file[44..].chunks_mut(2).zip((0..channels).cycle());
+        samples
+            .filter(|(_, channel)| *channel != heard)
+            .for_each(|(sample, _)| sample.fill(0));
+        studio.write("poly.wav", file).render("--video film.mov");
+        assert_near(
+            sound(&studio, "film.mov")[6000],
+            0.6 / f64::from(channels).sqrt(),
+            0.002,
+        );
+    }
+}
