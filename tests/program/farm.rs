@@ -14,8 +14,8 @@ fn job(studio: &Studio, scheduler: &str) -> String {
     studio.write(&timeline, studio.read("film.toml"));
     Run::of(
         studio
-            .command("render film.toml -o plain --shot a --size 32x32")
-            .arg(&title),
+            .command("render -o plain --shot a --size 32x32")
+            .args([&title, "--", &timeline]),
     )
     .ok();
     let mut farm = studio.command(&format!(

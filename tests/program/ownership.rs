@@ -96,7 +96,7 @@ fn stats_and_sheets_are_ours_only_as_we_wrote_them() {
 #[test]
 fn timelines_of_one_name_get_folders_of_their_own() {
     let studio = Studio::new(FILM);
-    let film = studio.text("film.toml");
+    let film = studio.text("film.toml").replace("defaults.toml", "../defaults.toml");
     studio
         .write("sh010/film.toml", &film)
         .write("sh020/film.toml", film.replace("'box'", "'sphere'"));

@@ -75,7 +75,7 @@ pub fn describe(path: &Path) -> import::Result<Description> {
         json[key] = json!(names);
     }
     let colors = material_colors(&model);
-    for (name, color) in &colors {
+    for (name, color) in colors.iter().filter(|(name, _)| !name.is_empty()) {
         lines.push(format!("material {name}: {color}"));
     }
     json["colors"] = colors.into_iter().collect();

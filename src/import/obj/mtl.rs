@@ -38,7 +38,11 @@ pub fn load_all(folder: &Path, mtllibs: &IndexSet<String>, reader: &AssetReader,
         }
         let in_file = |cause: String| format!("in {}, {cause}", path.display());
         let text = reader.text(&path).map_err(in_file)?;
-        for definition in split_definitions(&text) {
+        let definitions = split_definitions(&text);
+        if definitions.is_empty() {
+            model.warn(format!("{} defines no materials", path.display()));
+        }
+        for definition in definitions {
             let material = definition.material(files::folder_of(&path), &mut loader, model);
             library.insert(definition.name.into(), material.map_err(in_file)?);
         }

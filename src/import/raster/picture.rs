@@ -22,8 +22,10 @@ pub const FORMAT: RasterFormat = RasterFormat {
 };
 
 pub fn recognises(path: &Path, bytes: &[u8]) -> bool {
-    // TGA has no signature.
-    matches!(image::guess_format(bytes), Ok(Png | Jpeg | Bmp | Hdr | OpenExr)) || files::extension(path) == "tga"
+    // TGA has no signature, and Radiance has several.
+    bytes.starts_with(b"#?")
+        || matches!(image::guess_format(bytes), Ok(Png | Jpeg | Bmp | Hdr | OpenExr))
+        || files::extension(path) == "tga"
 }
 
 fn open(path: &Path, bytes: &[u8]) -> Result<Raster> {

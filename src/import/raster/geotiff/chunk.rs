@@ -127,7 +127,26 @@ fn decode_lerc(data: &[u8], stream: Stream, layout: &Layout, lines: usize) -> Re
     if !has_our_size || info.bands != 1 || info.depth as usize > layout.bands_per_chunk() {
         return Err(damaged("it is not of the size that the file gives"));
     }
-    Ok(Chunk::Lerc(Box::new(lerc::decode(&blob).map_err(damaged)?)))
+    let mut image = lerc::decode(&blob).map_err(damaged)?;
+    // Libtiff swaps the samples' bytes before it compresses them.
+    if layout.is_big_endian {
+        match &mut image.data {
+            SampleData::I8(_) | SampleData::U8(_) => {}
+            SampleData::I16(values) => swap_bytes(values),
+            SampleData::U16(values) => swap_bytes(values),
+            SampleData::I32(values) => swap_bytes(values),
+            SampleData::U32(values) => swap_bytes(values),
+            SampleData::F32(values) => swap_bytes(values),
+            SampleData::F64(values) => swap_bytes(values),
+        }
+    }
+    Ok(Chunk::Lerc(Box::new(image)))
+}
+
+fn swap_bytes<T: bytemuck::Pod>(values: &mut [T]) {
+    for value in values {
+        bytemuck::bytes_of_mut(value).reverse();
+    }
 }
 
 fn lerc_sample(image: &lerc::Image, pixel: usize, band: usize) -> f64 {
