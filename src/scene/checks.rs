@@ -115,8 +115,11 @@ impl Schedule<'_> {
 
     fn check_simulated_length(&self, problems: &mut Diagnostics) {
         let seconds = self.clocks.scene_time(duration(self.film));
-        let is_simulated = self.graph.simulations().any(|simulation| simulation.runs_throughout());
-        if self.film.duration.is_some() && is_simulated && seconds > MAX_SIMULATED_SECONDS {
+        let mut starts = self
+            .graph
+            .simulations()
+            .filter_map(|simulation| simulation.stepped_from());
+        if self.film.duration.is_some() && starts.any(|start| seconds - start > MAX_SIMULATED_SECONDS) {
             let message = format!(
                 "the scene runs for {seconds:.0} s, and the limit with a simulation is {MAX_SIMULATED_SECONDS}"
             );

@@ -65,6 +65,7 @@ impl Film {
         let film = loaded.map(|loaded| Self::new(loaded, &mut Assets::default(), &mut problems));
         match film {
             Some(film) if !problems.has_errors() => {
+                super::underground::check(&film, &mut problems);
                 problems.print();
                 Ok(film)
             }

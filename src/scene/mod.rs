@@ -14,4 +14,5 @@ pub mod sound;
 #[cfg(test)]
 mod tests;
 mod titles;
+mod underground;
 pub mod viewing;

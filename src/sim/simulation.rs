@@ -86,9 +86,9 @@ pub trait Simulation: Send + Sync {
         Vec::new()
     }
 
-    /// Whether it is stepped through all of the film's scene time, which is then limited in length.
-    fn runs_throughout(&self) -> bool {
-        true
+    /// The scene time from which it is stepped, if it ever is. The time that follows is limited in length.
+    fn stepped_from(&self) -> Option<f64> {
+        Some(0.0)
     }
 
     /// How many lamps it counts for, towards the film's limit.

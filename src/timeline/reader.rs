@@ -55,7 +55,14 @@ impl<'a> Reader<'a> {
         };
         let mut has_unknown_keys = false;
         for (key, entry) in table.iter().filter(|(key, _)| !known.contains(&key.as_str())) {
-            let help = suggest(key, known.iter().copied());
+            // Blender numbers its copies so, and TOML takes the dot for a step into a table.
+            let help = if key.parse::<u32>().is_ok() {
+                format!(
+                    "if it ends a name, quote the whole name, as in \"Paint.{key}\"; in a shell, put --set's value in single quotes"
+                )
+            } else {
+                suggest(key, known.iter().copied())
+            };
             let error = Diagnostic::error(&entry.key, format!("unknown key `{key}`"));
             self.problems.push(error.help(help));
             has_unknown_keys = true;

@@ -99,3 +99,35 @@ fn a_small_file_that_claims_gigabytes_is_refused_before_they_are_taken() {
         Run::of(&mut capped).ends(2, &[name, "limit"]);
     }
 }
+
+#[test]
+fn what_would_never_end_is_refused_at_once() {
+    let studio = Studio::new("camera.main = {}\nobject.box.shape = 'box'\nglass.pane.size = [1, 1]");
+    let check = |flags: &str| studio.run(&format!("check film.toml {flags}"));
+    check("--set film.duration=1e5").ok();
+    check("--set film.duration=1e5 --set glass.pane.shatter.t=1").ends(2, &["86400"]);
+    check("--set 'object.box.grid={count=[632,632],spacing=[0,0]}'").ends(2, &["in one place"]);
+    check("--set 'object.box.grid={count=[632,632],spacing=[0,0],scatter=500}'").ok();
+    check("--set object.box.materials.Paint.035.color=#ff0000").ends(2, &["quote", "\"Paint.035\""]);
+}
+
+#[test]
+fn a_camera_under_the_terrain_gets_a_warning() {
+    let studio = Studio::new("camera.main.position = [0, 2, 0]\nterrain.land.heights = 'a.img'");
+    studio.write("a.img", crate::fixtures::elevation_model(9, |_, _| 5.0));
+    studio.run("check film.toml").ends(0, &["3.00 m under the terrain"]);
+    for assignment in ["camera.main.above=land", "camera.main.position=[99,2,0]"] {
+        assert_eq!(studio.run(&format!("check film.toml --set {assignment}")).ok().err, "");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_cache_that_cannot_be_written_is_the_machines_fault() {
+    let studio = Studio::new("camera.main.above = 'land'\nterrain.land = { heights = 'a.img', image = 'a.png' }");
+    studio
+        .write("a.img", crate::fixtures::elevation_model(9, |_, _| 0.0))
+        .write("a.png", crate::fixtures::png(1024, 1024, |_, _| [9; 4]));
+    let limited = "ulimit -f 2; exec \"$0\" check film.toml";
+    Run::of(studio.program("sh").args(["-c", limited, PROGRAM])).ends(3, &["RUSHES_CACHE"]);
+}

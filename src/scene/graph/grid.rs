@@ -18,3 +18,19 @@ pub fn prototype_count(grid: &GridTable) -> usize {
         1
     }
 }
+
+/// At its widest spacing. Copies within a millimetre count as in one place.
+pub fn copies_in_one_place(grid: &GridTable) -> usize {
+    const SAME_PLACE: f64 = 1e-3;
+    let spacing = grid
+        .spacing
+        .keys()
+        .iter()
+        .fold(glam::DVec2::ZERO, |widest, key| widest.max(key.value));
+    let along = |axis: usize| {
+        let count = f64::from(grid.count[axis]);
+        let extent = count * spacing[axis] + 2.0 * grid.scatter;
+        (count * SAME_PLACE / extent).clamp(1.0, count)
+    };
+    (along(0) * along(1)) as usize
+}

@@ -9,6 +9,9 @@ const MAX_GRID_COPIES: f64 = 4e6;
 const MAX_INSTANCES: f64 = 64e6;
 const MAX_POSED: f64 = 1e6;
 
+/// No copy hides another that lies in the same place, so each costs a whole drawing, and every ray meets them all.
+const MAX_COPIES_IN_ONE_PLACE: usize = 1000;
+
 /// Of parents and copies together. It bounds the stack, and is also how a copy that contains itself is found.
 const MAX_DEPTH: usize = 300;
 
@@ -148,6 +151,15 @@ impl Counter<'_> {
         let span = graph.names.span(entity);
         let original = graph.object(entity).and_then(|object| object.original);
         let grid = graph.grid(entity);
+
+        if let Some(grid) = grid
+            && grid::copies_in_one_place(grid) > MAX_COPIES_IN_ONE_PLACE
+        {
+            let message = format!(
+                "the limit is {MAX_COPIES_IN_ONE_PLACE} copies in one place; give the grid a wider `spacing`, or a `scatter`"
+            );
+            problems.error(grid.place.near("spacing"), message);
+        }
 
         let mut counts = Counts::of_entity(&graph.entities[entity].kind);
         for &child in original.iter().chain(&graph.entities[entity].children) {

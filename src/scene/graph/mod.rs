@@ -136,6 +136,20 @@ impl Graph {
             .find_map(|anchor| self.simulation(anchor.entity)?.camera_clearance())
     }
 
+    /// Whether placing an entity needs a simulation's state, however indirectly.
+    pub fn depends_on_simulation(&self, entity: usize) -> bool {
+        let mut seen = std::collections::HashSet::from([entity]);
+        let mut pending = vec![entity];
+        while let Some(entity) = pending.pop() {
+            if self.simulation(entity).is_some() {
+                return true;
+            }
+            let needed = self.dependencies(entity).into_iter().map(|anchor| anchor.entity);
+            pending.extend(needed.filter(|&entity| seen.insert(entity)));
+        }
+        false
+    }
+
     /// What must be placed before an entity can be: its parent, and what it aims at or rides.
     fn dependencies(&self, entity: usize) -> Vec<Anchor> {
         let entity = &self.entities[entity];

@@ -58,6 +58,17 @@ impl Terrain {
         position.y + self.land.exaggerated(height, self.table.exaggeration.at(now))
     }
 
+    /// How far a point is under ground that is drawn, if it is.
+    pub fn depth_of(&self, point: DVec3, now: Now) -> Option<f64> {
+        let is_drawn = self.table.visible.is_on(now)
+            && self
+                .land
+                .exists_at(self.land.place_of((point - self.position(now)).xz()));
+        is_drawn
+            .then(|| self.surface(point, now) - point.y)
+            .filter(|&depth| depth > 0.0)
+    }
+
     /// The world's y at its lowest point.
     pub fn floor(&self, now: Now) -> f64 {
         self.land_origin(now).y + f64::from(self.land.heights.lowest)

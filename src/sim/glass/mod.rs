@@ -255,8 +255,8 @@ impl Simulation for Glass {
     }
 
     /// Nothing is stepped until the break.
-    fn runs_throughout(&self) -> bool {
-        false
+    fn stepped_from(&self) -> Option<f64> {
+        Some(self.table.shatter.as_ref()?.t.0)
     }
 
     fn pane_count(&self) -> usize {
