@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3};
 use lyon_tessellation::{
     BuffersBuilder, FillOptions, FillTessellator, FillVertex, Orientation, VertexBuffers, math::point, path::Path,
 };
+use rustc_hash::FxHashMap;
 use zeno::Command;
 
 use super::mesh::Triangles;
@@ -35,7 +36,7 @@ pub fn extrude<'a>(lines: impl Iterator<Item = &'a [Command]>) -> Option<Triangl
         face.add_caps(&mut solid);
         face.add_walls(&mut solid);
     }
-    (!solid.indices.is_empty()).then(|| solid.welded())
+    (!solid.indices.is_empty()).then_some(solid)
 }
 
 fn upright_path(outline: &[Command]) -> Path {
@@ -118,6 +119,18 @@ impl Face {
         let boundary = self.boundary();
         let reversed: BTreeSet<[u32; 2]> = boundary.iter().map(|&[from, to]| [to, from]).collect();
         let outward = |from: u32, to: u32| (self.point(from) - self.point(to)).perp().normalize_or_zero();
+        // Walls that meet smoothly share their vertices. The back one follows the front one.
+        let mut front_vertices = FxHashMap::default();
+        let mut front_vertex = |solid: &mut Triangles, point: u32, normal: Vec3| {
+            *front_vertices
+                .entry((point, normal.to_array().map(f32::to_bits)))
+                .or_insert_with(|| {
+                    let index = solid.vertices.len() as u32;
+                    add_vertex(solid, self.point(point), FRONT_Z, normal);
+                    add_vertex(solid, self.point(point), BACK_Z, normal);
+                    index
+                })
+        };
         for &[from, to] in &boundary {
             let start = self.point(from);
             let end = self.point(to);
@@ -130,12 +143,11 @@ impl Face {
             let start_normal = smoothed(successor(&reversed, from).map(|previous| outward(previous, from)));
             let end_normal = smoothed(successor(&boundary, to).map(|next| outward(to, next)));
 
-            let first = solid.vertices.len() as u32;
-            add_vertex(solid, start, FRONT_Z, start_normal);
-            add_vertex(solid, start, BACK_Z, start_normal);
-            add_vertex(solid, end, BACK_Z, end_normal);
-            add_vertex(solid, end, FRONT_Z, end_normal);
-            solid.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
+            let first = front_vertex(solid, from, start_normal);
+            let second = front_vertex(solid, to, end_normal);
+            solid
+                .indices
+                .extend([first, first + 1, second + 1, first, second + 1, second]);
         }
     }
 }
