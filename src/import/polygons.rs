@@ -12,6 +12,18 @@ use crate::geometry::{
 /// The smoothing group of a face that shares its normals with no other.
 pub const FLAT: u32 = 0;
 
+/// Farther out, single precision would lose a tenth of a millimetre, as it does metres in map coordinates.
+const MAX_DISTANCE_FROM_ORIGIN: f64 = 2048.0;
+
+/// What to measure a mesh's positions from, given any one of them.
+pub fn origin_near(position: DVec3) -> DVec3 {
+    if position.length() > MAX_DISTANCE_FROM_ORIGIN {
+        position.round()
+    } else {
+        DVec3::ZERO
+    }
+}
+
 #[derive(Clone)]
 pub struct Corner {
     /// Of its position in the file. Corners with the same index can share a smooth normal.

@@ -39,8 +39,8 @@ const MAX_ALTITUDE: f32 = 1e9;
 /// In metres. Heights above this are radii, which single precision would round to decimetres.
 const MIN_RADIUS: f64 = 1e5;
 
-/// The most that a terrain may rise, in multiples of its width.
-const MAX_STEEPNESS: f64 = 1000.0;
+/// Rise over run, at over 89°. Land that is mostly steeper is a mistake of units, and takes very long to draw.
+const MAX_MEDIAN_SLOPE: f64 = 100.0;
 
 pub fn load(table: &TerrainTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Arc<Land>> {
     let inputs = LandInputs::new(table);
@@ -205,11 +205,10 @@ impl LandInputs {
                 heights.lowest, heights.highest
             ));
         }
-        let relief = f64::from(heights.highest - heights.lowest);
-        let width = ((size - 1).as_dvec2() * spacing).max_element();
-        if relief > MAX_STEEPNESS * width {
+        let slope = median_slope(&heights.levels[0], spacing);
+        if slope > MAX_MEDIAN_SLOPE {
             return Err(format!(
-                "it would rise {relief:.0} m within {width} m, and the limit is {MAX_STEEPNESS} times its width; \
+                "most of it would rise {slope:.0} m in a metre or more, and the limit is {MAX_MEDIAN_SLOPE}; \
                  check the `spacing` and the heights' unit"
             ));
         }
@@ -264,6 +263,21 @@ impl LandInputs {
             datum: datum.unwrap_or(0.0),
         })
     }
+}
+
+/// Between neighbouring samples, at about 64×64 places.
+fn median_slope(heights: &Grid<f32>, spacing: DVec2) -> f64 {
+    let last = heights.size - 1;
+    let places = |end: u32| (0..end).step_by(end.div_ceil(64) as usize);
+    let mut slopes = Vec::new();
+    for y in places(last.y) {
+        for x in places(last.x) {
+            let neighbours = DVec2::new(heights.at(x + 1, y).into(), heights.at(x, y + 1).into());
+            slopes.push(((neighbours - f64::from(heights.at(x, y))) / spacing).length());
+        }
+    }
+    slopes.sort_by(f64::total_cmp);
+    slopes[slopes.len() / 2]
 }
 
 /// `height` is any one of the land's.

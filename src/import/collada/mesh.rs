@@ -2,19 +2,22 @@
 
 use std::collections::HashMap;
 
+use glam::{DAffine3, DVec3};
 use roxmltree::NodeId;
 
 use super::{
     document::{Document, input},
     material::MaterialReader,
     primitive, skin,
-    xml::{Element, children, descendant, fault, required},
+    xml::{Element, children, descendant, fault, required, text},
 };
 use crate::{
     anim::{skeleton::Joint, transform::Transform},
     import::{
         AssetReader, Result,
         model::{Model, Node, Part},
+        polygons::origin_near,
+        words,
     },
 };
 
@@ -32,6 +35,7 @@ struct PartKey {
     primitive: NodeId,
     skin: Option<NodeId>,
     material: usize,
+    origin_bits: [u64; 3],
 }
 
 impl<'a, 'b> MeshReader<'a, 'b> {
@@ -52,9 +56,15 @@ impl<'a, 'b> MeshReader<'a, 'b> {
 
     pub fn attach(&mut self, node: usize, model: &mut Model) -> Result<()> {
         let element = self.node_elements[node];
+        let origin = self.first_position(element).map_or(DVec3::ZERO, origin_near);
+        if origin != DVec3::ZERO {
+            let copies = &mut model.nodes[node].copies;
+            let shear = copies.pop().unwrap_or_default();
+            copies.push(shear * DAffine3::from_translation(origin));
+        }
         for instance in children(element, "instance_geometry") {
             let geometry = self.document.follow(instance, "url", "geometry")?;
-            let parts = self.parts(instance, geometry, None, model)?;
+            let parts = self.parts(instance, geometry, None, origin, model)?;
             model.nodes[node].parts.extend(parts);
         }
         for instance in children(element, "instance_controller") {
@@ -75,6 +85,22 @@ impl<'a, 'b> MeshReader<'a, 'b> {
         Ok(())
     }
 
+    /// Of a node's first geometry. `None` if it has a controller, whose joints place its vertices.
+    fn first_position(&self, node: Element<'a>) -> Option<DVec3> {
+        if children(node, "instance_controller").next().is_some() {
+            return None;
+        }
+        let instance = children(node, "instance_geometry").next()?;
+        let geometry = self.document.find("geometry", instance.attribute("url")?)?;
+        let source = self.document.find(
+            "source",
+            input(descendant(geometry, "vertices")?, "POSITION")?.attribute("source")?,
+        )?;
+        let mut words = text(descendant(source, "float_array")?).split_whitespace();
+        let [x, y, z] = [(); 3].map(|()| words::number(words.next()?).ok());
+        Some(DVec3::new(x?, y?, z?))
+    }
+
     /// A controller is a skin, a morph, or a skin over a morph. Returns a node with its parts and skin.
     fn read_controller(&mut self, instance: Element<'a>, model: &mut Model) -> Result<Node> {
         let document = self.document;
@@ -92,7 +118,7 @@ impl<'a, 'b> MeshReader<'a, 'b> {
         }
         let geometry = document.follow(innermost, "source", "geometry")?;
         let mut node = Node {
-            parts: self.parts(instance, geometry, skin_element, model)?,
+            parts: self.parts(instance, geometry, skin_element, DVec3::ZERO, model)?,
             ..Node::default()
         };
         if let Some(skin_element) = skin_element {
@@ -115,6 +141,7 @@ impl<'a, 'b> MeshReader<'a, 'b> {
         instance: Element<'a>,
         geometry: Element<'a>,
         skin: Option<Element<'a>>,
+        origin: DVec3,
         model: &mut Model,
     ) -> Result<Vec<Part>> {
         let Some(mesh) = descendant(geometry, "mesh") else {
@@ -129,6 +156,7 @@ impl<'a, 'b> MeshReader<'a, 'b> {
             let key = PartKey {
                 primitive: primitive.id(),
                 skin: skin.map(|skin| skin.id()),
+                origin_bits: origin.to_array().map(f64::to_bits),
                 material: self.materials.index_of(self.document, material_element, model)?,
             };
             if !self.cache.contains_key(&key) {
@@ -138,7 +166,7 @@ impl<'a, 'b> MeshReader<'a, 'b> {
                     influences = Some(skin::read_influences(self.document, skin)?);
                 }
                 let vertices = required(mesh, "vertices")?;
-                let triangles = primitive::read(self.document, primitive, vertices, influences.as_deref())?;
+                let triangles = primitive::read(self.document, primitive, vertices, origin, influences.as_deref())?;
                 let part = triangles.map(|triangles| Part::new(triangles, key.material, &model.materials));
                 self.cache.insert(key, part);
             }

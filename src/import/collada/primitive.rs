@@ -17,14 +17,15 @@ use crate::{
     },
 };
 
-/// `vertices` is the mesh's `<vertices>`. `None` if it has nothing to draw.
+/// `vertices` is the mesh's `<vertices>`. Positions are measured from `origin`. `None` if it has nothing to draw.
 pub fn read<'a>(
     document: &Document<'a>,
     primitive: Element<'a>,
     vertices: Element<'a>,
+    origin: DVec3,
     influences: Option<&[Influence]>,
 ) -> Result<Option<Triangles>> {
-    let inputs = Inputs::read(document, primitive, vertices, influences)?;
+    let inputs = Inputs::read(document, primitive, vertices, origin, influences)?;
     let mut polygons = Polygons::default();
     for polygon_with_holes in children(primitive, "ph") {
         let lists = polygon_with_holes.children().filter(Element::is_element);
@@ -80,6 +81,7 @@ struct Inputs<'a, 'b> {
     vertices: Element<'a>,
     indices_per_corner: usize,
     vertex_offset: usize,
+    origin: DVec3,
     position: Option<Input<'a>>,
     normal: Option<Input<'a>>,
     uv: Option<Input<'a>>,
@@ -98,6 +100,7 @@ impl<'a, 'b> Inputs<'a, 'b> {
         document: &Document<'a>,
         primitive: Element<'a>,
         vertices: Element<'a>,
+        origin: DVec3,
         influences: Option<&'b [Influence]>,
     ) -> Result<Self> {
         let vertex_offset = input(primitive, "VERTEX").map_or(0, offset_of);
@@ -121,6 +124,7 @@ impl<'a, 'b> Inputs<'a, 'b> {
             vertices,
             indices_per_corner: children(primitive, "input").map(offset_of).max().unwrap_or(0) + 1,
             vertex_offset,
+            origin,
             position: read_input("POSITION", 3)?,
             normal: read_input("NORMAL", 3)?,
             uv: read_input("TEXCOORD", 2)?,
@@ -152,7 +156,9 @@ impl<'a, 'b> Inputs<'a, 'b> {
         let influence_in = |all: &[Influence]| all.get(position_index).cloned().unwrap_or_else(|| Influence::new([]));
         Ok(Corner {
             position_index,
-            position: vector(position),
+            position: (DVec3::from_slice(position) - self.origin)
+                .as_vec3()
+                .clamp(Vec3::MIN, Vec3::MAX),
             normal: normal.map(vector),
             attributes,
             influence: self.influences.map(influence_in),

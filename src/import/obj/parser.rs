@@ -8,16 +8,13 @@ use crate::{
     geometry::mesh::VertexAttributes,
     import::{
         Result,
-        polygons::{Corner, Polygons},
+        polygons::{Corner, Polygons, origin_near},
         words,
     },
 };
 
 /// Vertex colours run to 1 or to 255. One with a channel above this is taken to run to 255.
 const MAX_UNIT_COLOR: f32 = 1.5;
-
-/// Farther out, single precision would lose a tenth of a millimetre, as it does metres in map coordinates.
-const MAX_DISTANCE_FROM_ORIGIN: f64 = 2048.0;
 
 #[derive(Default)]
 pub struct Obj {
@@ -116,8 +113,8 @@ impl Parser {
     fn vertex(&mut self, text: &str) -> Result<()> {
         let numbers = parse_numbers("v", text, 3)?;
         let position = DVec3::from_slice(&numbers);
-        if self.vertices.is_empty() && position.length() > MAX_DISTANCE_FROM_ORIGIN {
-            self.obj.origin = position.round();
+        if self.vertices.is_empty() {
+            self.obj.origin = origin_near(position);
         }
         let mut srgb = numbers.get(3..6).map_or(DVec3::ONE, DVec3::from_slice).as_vec3();
         if srgb.max_element() > MAX_UNIT_COLOR {

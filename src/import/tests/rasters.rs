@@ -187,6 +187,6 @@ fn heights_that_are_radii_keep_their_millimetres() {
     assert_near(studio.locate("a", 0.0, &[]).y, 1_737_400.025, 1e-6);
     studio.assert_refused(
         &["terrain.t.spacing=0.001", "terrain.t.height_range=[0,1e7]"],
-        &["times its width"],
+        &["limit is 100"],
     );
 }

@@ -137,7 +137,7 @@ fn a_panorama_may_name_any_program_in_its_signature() {
 }
 
 #[test]
-fn a_collada_skew_reaches_the_nodes_children() {
+fn collada_keeps_a_parents_skew_and_map_coordinates() {
     let studio = Studio::empty();
     let dae = r##"<COLLADA><library_geometries><geometry id="g"><mesh>
         <source id="p"><float_array>0 0 0 1 0 0 1 1 0</float_array><technique_common><accessor stride="3"/></technique_common></source>
@@ -148,6 +148,10 @@ fn a_collada_skew_reaches_the_nodes_children() {
     let info = studio.write("a.dae", dae).info("a.dae").json;
     assert_close(vector(&info["min"]), [2.0, 2.0, 0.0], 1e-6);
     assert_close(vector(&info["max"]), [4.0, 3.0, 0.0], 1e-6);
+
+    let on_a_map = dae.replace("0 0 0 1 0 0 1 1 0", "0 0 5400000.001 1 0 5400000.001 1 1 5400000.003");
+    let info = studio.write("a.dae", on_a_map).info("a.dae").json;
+    assert_close(vector(&info["size"]), [2.0, 1.0, 0.002], 1e-6);
 }
 
 #[test]
