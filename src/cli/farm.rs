@@ -11,6 +11,8 @@ use crate::{
     export::{
         codec::CodecChoice,
         farm::{FarmJob, Scheduler},
+        folder::Folder,
+        job::Job,
         manifest::shot_frames,
         selection::Selection,
         video::{FilmOutline, Video},
@@ -57,7 +59,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut film = timeline.load()?;
     arguments.settings.apply(&mut film);
     // The format, the codec and the video's path are checked here, so that a mistake shows before the job is queued.
-    arguments.settings.format()?;
+    let format = arguments.settings.format()?;
     let frames = arguments.selection.resolve(film.frame_count, &shot_frames(&film))?;
     let folder = arguments.output.clone().unwrap_or_else(|| timeline.default_folder());
     let video = match &arguments.video {
@@ -88,7 +90,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         render_flags: render_flags(arguments),
         encode_flags: [arguments.selection.arguments(), arguments.codec.arguments()].concat(),
     };
-    console::print(job.describe(arguments.scheduler)?)
+    let description = job.describe(arguments.scheduler)?;
+    if arguments.output.is_none() {
+        let folder = Folder { path: folder, format };
+        // The nodes may be able to write where this machine cannot.
+        if let Err(cause) = Job::new(&film, &timeline.path, &folder, arguments.settings.passes()).reserve_folder() {
+            console::warn(cause);
+        }
+    }
+    console::print(description)
 }
 
 /// The flags that each chunk passes on to `rushes render`.

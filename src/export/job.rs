@@ -119,17 +119,30 @@ impl<'a> Job<'a> {
         let plan = self.plan(frames, overwriting)?;
         self.report_replaced(&plan);
 
-        atomic_file::create_folder(&self.folder.path)?;
         self.folder.sweep(frames);
-        let sounds = self.folder.copy_sounds(&self.film.sounds)?;
-        let manifest = Manifest::new(self.film, self.timeline, self.folder, self.cut.to_string(), sounds);
-        manifest.write(&self.folder.path)?;
+        let manifest = self.write_manifest()?;
 
         plan.to_restamp.par_iter().try_for_each(|stamp| self.restamp(stamp))?;
         let stats = self.render(renderers, &plan.to_render)?;
         self.compare_adapters(frames);
         self.handle_frames_past_the_end(overwriting)?;
         Ok((manifest, stats))
+    }
+
+    /// Marks a new folder as this timeline's, so that another of the same name does not choose it before this one runs.
+    pub fn reserve_folder(&self) -> Result<()> {
+        if !self.folder.path.exists() {
+            self.write_manifest()?;
+        }
+        Ok(())
+    }
+
+    fn write_manifest(&self) -> Result<Manifest> {
+        atomic_file::create_folder(&self.folder.path)?;
+        let sounds = self.folder.copy_sounds(&self.film.sounds)?;
+        let manifest = Manifest::new(self.film, self.timeline, self.folder, self.cut.to_string(), sounds);
+        manifest.write(&self.folder.path)?;
+        Ok(manifest)
     }
 
     fn clear_the_way(&self, path: &Path, overwriting: Overwriting) -> Result<()> {

@@ -100,6 +100,9 @@ fn timelines_of_one_name_get_folders_of_their_own() {
     studio
         .write("sh010/film.toml", &film)
         .write("sh020/film.toml", film.replace("'box'", "'sphere'"));
+    let job_of = |shot: &str| studio.run(&format!("farm {shot}/film.toml --for slurm")).ok().out;
+    assert_contains(&job_of("sh010"), &["output/film.mp4"]);
+    assert_contains(&job_of("sh020"), &["output/sh020-film.mp4"]);
     let folder_of = |shot: &str| studio.run(&format!("render {shot}/film.toml")).ok().out;
     for _ in 0..2 {
         assert_eq!(folder_of("sh010"), "output/film\n");
