@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::UVec2;
 use jpeg2k::{DecodeArea, DecodeParameters, DumpImage, Image};
 
-use super::{Raster, RasterFormat, RowSink, full_scale_of, georeference::Georeference, geotiff};
+use super::{Raster, RasterFormat, RowSink, full_scale_of, geotiff};
 use crate::import::Result;
 
 pub const FORMAT: RasterFormat = RasterFormat {
@@ -33,10 +33,13 @@ pub fn recognises(bytes: &[u8]) -> bool {
 
 pub fn open(bytes: Vec<u8>) -> Result<Raster> {
     let header = Header::read(&bytes)?;
-    let georeference = read_georeference(&bytes, header.size);
+    let tags = find_geojp2(&bytes).unwrap_or_default();
+    let georeference = geotiff::embedded_georeference(tags, header.size);
+    let metres_per_unit = geotiff::embedded_height_unit(tags).unwrap_or(1.0);
     let decoder = move |wanted_bands, sink: RowSink<'_>| decode(&bytes, &header, wanted_bands, sink);
     Ok(Raster {
         georeference,
+        metres_per_unit,
         // HiRISE does so, and says so only in its label.
         pads_maps_with_zero: true,
         ..Raster::new(header.size, header.bands, header.full_scale, Box::new(decoder))?
@@ -118,8 +121,8 @@ fn decode_region(bytes: &[u8], header: &Header, rows: Range<u32>) -> Result<Imag
         .map_err(|cause| format!("its JPEG 2000 data is damaged or truncated: {cause}"))
 }
 
-/// Looks for the GeoJP2 box. Each box starts with its whole length and its type, in four bytes each.
-fn read_georeference(mut boxes: &[u8], size: UVec2) -> Georeference {
+/// The TIFF in the GeoJP2 box. Each box starts with its whole length and its type, in four bytes each.
+fn find_geojp2(mut boxes: &[u8]) -> Option<&[u8]> {
     while let Some(length) = boxes.first_chunk()
         && let Some((whole, rest)) = boxes.split_at_checked(u32::from_be_bytes(*length) as usize)
         && let Some((box_header, contents)) = whole.split_at_checked(8)
@@ -127,9 +130,9 @@ fn read_georeference(mut boxes: &[u8], size: UVec2) -> Georeference {
         if box_header.ends_with(b"uuid")
             && let Some(tiff) = contents.strip_prefix(GEOJP2_UUID)
         {
-            return geotiff::embedded_georeference(tiff, size);
+            return Some(tiff);
         }
         boxes = rest;
     }
-    Georeference::Unknown
+    None
 }

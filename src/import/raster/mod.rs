@@ -2,6 +2,7 @@
 //!
 //! A raster format is one file or folder here, which defines a `RasterFormat`, and one entry in `FORMATS`.
 
+mod aux_xml;
 mod format;
 pub mod georeference;
 mod geotiff;
@@ -101,6 +102,7 @@ impl Raster {
 
     pub fn open(path: &Path, reader: &AssetReader) -> Result<Self> {
         let mut raster = format::open(path, reader)?;
+        aux_xml::apply(&mut raster, path, reader)?;
         raster.path = path.into();
         Ok(raster)
     }

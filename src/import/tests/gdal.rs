@@ -171,6 +171,16 @@ fn feet_become_metres_however_they_are_stated() {
         assert_near(number(&info["spacing"]), 10.0 * across, 1e-9);
         assert_near(number(&info["metres_per_unit"]), up, 1e-12);
     }
+    gdal(
+        &studio,
+        "gdal_translate -q -b 1 -mask none -a_ullr 0 450 700 0 -a_srs EPSG:2232+6360 source.png a.jp2",
+    );
+    assert_near(
+        number(&studio.info("a.jp2").json["metres_per_unit"]),
+        survey_foot,
+        1e-12,
+    );
+
     gdal(&studio, "gdal_translate -q -of VRT -b 1 -mask none source.png a.vrt");
     studio.write(
         "a.vrt",
@@ -178,8 +188,11 @@ fn feet_become_metres_however_they_are_stated() {
             .text("a.vrt")
             .replace("</VRTRasterBand>", "<UnitType>Feet</UnitType></VRTRasterBand>"),
     );
-    gdal(&studio, "gdal_translate -q a.vrt a.tif");
-    assert_eq!(studio.info("a.tif").json["metres_per_unit"], 0.3048);
+    // With the second, the unit goes into an .aux.xml file.
+    for flags in ["", "-co PROFILE=BASELINE"] {
+        gdal(&studio, &format!("gdal_translate -q {flags} a.vrt a.tif"));
+        assert_eq!(studio.info("a.tif").json["metres_per_unit"], 0.3048);
+    }
 }
 
 #[test]

@@ -110,6 +110,11 @@ pub fn embedded_georeference(bytes: &[u8], size: UVec2) -> Georeference {
     }
 }
 
+/// Metres in a unit of height, from the same.
+pub fn embedded_height_unit(bytes: &[u8]) -> Option<f64> {
+    geo_keys::height_unit(&mut read_tags(bytes).ok()?)
+}
+
 fn read_tags(bytes: &[u8]) -> Result<Tiff<'_>> {
     let mut limits = Limits::default();
     limits.ifd_value_size = MAX_TAG_BYTES;
