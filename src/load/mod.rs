@@ -1,6 +1,7 @@
 //! Turns what a table names into data: files into assets, and names into the entities that they stand for.
 
 pub mod assets;
+mod elevation;
 pub mod follow;
 pub mod font;
 pub mod land;
