@@ -89,7 +89,7 @@ pub fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
-/// The bytes of a file that is no larger than a report, a sheet or a manifest can be. Otherwise it is empty.
+/// The bytes of a file that is no larger than a report or a sheet can be. Otherwise it is empty.
 pub fn contents(path: &Path) -> Vec<u8> {
     const MAX_BYTES: u64 = 1 << 30;
     files::read(path, MAX_BYTES).unwrap_or_default()

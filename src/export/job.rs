@@ -13,8 +13,8 @@ use super::{
     exr_file,
     folder::{Folder, FrameStatus, warn_of_mixed_adapters},
     frame::{RenderedFrame, content_digest},
-    manifest::{self, Manifest},
-    selection::describe_frames,
+    manifest::Manifest,
+    overwriting::{self, Overwriting},
     stamp::Stamp,
 };
 use crate::{
@@ -41,20 +41,6 @@ pub struct Job<'a> {
     settings: Digest,
     /// A digest of `settings` and the whole film. A frame that is stamped with it is up to date.
     cut: Digest,
-}
-
-/// What a run may do to the files that it finds in its folder.
-#[derive(Clone, Copy, Debug, Default, clap::Args)]
-pub struct Overwriting {
-    /// Render even the frames that are already there and up to date
-    #[arg(long)]
-    force: bool,
-    /// Delete the frames that an earlier, longer cut left past the film's end
-    #[arg(long)]
-    prune: bool,
-    /// Move damaged files, and other programs', out of the frames' way into DIR/set-aside
-    #[arg(long)]
-    set_aside: bool,
 }
 
 /// An entry of `--stats`.
@@ -113,11 +99,9 @@ impl<'a> Job<'a> {
         frames: &[u32],
         overwriting: Overwriting,
     ) -> Result<(Manifest, Vec<FrameStats>)> {
-        if Manifest::is_foreign(&self.folder.path)? {
-            self.clear_the_way(&self.folder.path.join(manifest::FILE_NAME), overwriting)?;
-        }
+        overwriting.clear_manifest(self.folder)?;
         let plan = self.plan(frames, overwriting)?;
-        self.report_replaced(&plan);
+        overwriting::report_replaced(self.folder, self.timeline, &plan.to_render, &self.cut);
 
         self.folder.sweep(frames);
         let manifest = self.write_manifest()?;
@@ -125,7 +109,7 @@ impl<'a> Job<'a> {
         plan.to_restamp.par_iter().try_for_each(|stamp| self.restamp(stamp))?;
         let stats = self.render(renderers, &plan.to_render)?;
         self.compare_adapters(frames);
-        self.handle_frames_past_the_end(overwriting)?;
+        overwriting.handle_frames_past_the_end(self.folder, self.film.frame_count)?;
         Ok((manifest, stats))
     }
 
@@ -143,64 +127,6 @@ impl<'a> Job<'a> {
         let manifest = Manifest::new(self.film, self.timeline, self.folder, self.cut.to_string(), sounds);
         manifest.write(&self.folder.path)?;
         Ok(manifest)
-    }
-
-    fn clear_the_way(&self, path: &Path, overwriting: Overwriting) -> Result<()> {
-        if overwriting.set_aside {
-            self.folder.set_aside(path)
-        } else {
-            Err(self.folder.in_the_way(path))
-        }
-    }
-
-    /// Warns if the folder is another timeline's.
-    fn report_replaced(&self, plan: &Plan) {
-        let Some(other) = Manifest::other_timeline(&self.folder.path, self.timeline) else {
-            return;
-        };
-        let is_there = |frame: &u32| self.folder.stamp(*frame).is_some();
-        let replaced: Vec<u32> = plan.to_render.iter().copied().filter(is_there).collect();
-        let mut message = format!(
-            "{} holds the film {}; replacing its manifest",
-            self.folder.path.display(),
-            other.display()
-        );
-        if !replaced.is_empty() {
-            message += &format!(" and its frames {}", describe_frames(&replaced));
-        }
-        console::warn(message);
-    }
-
-    /// An editor that imports the folder as a sequence would play them.
-    fn handle_frames_past_the_end(&self, overwriting: Overwriting) -> Result<()> {
-        let late = self.folder.stamped_frames_from(self.film.frame_count);
-        let Some(&first) = late.first() else { return Ok(()) };
-        if !overwriting.prune {
-            console::warn(format!(
-                "frames {}, from {} on, are from an earlier cut and lie past the film's end; --prune deletes them",
-                describe_frames(&late),
-                self.folder.frame_path(first).display()
-            ));
-            return Ok(());
-        }
-        let mut removed = Vec::new();
-        for frame in late {
-            if self.folder.remove(frame)? {
-                removed.push(frame);
-            } else {
-                console::warn(format!(
-                    "kept {}, which another program has changed",
-                    self.folder.frame_path(frame).display()
-                ));
-            }
-        }
-        if !removed.is_empty() {
-            console::say(format_args!(
-                "deleted frames {}, which lay past the film's end",
-                describe_frames(&removed)
-            ));
-        }
-        Ok(())
     }
 
     fn plan(&self, frames: &[u32], overwriting: Overwriting) -> Result<Plan> {
@@ -228,7 +154,7 @@ impl<'a> Job<'a> {
     fn reusable_stamp(&self, frame: u32, overwriting: Overwriting) -> Result<Option<Stamp>> {
         match self.folder.inspect(frame)? {
             FrameStatus::Foreign => {
-                self.clear_the_way(&self.folder.frame_path(frame), overwriting)?;
+                overwriting.clear_the_way(self.folder, &self.folder.frame_path(frame))?;
                 Ok(None)
             }
             FrameStatus::Whole { stamp, .. } if !overwriting.force && stamp.frame == frame => Ok(Some(stamp)),

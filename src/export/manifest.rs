@@ -11,7 +11,7 @@ use crate::{
         atomic_file,
         error::{Error, Result},
         files,
-        ownership::{self, SIGNATURE},
+        ownership::SIGNATURE,
     },
     develop::ToneMap,
     scene::{
@@ -118,8 +118,12 @@ impl Manifest {
             return Ok(!is_ours);
         }
         let start = format!("{{\n  \"version\": {VERSION},\n  \"generator\": \"{SIGNATURE}");
-        let is_cut_short = std::iter::zip(ownership::contents(&path), start.bytes()).all(|(found, ours)| found == ours);
-        Ok(path.is_dir() || !is_cut_short)
+        if !path.is_file() {
+            return Ok(path.exists());
+        }
+        // One that starts so is ours, and was cut short.
+        let head = files::head(&path, start.len() as u64).map_err(|cause| Error::reading(&path, cause))?;
+        Ok(!start.as_bytes().starts_with(&head))
     }
 
     /// The timeline whose frames the folder holds, if that is known and is not `timeline`.

@@ -10,6 +10,7 @@ pub mod frame_file;
 pub mod job;
 pub mod manifest;
 pub mod mix;
+pub mod overwriting;
 pub mod selection;
 pub mod stamp;
 pub mod stats;

@@ -54,6 +54,7 @@ fn a_video_with_only_the_tag_is_ours_if_all_else_fits_the_film() {
     for (change, status) in [
         ("-c copy", 0),
         ("-vf eq=gamma=2", 2),
+        ("-c:v mpeg4", 2),
         ("-c copy -metadata title=Final", 2),
         ("-crf 16 -frames:v 3", 2),
         ("-crf 16 -vf scale=32:32", 2),
@@ -63,7 +64,11 @@ fn a_video_with_only_the_tag_is_ours_if_all_else_fits_the_film() {
             &studio,
             &format!("-i film.mp4 {change} -metadata 'comment=made by rushes' old.mp4"),
         );
-        assert_eq!(studio.run("encode out -o old.mp4").status, status, "{change}");
+        assert_eq!(
+            studio.run("encode out -o old.mp4 --quality 90").status,
+            status,
+            "{change}"
+        );
     }
 }
 

@@ -32,6 +32,12 @@ const OUR_TAGS: [&str; 5] = [
 /// The encoder's settings come before the first picture, after the index.
 const SETTINGS_WITHIN_BYTES: u64 = 32 << 20;
 
+/// How each encoder names itself, and the first release's default quality with it.
+const DEFAULT_CRFS: [(&str, &str); 2] = [("x264 - core", "16"), ("x265 (build", "18")];
+
+/// The codecs that rushes writes, by ffmpeg's names.
+const OUR_CODECS: [&str; 6] = ["h264", "hevc", "vp9", "av1", "prores", "gif"];
+
 /// What any video of a film must match.
 pub struct FilmOutline {
     size: UVec2,
@@ -89,6 +95,9 @@ fn has_only_our_tags(ffmetadata: &str) -> bool {
 /// `framecrc` has headers such as `#dimensions 0: 64x36`, and then a line for each packet: its stream, two times, and more.
 fn streams_fit(framecrc: &str, film: &FilmOutline, encoding: &Encoding) -> Option<bool> {
     let header = |name: &str| framecrc.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
+    if !OUR_CODECS.contains(&header("#codec_id 0:")?) {
+        return Some(false);
+    }
     let (width, height) = header("#dimensions 0:")?.split_once('x')?;
     let size = UVec2::new(width.parse().ok()?, height.parse().ok()?);
     let padded_size = (film.size + 1) / 2 * 2;
@@ -113,10 +122,11 @@ fn streams_fit(framecrc: &str, film: &FilmOutline, encoding: &Encoding) -> Optio
 fn has_our_quality(path: &Path, encoding: &Encoding) -> bool {
     let head = files::head(path, SETTINGS_WITHIN_BYTES).unwrap_or_default();
     let holds = |text: &str| memmem::find(&head, text.as_bytes()).is_some();
-    if !holds(" cabac=") && !holds("x265 (build") {
+    let Some((_, default_crf)) = DEFAULT_CRFS.into_iter().find(|(encoder, _)| holds(encoder)) else {
         return true;
-    }
+    };
     let arguments = encoding.arguments(false);
-    let crf = arguments.iter().skip_while(|argument| *argument != "-crf").nth(1);
-    crf.is_some_and(|crf| holds(&format!(" crf={crf}.0 ")))
+    let asked_crf = arguments.iter().skip_while(|argument| *argument != "-crf").nth(1);
+    let mut crfs = [default_crf].into_iter().chain(asked_crf.map(String::as_str));
+    crfs.any(|crf| holds(&format!(" crf={crf}.0 ")))
 }
