@@ -10,7 +10,7 @@ pub const SUFFIXES: [&[&str]; ROLES_PER_SIDE] = [
     &["thigh", "upleg", "upperleg", "legupper", "femur"],
     &["shin", "calf", "lowerleg", "leglower", "loleg", "knee", "tibia", "leg"],
     &["foot", "ankle"],
-    &["toebase", "toe", "toes", "ball", "foot"],
+    &["toebase", "toe", "toes", "ball"],
 ];
 /// Words that say nothing of which part a joint is.
 const FILLERS: [&str; 6] = ["joint", "jnt", "bone", "bind", "bend", "def"];

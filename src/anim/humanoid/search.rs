@@ -133,7 +133,12 @@ impl<'a> Search<'a> {
 
     fn toe(&self, side: usize, foot: Option<usize>) -> Option<usize> {
         let is_on_foot = |joint: usize| foot.is_some_and(|foot| self.skeleton.descends_from(joint, foot));
-        let by_name = self.role(side, TOE, is_on_foot);
+        let is_ankle = self.with_suffix(Some(side), "ankle").any(|joint| Some(joint) == foot);
+        let foot_below_ankle = || {
+            self.with_suffix(Some(side), "foot")
+                .find(|&joint| is_ankle && is_on_foot(joint))
+        };
+        let by_name = self.role(side, TOE, is_on_foot).or_else(foot_below_ankle);
         by_name.or_else(|| self.first_child(foot?).filter(|&child| self.bones[child]))
     }
 
