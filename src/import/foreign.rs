@@ -42,7 +42,7 @@ const KINDS: &[Kind] = &[
     kind("another program's model", &["3ds", "max", "ma", "mb", "c4d", "skp", "3mf", "step", "stp"], &[], "export it from there as glTF or OBJ"),
     kind("a model's materials", &["mtl"], &[], "name the .obj file beside it"),
     kind("a LiDAR point cloud", &["las", "laz"], &[b"LASF"], "grid it, as with `pdal translate FILE out.tif --writers.gdal.resolution=1`"),
-    kind("a raster that GDAL reads", &["asc", "cub", "hgt", "dem", "dt1", "dt2", "bil", "grd", "vrt", "ecw", "sid"], &[b"ncols", b"NCOLS", b"EHFA_HEADER", b"Object = IsisCube"], TRANSLATE),
+    kind("a raster that GDAL reads", &["dem", "dt1", "dt2", "bil", "grd", "vrt", "ecw", "sid"], &[b"EHFA_HEADER"], TRANSLATE),
     kind("NetCDF or HDF data", &["nc", "h5", "hdf"], &[b"CDF\x01", b"CDF\x02", b"\x89HDF"], TRANSLATE),
     kind("a picture in another format", &["gif", "psd", "dds", "heic", "avif", "webp", "ktx2"], &[b"GIF8", b"8BPS"], "save it as PNG"),
     kind("a video", &["mp4", "mov", "mkv", "webm", "avi"], &[], "`ffprobe` describes it"),

@@ -297,3 +297,27 @@ fn other_peoples_cars_face_forward_on_their_own_wheels() {
         assert_near(front_left.y, radius, 0.01);
     }
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_earths_and_the_planets_rasters_read_as_gdal_reads_them() {
+    for folder in ["data/earth", "data/planets"].map(shared) {
+        let expected: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
+        for (name, row) in expected
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(name, _)| !name.ends_with(".jpg"))
+        {
+            let found = Studio::empty().info(folder.join(name)).json();
+            for key in ["width", "height", "bands", "min", "max", "mean", "missing"] {
+                assert!(
+                    (number(&found[key]) - number(&row[key])).abs() < 1e-3,
+                    "{name}: {key} is {}",
+                    found[key]
+                );
+            }
+        }
+    }
+}

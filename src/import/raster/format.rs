@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{FORMATS, Raster, pds3::DetachedLabel, picture};
+use super::{FORMATS, Raster, pds3::DetachedLabel, pds4, picture};
 use crate::import::{AssetReader, Result, foreign, words};
 
 /// Ends the error for a file of no known format.
@@ -31,6 +31,9 @@ pub fn open(path: &Path, reader: &AssetReader) -> Result<Raster> {
         return label?.open(bytes, reader);
     }
     let Some(format) = format else {
+        if let Some(raster) = pds4::open_by_label_beside(path, bytes, reader) {
+            return raster;
+        }
         let known = words::alternatives(FORMATS.iter().flat_map(|format| format.names).copied());
         let unknown = format!("it is not {known}, and {NO_LABEL}");
         return Err(match foreign::advice(path) {

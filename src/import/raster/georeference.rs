@@ -2,6 +2,12 @@
 
 use glam::{DVec2, UVec2};
 
+/// WGS 84's, at the equator, in metres.
+pub const EARTH_RADIUS: f64 = 6_378_137.0;
+
+/// Where a file does not say, a step below this is taken for degrees: few maps have pixels smaller than a centimetre.
+pub const MIN_STEP_IN_METRES: f64 = 0.01;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Georeference {
     Unknown,
@@ -51,6 +57,16 @@ impl Georeference {
         } else {
             Self::Unknown
         }
+    }
+
+    /// `corner` is the outer, north-west one of the first sample. All are in metres.
+    pub fn from_corner(corner: Option<DVec2>, spacing: DVec2, equirectangular: Option<Equirectangular>) -> Self {
+        Self::known(GeoTransform {
+            spacing,
+            origin: corner.map(|corner| corner + spacing * DVec2::new(0.5, -0.5)),
+            equirectangular,
+            from_degrees: false,
+        })
     }
 
     /// True to scale at the raster's middle latitude. `first` is the first sample's longitude and latitude.

@@ -3,13 +3,22 @@
 //! A raster format is one file or folder here, which defines a `RasterFormat`, and one entry in `FORMATS`.
 
 mod aux_xml;
+mod esri_ascii;
 mod format;
 pub mod georeference;
 mod geotiff;
+mod hgt;
+mod isis;
 mod jpeg2000;
+mod label;
+mod label_parser;
 mod length_unit;
 mod pds3;
+mod pds4;
 mod picture;
+mod plain;
+mod prj;
+mod sample_type;
 
 use std::path::{Path, PathBuf};
 
@@ -17,13 +26,22 @@ pub use format::NO_LABEL;
 use format::RasterFormat;
 use georeference::Georeference;
 use glam::UVec2;
-pub use pds3::is_label;
+pub use label_parser::is_label;
 
 use super::{AssetReader, Result};
 use crate::base::console::Progress;
 
 /// Every raster format, in the order that they are tried and that messages list them.
-const FORMATS: &[RasterFormat] = &[pds3::FORMAT, geotiff::FORMAT, jpeg2000::FORMAT, picture::FORMAT];
+const FORMATS: &[RasterFormat] = &[
+    isis::FORMAT,
+    pds4::FORMAT,
+    pds3::FORMAT,
+    geotiff::FORMAT,
+    hgt::FORMAT,
+    esri_ascii::FORMAT,
+    jpeg2000::FORMAT,
+    picture::FORMAT,
+];
 
 const MAX_SIDE: u32 = 1 << 20;
 const MAX_SAMPLES: u64 = 1 << 33;

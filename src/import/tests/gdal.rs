@@ -1,4 +1,4 @@
-//! GeoTIFFs as GDAL writes them, against what GDAL reads back.
+//! Rasters as GDAL writes them, against what GDAL reads back.
 
 use std::process::Command;
 
@@ -35,19 +35,23 @@ fn with_source() -> Studio {
 
 /// Compares every sample of the first `bands`, and whether it has data.
 fn assert_reads_as_gdal_does(studio: &Studio, flags: &str, bands: usize, tolerance: f64) {
+    assert_file_agrees(studio, "a.tif", flags, bands, tolerance);
+}
+
+fn assert_file_agrees(studio: &Studio, name: &str, flags: &str, bands: usize, tolerance: f64) {
     let _ = std::fs::remove_file(studio.path("a.tif.msk"));
-    gdal(studio, &format!("gdal_translate -q {flags} source.png a.tif"));
+    gdal(studio, &format!("gdal_translate -q {flags} source.png {name}"));
     let selected: String = (1..=bands).map(|band| format!("-b {band} ")).collect();
     let plain = "-of ENVI -ot Float64 -co INTERLEAVE=BSQ -mask none";
     gdal(
         studio,
-        &format!("gdal_translate -q {plain} {selected} -b mask a.tif expected.raw"),
+        &format!("gdal_translate -q {plain} {selected} -b mask {name} expected.raw"),
     );
     let expected: Vec<f64> = bytemuck::pod_collect_to_vec(&studio.read("expected.raw"));
     let planes: Vec<&[f64]> = expected.chunks(70 * 45).collect();
 
     let mut found = Vec::new();
-    let raster = Raster::open(&studio.path("a.tif"), &AssetReader::default());
+    let raster = Raster::open(&studio.path(name), &AssetReader::default());
     let read = raster.and_then(|raster| {
         raster.read(bands, |row| {
             found.extend_from_slice(row);
@@ -225,4 +229,59 @@ fn a_dim_image_of_16_bits_is_stretched_unless_it_has_a_range() {
         assert_near(picture.at(8, 32).y, expected[0], 0.01);
         assert_near(picture.at(56, 32).y, expected[1], 0.01);
     }
+}
+
+#[test]
+fn cubes_pds4_products_and_ascii_grids_agree_in_samples_and_in_place() {
+    let studio = with_source();
+    let place = "-a_ullr 1000 2450 1700 2000 -a_srs '+proj=eqc +R=1737400 +lon_0=180'";
+    let tiled = "-co TILED=YES -co BLOCKXSIZE=32 -co BLOCKYSIZE=16";
+    for (name, flags, bands) in [
+        ("a.cub", "-of ISIS3 -ot Float32".to_owned(), 3),
+        ("b.cub", format!("-of ISIS3 -ot Int16 -scale 0 255 -900 900 {tiled}"), 2),
+        (
+            "c.lbl",
+            "-of ISIS3 -ot Float32 -a_nodata 0 -co DATA_LOCATION=EXTERNAL".into(),
+            1,
+        ),
+        (
+            "d.xml",
+            "-of PDS4 -ot Int16 -scale 0 255 -900 900 -a_nodata -900".into(),
+            1,
+        ),
+        ("e.xml", "-of PDS4 -ot Float64 -co INTERLEAVE=BIP".into(), 3),
+        ("h.xml", "-of PDS4 -ot Float32 -co INTERLEAVE=BIL".into(), 3),
+        ("i.xml", "-of PDS4 -co INTERLEAVE=BSQ".into(), 3),
+        ("f.xml", "-of PDS4 -ot UInt16 -co IMAGE_FORMAT=GEOTIFF".into(), 1),
+        (
+            "g.asc",
+            "-of AAIGrid -ot Float32 -scale 0 255 0 63.75 -a_nodata 0".into(),
+            1,
+        ),
+    ] {
+        let selected: String = (1..=bands).map(|band| format!("-b {band} ")).collect();
+        assert_file_agrees(
+            &studio,
+            name,
+            &format!("{selected} -mask none {place} {flags}"),
+            bands,
+            0.0,
+        );
+        let raster = Raster::open(&studio.path(name), &AssetReader::default()).unwrap();
+        let map = raster.georeference.transform().expect(name);
+        assert_eq!(
+            [map.spacing, map.origin.unwrap()],
+            [[10.0, 10.0].into(), [1005.0, 2445.0].into()],
+            "{name}"
+        );
+    }
+    assert_eq!(studio.info("d.img").json, studio.info("d.xml").json);
+
+    let in_feet = "-of AAIGrid -b 1 -a_ullr 0 450 700 0 -a_srs EPSG:2232+6360";
+    gdal(&studio, &format!("gdal_translate -q {in_feet} source.png feet.asc"));
+    assert_near(
+        number(&studio.info("feet.asc").json["spacing"]),
+        12_000.0 / 3937.0,
+        1e-9,
+    );
 }

@@ -190,3 +190,55 @@ fn heights_that_are_radii_keep_their_millimetres() {
         &["limit is 100"],
     );
 }
+
+#[test]
+fn an_srtm_tile_is_placed_by_its_name_zipped_or_not() {
+    let studio = Studio::empty();
+    let mut tile = 700i16.to_be_bytes().repeat(1201 * 1201);
+    tile[..2].copy_from_slice(&i16::MIN.to_be_bytes());
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    archive
+        .start_file("s61w071.hgt", zip::write::SimpleFileOptions::default())
+        .unwrap();
+    std::io::Write::write_all(&mut archive, &tile).unwrap();
+    studio
+        .write("S61W071.HGT", &tile)
+        .write("download.zip", archive.finish().unwrap().into_inner());
+    for name in ["S61W071.HGT", "download.zip"] {
+        assert_eq!(statistics(&studio, name), json!([700.0, 700.0, 700.0, 1.0]));
+        // Three seconds of a meridian, and that times the cosine of 60.5°.
+        assert_contains(&studio.info(name).text, &["45.680", "92.766"]);
+    }
+    studio
+        .write("tile.hgt", &tile)
+        .assert_asset_refused("tile.hgt", &["N27E086"]);
+    studio
+        .write("N00E000.hgt", &tile[2..])
+        .assert_asset_refused("N00E000.hgt", &["cut short"]);
+}
+
+#[test]
+fn an_ascii_grid_is_read_however_it_was_saved() {
+    let studio = Studio::empty();
+    let clean = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 2.5\nNODATA_value -9999\n1.5 2 3\n4 4.5 -9999\n";
+    let expected = studio.write("a.asc", clean).info("a.asc").json;
+    assert_eq!(statistics(&studio, "a.asc"), json!([1.5, 4.5, 3.0, 1.0]));
+    assert_eq!(expected["spacing"], 2.5);
+    for saved in [
+        format!("\u{feff}{}", clean.to_uppercase().replace('\n', "\r\n")),
+        format!("My survey\n\n{}", clean.replace(' ', "\t").replace('\n', "\r\r")),
+        clean.replace('.', ",").replace("llcorner", "llcenter"),
+        clean.replace("2 3\n4", "2\n3 4").replace("4.5 -9999", "4.5 nan"),
+    ] {
+        assert_eq!(studio.write("a.asc", &saved).info("a.asc").json, expected, "{saved}");
+    }
+    for (from, to, cause) in [
+        ("4 4.5", "4", "1 of its 2 rows"),
+        ("4.5", "4.5 6", "line 8"),
+        ("2 3", "2 x", "line 7"),
+    ] {
+        studio
+            .write("a.asc", clean.replace(from, to))
+            .assert_asset_refused("a.asc", &[cause]);
+    }
+}

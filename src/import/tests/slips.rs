@@ -203,7 +203,7 @@ fn an_unknown_file_is_told_what_it_seems_to_be() {
         .write("a.fbx", "?")
         .assert_asset_refused("a.fbx", &["FBX", "glTF"]);
     studio
-        .write("heights", "ncols 3")
+        .write("heights", "EHFA_HEADER_TAG")
         .assert_asset_refused("heights", &["gdal_translate"]);
     studio
         .write("a.xyzzy", "?")

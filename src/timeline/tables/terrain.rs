@@ -23,7 +23,7 @@ table! {
     /// Land, from an elevation model or a seed. Its middle sample lies at x = z = 0, with row 0 to the north, and y is
     /// the stored height. Keys here are on scene time.
     pub struct TerrainTable on Scene {
-        /// An elevation model: PDS3, GeoTIFF, JPEG 2000, PNG, BMP or JPEG.
+        /// An elevation model: PDS3, PDS4, ISIS, GeoTIFF, SRTM, ESRI ASCII, JPEG 2000, PNG, BMP or JPEG.
         heights: Option<FilePath>;
         /// Metres between samples. It replaces the file's own scale, and is required where there is none.
         spacing: Option<f64>, in 0.001..=*LENGTH.end();

@@ -5,7 +5,7 @@ use tiff::tags::Tag;
 
 use super::Tiff;
 use crate::import::raster::{
-    georeference::{GeoTransform, Georeference},
+    georeference::{EARTH_RADIUS, GeoTransform, Georeference, MIN_STEP_IN_METRES},
     length_unit,
 };
 
@@ -27,12 +27,6 @@ const MODEL_GEOGRAPHIC: u16 = 2;
 const PIXEL_IS_POINT: u16 = 2;
 /// The registry describes only the Earth.
 const EPSG_CODES: std::ops::Range<u16> = 1024..32_767;
-
-/// WGS 84's, at the equator, in metres.
-const EARTH_RADIUS: f64 = 6_378_137.0;
-
-/// With no key to say, a step below this is taken for degrees: few maps have pixels smaller than a centimetre.
-const MIN_STEP_IN_METRES: f64 = 0.01;
 
 pub fn read(tiff: &mut Tiff, size: UVec2) -> Georeference {
     let Some(PixelGrid { step, corner }) = PixelGrid::read(tiff) else {

@@ -1,21 +1,21 @@
 //! The IMAGE object of a PDS3 product, with an attached or a detached label (PDS Standards Reference, A.20).
 
-mod label;
-mod label_parser;
 mod pointer;
 mod projection;
-mod sample_type;
 mod uncompressed;
 
 use std::path::{Path, PathBuf};
 
 use glam::UVec2;
-use label::{Block, Value};
-pub use label_parser::is_label;
 use pointer::Pointer;
-use sample_type::SampleType;
 
-use super::{Raster, RasterFormat, geotiff, jpeg2000, length_unit};
+use super::{
+    Raster, RasterFormat, geotiff, jpeg2000,
+    label::{Block, Value},
+    label_parser::{self, is_label},
+    length_unit,
+    sample_type::SampleType,
+};
 use crate::{
     base::files,
     import::{AssetReader, Result},
@@ -211,7 +211,7 @@ fn find_data_file(folder: &Path, name: &str) -> Option<PathBuf> {
     files::find_in_any_case(&files::resolve(folder, name))
 }
 
-fn read_data_file(folder: &Path, name: &str, reader: &AssetReader) -> Result<Vec<u8>> {
+pub fn read_data_file(folder: &Path, name: &str, reader: &AssetReader) -> Result<Vec<u8>> {
     reader.watch(&files::resolve(folder, name));
     let path = find_data_file(folder, name).ok_or_else(|| format!("no data: the image file {name} is missing"))?;
     reader.read(&path).map_err(|cause| format!("{name}: {cause}"))

@@ -1,7 +1,6 @@
 //! The label's `^IMAGE` pointer, which says where the samples start.
 
-use super::label::Block;
-use crate::import::Result;
+use crate::import::{Result, raster::label::Block};
 
 pub struct Pointer<'a> {
     /// `None` for the label's own file.

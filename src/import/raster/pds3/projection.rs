@@ -2,11 +2,11 @@
 
 use glam::{DVec2, UVec2};
 
-use super::label::{Block, Value};
 use crate::import::{
     Result,
     raster::{
         georeference::{Equirectangular, GeoTransform, Georeference},
+        label::{Block, Value},
         length_unit,
     },
 };

@@ -3,7 +3,7 @@
 use super::Image;
 use crate::import::{
     Result,
-    raster::{Raster, RowSink},
+    raster::{Raster, RowSink, plain::check_length},
 };
 
 /// Where the samples lie, in bytes. The numbers are wide enough that no label can overflow them.
@@ -87,20 +87,4 @@ pub fn open(image: &Image<'_>, start: u64, name: &str, bytes: Vec<u8>) -> Result
         Ok(())
     };
     Raster::new(size, bands, sample_type.full_scale(), Box::new(decoder))
-}
-
-fn check_length(name: &str, file_length: usize, start: u64, image_length: u128) -> Result<()> {
-    if start >= file_length as u64 {
-        return Err(format!(
-            "no data: {name} ends after {file_length} bytes, before the image at byte {}",
-            start.saturating_add(1)
-        ));
-    }
-    let needed = u128::from(start) + image_length;
-    if (file_length as u128) < needed {
-        return Err(format!(
-            "truncated: {name} has {file_length} of the {needed} bytes that the label needs"
-        ));
-    }
-    Ok(())
 }

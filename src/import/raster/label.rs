@@ -1,4 +1,4 @@
-//! A PDS3 label, parsed: nested blocks of named values.
+//! A PDS3 or ISIS label, parsed: nested blocks of named values.
 
 use crate::import::Result;
 
