@@ -182,6 +182,14 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     file.publish()
 }
 
+/// As `write_whole`, but it leaves a file that already has these bytes.
+pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    write_whole(path, bytes)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

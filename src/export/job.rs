@@ -303,7 +303,7 @@ impl<'a> Job<'a> {
     fn write(&self, WriteTask { stamp, rendered }: WriteTask) -> Result<()> {
         let developed = profile::on(Side::Writing, "develop", || rendered.finish(self.film))?;
         if let Some(sidecar) = exr_file::sidecar(&developed) {
-            atomic_file::write_whole(&self.folder.path.join(sidecar.path), sidecar.text.as_bytes())?;
+            atomic_file::write_if_changed(&self.folder.path.join(sidecar.path), sidecar.text.as_bytes())?;
         }
         let mut bytes = profile::on(Side::Writing, "encode", || {
             self.folder.format.encode(developed, &stamp.text())

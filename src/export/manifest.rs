@@ -140,10 +140,7 @@ impl Manifest {
     pub fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join(FILE_NAME);
         let text = serde_json::to_string_pretty(self).expect("its paths are text") + "\n";
-        if std::fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
-            return Ok(());
-        }
-        atomic_file::write_whole(&path, text.as_bytes())
+        atomic_file::write_if_changed(&path, text.as_bytes())
     }
 }
 

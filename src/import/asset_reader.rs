@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use super::Result;
+use super::{Result, words};
 use crate::base::{
     digest::{self, Digest},
     escaped_text,
@@ -60,7 +60,7 @@ impl AssetReader {
     /// With every kind of line end as `\n`.
     pub fn text(&self, path: &Path) -> Result<String> {
         let bytes = self.read(path)?;
-        Ok(escaped_text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
+        Ok(words::text_of(&bytes))
     }
 
     /// Call it before allocating `count` items of `size` bytes, where the count is only the file's claim.

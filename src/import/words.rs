@@ -1,6 +1,7 @@
 //! Text formats whose words stand apart by spaces, and the wording of their messages.
 
 use super::Result;
+use crate::base::escaped_text;
 
 /// In OBJ, MTL and BVH, these are followed by a name, as is every keyword that starts with `map_`.
 const NAMING_KEYWORDS: [&str; 9] = ["newmtl", "usemtl", "mtllib", "o", "g", "bump", "norm", "root", "joint"];
@@ -19,6 +20,11 @@ impl Line<'_> {
     pub fn fault(&self, cause: impl std::fmt::Display) -> String {
         format!("on line {}, {cause}", self.number)
     }
+}
+
+/// A file's text, with every kind of line end as `\n`.
+pub fn text_of(bytes: &[u8]) -> String {
+    escaped_text::decode(bytes).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {

@@ -33,9 +33,10 @@ pub fn check(film: &Film, problems: &mut Diagnostics) {
 
 /// Of the camera, below the first terrain that is over it.
 fn depth(film: &Film, frame: u32) -> Option<f64> {
-    let now = film.clocks.at(film.rate.time_of(frame));
-    let mut evaluator = film.evaluator_at(film.rate.time_of(frame));
-    let position = evaluator.position_of(film.shot_of(frame).camera);
+    let time = film.rate.time_of(frame);
+    let now = film.clocks.at(time);
+    let camera = film.evaluator_at(time).world_state(film.shot_of(frame).camera);
+    let position = camera.world_from_entity.translation;
     film.graph
         .terrains()
         .find_map(|terrain| terrain.depth_of(position, now))

@@ -15,7 +15,7 @@ use crate::{
     },
     export::{
         codec::{Codec, Encoding},
-        manifest::{Manifest, shot_frames},
+        manifest::{Manifest, ShotFrames, shot_frames},
     },
     scene::film::Film,
 };
@@ -49,26 +49,28 @@ pub struct FilmOutline {
 
 impl FilmOutline {
     pub fn of_film(film: &Film, selected: &[u32]) -> Self {
-        let mut lengths = vec![selected.len() as u32, film.frame_count];
-        lengths.extend(shot_frames(film).iter().map(|shot| shot.count));
         Self {
             size: film.settings.size,
             rate: film.rate,
             has_sound: !film.sounds.is_empty(),
-            lengths,
+            lengths: lengths(selected, film.frame_count, &shot_frames(film)),
         }
     }
 
     pub fn of_manifest(manifest: &Manifest, selected: &[u32]) -> Self {
-        let mut lengths = vec![selected.len() as u32, manifest.frames];
-        lengths.extend(manifest.shots.iter().map(|shot| shot.count));
         Self {
             size: manifest.size.into(),
             rate: manifest.fps,
             has_sound: !manifest.audio.is_empty(),
-            lengths,
+            lengths: lengths(selected, manifest.frames, &manifest.shots),
         }
     }
+}
+
+fn lengths(selected: &[u32], frame_count: u32, shots: &[ShotFrames]) -> Vec<u32> {
+    let mut lengths = vec![selected.len() as u32, frame_count];
+    lengths.extend(shots.iter().map(|shot| shot.count));
+    lengths
 }
 
 /// Whether the video's tags, streams, length and encoder's settings are what rushes would give this film.

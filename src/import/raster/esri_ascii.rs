@@ -9,10 +9,7 @@ use super::{
     georeference::{EARTH_RADIUS, Georeference, MIN_STEP_IN_METRES},
     prj::{self, Coordinates},
 };
-use crate::{
-    base::escaped_text,
-    import::{AssetReader, Result, words},
-};
+use crate::import::{AssetReader, Result, words};
 
 pub const FORMAT: RasterFormat = RasterFormat {
     names: &["ESRI ASCII"],
@@ -24,16 +21,13 @@ pub const FORMAT: RasterFormat = RasterFormat {
 const SNIFFED_BYTES: usize = 1024;
 
 fn recognises(bytes: &[u8]) -> bool {
-    let head = escaped_text::decode(&bytes[..bytes.len().min(SNIFFED_BYTES)]).to_lowercase();
-    let has_key = |key: &str| {
-        head.split(['\n', '\r'])
-            .any(|line| line.split_whitespace().next() == Some(key))
-    };
+    let head = words::text_of(&bytes[..bytes.len().min(SNIFFED_BYTES)]).to_lowercase();
+    let has_key = |key: &str| head.lines().any(|line| line.split_whitespace().next() == Some(key));
     has_key("ncols") && has_key("nrows")
 }
 
 fn open(path: &Path, bytes: Vec<u8>, reader: &AssetReader) -> Result<Raster> {
-    let text = escaped_text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = words::text_of(&bytes);
     drop(bytes);
     let header = Header::read(&text);
     let size = UVec2::new(header.count("ncols")?, header.count("nrows")?);

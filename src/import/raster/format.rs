@@ -36,10 +36,7 @@ pub fn open(path: &Path, reader: &AssetReader) -> Result<Raster> {
         }
         let known = words::alternatives(FORMATS.iter().flat_map(|format| format.names).copied());
         let unknown = format!("it is not {known}, and {NO_LABEL}");
-        return Err(match foreign::advice(path) {
-            Some(advice) => advice,
-            None => unknown,
-        });
+        return Err(foreign::advice(path).unwrap_or(unknown));
     };
     (format.open)(path, bytes, reader)
 }

@@ -49,11 +49,6 @@ impl Evaluator<'_> {
         }
         viewpoint
     }
-
-    /// In the world.
-    pub fn position_of(&mut self, entity: usize) -> DVec3 {
-        self.world_state(entity).world_from_entity.translation
-    }
 }
 
 /// Where an orbiting camera is, from its target.
