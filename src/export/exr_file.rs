@@ -40,7 +40,6 @@ pub fn encode(frame: &Frame, comment: &str) -> Vec<u8> {
         pixel_count: frame.light.pixels.len(),
         list: Vec::new(),
     };
-    // It is a list of one, since ffmpeg 5.1 misreads the pixels after a plain string of over 255 bytes.
     let stamp = AttributeValue::TextVector(vec![comment.into()]);
     let mut attributes = LayerAttributes::default();
     attributes.other.insert(STAMP_ATTRIBUTE.into(), stamp);
@@ -52,7 +51,11 @@ pub fn encode(frame: &Frame, comment: &str) -> Vec<u8> {
 
     let size = (frame.light.size.x as usize, frame.light.size.y as usize);
     let channels = AnyChannels::sort(channels.list.into());
-    let image = Image::from_layer(Layer::new(size, attributes, Encoding::SMALL_LOSSLESS, channels));
+    let mut image = Image::from_layer(Layer::new(size, attributes, Encoding::SMALL_LOSSLESS, channels));
+    // Ffmpeg 5.1 reads 255 bytes of the stamp, and takes the rest as part of the next attribute's name. With no next one,
+    // it loses the top rows. The image's attributes are written after the layer's.
+    let generator = AttributeValue::Text("rushes".into());
+    image.attributes.other.insert("generator".into(), generator);
     let mut file = Cursor::new(Vec::new());
     image
         .write()

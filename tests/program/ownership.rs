@@ -173,6 +173,9 @@ fn ffmpeg_reads_every_row_of_an_exr_with_many_mattes() {
         .map(|index| format!("object.thing{index}.shape = 'box'\n"))
         .collect();
     let studio = Studio::new(&format!("{FILM}sky.color = [0.5, 0.5, 0.5]\n{objects}"));
+    studio.render("-o plain --frames 0 --format exr");
+    ffmpeg(&studio, "-i plain/frame_00000.exr plain.png");
+    assert_near(studio.picture("plain.png").at(0, 0).y, 0.5, 0.01);
     studio.render("-o out --frames 0 --passes id");
     ffmpeg(&studio, "-i out/frame_00000.exr read.png");
     assert_near(studio.picture("read.png").at(0, 0).y, 0.5, 0.01);
