@@ -57,9 +57,9 @@ fn moving_textured_vertex(instance: Instance, vertex: Vertex, attributes: Vertex
 }
 
 @vertex
-fn moving_terrain_vertex(instance: Instance, @location(3) position: vec3f, next: NextFrame) -> Moving {
-    let terrain = transform_terrain(instance, position);
-    let now = Textured(terrain.clip, terrain.position, vec3f(0.0), vec4f(0.0), terrain.uv.xyxy, vec4f(0.0));
+fn moving_terrain_vertex(instance: Instance, vertex: TileVertex, next: NextFrame) -> Moving {
+    let terrain = transform_terrain(instance, vertex);
+    let now = Textured(terrain.clip, terrain.position, vec3f(0.0), vec4f(0.0), terrain.uv.xyzz, vec4f(0.0));
     return with_motion(now, next);
 }
 
@@ -75,7 +75,7 @@ fn mesh_fragment(in: Moving, @builtin(front_facing) is_front: bool) -> AovTarget
 
 @fragment
 fn terrain_fragment(in: Moving) -> AovTargets {
-    let normal = terrain_surface(vec3f(0.0), in.position, in.uv.xy).normal;
+    let normal = terrain_surface(vec4f(1.0), in.position, in.uv.xyz).normal;
     if ALPHA_TESTED && is_terrain_hole(terrain_color(in.uv.xy)) {
         discard;
     }

@@ -13,6 +13,7 @@ struct Atmosphere {
     eye_height: f32,
     star_brightness: f32,
     pixel_angle: f32,
+    @align(16) stars_from_world: mat3x3f,
 }
 
 // From a point to the eye, through air whose density falls exponentially.
@@ -33,7 +34,7 @@ fn starlight(atmosphere: Atmosphere, toward: vec3f) -> vec3f {
     const COOL = vec3f(0.7, 0.85, 1.0);
 
     // Turned off the world's axes, along which the grid would show as rows.
-    let ray = mat3x3f(0.36, 0.48, -0.8, -0.8, 0.6, 0.0, 0.48, 0.64, 0.6) * toward;
+    let ray = mat3x3f(0.36, 0.48, -0.8, -0.8, 0.6, 0.0, 0.48, 0.64, 0.6) * (atmosphere.stars_from_world * toward);
     let cell = floor(ray * CELLS_PER_RADIAN);
     let star = normalize(cell + 0.25 + 0.5 * pcg3d(vec3i(cell)));
     // From a far cell, so as to be independent of the place.
@@ -48,8 +49,12 @@ fn starlight(atmosphere: Atmosphere, toward: vec3f) -> vec3f {
     return mix(WARM, COOL, random.z) * flux * exp(-off_centre * off_centre) / (width * width) * atmosphere.star_brightness;
 }
 
+fn sun_disc(atmosphere: Atmosphere, ray: vec3f) -> vec3f {
+    return atmosphere.sun_radiance * step(distance(ray, atmosphere.toward_sun), atmosphere.sun_radius);
+}
+
+// Over flat ground.
 fn sun_and_stars(atmosphere: Atmosphere, ray: vec3f) -> vec3f {
-    let on_disc = step(distance(ray, atmosphere.toward_sun), atmosphere.sun_radius) * step(0.0, ray.y);
     let above_haze = smoothstep(0.0, 0.2, ray.y);
-    return atmosphere.sun_radiance * on_disc + starlight(atmosphere, ray) * above_haze;
+    return sun_disc(atmosphere, ray) * step(0.0, ray.y) + starlight(atmosphere, ray) * above_haze;
 }

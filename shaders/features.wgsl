@@ -17,6 +17,9 @@ override TINT_COUNT = 0;
 override HAS_PANORAMA = true;
 override HAS_BACKDROP = true;
 override HAS_ATMOSPHERE = true;
+// Whether that air is a planet's, and whether the ground is the dust of an airless one.
+override HAS_PLANET = false;
+override HAS_REGOLITH = false;
 override HAS_FOG = false;
 override HAS_INDIRECT = false;
 // Whether the indirect buffer has the shadows of glass and those on shadow catchers.

@@ -137,7 +137,7 @@ fn textured_fragment(in: Textured, @builtin(front_facing) is_front: bool) -> GBu
 
 // A hue for each size of tile.
 fn lod_color(in: Terrain) -> vec3f {
-    let tile_metres = length(dpdx(in.position.xz)) / length(dpdx(in.uv));
+    let tile_metres = length(dpdx(in.position.xz)) / length(dpdx(in.uv.xy));
     // The offset keeps round sizes away from a step, where rounding would make them flicker.
     let lod = floor(log2(tile_metres) + 0.317);
     // Hues are a golden angle apart, and the channels a third of a turn.
@@ -146,8 +146,8 @@ fn lod_color(in: Terrain) -> vec3f {
 
 @fragment
 fn terrain_fragment(in: Terrain) -> GBufferTargets {
-    let color = terrain_color(in.uv);
-    var surface = terrain_surface(color.rgb, in.position, in.uv);
+    let color = terrain_color(in.uv.xy);
+    var surface = terrain_surface(color, in.position, in.uv);
     if SHOWS_LODS {
         surface.color = lod_color(in);
     }

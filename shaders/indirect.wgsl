@@ -26,7 +26,7 @@ struct IndirectBuffer {
 const SHARE_STEPS = 16384.0;
 
 const DEPTH_OCTAVE_BIAS = 10.0;
-const DEPTH_STEPS_PER_OCTAVE = 2048.0;
+const DEPTH_STEPS_PER_OCTAVE = 1536.0;
 // Six of those steps.
 const DEPTH_TOLERANCE_OCTAVES = 0.003;
 // A little over 1 / ln 2, which turns a small ratio into octaves.

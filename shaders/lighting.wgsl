@@ -9,6 +9,13 @@
 // Metres of fog before the sky.
 const SKY_DISTANCE = 1e5;
 
+// Metres. Between these distances, ground on a planet changes from the light around the camera to its own sky's.
+const NEAR_GROUND = 2e4;
+const FAR_GROUND = 6e4;
+
+// Stars fade out before air that has this many nits for each lux of the sun.
+const STARS_OUTSHONE = 0.004;
+
 // Of a shard's faces, which are not quite flat. It sets how often they glint.
 const SHARD_ROUGHNESS = 0.16;
 // Light that has run along inside a pane leaves by its edge, with the green of the iron in the glass.
@@ -60,10 +67,33 @@ fn shade_with_indirect(indirect: Indirect, brdf: Brdf, traced: u32) -> vec3f {
 // Under a setting sun, bumps too small for a terrain's mesh shadow one another, so none can catch more than about three
 // times the light of the slope that it is on. A higher sun has no such limit, which would show the facets at each
 // shadow's edge.
-fn bump_shadowing(surface: Surface) -> f32 {
-    let limit = 3.0 * max(dot(surface.face_normal, lighting.toward_sun), lighting.toward_sun.y) + 0.05;
+fn bump_shadowing(surface: Surface, position: vec3f) -> f32 {
+    var up = UP;
+    if HAS_PLANET {
+        up = vertical_at(lighting.planet, position).up;
+    }
+    let limit = 3.0 * max(dot(surface.face_normal, lighting.toward_sun), dot(up, lighting.toward_sun)) + 0.05;
     let n_dot_l = max(dot(surface.normal, lighting.toward_sun), 1e-3);
     return select(1.0, saturate(limit / n_dot_l), surface.is_ground);
+}
+
+// What regolith reflects, over what a matt surface would: McEwen's (1991) lunar-Lambert law, which leaves a full moon
+// with no dark limb, and a surge where its grains hide their own shadows (Hapke, 1986).
+fn regolith_gain(surface: Surface, toward_eye: vec3f) -> f32 {
+    let incidence = max(dot(surface.normal, lighting.toward_sun), 0.0);
+    let emergence = max(dot(surface.normal, toward_eye), 0.05);
+    let half_phase_tangent = distance(toward_eye, lighting.toward_sun) / max(length(toward_eye + lighting.toward_sun), 1e-3);
+    let lunar_share = 1.0 / (1.0 + 2.0 * half_phase_tangent);
+    let surge = 0.8 + 0.5 / (1.0 + half_phase_tangent / 0.07);
+    return select(1.0, mix(1.0, 2.0 / (incidence + emergence), lunar_share) * surge, surface.is_ground);
+}
+
+// Rays and the sky's panorama know only the light near the camera. `near` is what they give.
+fn shade_with_own_sky(near: vec3f, surface: Surface, brdf: Brdf, position: vec3f) -> vec3f {
+    let point = vertical_at(lighting.planet, position);
+    let open_sky = 0.5 + 0.5 * dot(surface.normal, point.up);
+    let far = (brdf.diffuse_albedo * open_sky + brdf.specular.albedo) * skylight_at(lighting.planet, point);
+    return select(near, mix(near, far, smoothstep(NEAR_GROUND, FAR_GROUND, length(position))), surface.is_ground);
 }
 
 fn transmitted_light(surface: Surface, layers: Layers, hit: CameraHit, pixel: vec2f) -> vec3f {
@@ -74,6 +104,10 @@ fn transmitted_light(surface: Surface, layers: Layers, hit: CameraHit, pixel: ve
 
 // Far land fades into the very colour of the sky behind it.
 fn aerial_perspective(light: vec3f, hit: CameraHit) -> vec3f {
+    if HAS_PLANET {
+        let air = air_before(lighting.planet, hit.position);
+        return light * air.transmittance + air.radiance * f32(IS_FIRST_GROUP);
+    }
     let transmittance = haze_transmittance(lighting.atmosphere, hit.position);
     var radiance = light * transmittance;
     if IS_FIRST_GROUP {
@@ -82,9 +116,21 @@ fn aerial_perspective(light: vec3f, hit: CameraHit) -> vec3f {
     return radiance;
 }
 
+fn planet_backdrop(toward: vec3f) -> vec3f {
+    let planet = lighting.planet;
+    let ray = air_ray(planet, toward);
+    let air = air_backdrop(planet, ray);
+    let darkness = 1.0 - smoothstep(0.0, STARS_OUTSHONE, luminance(air) * planet.scale / max(luminance(planet.tint), TINY));
+    let beyond = sun_disc(lighting.atmosphere, toward) + starlight(lighting.atmosphere, toward) * darkness;
+    return air + select(beyond * air_along(planet, ray, 1e9).transmittance, vec3f(0.0), ray.meets_ground);
+}
+
 fn backdrop_along(ray: vec3f) -> vec3f {
     var radiance = vec3f(0.0);
     if IS_FIRST_GROUP && !HIDES_SKY && !SHOWS_NORMALS {
+        if HAS_PLANET {
+            return planet_backdrop(ray);
+        }
         radiance = lighting.sky.backdrop_tint;
         if HAS_BACKDROP {
             radiance *= sky_backdrop(lighting.sky, ray);
@@ -124,11 +170,16 @@ fn surface_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
     var radiance = shade_with_lamps(point, indirect.occluded_lights) * indirect.tint;
     if IS_FIRST_GROUP {
         let traced = traced_lobes(surface, layers);
+        var ambient: vec3f;
         if HAS_INDIRECT {
-            radiance += shade_with_indirect(indirect, brdf, traced);
+            ambient = shade_with_indirect(indirect, brdf, traced);
         } else {
-            radiance += shade_with_sky(surface, brdf);
+            ambient = shade_with_sky(surface, brdf);
         }
+        if HAS_PLANET {
+            ambient = shade_with_own_sky(ambient, surface, brdf, hit.position);
+        }
+        radiance += ambient;
         if HAS_EMISSION {
             radiance += textureLoad(gbuffer_emission, vec2i(pixel), 0).rgb * brdf.coat_transmittance;
         }
@@ -138,7 +189,10 @@ fn surface_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
     }
     if HAS_SUN {
         let is_unoccluded = (indirect.occluded_lights & 1u) == 0u;
-        let lux = sun_illuminance(hit.position, surface, pixel) * bump_shadowing(surface) * f32(is_unoccluded);
+        var lux = sun_illuminance(hit.position, surface, pixel) * bump_shadowing(surface, hit.position) * f32(is_unoccluded);
+        if HAS_REGOLITH {
+            lux *= regolith_gain(surface, brdf.toward_eye);
+        }
         radiance += evaluate_brdf(brdf, lighting.toward_sun, lighting.sun_highlight_alpha) * lux * indirect.tint;
     }
     if HAS_ATMOSPHERE {

@@ -1,5 +1,6 @@
 // The uniforms of one light group in one view, and the direct light that they give a point.
 //import atmosphere
+//import planet
 //import sky
 //import cascades
 //import lamp
@@ -59,6 +60,7 @@ struct Lighting {
     lake: Lake,
     sky: Sky,
     atmosphere: Atmosphere,
+    planet: Planet,
     fog: Fog,
     indirect: IndirectBuffer,
     sun_shadow: SunShadow,
@@ -119,7 +121,22 @@ fn tints_along(start: vec3f, direction: vec3f, reach: f32) -> vec3f {
 // Lux at a point, on a surface that faces the sun.
 fn sun_illuminance(position: vec3f, surface: Surface, pixel: vec2f) -> vec3f {
     let visibility = sun_visibility(lighting.sun_shadow, position, surface, view_depth(position), pixel);
-    return lighting.illuminance * visibility * tints_along(position, lighting.toward_sun, 1e30);
+    return unshadowed_sunlight(position) * visibility * tints_along(position, lighting.toward_sun, 1e30);
+}
+
+fn unshadowed_sunlight(position: vec3f) -> vec3f {
+    if HAS_PLANET {
+        return lighting.illuminance * sunlight_at(lighting.planet, vertical_at(lighting.planet, position), lighting.toward_sun);
+    }
+    return lighting.illuminance;
+}
+
+// From a point to the eye, through a preset sky's air.
+fn air_transmittance(position: vec3f) -> vec3f {
+    if HAS_PLANET {
+        return air_before(lighting.planet, position).transmittance;
+    }
+    return haze_transmittance(lighting.atmosphere, position);
 }
 
 // The same from a lamp.

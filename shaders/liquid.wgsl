@@ -77,7 +77,7 @@ fn daylight_on_lake() -> vec3f {
         }
     }
     if HAS_SUN {
-        daylight += lighting.illuminance * max(lighting.toward_sun.y, 0.0) / PI;
+        daylight += unshadowed_sunlight(vec3f(0.0)) * max(lighting.toward_sun.y, 0.0) / PI;
     }
     return daylight;
 }

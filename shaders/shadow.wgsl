@@ -21,7 +21,7 @@ fn textured_fragment(in: Textured) {
 
 @fragment
 fn terrain_fragment(in: Terrain) {
-    if is_terrain_hole(terrain_color(in.uv)) {
+    if is_terrain_hole(terrain_color(in.uv.xy)) {
         discard;
     }
 }

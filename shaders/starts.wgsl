@@ -37,7 +37,7 @@ fn start_outside(receiver: Receiver) -> vec3f {
     let is_ground = receiver.surface.is_ground;
     let origin = receiver.position + receiver.toward_eye * (PULL_PIXELS * receiver.pixel) + normal * rounding_at(receiver);
     let pixels = select(DRIVER_PIXELS, GROUND_PIXELS / max(normal.y, 0.3), is_ground);
-    let above = first_hit(Ray(origin, select(normal, UP, is_ground), 0.0, pixels * receiver.pixel, ANY_PART));
+    let above = first_hit(Ray(origin, select(normal, UP, is_ground && normal.y > 0.3), 0.0, pixels * receiver.pixel, ANY_PART));
     var is_own = false;
     if above.is_some && is_ground {
         is_own = part_has(above.point.part, GROUND);

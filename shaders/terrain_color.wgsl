@@ -4,22 +4,29 @@
 const MARS = 1u;
 const ALTITUDE = 2u;
 
+// What the colour map's alpha is on a sea, as in terrain.wgsl.
+const SEA_ALPHA = 0.6;
+const SEA_COLOR = vec3f(0.004, 0.018, 0.045);
+
 struct Palette {
+    // With no palette, it is the colour of ground that no image covers.
     dust: vec3f,
-    // One of the above, or 0 to show the image as it is.
+    // One of the above, or 0.
     kind: u32,
     rock: vec3f,
     slope_weight: f32,
-    // 1 or 0.
-    has_image: f32,
+    // Each is 1 or 0: whether the image shades the palette, and whether it is shown as it is.
+    image_shades: f32,
+    image_shows: f32,
 }
 
 @group(0) @binding(0) var<uniform> palette: Palette;
-// These two are `Texels` in src/terrain/texels.rs.
-@group(0) @binding(1) var relief_texels: texture_2d<f32>;
+// These three are `Texels` in src/terrain/texels.rs. One that a tile lacks is a single clear texel.
+@group(0) @binding(1) var ground_texels: texture_2d<f32>;
 @group(0) @binding(2) var image_texels: texture_2d<f32>;
+@group(0) @binding(3) var overlay_texels: texture_2d<f32>;
 // In sRGB, with alpha 0 where there is no ground.
-@group(0) @binding(3) var colors: texture_storage_2d<rgba8unorm, write>;
+@group(0) @binding(4) var colors: texture_storage_2d<rgba8unorm, write>;
 
 // Dust settles on what is level and makes it bright. Slopes and dark ground show the rock.
 fn mars(grey: f32, slope: f32) -> vec3f {
@@ -55,16 +62,21 @@ fn color_tile(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy >= textureDimensions(colors)) {
         return;
     }
-    let relief = textureLoad(relief_texels, id.xy, 0);
-    let slope = length(relief.xy);
-    let grain = relief.w;
-    let image = textureLoad(image_texels, id.xy, 0);
+    let ground = textureLoad(ground_texels, id.xy, 0);
+    let slope = ground.x;
+    let sea = ground.w;
+    let grain = max(ground.y, -0.8) * (1.0 - sea);
     // Negative where there is no ground.
-    let height = image.w;
-    let grey = mix(0.5, image.g, palette.has_image);
-    var color = linear_from_srgb(image.rgb) * (1.0 + grain);
+    let height = ground.z;
+    let image = textureLoad(image_texels, min(id.xy, textureDimensions(image_texels) - 1u), 0);
+    let overlay = textureLoad(overlay_texels, min(id.xy, textureDimensions(overlay_texels) - 1u), 0);
+    let grey = mix(0.5, image.g, palette.image_shades);
+    var color = palette.dust * (1.0 + grain);
     // Given a branch on a uniform, Mesa 22's lavapipe compiles the shader again for each tile, and keeps every copy.
     color = select(color, mars(grey, slope) * (1.0 + grain), palette.kind == MARS);
     color = select(color, altitude(max(height, 0.0), slope, grain) * 2.0 * grey, palette.kind == ALTITUDE);
-    textureStore(colors, id.xy, vec4f(srgb_from_linear(saturate(color)), select(1.0, 0.0, height < 0.0)));
+    color = mix(color, SEA_COLOR, sea);
+    color = mix(color, linear_from_srgb(image.rgb) * (1.0 + grain), image.a * palette.image_shows);
+    color = overlay.rgb + saturate(color) * (1.0 - overlay.a);
+    textureStore(colors, id.xy, vec4f(srgb_from_linear(color), select(mix(1.0, SEA_ALPHA, sea), 0.0, height < 0.0)));
 }

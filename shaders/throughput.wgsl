@@ -14,7 +14,7 @@ fn throughput_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4u {
     var lobes = traced_lobes(surface, layers);
     var throughput = transmittance_at(pixel) * fog_transmittance(segment) * reflection_mask_at(pixel);
     if HAS_ATMOSPHERE {
-        throughput *= haze_transmittance(lighting.atmosphere, hit.position);
+        throughput *= air_transmittance(hit.position);
     }
     if IS_SUBMERGED {
         throughput *= lake_transmittance(segment);

@@ -14,6 +14,7 @@
 
 // These can feed a simulation, so clippy.toml keeps them from std's transcendental functions.
 mod anim;
+mod geo;
 mod geometry;
 mod import;
 mod load;

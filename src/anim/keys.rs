@@ -69,7 +69,7 @@ pub struct WrappedTime {
 }
 
 /// Where a time falls among the keys.
-enum Position {
+pub enum Position {
     OnKey(usize),
     InSegment { key: usize, fraction: f64 },
 }
@@ -133,9 +133,18 @@ impl<T> Keys<T> {
         })
     }
 
+    /// The same timing with other values.
+    pub fn map<U>(&self, mut convert: impl FnMut(&T) -> U) -> Keys<U> {
+        self.try_map(|value| Some(convert(value))).expect("no value fails")
+    }
+
+    pub fn position_at(&self, now: Now) -> Position {
+        self.position(now.on(self.clock))
+    }
+
     /// Blends what `value_of` makes of the keys, such as the present positions of the entities that they name.
     pub fn blend<V: Blend>(&self, now: Now, mut value_of: impl FnMut(&T) -> V) -> V {
-        match self.position(now.on(self.clock)) {
+        match self.position_at(now) {
             Position::OnKey(key) => value_of(&self.keys[key].value),
             Position::InSegment { key, fraction } => self.interpolate(key, fraction, value_of),
         }

@@ -10,6 +10,7 @@ pub mod ik;
 pub mod integral;
 pub mod keys;
 pub mod noise;
+pub mod proportional;
 pub mod retarget;
 pub mod root_motion;
 pub mod skeleton;

@@ -80,6 +80,15 @@ pub fn looking_along(forward: DVec3) -> DQuat {
     DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back)).normalize()
 }
 
+/// As `looking_along`, with the +Y of `level` for up, and its -Z for north.
+pub fn looking_along_in(level: DQuat, forward: DVec3) -> DQuat {
+    // Radians. Positions far round a planet are rounded by more than this, which must not spin a view straight down.
+    const VERTICAL_TOLERANCE: f64 = 1e-6;
+    let local = (level.inverse() * forward).normalize_or(DVec3::NEG_Z);
+    let is_vertical = local.with_y(0.0).length() < VERTICAL_TOLERANCE;
+    level * looking_along(if is_vertical { local * DVec3::Y } else { local })
+}
+
 /// The rotation left when scale, shear and mirroring are taken out. It keeps the Z axis, which a camera looks along.
 pub fn rotation_of(matrix: &DAffine3) -> DQuat {
     let z = matrix.z_axis.normalize_or(DVec3::Z);

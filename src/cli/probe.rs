@@ -102,17 +102,25 @@ impl<'a> Probe<'a> {
         let mut evaluator = film.evaluator_at(time);
         let shot = film.shots.at(time);
         let camera = evaluator.viewpoint(shot.camera, film.aspect());
+        let globe = film.graph.globe();
+        let add_geo = |pose: &mut Value, position: DVec3| {
+            if let Some(globe) = globe {
+                pose["geo"] = json!(globe.geodetic(position));
+            }
+        };
         let mut nodes = Map::new();
         for node in &self.nodes {
             let world_from_node = evaluator.world_from(node.anchor);
-            let pose = json!({ "position": world_from_node.translation, "rotation": rotation_of(&world_from_node) });
+            let mut pose =
+                json!({ "position": world_from_node.translation, "rotation": rotation_of(&world_from_node) });
+            add_geo(&mut pose, world_from_node.translation);
             nodes.insert(node.name.to_owned(), pose);
         }
         let fov = match camera.lens.projection {
             Projection::Perspective { fov } => fov,
             Projection::Orthographic { .. } => 0.0,
         };
-        json!({
+        let mut state = json!({
             "time": time,
             "scene_time": film.clocks.scene_time(time),
             "shot": shot.name,
@@ -126,6 +134,13 @@ impl<'a> Probe<'a> {
             },
             "nodes": nodes,
             "sims": evaluator.reports(),
-        })
+        });
+        add_geo(&mut state["camera"], camera.position);
+        if globe.is_some() {
+            let sun = evaluator.toward_sun();
+            let azimuth = sun.x.atan2(-sun.z).to_degrees().rem_euclid(360.0);
+            state["sun"] = json!({ "azimuth": azimuth, "elevation": sun.y.clamp(-1.0, 1.0).asin().to_degrees() });
+        }
+        state
     }
 }

@@ -153,6 +153,11 @@ impl Spline {
         self.arc_lengths[self.arc_lengths.len() - 1]
     }
 
+    /// The arc length to one of the points that it was made `through`, if no two of those in a row are the same.
+    pub fn distance_to_point(&self, index: usize) -> f64 {
+        self.arc_lengths[(index * INTERVALS_PER_SPAN).min(self.arc_lengths.len() - 1)]
+    }
+
     /// The greatest y.
     pub fn top(&self) -> f64 {
         self.spans.iter().map(|span| span.max_y()).fold(f64::MIN, f64::max)

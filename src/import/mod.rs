@@ -10,7 +10,9 @@ pub mod drape;
 mod figure;
 pub mod foreign;
 mod gltf;
+pub mod height_pyramid;
 pub mod ies;
+pub mod lazy_raster;
 pub mod model;
 mod model_format;
 mod obj;
@@ -18,6 +20,8 @@ mod phong;
 pub mod picture;
 mod polygons;
 pub mod raster;
+mod raster_cache;
+pub mod route;
 #[cfg(test)]
 mod tests;
 pub mod texture;

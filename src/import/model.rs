@@ -134,11 +134,9 @@ impl Light {
                 profile: None,
             });
         } else if intensity != Vec3::ZERO {
-            snapshot.suns.push(Sun {
-                direction: rotation * DVec3::Z,
-                illuminance: intensity,
-                radius: Sun::USUAL_RADIUS,
-            });
+            snapshot
+                .suns
+                .push(Sun::new(rotation * DVec3::Z, intensity, Sun::USUAL_RADIUS));
         }
     }
 }

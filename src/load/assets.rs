@@ -17,7 +17,7 @@ use crate::{
         mesh::Mesh,
         primitives::{Shape, capsule_joints},
     },
-    import::{self, AssetReader, model::Model, texture::Floats},
+    import::{self, AssetReader, model::Model, route::Route, texture::Floats},
     snapshot::{
         Profile,
         material::{Texture, TextureSlot},
@@ -166,6 +166,10 @@ impl Assets {
 
     pub fn track(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Vec<DVec3>>> {
         self.load(file, import::track::load, problems)
+    }
+
+    pub fn route(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Route>> {
+        self.load(file, import::route::load, problems)
     }
 
     pub fn font(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Face>> {

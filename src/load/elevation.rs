@@ -1,28 +1,19 @@
-//! A raster, read as a terrain's heights in metres.
+//! One raster, read whole as a flat terrain's heights.
 
 use std::path::Path;
 
 use glam::DVec2;
 
 use crate::{
-    base::{digest::Digest, picture::Grid},
+    base::picture::Grid,
     import::{
         self, AssetReader,
-        raster::{
-            Raster,
-            georeference::{GeoTransform, Georeference},
-        },
+        height_pyramid::{self, Samples, is_radius},
+        lazy_raster::Header,
+        raster::{Raster, georeference::Georeference},
     },
     terrain::heights::Heights,
 };
-
-const MAX_HEIGHTS: u64 = 1 << 29;
-
-/// In metres, up or down. A height beyond it is taken for an undeclared no-data value.
-const MAX_ALTITUDE: f32 = 1e9;
-
-/// In metres. Heights above this are radii, which single precision would round to decimetres.
-const MIN_RADIUS: f64 = 1e5;
 
 /// Rise over run, at over 89°. Land that is mostly steeper is a mistake of units, and takes very long to draw.
 const MAX_MEDIAN_SLOPE: f64 = 100.0;
@@ -32,15 +23,8 @@ pub struct Elevation {
     /// What the heights count from.
     pub datum: f64,
     pub spacing: DVec2,
-    pub map: Option<GeoTransform>,
-    /// Of its files, if it has any.
-    pub contents: Option<Digest>,
-}
-
-/// Heights in metres, which count from `datum`.
-struct Samples {
-    grid: Grid<f32>,
-    datum: f64,
+    /// `None` for a fractal.
+    pub header: Option<Header>,
 }
 
 /// What the timeline says of a raster's scale, in place of the file's own.
@@ -52,23 +36,12 @@ pub struct Scale {
 impl Scale {
     pub fn read_elevation(&self, path: &Path, reader: AssetReader) -> import::Result<Elevation> {
         let raster = Raster::open(path, &reader)?;
-        let size = raster.size;
-        if size.min_element() < 2 || size.as_u64vec2().element_product() > MAX_HEIGHTS {
-            return Err(format!(
-                "it is {}x{}, and a terrain takes from 2x2 to {MAX_HEIGHTS} heights",
-                size.x, size.y
-            ));
-        }
-        let map = raster.georeference.transform();
+        height_pyramid::check_size(&raster)?;
+        let header = Header::of(&raster, path, reader);
         let spacing = self.spacing_of(&raster)?;
-        let Samples { grid, datum } = self.read_metres(raster)?;
-        let heights = Heights::new(grid).ok_or("every one of its samples is missing")?;
-        if heights.lowest < -MAX_ALTITUDE || heights.highest > MAX_ALTITUDE {
-            return Err(format!(
-                "its heights run from {:e} to {:e}; it may have a no-data value that it does not declare",
-                heights.lowest, heights.highest
-            ));
-        }
+        let scale = height_pyramid::Scale::to_metres(&raster, self.height_range)?;
+        let datum_for = |height: f64| if is_radius(height) { height.round() } else { 0.0 };
+        let Samples { heights, datum } = height_pyramid::read(raster, scale, datum_for)?;
         let slope = median_slope(&heights.levels[0], spacing);
         if slope > MAX_MEDIAN_SLOPE {
             return Err(format!(
@@ -80,8 +53,7 @@ impl Scale {
             heights,
             datum,
             spacing,
-            map,
-            contents: Some(reader.digest()),
+            header: Some(header),
         })
     }
 
@@ -93,39 +65,12 @@ impl Scale {
             return Ok(map.spacing);
         }
         let cause = match raster.georeference {
-            Georeference::Degrees => {
+            Georeference::Degrees(_) => {
                 "its pixels are in degrees, on a body of unknown radius; give the terrain a `spacing` in metres"
             }
             _ => "it gives no scale in metres (it has none, or one in degrees); give the terrain a `spacing`",
         };
         Err(cause.into())
-    }
-
-    fn read_metres(&self, raster: Raster) -> import::Result<Samples> {
-        let gain;
-        let offset;
-        if let Some([black, white]) = self.height_range {
-            gain = (white - black) / raster.full_scale.unwrap_or(1.0);
-            offset = black;
-        } else if raster.is_picture {
-            return Err("a picture's shades are not metres; give the terrain a `height_range`".into());
-        } else {
-            gain = raster.gain * raster.metres_per_unit;
-            offset = raster.offset * raster.metres_per_unit;
-        }
-        let size = raster.size;
-        let mut pixels = Vec::with_capacity(size.element_product() as usize);
-        let mut datum = None;
-        raster.read(1, |row| {
-            let heights = row.iter().map(|value| value * gain + offset);
-            datum = datum.or_else(|| heights.clone().find(|height| !height.is_nan()).map(datum_for));
-            pixels.extend(heights.map(|height| (height - datum.unwrap_or(0.0)) as f32));
-            Ok(())
-        })?;
-        Ok(Samples {
-            grid: Grid { size, pixels },
-            datum: datum.unwrap_or(0.0),
-        })
     }
 }
 
@@ -142,10 +87,4 @@ fn median_slope(heights: &Grid<f32>, spacing: DVec2) -> f64 {
     }
     slopes.sort_by(f64::total_cmp);
     slopes[slopes.len() / 2]
-}
-
-/// `height` is any one of the land's.
-fn datum_for(height: f64) -> f64 {
-    let is_radius = (MIN_RADIUS..MAX_ALTITUDE.into()).contains(&height);
-    if is_radius { height.round() } else { 0.0 }
 }

@@ -1,10 +1,13 @@
-//! Paths, and the constraint that follows one.
+//! The constraint that follows a path.
 
 use std::sync::Arc;
 
-use glam::DAffine3;
+use glam::{DAffine3, DQuat};
 
-use super::names::{Contents, Names};
+use super::{
+    names::Names,
+    path::{self, Path},
+};
 use crate::{
     anim::{
         clock::{Clock, Now},
@@ -12,30 +15,15 @@ use crate::{
         keys::Keys,
         transform::looking_along,
     },
-    base::diagnostic::{Diagnostic, Diagnostics, suggest},
-    geometry::spline::Spline,
-    timeline::{
-        Text,
-        tables::{FollowTable, PathTable},
-    },
+    base::diagnostic::Diagnostics,
+    timeline::tables::FollowTable,
 };
-
-pub fn path(table: &PathTable, problems: &mut Diagnostics) -> Option<Arc<Spline>> {
-    let spline = Spline::through(&table.points, table.closed);
-    // Points that could not be read look like too few, and have been reported.
-    let may_be_reported = !table.place.lacks(&["points"]) && problems.has_errors();
-    if spline.is_none() && !may_be_reported {
-        problems.error(
-            table.place.near("points"),
-            "a path needs at least two different `points`",
-        );
-    }
-    spline.map(Arc::new)
-}
 
 /// Carries an object, a camera or a vehicle along a path.
 pub struct Follow {
-    path: Arc<Spline>,
+    path: Arc<Path>,
+    /// If it keeps to the route's own times, how many of their seconds pass in one.
+    time_scale: Option<f64>,
     speed: Option<Integral>,
     /// When `speed` begins to count.
     start: f64,
@@ -54,12 +42,26 @@ impl Follow {
         names: &Names,
         problems: &mut Diagnostics,
     ) -> Option<Self> {
-        if table.place.lacks(&["speed", "distance"]) {
-            problems.error(&table.place.span, "`follow` needs a `speed` or a `distance`");
+        let place = &table.place;
+        let is_timed = place.lacks(&["speed", "distance"]);
+        if !is_timed {
+            place.require(&["start"], &["speed"], problems);
         }
-        table.place.require(&["start"], &["speed"], problems);
+        if let Some(span) = place.key("time_scale")
+            && (place.key("speed").is_some() || place.key("distance").is_some())
+        {
+            problems.error(span, "`time_scale` means nothing with a `speed` or a `distance`");
+        }
+        let path = path::resolve(&table.path, names, problems)?;
+        if is_timed && let Err(cause) = path.timetable {
+            problems.error(
+                &place.span,
+                format!("`follow` needs a `speed` or a `distance`, as {cause}"),
+            );
+        }
         Some(Self {
-            path: resolve_path(&table.path, names, problems)?,
+            path,
+            time_scale: is_timed.then_some(table.time_scale),
             speed: table.speed.clone().map(Integral::new),
             start: table.start.0,
             offset: table.distance.clone(),
@@ -69,43 +71,39 @@ impl Follow {
     }
 
     pub fn varies(&self) -> bool {
-        self.speed.is_some() || self.offset.varies()
+        self.speed.is_some() || self.time_scale.is_some() || self.offset.varies()
+    }
+
+    /// Whether its path is a route on the planet.
+    pub fn is_geographic(&self) -> bool {
+        self.path.globe.is_some()
     }
 
     /// Metres along the path. It stops at an open path's ends, and keeps counting round a closed one.
     pub fn distance(&self, now: Now) -> f64 {
         let time = now.on(self.clock).instant;
+        if let (Some(scale), Ok(timetable)) = (self.time_scale, &self.path.timetable) {
+            return timetable.at(Now::both((time - self.start) * scale));
+        }
         let travelled = match &self.speed {
             Some(speed) if time > self.start => speed.until(time) - speed.until(self.start),
             _ => 0.0,
         };
         let distance = self.offset.at(now) + travelled;
-        if self.path.is_closed {
+        if self.path.spline.is_closed {
             distance
         } else {
-            self.path.within(distance)
+            self.path.spline.within(distance)
         }
     }
 
     /// `forward_z` is the sign of the Z that points along the path: 1 for a model, and -1 for a camera.
     pub fn parent_from_rider(&self, now: Now, forward_z: f64) -> DAffine3 {
-        let (position, tangent) = self.path.at(self.distance(now));
+        let (position, tangent) = self.path.spline.at(self.distance(now));
+        let level = self.path.globe.map(|globe| DQuat::from_mat3(&globe.axes_at(position)));
+        let tangent = level.map_or(tangent, |level| level.inverse() * tangent);
         let direction = if self.upright { tangent.with_y(0.0) } else { tangent };
-        DAffine3::from_rotation_translation(looking_along(-forward_z * direction), position)
-    }
-}
-
-fn resolve_path(name: &Text, names: &Names, problems: &mut Diagnostics) -> Option<Arc<Spline>> {
-    let anchor = names.resolve(name, problems)?;
-    match names.contents(anchor.entity) {
-        Contents::Path(path) => Some(path.clone()),
-        Contents::Unreadable => None,
-        _ => {
-            let is_path = |entity: usize| matches!(names.contents(entity), Contents::Path(_));
-            let paths = names.all().enumerate().filter(|(entity, _)| is_path(*entity));
-            let help = suggest(&name.value, paths.map(|(_, name)| name));
-            problems.push(Diagnostic::error(&name.span, format!("`{}` is not a path", name.value)).help(help));
-            None
-        }
+        let rotation = looking_along(-forward_z * direction);
+        DAffine3::from_rotation_translation(level.map_or(rotation, |level| level * rotation), position)
     }
 }

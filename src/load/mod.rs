@@ -2,9 +2,16 @@
 
 pub mod assets;
 mod elevation;
+mod features;
 pub mod follow;
 pub mod font;
+mod grid_land;
+mod imagery;
 pub mod land;
 pub mod material_override;
 pub mod names;
+mod overlay;
+pub mod path;
+pub mod planet;
+mod rasters;
 pub mod rig;

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::rig::Rig;
+use super::{path::Path, rig::Rig};
 use crate::{
     base::diagnostic::{Diagnostic, Diagnostics, Span, suggest},
-    geometry::spline::Spline,
     import::model::Model,
     timeline::Text,
 };
@@ -29,7 +28,7 @@ impl From<usize> for Anchor {
 pub enum Contents {
     Nothing,
     Model(Box<Rig>),
-    Path(Arc<Spline>),
+    Path(Arc<Path>),
     /// The names of a simulation's nodes.
     Nodes(&'static [&'static str]),
     /// Its table or its file has a problem, which is reported already.

@@ -30,7 +30,9 @@ use crate::{
         profile,
     },
     develop::Development,
+    snapshot::PlanetSky,
     snapshot::{DebugView, Pane, RenderSettings, Snapshot, sampling::Sample},
+    terrain::mosaic::lazy::Fault,
     trace::SceneCache,
 };
 
@@ -169,7 +171,9 @@ impl Renderer {
         let [middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(&snapshot_of);
         let middle = with_crowds_for_rays(middle, settings, &Sample::CENTRE);
         let broken: Vec<&Pane> = last.panes.iter().filter(|pane| pane.broken().is_some()).collect();
-        let has_solids = !middle.instances.is_empty() || !middle.fields.is_empty();
+        let has_near_ground =
+            !middle.fields.is_empty() && middle.sky.planet.as_ref().is_none_or(PlanetSky::is_near_ground);
+        let has_solids = !middle.instances.is_empty() || has_near_ground;
         let needs_rays = settings.bounce && has_solids || !broken.is_empty();
         let scene = needs_rays.then(|| FrameScene::new(context, &mut self.scenes, settings, &middle));
         let mut work = start_work(context, self.hardware.as_mut(), settings, scene.transpose()?, &middle);
@@ -218,9 +222,19 @@ impl Renderer {
             }
         }
         let frame = work.finish(context, development)?;
+        check_rasters(&middle)?;
         context.resources.end_frame();
         context.gpu().report_pass_times();
         Ok(Some(frame))
+    }
+}
+
+/// A mosaic reads each raster when it first comes into view, so a fault in one may show only now.
+fn check_rasters(snapshot: &Snapshot) -> Result<()> {
+    match snapshot.fields.iter().find_map(|field| field.land.fault()) {
+        Some(Fault::File(message)) => Err(Error::input(message)),
+        Some(Fault::Cache(message)) => Err(Error::machine(message)),
+        None => Ok(()),
     }
 }
 

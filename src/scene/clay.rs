@@ -12,7 +12,7 @@ pub fn override_materials(snapshot: &mut Snapshot) {
         *material = clay_in_place_of(material);
     }
     for field in &mut snapshot.fields {
-        field.palette = Palette::Plain;
+        field.palette = Palette::Plain(glam::Vec3::ONE);
         field.material = clay();
     }
 }

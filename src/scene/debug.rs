@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec2, DVec3, Vec3};
 
-use super::eval::Evaluator;
+use super::eval::{Evaluator, Sight};
 use crate::{
     geometry::{bounds::Bounds, polygon},
     import::model::Model,
@@ -35,7 +35,12 @@ pub fn guides(views: DebugViews, mut evaluator: Evaluator<'_>, viewpoint: &Viewp
         }
     }
     if views.has(DebugView::Bounds) {
-        lines.extend(bounding_boxes(evaluator.snapshot(*viewpoint)));
+        // No line's width shows in its box.
+        let sight = || Sight {
+            camera: *viewpoint,
+            rows: 1000,
+        };
+        lines.extend(bounding_boxes(evaluator.snapshot(*viewpoint, sight)));
     }
     project_all(lines, viewpoint, aspect)
 }

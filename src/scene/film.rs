@@ -87,6 +87,8 @@ impl Film {
             objects: timeline.object,
             cameras: timeline.camera,
             paths: timeline.path,
+            lines: timeline.line,
+            planet: timeline.planet,
             simulations: sim::Tables::new(loaded.root.simulations),
             lights: timeline.light,
             terrains: timeline.terrain,

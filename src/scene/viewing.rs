@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use super::{clay, debug, eval::Evaluator, film::Film};
+use super::{
+    clay, debug,
+    eval::{Evaluator, Sight},
+    film::Film,
+};
 use crate::{
     develop::{Grade, ToneMap},
     snapshot::{
@@ -63,7 +67,10 @@ impl FilmView<'_> {
         let now = film.clocks.now(film.rate.time_of(frame), time);
         let mut evaluator = Evaluator::new(&film.graph, &film.clocks, now);
         let camera = self.evaluate_viewpoint(&mut evaluator, frame);
-        let mut snapshot = evaluator.snapshot(camera);
+        let mut snapshot = evaluator.snapshot(camera, || Sight {
+            camera: self.viewpoint(frame),
+            rows: film.settings.size.y,
+        });
         if self.settings.debug.has(DebugView::Clay) {
             clay::override_materials(&mut snapshot);
         }

@@ -7,7 +7,7 @@ use crate::{
     anim::{clock::Now, keys::Keys},
     base::diagnostic::Span,
     snapshot::{Snapshot, Visibility, overlay::Line},
-    timeline::Text,
+    timeline::{Text, tables::Geo},
 };
 
 /// Where the scene has put a simulation's entity.
@@ -25,6 +25,7 @@ pub struct Attachment {
     pub parent: Option<Text>,
     /// The terrain that its y counts from.
     pub above: Option<Text>,
+    pub geo: Option<Geo>,
 }
 
 /// Something that a simulation's table schedules. There is a warning if the film ends before it.

@@ -1,5 +1,8 @@
-//! Skies, made into panoramas.
+//! Skies: one physical atmosphere, after Hillaire (2020), and sky boxes. Lengths are in kilometres.
 
-pub mod atmosphere;
+pub mod air;
+mod composition;
 pub mod cube_map;
-mod scattering;
+pub mod panoramas;
+mod ray;
+pub mod sky_view;

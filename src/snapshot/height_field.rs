@@ -14,16 +14,19 @@ pub struct HeightField {
     pub land: Arc<Land>,
     /// Of the land's middle, at height 0.
     pub position: DVec3,
+    /// A grid's. A mosaic's is part of its land.
     pub exaggeration: f64,
     pub palette: Palette,
     /// Its colour multiplies the palette's.
     pub material: Material,
+    /// Whether it is the dust of an airless planet, which brightens toward the sun's back.
+    pub is_regolith: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub enum Palette {
-    /// The land's picture as it is, or white.
-    Plain,
+    /// The land's pictures as they are, and this colour where it has none.
+    Plain(Vec3),
     Mars {
         dust: Vec3,
         rock: Vec3,
@@ -33,37 +36,41 @@ pub enum Palette {
 }
 
 impl HeightField {
-    fn place_of(&self, point: DVec3) -> DVec2 {
-        self.land.place_of((point - self.position).xz())
-    }
-
     /// Whether there is ground above or below a point of the world.
     pub fn covers(&self, point: DVec3) -> bool {
-        self.land.exists_at(self.place_of(point))
+        self.land.exists_at((point - self.position).xz())
     }
 
     /// The world's y on the surface there.
     pub fn surface(&self, point: DVec3) -> f64 {
-        let height = self.land.height(self.place_of(point));
-        self.position.y + self.land.exaggerated(height, self.exaggeration)
+        self.position.y + self.land.height((point - self.position).xz(), self.exaggeration)
+    }
+
+    /// Of a point of the world, along the local vertical.
+    pub fn height_above(&self, point: DVec3) -> f64 {
+        self.land
+            .height_above(point, 0.0)
+            .unwrap_or_else(|| point.y - self.surface(point))
     }
 
     /// Metres along X and Z, any surround aside.
     pub fn size(&self) -> DVec2 {
-        2.0 * self.land.middle() * self.land.spacing
+        self.land.size()
     }
 
     /// Below all of it, with room for its added detail.
     pub fn floor(&self) -> f64 {
-        self.position.y + f64::from(self.land.heights.lowest) - self.land.spacing.max_element() * self.exaggeration
+        let far_side = self.land.globe().map_or(0.0, |globe| 2.0 * globe.ellipsoid.radius);
+        self.bounds().min.y - far_side
     }
 
+    /// On a planet, they hold only the land around the origin.
     pub fn bounds(&self) -> Bounds {
         let half = self.size() / 2.0;
-        let heights = &self.land.heights;
-        let min = DVec3::new(self.position.x - half.x, self.floor(), self.position.z - half.y);
-        let margin = self.land.spacing.max_element();
-        let relief = (f64::from(heights.highest - heights.lowest) + 2.0 * margin) * self.exaggeration;
+        let margin = self.land.margin();
+        let lowest = self.position.y + f64::from(self.land.lowest()) - margin * self.exaggeration;
+        let min = DVec3::new(self.position.x - half.x, lowest, self.position.z - half.y);
+        let relief = (f64::from(self.land.highest() - self.land.lowest()) + 2.0 * margin) * self.exaggeration;
         Bounds {
             min,
             max: min + DVec3::new(2.0 * half.x, relief, 2.0 * half.y),

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use glam::{DQuat, DVec3, UVec2, Vec3};
+use glam::{DQuat, DVec3, Mat3, UVec2, Vec3};
 use serde::Serialize;
 
 use super::panorama::Panorama;
-use crate::base::{
-    digest::{self, Digest},
-    picture::Grid,
+use crate::{
+    base::{
+        digest::{self, Digest},
+        picture::Grid,
+    },
+    geo::{body::Body, globe::Globe},
 };
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -20,6 +23,53 @@ pub struct Sky {
     /// Radians, clockwise from above.
     pub rotation: f32,
     pub atmosphere: Option<Atmosphere>,
+    /// It takes the place of the backdrop, and of the atmosphere's haze.
+    pub planet: Option<PlanetSky>,
+}
+
+/// All that a planet's air is made from. Lengths are in metres.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct AirSpec {
+    /// Whose air it is, whatever the radius.
+    pub body: Body,
+    pub radius: f64,
+    /// The altitude of the lowest ground. It is not above 0.
+    pub floor: f64,
+    pub haze: f32,
+}
+
+impl AirSpec {
+    /// For a sky over flat ground.
+    pub fn flat(body: Body) -> Self {
+        Self {
+            body,
+            radius: body.ellipsoid().radius,
+            floor: 0.0,
+            haze: 1.0,
+        }
+    }
+}
+
+/// The air around a planet. Its tables cost much, so all here is at the frame's own time.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct PlanetSky {
+    pub globe: Globe,
+    pub air: AirSpec,
+    pub eye: DVec3,
+    /// Metres, below the eye.
+    pub ground_altitude: f64,
+    pub toward_sun: DVec3,
+    /// Multiplies the air's light.
+    pub tint: Vec3,
+}
+
+impl PlanetSky {
+    /// Metres. Ground that is farther away is lit by its own sky, and not by rays. It is in lighting.wgsl too.
+    pub const FAR_GROUND: f64 = 6e4;
+
+    pub fn is_near_ground(&self) -> bool {
+        self.globe.geodetic(self.eye).altitude - self.ground_altitude < Self::FAR_GROUND
+    }
 }
 
 /// What a preset sky has besides its panoramas.
@@ -32,6 +82,7 @@ pub struct Atmosphere {
     /// For its disc.
     pub sun: Sun,
     pub stars: f32,
+    pub stars_from_world: Mat3,
 }
 
 /// A panorama times a tint, or the tint alone all around.
@@ -49,9 +100,20 @@ pub struct Sun {
     pub illuminance: Vec3,
     /// Half its width, in radians.
     pub radius: f64,
+    /// The share that a planet's air lets through near the camera. Rays use it, and the raster finds each pixel's own.
+    pub transmittance: Vec3,
 }
 
 impl Sun {
+    pub fn new(direction: DVec3, illuminance: Vec3, radius: f64) -> Self {
+        Self {
+            direction,
+            illuminance,
+            radius,
+            transmittance: Vec3::ONE,
+        }
+    }
+
     /// The real sun's, from Earth.
     pub const USUAL_RADIUS: f64 = 0.265f64.to_radians();
 }

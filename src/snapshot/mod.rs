@@ -19,7 +19,7 @@ pub use camera::{Lens, Projection, Viewpoint};
 use crowd::{Crowd, CrowdGroup};
 use glam::{DAffine3, DVec3, Mat4, Vec3};
 pub use height_field::{HeightField, Palette};
-pub use light::{Atmosphere, Cone, Environment, Fog, Lamp, Profile, Sky, Sun};
+pub use light::{AirSpec, Atmosphere, Cone, Environment, Fog, Lamp, PlanetSky, Profile, Sky, Sun};
 use material::Material;
 pub use pane::{Pane, Tint};
 use serde::Serialize;

@@ -1,13 +1,16 @@
-//! The picture that is draped on the land, and its mip levels.
+//! One picture that is draped on the land, and its mip levels.
 
 use std::ops::Deref;
 
 use glam::{DVec2, UVec2, Vec3, Vec4};
 
 use super::{
+    height_pyramid::Kernel,
     heights::place_in_level,
     noise::{cell_of, smoothstep},
+    outline::{Outline, summary_level},
 };
+use crate::base::picture::Grid;
 
 /// Added before the mip level is rounded down, so that the coarser level takes over a little early.
 const MIP_BIAS: f64 = 0.25;
@@ -17,10 +20,22 @@ const FULL_COVERAGE: f32 = 0.999;
 /// In memory, or mapped from a file.
 pub type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
 
-struct MipLevel {
-    size: UVec2,
+pub struct MipLevel {
+    pub size: UVec2,
     /// Where it starts among the bytes.
-    start: usize,
+    pub start: usize,
+}
+
+/// Down to a single texel, each straight after the one before.
+pub fn mip_levels(size: UVec2, texel_bytes: usize) -> Vec<MipLevel> {
+    let sizes = std::iter::successors(Some(size), |size| (*size != UVec2::ONE).then(|| (size + 1) / 2));
+    let mut levels = Vec::new();
+    let mut start = 0;
+    for size in sizes {
+        levels.push(MipLevel { size, start });
+        start += size.x as usize * size.y as usize * texel_bytes;
+    }
+    levels
 }
 
 pub struct Drape {
@@ -31,51 +46,84 @@ pub struct Drape {
     bands: usize,
     /// Whether 0 in every band means no data. Real pixels are then 1 at least.
     has_gaps: bool,
-    /// A place on the land lies at place × scale + offset among the pixels.
-    scale: DVec2,
-    offset: DVec2,
+    pub outline: Option<Outline>,
     pub is_grey: bool,
 }
 
 impl Drape {
-    pub fn new(bytes: Bytes, size: UVec2, bands: usize, has_gaps: bool, [scale, offset]: [DVec2; 2]) -> Self {
-        let sizes = std::iter::successors(Some(size), |size| (*size != UVec2::ONE).then(|| (size + 1) / 2));
-        let mut levels = Vec::new();
-        let mut end = 0;
-        for size in sizes {
-            levels.push(MipLevel { size, start: end });
-            end += size.x as usize * size.y as usize * bands;
-        }
-        Self {
-            is_grey: bytes[end] == 0,
+    pub fn new(bytes: Bytes, size: UVec2, bands: usize, has_gaps: bool) -> Self {
+        let levels = mip_levels(size, bands);
+        let mut drape = Self {
+            is_grey: bytes[levels[levels.len() - 1].start + bands] == 0,
             bytes,
             levels,
             bands,
             has_gaps,
-            scale,
-            offset,
+            outline: None,
+        };
+        if has_gaps {
+            let level = summary_level(size);
+            let mip = &drape.levels[level];
+            let valid = Grid::from_fn(mip.size, |x, y| drape.texel(mip, UVec2::new(x, y)).w > 0.0);
+            drape.outline = Outline::new(&valid, level);
         }
+        drape
     }
 
-    /// The side of a pixel, in the land's samples.
-    pub fn pixel(&self) -> f64 {
-        1.0 / self.scale.max_element()
-    }
-
-    /// sRGB. `footprint` is in the land's samples. Where there is no picture, the colour of what is near fades into the
-    /// mean.
-    pub fn at(&self, place: DVec2, footprint: f64) -> Vec3 {
-        let pixel = place * self.scale + self.offset;
+    /// sRGB. `footprint` is in pixels. Where there is no picture, the colour of what is near fades into the mean.
+    pub fn at(&self, pixel: DVec2, footprint: f64) -> Vec3 {
         let nearest_inside = pixel.clamp(DVec2::splat(-0.5), self.levels[0].size.as_dvec2() - 0.5);
         let distance_outside = (pixel - nearest_inside).length();
-        let filter_width = (footprint * self.scale.max_element()).max(distance_outside / 2.0 + 1.0);
-        let level = libm::log2(filter_width).min(self.levels.len() as f64 - 1.0);
         if distance_outside > 0.0 {
-            // Blending two levels hides the steps of a blur that grows with distance.
-            self.composite(pixel, level as usize, 1.0 - level.fract() as f32)
-        } else {
-            self.composite(pixel, (level + MIP_BIAS) as usize, 1.0)
+            return self.blurred(pixel, footprint.max(distance_outside / 2.0 + 1.0));
         }
+        self.composite(pixel, (self.level_for(footprint) + MIP_BIAS) as usize, 1.0)
+    }
+
+    /// Blending two levels hides the steps of a blur that grows with distance.
+    pub fn blurred(&self, pixel: DVec2, width: f64) -> Vec3 {
+        let level = self.level_for(width);
+        self.composite(pixel, level as usize, 1.0 - level.fract() as f32)
+    }
+
+    /// For pixels that are many texels wide, where bilinear ones would show as diamonds. It is a cubic B-spline, in four
+    /// bilinear look-ups (Sigg and Hadwiger, 2005). With a `period`, the picture goes round a planet in so many pixels.
+    pub fn magnified(&self, pixel: DVec2, period: Option<f64>) -> Vec3 {
+        let cell = pixel.floor();
+        let taps = |axis: usize| {
+            let weights = Kernel::BSpline.weights(pixel[axis] - cell[axis]);
+            let [before, after] = [weights.x + weights.y, weights.z + weights.w];
+            [
+                DVec2::new(cell[axis] - 1.0 + weights.y / before, before),
+                DVec2::new(cell[axis] + 1.0 + weights.w / after, after),
+            ]
+        };
+        let mut sum = Vec3::ZERO;
+        for down in taps(1) {
+            for across in taps(0) {
+                sum += self.wrapped(DVec2::new(across.x, down.x), period) * (across.y * down.y) as f32;
+            }
+        }
+        sum
+    }
+
+    fn wrapped(&self, pixel: DVec2, period: Option<f64>) -> Vec3 {
+        let Some(period) = period else {
+            return self.composite(pixel, 0, 1.0);
+        };
+        let x = pixel.x.rem_euclid(period);
+        let color = self.composite(pixel.with_x(x), 0, 1.0);
+        match x - f64::from(self.levels[0].size.x - 1) {
+            past_last if past_last > 0.0 => color.lerp(self.composite(pixel.with_x(0.0), 0, 1.0), past_last as f32),
+            _ => color,
+        }
+    }
+
+    fn level_for(&self, width: f64) -> f64 {
+        if width <= 1.0 {
+            return 0.0;
+        }
+        libm::log2(width).min(self.levels.len() as f64 - 1.0)
     }
 
     /// Lays one level over those that are coarser, which show through its gaps.
@@ -131,10 +179,10 @@ mod tests {
 
     use super::*;
 
-    /// A grey picture of 2×2 pixels, one to each of the land's samples, with `mean` for its second level.
+    /// A grey picture of 2×2 pixels, with `mean` for its second level.
     fn grey(pixels: [u8; 4], mean: u8, has_gaps: bool) -> Drape {
         let bytes = [&pixels[..], &[mean, 0]].concat();
-        Drape::new(Box::new(bytes), UVec2::splat(2), 1, has_gaps, [DVec2::ONE, DVec2::ZERO])
+        Drape::new(Box::new(bytes), UVec2::splat(2), 1, has_gaps)
     }
 
     fn shade(drape: &Drape, place: DVec2, footprint: f64) -> u8 {

@@ -1,29 +1,41 @@
-//! The one height function, which placing, simulating and drawing all read.
+//! A land of either kind, as placing, simulating and drawing all read it. An `offset` is the world's x and z, counted
+//! from the land's own position.
 
-use glam::{DVec2, Vec3};
+use std::sync::Arc;
 
-pub use super::detail::Detail;
-use super::{detail::Relief, drape::Drape, heights::Heights, surround::Surround};
-use crate::base::digest::Digest;
+use glam::{DVec2, DVec3, UVec2};
+
+use super::{
+    chart::{Chart, Patch, Site},
+    grid_land::GridLand,
+    mosaic::{Imagery, lazy::Fault},
+    mosaic_land::MosaicLand,
+    overlay::Overlay,
+    tile::{TEXELS, Tile},
+};
+use crate::{
+    base::digest::{self, Digest},
+    geo::globe::Globe,
+};
+
+#[derive(Clone)]
+pub enum Surface {
+    Grid(Arc<GridLand>),
+    Mosaic(Box<MosaicLand>),
+}
 
 /// The digest identifies the whole land. The loader derives it from the same inputs that it builds the rest from.
-#[derive(serde::Serialize)]
+#[derive(Clone, serde::Serialize)]
 pub struct Land {
     pub digest: Digest,
     #[serde(skip)]
-    pub heights: Heights,
-    /// Metres that all the heights count from. It is 0 unless they are a planet's radii.
+    pub surface: Surface,
     #[serde(skip)]
-    pub datum: f64,
-    /// Metres between samples, to the east and to the south.
+    pub chart: Chart,
     #[serde(skip)]
-    pub spacing: DVec2,
+    pub imagery: Option<Arc<Imagery>>,
     #[serde(skip)]
-    pub detail: Detail,
-    #[serde(skip)]
-    pub drape: Option<Drape>,
-    #[serde(skip)]
-    surround: Option<Surround>,
+    pub overlay: Arc<Overlay>,
 }
 
 impl std::fmt::Debug for Land {
@@ -33,119 +45,146 @@ impl std::fmt::Debug for Land {
 }
 
 impl Land {
-    pub fn new(
-        digest: Digest,
-        heights: Heights,
-        spacing: DVec2,
-        detail: Detail,
-        drape: Option<Drape>,
-        has_surround: bool,
-    ) -> Self {
-        Self {
-            digest,
-            surround: has_surround.then(|| Surround::new(&heights)),
-            heights,
-            datum: 0.0,
-            spacing,
-            detail,
-            drape,
+    pub fn globe(&self) -> Option<&Globe> {
+        self.chart.globe()
+    }
+
+    pub fn mosaic(&self) -> Option<&MosaicLand> {
+        match &self.surface {
+            Surface::Grid(_) => None,
+            Surface::Mosaic(mosaic) => Some(mosaic),
+        }
+    }
+
+    /// A mosaic's tiles are curved, and cannot be stretched as they are drawn, so its exaggeration is part of it.
+    /// `None` for a grid.
+    pub fn exaggerated_mosaic(&self, exaggeration: f64) -> Option<Self> {
+        let mut mosaic = self.mosaic()?.clone();
+        mosaic.options.exaggeration = exaggeration;
+        Some(Self {
+            digest: digest::of_data(&(self.digest, exaggeration)),
+            surface: Surface::Mosaic(mosaic.into()),
+            ..self.clone()
+        })
+    }
+
+    /// Why one of its rasters could not be read, when it came into view.
+    pub fn fault(&self) -> Option<&Fault> {
+        let of_heights = self.mosaic().and_then(|mosaic| mosaic.rasters.fault());
+        let of_images = || self.imagery.as_ref()?.mosaic.fault();
+        of_heights.or_else(of_images).or_else(|| self.overlay.fault())
+    }
+
+    /// Metres that its heights count from.
+    pub fn datum(&self) -> f64 {
+        match &self.surface {
+            Surface::Grid(grid) => grid.datum,
+            Surface::Mosaic(_) => 0.0,
+        }
+    }
+
+    pub fn lowest(&self) -> f32 {
+        match &self.surface {
+            Surface::Grid(grid) => grid.heights.lowest,
+            Surface::Mosaic(mosaic) => mosaic.exaggerated(mosaic.lowest) as f32,
+        }
+    }
+
+    pub fn highest(&self) -> f32 {
+        match &self.surface {
+            Surface::Grid(grid) => grid.heights.highest,
+            Surface::Mosaic(mosaic) => mosaic.exaggerated(mosaic.highest) as f32,
+        }
+    }
+
+    /// Metres, by which the ground may pass its lowest and its highest.
+    pub fn margin(&self) -> f64 {
+        match &self.surface {
+            Surface::Grid(grid) => grid.spacing.max_element(),
+            Surface::Mosaic(mosaic) => mosaic.ceiling() - f64::from(self.highest()),
+        }
+    }
+
+    /// Metres along X and Z, any surround aside.
+    pub fn size(&self) -> DVec2 {
+        match &self.surface {
+            Surface::Grid(grid) => 2.0 * grid.middle() * grid.spacing,
+            Surface::Mosaic(mosaic) => mosaic.size(),
         }
     }
 
     /// Whether its smallest bumps are in its data, and not invented.
     pub fn is_measured(&self) -> bool {
-        self.detail.strength == 0.0
+        match &self.surface {
+            Surface::Grid(grid) => grid.detail.strength == 0.0,
+            Surface::Mosaic(mosaic) => !mosaic.has_invented_relief(),
+        }
     }
 
-    /// The place that lies at x = z = 0.
-    pub fn middle(&self) -> DVec2 {
-        (self.heights.size() - 1).as_dvec2() / 2.0
-    }
-
-    /// The place that is `offset` metres east and south of the middle.
-    pub fn place_of(&self, offset: DVec2) -> DVec2 {
-        offset / self.spacing + self.middle()
-    }
-
-    /// A height, stretched about the lowest.
-    pub fn exaggerated(&self, height: f32, exaggeration: f64) -> f64 {
-        let lowest = f64::from(self.heights.lowest);
-        lowest + (f64::from(height) - lowest) * exaggeration
-    }
-
-    /// Whether a surround fills its holes and goes on past its edges.
+    /// Whether it has no holes and no edges.
     pub fn is_endless(&self) -> bool {
-        self.surround.is_some()
+        match &self.surface {
+            Surface::Grid(grid) => grid.is_endless(),
+            Surface::Mosaic(mosaic) => mosaic.is_endless(),
+        }
     }
 
     /// Whether there is ground to draw.
-    pub fn exists_at(&self, place: DVec2) -> bool {
-        self.is_endless() || self.heights.covers(place)
-    }
-
-    /// At full resolution. Where there is no ground, it is the nearest real sample's.
-    pub fn height(&self, place: DVec2) -> f32 {
-        if self.exists_at(place) {
-            self.sampled(place, 0.0)
-        } else {
-            self.heights.nearest(place, self.spacing)
+    pub fn exists_at(&self, offset: DVec2) -> bool {
+        match &self.surface {
+            Surface::Grid(grid) => grid.exists_at(grid.place_of(offset)),
+            Surface::Mosaic(mosaic) => mosaic.exists_at(offset),
         }
     }
 
-    /// The full height, less the invented features too small to sample `footprint` samples apart.
-    pub fn sampled(&self, place: DVec2, footprint: f64) -> f32 {
-        self.broad(place, footprint, 0).height + self.fine(place, footprint, false).height
+    /// At full resolution. `exaggeration` is a grid's.
+    pub fn height(&self, offset: DVec2, exaggeration: f64) -> f64 {
+        match &self.surface {
+            Surface::Grid(grid) => grid.exaggerated(grid.height(grid.place_of(offset)), exaggeration),
+            Surface::Mosaic(mosaic) => mosaic.surface(offset, 0.0),
+        }
     }
 
-    /// The land without its detail: the data at one of its mip levels, or the surround.
-    pub fn broad(&self, place: DVec2, footprint: f64, level: usize) -> Relief {
-        match self.surround_at(place) {
-            Some(surround) => surround.at(&self.heights, place, footprint),
-            None => Relief {
-                height: self.heights.at(place, level),
-                ..Relief::default()
+    /// Without what is too small to sample `footprint` metres apart. `None` where there is no ground.
+    pub fn sampled(&self, offset: DVec2, footprint: f64) -> Option<f32> {
+        self.exists_at(offset).then(|| match &self.surface {
+            Surface::Grid(grid) => grid.sampled(grid.place_of(offset), footprint / grid.spacing.x),
+            Surface::Mosaic(mosaic) => mosaic.surface(offset, footprint) as f32,
+        })
+    }
+
+    /// The same, but a grid's thin walls are not missed.
+    pub fn highest_in_cell(&self, offset: DVec2, cell_size: f64) -> Option<f32> {
+        match &self.surface {
+            Surface::Grid(grid) if self.exists_at(offset) => {
+                Some(grid.highest_in_cell(grid.place_of(offset), cell_size))
+            }
+            _ => self.sampled(offset, cell_size),
+        }
+    }
+
+    /// On a planet, how far a point of the world is above the ground.
+    pub fn height_above(&self, point: DVec3, footprint: f64) -> Option<f64> {
+        Some(self.mosaic()?.height_above(self.globe()?, point, footprint))
+    }
+
+    pub fn patch(&self, tile: Tile) -> Patch {
+        match &self.surface {
+            Surface::Grid(grid) => Patch {
+                corner: Site::on_plane((tile.corner() - grid.middle()) * grid.spacing),
+                size: tile.side() * grid.spacing,
             },
+            Surface::Mosaic(mosaic) => mosaic.patch(tile),
         }
     }
 
-    /// The invented detail alone.
-    pub fn fine(&self, place: DVec2, footprint: f64, with_crags: bool) -> Relief {
-        let footprint_metres = footprint * self.spacing.max_element();
-        self.detail.at(place * self.spacing, footprint_metres, with_crags)
-    }
-
-    /// The drape's sRGB colour, or white if there is none.
-    pub fn picture(&self, place: DVec2, footprint: f64) -> Vec3 {
-        let Some(drape) = &self.drape else { return Vec3::ONE };
-        let source = match self.surround_at(place) {
-            Some(surround) => surround.source(&self.heights, place),
-            None => place,
-        };
-        drape.at(source, footprint)
-    }
-
-    /// The surround, if there is one and the place has no data.
-    fn surround_at(&self, place: DVec2) -> Option<&Surround> {
-        let surround = self.surround.as_ref()?;
-        if self.heights.covers(place) {
-            None
-        } else {
-            Some(surround)
-        }
+    /// The side of one of a tile's texels, in metres.
+    pub fn texel(&self, tile: Tile) -> f64 {
+        self.patch(tile).size.max_element() / f64::from(TEXELS)
     }
 }
 
-#[cfg(test)]
-impl Land {
-    /// A square of `side` samples, with no detail, picture or surround.
-    pub(super) fn bare(side: u32, spacing: DVec2, height: impl Fn(u32, u32) -> f32 + Sync) -> Self {
-        let samples = crate::base::picture::Grid::from_fn(glam::UVec2::splat(side), height);
-        let detail = Detail {
-            strength: 0.0,
-            seed: 0,
-            coarsest: spacing.max_element(),
-        };
-        let heights = Heights::new(samples).unwrap();
-        Self::new(blake3::hash(&[]), heights, spacing, detail, None, false)
-    }
+/// Where a texel lies on its tile, from 0 to 1. The outer ones lie on its edges.
+pub fn texel_uv(x: u32, y: u32) -> DVec2 {
+    UVec2::new(x, y).as_dvec2() / f64::from(TEXELS)
 }

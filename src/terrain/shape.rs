@@ -2,15 +2,18 @@
 
 use std::sync::OnceLock;
 
-use glam::{BVec2, DVec2, DVec3, IVec2, UVec2, Vec3};
+use glam::{BVec2, DAffine3, DVec2, DVec3, IVec2, UVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::{
-    land::Land,
+    grid_land::GridLand,
+    land::{Land, Surface},
+    mosaic::{Use, placement::Region},
+    mosaic_land::MosaicLand,
     rtin::{AXIAL_STEPS, CELLS, Rtin, vertex_index},
     survey::Survey,
     tile::Tile,
 };
-use crate::base::picture::Grid;
+use crate::{base::picture::Grid, geometry::bounds::Bounds};
 
 /// What lies between the vertices is taken to stray at least this share as far as the finest vertices do. They are
 /// tuned by eye, for a tile that is coarser than the data and for one that is not.
@@ -23,10 +26,21 @@ const SKIRT_TAPER_CELLS: i32 = 12;
 /// A cell of the underside spans so many of the grid's.
 const UNDERSIDE_STEP: i32 = 4;
 
-/// Triangles, as indices of positions.
+/// A mosaic's samples are joined by curves, which take so many texels to show.
+const TEXELS_PER_CURVE: f64 = 4.0;
+
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct TileVertex {
+    pub position: Vec3,
+    /// From 0 to 1 across the tile and down it, and then 1 at a skirt's lower edge or else 0.
+    pub place: Vec3,
+}
+
+/// Triangles, as indices of vertices.
 #[derive(Default)]
 pub struct TileMesh {
-    pub positions: Vec<Vec3>,
+    pub vertices: Vec<TileVertex>,
     pub surface: Vec<u32>,
     pub skirts: Vec<u32>,
 }
@@ -38,6 +52,13 @@ pub struct Shape {
     /// How far even its finest mesh may stray from the height function.
     pub error: f32,
     pub has_holes: bool,
+    /// Metres. Smaller texels would show no more.
+    pub finest_feature: f64,
+    /// Takes a mosaic's meshes to the world. Its heights are along this frame's Y.
+    pub frame: Option<DAffine3>,
+    /// Each vertex's X and Z in that frame, where a planet's curve moves them. They run from about 0 to 1.
+    spread: Option<Grid<Vec2>>,
+    spread_bounds: [Vec2; 2],
     heights: Grid<f32>,
     has_ground: Grid<bool>,
     rtin: Rtin,
@@ -50,6 +71,74 @@ pub struct Shape {
 impl Shape {
     /// `None` if it holds no ground.
     pub fn new(land: &Land, tile: Tile) -> Option<Self> {
+        let mut shape = match &land.surface {
+            Surface::Grid(grid) => Self::of_grid(grid, tile),
+            Surface::Mosaic(mosaic) => Self::of_mosaic(mosaic, tile),
+        }?;
+        let region = Region::new(&land.chart, land.patch(tile));
+        let texel = land.texel(tile);
+        if let Some(imagery) = &land.imagery {
+            let mut pixel = imagery.mosaic.window(&region, texel).finest_spacing();
+            if land.globe().is_some() || !imagery.covers_all {
+                pixel /= TEXELS_PER_CURVE;
+            }
+            shape.finest_feature = shape.finest_feature.min(pixel);
+        }
+        if shape.has_holes || !land.is_measured() || land.overlay.has_edges_in(&region) {
+            shape.finest_feature = 0.0;
+        }
+        Some(shape)
+    }
+
+    fn of_mosaic(land: &MosaicLand, tile: Tile) -> Option<Self> {
+        let patch = land.patch(tile);
+        let side = patch.size.x;
+        let step = side / f64::from(CELLS);
+        let sampler = land.sampler(patch, step / 2.0, Use::Shape);
+        let uv = |x: u32, y: u32| UVec2::new(x, y).as_dvec2() / f64::from(CELLS);
+        let size = UVec2::splat(CELLS as u32 + 1);
+        let has_ground = Grid::from_fn(size, |x, y| sampler.exists(uv(x, y)));
+        let may_hide_ground = sampler.window.holds_raster_under(2.0 * step);
+        if !has_ground.pixels.contains(&true) && !may_hide_ground {
+            return None;
+        }
+        let position = |uv: DVec2| land.position(patch.site(uv), land.exaggerated(sampler.ground(uv).height));
+        let mut frame = land.frame(patch);
+        // From the ground itself, so that single precision is enough.
+        frame.translation = position(DVec2::splat(0.5)) - frame.matrix3 * DVec3::new(side, 0.0, side) / 2.0;
+        frame *= DAffine3::from_scale(DVec3::new(side, 1.0, side));
+        let patch_from_world = frame.inverse().matrix3;
+        let points = Grid::from_fn(size, |x, y| {
+            (patch_from_world * (position(uv(x, y)) - frame.translation)).as_vec3()
+        });
+        let bounds = Bounds::around(points.pixels.iter().map(|point| point.as_dvec3()));
+        let heights = Grid::from_fn(size, |x, y| points.at(x, y).y);
+        let rtin = Rtin::new(&heights, &has_ground);
+        let error = rtin.finest_error * COARSE_RESIDUAL;
+        let has_coasts = land.options.sea_level.is_some() || land.options.continents.is_some();
+        Some(Self {
+            lowest: bounds.min.y as f32 - error,
+            highest: bounds.max.y as f32 + error,
+            error,
+            has_holes: has_ground.pixels.contains(&false),
+            finest_feature: if has_coasts {
+                0.0
+            } else {
+                sampler.window.finest_spacing() / TEXELS_PER_CURVE
+            },
+            frame: Some(frame),
+            spread: Some(Grid::from_fn(size, |x, y| points.at(x, y).xz())),
+            spread_bounds: [bounds.min, bounds.max].map(|corner| corner.xz().as_vec2()),
+            heights,
+            has_ground,
+            rtin,
+            underside: OnceLock::new(),
+            has_neighbour_before: BVec2::TRUE,
+            has_neighbour_after: BVec2::TRUE,
+        })
+    }
+
+    fn of_grid(land: &GridLand, tile: Tile) -> Option<Self> {
         let last_sample = (land.heights.size() - 1).as_dvec2();
         let start = tile.corner();
         let end = start + tile.side();
@@ -84,6 +173,10 @@ impl Shape {
             highest: highest + error,
             error,
             has_holes: !land.is_endless() && (survey.has_holes || has_ground.pixels.contains(&false)),
+            finest_feature: land.spacing.max_element(),
+            frame: None,
+            spread: None,
+            spread_bounds: [Vec2::ZERO, Vec2::ONE],
             heights,
             has_ground,
             rtin,
@@ -93,8 +186,17 @@ impl Shape {
         })
     }
 
-    /// A mesh that strays from the grid by no more than `tolerance`. X and Z run from 0 to 1, and Y is metres above
-    /// `lowest`. A skirt hangs `skirt` metres from its edges, to close the gaps to neighbours that split differently.
+    /// In the space of its meshes, where X and Z run from about 0 to 1, and Y is metres above `lowest`.
+    pub fn bounds(&self) -> Bounds {
+        let [min, max] = self.spread_bounds;
+        Bounds {
+            min: min.extend(0.0).xzy().as_dvec3(),
+            max: max.extend(self.highest - self.lowest).xzy().as_dvec3(),
+        }
+    }
+
+    /// A mesh that strays from the grid by no more than `tolerance`.
+    /// A skirt hangs `skirt` metres from its edges, to close the gaps to neighbours that split differently.
     pub fn triangulate(&self, tolerance: f32, skirt: f32) -> TileMesh {
         let mut builder = MeshBuilder {
             shape: self,
@@ -113,7 +215,7 @@ impl Shape {
             let side = CELLS / UNDERSIDE_STEP + 1;
             let point = |index: i32| {
                 let vertex = IVec2::new(index % side, index / side) * UNDERSIDE_STEP;
-                let flat = vertex.as_dvec2() / f64::from(CELLS);
+                let flat = self.spread_at(vertex).as_dvec2();
                 let height = self.height_at(vertex) - self.deepest_sag_around(vertex) - 2.0 * self.error;
                 DVec3::new(flat.x, (height - self.lowest).into(), flat.y)
             };
@@ -122,6 +224,13 @@ impl Shape {
                 pixels: (0..side * side).map(point).collect(),
             }
         })
+    }
+
+    fn spread_at(&self, vertex: IVec2) -> Vec2 {
+        match &self.spread {
+            Some(spread) => spread.pixels[vertex_index(vertex)],
+            None => vertex.as_vec2() / CELLS as f32,
+        }
     }
 
     fn height_at(&self, vertex: IVec2) -> f32 {
@@ -205,13 +314,15 @@ impl MeshBuilder<'_> {
     fn index_of(&mut self, vertex: IVec2, layer: Layer) -> u32 {
         let index = &mut self.indices[vertex_index(vertex)][layer as usize];
         if *index == UNUSED {
-            *index = self.mesh.positions.len() as u32;
+            *index = self.mesh.vertices.len() as u32;
             let mut height = self.shape.heights.pixels[vertex_index(vertex)] - self.shape.lowest;
             if layer == Layer::Hem {
                 height -= self.skirt * self.shape.skirt_taper(vertex);
             }
-            let flat = vertex.as_vec2() / CELLS as f32;
-            self.mesh.positions.push(Vec3::new(flat.x, height, flat.y));
+            self.mesh.vertices.push(TileVertex {
+                position: self.shape.spread_at(vertex).extend(height).xzy(),
+                place: (vertex.as_vec2() / CELLS as f32).extend(f32::from(layer == Layer::Hem)),
+            });
         }
         *index
     }
@@ -222,12 +333,12 @@ mod tests {
     use super::*;
 
     /// Its root tile has a vertex at every fourth sample.
-    fn land(height: impl Fn(u32, u32) -> f32 + Sync) -> Land {
-        Land::bare(257, DVec2::ONE, height)
+    fn land(height: impl Fn(u32, u32) -> f32 + Sync) -> GridLand {
+        GridLand::bare(257, DVec2::ONE, height)
     }
 
-    fn root_shape(land: &Land) -> Shape {
-        Shape::new(land, Tile::roots(land)[0]).unwrap()
+    fn root_shape(land: &GridLand) -> Shape {
+        Shape::of_grid(land, Tile::roots_of_grid(land)[0]).unwrap()
     }
 
     #[test]
@@ -250,8 +361,8 @@ mod tests {
     fn a_mesh_includes_a_spike_only_if_it_exceeds_the_tolerance() {
         let shape = root_shape(&land(|x, y| if [x, y] == [100, 52] { 8.0 } else { 0.0 }));
         let top = |tolerance: f32| {
-            let positions = shape.triangulate(tolerance, 0.0).positions;
-            positions.iter().map(|position| position.y).fold(0.0, f32::max) + shape.lowest
+            let vertices = shape.triangulate(tolerance, 0.0).vertices;
+            vertices.iter().map(|vertex| vertex.position.y).fold(0.0, f32::max) + shape.lowest
         };
         assert_eq!([top(7.9), top(8.0)], [8.0, 0.0]);
     }
@@ -259,11 +370,11 @@ mod tests {
     #[test]
     fn skirts_hang_only_between_tiles() {
         let land = land(|_, _| 0.0);
-        let north_west = Tile::roots(&land)[0].children()[0];
-        let mesh = Shape::new(&land, north_west).unwrap().triangulate(0.0, 1.0);
+        let north_west = Tile::roots_of_grid(&land)[0].children()[0];
+        let mesh = Shape::of_grid(&land, north_west).unwrap().triangulate(0.0, 1.0);
         assert_eq!(mesh.skirts.len(), 2 * 6);
         for index in mesh.skirts {
-            let position = mesh.positions[index as usize];
+            let position = mesh.vertices[index as usize].position;
             assert!(position.x == 1.0 || position.z == 1.0);
         }
     }

@@ -2,17 +2,15 @@
 //!
 //! The numbers that shape it are tuned by eye.
 
-use glam::{DVec2, IVec2, UVec2};
+use glam::DVec2;
 
 use super::{
     detail::Relief,
     heights::{Heights, bilinear, place_in_level},
     noise::{OCTAVE_OFFSET, OCTAVE_ROTATION, gradient_noise, nyquist_fade, smoothstep},
+    outline::{distance_transform, summary_level},
 };
 use crate::base::picture::Grid;
-
-/// The distance field is kept at the first level that is no larger than this.
-const MAX_DISTANCE_FIELD_SIDE: u32 = 512;
 
 /// The roughness of the level after the last that can be measured, over that one's.
 const ROUGHNESS_GROWTH: f32 = 1.6;
@@ -43,8 +41,7 @@ pub struct Surround {
 
 impl Surround {
     pub fn new(heights: &Heights) -> Self {
-        let is_small = |level: &Grid<bool>| level.size.max_element() <= MAX_DISTANCE_FIELD_SIDE;
-        let distance_level = heights.valid.iter().position(is_small).unwrap_or(0);
+        let distance_level = summary_level(heights.size());
         Self {
             distance_field: distance_transform(&heights.valid[distance_level], (1 << distance_level) as f32),
             distance_level,
@@ -151,46 +148,11 @@ fn roughness(level: &Grid<f32>, valid: &Grid<bool>) -> Option<f32> {
     (gaps.len() >= 4).then(|| gaps.iter().sum::<f32>() / gaps.len() as f32)
 }
 
-/// The distance to the nearest valid sample, by a chamfer transform: one sweep forward and one back.
-fn distance_transform(valid: &Grid<bool>, cell_size: f32) -> Grid<f32> {
-    const DIAGONAL: f32 = 1.41;
-    const FORWARD_STEPS: [IVec2; 4] = [IVec2::X, IVec2::ONE, IVec2::Y, IVec2::new(-1, 1)];
-    let mut distances = Grid::from_fn(valid.size, |x, y| if valid.at(x, y) { 0.0 } else { f32::INFINITY });
-    let mut relax = |index: usize, direction: i32| {
-        let here = UVec2::new(index as u32 % valid.size.x, index as u32 / valid.size.x).as_ivec2();
-        for step in FORWARD_STEPS {
-            let from = here - step * direction;
-            let length = if step.length_squared() == 1 { 1.0 } else { DIAGONAL };
-            let via_neighbour = distances.clamped(from.x, from.y) + length * cell_size;
-            distances.pixels[index] = distances.pixels[index].min(via_neighbour);
-        }
-    };
-    for index in 0..valid.pixels.len() {
-        relax(index, 1);
-    }
-    for index in (0..valid.pixels.len()).rev() {
-        relax(index, -1);
-    }
-    distances
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use glam::UVec2;
 
-    #[test]
-    fn the_distance_field_is_within_a_chamfers_error_of_the_true_distance() {
-        let centre = UVec2::new(9, 6);
-        let valid = Grid::from_fn(UVec2::splat(16), |x, y| UVec2::new(x, y) == centre);
-        let field = distance_transform(&valid, 2.0);
-        for y in 0..16 {
-            for x in 0..16 {
-                let exact = 2.0 * UVec2::new(x, y).as_vec2().distance(centre.as_vec2());
-                // Steps in eight directions are at most 1 / cos 22.5° times as long as the straight line.
-                assert!((0.99 * exact..=1.083 * exact).contains(&field.at(x, y)), "{x}, {y}");
-            }
-        }
-    }
+    use super::*;
 
     #[test]
     fn roughness_measures_curvature_and_not_slope() {

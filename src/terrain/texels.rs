@@ -1,257 +1,96 @@
-//! What a tile's textures hold: slopes, ambient occlusion and the draped picture.
+//! What a tile's textures hold: its normals, and all that its colours are made from.
 
-use std::f64::consts::TAU;
-
-use glam::{DVec2, IVec2, UVec2, Vec2, Vec4};
+use glam::{DVec2, UVec2, Vec3, Vec4};
 
 use super::{
-    detail::Relief,
-    heights::bilinear,
-    land::Land,
-    noise::smoothstep,
+    grid_land::GridLand,
+    grid_texels,
+    land::{Land, Surface, texel_uv},
+    mosaic::{Imagery, placement::Region},
+    mosaic_texels,
     tile::{TEXELS, Tile},
 };
 use crate::base::picture::Grid;
 
-const SIZE: UVec2 = UVec2::splat(TEXELS + 1);
+pub const SIZE: UVec2 = UVec2::splat(TEXELS + 1);
 
-/// Occlusion changes slowly, and is worked out at every so many texels.
-const OCCLUSION_STRIDE: u32 = 8;
-/// The horizon is sought in this many directions, at this many distances, each three times the last.
-const HORIZON_DIRECTIONS: u32 = 8;
-const HORIZON_STEPS: i32 = 7;
-const MIN_SKY_VISIBILITY: f32 = 0.01;
-
-/// Rise over run, at which crags begin to show, and at which they show fully.
-const CRAG_START_SLOPE: f32 = 0.35;
-const CRAG_FULL_SLOPE: f32 = 0.9;
-const MAX_SLOPE: f32 = 1000.0;
-
-/// In place of a height.
+/// In place of an altitude.
 const NO_GROUND: f32 = -1.0;
 
+/// The ground at one texel. A grid's is before exaggeration.
+#[derive(Clone, Copy)]
+pub struct GroundTexel {
+    /// In the world's axes, and of any length.
+    pub normal: Vec3,
+    /// The squared tangent of the mean horizon.
+    pub occlusion: f32,
+    /// Rise over run, before exaggeration.
+    pub slope: f32,
+    /// The share by which the ground is brighter.
+    pub grain: f32,
+    pub height: f32,
+    /// From 0 to 1 over the land's range, for the palettes. `None` where there is no ground.
+    pub altitude: Option<f32>,
+    /// The share of the texel that is sea.
+    pub sea: f32,
+}
+
 pub struct Texels {
-    /// Rise over run to the east and to the south, the squared tangent of the mean horizon, and the grain.
-    pub relief: Grid<Vec4>,
-    /// The picture's sRGB colour, and the height from 0 to 1 of the land's range; or -1 where there is no ground.
-    pub paint: Grid<Vec4>,
+    /// The normal, and the occlusion.
+    pub normals: Grid<Vec4>,
+    /// The slope, the grain, the altitude or -1 where there is no ground, and the sea.
+    pub ground: Grid<Vec4>,
+    /// The images' sRGB colour, and the share of the ground that they cover.
+    pub image: Option<Grid<Vec4>>,
+    /// What lies over all other colour: linear, and premultiplied by its alpha.
+    pub overlay: Option<Grid<Vec4>>,
 }
 
 impl Texels {
     pub fn new(land: &Land, tile: Tile) -> Self {
-        let base = BaseMap::new(land, tile);
+        let ground = match &land.surface {
+            Surface::Grid(grid) => grid_texels::ground(grid, tile),
+            Surface::Mosaic(mosaic) => mosaic_texels::ground(mosaic, tile),
+        };
+        let pack = |convert: fn(GroundTexel) -> Vec4| Grid {
+            size: SIZE,
+            pixels: ground.pixels.iter().copied().map(convert).collect(),
+        };
+        let region = Region::new(&land.chart, land.patch(tile));
         Self {
-            relief: relief_texture(land, tile, &base),
-            paint: color_texture(land, tile, &base),
+            normals: pack(|texel| texel.normal.extend(texel.occlusion)),
+            ground: pack(|texel| Vec4::new(texel.slope, texel.grain, texel.altitude.unwrap_or(NO_GROUND), texel.sea)),
+            image: land.imagery.as_ref().map(|imagery| image(land, imagery, tile, &region)),
+            overlay: land.overlay.texture(&region, land.texel(tile), &ground),
         }
     }
 }
 
-fn place_of_texel(tile: Tile, x: u32, y: u32) -> DVec2 {
-    tile.corner() + UVec2::new(x, y).as_dvec2() * tile.texel()
-}
-
-fn relief_texture(land: &Land, tile: Tile, base: &BaseMap) -> Grid<Vec4> {
-    let texel = tile.texel();
-    let has_crags = base.samples().any(|sample| sample.slope.length() > CRAG_START_SLOPE);
-    // With a border of one texel, for central differences.
-    let detail = Grid::from_fn(SIZE + 2, |x, y| {
-        land.fine(place_of_texel(tile, x, y) - texel, texel, has_crags)
-    });
-    // The stride widens so that it is never less than two of the data's samples, until it spans the tile.
-    let stride = OCCLUSION_STRIDE << (-tile.level - 2).clamp(0, 4);
-    let occlusion = Grid::from_fn(SIZE / stride + 1, |x, y| {
-        horizon_occlusion(land, place_of_texel(tile, x * stride, y * stride), texel)
-    });
-    let run = (land.spacing * 2.0 * texel).as_vec2();
+fn image(land: &Land, imagery: &Imagery, tile: Tile, region: &Region<'_>) -> Grid<Vec4> {
+    if let Surface::Grid(grid) = &land.surface
+        && let Some(image) = sole_image(grid, imagery, tile, region)
+    {
+        return image;
+    }
+    let window = imagery.mosaic.window(region, land.texel(tile));
     Grid::from_fn(SIZE, |x, y| {
-        let base = base.at(place_of_texel(tile, x, y));
-        let cragginess = smoothstep(CRAG_START_SLOPE, CRAG_FULL_SLOPE, base.slope.length());
-        let height = |relief: Relief| relief.height + relief.crags * cragginess;
-        let rise_east = height(detail.at(x + 2, y + 1)) - height(detail.at(x, y + 1));
-        let rise_south = height(detail.at(x + 1, y + 2)) - height(detail.at(x + 1, y));
-        let slope = (base.slope + Vec2::new(rise_east, rise_south) / run).clamp_length_max(MAX_SLOPE);
-        let occlusion = bilinear(&occlusion, UVec2::new(x, y).as_dvec2() / f64::from(stride));
-        let grain = base.grain + detail.at(x + 1, y + 1).grain;
-        Vec4::new(slope.x, slope.y, occlusion, grain)
+        let color = window.color(texel_uv(x, y));
+        if imagery.covers_all { color.with_w(1.0) } else { color }
     })
 }
 
-fn color_texture(land: &Land, tile: Tile, base: &BaseMap) -> Grid<Vec4> {
-    let range = (land.heights.highest - land.heights.lowest).max(1e-6);
-    Grid::from_fn(SIZE, |x, y| {
-        let place = place_of_texel(tile, x, y);
-        let altitude = if land.exists_at(place) {
-            ((base.at(place).height - land.heights.lowest) / range).clamp(0.0, 1.0)
-        } else {
-            NO_GROUND
-        };
-        land.picture(place, tile.texel()).extend(altitude)
-    })
-}
-
-/// The land without its invented detail.
-struct BaseSample {
-    slope: Vec2,
-    height: f32,
-    grain: f32,
-}
-
-impl BaseSample {
-    fn pack(self) -> Vec4 {
-        Vec4::new(self.slope.x, self.slope.y, self.height, self.grain)
-    }
-
-    fn unpack(packed: Vec4) -> Self {
-        Self {
-            slope: Vec2::new(packed.x, packed.y),
-            height: packed.z,
-            grain: packed.w,
-        }
-    }
-}
-
-/// `BaseSample`s over a tile, at the data's own samples or at means of them. Interpolating their slopes, instead of
-/// differentiating interpolated heights, keeps the data's cells from showing as facets.
-struct BaseMap {
-    packed: Grid<Vec4>,
-    /// The place of the first sample, which is outside the tile.
-    origin: DVec2,
-    step: f64,
-}
-
-impl BaseMap {
-    fn new(land: &Land, tile: Tile) -> Self {
-        let step = tile.texel().max(1.0);
-        let origin = (tile.corner() / step).floor() * step - step;
-        let size = UVec2::splat((tile.side() / step).ceil() as u32 + 3);
-        let place = |x: u32, y: u32| origin + UVec2::new(x, y).as_dvec2() * step;
-        let level = tile.level.max(0) as usize;
-        let patch = Patch {
-            relief: Grid::from_fn(size, |x, y| land.broad(place(x, y), step, level)),
-            has_ground: Grid::from_fn(size, |x, y| land.exists_at(place(x, y))),
-        };
-        let packed = Grid::from_fn(size, |x, y| {
-            let at = UVec2::new(x, y).as_ivec2();
-            // The coarser levels are means, and so are smooth already.
-            let rise = |axis: IVec2| {
-                if level == 0 {
-                    patch.sobel(at, axis)
-                } else {
-                    patch.central_difference(at, axis)
-                }
-            };
-            let slope = Vec2::new(rise(IVec2::X), rise(IVec2::Y)) / (land.spacing * step).as_vec2();
-            let Relief { height, grain, .. } = patch.relief.at(x, y);
-            BaseSample { slope, height, grain }.pack()
-        });
-        Self { packed, origin, step }
-    }
-
-    fn at(&self, place: DVec2) -> BaseSample {
-        let pixel = (place - self.origin) / self.step + 0.5;
-        BaseSample::unpack(self.packed.bilinear(pixel.as_vec2()))
-    }
-
-    fn samples(&self) -> impl Iterator<Item = BaseSample> {
-        self.packed.pixels.iter().copied().map(BaseSample::unpack)
-    }
-}
-
-/// Heights to differentiate, with their holes.
-struct Patch {
-    relief: Grid<Relief>,
-    has_ground: Grid<bool>,
-}
-
-impl Patch {
-    fn height(&self, at: IVec2) -> f32 {
-        self.relief.clamped(at.x, at.y).height
-    }
-
-    fn has_ground(&self, at: IVec2) -> bool {
-        self.has_ground.clamped(at.x, at.y)
-    }
-
-    /// The rise from one sample to the next along `axis`. Beside a hole, only the side with data counts.
-    fn central_difference(&self, at: IVec2, axis: IVec2) -> f32 {
-        let is_in_hole = !self.has_ground(at);
-        let back = i32::from(is_in_hole || self.has_ground(at - axis));
-        let forward = i32::from(is_in_hole || self.has_ground(at + axis));
-        (self.height(at + axis * forward) - self.height(at - axis * back)) / (forward + back).max(1) as f32
-    }
-
-    /// The central difference, smoothed across `axis`. That is the mean slope of the four cells around the sample.
-    fn sobel(&self, at: IVec2, axis: IVec2) -> f32 {
-        let own = self.central_difference(at, axis);
-        let beside = |at: IVec2| {
-            if self.has_ground(at) {
-                self.central_difference(at, axis)
-            } else {
-                own
-            }
-        };
-        let across = IVec2::new(axis.y, axis.x);
-        (beside(at - across) + 2.0 * own + beside(at + across)) / 4.0
-    }
-}
-
-/// T such that the ground sees 1 / (1 + T) of its sky, weighted by the cosine. Exaggeration scales it by its square.
-/// A horizon counts from the ground's own plane, since the sky's light already allows for the slope.
-fn horizon_occlusion(land: &Land, place: DVec2, texel: f64) -> f32 {
-    let nearest = (texel * f64::from(OCCLUSION_STRIDE) / 2.0).max(1.0);
-    let own_height = land.heights.at(place, level_at_distance(nearest));
-    let slope_toward = |direction: DVec2, distance: f64| {
-        let height = land
-            .heights
-            .at(place + direction * distance, level_at_distance(distance));
-        let metres = (direction * land.spacing * distance).length() as f32;
-        (height - own_height) / metres
+/// One picture over all of a grid needs no blending, and goes on into its surround.
+fn sole_image(grid: &GridLand, imagery: &Imagery, tile: Tile, region: &Region<'_>) -> Option<Grid<Vec4>> {
+    let [source] = &imagery.mosaic.sources[..] else {
+        return None;
     };
-    let visibility = |index: u32| {
-        let direction = DVec2::from_angle(TAU * (f64::from(index) + 0.5) / f64::from(HORIZON_DIRECTIONS));
-        let ground = (slope_toward(direction, nearest) - slope_toward(-direction, nearest)) / 2.0;
-        let mut horizon = ground;
-        for step in 0..HORIZON_STEPS {
-            let distance = nearest * 3f64.powi(step);
-            if land.heights.covers(place + direction * distance) {
-                horizon = horizon.max(slope_toward(direction, distance));
-            }
-        }
-        // The squared cosine of the angle between the two slopes.
-        (1.0 + horizon * ground).max(0.0).powi(2) / ((1.0 + horizon * horizon) * (1.0 + ground * ground))
-    };
-    let mean_visibility = (0..HORIZON_DIRECTIONS).map(visibility).sum::<f32>() / HORIZON_DIRECTIONS as f32;
-    1.0 / mean_visibility.clamp(MIN_SKY_VISIBILITY, 1.0) - 1.0
-}
-
-/// The level whose samples are at most a quarter of `distance` apart.
-fn level_at_distance(distance: f64) -> usize {
-    ((distance / 4.0) as u64).max(1).ilog2() as usize
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const MIDDLE: DVec2 = DVec2::splat(64.0);
-
-    #[test]
-    fn a_plane_has_its_own_slope_and_hides_no_sky() {
-        let land = Land::bare(129, DVec2::new(2.0, 4.0), |x, y| (x + 3 * y) as f32);
-        let texels = Texels::new(&land, Tile::roots(&land)[0]);
-        let relief = texels.relief.at(64, 64);
-        assert_eq!([relief.x, relief.y], [1.0 / 2.0, 3.0 / 4.0]);
-        assert!(relief.z < 1e-3, "{relief}");
-        assert_eq!(texels.paint.at(64, 64).w, 0.5);
-    }
-
-    #[test]
-    fn the_bottom_of_a_cone_is_occluded_by_the_square_of_its_slope() {
-        // Under a horizon at the angle h, level ground sees cos² h of its sky, which is 1 / (1 + tan² h).
-        let slope = 0.5;
-        let height = |x: u32, y: u32| slope * UVec2::new(x, y).as_dvec2().distance(MIDDLE) as f32;
-        let occlusion = horizon_occlusion(&Land::bare(129, DVec2::ONE, height), MIDDLE, 1.0);
-        assert!((occlusion / (slope * slope) - 1.0).abs() < 0.05, "{occlusion}");
-    }
+    let drape = source.data.get().filter(|_| imagery.covers_all)?;
+    let texel = tile.texel() * grid.spacing.max_element();
+    let warp = source.placement.warp(region, f64::INFINITY, texel)?;
+    let footprint = (tile.texel() * grid.spacing / source.placement.step).max_element();
+    Some(Grid::from_fn(SIZE, |x, y| {
+        let place = grid.color_source(tile.corner() + texel_uv(x, y) * tile.side());
+        let pixel = warp.pixel((place - tile.corner()) / tile.side());
+        drape.at(pixel.unwrap_or(DVec2::splat(1e9)), footprint).extend(1.0)
+    }))
 }

@@ -178,11 +178,10 @@ pub fn add_property<T: Field>(table: &mut Json, key: &str, doc: &[&str], default
 /// Whole numbers become JSON integers, so that a default of `16` is not shown as `16.0`.
 pub fn to_json(value: &Value) -> Json {
     match &value.data {
-        Data::Text(text) => json!(text),
+        Data::Text(text) | Data::Datetime(text) => json!(text),
         Data::Number(number) if number.fract() == 0.0 => json!(*number as i64),
         Data::Number(number) => json!(number),
         Data::Boolean(on) => json!(on),
-        Data::Datetime => Json::Null,
         Data::Array(items) => items.iter().map(to_json).collect(),
         Data::Table(table) => table
             .iter()

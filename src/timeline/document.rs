@@ -19,8 +19,8 @@ pub enum Data {
     /// Integers too, so that `1` and `1.0` mean the same.
     Number(f64),
     Boolean(bool),
-    /// No key takes one, so only its kind is kept, for the error message.
-    Datetime,
+    /// In ISO 8601.
+    Datetime(String),
     Array(Vec<Value>),
     Table(Table),
 }
@@ -76,8 +76,8 @@ impl Value {
             Data::Boolean(on) => {
                 hasher.update(if *on { b"+" } else { b"-" });
             }
-            Data::Datetime => {
-                hasher.update(b"@");
+            Data::Datetime(text) => {
+                hasher.update(format!("@{text}").as_bytes());
             }
             Data::Array(items) => {
                 for item in items {
@@ -101,7 +101,7 @@ impl Value {
             Data::Text(_) => "text".into(),
             Data::Number(_) => "a number".into(),
             Data::Boolean(on) => format!("`{on}`"),
-            Data::Datetime => "a date or a time of day".into(),
+            Data::Datetime(_) => "a date or a time of day".into(),
             Data::Array(items) => format!("a list of {}", items.len()),
             Data::Table(_) => "a table".into(),
         }
@@ -212,7 +212,7 @@ fn convert(value: &DeValue<'_>, range: Range<usize>, source: &Arc<Source>, offse
         }
         DeValue::Float(float) => Data::Number(float.as_str().parse().unwrap_or(f64::NAN)),
         DeValue::Boolean(on) => Data::Boolean(*on),
-        DeValue::Datetime(_) => Data::Datetime,
+        DeValue::Datetime(date) => Data::Datetime(date.to_string()),
         DeValue::Array(items) => Data::Array(items.iter().map(convert_child).collect()),
         DeValue::Table(children) => {
             let mut table = Table::with_capacity(children.len());

@@ -28,6 +28,28 @@ const SKY: &[Exclusion] = &[
     Exclusion::new("preset", &["hdri", "color", "faces", "flip", "rotation"]),
 ];
 
+const PLANET: &[Exclusion] = &[Exclusion::new("body", &["radius"]), Exclusion::new("radius", &["body"])];
+
+const PATH: &[Exclusion] = &[
+    Exclusion::new("points", &["file", "where", "smooth"]),
+    Exclusion::new("file", &["points"]),
+];
+
+const LINE: &[Exclusion] = &[
+    Exclusion::new("width", &["pixels"]),
+    Exclusion::new("pixels", &["width"]),
+];
+
+/// For anything that has a `geo`.
+const PLACED: &[Exclusion] = &[
+    Exclusion::new("geo", &["position", "parent", "follow", "orbit", "node"]),
+    Exclusion::new("position", &["geo"]),
+    Exclusion::new("parent", &["geo"]),
+    Exclusion::new("follow", &["geo"]),
+    Exclusion::new("orbit", &["geo"]),
+    Exclusion::new("node", &["geo"]),
+];
+
 const TERRAIN: &[Exclusion] = &[
     Exclusion::new("heights", &["fractal"]),
     Exclusion::new("fractal", &["heights", "spacing", "height_range"]),
@@ -89,7 +111,7 @@ impl Section {
 
     /// Whether its tables are written `[key.NAME]`, and not as one `[key]`.
     fn has_named_tables(&self) -> bool {
-        self.key != "sky"
+        !["sky", "planet"].contains(&self.key)
     }
 
     /// Whether the keys in `path` lead to one of its tables.
@@ -119,23 +141,30 @@ fn sections(formats: &[SimulationFormat]) -> impl Iterator<Item = Section> {
         Section::new("object", OBJECT),
     ];
     let simulations = formats.iter().map(|format| Section::new(format.key, format.exclusions));
-    let last = [Section::new("light", LIGHT)];
-    first.into_iter().chain(simulations).chain(last)
+    let last = [
+        Section::new("light", LIGHT),
+        Section::new("planet", PLANET),
+        Section::new("path", PATH),
+        Section::new("line", LINE),
+    ];
+    let placed = ["object", "camera", "light", "mirror", "glass"].map(|key| Section::new(key, PLACED));
+    first.into_iter().chain(simulations).chain(last).chain(placed)
 }
 
 /// The keys that conflict with `key`, in the table that `path` leads to.
-pub fn conflicting_keys(path: &[String], key: &str, formats: &[SimulationFormat]) -> &'static [&'static str] {
+pub fn conflicting_keys(path: &[String], key: &str, formats: &[SimulationFormat]) -> Vec<&'static str> {
     sections(formats)
         .filter(|section| section.contains(path))
         .flat_map(|section| section.exclusions)
-        .find(|exclusion| exclusion.key == key)
-        .map_or(&[], |exclusion| exclusion.conflicts)
+        .filter(|exclusion| exclusion.key == key)
+        .flat_map(|exclusion| exclusion.conflicts.iter().copied())
+        .collect()
 }
 
 /// Makes way for `key` in `table`, which `path` leads to.
 pub fn remove_conflicting_keys(table: &mut Table, path: &[String], key: &str, formats: &[SimulationFormat]) {
     for conflict in conflicting_keys(path, key, formats) {
-        table.shift_remove(*conflict);
+        table.shift_remove(conflict);
     }
 }
 

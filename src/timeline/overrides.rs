@@ -62,13 +62,13 @@ fn parse_assignment(source: &Arc<Source>) -> Result<Assignment> {
     Err(error.help("for example: --set camera.wide.fov=30").into())
 }
 
-/// A shell strips quotes, so whatever is not TOML is taken as text. So is a date, since no key takes one.
+/// A shell strips quotes, so whatever is not TOML is taken as text. So is a date, which a title may show.
 fn parse_assigned_value(source: &Arc<Source>, after_equals: usize) -> Result<Value> {
     let text = source.text[after_equals..].trim_start();
     let start = source.text.len() - text.len();
     let span = span_from(source, start);
     match document::parse_value(source, start) {
-        Some(value) if !matches!(value.data, Data::Datetime) => Ok(value),
+        Some(value) if !matches!(value.data, Data::Datetime(_)) => Ok(value),
         None if text.starts_with(['[', '{', '"']) => {
             let help = "inside a list or a table, text needs quotes that the shell must keep: --set 'a={ b = \"c\" }'";
             Err(Diagnostic::error(&span, "this is not a TOML value").help(help).into())

@@ -14,6 +14,7 @@ use super::{
 use crate::{
     anim::{frame_rate::FrameRate, keys::Blend},
     base::{color::linear_from_srgb8, diagnostic::Span, files},
+    geo::date,
 };
 
 /// Linear RGB. It is written as `[r, g, b]`, which is linear, or as `"#rrggbb"`, which is sRGB.
@@ -116,6 +117,52 @@ impl<T: Field> Field for PathOr<T> {
 
     fn schema(limits: Limits) -> Json {
         json!({ "anyOf": [FilePath::schema(limits), T::schema(limits)] })
+    }
+}
+
+/// Seconds after 1970, in UTC.
+#[derive(Clone, Copy, Debug)]
+pub struct Date(pub f64);
+
+impl Field for Date {
+    fn read(value: &Value, _: Limits, reader: &mut Reader<'_>) -> Option<Self> {
+        if let Data::Datetime(text) | Data::Text(text) = &value.data
+            && let Some(seconds) = date::parse(text)
+        {
+            return Some(Self(seconds));
+        }
+        reader.reject(value, "expected a date and a time, such as 2021-04-19T07:34:00Z")
+    }
+
+    fn describe() -> String {
+        "a date and a time".into()
+    }
+
+    fn schema(limits: Limits) -> Json {
+        Text::schema(limits)
+    }
+}
+
+/// Text, a number or a switch, as text.
+#[derive(Clone, Debug)]
+pub struct Scalar(pub String);
+
+impl Field for Scalar {
+    fn read(value: &Value, _: Limits, reader: &mut Reader<'_>) -> Option<Self> {
+        match &value.data {
+            Data::Text(text) | Data::Datetime(text) => Some(Self(text.clone())),
+            Data::Number(number) => Some(Self(number.to_string())),
+            Data::Boolean(on) => Some(Self(on.to_string())),
+            _ => reader.expected(&Self::describe(), value),
+        }
+    }
+
+    fn describe() -> String {
+        "text or a number".into()
+    }
+
+    fn schema(_: Limits) -> Json {
+        json!({ "anyOf": [{ "type": "string" }, { "type": "number" }, { "type": "boolean" }] })
     }
 }
 

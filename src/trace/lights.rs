@@ -120,7 +120,7 @@ impl Lights {
         let suns = snapshot.suns.iter().map(|sun| Sun {
             direction: sun.direction.as_vec3(),
             radius: sun.radius.sin() as f32,
-            illuminance: sun.illuminance,
+            illuminance: sun.illuminance * sun.transmittance,
         });
         let lamps = snapshot.lamps.iter().map(|lamp| Lamp {
             position: (lamp.position - origin).as_vec3(),

@@ -63,7 +63,9 @@ impl Receiver {
                 .first_hit(&Ray { origin, direction }, 0.0, pixels * self.pixel)
         };
         if self.surface.is_ground() {
-            let above = first_hit(Vec3::Y, GROUND_PIXELS / face_normal.y.max(0.3));
+            // Far round a planet, the world's Y may lead into the ground.
+            let out = if face_normal.y > 0.3 { Vec3::Y } else { face_normal };
+            let above = first_hit(out, GROUND_PIXELS / face_normal.y.max(0.3));
             return above
                 .filter(|hit| hit.part.is_ground)
                 .map_or(origin, |hit| hit.beyond());

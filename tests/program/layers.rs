@@ -21,22 +21,23 @@ const fn layer(name: &'static str, imports: &'static str) -> Layer {
 const LAYERS: &[Layer] = &[
     layer("base", ""),
     layer("anim", ""),
+    layer("geo", ""),
     layer("geometry", "anim"),
     layer("text", ""),
-    layer("terrain", "anim geometry"),
-    layer("snapshot", "anim geometry text terrain"),
-    layer("sky", "snapshot"),
+    layer("terrain", "anim geo geometry"),
+    layer("snapshot", "anim geo geometry text terrain"),
+    layer("sky", "geo snapshot"),
     layer("develop", "text snapshot"),
-    layer("import", "anim geometry terrain snapshot"),
-    layer("timeline", "anim geometry text snapshot sky develop"),
-    layer("load", "anim geometry text terrain snapshot sky import timeline"),
-    layer("sim", "anim geometry terrain snapshot import timeline load"),
+    layer("import", "anim geo geometry terrain snapshot"),
+    layer("timeline", "anim geo geometry text terrain snapshot sky develop"),
+    layer("load", "anim geo geometry text terrain snapshot sky import timeline"),
+    layer("sim", "anim geo geometry terrain snapshot import timeline load"),
     layer(
         "scene",
-        "anim geometry text terrain snapshot sky develop import timeline load sim",
+        "anim geo geometry text terrain snapshot sky develop import timeline load sim",
     ),
     layer("trace", "anim geometry snapshot"),
-    layer("render", "geometry terrain snapshot develop trace"),
+    layer("render", "geo geometry terrain snapshot sky develop trace"),
     layer("export", "anim snapshot develop import scene render"),
     layer("golden", "develop import timeline scene export"),
     layer(
@@ -45,7 +46,7 @@ const LAYERS: &[Layer] = &[
     ),
     layer(
         "cli",
-        "anim geometry text snapshot develop import timeline load sim scene render export golden preview",
+        "anim geo geometry text snapshot develop import timeline load sim scene render export golden preview",
     ),
 ];
 

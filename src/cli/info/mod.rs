@@ -2,6 +2,7 @@
 
 mod model;
 mod raster;
+mod route;
 mod timeline;
 mod track;
 
@@ -21,7 +22,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A timeline, a model, a motion capture, a track or a raster
+    /// A timeline, a model, a motion capture, a track, a route or a raster
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -69,6 +70,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 pub fn describe(path: &Path) -> import::Result<Description> {
     if import::is_model(path) {
         model::describe(path)
+    } else if import::route::is_route(path) {
+        route::describe(path)
     } else if import::track::is_track(path) {
         track::describe(path)
     } else {
@@ -77,7 +80,7 @@ pub fn describe(path: &Path) -> import::Result<Description> {
                 return cause;
             }
             let models = import::model_extensions();
-            format!("it is not a timeline (.toml), a model ({models}) or a track. As a raster, {cause}")
+            format!("it is not a timeline (.toml), a model ({models}), a route or a track. As a raster, {cause}")
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use glam::UVec2;
 
-use super::{ByteSink, stretch::Stretch};
-use crate::import::{Result, raster::Raster};
+use super::stretch::Stretch;
+use crate::import::{Result, raster::Raster, raster_cache::ByteSink};
 
 /// How far a grey pixel's bands may differ, since JPEG's rounding leaves a trace of colour.
 const GREY_TOLERANCE: u8 = 2;

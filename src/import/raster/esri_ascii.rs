@@ -31,15 +31,16 @@ fn open(path: &Path, bytes: Vec<u8>, reader: &AssetReader) -> Result<Raster> {
     drop(bytes);
     let header = Header::read(&text);
     let size = UVec2::new(header.count("ncols")?, header.count("nrows")?);
-    let units = prj::read_beside(path, reader)?;
-    let georeference = header.georeference(size, units.coordinates)?;
+    let stated = prj::read_beside(path, reader)?;
+    let georeference = header.georeference(size, stated.coordinates)?;
     let no_data = header.number("nodata_value")?.into_iter().collect();
     let first_line = header.line_count;
     let decoder = move |_, sink: RowSink<'_>| decode(&text, first_line, size, sink);
     Ok(Raster {
         georeference,
         no_data,
-        metres_per_unit: units.metres_per_height.unwrap_or(1.0),
+        projection: stated.projection,
+        metres_per_unit: stated.metres_per_height.unwrap_or(1.0),
         ..Raster::new(size, 1, None, Box::new(decoder))?
     })
 }
@@ -109,7 +110,7 @@ impl<'a> Header<'a> {
             (Coordinates::Degrees { radius }, Some(corner)) if size.y > 0 => {
                 Georeference::from_degrees(corner + step * DVec2::new(0.5, -0.5), step, size, radius)
             }
-            (Coordinates::Degrees { .. }, _) => Georeference::Degrees,
+            (Coordinates::Degrees { .. }, _) => Georeference::Degrees(None),
         })
     }
 }

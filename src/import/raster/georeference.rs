@@ -2,8 +2,10 @@
 
 use glam::{DVec2, UVec2};
 
-/// WGS 84's, at the equator, in metres.
-pub const EARTH_RADIUS: f64 = 6_378_137.0;
+use super::projection::Projection;
+use crate::geo::{body::Body, map_grid::MapGrid};
+
+pub const EARTH_RADIUS: f64 = Body::Earth.ellipsoid().radius;
 
 /// Where a file does not say, a step below this is taken for degrees: few maps have pixels smaller than a centimetre.
 pub const MIN_STEP_IN_METRES: f64 = 0.01;
@@ -12,8 +14,16 @@ pub const MIN_STEP_IN_METRES: f64 = 0.01;
 pub enum Georeference {
     Unknown,
     /// Its pixels are in degrees, on a body whose radius it does not give.
-    Degrees,
+    Degrees(Option<DegreeGrid>),
     Known(GeoTransform),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct DegreeGrid {
+    /// The first sample's longitude and latitude.
+    pub first: DVec2,
+    /// East and south from one sample to the next.
+    pub step: DVec2,
 }
 
 /// Takes a raster's samples to metres on a map.
@@ -81,8 +91,39 @@ impl Georeference {
                 from_degrees: true,
             })
         } else {
-            Self::Degrees
+            Self::Degrees(None)
         }
+    }
+
+    /// `None` if it does not say where the raster lies.
+    pub fn grid(self, size: UVec2, projection: &Projection) -> Option<MapGrid> {
+        let transform = match self {
+            Self::Unknown => return None,
+            Self::Degrees(grid) => {
+                let is_usable = |grid: &DegreeGrid| {
+                    grid.first.is_finite() && grid.step.to_array().iter().all(|&step| step > 0.0 && step <= 360.0)
+                };
+                let DegreeGrid { first, step } = grid.filter(is_usable)?;
+                return Some(MapGrid::geographic(first, step, size, None));
+            }
+            Self::Known(transform) => transform,
+        };
+        let first = transform.origin?;
+        let Some(Equirectangular {
+            metres_per_degree,
+            central_longitude,
+        }) = transform.equirectangular
+        else {
+            return Some(projection.grid(first, transform.spacing, size));
+        };
+        let first = first / metres_per_degree + DVec2::X * central_longitude;
+        let radius = metres_per_degree.y.to_degrees();
+        Some(MapGrid::geographic(
+            first,
+            transform.spacing / metres_per_degree,
+            size,
+            Some(radius),
+        ))
     }
 
     pub fn transform(self) -> Option<GeoTransform> {

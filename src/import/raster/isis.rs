@@ -11,6 +11,7 @@ use super::{
     label::Block,
     label_parser, pds3,
     plain::{Interleave, Layout},
+    projection::{Parameters, Projection},
     sample_type::SampleType,
 };
 use crate::{
@@ -88,6 +89,7 @@ fn open(path: &Path, bytes: Vec<u8>, reader: &AssetReader) -> Result<Raster> {
     };
     Ok(Raster {
         georeference: label.find("MAPPING").map_or(Ok(Georeference::Unknown), georeference)?,
+        projection: label.find("MAPPING").map_or(Ok(Projection::Unstated), projection)?,
         gain: pixels.number("MULTIPLIER")?.unwrap_or(1.0),
         offset: pixels.number("BASE")?.unwrap_or(0.0),
         no_data: pixel_type.special.into(),
@@ -138,10 +140,7 @@ fn georeference(mapping: &Block) -> Result<Georeference> {
         .number("CENTERLATITUDERADIUS")?
         .or(mapping.number("EQUATORIALRADIUS")?);
     let latitude = mapping.number("CENTERLATITUDE")?.unwrap_or(0.0);
-    let mut longitude = mapping.number("CENTERLONGITUDE")?.unwrap_or(0.0);
-    if mapping.word("LONGITUDEDIRECTION").as_deref() == Some("POSITIVEWEST") {
-        longitude = -longitude;
-    }
+    let longitude = centre_longitude(mapping)?;
     let projection = radius
         .filter(|_| is_equirectangular)
         .map(|radius| Equirectangular::new(radius, latitude, longitude));
@@ -150,4 +149,33 @@ fn georeference(mapping: &Block) -> Result<Georeference> {
         DVec2::splat(spacing),
         projection,
     ))
+}
+
+fn projection(mapping: &Block) -> Result<Projection> {
+    let Some(name) = mapping.word("PROJECTIONNAME") else {
+        return Ok(Projection::Unstated);
+    };
+    let parameters = Parameters {
+        centre_longitude: Some(centre_longitude(mapping)?),
+        centre_latitude: mapping.number("CENTERLATITUDE")?,
+        standard_parallels: [
+            mapping.number("FIRSTSTANDARDPARALLEL")?,
+            mapping.number("SECONDSTANDARDPARALLEL")?,
+        ],
+        scale: mapping.number("SCALEFACTOR")?,
+        ..Parameters::default()
+    };
+    let radius = if name.contains("POLAR") {
+        "POLARRADIUS"
+    } else {
+        "EQUATORIALRADIUS"
+    };
+    Ok(Projection::planetary(&name, parameters, mapping.number(radius)?))
+}
+
+/// To the east.
+fn centre_longitude(mapping: &Block) -> Result<f64> {
+    let longitude = mapping.number("CENTERLONGITUDE")?.unwrap_or(0.0);
+    let is_west = mapping.word("LONGITUDEDIRECTION").as_deref() == Some("POSITIVEWEST");
+    Ok(if is_west { -longitude } else { longitude })
 }

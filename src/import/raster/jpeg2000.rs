@@ -35,10 +35,12 @@ pub fn open(bytes: Vec<u8>) -> Result<Raster> {
     let header = Header::read(&bytes)?;
     let tags = find_geojp2(&bytes).unwrap_or_default();
     let georeference = geotiff::embedded_georeference(tags, header.size);
+    let projection = geotiff::embedded_projection(tags);
     let metres_per_unit = geotiff::embedded_height_unit(tags).unwrap_or(1.0);
     let decoder = move |wanted_bands, sink: RowSink<'_>| decode(&bytes, &header, wanted_bands, sink);
     Ok(Raster {
         georeference,
+        projection,
         metres_per_unit,
         // HiRISE does so, and says so only in its label.
         pads_maps_with_zero: true,

@@ -18,7 +18,9 @@ mod pds4;
 mod picture;
 mod plain;
 mod prj;
+mod projection;
 mod sample_type;
+mod world_file;
 
 use std::path::{Path, PathBuf};
 
@@ -27,9 +29,10 @@ use format::RasterFormat;
 use georeference::Georeference;
 use glam::UVec2;
 pub use label_parser::is_label;
+use projection::Projection;
 
 use super::{AssetReader, Result};
-use crate::base::console::Progress;
+use crate::{base::console::Progress, geo::map_grid::MapGrid};
 
 /// Every raster format, in the order that they are tried and that messages list them.
 const FORMATS: &[RasterFormat] = &[
@@ -60,6 +63,7 @@ pub struct Raster {
     pub size: UVec2,
     pub bands: usize,
     pub georeference: Georeference,
+    pub projection: Projection,
     /// The largest number that a sample can store; `None` for floats.
     pub full_scale: Option<f64>,
     /// A sample's value is the stored number × `gain` + `offset`.
@@ -104,6 +108,7 @@ impl Raster {
             size,
             bands,
             georeference: Georeference::Unknown,
+            projection: Projection::Unstated,
             full_scale,
             gain: 1.0,
             offset: 0.0,
@@ -121,8 +126,14 @@ impl Raster {
     pub fn open(path: &Path, reader: &AssetReader) -> Result<Self> {
         let mut raster = format::open(path, reader)?;
         aux_xml::apply(&mut raster, path, reader)?;
+        world_file::apply(&mut raster, path, reader)?;
         raster.path = path.into();
         Ok(raster)
+    }
+
+    /// `None` if it does not say where it lies.
+    pub fn grid(&self) -> Option<MapGrid> {
+        self.georeference.grid(self.size, &self.projection)
     }
 
     /// With three bands of 8 bits in place of its palette, if it has one.

@@ -10,6 +10,7 @@ use super::{
     georeference::{Equirectangular, Georeference},
     geotiff, length_unit, pds3,
     plain::{Interleave, Layout},
+    projection::{Parameters, Projection},
     sample_type::SampleType,
 };
 use crate::{
@@ -78,6 +79,7 @@ fn open(label_path: &Path, label: &[u8], data: Option<Vec<u8>>, reader: &AssetRe
     let constants = NO_DATA_TAGS.iter().filter_map(|tag| text(array, tag));
     Ok(Raster {
         georeference: georeference(document.root())?,
+        projection: projection(document.root())?,
         gain: number(array, "scaling_factor")?.unwrap_or(1.0),
         offset: number(array, "value_offset")?.unwrap_or(0.0),
         metres_per_unit: text(array, "unit").and_then(length_unit::from_name).unwrap_or(1.0),
@@ -167,11 +169,11 @@ fn georeference(root: Element<'_>) -> Result<Georeference> {
     let Some(map) = find(root, "Cartography") else {
         return Ok(Georeference::Unknown);
     };
-    let radius = metres(map, "a_axis_radius")?.or(metres(map, "semi_major_radius")?);
+    let radius = radius(map)?;
     let Some(spacing) = metres(map, "pixel_resolution_x")?.zip(metres(map, "pixel_resolution_y")?) else {
         let is_in_degrees = find(map, "Geographic").is_some();
         return Ok(if is_in_degrees {
-            Georeference::Degrees
+            Georeference::Degrees(None)
         } else {
             Georeference::Unknown
         });
@@ -186,6 +188,26 @@ fn georeference(root: Element<'_>) -> Result<Georeference> {
         spacing.into(),
         projection,
     ))
+}
+
+fn projection(root: Element<'_>) -> Result<Projection> {
+    let Some((map, name)) = find(root, "Cartography").zip(text(root, "map_projection_name")) else {
+        return Ok(Projection::Unstated);
+    };
+    let longitude = number(map, "longitude_of_central_meridian")?;
+    let scale = number(map, "scale_factor_at_projection_origin")?;
+    let parameters = Parameters {
+        centre_longitude: longitude.or(number(map, "straight_vertical_longitude_from_pole")?),
+        centre_latitude: number(map, "latitude_of_projection_origin")?,
+        standard_parallels: [number(map, "standard_parallel_1")?, number(map, "standard_parallel_2")?],
+        scale: scale.or(number(map, "scale_factor_at_central_meridian")?),
+        ..Parameters::default()
+    };
+    Ok(Projection::planetary(name, parameters, radius(map)?))
+}
+
+fn radius(map: Element<'_>) -> Result<Option<f64>> {
+    Ok(metres(map, "a_axis_radius")?.or(metres(map, "semi_major_radius")?))
 }
 
 /// The first at any depth, in any namespace.

@@ -20,7 +20,7 @@ const OPTIONAL_FEATURES: Features = Features::FLOAT32_BLENDABLE
     .union(Features::POLYGON_MODE_LINE);
 
 /// As many as the lighting pass binds, and more than a material has.
-const MIN_SAMPLED_TEXTURES: u32 = 14;
+const MIN_SAMPLED_TEXTURES: u32 = 16;
 
 /// Bytes. A software adapter's memory is the process's own, and only a block that is wholly free goes back to the system.
 const SOFTWARE_BLOCK_SIZE: u64 = 4 << 20;

@@ -88,6 +88,7 @@ const LIBRARIES: &[File] = embed!(
     "mesh",
     "path",
     "path_tracer",
+    "planet",
     "probes",
     "ray_query",
     "ray_scene",

@@ -57,6 +57,7 @@ impl LakePass {
             has_lake: true,
             has_fog: camera.has_fog,
             has_atmosphere: camera.has_atmosphere,
+            has_planet: camera.has_planet,
             has_translucency: camera.has_translucency,
             ..LightingFeatures::default()
         };

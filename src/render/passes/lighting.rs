@@ -45,6 +45,7 @@ impl LightingKey {
                 is_first_group: all.is_first_group,
                 has_backdrop: all.has_backdrop,
                 has_atmosphere: all.has_atmosphere,
+                has_planet: all.has_planet,
                 has_translucency: all.has_translucency,
                 hides_sky: all.hides_sky,
                 is_background: all.is_background,

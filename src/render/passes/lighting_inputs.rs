@@ -27,7 +27,7 @@ pub struct LightingInputs<'a> {
 }
 
 /// In the order of the shaders' `@binding` numbers, which `bind` follows.
-const BINDINGS: [wgpu::BindingType; 17] = [
+const BINDINGS: [wgpu::BindingType; 18] = [
     FILTERED_TEXTURE, // dfg_lut
     SAMPLER,          // bilinear
     FILTERED_TEXTURE, // profiles
@@ -45,6 +45,7 @@ const BINDINGS: [wgpu::BindingType; 17] = [
     UINT_TEXTURE,     // gbuffer_layers
     FLOAT_TEXTURE,    // background
     FLOAT_TEXTURE,    // sun_shadow_atlas
+    FILTERED_TEXTURE, // air_atlas
 ];
 
 /// The first so many are all that shading a ray's hit reads.
@@ -121,6 +122,7 @@ impl LightingBinder {
             uints(inputs.gbuffer_layers),
             floats(inputs.background),
             floats(inputs.sun_shadows),
+            TextureView(&resources.sky.air.view),
         ];
         let bound = self.tables(resources).into_iter().chain(drawn);
         resources.gpu.bind_group(&self.layout, bound)

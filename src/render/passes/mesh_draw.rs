@@ -2,8 +2,6 @@
 
 use std::mem::offset_of;
 
-use glam::Vec3;
-
 use crate::{
     geometry::mesh::{Vertex, VertexAttributes},
     render::{
@@ -18,6 +16,7 @@ use crate::{
         },
         resources::{materials::MaterialFeatures, meshes::VertexFormat},
     },
+    terrain::tile::TileVertex,
 };
 
 /// Vertex buffer slots.
@@ -87,10 +86,7 @@ impl MeshVariant {
     fn vertices(self) -> VertexLayout {
         let whole = vertex_layout!(Vertex, per Vertex, 3 position = position, 4 normal = normal, 5 tangent = tangent);
         match self.format {
-            VertexFormat::Terrain => VertexLayout {
-                stride: size_of::<Vec3>(),
-                ..whole.first(1)
-            },
+            VertexFormat::Terrain => vertex_layout!(TileVertex, per Vertex, 3 position = position, 4 place = place),
             VertexFormat::PositionOnly => whole.first(1),
             VertexFormat::Untextured => whole.first(2),
             VertexFormat::Textured => whole,

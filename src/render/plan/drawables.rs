@@ -13,7 +13,8 @@ use crate::{
         resources::{
             Resources,
             materials::BoundMaterial,
-            terrain_tiles::{DrawnTile, TerrainTiles, TerrainView},
+            terrain_lod::TerrainView,
+            terrain_tiles::{DrawnTile, TerrainTiles},
             uv_footprints::UvFootprint,
         },
         view::{PlacedBox, View},

@@ -30,6 +30,8 @@ features! {
     has_panorama: bool = "HAS_PANORAMA",
     has_backdrop: bool = "HAS_BACKDROP",
     has_atmosphere: bool = "HAS_ATMOSPHERE",
+    has_planet: bool = "HAS_PLANET",
+    has_regolith: bool = "HAS_REGOLITH",
     has_fog: bool = "HAS_FOG",
     has_indirect: bool = "HAS_INDIRECT",
     has_shares: bool = "HAS_SHARES",

@@ -20,7 +20,7 @@ const SHARE_STEPS: f32 = 16_384.0;
 
 /// As in indirect.wgsl: depth is stored as 16 bits of its logarithm, from 2⁻¹⁰ m up.
 const DEPTH_OCTAVE_BIAS: f32 = 10.0;
-const DEPTH_STEPS_PER_OCTAVE: f32 = 2048.0;
+const DEPTH_STEPS_PER_OCTAVE: f32 = 1536.0;
 
 shader_struct! {
     /// `IndirectBuffer` in indirect.wgsl.

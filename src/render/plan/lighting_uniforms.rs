@@ -15,7 +15,7 @@ use super::{
 use crate::{
     render::{
         gpu::layout::shader_struct,
-        resources::sky::SkyUniforms,
+        resources::{air::PlanetUniforms, sky::SkyUniforms},
         view::{Rect, View},
     },
     snapshot::{Atmosphere, Fog, MAX_TINTS, Tint, sampling::Sample},
@@ -46,6 +46,7 @@ shader_struct! {
         lake: LakeUniforms,
         sky: SkyUniforms,
         atmosphere: AtmosphereUniforms,
+        planet: PlanetUniforms,
         fog: FogUniforms,
         indirect: IndirectUniforms,
         sun_shadow: SunShadowUniforms,
@@ -94,6 +95,9 @@ impl LightingUniforms {
         }
         if let Some(atmosphere) = &snapshot.sky.atmosphere {
             uniforms.atmosphere = AtmosphereUniforms::new(atmosphere, view);
+        }
+        if let Some(planet) = &snapshot.sky.planet {
+            uniforms.planet = PlanetUniforms::new(planet, view.eye);
         }
         if let Some(fog) = &snapshot.fog {
             uniforms.fog = FogUniforms::new(fog, view, sample);
@@ -158,6 +162,7 @@ shader_struct! {
         star_brightness: f32,
         pixel_angle: f32,
         _padding: Vec2,
+        stars_from_world: [Vec4; 3],
     }
 }
 
@@ -177,6 +182,7 @@ impl AtmosphereUniforms {
             star_brightness: atmosphere.stars,
             pixel_angle: view.footprint.per_depth as f32,
             _padding: Vec2::ZERO,
+            stars_from_world: [0, 1, 2].map(|column| atmosphere.stars_from_world.col(column).extend(0.0)),
         }
     }
 }

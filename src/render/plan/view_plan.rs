@@ -209,6 +209,8 @@ fn lighting_features(
         has_panorama: snapshot.sky.light.panorama.is_some(),
         has_backdrop: snapshot.sky.backdrop.panorama.is_some(),
         has_atmosphere: snapshot.sky.atmosphere.is_some(),
+        has_planet: snapshot.sky.planet.is_some(),
+        has_regolith: snapshot.fields.iter().any(|field| field.is_regolith),
         has_fog: snapshot.fog.is_some(),
         has_indirect: buffer.is_some(),
         has_shares: buffer.is_some_and(|buffer| buffer.first_shares_row.is_some()),

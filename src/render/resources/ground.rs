@@ -10,14 +10,14 @@ use crate::{
         HeightField,
         material::{Alpha, Material, Texture, TextureMap, TextureSampling, TextureSlot, Wrap},
     },
-    terrain::tile::{TEXELS, TileMesh},
+    terrain::tile::{TEXELS, TileMesh, TileVertex},
 };
 
 pub fn mesh(tile: &TileMesh) -> Mesh {
     let mut triangles = Triangles::default();
-    for &position in &tile.positions {
+    for &TileVertex { position, place } in &tile.vertices {
         // The outer texels' centres lie on the tile's edges.
-        let uv = (position.xz() * TEXELS as f32 + 0.5) / (TEXELS + 1) as f32;
+        let uv = (place.xy() * TEXELS as f32 + 0.5) / (TEXELS + 1) as f32;
         triangles.push_vertex(position, Vec3::ZERO, uv);
     }
     triangles.indices = [&tile.surface[..], &tile.skirts].concat();
@@ -27,7 +27,7 @@ pub fn mesh(tile: &TileMesh) -> Mesh {
 /// `colors` has alpha 0 where there is no ground.
 pub fn material(field: &HeightField, colors: Arc<Texture>) -> Material {
     let mut material = Material {
-        alpha: if colors.has_alpha {
+        alpha: if colors.has_alpha && !field.land.is_endless() {
             Alpha::Mask(0.5)
         } else {
             Alpha::Opaque

@@ -64,7 +64,7 @@ impl GpuMesh {
     pub fn of_tile(
         gpu: &Gpu,
         TileMesh {
-            positions,
+            vertices,
             surface,
             skirts,
         }: &TileMesh,
@@ -74,10 +74,10 @@ impl GpuMesh {
         let whole = surface.len() + skirts.len();
         let lod = |indices: Range<usize>| Lod {
             indices: indices.start as u32..indices.end as u32,
-            vertices: positions.len(),
+            vertices: vertices.len(),
             error: 0.0,
         };
-        let vertices = gpu.buffer("vertices", BufferUsages::VERTEX, positions);
+        let buffer = gpu.buffer("vertices", BufferUsages::VERTEX, vertices);
         Self {
             lods: LodChain {
                 triangles: Triangles::default(),
@@ -85,8 +85,8 @@ impl GpuMesh {
                 is_solid: false,
             },
             // Never bound.
-            attributes: vertices.clone(),
-            vertices,
+            attributes: buffer.clone(),
+            vertices: buffer,
             indices: gpu.buffer("indices", BufferUsages::INDEX, &indices),
         }
     }

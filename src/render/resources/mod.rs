@@ -1,5 +1,6 @@
 //! What stays on the adapter from frame to frame. Each is a cache keyed by content, so no frame can change the next.
 
+pub mod air;
 pub mod dfg_lut;
 mod frame_cache;
 mod ground;
@@ -12,6 +13,7 @@ pub mod skinning;
 pub mod sky;
 pub mod targets;
 pub mod terrain_color;
+pub mod terrain_lod;
 pub mod terrain_tiles;
 pub mod textures;
 mod unlit_slopes;

@@ -3,7 +3,7 @@
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use half::f16;
 
-use super::prefilter;
+use super::{air::AirAtlas, prefilter};
 use crate::{
     base::{digest::Digest, picture::Grid, profile},
     render::gpu::{device::Gpu, layout::shader_struct},
@@ -85,6 +85,7 @@ impl SkyTexture {
 pub struct SkyTextures {
     pub light: SkyTexture,
     pub backdrop: SkyTexture,
+    pub air: AirAtlas,
 }
 
 impl SkyTextures {
@@ -93,12 +94,16 @@ impl SkyTextures {
         Self {
             light: black(),
             backdrop: black(),
+            air: AirAtlas::new(gpu),
         }
     }
 
     pub fn prepare(&mut self, gpu: &Gpu, sky: &Sky, sample: &Sample) -> SkyUniforms {
         let light_tint = self.light.update(gpu, &sky.light, SkyTexture::prefiltered);
         let backdrop_tint = self.backdrop.update(gpu, &sky.backdrop, SkyTexture::backdrop);
+        if let Some(planet) = &sky.planet {
+            self.air.update(gpu, planet);
+        }
         SkyUniforms {
             light_tint,
             sharp_level_side: self.light.size.y as f32,

@@ -1,4 +1,4 @@
-//! A terrain tile's textures: its relief as the CPU made it, and its colours from a compute pass that runs once.
+//! A terrain tile's textures: its normals as the CPU made it, and its colours from a compute pass that runs once.
 
 use std::sync::Arc;
 
@@ -37,19 +37,23 @@ shader_struct! {
         kind: u32,
         rock: Vec3,
         slope_weight: f32,
-        has_image: f32,
-        _padding: [f32; 3],
+        image_shades: f32,
+        image_shows: f32,
+        _padding: [f32; 2],
     }
 }
 
 impl PaletteUniforms {
     pub fn new(field: &HeightField) -> Self {
+        let has_palette = !matches!(field.palette, Palette::Plain(_));
+        let image_shades = has_palette && field.land.imagery.as_ref().is_some_and(|imagery| imagery.is_grey);
         let plain = Self {
-            has_image: field.land.drape.is_some().into(),
+            image_shades: image_shades.into(),
+            image_shows: (!image_shades).into(),
             ..Self::default()
         };
         match field.palette {
-            Palette::Plain => plain,
+            Palette::Plain(dust) => Self { dust, ..plain },
             Palette::Mars {
                 dust,
                 rock,
@@ -71,19 +75,22 @@ impl PaletteUniforms {
 
 /// `Texels`, on the GPU.
 struct Inputs {
-    relief: wgpu::TextureView,
+    normals: wgpu::TextureView,
+    ground: wgpu::TextureView,
     image: wgpu::TextureView,
+    overlay: wgpu::TextureView,
 }
 
 struct BakedTile {
     color: wgpu::TextureView,
-    relief: wgpu::TextureView,
+    normals: wgpu::TextureView,
 }
 
 pub struct TerrainColorPass {
     compute: ComputePipeline,
     maps_layout: wgpu::BindGroupLayout,
     sampler: wgpu::Sampler,
+    clear: wgpu::TextureView,
 }
 
 impl TerrainColorPass {
@@ -92,12 +99,14 @@ impl TerrainColorPass {
             uniform_buffer(false),
             FILTERED_TEXTURE,
             FILTERED_TEXTURE,
+            FILTERED_TEXTURE,
             storage_texture(COLOR_FORMAT),
         ];
         Self {
             compute: ComputePipeline::new(gpu, "terrain_color", &bindings),
             maps_layout: maps_layout.clone(),
             sampler: textures::bilinear_sampler(gpu),
+            clear: textures::placeholder(gpu, [0; 4]),
         }
     }
 
@@ -106,7 +115,7 @@ impl TerrainColorPass {
         let baked = self.run(gpu, field, tiles);
         baked
             .iter()
-            .map(|tile| self.bind_maps(gpu, &tile.color, &tile.relief))
+            .map(|tile| self.bind_maps(gpu, &tile.color, &tile.normals))
             .collect()
     }
 
@@ -122,9 +131,12 @@ impl TerrainColorPass {
         let palette = gpu.buffer("palette", wgpu::BufferUsages::UNIFORM, &[PaletteUniforms::new(field)]);
         let make_inputs = |&tile: &Tile| {
             let texels = Texels::new(&field.land, tile);
+            let or_clear = |grid: Option<Grid<Vec4>>| grid.map_or(self.clear.clone(), |grid| upload(gpu, &grid));
             Inputs {
-                relief: upload(gpu, &texels.relief),
-                image: upload(gpu, &texels.paint),
+                normals: upload(gpu, &texels.normals),
+                ground: upload(gpu, &texels.ground),
+                image: or_clear(texels.image),
+                overlay: or_clear(texels.overlay),
             }
         };
         let inputs: Vec<Inputs> = tiles.par_iter().map(make_inputs).collect();
@@ -133,21 +145,28 @@ impl TerrainColorPass {
         let mut pass = commands.begin_compute_pass("terrain color");
         pass.set_pipeline(&self.compute.pipeline);
         let mut maps = Vec::new();
-        for Inputs { relief, image } in &inputs {
-            let size = texture_size(relief);
+        for Inputs {
+            normals,
+            ground,
+            image,
+            overlay,
+        } in &inputs
+        {
+            let size = texture_size(ground);
             let usage = wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::COPY_SRC;
             let color = gpu.empty_texture("tile color", size, COLOR_FORMAT, usage);
             let resources = [
                 palette.as_entire_binding(),
-                TextureView(relief),
+                TextureView(ground),
                 TextureView(image),
+                TextureView(overlay),
                 TextureView(&color),
             ];
             pass.set_bind_group(0, &gpu.bind_group(&self.compute.inputs, resources), &[]);
             dispatch_over(&mut pass, size);
             maps.push(BakedTile {
                 color,
-                relief: relief.clone(),
+                normals: normals.clone(),
             });
         }
         drop(pass);
@@ -155,9 +174,9 @@ impl TerrainColorPass {
         maps
     }
 
-    /// The relief is read as the normal map, and fills the unused slots too.
-    fn bind_maps(&self, gpu: &Gpu, color: &wgpu::TextureView, relief: &wgpu::TextureView) -> wgpu::BindGroup {
-        let mut views = [relief; TextureSlot::COUNT];
+    /// The normals are read as the normal map, and fill the unused slots too.
+    fn bind_maps(&self, gpu: &Gpu, color: &wgpu::TextureView, normals: &wgpu::TextureView) -> wgpu::BindGroup {
+        let mut views = [normals; TextureSlot::COUNT];
         views[TextureSlot::Color as usize] = color;
         let resources = views
             .into_iter()

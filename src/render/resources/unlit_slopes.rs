@@ -1,6 +1,6 @@
 //! Picks out the triangles of a terrain tile that face away from the sun. Its shadow maps need no others.
 
-use glam::{DVec2, DVec3, IVec3};
+use glam::{DMat3, DVec3, IVec3};
 
 use crate::{snapshot::HeightField, terrain::tile::TileMesh};
 
@@ -25,16 +25,15 @@ impl UnlitSlopes {
             .is_some_and(|own| own.distance(unexaggerated(field, toward_sun)) < MARGIN)
     }
 
-    /// `side` is the tile's, in metres.
-    pub fn indices(self, mesh: &TileMesh, side: DVec2) -> Vec<u32> {
+    /// `axes` take the tile to the world, without a grid's exaggeration.
+    pub fn indices(self, mesh: &TileMesh, axes: DMat3) -> Vec<u32> {
         let Some(toward_sun) = self.direction() else {
             return Vec::new();
         };
-        let scale = DVec3::new(side.x, 1.0, side.y);
         let may_face_away = |corners: &&[u32; 3]| {
-            let [a, b, c] = corners.map(|index| mesh.positions[index as usize].as_dvec3() * scale);
+            let [a, b, c] = corners.map(|index| axes * mesh.vertices[index as usize].position.as_dvec3());
             let normal = (b - a).cross(c - a);
-            normal.dot(toward_sun) * normal.y.signum() < MARGIN * normal.length()
+            normal.dot(toward_sun) * normal.dot(axes.y_axis).signum() < MARGIN * normal.length()
         };
         let triangles = mesh.surface.as_chunks().0.iter();
         triangles.filter(may_face_away).flatten().copied().collect()

@@ -7,7 +7,7 @@ use crate::{
     anim::{
         clock::Now,
         noise,
-        transform::{direction_from_degrees, looking_along, rotation_from_degrees, rotation_of},
+        transform::{direction_from_degrees, looking_along, looking_along_in, rotation_from_degrees, rotation_of},
     },
     scene::graph::camera::Camera,
     snapshot::{Lens, Projection, Viewpoint},
@@ -70,7 +70,8 @@ impl Camera {
         let now = evaluator.now;
         let world_from_node = self.node.map(|node| evaluator.world_from(node.anchor));
         let aim = self.aim(evaluator);
-        let orbit = self.orbit(world_from_parent, now);
+        let level_at_aim = aim.and_then(|aim| evaluator.level_at(aim));
+        let orbit = self.orbit(world_from_parent, level_at_aim, now);
         let parent_from_rider = self.parent_from_rider(now);
 
         let rig_position = if let Some(world_from_node) = world_from_node {
@@ -83,6 +84,16 @@ impl Camera {
         };
         let position = self.clear_of_ground(entity, rig_position, evaluator);
 
+        let graph = evaluator.graph;
+        let level = if graph.entities[entity].geo.is_some() {
+            Some(rotation_of(world_from_parent))
+        } else if orbit.is_some() {
+            level_at_aim
+        } else {
+            evaluator.level_at(position).filter(|_| graph.is_geographic(entity))
+        };
+        let looking_along =
+            |forward: DVec3| level.map_or(looking_along(forward), |level| looking_along_in(level, forward));
         let mut rotation = if let Some(world_from_node) = world_from_node {
             rotation_of(&world_from_node)
         } else if let Some(orbit) = orbit
@@ -114,9 +125,9 @@ impl Camera {
     pub fn aim(&self, evaluator: &mut Evaluator<'_>) -> Option<DVec3> {
         let target = self.look_at.as_ref()?;
         let lag = self.table.lag.at(evaluator.now);
-        let offset = self.table.look_offset.at(evaluator.now);
         if lag < MIN_LAG {
-            return Some(evaluator.target_position(target) + offset);
+            let position = evaluator.target_position(target);
+            return Some(self.offset_from(position, evaluator));
         }
         // The target is sampled at fixed multiples of `step`, and interpolated linearly between them.
         // Sample times that slid along with the frame would turn a jump of the target into a judder.
@@ -129,15 +140,25 @@ impl Camera {
             let weight = tent_integral(end - sample) - tent_integral(start - sample);
             sum += evaluator.at_film_time(sample * step).target_position(target) * weight;
         }
-        Some(sum / LAG_STEPS + offset)
+        Some(self.offset_from(sum / LAG_STEPS, evaluator))
     }
 
-    fn orbit(&self, world_from_parent: &DAffine3, now: Now) -> Option<Orbit> {
+    fn offset_from(&self, target: DVec3, evaluator: &Evaluator<'_>) -> DVec3 {
+        let offset = self.table.look_offset.at(evaluator.now);
+        target + evaluator.level_at(target).map_or(offset, |level| level * offset)
+    }
+
+    /// `level` is the local axes at its target, on a planet.
+    fn orbit(&self, world_from_parent: &DAffine3, level: Option<DQuat>, now: Now) -> Option<Orbit> {
         let table = self.table.orbit.as_ref()?;
         let in_parent = direction_from_degrees(table.azimuth.at(now), table.elevation.at(now));
+        let turn = level
+            .filter(|_| self.table.parent.is_none())
+            .unwrap_or_else(|| rotation_of(world_from_parent));
+        let in_proportion = self.orbit_radius.as_ref().filter(|_| level.is_some());
         Some(Orbit {
-            direction: rotation_of(world_from_parent) * in_parent,
-            radius: table.radius.at(now),
+            direction: turn * in_parent,
+            radius: in_proportion.map_or(table.radius.at(now), |radius| radius.at(now)),
         })
     }
 
@@ -147,8 +168,14 @@ impl Camera {
         let Some(clearance) = keyed.or_else(|| evaluator.graph.default_clearance(entity)) else {
             return position;
         };
-        let floor = evaluator.ground_at(position) + clearance;
         let easing_height = (clearance / 2.0).max(1e-9);
+        if let Some(globe) = evaluator.graph.globe() {
+            let Some(height) = evaluator.height_above_ground(position) else {
+                return position;
+            };
+            return position + globe.up(position) * (smooth_max(height, clearance, easing_height) - height);
+        }
+        let floor = evaluator.ground_at(position) + clearance;
         position.with_y(smooth_max(position.y, floor, easing_height))
     }
 
@@ -188,7 +215,8 @@ impl Camera {
                 NameOr::Value(distance) => distance,
             })
         } else if let Some(target) = &self.look_at {
-            depth_of(evaluator.target_position(target) + self.table.look_offset.at(now))
+            let position = evaluator.target_position(target);
+            depth_of(self.offset_from(position, evaluator))
         } else {
             1.0
         }

@@ -1,6 +1,8 @@
 //! Walks the graph, and adds what each entity draws to a snapshot.
 
-use super::{Evaluator, instancing};
+use std::cell::LazyCell;
+
+use super::{Evaluator, instancing, line::Sight};
 use crate::{
     geometry::bounds::Bounds,
     scene::graph::Kind,
@@ -12,19 +14,21 @@ use crate::{
 const MIN_CONE_ANGLE: f32 = 1e-3;
 
 impl Evaluator<'_> {
-    /// The whole scene.
-    pub fn snapshot(mut self, camera: Viewpoint) -> Snapshot {
+    /// The whole scene. `sight` is asked for only if a line or a planet's sky needs it.
+    pub fn snapshot(mut self, camera: Viewpoint, sight: impl FnOnce() -> Sight) -> Snapshot {
         let graph = self.graph;
-        let terrain_floors = graph.terrains().map(|terrain| terrain.floor(self.now));
-        let haze_floor = terrain_floors.reduce(f64::min).unwrap_or(0.0);
+        let sight = LazyCell::new(sight);
         let mut snapshot = Snapshot {
             camera,
             fields: self.height_fields(),
             ..Snapshot::default()
         };
-        graph.lighting.draw(haze_floor, self.now, &mut snapshot);
+        graph.lighting.draw(&self, || sight.camera.position, &mut snapshot);
         for entity in graph.outside_grids() {
-            self.draw(entity, &mut snapshot);
+            match &graph.entities[entity].kind {
+                Kind::Line(line) => line.draw(entity, *sight, &self, &mut snapshot),
+                _ => self.draw(entity, &mut snapshot),
+            }
         }
         snapshot.lamps.retain(gives_light);
         snapshot
@@ -113,7 +117,7 @@ impl Evaluator<'_> {
             Kind::Simulation { simulation, .. } => simulation.draw(&placed, now, self, snapshot),
             Kind::Lamp(_) if self.scope.solids_only => {}
             Kind::Lamp(lamp) => lamp.draw(&placed, now, snapshot),
-            Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Path | Kind::Unreadable => {}
+            Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Path | Kind::Line(_) | Kind::Unreadable => {}
         }
     }
 }

@@ -2,13 +2,15 @@
 
 use glam::{DQuat, DVec3, Vec3};
 
+use super::Evaluator;
 use crate::{
     anim::{clock::Now, transform::direction_from_degrees},
     base::color::luminance,
-    scene::graph::lighting::{CachedSky, Lighting},
-    sky::atmosphere::{Planet, Skies},
-    snapshot::{Atmosphere, Environment, Fog, Sky, Snapshot, Sun},
-    timeline::tables::{FogTable, SkyTable},
+    geo::body::up_at,
+    load::planet::Planet,
+    scene::graph::lighting::Lighting,
+    snapshot::{Environment, Fog, Sky, Snapshot, Sun},
+    timeline::tables::FogTable,
 };
 
 // A sun's defaults, in lux and degrees.
@@ -16,9 +18,20 @@ const DEFAULT_LUX: f32 = 3.0;
 const DEFAULT_AZIMUTH: f64 = 135.0;
 const DEFAULT_ELEVATION: f64 = 45.0;
 
+impl Evaluator<'_> {
+    /// Toward the first sun, or where it would be.
+    pub fn toward_sun(&self) -> DVec3 {
+        self.graph
+            .lighting
+            .sun_direction(0, self.graph.planet.as_ref(), self.now)
+    }
+}
+
 impl Lighting {
-    /// Sets the snapshot's sky, suns and fog. `haze_floor` is the world's y at which haze is thickest.
-    pub(super) fn draw(&self, haze_floor: f64, now: Now, snapshot: &mut Snapshot) {
+    /// Sets the snapshot's sky, suns and fog. `frame_eye` gives the camera's place at the frame's own time.
+    pub(super) fn draw(&self, evaluator: &Evaluator<'_>, frame_eye: impl FnOnce() -> DVec3, snapshot: &mut Snapshot) {
+        let now = evaluator.now;
+        let planet = evaluator.graph.planet.as_ref();
         snapshot.fog = self.fog.as_ref().and_then(|table| fog(table, now));
         if self.is_studio {
             snapshot.sky.light = Environment {
@@ -30,20 +43,29 @@ impl Lighting {
         }
 
         let tint = self.sky_tint(now);
-        let mut suns: Vec<Sun> = (0..self.suns.len()).map(|index| self.sun(index, tint, now)).collect();
+        let mut suns: Vec<Sun> = (0..self.suns.len())
+            .map(|index| self.sun(index, tint, planet, now))
+            .collect();
         if let Some(radius) = self.extracted_sun.own_radius {
-            suns.push(Sun {
-                direction: self.extracted_direction(now),
-                illuminance: self.extracted_sun.illuminance * tint,
+            suns.push(Sun::new(
+                self.extracted_direction(now),
+                self.extracted_sun.illuminance * tint,
                 radius,
-            });
+            ));
         }
-        snapshot.sky = if let Some(table) = &self.sky
-            && let Some(planet) = table.preset
-        {
-            self.preset_sky(planet, table, &mut suns, haze_floor, now)
-        } else {
-            self.plain_sky(tint, now)
+        let is_dated = planet.is_some_and(|planet| planet.sun_at(0.0).is_some());
+        if suns.is_empty() && (self.preset.is_some() || is_dated) {
+            let radius = real_radius(planet, now).unwrap_or(Sun::USUAL_RADIUS);
+            suns.push(Sun::new(
+                self.sun_direction(0, planet, now),
+                Vec3::splat(DEFAULT_LUX),
+                radius,
+            ));
+        }
+        snapshot.sky = match (self.preset, planet) {
+            (Some(body), Some(planet)) => self.planet_sky(body, planet, &mut suns, frame_eye(), evaluator),
+            (Some(body), None) => self.flat_sky(body, &mut suns[0], evaluator),
+            (None, _) => self.plain_sky(tint, now),
         };
         for (index, sun) in suns.into_iter().enumerate() {
             // A sun that the sky adds has no table.
@@ -54,9 +76,16 @@ impl Lighting {
         }
     }
 
-    /// Toward a sun.
-    pub(super) fn sun_direction(&self, index: usize, now: Now) -> DVec3 {
-        let table = &self.suns[index];
+    /// Toward a sun. The first may have no table.
+    pub(super) fn sun_direction(&self, index: usize, planet: Option<&Planet>, now: Now) -> DVec3 {
+        if let Some(planet) = planet.filter(|_| index == 0)
+            && let Some(sun) = planet.sun_at(now.scene.instant)
+        {
+            return planet.globe.world_from_body * up_at(sun.lon_lat);
+        }
+        let Some(table) = self.suns.get(index) else {
+            return direction_from_degrees(DEFAULT_AZIMUTH, DEFAULT_ELEVATION);
+        };
         if table.from_sky {
             self.extracted_direction(now)
         } else {
@@ -68,7 +97,7 @@ impl Lighting {
         DQuat::from_rotation_y(-self.sky_rotation(now)) * self.extracted_sun.direction
     }
 
-    fn sun(&self, index: usize, sky_tint: Vec3, now: Now) -> Sun {
+    fn sun(&self, index: usize, sky_tint: Vec3, planet: Option<&Planet>, now: Now) -> Sun {
         let table = &self.suns[index];
         let default_illuminance = if table.from_sky {
             self.extracted_sun.illuminance * sky_tint
@@ -82,11 +111,9 @@ impl Lighting {
             None => Vec3::ONE,
         };
         let lux = table.intensity.as_ref().map_or(default_lux, |lux| lux.at(now) as f32);
-        Sun {
-            direction: self.sun_direction(index, now),
-            illuminance: color * lux,
-            radius: table.diameter.at(now).to_radians() / 2.0,
-        }
+        let real = real_radius(planet, now).filter(|_| index == 0 && table.place.key("diameter").is_none());
+        let radius = real.unwrap_or(table.diameter.at(now).to_radians() / 2.0);
+        Sun::new(self.sun_direction(index, planet, now), color * lux, radius)
     }
 
     /// Radians.
@@ -113,85 +140,19 @@ impl Lighting {
                 tint,
             },
             rotation: self.sky_rotation(now) as f32,
-            atmosphere: None,
+            ..Sky::default()
         }
-    }
-
-    /// A planet's sky, lit by the first of `suns`, which its air dims and reddens in turn. With no sun, it adds one.
-    fn preset_sky(&self, planet: Planet, table: &SkyTable, suns: &mut Vec<Sun>, haze_floor: f64, now: Now) -> Sky {
-        let toward_sun = if suns.is_empty() {
-            suns.push(default_sun());
-            suns[0].direction
-        } else {
-            // The sky changes slowly and costs much, so it is made for the frame's own time.
-            self.sun_direction(0, now.of_frame())
-        };
-        let sun_height = toward_sun.y as f32;
-        let skies = self.cached_skies(planet, sun_height);
-
-        let sun = &mut suns[0];
-        let tint = sun.illuminance * table.intensity.at(now) as f32;
-        sun.illuminance *= planet.sunlight(sun.direction.y as f32);
-        let (extinction, scale_height) = planet.haze();
-        Sky {
-            light: Environment {
-                panorama: Some(skies.light),
-                tint,
-            },
-            backdrop: Environment {
-                panorama: Some(skies.backdrop),
-                tint,
-            },
-            rotation: libm::atan2(toward_sun.z, toward_sun.x) as f32,
-            atmosphere: Some(Atmosphere {
-                extinction: extinction * table.haze.at(now) as f32,
-                floor: haze_floor,
-                scale_height,
-                sun: *sun,
-                stars: luminance(tint) * star_visibility(sun_height),
-            }),
-        }
-    }
-
-    /// The lock is not held while a sky is computed, so that no thread waits for another's frame.
-    fn cached_skies(&self, planet: Planet, sun_height: f32) -> Skies {
-        if let Ok(cache) = self.sky_cache.lock()
-            && let Some(cached) = &*cache
-            && cached.sun_height == sun_height
-        {
-            return cached.skies.clone();
-        }
-        let skies = planet.skies(sun_height);
-        if let Ok(mut cache) = self.sky_cache.lock() {
-            *cache = Some(CachedSky {
-                sun_height,
-                skies: skies.clone(),
-            });
-        }
-        skies
     }
 }
 
-fn default_sun() -> Sun {
-    Sun {
-        direction: direction_from_degrees(DEFAULT_AZIMUTH, DEFAULT_ELEVATION),
-        illuminance: Vec3::splat(DEFAULT_LUX),
-        radius: Sun::USUAL_RADIUS,
-    }
+/// Of the sun's disc, on a planet that has a date.
+fn real_radius(planet: Option<&Planet>, now: Now) -> Option<f64> {
+    Some(Sun::USUAL_RADIUS / planet?.sun_at(now.scene.frame)?.distance)
 }
 
 /// High and to the left of a camera that looks north, and wide enough to cast soft shadows.
 fn studio_key_light() -> Sun {
-    Sun {
-        direction: direction_from_degrees(220.0, 50.0),
-        illuminance: Vec3::splat(2.2),
-        radius: 0.1,
-    }
-}
-
-/// Stars fade in as the sun sinks from 2° to 9° below the horizon. `sun_height` is the sine of its elevation.
-fn star_visibility(sun_height: f32) -> f32 {
-    (-sun_height * 8.0 - 0.3).clamp(0.0, 1.0).powi(2)
+    Sun::new(direction_from_degrees(220.0, 50.0), Vec3::splat(2.2), 0.1)
 }
 
 fn fog(table: &FogTable, now: Now) -> Option<Fog> {

@@ -10,15 +10,18 @@ mod ik;
 mod instancing;
 mod lamp;
 mod lighting;
+mod line;
 mod mirror;
 mod model;
 mod object;
+mod preset_sky;
 mod simulations;
 mod transform;
 
 use std::{collections::HashMap, rc::Rc};
 
 use glam::DAffine3;
+pub use line::Sight;
 use transform::WorldState;
 
 use super::graph::Graph;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DQuat, DVec3};
 
 use super::{Evaluator, Subtree};
 use crate::{
@@ -79,7 +79,7 @@ impl Evaluator<'_> {
             Kind::Camera(camera) => WorldState::new(camera.world_transform(entity, &world_from_parent, self), true),
             Kind::Terrain(terrain) => WorldState::new(DAffine3::from_translation(terrain.position(now)), true),
             Kind::Sun(sun) => {
-                let rotation = looking_along(-graph.lighting.sun_direction(*sun, now));
+                let rotation = looking_along(-graph.lighting.sun_direction(*sun, graph.planet.as_ref(), now));
                 WorldState::new(DAffine3::from_quat(rotation), true)
             }
             Kind::Simulation { simulation, .. } => {
@@ -90,7 +90,7 @@ impl Evaluator<'_> {
                     WorldState::new(transform, simulation.is_visible(now))
                 }
             }
-            Kind::Path => WorldState::new(DAffine3::IDENTITY, true),
+            Kind::Path | Kind::Line(_) => WorldState::new(DAffine3::IDENTITY, true),
             Kind::Unreadable => WorldState::new(world_from_parent, false),
         }
     }
@@ -102,10 +102,15 @@ impl Evaluator<'_> {
         {
             return subtree;
         }
-        let parent = self.graph.entities[root].parent;
+        let entity = &self.graph.entities[root];
+        let world_from_parent = match (&entity.geo, entity.parent) {
+            (Some(geo), _) => geo.frame(self.now),
+            (None, Some(parent)) => self.world_from(parent),
+            (None, None) => DAffine3::IDENTITY,
+        };
         Subtree {
             root,
-            world_from_parent: parent.map_or(DAffine3::IDENTITY, |parent| self.world_from(parent)),
+            world_from_parent,
             is_copy: false,
             moves: self.subtree_moves(),
             visibility: self.inherited_visibility(root),
@@ -138,10 +143,38 @@ impl Evaluator<'_> {
     /// Where an entity's `position` is in the world. With `above`, its y counts from that terrain's surface.
     pub(super) fn world_position(&self, entity: usize, world_from_parent: &DAffine3, position: DVec3) -> DVec3 {
         let point = world_from_parent.transform_point3(position);
-        match self.graph.terrain_under(entity) {
-            Some(terrain) => point.with_y(terrain.surface(point, self.now) + position.y),
-            None => point,
-        }
+        let graph = self.graph;
+        let Some(terrain) = graph.terrain_under(entity) else {
+            return point;
+        };
+        let Some(globe) = graph.globe().filter(|_| graph.is_geographic(entity)) else {
+            return point.with_y(terrain.surface(point, self.now) + position.y);
+        };
+        // A route's own heights are left out, as its point's y says nothing of them.
+        let keyed_height = match &graph.entities[entity].kind {
+            Kind::Object(object) if graph.follows_route(entity) => object.table.position.at(self.now).y,
+            Kind::Camera(camera) if graph.follows_route(entity) => camera.table.position.at(self.now).y,
+            _ => position.y,
+        };
+        let altitude = graph.entities[entity]
+            .geo
+            .as_ref()
+            .map_or(0.0, |geo| geo.altitude.at(self.now));
+        point + globe.up(point) * (altitude + keyed_height - terrain.height_above(point, self.now))
+    }
+
+    /// East, up and south at a point, on a planet.
+    pub(super) fn level_at(&self, point: DVec3) -> Option<DQuat> {
+        Some(DQuat::from_mat3(&self.graph.globe()?.axes_at(point)))
+    }
+
+    /// Over the highest terrain there, along the local vertical.
+    pub(super) fn height_above_ground(&self, point: DVec3) -> Option<f64> {
+        let heights = self
+            .graph
+            .terrains()
+            .map(|terrain| terrain.height_above(point, self.now));
+        heights.reduce(f64::min)
     }
 
     pub(super) fn target_position(&mut self, target: &Target) -> DVec3 {

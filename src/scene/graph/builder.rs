@@ -2,32 +2,39 @@
 
 use std::collections::BTreeMap;
 
+use glam::{DVec2, DVec3};
+
 use super::{
     Entity, Graph, Kind,
     camera::Camera,
     dependencies,
+    geo::GeoTrack,
     lamp::{self, Lamp},
     lighting::Lighting,
     limits,
+    line::Line,
     mirror::Mirror,
     motion,
     object::Object,
-    terrain::Terrain,
+    terrain::{self, Terrain},
 };
 use crate::{
     anim::clock::Now,
     base::diagnostic::Diagnostics,
+    geo::{body::Geodetic, globe::Globe},
     load::{
         assets::Assets,
-        follow,
+        land::{self, TerrainFiles},
         names::{Contents, Names},
+        path,
+        planet::{self, Planet},
     },
     sim,
     timeline::{
         Named, Text,
         tables::{
-            CameraTable, FogTable, LightKind, LightTable, MirrorTable, ObjectTable, PathTable, PhysicsTable, SkyTable,
-            TerrainTable,
+            CameraTable, FogTable, Geo, LightKind, LightTable, LineTable, MirrorTable, ObjectTable, PathTable,
+            PhysicsTable, PlanetTable, SkyTable, TerrainTable,
         },
     },
 };
@@ -37,10 +44,12 @@ pub struct Tables {
     pub objects: Named<ObjectTable>,
     pub cameras: Named<CameraTable>,
     pub paths: Named<PathTable>,
+    pub lines: Named<LineTable>,
     pub simulations: sim::Tables,
     pub lights: Named<LightTable>,
     pub terrains: Named<TerrainTable>,
     pub mirrors: Named<MirrorTable>,
+    pub planet: Option<PlanetTable>,
     pub sky: Option<SkyTable>,
     pub fog: Option<FogTable>,
     pub physics: PhysicsTable,
@@ -54,29 +63,35 @@ impl Graph {
         let has_terrain = !tables.terrains.0.is_empty();
         let mut builder = Builder::new(assets, problems);
         builder.add_objects(tables.objects);
-        builder.add_terrains(tables.terrains);
+        builder.add_terrains(tables.terrains, tables.planet);
         builder.add_mirrors(tables.mirrors);
         builder.add_simulations(tables.simulations.take_set_pieces());
         builder.add_paths(tables.paths);
         builder.add_simulations(tables.simulations);
         builder.add_lights_and_cameras(tables.lights, tables.cameras);
+        builder.add_lines(tables.lines);
 
         let Builder {
-            names, unlinked, suns, ..
+            names,
+            unlinked,
+            suns,
+            planet,
+            ..
         } = builder;
-        let mut entities = link_hierarchy(unlinked, &names, problems);
+        let mut entities = link_hierarchy(unlinked, planet.as_ref().map(|planet| planet.globe), &names, problems);
         link_objects(&mut entities, &names, problems);
         let mut graph = Self {
             names,
             entities,
-            lighting: Lighting::new(tables.sky, tables.fog, suns, assets, problems),
+            lighting: Lighting::new(tables.sky, tables.fog, suns, planet.as_ref(), assets, problems),
+            planet,
             physics: tables.physics,
         };
 
         let order = dependencies::topological_order(&graph, problems);
         propagate_flags(&mut graph, &order);
         let totals = limits::check(&graph, problems);
-        if !totals.has_lamps() {
+        if !totals.has_lamps() && graph.planet.is_none() {
             graph.lighting.use_studio_if_dark();
         }
         check_ground(&graph, problems);
@@ -87,18 +102,20 @@ impl Graph {
     }
 }
 
-/// An entity's `parent` and `above`, as they were written.
+/// An entity's `parent`, `above` and `geo`, as they were written.
 #[derive(Default)]
 struct Links {
     parent: Option<Text>,
     above: Option<Text>,
+    geo: Option<Geo>,
 }
 
 impl Links {
-    fn new(parent: &Option<Text>, above: &Option<Text>) -> Self {
+    fn new(parent: &Option<Text>, above: &Option<Text>, geo: &Option<Geo>) -> Self {
         Self {
             parent: parent.clone(),
             above: above.clone(),
+            geo: geo.clone(),
         }
     }
 }
@@ -116,6 +133,7 @@ struct Builder<'a> {
     /// Of every terrain's table, even one with an error.
     terrain_names: Vec<String>,
     suns: Vec<LightTable>,
+    planet: Option<Planet>,
     assets: &'a mut Assets,
     problems: &'a mut Diagnostics,
 }
@@ -127,6 +145,7 @@ impl<'a> Builder<'a> {
             unlinked: Vec::new(),
             terrain_names: Vec::new(),
             suns: Vec::new(),
+            planet: None,
             assets,
             problems,
         }
@@ -149,24 +168,50 @@ impl<'a> Builder<'a> {
 
     fn add_objects(&mut self, tables: Named<ObjectTable>) {
         for (name, table) in tables.0 {
-            let links = table.as_ref().map(|table| Links::new(&table.parent, &table.above));
+            let links = table
+                .as_ref()
+                .map(|table| Links::new(&table.parent, &table.above, &table.geo));
             let object = table.and_then(|table| Object::new(&name.value, table, self.assets, self.problems));
             let contents = object.as_ref().map_or(Contents::Unreadable, Object::contents);
             self.add(&name, contents, links, object.map(Box::new).map(Kind::Object));
         }
     }
 
-    fn add_terrains(&mut self, tables: Named<TerrainTable>) {
-        for (name, table) in tables.0 {
+    /// The planet is made here too, as the terrains' files may give its origin.
+    fn add_terrains(&mut self, tables: Named<TerrainTable>, planet: Option<PlanetTable>) {
+        let ellipsoid = planet.as_ref().map(planet::ellipsoid_of);
+        let mut open = |table: &TerrainTable| {
+            terrain::check_keys(table, ellipsoid.is_some(), self.problems);
+            TerrainFiles::open(table, ellipsoid, self.assets, self.problems)
+        };
+        let all_files: Vec<Option<TerrainFiles>> = tables.0.iter().map(|(_, table)| open(table.as_ref()?)).collect();
+        self.planet = planet.map(|table| {
+            let finest = land::finest_layer(all_files.iter().flatten().flat_map(TerrainFiles::grids).collect());
+            let middle = finest.first().and_then(|grid| grid.lon_lat(grid.middle()));
+            Planet::new(table, middle, self.problems)
+        });
+        for ((name, table), files) in tables.0.into_iter().zip(all_files) {
             self.terrain_names.push(name.value.clone());
-            let terrain = table.and_then(|table| Terrain::new(&name.value, table, self.assets, self.problems));
+            let build = |(table, files)| {
+                Terrain::new(
+                    &name.value,
+                    table,
+                    files,
+                    self.planet.as_ref(),
+                    self.assets,
+                    self.problems,
+                )
+            };
+            let terrain = table.zip(files).and_then(build);
             self.add(&name, Contents::Nothing, None, terrain.map(Box::new).map(Kind::Terrain));
         }
     }
 
     fn add_mirrors(&mut self, tables: Named<MirrorTable>) {
         for (name, table) in tables.0 {
-            let links = table.as_ref().map(|table| Links::new(&table.parent, &table.above));
+            let links = table
+                .as_ref()
+                .map(|table| Links::new(&table.parent, &table.above, &table.geo));
             let mirror = table.map(|table| Mirror::new(&name.value, table, self.assets));
             self.add(&name, Contents::Nothing, links, mirror.map(Box::new).map(Kind::Mirror));
         }
@@ -174,9 +219,22 @@ impl<'a> Builder<'a> {
 
     fn add_paths(&mut self, tables: Named<PathTable>) {
         for (name, table) in tables.0 {
-            let spline = table.and_then(|table| follow::path(&table, self.problems));
-            let contents = spline.map_or(Contents::Unreadable, Contents::Path);
+            let globe = self.planet.as_ref().map(|planet| planet.globe);
+            let world = path::World {
+                globe,
+                ground: &|point| ground_altitude(&self.unlinked, globe, point),
+            };
+            let path = table.and_then(|table| path::load(&table, &world, self.assets, self.problems));
+            let contents = path.map_or(Contents::Unreadable, Contents::Path);
             self.add(&name, contents, None, Some(Kind::Path));
+        }
+    }
+
+    fn add_lines(&mut self, tables: Named<LineTable>) {
+        for (name, table) in tables.0 {
+            let links = table.as_ref().map(|table| Links::new(&None, &table.on, &None));
+            let line = table.and_then(|table| Line::new(&name.value, table, &self.names, self.problems));
+            self.add(&name, Contents::Nothing, links, line.map(Box::new).map(Kind::Line));
         }
     }
 
@@ -190,7 +248,7 @@ impl<'a> Builder<'a> {
                 None => Contents::Unreadable,
             };
             let attachment = built.simulation.as_ref().and_then(|simulation| simulation.attachment());
-            let links = attachment.map(|attachment| Links::new(&attachment.parent, &attachment.above));
+            let links = attachment.map(|attachment| Links::new(&attachment.parent, &attachment.above, &attachment.geo));
             let inputs = built.inputs;
             let kind = built
                 .simulation
@@ -224,12 +282,16 @@ impl<'a> Builder<'a> {
         let lights = self.declare_all(lights);
         let cameras = self.declare_all(cameras);
         for (name, table) in lights.0 {
-            let links = table.as_ref().map(|table| Links::new(&table.parent, &table.above));
+            let links = table
+                .as_ref()
+                .map(|table| Links::new(&table.parent, &table.above, &table.geo));
             let light = table.and_then(|table| self.build_light(&name.value, table));
             self.push(links, light);
         }
         for (_, table) in cameras.0 {
-            let links = table.as_ref().map(|table| Links::new(&table.parent, &table.above));
+            let links = table
+                .as_ref()
+                .map(|table| Links::new(&table.parent, &table.above, &table.geo));
             let camera = table.and_then(|table| Camera::new(table, &self.names, self.problems));
             self.push(links, camera.map(Box::new).map(Kind::Camera));
         }
@@ -254,14 +316,50 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// Resolves each entity's `above` and `parent`, and lists each one's children.
-fn link_hierarchy(unlinked: Vec<Unlinked>, names: &Names, problems: &mut Diagnostics) -> Vec<Entity> {
+/// Of a planet's highest terrain at time 0, below a point of the world. With none, it is 0.
+fn ground_altitude(entities: &[Unlinked], globe: Option<Globe>, point: DVec3) -> f64 {
+    let altitude = |entity: &Unlinked| match &entity.kind {
+        Kind::Terrain(terrain) => Some(globe?.geodetic(point).altitude - terrain.height_above(point, Now::both(0.0))),
+        _ => None,
+    };
+    entities.iter().filter_map(altitude).reduce(f64::max).unwrap_or(0.0)
+}
+
+fn link_geo(
+    links: &Links,
+    entities: &[Unlinked],
+    globe: Option<Globe>,
+    problems: &mut Diagnostics,
+) -> Option<GeoTrack> {
+    let geo = links.geo.as_ref()?;
+    let Some(globe) = globe else {
+        problems.error(&geo.span, "`geo` means nothing without a `[planet]`");
+        return None;
+    };
+    let ground = |lon_lat: DVec2| match links.above {
+        Some(_) => 0.0,
+        None => ground_altitude(entities, Some(globe), globe.point(Geodetic::new(lon_lat, 0.0))),
+    };
+    Some(GeoTrack::new(geo.keys.clone(), globe, ground))
+}
+
+/// Resolves each entity's `above`, `parent` and `geo`, and lists each one's children.
+fn link_hierarchy(
+    unlinked: Vec<Unlinked>,
+    globe: Option<Globe>,
+    names: &Names,
+    problems: &mut Diagnostics,
+) -> Vec<Entity> {
     let may_be_terrain: Vec<bool> = unlinked
         .iter()
         .map(|entity| matches!(entity.kind, Kind::Terrain(_) | Kind::Unreadable))
         .collect();
     let mut entities = Vec::new();
-    for Unlinked { links, kind } in unlinked {
+    let tracks: Vec<Option<GeoTrack>> = unlinked
+        .iter()
+        .map(|entity| link_geo(&entity.links, &unlinked, globe, problems))
+        .collect();
+    for (Unlinked { links, kind }, geo) in unlinked.into_iter().zip(tracks) {
         let above = links
             .above
             .and_then(|name| resolve_terrain(&name, &may_be_terrain, names, problems));
@@ -269,6 +367,7 @@ fn link_hierarchy(unlinked: Vec<Unlinked>, names: &Names, problems: &mut Diagnos
         entities.push(Entity {
             parent,
             above,
+            geo,
             kind,
             children: Vec::new(),
             is_in_grid: false,

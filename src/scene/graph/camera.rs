@@ -2,7 +2,7 @@
 
 use super::target::{Target, resolve_names};
 use crate::{
-    anim::{clock::Clock, integral::Integral, keys::Keys},
+    anim::{clock::Clock, integral::Integral, keys::Keys, proportional::Proportional},
     base::diagnostic::{Diagnostic, Diagnostics, suggest},
     load::{
         follow::Follow,
@@ -21,6 +21,8 @@ pub struct Camera {
     /// The integral of the shake's frequency.
     pub shake_phase: Option<Integral>,
     pub follow: Option<Follow>,
+    /// Of its `orbit`, for use on a planet.
+    pub orbit_radius: Option<Proportional>,
 }
 
 /// A camera inside a model.
@@ -49,6 +51,7 @@ impl Camera {
             focus: focus?,
             node: node?,
             follow: follow?,
+            orbit_radius: table.orbit.as_ref().map(|orbit| Proportional::new(&orbit.radius, 0.0)),
             shake_phase: table.shake.as_ref().map(|shake| Integral::new(shake.frequency.clone())),
             table,
         })

@@ -18,7 +18,7 @@ use crate::{
 };
 
 const SUN_KEYS: &[&str] = &["azimuth", "elevation", "from_sky", "diameter"];
-const PLACE_KEYS: &[&str] = &["position", "parent", "above"];
+const PLACE_KEYS: &[&str] = &["position", "geo", "parent", "above"];
 const AIM_KEYS: &[&str] = &["rotation", "look_at"];
 const BULB_KEYS: &[&str] = &["radius"];
 const SPOT_KEYS: &[&str] = &["cone", "profile"];

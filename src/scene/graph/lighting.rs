@@ -7,8 +7,12 @@ use glam::{DVec3, UVec2, Vec3};
 use crate::{
     anim::transform::direction_from_degrees,
     base::diagnostic::Diagnostics,
-    load::assets::Assets,
-    sky::{atmosphere::Skies, cube_map},
+    geo::body::Body,
+    load::{assets::Assets, planet::Planet},
+    sky::{
+        cube_map,
+        panoramas::{Outlook, Skies},
+    },
     snapshot::{Sun, panorama::Panorama},
     timeline::tables::{FogTable, LightTable, SkyTable},
 };
@@ -17,6 +21,8 @@ const MAX_SUNS: usize = 8;
 
 pub struct Lighting {
     pub sky: Option<SkyTable>,
+    /// Whose air the sky is: the preset's or, with no sky, the planet's own.
+    pub preset: Option<Body>,
     pub fog: Option<FogTable>,
     pub suns: Vec<LightTable>,
     /// Whether default lighting stands in, because the film has no sky and no light of any kind.
@@ -42,8 +48,7 @@ pub struct ExtractedSun {
 }
 
 pub struct CachedSky {
-    /// The sine of the sun's elevation, which is all that a planet's sky depends on.
-    pub sun_height: f32,
+    pub outlook: Outlook,
     pub skies: Skies,
 }
 
@@ -52,6 +57,7 @@ impl Lighting {
         sky: Option<SkyTable>,
         fog: Option<FogTable>,
         suns: Vec<LightTable>,
+        planet: Option<&Planet>,
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Self {
@@ -61,8 +67,22 @@ impl Lighting {
         if let Some(extra) = suns.get(MAX_SUNS) {
             problems.error(&extra.place.span, format!("the limit is {MAX_SUNS} suns"));
         }
+        if let Some(sun) = suns
+            .first()
+            .filter(|_| planet.is_some_and(|planet| planet.sun_at(0.0).is_some()))
+        {
+            for span in ["azimuth", "elevation", "from_sky"]
+                .into_iter()
+                .filter_map(|key| sun.place.key(key))
+            {
+                problems.warning(span, "the planet's `date` places the first sun, in place of this");
+            }
+        }
         let backdrop = sky.as_ref().and_then(|sky| load_backdrop(sky, assets, problems));
+        // A sphere with only a radius has no air, as the Moon has none.
+        let own_air = planet.map(|planet| planet.globe.body.unwrap_or(Body::Moon));
         let mut lighting = Self {
+            preset: sky.as_ref().map_or(own_air, |sky| sky.preset),
             sky,
             fog,
             suns,

@@ -6,11 +6,13 @@ mod builder;
 pub mod camera;
 mod clip_binding;
 mod dependencies;
+pub mod geo;
 pub mod grid;
 pub mod ik;
 pub mod lamp;
 pub mod lighting;
 mod limits;
+pub mod line;
 pub mod mirror;
 pub mod model;
 mod motion;
@@ -22,14 +24,21 @@ use std::{ops::Range, sync::Arc};
 
 pub use builder::Tables;
 use camera::Camera;
+use geo::GeoTrack;
 use lamp::Lamp;
 use lighting::Lighting;
+use line::Line;
 use mirror::Mirror;
 use object::Object;
 use terrain::Terrain;
 
 use crate::{
-    load::names::{Anchor, Names},
+    geo::globe::Globe,
+    load::{
+        follow::Follow,
+        names::{Anchor, Names},
+        planet::Planet,
+    },
     sim::Simulation,
     timeline::{
         SimulationInputs,
@@ -43,12 +52,15 @@ pub struct Graph {
     pub entities: Vec<Entity>,
     pub lighting: Lighting,
     pub physics: PhysicsTable,
+    pub planet: Option<Planet>,
 }
 
 pub struct Entity {
     pub parent: Option<Anchor>,
     /// The terrain that its y counts from.
     pub above: Option<usize>,
+    /// It stands in for a parent.
+    pub geo: Option<GeoTrack>,
     pub kind: Kind,
     pub children: Vec<usize>,
     /// Whether one of its ancestors is a grid, which then draws it.
@@ -67,6 +79,7 @@ pub enum Kind {
     Sun(usize),
     /// Its spline is in `Names`, where its followers find it.
     Path,
+    Line(Box<Line>),
     Simulation {
         simulation: Arc<dyn Simulation>,
         inputs: SimulationInputs,
@@ -122,6 +135,26 @@ impl Graph {
 
     pub fn terrains(&self) -> impl Iterator<Item = &Terrain> {
         self.indices().filter_map(|entity| self.terrain(entity))
+    }
+
+    pub fn globe(&self) -> Option<&Globe> {
+        Some(&self.planet.as_ref()?.globe)
+    }
+
+    /// Whether it follows a route on the planet.
+    pub fn follows_route(&self, entity: usize) -> bool {
+        let follow = match &self.entities[entity].kind {
+            Kind::Object(object) => &object.follow,
+            Kind::Camera(camera) => &camera.follow,
+            _ => return false,
+        };
+        follow.as_ref().is_some_and(Follow::is_geographic)
+    }
+
+    /// Whether latitudes and longitudes place it or an ancestor. Its up is then the planet's, and not the world's Y.
+    pub fn is_geographic(&self, entity: usize) -> bool {
+        let mut lineage = std::iter::successors(Some(entity), |&child| Some(self.entities[child].parent?.entity));
+        self.planet.is_some() && lineage.any(|each| self.entities[each].geo.is_some() || self.follows_route(each))
     }
 
     /// The terrain that an entity's `above` names.

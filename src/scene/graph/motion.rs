@@ -1,6 +1,6 @@
 //! Tells static entities from dynamic ones, so that the renderer and the simulations can cache what never moves.
 
-use super::{Graph, Kind, object::Object, terrain::Terrain};
+use super::{Graph, Kind, geo::GeoTrack, object::Object, terrain::Terrain};
 use crate::load::names::Anchor;
 
 /// The value for `Entity::moves`, which must be set already on all that this entity depends on.
@@ -12,9 +12,10 @@ pub fn ever_moves(graph: &Graph, entity: usize) -> bool {
         Kind::Simulation { simulation, .. } => simulation.moves(),
         Kind::Lamp(lamp) => lamp.moves(),
         Kind::Path => false,
-        Kind::Camera(_) | Kind::Sun(_) | Kind::Unreadable => true,
+        Kind::Camera(_) | Kind::Line(_) | Kind::Sun(_) | Kind::Unreadable => true,
     };
     moves_itself
+        || graph.entities[entity].geo.as_ref().is_some_and(GeoTrack::varies)
         || graph.terrain_under(entity).is_some_and(Terrain::moves)
         || graph
             .dependencies(entity)

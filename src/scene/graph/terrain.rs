@@ -4,17 +4,22 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3Swizzles, Vec4};
+use glam::{DVec3, Vec3, Vec3Swizzles, Vec4};
 
 use crate::{
     anim::clock::Now,
     base::diagnostic::Diagnostics,
+    geo::body::Body,
     load::material_override::TEXTURE_KEYS,
-    load::{assets::Assets, land, material_override},
+    load::{assets::Assets, land::TerrainFiles, material_override, planet::Planet},
     snapshot::{HeightField, Palette, material::Material},
     terrain::land::Land,
     timeline::tables::{PaletteName, TerrainTable},
 };
+
+/// Of ground that no image covers, where nothing else gives it a colour: a shape's default, and the Moon's mean.
+const BARE_ALBEDO: f32 = 0.8;
+const REGOLITH_ALBEDO: f32 = 0.14;
 
 pub struct Terrain {
     table: TerrainTable,
@@ -22,18 +27,31 @@ pub struct Terrain {
     label: Arc<str>,
     land: Arc<Land>,
     palette: Option<PaletteName>,
+    is_regolith: bool,
 }
 
 impl Terrain {
-    pub fn new(name: &str, table: TerrainTable, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Self> {
-        check_keys(&table, problems);
-        let land = land::load(&table, assets, problems)?;
+    pub fn new(
+        name: &str,
+        table: TerrainTable,
+        files: TerrainFiles,
+        planet: Option<&Planet>,
+        assets: &mut Assets,
+        problems: &mut Diagnostics,
+    ) -> Option<Self> {
+        let mut land = files.into_land(&table, planet, assets, problems)?;
+        if !table.exaggeration.varies() {
+            land = land
+                .exaggerated_mosaic(table.exaggeration.at(Now::both(0.0)))
+                .unwrap_or(land);
+        }
         let palette = choose_palette(&table, &land, problems);
         assets.contents.update(land.digest.as_bytes());
         Some(Self {
             table,
             label: name.into(),
-            land,
+            is_regolith: planet.is_some_and(|planet| planet.globe.body == Some(Body::Moon)),
+            land: land.into(),
             palette,
         })
     }
@@ -48,30 +66,45 @@ impl Terrain {
 
     /// Where the land's own heights count from.
     fn land_origin(&self, now: Now) -> DVec3 {
-        self.position(now) + DVec3::Y * self.land.datum
+        self.position(now) + DVec3::Y * self.land.datum()
+    }
+
+    /// A mosaic is tiled anew for each exaggeration, so that changes by frame and not within the shutter.
+    pub fn land(&self, now: Now) -> Arc<Land> {
+        let keys = &self.table.exaggeration;
+        let keyed = keys
+            .varies()
+            .then(|| self.land.exaggerated_mosaic(keys.at(now.of_frame())));
+        keyed.flatten().map_or(self.land.clone(), Arc::new)
     }
 
     /// The world's y on the surface, above or below a point of the world.
     pub fn surface(&self, point: DVec3, now: Now) -> f64 {
         let position = self.land_origin(now);
-        let height = self.land.height(self.land.place_of((point - position).xz()));
-        position.y + self.land.exaggerated(height, self.table.exaggeration.at(now))
+        position.y
+            + self
+                .land(now)
+                .height((point - position).xz(), self.table.exaggeration.at(now))
+    }
+
+    /// Of a point of the world, along the local vertical.
+    pub fn height_above(&self, point: DVec3, now: Now) -> f64 {
+        self.land(now)
+            .height_above(point, 0.0)
+            .unwrap_or_else(|| point.y - self.surface(point, now))
     }
 
     /// How far a point is under ground that is drawn, if it is.
     pub fn depth_of(&self, point: DVec3, now: Now) -> Option<f64> {
-        let is_drawn = self.table.visible.is_on(now)
-            && self
-                .land
-                .exists_at(self.land.place_of((point - self.position(now)).xz()));
+        let is_drawn = self.table.visible.is_on(now) && self.land.exists_at((point - self.position(now)).xz());
         is_drawn
-            .then(|| self.surface(point, now) - point.y)
+            .then(|| -self.height_above(point, now))
             .filter(|&depth| depth > 0.0)
     }
 
-    /// The world's y at its lowest point.
+    /// The world's y at its lowest point or, on a planet, that point's altitude.
     pub fn floor(&self, now: Now) -> f64 {
-        self.land_origin(now).y + f64::from(self.land.heights.lowest)
+        self.land_origin(now).y + f64::from(self.land(now).lowest())
     }
 
     pub fn field_if_visible(&self, now: Now) -> Option<HeightField> {
@@ -81,18 +114,23 @@ impl Terrain {
     pub fn field(&self, now: Now) -> HeightField {
         HeightField {
             label: self.label.clone(),
-            land: self.land.clone(),
+            land: self.land(now),
             position: self.land_origin(now),
-            exaggeration: self.table.exaggeration.at(now),
+            exaggeration: if self.land.mosaic().is_some() {
+                1.0
+            } else {
+                self.table.exaggeration.at(now)
+            },
             // Tiles are coloured once, so a palette changes by frame and not within the shutter.
             palette: self.palette_at(now.of_frame()),
             material: self.material(now),
+            is_regolith: self.is_regolith,
         }
     }
 
     fn palette_at(&self, now: Now) -> Palette {
         match self.palette {
-            None => Palette::Plain,
+            None => Palette::Plain(Vec3::splat(self.bare_albedo())),
             Some(PaletteName::Altitude) => Palette::Altitude,
             Some(PaletteName::Mars) => Palette::Mars {
                 dust: self.table.dust_color.at(now).0.as_vec3(),
@@ -102,18 +140,36 @@ impl Terrain {
         }
     }
 
+    /// Whether its tiles have colours of their own, which the material's then only multiplies.
+    fn is_colored(&self) -> bool {
+        let land = &self.land;
+        self.palette.is_some() || land.imagery.is_some() || !land.overlay.is_empty() || land.globe().is_some()
+    }
+
+    fn bare_albedo(&self) -> f32 {
+        let has_own_color = self
+            .table
+            .material
+            .as_ref()
+            .is_some_and(|material| material.color.is_some());
+        if has_own_color || !self.is_colored() {
+            1.0
+        } else if self.land.globe().is_some() {
+            REGOLITH_ALBEDO
+        } else {
+            BARE_ALBEDO
+        }
+    }
+
     fn material(&self, now: Now) -> Material {
-        let has_palette = self.palette.is_some();
-        let has_image = self.land.drape.is_some();
         let mut material = Material {
             roughness: 1.0,
             ..Material::default()
         };
-        // The base colour multiplies the palette's or the image's.
-        if has_palette || has_image {
+        if self.is_colored() {
             material.color = Vec4::ONE;
         }
-        if has_palette || (has_image && self.table.material.is_none()) {
+        if self.is_colored() && self.table.material.is_none() {
             material.specular = 0.0;
         }
         match &self.table.material {
@@ -124,21 +180,34 @@ impl Terrain {
 }
 
 fn choose_palette(table: &TerrainTable, land: &Land, problems: &mut Diagnostics) -> Option<PaletteName> {
-    if land.drape.as_ref().is_some_and(|drape| !drape.is_grey) {
+    let imagery = land.imagery.as_deref();
+    if imagery.is_some_and(|imagery| imagery.covers_all && !imagery.is_grey) {
         if let Some(span) = table.place.key("palette") {
             let message = "the image has colours of its own, which are shown in place of the palette's";
             problems.warning(span, message);
         }
         return None;
     }
-    let is_bare_fractal = table.fractal.is_some() && table.material.is_none() && land.drape.is_none();
-    table.palette.or(is_bare_fractal.then_some(PaletteName::Altitude))
+    let default = match land.globe().map(|globe| globe.body) {
+        _ if table.material.is_some() => None,
+        Some(Some(Body::Mars)) => Some(PaletteName::Mars),
+        Some(Some(Body::Earth)) if imagery.is_none_or(|imagery| !imagery.is_grey) => Some(PaletteName::Altitude),
+        None if table.fractal.is_some() && imagery.is_none() => Some(PaletteName::Altitude),
+        _ => None,
+    };
+    table.palette.or(default)
 }
 
-fn check_keys(table: &TerrainTable, problems: &mut Diagnostics) {
+pub fn check_keys(table: &TerrainTable, has_planet: bool, problems: &mut Diagnostics) {
     let place = &table.place;
-    if place.lacks(&["heights", "fractal"]) {
+    if place.lacks(&["heights", "fractal"]) && (!has_planet || place.lacks(&["image"])) {
         problems.error(&place.span, "a terrain needs `heights` or `fractal`");
+    }
+    if let Some(span) = place.key("position").filter(|_| has_planet) {
+        problems.error(
+            span,
+            "a terrain on a planet lies where its maps say, and has no `position`",
+        );
     }
     if table.palette != Some(PaletteName::Mars) {
         for key in ["dust_color", "rock_color", "slope_weight"] {

@@ -74,6 +74,7 @@ impl SimulationKind for Glass {
         let attachment = Attachment {
             parent: table.parent.clone(),
             above: table.above.clone(),
+            geo: table.geo.clone(),
         };
         Some(Self {
             table,

@@ -7,7 +7,7 @@ use crate::{
     timeline::{
         Text,
         declare::table,
-        tables::{FRACTION, SECONDS},
+        tables::{FRACTION, Geo, SECONDS},
         values::{Color, Time},
     },
 };
@@ -21,6 +21,7 @@ table! {
         thickness: Keys<f64> = "0.008", in 0.001..=1.0;
         /// Metres, in the parent's space.
         position: Keys<DVec3> = "[0, 0, 0]";
+        geo: Option<Geo>;
         /// Degrees about X, Y and Z, applied as Ry·Rx·Rz.
         rotation: Keys<DVec3> = "[0, 0, 0]";
         /// What carries it.

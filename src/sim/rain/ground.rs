@@ -69,7 +69,7 @@ impl HeightCache {
             tiles: Tiles::default(),
             scale: self.spacing.recip() as f32,
             offset: (((origin - terrain.position).xz() - self.anchor) / self.spacing).as_vec2(),
-            lowest: (terrain.position.y + f64::from(terrain.land.heights.lowest) - origin.y) as f32,
+            lowest: (terrain.position.y + f64::from(terrain.land.lowest()) - origin.y) as f32,
             exaggeration: terrain.exaggeration as f32,
         };
         ground.tiles = self.fetch(&terrain.land, ground.tiles_under(points));
@@ -106,12 +106,8 @@ impl HeightCache {
     fn sample(&self, land: &Land, tile: IVec2) -> Tile {
         let height = |x: u32, y: u32| {
             let sample = tile * TILE_CELLS + UVec2::new(x, y).as_ivec2();
-            let place = land.place_of(self.anchor + sample.as_dvec2() * self.spacing);
-            if land.exists_at(place) {
-                land.sampled(place, self.spacing / land.spacing.x) - land.heights.lowest
-            } else {
-                f32::NAN
-            }
+            let height = land.sampled(self.anchor + sample.as_dvec2() * self.spacing, self.spacing);
+            height.map_or(f32::NAN, |height| height - land.lowest())
         };
         Arc::new(Grid::from_fn(UVec2::splat(TILE_CELLS as u32 + 1), height))
     }

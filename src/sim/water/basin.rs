@@ -2,13 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, IVec2, UVec2, Vec3Swizzles};
+use glam::{DVec2, UVec2, Vec3Swizzles};
 
 use super::table::WaterTable;
-use crate::{anim::clock::Now, base::picture::Grid, sim::Surroundings, snapshot::HeightField, terrain::land::Land};
-
-/// The most taps from a cell's middle to its edge, when looking for its highest ground.
-const MAX_TAP_RADIUS: f64 = 3.0;
+use crate::{anim::clock::Now, base::picture::Grid, sim::Surroundings, snapshot::HeightField};
 
 pub struct Basin {
     pub table: Arc<WaterTable>,
@@ -31,7 +28,11 @@ impl Basin {
         let corner = table.center.unwrap_or(terrain_middle) - (size - 1).as_dvec2() * cell_size / 2.0;
         let bed = Grid::from_fn(size, |x, y| {
             let middle = corner + DVec2::new(x.into(), y.into()) * cell_size;
-            highest_in_cell(&field.land, middle - terrain_middle, cell_size)
+            // The highest, and not the mean, so that no ripple crosses a thin wall.
+            field
+                .land
+                .highest_in_cell(middle - terrain_middle, cell_size)
+                .unwrap_or(f32::INFINITY)
         });
         Self {
             table,
@@ -45,7 +46,7 @@ impl Basin {
     /// The water's level in the terms of `bed`. A cell whose bed is lower is wet.
     pub fn shoreline(&self, time: f64, surroundings: &dyn Surroundings) -> f32 {
         let field = surroundings.terrain(self.terrain, time);
-        let lowest = f64::from(field.land.heights.lowest);
+        let lowest = f64::from(field.land.lowest());
         let above_lowest = self.table.level.at(Now::both(time)) - field.position.y - lowest;
         (lowest + above_lowest / field.exaggeration.max(1e-9)) as f32
     }
@@ -54,24 +55,4 @@ impl Basin {
     pub fn grid_from_world(&self, position: DVec2) -> DVec2 {
         (position - self.corner) / self.cell_size
     }
-}
-
-/// The highest, and not the mean, so that no ripple crosses a thin wall. `offset` is from the terrain's middle.
-fn highest_in_cell(land: &Land, offset: DVec2, cell_size: f64) -> f32 {
-    let place = land.place_of(offset);
-    if !land.exists_at(place) {
-        return f32::INFINITY;
-    }
-    let mut highest = land.sampled(place, cell_size / land.spacing.x);
-    let radius = (cell_size / land.spacing.min_element() / 2.0).min(MAX_TAP_RADIUS) as i32;
-    if radius == 0 {
-        return highest;
-    }
-    for z in -radius..=radius {
-        for x in -radius..=radius {
-            let tap = place + IVec2::new(x, z).as_dvec2() * cell_size / land.spacing / f64::from(2 * radius);
-            highest = highest.max(land.broad(tap.round(), 1.0, 0).height);
-        }
-    }
-    highest
 }

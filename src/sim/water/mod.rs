@@ -116,6 +116,12 @@ impl Water {
     /// The level rectangle that it covers, in the world.
     fn extent(&self, level: f64, time: f64, surroundings: &dyn Surroundings) -> Bounds {
         let field = surroundings.terrain(self.terrain, time);
+        if field.land.globe().is_some() {
+            // A level sheet would rise off a curved planet, so there it ends with its ripples.
+            let half = self.table.size.unwrap_or(field.size()) / 2.0;
+            let centre = self.table.center.unwrap_or_default();
+            return Bounds::around([at_level(centre - half, level), at_level(centre + half, level)]);
+        }
         let half = if field.land.is_endless() {
             DVec2::splat(HORIZON)
         } else {

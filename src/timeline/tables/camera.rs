@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{FollowTable, LENGTH};
+use super::{FollowTable, Geo, LENGTH};
 use crate::{
     anim::keys::Keys,
     timeline::{Text, declare::table, values::NameOr},
@@ -13,11 +13,12 @@ table! {
     pub struct CameraTable on Film {
         /// Metres, in the parent's space.
         position: Keys<DVec3> = "[0, 0, 0]";
+        geo: Option<Geo>;
         /// Degrees about X, Y and Z, applied as Ry·Rx·Rz, instead of `look_at`.
         rotation: Keys<DVec3> = "[0, 0, 0]";
         /// What to aim at: a name, or a point in the world. Keys may mix the two.
         look_at: Option<Keys<NameOr<DVec3>>>;
-        /// Metres along the world's axes, added to the target.
+        /// Metres along the world's axes, added to the target. On a `[planet]`, they are east, up and south there.
         look_offset: Keys<DVec3> = "[0, 0, 0]";
         /// Aims at the target's mean position over this many past seconds.
         lag: Keys<f64> = "0", in 0.0..=600.0;
@@ -49,8 +50,8 @@ table! {
 table! {
     /// Places the camera around its `look_at` target, instead of `position`. With a parent, the angles turn with it.
     pub struct OrbitTable {
-        /// Metres from the target.
-        radius: Keys<f64>, in 0.0..=*LENGTH.end();
+        /// Metres from the target. On a `[planet]`, it changes in proportion between keys.
+        radius: Keys<f64>, in 0.0..=1e9;
         /// Degrees clockwise from north (-Z), from the target toward the camera.
         azimuth: Keys<f64> = "0";
         /// Degrees above the target's horizon.

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{BRIGHTNESS, LENGTH};
+use super::{BRIGHTNESS, Geo, LENGTH};
 use crate::{
     anim::keys::Keys,
     timeline::{
@@ -52,6 +52,7 @@ table! {
         diameter: Keys<f64> = "0.53", in 0.0..=90.0;
         /// A lamp's place in metres, in the parent's space.
         position: Keys<DVec3> = "[0, 0, 0]";
+        geo: Option<Geo>;
         /// Degrees about X, Y and Z, applied as Ry·Rx·Rz, instead of `look_at`. A spot or an area light shines down its own -Z.
         rotation: Keys<DVec3> = "[0, 0, 0]";
         /// What a spot or an area light aims at: a name, or a point in the world. Keys may mix the two.

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{FRACTION, LENGTH};
+use super::{FRACTION, Geo, LENGTH};
 use crate::{
     anim::keys::Keys,
     timeline::{Text, declare::table, values::Color},
@@ -15,6 +15,7 @@ table! {
         size: Keys<DVec2> = "[1, 1]", in LENGTH;
         /// Metres, in the parent's space.
         position: Keys<DVec3> = "[0, 0, 0]";
+        geo: Option<Geo>;
         /// Degrees about X, Y and Z, applied as Ry·Rx·Rz.
         rotation: Keys<DVec3> = "[0, 0, 0]";
         /// What carries it.

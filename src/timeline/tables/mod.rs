@@ -7,9 +7,11 @@ mod audio;
 mod camera;
 mod film;
 mod light;
+mod line;
 mod mirror;
 mod object;
 mod path;
+mod planet;
 mod sky;
 mod terrain;
 mod title;
@@ -21,9 +23,11 @@ pub use audio::*;
 pub use camera::*;
 pub use film::*;
 pub use light::*;
+pub use line::*;
 pub use mirror::*;
 pub use object::*;
 pub use path::*;
+pub use planet::*;
 pub use sky::*;
 pub use terrain::*;
 pub use title::*;
@@ -57,6 +61,7 @@ mod root {
             /// Named moments of scene time, in seconds: `smash = 6.2`.
             marker: Named<f64>, in SECONDS;
             physics: PhysicsTable = "{}";
+            planet: Option<PlanetTable>;
             sky: Option<SkyTable>;
             fog: Option<FogTable>;
             light: Named<LightTable>;
@@ -64,6 +69,7 @@ mod root {
             shot: Vec<ShotTable>;
             object: Named<ObjectTable>;
             path: Named<PathTable>;
+            line: Named<LineTable>;
             terrain: Named<TerrainTable>;
             mirror: Named<MirrorTable>;
         }

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{BRIGHTNESS, ClipTable, FRACTION, FollowTable, LENGTH, LookTable, NodeTable, ReachTable, SECONDS};
+use super::{BRIGHTNESS, ClipTable, FRACTION, FollowTable, Geo, LENGTH, LookTable, NodeTable, ReachTable, SECONDS};
 use crate::{
     anim::keys::Keys,
     geometry::primitives::Shape,
@@ -47,6 +47,7 @@ table! {
         copy: Option<Text>;
         /// Metres, in the parent's space.
         position: Keys<DVec3> = "[0, 0, 0]";
+        geo: Option<Geo>;
         /// Degrees about X, Y and Z, applied as Ry·Rx·Rz. Keys blend angle by angle, so 0 to 720 turns twice.
         rotation: Keys<DVec3> = "[0, 0, 0]";
         /// Scales the object and its children. A negative number mirrors them.

@@ -3,18 +3,18 @@
 use super::{BRIGHTNESS, FRACTION, LENGTH};
 use crate::{
     anim::keys::Keys,
-    sky::{atmosphere::Planet, cube_map::Flip},
+    geo::body::Body,
+    sky::cube_map::Flip,
     timeline::{
         declare::{table, words},
         values::{Color, FilePath},
     },
 };
 
-words!(Planet { "earth" => Earth, "mars" => Mars });
 words!(Flip { "none" => None, "vertical" => Vertical, "horizontal" => Horizontal, "both" => Both });
 
 table! {
-    /// The background, and the light that comes from it. With no sky it is black; with no light either, a
+    /// The background, and the light that comes from it. With no sky it is a `[planet]`'s own, or black; with no light either, a
     /// studio light shows the scene. Keys here are on scene time.
     pub struct SkyTable on Scene {
         /// An equirectangular panorama: `.hdr` or `.exr`, or an sRGB picture. Its middle lies toward +X.
@@ -27,8 +27,8 @@ table! {
         flip: Flip = "'none'";
         /// A planet's sky, which follows the first sun from noon to a starry night, and dims and reddens it. With no
         /// sun, it brings its own.
-        preset: Option<Planet>;
-        /// Multiplies a preset's haze. At 1, half of the light is lost in about 35 km.
+        preset: Option<Body>;
+        /// Multiplies a preset's haze. At 1, half of the light is lost in about 35 km at the ground.
         haze: Keys<f64> = "1", in 0.0..=1e4;
         /// Multiplies the sky's light.
         intensity: Keys<f64> = "1", in BRIGHTNESS;

@@ -18,7 +18,7 @@ use layout::{Layout, tag_or};
 use rows::Rows;
 use tiff::{TiffError, decoder::Limits, tags::Tag};
 
-use super::{Raster, RasterFormat, RowSink, georeference::Georeference, length_unit};
+use super::{Raster, RasterFormat, RowSink, georeference::Georeference, length_unit, projection::Projection};
 use crate::import::{AssetReader, Result};
 
 pub const FORMAT: RasterFormat = RasterFormat {
@@ -66,6 +66,7 @@ fn open_masked(bytes: Vec<u8>, external_mask: Option<Vec<u8>>) -> Result<Raster>
     let size = layout.size;
     let palette = read_palette(&mut tiff, &layout)?;
     let georeference = geo_keys::read(&mut tiff, size);
+    let projection = geo_keys::projection(&mut tiff);
     let no_data = tiff.get_tag_ascii_string(Tag::GdalNodata).unwrap_or_default();
     let no_data: Option<f64> = no_data.trim().parse().ok();
     let metadata = tiff.get_tag_ascii_string(GDAL_METADATA).unwrap_or_default();
@@ -92,6 +93,7 @@ fn open_masked(bytes: Vec<u8>, external_mask: Option<Vec<u8>>) -> Result<Raster>
     };
     Ok(Raster {
         georeference,
+        projection,
         gain: number("scale").unwrap_or(1.0),
         offset: number("offset").unwrap_or(0.0),
         metres_per_unit: metres_per_unit.unwrap_or(1.0),
@@ -108,6 +110,13 @@ pub fn embedded_georeference(bytes: &[u8], size: UVec2) -> Georeference {
         Ok(mut tiff) => geo_keys::read(&mut tiff, size),
         Err(_) => Georeference::Unknown,
     }
+}
+
+/// From the same.
+pub fn embedded_projection(bytes: &[u8]) -> Projection {
+    read_tags(bytes)
+        .map(|mut tiff| geo_keys::projection(&mut tiff))
+        .unwrap_or_default()
 }
 
 /// Metres in a unit of height, from the same.

@@ -108,6 +108,7 @@ fn open(label_path: &Path, label_bytes: Vec<u8>, data: Option<Vec<u8>>, reader: 
     }
     if let Some(projection) = label.find("IMAGE_MAP_PROJECTION") {
         raster.georeference = projection::read(projection, image.size)?;
+        raster.projection = projection::definition(projection)?;
     }
     Ok(raster)
 }

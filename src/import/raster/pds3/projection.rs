@@ -8,6 +8,7 @@ use crate::import::{
         georeference::{Equirectangular, GeoTransform, Georeference},
         label::{Block, Value},
         length_unit,
+        projection::{Parameters, Projection},
     },
 };
 
@@ -20,7 +21,7 @@ pub fn read(projection: &Block, size: UVec2) -> Result<Georeference> {
         .zip(line_offset)
         .map(|(sample, line)| DVec2::new(-sample, line));
     let latitude = projection.number("CENTER_LATITUDE")?.unwrap_or(0.0);
-    let longitude = projection.number("CENTER_LONGITUDE")?.unwrap_or(0.0);
+    let longitude = centre_longitude(projection)?;
     let is_equirectangular = matches!(
         projection.word("MAP_PROJECTION_TYPE").as_deref(),
         Some("EQUIRECTANGULAR" | "SIMPLE_CYLINDRICAL")
@@ -41,11 +42,38 @@ pub fn read(projection: &Block, size: UVec2) -> Result<Georeference> {
         return Ok(Georeference::Unknown);
     };
     let Some((radius, first_sample)) = equirectangular_radius.zip(first_sample) else {
-        return Ok(Georeference::Degrees);
+        return Ok(Georeference::Degrees(None));
     };
     let step = DVec2::new(1.0 / libm::cos(latitude.to_radians()), 1.0) / pixels_per_degree;
     let first = first_sample * step + DVec2::X * longitude;
     Ok(Georeference::from_degrees(first, step, size, radius))
+}
+
+pub fn definition(projection: &Block) -> Result<Projection> {
+    let Some(name) = projection.word("MAP_PROJECTION_TYPE") else {
+        return Ok(Projection::Unstated);
+    };
+    let number = |key: &str| projection.get(key).and_then(Value::number);
+    let is_conic = name.contains("CONFORMAL") || name.contains("ALBERS");
+    let parallels = ["FIRST_STANDARD_PARALLEL", "SECOND_STANDARD_PARALLEL"];
+    let parameters = Parameters {
+        centre_longitude: Some(centre_longitude(projection)?),
+        centre_latitude: number("CENTER_LATITUDE"),
+        standard_parallels: parallels.map(|key| number(key).filter(|_| is_conic)),
+        ..Parameters::default()
+    };
+    let mut radius = metres(projection, "A_AXIS_RADIUS")?;
+    if name.contains("POLAR") {
+        radius = metres(projection, "C_AXIS_RADIUS")?.or(radius);
+    }
+    Ok(Projection::planetary(&name, parameters, radius))
+}
+
+/// To the east.
+fn centre_longitude(projection: &Block) -> Result<f64> {
+    let longitude = projection.number("CENTER_LONGITUDE")?.unwrap_or(0.0);
+    let is_west = projection.word("POSITIVE_LONGITUDE_DIRECTION").as_deref() == Some("WEST");
+    Ok(if is_west { -longitude } else { longitude })
 }
 
 /// A length, or a length for each pixel. With no unit it is in kilometres, and with an unknown unit it is `None`.

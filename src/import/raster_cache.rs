@@ -1,4 +1,4 @@
-//! Decoded drapes, kept on disk between runs. Each file ends with a checksum of itself and of the build that made it,
+//! Decoded rasters, kept on disk between runs. Each file ends with a checksum of itself and of the build that made it,
 //! so one that is damaged or outdated is never used.
 
 use std::{
@@ -7,9 +7,9 @@ use std::{
     path::Path,
 };
 
+use glam::UVec2;
 use memmap2::Mmap;
 
-use super::{ByteSink, Fault};
 use crate::{
     base::{
         VERSION,
@@ -19,14 +19,43 @@ use crate::{
         digest::Digest,
     },
     import,
+    terrain::{drape::Bytes, mosaic::lazy::Fault},
 };
 
 const NAME_HEX_DIGITS: usize = 32;
 const WRITE_BUFFER_BYTES: usize = 1 << 20;
 
+/// A smaller raster decodes faster than it is worth keeping.
+const MIN_CACHED_SAMPLES: u64 = 1 << 20;
+
+/// Takes the decoded bytes, a piece at a time.
+pub type ByteSink<'a> = &'a mut dyn FnMut(&[u8]) -> import::Result<()>;
+
+/// What `build` writes for a raster of that size. A large one's is paged in from a file with that extension.
+pub fn decoded(
+    key: &Digest,
+    extension: &str,
+    size: UVec2,
+    build: impl FnOnce(ByteSink<'_>) -> import::Result<()>,
+) -> Result<Bytes, Fault> {
+    if size.as_u64vec2().element_product() >= MIN_CACHED_SAMPLES {
+        return Ok(Box::new(get_or_build(key, extension, build)?));
+    }
+    let mut bytes = Vec::new();
+    build(&mut |piece| {
+        bytes.extend(piece);
+        Ok(())
+    })?;
+    Ok(Box::new(bytes))
+}
+
 /// What `build` writes, followed by the checksum. It comes from the cache if it is there.
-pub fn get_or_build(key: &Digest, build: impl FnOnce(ByteSink<'_>) -> import::Result<()>) -> Result<Mmap, Fault> {
-    let name = format!("{}.drape", &key.to_hex()[..NAME_HEX_DIGITS]);
+fn get_or_build(
+    key: &Digest,
+    extension: &str,
+    build: impl FnOnce(ByteSink<'_>) -> import::Result<()>,
+) -> Result<Mmap, Fault> {
+    let name = format!("{}.{extension}", &key.to_hex()[..NAME_HEX_DIGITS]);
     let path = folder().join(&name);
     if let Ok(Some(cached)) = open_verified(&path, key) {
         return Ok(cached);
@@ -41,7 +70,7 @@ pub fn get_or_build(key: &Digest, build: impl FnOnce(ByteSink<'_>) -> import::Re
             map(&file).map_err(explain)
         }
         Err(cause) => {
-            console::warn(format_args!("{cause}; set RUSHES_CACHE to keep decoded images"));
+            console::warn(format_args!("{cause}; set RUSHES_CACHE to keep decoded rasters"));
             let file = tempfile::tempfile().map_err(explain)?;
             write(&file, key, build)?;
             map(&file).map_err(explain)
