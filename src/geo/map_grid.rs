@@ -29,6 +29,16 @@ pub struct MapGrid {
 
 impl MapGrid {
     pub fn geographic(first: DVec2, step: DVec2, size: UVec2, radius: Option<f64>) -> Self {
+        // Labels round their scales, and a map of a whole planet must meet itself exactly.
+        let period = 360.0 / step.x;
+        let is_global = (period - f64::from(size.x)).abs() < 1.25 && (period - period.round()).abs() < 0.25;
+        let exact = if is_global && size.x > 1 {
+            step * period / period.round()
+        } else {
+            step
+        };
+        let first = first + (step - exact) * (size - 1).as_dvec2() * DVec2::new(0.5, -0.5);
+        let step = exact;
         Self {
             map: Map::Geographic,
             first,

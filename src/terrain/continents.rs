@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::{
     mosaic::Elevation,
     noise::{OCTAVE_OFFSET, OCTAVE_TURN, smoothstep, solid_noise},
+    spectrum::Spectrum,
 };
 
 const OCTAVES: u32 = 5;
@@ -21,7 +22,7 @@ pub struct Continents {
 
 impl Continents {
     /// The larger landforms. It leaves the rest to invented detail, and says how rough that should be.
-    pub fn elevation(&self, point: DVec3) -> Elevation {
+    pub fn elevation(&self, point: DVec3, spectrum: &Spectrum) -> Elevation {
         let mut cells = point / self.size + OCTAVE_OFFSET;
         let belts = solid_noise(self.seed ^ 0x100, OCTAVE_TURN * cells * 2.3);
         let mut swell = 0.0;
@@ -39,11 +40,11 @@ impl Continents {
         };
         let mountains = smoothstep(0.16, 0.0, belts.abs()) * smoothstep(0.0, 0.2, swell);
         let spacing = self.size / f64::from(1 << OCTAVES);
-        let ruggedness = (0.1 + 0.8 * f64::from(mountains)) * (0.4 + 1.2 * self.roughness);
+        let relief = (0.06 + 0.8 * f64::from(mountains)) * (0.2 + 0.6 * self.roughness) * self.height;
         Elevation {
             height: f64::from(base + 0.22 * mountains) * self.height,
             spacing,
-            steepness: 0.4 * ruggedness * self.height / spacing,
+            ruggedness: spectrum.ruggedness(relief / spacing, spacing),
             coverage: 1.0,
         }
     }

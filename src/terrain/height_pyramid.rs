@@ -7,6 +7,7 @@ use super::{
     heights::{Heights, bilinear, place_in_level},
     noise::cell_of,
     outline::{Outline, summary_level},
+    surround::roughness_by_level,
 };
 use crate::{base::picture::Grid, geo::map_grid::MapGrid};
 
@@ -58,12 +59,15 @@ pub struct HeightPyramid {
     pub outline: Option<Outline>,
     /// At the summary level: the mean gap between a sample and the mean of its neighbours.
     roughness: Grid<f32>,
+    /// The same over all of it, at each level that is large enough to measure.
+    pub roughness_by_level: Vec<f32>,
     pub lowest: f32,
     pub highest: f32,
 }
 
 impl HeightPyramid {
-    /// Floats: each level's rows, the roughness with NaN where there is no data, and then the lowest and the highest.
+    /// Floats: each level's rows, the roughness with NaN where there is no data, the lowest, the highest, and then each level's
+    /// roughness or NaN.
     pub fn write<Failure>(
         heights: &Heights,
         mut sink: impl FnMut(&[u8]) -> Result<(), Failure>,
@@ -72,7 +76,10 @@ impl HeightPyramid {
             sink(bytemuck::cast_slice(&level.pixels))?;
         }
         sink(bytemuck::cast_slice(&roughness(heights).pixels))?;
-        sink(bytemuck::bytes_of(&[heights.lowest, heights.highest]))
+        sink(bytemuck::bytes_of(&[heights.lowest, heights.highest]))?;
+        let mut by_level = roughness_by_level(heights);
+        by_level.resize(heights.levels.len(), f32::NAN);
+        sink(bytemuck::cast_slice(&by_level))
     }
 
     pub fn new(bytes: Bytes, size: UVec2) -> Self {
@@ -82,9 +89,13 @@ impl HeightPyramid {
         let start = levels[levels.len() - 1].start + SAMPLE_BYTES;
         let float = |index: u32| read_float(&bytes, start + index as usize * SAMPLE_BYTES);
         let summary = Grid::from_fn(summary_size, |x, y| float(y * summary_size.x + x));
+        let by_level = (0..levels.len() as u32).map(|level| float(summary_size.element_product() + 2 + level));
+        let outline = Outline::new(&Grid::from_fn(summary_size, |x, y| !summary.at(x, y).is_nan()), level);
+        let roughness = with_holes_filled(summary);
         Self {
-            outline: Outline::new(&Grid::from_fn(summary_size, |x, y| !summary.at(x, y).is_nan()), level),
-            roughness: with_holes_filled(summary),
+            outline,
+            roughness_by_level: by_level.filter(|roughness| !roughness.is_nan()).collect(),
+            roughness,
             lowest: float(summary_size.element_product()),
             highest: float(summary_size.element_product() + 1),
             levels,
@@ -96,11 +107,23 @@ impl HeightPyramid {
         self.sample(&self.levels[self.levels.len() - 1], 0, 0)
     }
 
-    pub fn roughness(&self, pixel: DVec2) -> f32 {
-        bilinear(
-            &self.roughness,
-            place_in_level(pixel, summary_level(self.levels[0].size)),
-        )
+    /// It has no seam where `grid` goes round the planet, or at a pole.
+    pub fn roughness(&self, grid: &MapGrid, pixel: DVec2) -> f32 {
+        let level = summary_level(self.levels[0].size);
+        let at = |pixel: DVec2| bilinear(&self.roughness, place_in_level(pixel, level));
+        let own = at(pixel);
+        let Some(period) = grid.period() else { return own };
+        let cell = f64::from(1 << level);
+        let from_middle = pixel - grid.middle();
+        let near_seam = ((from_middle.x.abs() - period / 2.0) / cell + 1.0).clamp(0.0, 1.0) as f32;
+        let near_pole = ((from_middle.y.abs() - grid.middle().y) / cell + 2.0).clamp(0.0, 1.0) as f32;
+        let across_seam = if near_seam > 0.0 {
+            at(pixel.with_x(grid.middle().x - from_middle.x))
+        } else {
+            own
+        };
+        let joined = own + (across_seam - own) * near_seam / 2.0;
+        joined + (self.roughness_by_level.first().unwrap_or(&0.0) - joined) * near_pole
     }
 
     /// Past its edges it is clamped, unless `grid` goes round the planet.
@@ -204,8 +227,10 @@ fn roughness(heights: &Heights) -> Grid<f32> {
         }
         let middle = (UVec2::new(x, y) << level as u32).as_ivec2() + (1 << level) / 2;
         let mut sum = 0.0;
-        for y in (-REACH..=REACH).map(|step| middle.y + step * stride) {
-            for x in (-REACH..=REACH).map(|step| middle.x + step * stride) {
+        // An outer sample lacks a neighbour.
+        let inner = |index: i32, side: u32| index.min(side as i32 - 2).max(1);
+        for y in (-REACH..=REACH).map(|step| inner(middle.y + step * stride, samples.size.y)) {
+            for x in (-REACH..=REACH).map(|step| inner(middle.x + step * stride, samples.size.x)) {
                 let around = samples.clamped(x - 1, y)
                     + samples.clamped(x + 1, y)
                     + samples.clamped(x, y - 1)

@@ -7,6 +7,7 @@
 pub mod chart;
 pub mod color_map;
 mod continents;
+mod continuation;
 mod craters;
 mod detail;
 pub mod drape;
@@ -27,6 +28,7 @@ pub mod polygon;
 mod rtin;
 mod shape;
 mod solid_detail;
+mod spectrum;
 mod surround;
 mod survey;
 #[cfg(test)]

@@ -9,8 +9,9 @@ use super::{
     chart::{Chart, Patch, Site, half_face},
     detail::{Detail, Relief},
     height_pyramid::HeightPyramid,
-    mosaic::{Elevation, Mosaic, Use, Window, placement::Region},
+    mosaic::{Elevation, Mosaic, Setting, Use, Window, placement::Region},
     solid_detail::{Band, Bumps, SHORTEST, SolidDetail},
+    spectrum::Spectrum,
     tile::{MIN_SURROUND_METRES, TEXELS, Tile},
 };
 use crate::{
@@ -20,6 +21,7 @@ use crate::{
 
 /// Metres. Beyond all data, invented hills are up to so wide.
 const INVENTED_SPACING: f64 = 20_000.0;
+const INVENTED_RUGGEDNESS: f64 = 0.1;
 /// Metres. A raster that is not read yet is taken to rise no more than this above those that are.
 const UNREAD_RELIEF: f64 = 9000.0;
 /// Metres. A flat mosaic ends this far from its middle, as few projections mean anything farther out.
@@ -48,8 +50,7 @@ pub struct MosaicLand {
     /// Before exaggeration, of the primary rasters.
     pub lowest: f64,
     pub highest: f64,
-    /// The land where there is no data.
-    beyond: Elevation,
+    setting: Setting,
     /// Metres, of the square that each root tile covers.
     root_side: f64,
     solid_detail: SolidDetail,
@@ -71,28 +72,28 @@ impl MosaicLand {
         let relief = options.continents.map_or(0.0, |continents| continents.height / 2.0);
         let [lowest, highest] = rasters.range().unwrap_or([-relief, relief]);
         let sea_level = options.sea_level.unwrap_or(f64::NEG_INFINITY);
-        let crater_density = match chart.globe().map(|globe| globe.body) {
-            None | Some(Some(Body::Earth)) => 0.0,
-            Some(Some(Body::Mars)) => 0.2,
-            Some(_) => 0.85,
+        // A sphere with only a radius is taken to be like the Moon, and flat land like the Earth.
+        let body = chart
+            .globe()
+            .map_or(Body::Earth, |globe| globe.body.unwrap_or(Body::Moon));
+        let beyond = Elevation {
+            height: widest.map_or(0.0, HeightPyramid::mean),
+            spacing: INVENTED_SPACING,
+            ruggedness: INVENTED_RUGGEDNESS,
+            coverage: 0.0,
         };
         Self {
             lowest: lowest.max(sea_level),
             highest: highest.max(sea_level),
-            beyond: Elevation {
-                height: widest.map_or(0.0, HeightPyramid::mean),
-                spacing: INVENTED_SPACING,
-                steepness: 0.02,
-                coverage: 0.0,
+            setting: Setting {
+                beyond,
+                spectrum: Spectrum::of(body),
             },
             root_side: 2.0
                 * chart
                     .globe()
                     .map_or_else(|| flat_reach(&chart, &rasters, options), half_face),
-            solid_detail: SolidDetail {
-                seed: options.continents.map_or(0, |continents| continents.seed),
-                crater_density,
-            },
+            solid_detail: SolidDetail::new(options.continents.map_or(0, |continents| continents.seed), body),
             rasters: rasters.into(),
             chart,
             options,
@@ -258,14 +259,16 @@ impl Sampler<'_> {
 
     pub fn data(&self, uv: DVec2) -> Elevation {
         match &self.land.options.continents {
-            Some(continents) => continents.elevation(self.land.chart.point(self.patch.site(uv))),
-            None => self.window.elevation(uv, self.purpose, self.land.beyond),
+            Some(continents) => {
+                continents.elevation(self.land.chart.point(self.patch.site(uv)), &self.land.setting.spectrum)
+            }
+            None => self.window.elevation(uv, self.purpose, &self.land.setting),
         }
     }
 
     /// Before their strength is applied.
     pub fn bumps(&self, uv: DVec2, data: Elevation, band: Band) -> Bumps {
-        if self.strength(data) == 0.0 {
+        if self.strength(data) == 0.0 || band.longest_below(data.spacing).is_none() {
             return Bumps::default();
         }
         let point = self.land.chart.point(self.patch.site(uv));
@@ -274,7 +277,9 @@ impl Sampler<'_> {
             .chart
             .globe()
             .map_or(Vec3::Y, |globe| (point / globe.ellipsoid.radius).as_vec3());
-        self.land.solid_detail.at(point, up, data, band)
+        self.land
+            .solid_detail
+            .at(point, up, data, &self.land.setting.spectrum, band)
     }
 
     /// Adds the stones, and lets in the sea.

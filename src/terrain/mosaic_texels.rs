@@ -1,5 +1,7 @@
 //! A mosaic's ground at each of a tile's texels.
 
+use std::ops::{Add, Mul};
+
 use glam::{DVec2, DVec3, DVec4, UVec2};
 
 use super::{
@@ -23,6 +25,9 @@ const BROAD_BORDER: u32 = 2;
 
 const MAX_SLOPE: f32 = 1000.0;
 
+const SHORE_SHARE: f32 = 0.04;
+const SHORE_HEIGHT: f32 = 6.0;
+
 /// Sines of the latitudes between which the snow line falls, and the share of the land's range that it falls by.
 const POLAR_SINES: [f32; 2] = [0.7, 0.97];
 const POLAR_COLD: f32 = 0.6;
@@ -35,7 +40,7 @@ pub fn ground(land: &MosaicLand, tile: Tile) -> Grid<GroundTexel> {
     // With a border of one texel, for central differences.
     let bordered_uv = |x: u32, y: u32| texel_uv(x, y) - texel_uv(1, 1);
     let grounds = Grid::from_fn(SIZE + 2, |x, y| match &broad {
-        Some(broad) => broad.ground(&sampler, bordered_uv(x, y)),
+        Some(broad) => broad.ground(&sampler, UVec2::new(x, y), bordered_uv(x, y)),
         None => sampler.ground(bordered_uv(x, y)),
     });
     let positions = Grid::from_fn(SIZE + 2, |x, y| {
@@ -59,7 +64,13 @@ pub fn ground(land: &MosaicLand, tile: Tile) -> Grid<GroundTexel> {
         } else {
             0.0
         };
-        let altitude = ((height - land.lowest) / range) as f32 + polar_cold(land, positions.at(x + 1, y + 1));
+        // The palette's shore is a share of the range, which on a planet would be hundreds of metres.
+        let inland = if depth.is_finite() {
+            SHORE_SHARE * smoothstep(0.0, SHORE_HEIGHT, -depth as f32)
+        } else {
+            0.0
+        };
+        let altitude = ((height - land.lowest) / range) as f32 + inland + polar_cold(land, positions.at(x + 1, y + 1));
         GroundTexel {
             normal: down.cross(across).normalize_or(DVec3::Y).as_vec3(),
             occlusion: 0.0,
@@ -78,7 +89,7 @@ fn polar_cold(land: &MosaicLand, position: DVec3) -> f32 {
     POLAR_COLD * smoothstep(POLAR_SINES[0], POLAR_SINES[1], sine.abs() as f32)
 }
 
-/// The data and the longer octaves, over a tile.
+/// The data and the longer octaves, at each of a tile's texels and its border.
 struct BroadMap {
     data: Grid<DVec4>,
     /// Heights and grain.
@@ -108,23 +119,16 @@ impl BroadMap {
             let bumps = sampler.bumps(uv(x, y), Elevation::unpack(data.at(x, y)), Band::down_to(rest.coarse));
             DVec2::new(bumps.height, bumps.grain.into())
         });
-        Some(Self { data, bumps, rest })
+        Some(Self {
+            data: upsampled(&data),
+            bumps: upsampled(&bumps),
+            rest,
+        })
     }
 
-    fn ground(&self, sampler: &Sampler<'_>, uv: DVec2) -> Ground {
-        let place = uv * f64::from(TEXELS / BROAD_STRIDE) + f64::from(BROAD_BORDER);
-        let cell = place.as_uvec2();
-        let within = place - cell.as_dvec2();
-        let [across, down] = [within.x, within.y].map(|fraction| Kernel::CatmullRom.weights(fraction).to_array());
-        let mut data = DVec4::ZERO;
-        let mut broad = DVec2::ZERO;
-        for (y, row_weight) in (cell.y - 1..).zip(down) {
-            for (x, weight) in (cell.x - 1..).zip(across) {
-                data += self.data.at(x, y) * (weight * row_weight);
-                broad += self.bumps.at(x, y) * (weight * row_weight);
-            }
-        }
-        let data = Elevation::unpack(data);
+    fn ground(&self, sampler: &Sampler<'_>, texel: UVec2, uv: DVec2) -> Ground {
+        let data = Elevation::unpack(self.data[texel]);
+        let broad = self.bumps[texel];
         let fine = sampler.bumps(uv, data, self.rest);
         let bumps = Bumps {
             height: broad.x + fine.height,
@@ -132,4 +136,23 @@ impl BroadMap {
         };
         sampler.finish(uv, data, bumps)
     }
+}
+
+/// By a cubic across, and then down.
+fn upsampled<T: Copy + Send + Sync + Add<Output = T> + Mul<f64, Output = T>>(broad: &Grid<T>) -> Grid<T> {
+    let weights: [DVec4; BROAD_STRIDE as usize] =
+        std::array::from_fn(|step| Kernel::CatmullRom.weights(step as f64 / f64::from(BROAD_STRIDE)));
+    let cubic = |texel: u32, sample: &dyn Fn(u32) -> T| {
+        let place = texel + BROAD_BORDER * BROAD_STRIDE - 1;
+        let cell = place / BROAD_STRIDE;
+        let weights = weights[(place % BROAD_STRIDE) as usize];
+        sample(cell - 1) * weights.x
+            + sample(cell) * weights.y
+            + sample(cell + 1) * weights.z
+            + sample(cell + 2) * weights.w
+    };
+    let rows = Grid::from_fn(broad.size.with_x(SIZE.x + 2), |x, y| {
+        cubic(x, &|column| broad.at(column, y))
+    });
+    Grid::from_fn(SIZE + 2, |x, y| cubic(y, &|row| rows.at(x, row)))
 }

@@ -7,18 +7,22 @@ use super::{
     craters::crater,
     mosaic::Elevation,
     noise::{OCTAVE_OFFSET, OCTAVE_TURN, nyquist_fade, solid_noise},
+    spectrum::Spectrum,
 };
+use crate::geo::body::Body;
 
 /// Metres. `Detail` has what is shorter.
 pub const SHORTEST: f64 = 3.0;
 
-/// An octave's height over its wavelength starts as the data's own, and tends to this by a share in each octave.
-const STEEPNESS: f64 = 0.07;
-const PERSISTENCE: f64 = 0.85;
-const MAX_STEEPNESS: f64 = 0.45;
+/// An octave's height over its wavelength follows the data's ruggedness, within these.
+const MIN_STEEPNESS: f64 = 0.03;
+const MAX_STEEPNESS: f64 = 0.5;
+/// Below about so many metres, it tends to that of any soil.
+const SOIL_WAVELENGTH: f64 = 40.0;
+const SOIL_STEEPNESS: f64 = 0.07;
 
-/// Land that is this steep has creases for ridges, where plain noise would look like dough.
-const RIDGED_STEEPNESS: f64 = 0.25;
+/// Eroded land that is this steep has creases for ridges, where plain noise would look like dough.
+const RIDGED_STEEPNESS: f64 = 0.2;
 /// About the mean size of the noise. Taking it off keeps the ridges from lowering the land.
 const RIDGE_BIAS: f32 = 0.2;
 
@@ -31,7 +35,8 @@ const CRATER_CELL: f64 = 2.0;
 pub struct SolidDetail {
     pub seed: u32,
     /// The share of the cells that hold a crater.
-    pub crater_density: f32,
+    crater_density: f32,
+    is_eroded: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -56,25 +61,38 @@ impl Band {
         }
     }
 
+    /// The longest wavelength that it has, and that data of some spacing lacks.
+    pub fn longest_below(self, spacing: f64) -> Option<f64> {
+        Some(2.0 * spacing.min(self.coarse)).filter(|&longest| longest > self.fine.max(SHORTEST))
+    }
+
     fn weight(self, wavelength: f64) -> f32 {
         nyquist_fade(wavelength, self.fine) - nyquist_fade(wavelength, self.coarse)
     }
 }
 
 impl SolidDetail {
-    /// `point` is one of a chart's, and `up` is in the same axes.
-    pub fn at(&self, point: DVec3, up: Vec3, data: Elevation, band: Band) -> Bumps {
-        let mut bumps = Bumps::default();
-        // From the longest wavelength that the data lacks, and that the band has.
-        let longest = (2.0 * data.spacing).min(2.0 * band.coarse);
-        if longest <= band.fine.max(SHORTEST) {
-            return bumps;
+    pub fn new(seed: u32, body: Body) -> Self {
+        let crater_density = match body {
+            Body::Earth => 0.0,
+            Body::Mars => 0.2,
+            Body::Moon => 0.85,
+        };
+        Self {
+            seed,
+            crater_density,
+            is_eroded: body != Body::Moon,
         }
+    }
+
+    /// `point` is one of a chart's, and `up` is in the same axes.
+    pub fn at(&self, point: DVec3, up: Vec3, data: Elevation, spectrum: &Spectrum, band: Band) -> Bumps {
+        let mut bumps = Bumps::default();
+        let Some(longest) = band.longest_below(data.spacing) else {
+            return bumps;
+        };
         let first_octave = ((longest / SHORTEST) as u64).ilog2();
         let mut wavelength = SHORTEST * (1_u64 << first_octave) as f64;
-        let octaves_below_data = libm::log2f((2.0 * data.spacing / wavelength) as f32);
-        let worn = libm::exp2f(octaves_below_data * libm::log2f(PERSISTENCE as f32));
-        let mut excess = (data.steepness.min(MAX_STEEPNESS) - STEEPNESS) * f64::from(worn);
         let turned_once = OCTAVE_TURN * point;
         let turns = [point, turned_once, OCTAVE_TURN * turned_once];
         for octave in (0..=first_octave).rev() {
@@ -85,9 +103,13 @@ impl SolidDetail {
             let seed = self.seed.wrapping_mul(64).wrapping_add(octave);
             let cells = turns[octave as usize % turns.len()] / wavelength + OCTAVE_OFFSET * f64::from(octave);
             let noise = solid_noise(seed, cells);
-            let steepness = STEEPNESS + excess;
-            let ridginess = (excess / (RIDGED_STEEPNESS - STEEPNESS)).clamp(0.0, 1.0) as f32;
-            let shape = noise + (1.5 * (RIDGE_BIAS - noise.abs()) - noise) * ridginess;
+            let of_data = spectrum
+                .steepness(data.ruggedness, wavelength)
+                .clamp(MIN_STEEPNESS, MAX_STEEPNESS);
+            let steepness = of_data + (SOIL_STEEPNESS - of_data) * SOIL_WAVELENGTH / (SOIL_WAVELENGTH + wavelength);
+            let ridginess = ((steepness - SOIL_STEEPNESS) / (RIDGED_STEEPNESS - SOIL_STEEPNESS)).clamp(0.0, 1.0) as f32
+                * f32::from(self.is_eroded);
+            let shape = noise + (1.3 * (RIDGE_BIAS - noise.abs()) - noise) * ridginess;
             bumps.height += f64::from(shape * weight) * wavelength * steepness;
             bumps.grain += noise * weight * GRAIN_PER_OCTAVE;
             if self.crater_density > 0.0 {
@@ -98,7 +120,6 @@ impl SolidDetail {
                 bumps.grain += crater.grain * weight;
             }
             wavelength /= 2.0;
-            excess *= PERSISTENCE;
         }
         bumps
     }

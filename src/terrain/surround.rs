@@ -5,6 +5,7 @@
 use glam::DVec2;
 
 use super::{
+    continuation::continued,
     detail::Relief,
     heights::{Heights, bilinear, place_in_level},
     noise::{OCTAVE_OFFSET, OCTAVE_ROTATION, gradient_noise, nyquist_fade, smoothstep},
@@ -30,6 +31,12 @@ const RIDGE_AMPLITUDE: f32 = 3.0;
 /// About the mean size of the noise. Taking it off keeps the ridges from lowering the land.
 const RIDGE_BIAS: f32 = 0.17;
 const GRAIN_PER_OCTAVE: f32 = 0.2;
+
+/// Over these shares of the data's width, its own land gives way to the invented, and the grain comes in.
+const CONTINUED_SHARE: f32 = 0.4;
+const GRAIN_SHARE: f32 = 1.5;
+/// As `continued` takes it.
+const TREND_SHARE: f64 = 0.1;
 
 pub struct Surround {
     /// The distance from real land, in samples, at the resolution of `distance_level`.
@@ -82,6 +89,17 @@ impl Surround {
             relief.height += (noise * SMOOTH_AMPLITUDE - crease * RIDGE_AMPLITUDE) * roughness;
             relief.grain += noise * GRAIN_PER_OCTAVE;
         }
+
+        let width = heights.size().min_element() as f32;
+        relief.grain *= smoothstep(0.0, GRAIN_SHARE * width, distance);
+        let invented = smoothstep(0.0, CONTINUED_SHARE * width, distance);
+        if invented < 1.0 {
+            let distance_at = |place: DVec2| self.distance(heights, place).into();
+            let height =
+                |place: DVec2, width: f64| blurred(heights, place, (width as f32).max(footprint as f32)).into();
+            let near = continued(place, width.into(), TREND_SHARE, distance_at, height) as f32;
+            relief.height = near + (relief.height - near) * invented;
+        }
         relief
     }
 }
@@ -90,10 +108,15 @@ impl Surround {
 fn extended_height(heights: &Heights, place: DVec2, distance: f32, footprint: f64) -> f32 {
     let source = domain_warp(heights, place, distance);
     let blur_width = 1.0 + (distance * 0.5).max(footprint as f32 / 2.0 - 1.0);
+    blurred(heights, source, blur_width)
+}
+
+/// `width` is in samples, and at least 1.
+fn blurred(heights: &Heights, place: DVec2, width: f32) -> f32 {
     // Through f64 it is rounded correctly, which `libm::log2f` often is not.
-    let level = libm::log2(blur_width.into()) as f32;
-    let sharper = heights.at(source, level as usize);
-    let softer = heights.at(source, level as usize + 1);
+    let level = libm::log2(width.into()) as f32;
+    let sharper = heights.at(place, level as usize);
+    let softer = heights.at(place, level as usize + 1);
     sharper + (softer - sharper) * level.fract()
 }
 
@@ -115,7 +138,8 @@ fn domain_warp(heights: &Heights, place: DVec2, distance: f32) -> DVec2 {
     place + offset * WARP_STRENGTH
 }
 
-fn roughness_by_level(heights: &Heights) -> Vec<f32> {
+/// The height of the real land's bumps at each level, in metres.
+pub fn roughness_by_level(heights: &Heights) -> Vec<f32> {
     let mut by_level = Vec::new();
     for (level, valid) in heights.levels.iter().zip(&heights.valid) {
         if let Some(measured) = roughness(level, valid) {

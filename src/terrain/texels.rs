@@ -14,6 +14,9 @@ use crate::base::picture::Grid;
 
 pub const SIZE: UVec2 = UVec2::splat(TEXELS + 1);
 
+/// On a planet, where pictures have soft edges, a pixel that is so many texels wide need not be looked up at each.
+const SMOOTH_TEXELS: u32 = 16;
+
 /// In place of an altitude.
 const NO_GROUND: f32 = -1.0;
 
@@ -72,10 +75,22 @@ fn image(land: &Land, imagery: &Imagery, tile: Tile, region: &Region<'_>) -> Gri
     {
         return image;
     }
-    let window = imagery.mosaic.window(region, land.texel(tile));
+    let texel = land.texel(tile);
+    let window = imagery.mosaic.window(region, texel);
+    let color = |uv: DVec2| {
+        if imagery.covers_all {
+            window.color(uv).with_w(1.0)
+        } else {
+            window.color(uv)
+        }
+    };
+    if land.globe().is_none() || window.finest_spacing() < texel * f64::from(SMOOTH_TEXELS) {
+        return Grid::from_fn(SIZE, |x, y| color(texel_uv(x, y)));
+    }
+    let stride = SMOOTH_TEXELS / 4;
+    let coarse = Grid::from_fn(SIZE / stride + 1, |x, y| color(texel_uv(x * stride, y * stride)));
     Grid::from_fn(SIZE, |x, y| {
-        let color = window.color(texel_uv(x, y));
-        if imagery.covers_all { color.with_w(1.0) } else { color }
+        coarse.bilinear(UVec2::new(x, y).as_vec2() / stride as f32 + 0.5)
     })
 }
 

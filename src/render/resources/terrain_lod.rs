@@ -26,6 +26,8 @@ use crate::{
 /// error is a bound that few points come near.
 const MAX_TEXEL_PIXELS: f64 = 2.7;
 pub const MAX_ERROR_PIXELS: f64 = 1.2;
+/// A mosaic's tiles do not split for their error once their texels are this small.
+const MIN_TEXEL_PIXELS: f64 = 0.7;
 
 /// A bump's shadow is longer than it is high. So on measured land, a final frame's triangles keep to a share of that error:
 /// the sine of the sun's elevation, within these. Invented bumps are too many for that, and have no true shadow.
@@ -189,6 +191,8 @@ impl TerrainView<'_> {
         let is_dense = !land.is_measured() && texel < pixel * MAX_TEXEL_PIXELS;
         let allowance = if is_dense { DENSE_ERROR_FACTOR } else { 1.0 };
         let strays = f64::from(shape.error) > max_error * allowance * sample.tolerance;
+        // A cliff with no width would never be drawn closely enough.
+        let strays = strays && (shape.frame.is_none() || texel > pixel * MIN_TEXEL_PIXELS);
         let is_too_coarse = strays || is_blurry && has_more_to_show;
         if may_split && texel > MIN_TEXEL && is_too_coarse {
             return None;

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use colors::Imagery;
 use glam::DVec2;
-pub use heights::{Elevation, Use};
+pub use heights::{Elevation, Setting, Use};
 use lazy::Lazy;
 use placement::{Placement, Region, Warp};
 
@@ -19,10 +19,11 @@ use crate::geo::map_grid::MapGrid;
 /// Rasters whose spacings are within this ratio are tiles of one layer.
 const SAME_SPACING: f64 = 1.25;
 
-/// A layer's heights give way to the coarser ones' over so many of their samples, or over half of a raster's width.
+/// A layer's heights give way to the coarser ones' over so many of their samples, but over no more than half of a
+/// raster's width, or twice its width if that is under one such sample.
 const TRANSITION_SAMPLES: f64 = 8.0;
 /// The coarser heights are bent to meet them, as far as so many transitions and so many of their own samples away.
-const REACH_TRANSITIONS: f64 = 4.0;
+const REACH_TRANSITIONS: f64 = 2.0;
 const REACH_SAMPLES: f64 = 2.0;
 
 /// The west, east, north and south sides.
@@ -68,8 +69,10 @@ impl<T> Mosaic<T> {
         for source in &mut sources {
             source.layer = layers.partition_point(|&finest| finest <= source.placement.spacing()) - 1;
             let coarser = layers.get(source.layer + 1);
-            let half_width = source.placement.extent().min_element() / 2.0;
-            source.transition = coarser.map_or(half_width, |spacing| half_width.min(TRANSITION_SAMPLES * spacing));
+            let width = source.placement.extent().min_element();
+            let transition =
+                |&spacing: &f64| (TRANSITION_SAMPLES * spacing).min(spacing.clamp(width / 2.0, 2.0 * width));
+            source.transition = coarser.map_or(width, transition);
             source.reach =
                 (REACH_TRANSITIONS * source.transition).max(coarser.map_or(0.0, |spacing| REACH_SAMPLES * spacing));
         }
