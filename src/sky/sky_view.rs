@@ -88,7 +88,9 @@ impl SkyView {
     /// `cos_sun` is of the sun's angle from the zenith.
     pub fn new(air: &Air, height: f64, cos_sun: f32) -> Self {
         let horizon = Horizon::new(&air.shell, height);
-        let night = air.shell.composition.night_radiance * NIGHT_GAIN;
+        // The night's glow is far brighter than the real one, so it fades for an eye that has left the air.
+        let within_air = (2.0 - height / air.shell.composition.top).clamp(0.0, 1.0);
+        let night = air.shell.composition.night_radiance * NIGHT_GAIN * within_air as f32;
         let row = |row: u32| {
             let cos_zenith = horizon.cos_zenith(row);
             let ray = air.shell.ray(horizon.height, cos_zenith, row < HALF_ROWS, STEPS);
