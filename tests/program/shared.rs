@@ -321,3 +321,44 @@ fn the_earths_and_the_planets_rasters_read_as_gdal_reads_them() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn real_routes_have_the_points_and_lengths_that_gpxpy_finds() {
+    let info = |name: &str| Studio::empty().info(shared(&format!("data/routes/{name}"))).json();
+    for (name, points, length) in [("Mojstrovka.gpx", 184, 2700.6), ("korita-zbevnica.gpx", 871, 14_913.7)] {
+        let found = info(name);
+        assert_eq!(found["points"], points);
+        // Its Earth is a sphere.
+        assert_near(number(&found["length"]) / length, 1.0, 0.003);
+    }
+    assert_eq!(info("m20_heli_flight_path.json")["points"], 60_602);
+    assert_eq!(info("gxtrack.kml")["duration"], 47.0);
+    assert_eq!(info("KML_Samples.kml")["polygons"], 12);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn real_planets_have_their_places_where_gdal_has_them() {
+    let ground = |body: &str, files: &[&str], place: &str| {
+        let heights: Vec<PathBuf> = files.iter().map(|file| shared(&format!("data/{file}"))).collect();
+        let studio = Studio::new(&format!(
+            "film.duration = 1\ncamera.main = {{}}\nplanet.body = '{body}'\nterrain.land.heights = {heights:?}
+            object.site = {{ above = 'land', {place} }}"
+        ));
+        let geo = studio.probe(0.0, &[])["nodes"]["site"]["geo"].take();
+        ["lat", "lon", "altitude"].map(|key| number(&geo[key]))
+    };
+    // The origin is the middle of the finest file, at 70° 19′ 45.57″ N and 103° 45′ 39.18″ E.
+    let [lat, lon, _] = ground(
+        "mars",
+        &["terrain/mola/megt90n000cb.lbl", "terrain/hirise_louth/louth_1m.tif"],
+        "",
+    );
+    assert_near(lat, 70.329_325, 2e-6);
+    assert_near(lon, 103.760_883, 4e-6);
+    let summit = "geo = { lat = 27.988333333, lon = 86.925 }";
+    assert_near(ground("earth", &["earth/everest/N27E086.hgt"], summit)[2], 8840.0, 0.01);
+    let apennines = "geo = { lat = 18.875, lon = -3.625 }";
+    assert_near(ground("moon", &["planets/pds4/ldem_4.xml"], apennines)[2], 58.0, 0.01);
+}

@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use glam::DVec2;
 use serde_json::Value;
 
 use crate::{
@@ -284,4 +285,91 @@ fn cubes_pds4_products_and_ascii_grids_agree_in_samples_and_in_place() {
         12_000.0 / 3937.0,
         1e-9,
     );
+}
+
+/// Compares two far pixels' longitudes and latitudes with PROJ's, both ways.
+fn assert_placed_as_gdal_does(
+    studio: &Studio,
+    name: &str,
+    flags: &str,
+    system: &str,
+    corner: [f64; 2],
+    geographic: &str,
+) {
+    let [west, north] = corner;
+    let edges = format!("{west} {north} {} {}", west + 70.0 * 30.0, north - 45.0 * 30.0);
+    gdal(
+        studio,
+        &format!("gdal_translate -q -b 1 {flags} -a_srs '{system}' -a_ullr {edges} source.png {name}"),
+    );
+    studio.write("pixels.txt", "0.5 0.5\n69.5 44.5\n");
+    let expected = gdal(
+        studio,
+        &format!("sh -c \"gdaltransform -output_xy -t_srs '{geographic}' {name} < pixels.txt\""),
+    );
+    let grid = Raster::open(&studio.path(name), &AssetReader::default())
+        .unwrap()
+        .grid()
+        .unwrap();
+    assert_eq!(expected.lines().count(), 2);
+    for (line, pixel) in expected.lines().zip([DVec2::ZERO, DVec2::new(69.0, 44.0)]) {
+        let lon_lat = DVec2::from_slice(&crate::import::words::numbers(line).unwrap());
+        let found = grid.pixel_at(lon_lat).unwrap_or(DVec2::NAN);
+        assert!(found.distance(pixel) < 0.1, "{name}, {system}: {found} for {pixel}");
+        let back = grid.pixel_at(grid.lon_lat(pixel).unwrap()).unwrap();
+        assert!(back.distance(pixel) < 1e-3, "{name}, {system}: {back} for {pixel}");
+    }
+}
+
+#[test]
+fn the_earths_projections_agree_with_proj_within_a_tenth_of_a_sample() {
+    let studio = with_source();
+    for (system, corner) in [
+        ("EPSG:32645", [490_000.0, 3_100_000.0]),
+        ("EPSG:32718", [300_000.0, 8_500_000.0]),
+        ("EPSG:3857", [-13_600_000.0, 4_500_000.0]),
+        ("EPSG:3031", [300_000.0, -1_300_000.0]),
+        ("EPSG:3413", [-200_000.0, -2_200_000.0]),
+        ("EPSG:5070", [-800_000.0, 1_900_000.0]),
+        ("EPSG:3035", [4_100_000.0, 2_600_000.0]),
+        // State planes, in survey feet and in metres.
+        ("EPSG:2263", [990_000.0, 210_000.0]),
+        ("EPSG:26949", [210_000.0, 270_000.0]),
+        ("+proj=sinu +R=6371007.181", [7_000_000.0, 3_000_000.0]),
+        (
+            "+proj=tmerc +lon_0=21 +k=0.9999 +x_0=250000 +datum=WGS84",
+            [260_000.0, 5_000_000.0],
+        ),
+    ] {
+        // PROJ shifts NAD 83 by a metre or so, where a datum's own definition does not.
+        let geographic = if system.ends_with("2263") {
+            "EPSG:4269"
+        } else {
+            "EPSG:4326"
+        };
+        for (name, flags) in [("a.tif", ""), ("a.asc", "-of AAIGrid")] {
+            assert_placed_as_gdal_does(&studio, name, flags, system, corner, geographic);
+        }
+    }
+}
+
+#[test]
+fn a_planets_projections_agree_with_proj_in_every_format() {
+    let studio = with_source();
+    for (projection, corner) in [
+        ("+proj=eqc +lat_ts=15 +lon_0=180", [-5_800_000.0, 1_090_000.0]),
+        ("+proj=stere +lat_0=90 +lon_0=0", [1_143_000.0, 280_000.0]),
+        ("+proj=stere +lat_0=-90 +lon_0=20", [-900.0, 600.0]),
+        ("+proj=sinu +lon_0=137", [25_000.0, -270_000.0]),
+    ] {
+        let system = format!("{projection} +R=3396190");
+        for (name, flags) in [
+            ("a.tif", ""),
+            ("a.cub", "-of ISIS3"),
+            ("a.xml", "-of PDS4"),
+            ("a.asc", "-of AAIGrid"),
+        ] {
+            assert_placed_as_gdal_does(&studio, name, flags, &system, corner, "+proj=longlat +R=3396190");
+        }
+    }
 }

@@ -10,6 +10,7 @@ mod lens;
 mod light;
 mod materials;
 mod mirrors;
+mod planets;
 mod rays;
 mod skies;
 mod textures;

@@ -5,4 +5,6 @@
 
 mod crowds;
 mod motion;
+mod planets;
+mod routes;
 mod titles;

@@ -5,6 +5,7 @@
 
 mod drawing;
 mod heights;
+mod mosaics;
 
 use crate::testing::{Studio, fixtures::elevation_model};
 
