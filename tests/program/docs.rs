@@ -30,13 +30,32 @@ fn examples_in(page: &str) -> Vec<String> {
     examples
 }
 
+const ROUTE: &str = r#"{"type": "Feature", "properties": {"Flight": 25},
+    "geometry": {"type": "LineString", "coordinates": [[77.4425, 18.4508], [77.4306, 18.4548]]}}"#;
+
+/// Four level samples.
+fn on_mars() -> Vec<u8> {
+    let projection = "OBJECT = IMAGE_MAP_PROJECTION\nMAP_PROJECTION_TYPE = EQUIRECTANGULAR\nA_AXIS_RADIUS = 3396.19
+        MAP_SCALE = 0.001\nLINE_PROJECTION_OFFSET = 0\nSAMPLE_PROJECTION_OFFSET = 0\nEND_OBJECT\n";
+    fixtures::pds3(
+        [2, 2],
+        "SAMPLE_TYPE = UNSIGNED_INTEGER\nSAMPLE_BITS = 8\n",
+        projection,
+        &[1; 4],
+    )
+}
+
 /// With stand-ins for the files that a reader would download.
 fn studio_for(example: &str) -> Studio {
     let studio = Studio::empty();
     studio.write("film.toml", example);
     for name in example.split('"') {
         if name.ends_with(".IMG") || name.ends_with(".JP2") {
-            studio.write(name, fixtures::elevation_model(4, |_, _| 0.5));
+            studio.write(&name.replace('*', "A"), on_mars());
+        } else if name.ends_with(".jpg") {
+            studio.write(name, fixtures::png(4, 2, |_, _| [200, 100, 50, 255]));
+        } else if name.ends_with(".geojson") {
+            studio.write(name, ROUTE);
         } else if name.ends_with(".bvh") {
             studio.write(name, fixtures::capture(fixtures::USUAL_JOINTS));
         }

@@ -31,6 +31,7 @@ fn range(schema: &Value) -> Option<String> {
 }
 
 /// A table, which gets a section of the page.
+#[derive(Clone)]
 struct Table<'a> {
     heading: String,
     /// What the paths of its keys start with.
@@ -41,6 +42,11 @@ struct Table<'a> {
 impl<'a> Table<'a> {
     /// What the key at `path` holds, if that is a table, an array of tables or named tables.
     fn under(path: &str, property: &'a Value) -> Option<Self> {
+        // A table may be one of a key's several forms. Keys in time are not such a table.
+        if let Some(choices) = property["anyOf"].as_array() {
+            let tables = choices.iter().filter_map(|choice| Self::under(path, choice));
+            return tables.into_iter().find(|table| table.schema["description"].is_string());
+        }
         let forms = [
             Self {
                 heading: format!("`[{path}]`"),
@@ -61,17 +67,25 @@ impl<'a> Table<'a> {
         forms.into_iter().find(|form| form.schema["properties"].is_object())
     }
 
-    /// Its own section, and then those of the tables inside it.
-    fn sections(&self) -> String {
+    /// Its own section, and then those of the tables inside it. One that has been `written` only points there.
+    fn sections(&self, written: &mut Vec<Self>) -> String {
+        if let Some(first) = written
+            .iter()
+            .find(|table| table.schema["properties"] == self.schema["properties"])
+        {
+            return format!("\n## {}\n\nIt has the keys of {}.\n", self.heading, first.heading);
+        }
+        written.push(self.clone());
         let description = self.schema["description"].as_str().unwrap();
         let mut own = format!("\n## {}\n\n{description}\n\n", self.heading);
         own += "| key | takes | default | meaning |\n|---|---|---|---|\n";
         let mut inner = String::new();
         for (key, property) in self.schema["properties"].as_object().unwrap() {
-            match Table::under(&format!("{}{key}", self.prefix), property) {
-                Some(table) => inner += &table.sections(),
-                None => own += &row(key, property),
+            let table = Table::under(&format!("{}{key}", self.prefix), property);
+            if table.is_none() || property["anyOf"].is_array() && property["description"].is_string() {
+                own += &row(key, property);
             }
+            inner += &table.map(|table| table.sections(written)).unwrap_or_default();
         }
         own + &inner
     }
@@ -102,7 +116,7 @@ fn the_reference_is_what_the_schema_says() {
         prefix: String::new(),
         schema: &schema,
     };
-    let page = PREFACE.to_owned() + &top_level.sections();
+    let page = PREFACE.to_owned() + &top_level.sections(&mut Vec::new());
     if std::env::var_os("RUSHES_WRITE_DOCS").is_some() {
         fs::write(PAGE, &page).unwrap();
     }
