@@ -91,7 +91,7 @@ impl Columns {
         let mut features = Vec::new();
         for record in reader(rows, self.separator).records() {
             let row = record.map_err(|cause| cause.to_string())?;
-            if row.iter().all(str::is_empty) || row[0].starts_with('#') {
+            if row.iter().all(str::is_empty) || is_comment(&row) {
                 continue;
             }
             features.push(self.feature(&row).map_err(|cause| {
@@ -120,6 +120,11 @@ impl Columns {
             number(cell(Some(column)).ok_or_else(missing)?)
         });
         let lon_lat = DVec2::new(across?, down?);
+        if let Some(text) = cell(self.altitude).filter(|text| self.separator == b',' && may_be_thousands(text)) {
+            return Err(format!(
+                "the comma in `{text}` may mark thousands or decimals; save the heights without it"
+            ));
+        }
         let height = cell(self.altitude).map(number).transpose()?;
         let altitude = Altitude::of(height.map(|height| height * self.metres_per_unit));
         // A time that cannot be read matters only to what follows the route by its times, which then says so.
@@ -146,7 +151,31 @@ impl Columns {
     }
 }
 
-/// Within a cell, a lone comma can only be a decimal one, as no coordinate is grouped in thousands.
+/// A spreadsheet's errors, such as `#N/A`, start as comments do.
+fn is_comment(row: &StringRecord) -> bool {
+    let is_error = row[0].ends_with(['!', '?']) && !row[0].contains(' ') || &row[0] == "#N/A";
+    row[0].starts_with('#') && !is_error
+}
+
+fn may_be_thousands(cell: &str) -> bool {
+    cell.split_once(',').is_some_and(|(_, rest)| rest.len() == 3)
+}
+
+/// Within a cell, a lone comma is a decimal one.
 fn number(cell: &str) -> Result<f64> {
     words::number(&cell.replace(',', ".")).map_err(|_| format!("expected a number, found `{}`", words::shortened(cell)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spreadsheets_error_and_a_height_that_may_be_in_thousands_are_named() {
+        let error = |rows: &str| parse(&format!("lat,lon,ele\n{rows}")).err();
+        assert_eq!(error("# A remark!\n1,2,\"3,5\""), None);
+        assert!(error("#N/A,2,3").unwrap().contains("line 2, expected a number"));
+        assert!(error("#DIV/0!,2,3").unwrap().contains("`#DIV/0!`"));
+        assert!(error("1,2,\"1,200\"").unwrap().contains("thousands"));
+    }
 }
