@@ -99,7 +99,7 @@ pub fn for_rigid_solid(solid: &Instance, origin: DVec3, moves: bool) -> Option<C
 }
 
 /// The first `count` vertices of the solid's mesh, or of an LOD of it, deformed and scaled.
-fn scaled_points(solid: &Instance, triangles: &Triangles, count: usize) -> Vec<Vec3> {
+pub fn scaled_points(solid: &Instance, triangles: &Triangles, count: usize) -> Vec<Vec3> {
     let scale = scale_of(&solid.world_from_mesh);
     let point = |vertex: usize| {
         let deformed = triangles.posed(vertex, solid.deform.as_deref());
@@ -137,7 +137,7 @@ fn triangle_mesh(solid: &Instance, scaled_size: DVec3) -> Option<ColliderBuilder
 }
 
 /// Approximate, to keep it small: the hull of the support points in the directions of a 5 × 5 × 5 grid.
-fn convex_hull(points: &[Vec3]) -> Option<ColliderBuilder> {
+pub fn convex_hull(points: &[Vec3]) -> Option<ColliderBuilder> {
     let mut support_points = Vec::new();
     for index in 0..125 {
         let direction = IVec3::new(index % 5, index / 5 % 5, index / 25).as_vec3() - 2.0;

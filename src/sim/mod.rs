@@ -6,6 +6,7 @@
 //! - `Simulation` is the entity in the scene, which can be placed, drawn and probed at any time.
 //! - `stepper::SimulationState` is the state that advances step by step. The entity keeps it in a `Stepper`.
 
+pub mod bodies;
 mod build_context;
 mod checkpoint_store;
 pub mod coaster;

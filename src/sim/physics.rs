@@ -9,6 +9,8 @@ pub struct Physics(PhysicsWorld);
 /// Debris collides with obstacles, and not with other debris.
 pub const DEBRIS_GROUPS: InteractionGroups =
     InteractionGroups::new(Group::GROUP_1, Group::GROUP_2, InteractionTestMode::And);
+/// Debris that piles up collides with everything.
+pub const PILING_GROUPS: InteractionGroups = InteractionGroups::all();
 pub const OBSTACLE_GROUPS: InteractionGroups =
     InteractionGroups::new(Group::GROUP_2, Group::GROUP_1, InteractionTestMode::And);
 
@@ -28,6 +30,13 @@ impl Physics {
             integration_parameters,
             ..Default::default()
         })
+    }
+
+    /// With Rapier's own solver settings, which keep stacks standing.
+    pub fn for_stacks(rate: f64) -> Self {
+        let mut world = PhysicsWorld::default();
+        world.integration_parameters.dt = 1.0 / rate as f32;
+        Self(world)
     }
 }
 

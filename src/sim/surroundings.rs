@@ -46,6 +46,8 @@ pub struct Disturbance {
 ///   `liquid_level`, which is keyed in the timeline and owes nothing to the ripples.
 /// - Glass calls `solids` and `world_from_entity`, which step coasters and vehicles. A pane is a solid only while it is
 ///   whole, and its shards carry nothing, so no pane's shards depend on any pane's shards.
+/// - Rigid bodies call `solids` too, but on surroundings in which every body follows its keys, and is left out once it
+///   has been let go. Shards meet the bodies where physics has put them.
 ///
 /// A new simulation keeps the invariant if it never calls, while it steps, a method that its own state helps to answer.
 pub trait Surroundings {

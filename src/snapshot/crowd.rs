@@ -23,29 +23,28 @@ pub struct Prototype {
     crowds: Vec<Crowd>,
     sphere: Sphere,
     count: usize,
-    /// What its copies turn about.
-    pivot: DVec3,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Placement {
     pub prototype: usize,
-    pub shift: DVec3,
-    /// Radians about +Y.
-    pub turn: f64,
+    /// From where the original stands.
+    pub matrix: DAffine3,
+    pub fade: Fade,
 }
 
-impl Placement {
-    pub fn matrix(&self, pivot: DVec3) -> DAffine3 {
-        let turn = if self.turn == 0.0 {
-            DAffine3::IDENTITY
-        } else {
-            DAffine3::from_rotation_y(self.turn)
-        };
-        DAffine3 {
-            translation: pivot - turn.transform_vector3(pivot) + self.shift,
-            ..turn
-        }
+/// The samples that show a copy, by their place in [0, 1). Two levels of detail share them out, and so cross-fade.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Fade {
+    pub from: f32,
+    pub to: f32,
+}
+
+impl Fade {
+    pub const WHOLE: Self = Self { from: 0.0, to: 1.0 };
+
+    pub fn shows_in(self, place: f64) -> bool {
+        (self.from..self.to).contains(&(place as f32))
     }
 }
 
@@ -55,6 +54,7 @@ pub struct CrowdGroup {
     /// In the world.
     pub sphere: Sphere,
     pub moves: bool,
+    pub fade: Fade,
 }
 
 /// One instance of one copy.
@@ -74,6 +74,7 @@ struct Parent {
 }
 
 impl Prototype {
+    /// If it is empty, it lies at `pivot`.
     pub fn new(instances: Vec<Instance>, crowds: Vec<Crowd>, pivot: DVec3) -> Self {
         let count = instances.len() + crowds.iter().map(|crowd| crowd.count).sum::<usize>();
         let own_boxes = instances.iter().map(Instance::world_bounds);
@@ -87,7 +88,6 @@ impl Prototype {
             instances,
             crowds,
             count,
-            pivot,
         }
     }
 
@@ -105,7 +105,7 @@ impl Crowd {
         }
         let bounds_of = |copy: &Placement| {
             let prototype = &prototypes[copy.prototype];
-            prototype.sphere.moved(&copy.matrix(prototype.pivot)).bounds()
+            prototype.sphere.moved(&copy.matrix).bounds()
         };
         let sphere = copies.iter().map(bounds_of).fold(Bounds::EMPTY, Bounds::union).sphere();
         let count = copies.iter().map(|copy| prototypes[copy.prototype].count).sum();
@@ -118,9 +118,20 @@ impl Crowd {
         }
     }
 
+    pub fn copies(&self) -> &[Placement] {
+        &self.copies
+    }
+
     /// Below all of it.
     pub fn floor(&self) -> f64 {
-        let lowest = |copy: &Placement| self.prototypes[copy.prototype].sphere.bounds().min.y + copy.shift.y;
+        let lowest = |copy: &Placement| {
+            self.prototypes[copy.prototype]
+                .sphere
+                .moved(&copy.matrix)
+                .bounds()
+                .min
+                .y
+        };
         self.copies.iter().map(lowest).fold(f64::INFINITY, f64::min)
     }
 
@@ -147,19 +158,21 @@ impl Crowd {
         wanted: &mut impl FnMut(CrowdGroup) -> bool,
         take: &mut impl FnMut(CrowdMember),
     ) {
-        let group = |sphere: Sphere| CrowdGroup {
+        let group = |sphere: Sphere, fade: Fade| CrowdGroup {
             sphere,
+            fade,
             moves: self.moves,
         };
-        let is_crowd_wanted = parent.is_wanted && wanted(group(self.sphere.moved(&parent.world_from_crowd)));
+        let is_crowd_wanted =
+            parent.is_wanted && wanted(group(self.sphere.moved(&parent.world_from_crowd), Fade::WHOLE));
         if !is_crowd_wanted && !keeps_all {
             return;
         }
         let mut number = parent.first_number;
         for copy in &self.copies {
             let prototype = &self.prototypes[copy.prototype];
-            let world_from_copy = parent.world_from_crowd * copy.matrix(prototype.pivot);
-            let is_wanted = is_crowd_wanted && wanted(group(prototype.sphere.moved(&world_from_copy)));
+            let world_from_copy = parent.world_from_crowd * copy.matrix;
+            let is_wanted = is_crowd_wanted && wanted(group(prototype.sphere.moved(&world_from_copy), copy.fade));
             if !is_wanted && !keeps_all {
                 number += prototype.count;
                 continue;

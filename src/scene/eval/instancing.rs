@@ -9,7 +9,7 @@ use crate::{
     sim::Placed,
     snapshot::{
         Lamp, Pane, Snapshot,
-        crowd::{Crowd, Placement, Prototype},
+        crowd::{Crowd, Fade, Placement, Prototype},
     },
     timeline::tables::GridTable,
 };
@@ -52,17 +52,31 @@ pub fn draw_grid(evaluator: &mut Evaluator<'_>, entity: usize, table: &GridTable
         });
     }
 
+    // Bodies are laid out as they were when they were let go.
+    let body = evaluator.released_body(entity);
+    let (now, world_from_parent) = match body {
+        Some(body) => {
+            let mut keyed = evaluator.keyed_at(body.start.0);
+            (keyed.now, keyed.subtree_at(entity).world_from_parent)
+        }
+        None => (evaluator.now, subtree.world_from_parent),
+    };
     let layout = Layout {
         table,
-        spacing: table.spacing.at(evaluator.now),
-        world_from_parent: subtree.world_from_parent,
+        spacing: table.spacing.at(now),
+        world_from_parent,
         terrain: graph.terrain_under(entity),
         fixtures: &fixtures,
-        now: evaluator.now,
+        now,
     };
-    let placements: Vec<Placement> = (0..grid::copy_count(table) as i64)
+    let mut placements: Vec<Placement> = (0..grid::copy_count(table) as i64)
         .map(|index| layout.placement(index))
         .collect();
+    if body.is_some() {
+        for (placement, motion) in placements.iter_mut().zip(evaluator.body_motions(entity)) {
+            placement.matrix = motion * placement.matrix;
+        }
+    }
 
     // A copy's original already has the lamps.
     let is_original = graph.object(entity).is_some_and(|object| object.original.is_none());
@@ -94,7 +108,7 @@ struct Fixtures {
 impl Fixtures {
     fn draw(&self, placement: &Placement, has_lamps: bool, snapshot: &mut Snapshot) {
         let moved = |rotation: DQuat, position: DVec3| {
-            placement.matrix(self.pivot) * DAffine3::from_rotation_translation(rotation, position)
+            placement.matrix * DAffine3::from_rotation_translation(rotation, position)
         };
         if has_lamps {
             for lamp in &self.lamps {
@@ -153,10 +167,16 @@ impl Layout<'_> {
         let mut shift = self
             .world_from_parent
             .transform_vector3(DVec3::new(offset.x, 0.0, offset.y));
+        let pivot = self.fixtures[prototype].pivot;
         if let Some(terrain) = self.terrain {
-            let pivot = self.fixtures[prototype].pivot;
             shift.y = terrain.surface(pivot + shift, self.now) - terrain.surface(pivot, self.now);
         }
-        Placement { prototype, shift, turn }
+        let mut matrix = DAffine3::from_rotation_y(turn);
+        matrix.translation = pivot - matrix.transform_vector3(pivot) + shift;
+        Placement {
+            prototype,
+            matrix,
+            fade: Fade::WHOLE,
+        }
     }
 }

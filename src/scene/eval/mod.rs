@@ -2,6 +2,7 @@
 //!
 //! Each kind of entity is built in a file of `graph`, and evaluated in the file of the same name here.
 
+mod bodies;
 mod camera;
 mod draw;
 mod foot_placement;
@@ -51,6 +52,10 @@ struct Scope {
     /// The model whose inverse kinematics is being solved. It is not drawn, so that it is no part of its own ground.
     /// No other model is solved meanwhile, so that two can look at each other.
     solving: Option<usize>,
+    /// Whether rigid bodies stay on their keys, as they do for all that their own physics asks.
+    follows_keys: bool,
+    /// An entity that counts as visible, whatever its keys and its ancestors' say.
+    shown: Option<usize>,
 }
 
 /// An entity and its descendants, as they are drawn again for a `copy` or a `grid`.

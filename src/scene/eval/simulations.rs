@@ -53,6 +53,9 @@ impl Surroundings for Evaluator<'_> {
             if moving.is_some() && !self.moves(entity) && !self.graph.draws_motion(entity) {
                 continue;
             }
+            if evaluator.is_simulated(entity) {
+                continue;
+            }
             let mut drawn = Snapshot::default();
             evaluator.draw(entity, &mut drawn);
             for (part, instance) in drawn.instances.into_iter().enumerate() {

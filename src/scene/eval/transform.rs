@@ -49,7 +49,15 @@ impl Evaluator<'_> {
         if let Some(state) = self.states.get(&entity) {
             return *state;
         }
-        let state = self.evaluate_state(entity);
+        let mut state = self.evaluate_state(entity);
+        state.is_visible |= self.scope.shown == Some(entity);
+        if let Some(body) = self.released_body(entity) {
+            state.world_from_entity = self.keyed_at(body.start.0).world_from(entity.into());
+            // A grid stays where it was let go, and each of its copies moves on from there.
+            if self.graph.grid(entity).is_none() {
+                state.world_from_entity = self.body_motions(entity)[0] * state.world_from_entity;
+            }
+        }
         self.states.insert(entity, state);
         state
     }

@@ -6,6 +6,7 @@ use glam::{DVec2, DVec3};
 
 use super::{
     Entity, Graph, Kind,
+    bodies::RigidBodies,
     camera::Camera,
     dependencies,
     geo::GeoTrack,
@@ -86,10 +87,12 @@ impl Graph {
             lighting: Lighting::new(tables.sky, tables.fog, suns, planet.as_ref(), assets, problems),
             planet,
             physics: tables.physics,
+            bodies: RigidBodies::default(),
         };
 
         let order = dependencies::topological_order(&graph, problems);
         propagate_flags(&mut graph, &order);
+        graph.bodies = RigidBodies::new(&graph, &order, problems);
         let totals = limits::check(&graph, problems);
         if !totals.has_lamps() && graph.planet.is_none() {
             graph.lighting.use_studio_if_dark();

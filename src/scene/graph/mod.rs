@@ -2,6 +2,7 @@
 //!
 //! A graph holds keyframes and assets, and never changes once it is built. `eval` reads it at a time.
 
+mod bodies;
 mod builder;
 pub mod camera;
 mod clip_binding;
@@ -22,6 +23,7 @@ pub mod terrain;
 
 use std::{ops::Range, sync::Arc};
 
+use bodies::RigidBodies;
 pub use builder::Tables;
 use camera::Camera;
 use geo::GeoTrack;
@@ -53,6 +55,7 @@ pub struct Graph {
     pub lighting: Lighting,
     pub physics: PhysicsTable,
     pub planet: Option<Planet>,
+    pub bodies: RigidBodies,
 }
 
 pub struct Entity {
@@ -174,7 +177,7 @@ impl Graph {
         let mut seen = std::collections::HashSet::from([entity]);
         let mut pending = vec![entity];
         while let Some(entity) = pending.pop() {
-            if self.simulation(entity).is_some() {
+            if self.simulation(entity).is_some() || self.body(entity).is_some() {
                 return true;
             }
             let needed = self.dependencies(entity).into_iter().map(|anchor| anchor.entity);

@@ -108,7 +108,8 @@ impl Object {
     /// Whether it ever moves as a whole, appears or disappears.
     pub fn moves(&self) -> bool {
         let table = &self.table;
-        table.position.varies()
+        table.body.is_some()
+            || table.position.varies()
             || table.rotation.varies()
             || table.visible.varies()
             || table.camera_visible.varies()

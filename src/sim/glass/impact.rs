@@ -53,6 +53,7 @@ pub struct Impact {
     pub pane_velocity: DVec3,
     pub seed: u32,
     pub keep_edge: bool,
+    pub piles: bool,
     pub crack_time: f64,
     pub friction: f64,
     pub restitution: f64,

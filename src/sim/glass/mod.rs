@@ -137,6 +137,7 @@ impl Glass {
             pane_velocity: pane_velocity.clamp_length_max(MAX_INHERITED_SPEED),
             seed: shatter.seed,
             keep_edge: shatter.keep_edge,
+            piles: shatter.pile,
             crack_time: shatter.crack_time,
             friction: shatter.friction,
             restitution: shatter.restitution,

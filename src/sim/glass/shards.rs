@@ -14,7 +14,7 @@ use crate::{
     sim::{
         Surroundings,
         obstacles::Obstacles,
-        physics::{DEBRIS_GROUPS, Physics},
+        physics::{DEBRIS_GROUPS, PILING_GROUPS, Physics},
         stepper::SimulationState,
     },
 };
@@ -149,7 +149,7 @@ fn collider(impact: &Impact, cell: &Cell) -> ColliderBuilder {
         .friction_combine_rule(CoefficientCombineRule::Max)
         .restitution(impact.restitution as f32)
         .restitution_combine_rule(CoefficientCombineRule::Max)
-        .collision_groups(DEBRIS_GROUPS)
+        .collision_groups(if impact.piles { PILING_GROUPS } else { DEBRIS_GROUPS })
 }
 
 impl SimulationState for Shards {

@@ -51,6 +51,8 @@ table! {
         seed: u32 = "0";
         /// Whether the shards that touch the pane's edge stay in the frame.
         keep_edge: bool = "false";
+        /// Whether shards hit one another, and so pile up. It takes longer.
+        pile: bool = "false";
         /// Scene seconds that the cracks take to reach the farthest corner.
         crack_time: f64 = "0.012", in 0.0..=60.0;
         /// Of a shard on whatever it lands on: 0 is ice.

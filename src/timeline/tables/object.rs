@@ -11,7 +11,7 @@ use crate::{
     timeline::{
         Named, Text,
         declare::{table, words},
-        values::{Color, Extents, FilePath, OneOrMore},
+        values::{Color, Extents, FilePath, OneOrMore, Time},
     },
 };
 
@@ -83,6 +83,27 @@ table! {
         ground: Option<OneOrMore<Text>>;
         follow: Option<FollowTable>;
         grid: Option<GridTable>;
+        body: Option<BodyTable>;
+    }
+}
+
+table! {
+    /// Hands the object and its children, or each copy in its grid, to physics as one rigid body.
+    pub struct BodyTable {
+        /// Kilograms. The default is 500 for each cubic metre.
+        mass: Option<f64>, in 1e-6..=1e12;
+        /// The tangent of the steepest slope that it rests on. Between two bodies, the greater counts.
+        friction: f64 = "0.6", in 0.0..=100.0;
+        /// The share of its speed that it keeps in a bounce. Between two bodies, the greater counts.
+        restitution: f64 = "0.1", in FRACTION;
+        /// Metres a second at `start`, in the world's axes, besides what its keys give it.
+        velocity: DVec3 = "[0, 0, 0]", in -1e4..=1e4;
+        /// Degrees a second about those axes, likewise.
+        spin: DVec3 = "[0, 0, 0]", in -1e5..=1e5;
+        /// The share of its speed and its spin that it loses each second.
+        damping: f64 = "0", in 0.0..=1e3;
+        /// The scene time at which it is let go. Until then it follows its keys, and nothing can push it.
+        start: Time = "0", in -3600.0..=1e6;
     }
 }
 
