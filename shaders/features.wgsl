@@ -33,6 +33,7 @@ override HAS_EMISSION = true;
 override HAS_LAYERS = false;
 // Of the kind that shows the refraction background.
 override HAS_TRANSMISSION = false;
+override HAS_LEAVES = false;
 override HAS_CATCHER = false;
 override HAS_LIQUID = false;
 // Whether panes or droplets are in view.

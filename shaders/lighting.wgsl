@@ -16,6 +16,9 @@ const FAR_GROUND = 6e4;
 // Stars fade out before air that has this many nits for each lux of the sun.
 const STARS_OUTSHONE = 0.004;
 
+// For each share that a leaf reflects of its brightest colour.
+const LEAF_TRANSMISSION = 1.2;
+
 // Of a shard's faces, which are not quite flat. It sets how often they glint.
 const SHARD_ROUGHNESS = 0.16;
 // Light that has run along inside a pane leaves by its edge, with the green of the iron in the glass.
@@ -86,6 +89,13 @@ fn regolith_gain(surface: Surface, toward_eye: vec3f) -> f32 {
     let lunar_share = 1.0 / (1.0 + 2.0 * half_phase_tangent);
     let surge = 0.8 + 0.5 / (1.0 + half_phase_tangent / 0.07);
     return select(1.0, mix(1.0, 2.0 / (incidence + emergence), lunar_share) * surge, surface.is_ground);
+}
+
+// The radiance for each lux of the sun behind a translucent surface. What passes is more saturated than what it reflects.
+fn through_leaf(surface: Surface) -> vec3f {
+    let transmittance = surface.color * surface.color / max(max_component(surface.color), 1e-4);
+    let cosine = max(-dot(surface.normal, lighting.toward_sun), 0.0);
+    return min(transmittance * LEAF_TRANSMISSION, 1.0 - surface.color) * cosine / PI * f32(surface.is_translucent);
 }
 
 // Rays and the sky's panorama know only the light near the camera. `near` is what they give.
@@ -189,11 +199,20 @@ fn surface_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
     }
     if HAS_SUN {
         let is_unoccluded = (indirect.occluded_lights & 1u) == 0u;
-        var lux = sun_illuminance(hit.position, surface, pixel) * bump_shadowing(surface, hit.position) * f32(is_unoccluded);
+        var sunlit = surface;
+        if HAS_LEAVES {
+            // Its shadow is looked up on the side that the sun is on.
+            let is_backlit = surface.is_translucent && dot(surface.face_normal, lighting.toward_sun) < 0.0;
+            sunlit.face_normal *= select(1.0, -1.0, is_backlit);
+        }
+        var lux = sun_illuminance(hit.position, sunlit, pixel) * bump_shadowing(surface, hit.position) * f32(is_unoccluded);
         if HAS_REGOLITH {
             lux *= regolith_gain(surface, brdf.toward_eye);
         }
         radiance += evaluate_brdf(brdf, lighting.toward_sun, lighting.sun_highlight_alpha) * lux * indirect.tint;
+        if HAS_LEAVES {
+            radiance += through_leaf(surface) * lux * indirect.tint;
+        }
     }
     if HAS_ATMOSPHERE {
         radiance = aerial_perspective(radiance, hit);

@@ -65,6 +65,11 @@ struct Material {
     // Both are 0 for a shadow catcher, and for nothing else.
     min_occlusion: f32,
     max_occlusion: f32,
+    // 1 or 0.
+    translucent: f32,
+    // Of a liquid: how much foam it has, and how many rings of rain.
+    foam: f32,
+    @size(8) rain: f32,
     uv_transforms: array<UvTransform, 16>,
 }
 

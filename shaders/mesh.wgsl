@@ -175,5 +175,6 @@ fn base_surface(color: vec3f, position: vec3f, normal: vec3f, is_front: bool) ->
     surface.metallic = material.metallic;
     surface.specular = material.specular;
     surface.occlusion = 1.0;
+    surface.is_translucent = material.translucent > 0.0;
     return surface;
 }

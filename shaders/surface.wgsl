@@ -14,6 +14,7 @@ struct Surface {
     occlusion: f32,
     // Terrain, which needs no shadow bias: lights draw only its far slopes.
     is_ground: bool,
+    is_translucent: bool,
 }
 
 // A second 128 bits, in views where some material uses glTF's extensions.
@@ -52,14 +53,14 @@ fn point_in_air() -> Surface {
     return point;
 }
 
-// x: normal. y: red and green. z: `is_ground`, 15 bits of blue, face normal. w: the four scalars.
+// x: normal. y: red and green. z: the two flags, 14 bits of blue, face normal. w: the four scalars.
 fn pack_surface(surface: Surface) -> vec4u {
-    let blue = pack2x16unorm(vec2f(surface.color.b, 0.0)) & ~1u;
+    let blue = pack2x16unorm(vec2f(surface.color.b, 0.0)) & ~3u;
     let face_normal = pack4x8snorm(vec4f(0.0, 0.0, octahedral_from_direction(surface.face_normal)));
     return vec4u(
         pack2x16snorm(octahedral_from_direction(surface.normal)),
         pack2x16unorm(surface.color.rg),
-        blue | u32(surface.is_ground) | face_normal,
+        blue | u32(surface.is_ground) | (u32(surface.is_translucent) << 1u) | face_normal,
         pack4x8unorm(vec4f(surface.roughness, surface.metallic, surface.specular, surface.occlusion)),
     );
 }
@@ -67,7 +68,7 @@ fn pack_surface(surface: Surface) -> vec4u {
 fn unpack_surface(packed: vec4u) -> Surface {
     let scalars = unpack4x8unorm(packed.w);
     var surface: Surface;
-    surface.color = vec3f(unpack2x16unorm(packed.y), f32(packed.z & 0xfffeu) / 65534.0);
+    surface.color = vec3f(unpack2x16unorm(packed.y), f32(packed.z & 0xfffcu) / 65532.0);
     surface.normal = direction_from_octahedral(unpack2x16snorm(packed.x));
     surface.face_normal = direction_from_octahedral(unpack4x8snorm(packed.z).zw);
     surface.roughness = scalars.x;
@@ -75,6 +76,7 @@ fn unpack_surface(packed: vec4u) -> Surface {
     surface.specular = scalars.z;
     surface.occlusion = scalars.w;
     surface.is_ground = (packed.z & 1u) == 1u;
+    surface.is_translucent = (packed.z & 2u) == 2u;
     return surface;
 }
 

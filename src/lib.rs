@@ -14,10 +14,12 @@
 
 // These can feed a simulation, so clippy.toml keeps them from std's transcendental functions.
 mod anim;
+mod flora;
 mod geo;
 mod geometry;
 mod import;
 mod load;
+mod scatter;
 mod scene;
 mod sim;
 mod snapshot;

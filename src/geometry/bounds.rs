@@ -15,11 +15,13 @@ pub struct Sphere {
 }
 
 impl Sphere {
-    /// `matrix` must not scale.
+    /// It grows as the longest of the axes does, so `matrix` must not shear by much.
     pub fn moved(self, matrix: &DAffine3) -> Self {
+        let axes = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
+        let squared_scale = axes.map(DVec3::length_squared).into_iter().fold(0.0, f64::max);
         Self {
             centre: matrix.transform_point3(self.centre),
-            ..self
+            radius: self.radius * squared_scale.sqrt(),
         }
     }
 

@@ -98,6 +98,17 @@ pub fn for_shadow(mesh: &Mesh) -> LodChain {
     }
 }
 
+/// With the vertices in each `cell` of the mesh's units made one, whatever that does to its seams and loose pieces.
+/// `None` if nothing is left.
+pub fn clustered(mesh: &Mesh, cell: f64) -> Option<Triangles> {
+    let full = &mesh.triangles;
+    let vertices = VertexDataAdapter::new(bytemuck::cast_slice(&full.vertices), size_of::<Vertex>(), 0)
+        .expect("positions come first");
+    let relative_error = (cell / mesh.bounds.size().max_element()) as f32;
+    let indices = meshopt::simplify_sloppy(&full.indices, &vertices, 0, relative_error, None);
+    (!indices.is_empty()).then(|| pack(full, vec![Simplified { indices, error: 0.0 }]).triangles)
+}
+
 /// A level, while its indices are still those of the full mesh's vertices.
 struct Simplified {
     indices: Vec<u32>,

@@ -18,6 +18,7 @@ mod model_format;
 mod obj;
 mod phong;
 pub mod picture;
+mod plant;
 mod polygons;
 pub mod raster;
 mod raster_cache;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::{AssetReader, MODEL_FORMATS, Result, figure, foreign, model::Model, words};
-use crate::base::files;
+use super::{AssetReader, MODEL_FORMATS, Result, figure, foreign, model::Model, plant, words};
+use crate::{base::files, flora::BuiltIn};
 
 /// Stands in a path's place for the figure that is made in code.
 const BUILT_IN_HUMANOID: &str = "builtin:humanoid";
@@ -30,7 +30,7 @@ fn is_built_in_humanoid(path: &Path) -> bool {
 }
 
 pub fn is_model(path: &Path) -> bool {
-    is_built_in_humanoid(path) || format_of(path).is_some()
+    is_built_in_humanoid(path) || BuiltIn::named(path).is_some() || format_of(path).is_some()
 }
 
 /// For a message.
@@ -53,12 +53,22 @@ pub fn load_model(path: &Path, variant: Option<&str>, reader: &AssetReader) -> R
     if is_built_in_humanoid(path) {
         return Ok(figure::humanoid());
     }
+    if let Some(kind) = BuiltIn::named(path) {
+        return plant::model(kind);
+    }
     if let Some(advice) = foreign::advice(path) {
         return Err(advice);
     }
     let known = model_extensions();
+    let plants = BuiltIn::NAMES.into_iter().map(|(name, _)| name);
+    let built_in = words::alternatives(
+        [BUILT_IN_HUMANOID]
+            .into_iter()
+            .chain(plants)
+            .map(|name| format!("`{name}`")),
+    );
     Err(format!(
-        "a model is a {known} file, or `{BUILT_IN_HUMANOID}`; in Blender, use File > Export > glTF 2.0"
+        "a model is a {known} file, or {built_in}; in Blender, use File > Export > glTF 2.0"
     ))
 }
 

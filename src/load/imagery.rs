@@ -3,17 +3,23 @@
 use glam::DVec2;
 
 use super::{
+    assets::Assets,
     grid_land::LoadedGrid,
     rasters::{self, Opened},
 };
 use crate::{
-    base::diagnostic::Diagnostics,
+    base::{diagnostic::Diagnostics, digest::Digest},
     geo::map_grid::{Map, MapGrid},
-    import,
+    import::{self, height_pyramid::Values},
     terrain::{
         chart::Chart,
         drape::Drape,
+        height_pyramid::HeightPyramid,
         mosaic::{Imagery, Mosaic},
+    },
+    timeline::{
+        tables::HeightsTable,
+        values::{OneOrMore, PathOr},
     },
 };
 
@@ -53,6 +59,18 @@ pub fn imagery(opened: &[Opened<Drape>], base: Base<'_>, problems: &mut Diagnost
 }
 
 impl Base<'_> {
+    /// Rasters of plain values, and the digest of their files.
+    pub fn load_values(
+        self,
+        list: &OneOrMore<PathOr<HeightsTable>>,
+        assets: &mut Assets,
+        problems: &mut Diagnostics,
+    ) -> Option<(Mosaic<HeightPyramid>, Digest)> {
+        let entries = rasters::heights_entries(list, assets, problems)?;
+        let opened = rasters::open_values(entries, Values::Plain, assets, problems)?;
+        Some((self.mosaic(&opened, problems)?, rasters::digest_of(&opened)))
+    }
+
     pub fn mosaic<T: Send + Sync>(self, opened: &[Opened<T>], problems: &mut Diagnostics) -> Option<Mosaic<T>> {
         let is_alone = opened.len() == 1;
         let place = |each: &Opened<T>| {

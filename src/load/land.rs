@@ -73,6 +73,13 @@ impl TerrainFiles {
         })
     }
 
+    pub fn sole_grid(&self) -> Option<&LoadedGrid> {
+        match &self.heights {
+            HeightFiles::Grid(grid) => Some(grid),
+            HeightFiles::Mosaic(_) => None,
+        }
+    }
+
     /// Those of its heights or, with none, of its images.
     pub fn grids(&self) -> Vec<MapGrid> {
         match &self.heights {

@@ -102,6 +102,7 @@ pub fn apply_keys(mut material: Material, table: &MaterialTable, now: Now) -> Ma
     if let Some(unlit) = &table.unlit {
         material.unlit = unlit.is_on(now);
     }
+    material.is_translucent = table.translucent.unwrap_or(material.is_translucent);
     material.emission *= table.emission_strength.at(now) as f32;
     material.uv_scale *= table.texture_repeat.at(now).as_vec2();
     material

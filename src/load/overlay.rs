@@ -1,13 +1,12 @@
 //! A terrain's `color_by` and `tint`.
 
-use super::{assets::Assets, features, imagery::Base, rasters};
+use super::{assets::Assets, features, imagery::Base};
 use crate::{
     base::{
         diagnostic::Diagnostics,
         digest::{self, Digest},
     },
     geo::map_grid::Map,
-    import::height_pyramid::Values,
     terrain::{
         chart::Chart,
         mosaic::placement::Placement,
@@ -66,10 +65,8 @@ impl LoadedOverlay {
                 return None;
             }
             (Some(list), None) => {
-                let entries = rasters::heights_entries(list, assets, problems)?;
-                let opened = rasters::open_values(entries, Values::Plain, assets, problems)?;
-                self.digests.push(rasters::digest_of(&opened));
-                let mosaic = base.mosaic(&opened, problems)?;
+                let (mosaic, digest) = base.load_values(list, assets, problems)?;
+                self.digests.push(digest);
                 let range = mosaic.range()?;
                 (Field::Raster(mosaic), range)
             }

@@ -262,7 +262,9 @@ fn with_crowds_for_rays(mut snapshot: Snapshot, settings: &RenderSettings, sampl
         // The tracer keeps its work between frames only if it is given the same still instances in each.
         let keeps_still = snapshot.crowds.iter().map(|crowd| crowd.count).sum::<usize>() <= MAX_UNCULLED_INSTANCES;
         let culler = CrowdCuller::new(&snapshot, settings, sample);
-        snapshot.expand_crowds(false, |group| !group.moves && keeps_still || culler.keeps(group.sphere));
+        snapshot.expand_crowds(false, |group| {
+            group.fade.shows_in(sample.dither.lod) && (!group.moves && keeps_still || culler.keeps(group.sphere))
+        });
     }
     snapshot
 }

@@ -38,7 +38,7 @@ pub fn guides(views: DebugViews, mut evaluator: Evaluator<'_>, viewpoint: &Viewp
         // No line's width shows in its box.
         let sight = || Sight {
             camera: *viewpoint,
-            rows: 1000,
+            size: glam::UVec2::splat(1000),
         };
         lines.extend(bounding_boxes(evaluator.snapshot(*viewpoint, sight)));
     }

@@ -88,6 +88,7 @@ impl Film {
             cameras: timeline.camera,
             paths: timeline.path,
             lines: timeline.line,
+            scatters: timeline.scatter,
             planet: timeline.planet,
             simulations: sim::Tables::new(loaded.root.simulations),
             lights: timeline.light,

@@ -69,7 +69,7 @@ impl FilmView<'_> {
         let camera = self.evaluate_viewpoint(&mut evaluator, frame);
         let mut snapshot = evaluator.snapshot(camera, || Sight {
             camera: self.viewpoint(frame),
-            rows: film.settings.size.y,
+            size: film.settings.size,
         });
         if self.settings.debug.has(DebugView::Clay) {
             clay::override_materials(&mut snapshot);

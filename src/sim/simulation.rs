@@ -112,6 +112,11 @@ pub trait Simulation: Send + Sync {
         None
     }
 
+    /// The path that it drives along on the ground, which scatters keep off.
+    fn road(&self) -> Option<&Text> {
+        None
+    }
+
     /// The world's y to which it floods a terrain. This must come from the timeline alone: see `Surroundings`.
     fn liquid_level(&self, _terrain: usize, _time: f64) -> Option<f64> {
         None

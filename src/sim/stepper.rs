@@ -276,6 +276,10 @@ mod tests {
             0.0
         }
 
+        fn wind(&self, _: f64) -> glam::DVec2 {
+            glam::DVec2::ZERO
+        }
+
         fn solids(&self, _: f64, _: Option<Bounds>) -> Vec<Solid> {
             Vec::new()
         }

@@ -53,6 +53,9 @@ pub struct Disturbance {
 pub trait Surroundings {
     fn gravity(&self, time: f64) -> f64;
 
+    /// Metres a second along X and Z, near the ground.
+    fn wind(&self, time: f64) -> DVec2;
+
     /// With `moving`, the solids that move, appear or disappear, less the members of crowds that lie outside that box.
     /// Without it, all the other solids.
     fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<Solid>;

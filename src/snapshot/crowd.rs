@@ -34,7 +34,7 @@ pub struct Placement {
 }
 
 /// The samples that show a copy, by their place in [0, 1). Two levels of detail share them out, and so cross-fade.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Fade {
     pub from: f32,
     pub to: f32,
@@ -173,7 +173,9 @@ impl Crowd {
             let prototype = &self.prototypes[copy.prototype];
             let world_from_copy = parent.world_from_crowd * copy.matrix;
             let is_wanted = is_crowd_wanted && wanted(group(prototype.sphere.moved(&world_from_copy), copy.fade));
-            if !is_wanted && !keeps_all {
+            // One that fades may be unwanted because another level of detail stands in its place.
+            let is_extra = keeps_all && copy.fade == Fade::WHOLE;
+            if !is_wanted && !is_extra {
                 number += prototype.count;
                 continue;
             }

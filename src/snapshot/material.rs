@@ -24,6 +24,8 @@ pub struct Material {
     pub unlit: bool,
     /// Whether the camera sees only the shadows and reflections on it.
     pub is_shadow_catcher: bool,
+    /// Whether it is as thin as a leaf, and glows with the sun behind it.
+    pub is_translucent: bool,
     pub layers: Layers,
     pub maps: Maps,
 }
@@ -184,6 +186,7 @@ impl Default for Material {
             double_sided: true,
             unlit: false,
             is_shadow_catcher: false,
+            is_translucent: false,
             layers: Layers::default(),
             maps: Maps::default(),
         }

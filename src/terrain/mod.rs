@@ -21,7 +21,7 @@ pub mod land;
 pub mod mosaic;
 pub mod mosaic_land;
 mod mosaic_texels;
-mod noise;
+pub mod noise;
 pub mod outline;
 pub mod overlay;
 pub mod polygon;

@@ -35,6 +35,11 @@ const PATH: &[Exclusion] = &[
     Exclusion::new("file", &["points"]),
 ];
 
+const SCATTER: &[Exclusion] = &[
+    Exclusion::new("model", &["copy"]),
+    Exclusion::new("copy", &["model", "materials"]),
+];
+
 const LINE: &[Exclusion] = &[
     Exclusion::new("width", &["pixels"]),
     Exclusion::new("pixels", &["width"]),
@@ -146,6 +151,7 @@ fn sections(formats: &[SimulationFormat]) -> impl Iterator<Item = Section> {
         Section::new("planet", PLANET),
         Section::new("path", PATH),
         Section::new("line", LINE),
+        Section::new("scatter", SCATTER),
     ];
     let placed = ["object", "camera", "light", "mirror", "glass"].map(|key| Section::new(key, PLACED));
     first.into_iter().chain(simulations).chain(last).chain(placed)

@@ -20,7 +20,9 @@ pub enum SimulationInputs {
 }
 
 /// Keys that no simulation can see.
-const PRESENTATION: &[&str] = &["version", "render", "sky", "fog", "line", "shot", "title", "audio"];
+const PRESENTATION: &[&str] = &[
+    "version", "render", "sky", "fog", "line", "scatter", "shot", "title", "audio",
+];
 /// Keys that only `SimulationInputs::Solids` includes.
 const SOLIDS: &[&str] = &["object", "mirror"];
 /// Keys that matter only if a solid names one of their entities, as its parent or as a target to reach for.

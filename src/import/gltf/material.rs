@@ -62,6 +62,7 @@ fn read(json: &Value, maps: Maps) -> Result<Material> {
         double_sided: json["doubleSided"] == true,
         unlit: !extension(json, "unlit").is_null(),
         is_shadow_catcher: false,
+        is_translucent: false,
         layers: read_layers(json),
         maps,
     })

@@ -28,6 +28,7 @@ impl LightingKey {
             has_lake: false,
             has_indirect: false,
             has_shares: false,
+            has_leaves: false,
             has_catcher: false,
             traces_smooth_lobes: false,
             traces_thin_walls: false,

@@ -119,7 +119,7 @@ pub fn expand_crowds(
     profile::stage("crowds", || {
         let mut decisions = VecDeque::new();
         snapshot.expand_crowds(!settings.culling, |group| {
-            *decisions.push_back_mut(culler.keeps(group.sphere))
+            *decisions.push_back_mut(group.fade.shows_in(sample.dither.lod) && culler.keeps(group.sphere))
         });
         if let Some(later) = later {
             later.expand_crowds(!settings.culling, |_| decisions.pop_front().unwrap_or(false));

@@ -35,6 +35,7 @@ features! {
     has_fog: bool = "HAS_FOG",
     has_indirect: bool = "HAS_INDIRECT",
     has_shares: bool = "HAS_SHARES",
+    has_leaves: bool = "HAS_LEAVES",
     has_catcher: bool = "HAS_CATCHER",
     traces_smooth_lobes: bool = "TRACES_SMOOTH_LOBES",
     traces_thin_walls: bool = "TRACES_THIN_WALLS",

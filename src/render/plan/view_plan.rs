@@ -214,6 +214,7 @@ fn lighting_features(
         has_fog: snapshot.fog.is_some(),
         has_indirect: buffer.is_some(),
         has_shares: buffer.is_some_and(|buffer| buffer.first_shares_row.is_some()),
+        has_leaves: materials.iter().any(|material| material.is_translucent),
         has_catcher: materials.iter().any(|material| material.is_shadow_catcher),
         traces_smooth_lobes: traces,
         traces_thin_walls: !needs_background(Refraction::ThinWall),

@@ -51,6 +51,10 @@ shader_struct! {
         alpha_layer: f32,
         min_occlusion: f32,
         max_occlusion: f32,
+        translucent: f32,
+        foam: f32,
+        rain: f32,
+        _padding: f32,
         uv_transforms: [UvTransform; TextureSlot::COUNT],
     }
 }
@@ -116,6 +120,10 @@ impl MaterialUniforms {
             alpha_layer: alpha_layer as f32,
             min_occlusion: f32::from(!material.is_shadow_catcher) / 255.0,
             max_occlusion: f32::from(!material.is_shadow_catcher),
+            translucent: material.is_translucent.into(),
+            foam: 0.0,
+            rain: 0.0,
+            _padding: 0.0,
             uv_transforms,
         }
     }
@@ -149,6 +157,7 @@ pub struct BoundMaterial {
     pub features: MaterialFeatures,
     pub emits: bool,
     pub is_shadow_catcher: bool,
+    pub is_translucent: bool,
     pub has_layers: bool,
     /// Whether it has a lobe that rays follow in every sample: all over, or where its maps may say so.
     pub is_smooth: bool,
@@ -239,6 +248,7 @@ impl Materials {
                 features,
                 emits: material.emits(),
                 is_shadow_catcher: material.is_shadow_catcher,
+                is_translucent: material.is_translucent,
                 has_layers: material.has_layers(),
                 is_smooth: is_smooth(material),
                 may_be_smooth: may_be_smooth(material),

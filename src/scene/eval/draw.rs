@@ -14,7 +14,7 @@ use crate::{
 const MIN_CONE_ANGLE: f32 = 1e-3;
 
 impl Evaluator<'_> {
-    /// The whole scene. `sight` is asked for only if a line or a planet's sky needs it.
+    /// The whole scene. `sight` is asked for only if a line, a scatter or a planet's sky needs it.
     pub fn snapshot(mut self, camera: Viewpoint, sight: impl FnOnce() -> Sight) -> Snapshot {
         let graph = self.graph;
         let sight = LazyCell::new(sight);
@@ -27,6 +27,7 @@ impl Evaluator<'_> {
         for entity in graph.outside_grids() {
             match &graph.entities[entity].kind {
                 Kind::Line(line) => line.draw(entity, *sight, &self, &mut snapshot),
+                Kind::Scatter(scatter) => scatter.draw(*sight, &self, &mut snapshot),
                 _ => self.draw(entity, &mut snapshot),
             }
         }
@@ -117,7 +118,13 @@ impl Evaluator<'_> {
             Kind::Simulation { simulation, .. } => simulation.draw(&placed, now, self, snapshot),
             Kind::Lamp(_) if self.scope.solids_only => {}
             Kind::Lamp(lamp) => lamp.draw(&placed, now, snapshot),
-            Kind::Camera(_) | Kind::Terrain(_) | Kind::Sun(_) | Kind::Path | Kind::Line(_) | Kind::Unreadable => {}
+            Kind::Camera(_)
+            | Kind::Terrain(_)
+            | Kind::Sun(_)
+            | Kind::Path
+            | Kind::Line(_)
+            | Kind::Scatter(_)
+            | Kind::Unreadable => {}
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use glam::{DAffine3, DVec3, Vec2};
+use glam::{DAffine3, DVec3, UVec2, Vec2};
 
 use super::Evaluator;
 use crate::{
@@ -25,11 +25,11 @@ const MAX_PIECES: usize = 200_000;
 /// A draped line floats so many pixels up, as the ground that is drawn may stand above the true one.
 const LIFT_PIXELS: f64 = 2.5;
 
-/// The frame's camera, and the film's height in pixels.
+/// The frame's camera, and the film's size in pixels.
 #[derive(Clone, Copy)]
 pub struct Sight {
     pub camera: Viewpoint,
-    pub rows: u32,
+    pub size: UVec2,
 }
 
 #[derive(Clone, Copy, serde::Serialize)]
@@ -213,6 +213,6 @@ impl Ribbon<'_> {
             Projection::Perspective { fov } => 2.0 * depth * libm::tan((fov / 2.0).to_radians()),
             Projection::Orthographic { height, .. } => height,
         };
-        height / f64::from(self.sight.rows)
+        height / f64::from(self.sight.size.y)
     }
 }

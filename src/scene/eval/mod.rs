@@ -16,6 +16,7 @@ mod mirror;
 mod model;
 mod object;
 mod preset_sky;
+mod scatter;
 mod simulations;
 mod transform;
 

@@ -1,6 +1,6 @@
 //! What the scene answers to its simulations, and what they report.
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec2};
 use serde_json::{Map, Value};
 
 use super::Evaluator;
@@ -40,6 +40,11 @@ impl Evaluator<'_> {
 impl Surroundings for Evaluator<'_> {
     fn gravity(&self, time: f64) -> f64 {
         self.graph.physics.gravity.at(Now::both(time))
+    }
+
+    fn wind(&self, time: f64) -> DVec2 {
+        let keys = self.graph.physics.wind.as_ref();
+        keys.map_or(DVec2::ZERO, |keys| keys.at(Now::both(time)))
     }
 
     fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<Solid> {

@@ -98,7 +98,7 @@ impl Evaluator<'_> {
                     WorldState::new(transform, simulation.is_visible(now))
                 }
             }
-            Kind::Path | Kind::Line(_) => WorldState::new(DAffine3::IDENTITY, true),
+            Kind::Path | Kind::Line(_) | Kind::Scatter(_) => WorldState::new(DAffine3::IDENTITY, true),
             Kind::Unreadable => WorldState::new(world_from_parent, false),
         }
     }

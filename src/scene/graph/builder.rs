@@ -17,6 +17,7 @@ use super::{
     mirror::Mirror,
     motion,
     object::Object,
+    scatter::Scatter,
     terrain::{self, Terrain},
 };
 use crate::{
@@ -35,7 +36,7 @@ use crate::{
         Named, Text,
         tables::{
             CameraTable, FogTable, Geo, LightKind, LightTable, LineTable, MirrorTable, ObjectTable, PathTable,
-            PhysicsTable, PlanetTable, SkyTable, TerrainTable,
+            PhysicsTable, PlanetTable, ScatterTable, SkyTable, TerrainTable,
         },
     },
 };
@@ -46,6 +47,7 @@ pub struct Tables {
     pub cameras: Named<CameraTable>,
     pub paths: Named<PathTable>,
     pub lines: Named<LineTable>,
+    pub scatters: Named<ScatterTable>,
     pub simulations: sim::Tables,
     pub lights: Named<LightTable>,
     pub terrains: Named<TerrainTable>,
@@ -71,6 +73,7 @@ impl Graph {
         builder.add_simulations(tables.simulations);
         builder.add_lights_and_cameras(tables.lights, tables.cameras);
         builder.add_lines(tables.lines);
+        let scatters = builder.reserve_scatters(tables.scatters);
 
         let Builder {
             names,
@@ -93,6 +96,7 @@ impl Graph {
         let order = dependencies::topological_order(&graph, problems);
         propagate_flags(&mut graph, &order);
         graph.bodies = RigidBodies::new(&graph, &order, problems);
+        fill_scatters(&mut graph, scatters, assets, problems);
         let totals = limits::check(&graph, problems);
         if !totals.has_lamps() && graph.planet.is_none() {
             graph.lighting.use_studio_if_dark();
@@ -239,6 +243,15 @@ impl<'a> Builder<'a> {
             let line = table.and_then(|table| Line::new(&name.value, table, &self.names, self.problems));
             self.add(&name, Contents::Nothing, links, line.map(Box::new).map(Kind::Line));
         }
+    }
+
+    /// A scatter looks at the whole graph, so it only takes its place here. Returns the tables whose names were free.
+    fn reserve_scatters(&mut self, tables: Named<ScatterTable>) -> Named<ScatterTable> {
+        let tables = self.declare_all(tables);
+        for _ in &tables.0 {
+            self.push(None, None);
+        }
+        tables
     }
 
     /// A simulation can refer only to what has been added before it.
@@ -410,6 +423,17 @@ fn propagate_flags(graph: &mut Graph, order: &[usize]) {
                 graph.entities[parent.entity].is_in_grid || graph.grid(parent.entity).is_some();
         }
         graph.entities[entity].moves = motion::ever_moves(graph, entity);
+    }
+}
+
+/// They are the last entities.
+fn fill_scatters(graph: &mut Graph, tables: Named<ScatterTable>, assets: &mut Assets, problems: &mut Diagnostics) {
+    let first = graph.entities.len() - tables.0.len();
+    let build =
+        |(name, table): (Text, Option<ScatterTable>)| Scatter::new(&name.value, table?, graph, assets, problems);
+    let scatters: Vec<Option<Scatter>> = tables.0.into_iter().map(build).collect();
+    for (entity, scatter) in graph.entities[first..].iter_mut().zip(scatters) {
+        entity.kind = scatter.map_or(Kind::Unreadable, |scatter| Kind::Scatter(scatter.into()));
     }
 }
 

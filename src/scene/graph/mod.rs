@@ -18,6 +18,7 @@ pub mod mirror;
 pub mod model;
 mod motion;
 pub mod object;
+pub mod scatter;
 pub mod target;
 pub mod terrain;
 
@@ -32,6 +33,7 @@ use lighting::Lighting;
 use line::Line;
 use mirror::Mirror;
 use object::Object;
+use scatter::Scatter;
 use terrain::Terrain;
 
 use crate::{
@@ -83,6 +85,7 @@ pub enum Kind {
     /// Its spline is in `Names`, where its followers find it.
     Path,
     Line(Box<Line>),
+    Scatter(Box<Scatter>),
     Simulation {
         simulation: Arc<dyn Simulation>,
         inputs: SimulationInputs,

@@ -11,7 +11,7 @@ pub fn ever_moves(graph: &Graph, entity: usize) -> bool {
         Kind::Mirror(mirror) => mirror.moves(),
         Kind::Simulation { simulation, .. } => simulation.moves(),
         Kind::Lamp(lamp) => lamp.moves(),
-        Kind::Path => false,
+        Kind::Path | Kind::Scatter(_) => false,
         Kind::Camera(_) | Kind::Line(_) | Kind::Sun(_) | Kind::Unreadable => true,
     };
     moves_itself

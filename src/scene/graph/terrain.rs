@@ -11,10 +11,15 @@ use crate::{
     base::diagnostic::Diagnostics,
     geo::body::Body,
     load::material_override::TEXTURE_KEYS,
-    load::{assets::Assets, land::TerrainFiles, material_override, planet::Planet},
+    load::{
+        assets::Assets, grid_land::LoadedGrid, imagery::Base, land::TerrainFiles, material_override, planet::Planet,
+    },
     snapshot::{HeightField, Palette, material::Material},
-    terrain::land::Land,
-    timeline::tables::{PaletteName, TerrainTable},
+    terrain::{height_pyramid::HeightPyramid, land::Land, mosaic::Mosaic},
+    timeline::{
+        tables::{HeightsTable, PaletteName, TerrainTable},
+        values::{OneOrMore, PathOr},
+    },
 };
 
 /// Of ground that no image covers, where nothing else gives it a colour: a shape's default, and the Moon's mean.
@@ -26,6 +31,8 @@ pub struct Terrain {
     /// Its name in ID mattes.
     label: Arc<str>,
     land: Arc<Land>,
+    /// If the land is one grid.
+    grid: Option<LoadedGrid>,
     palette: Option<PaletteName>,
     is_regolith: bool,
 }
@@ -39,6 +46,7 @@ impl Terrain {
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Option<Self> {
+        let grid = files.sole_grid().cloned();
         let mut land = files.into_land(&table, planet, assets, problems)?;
         if !table.exaggeration.varies() {
             land = land
@@ -52,8 +60,25 @@ impl Terrain {
             label: name.into(),
             is_regolith: planet.is_some_and(|planet| planet.globe.body == Some(Body::Moon)),
             land: land.into(),
+            grid,
             palette,
         })
+    }
+
+    /// Rasters of plain values, placed on it as its images are.
+    pub fn load_rasters(
+        &self,
+        list: &OneOrMore<PathOr<HeightsTable>>,
+        assets: &mut Assets,
+        problems: &mut Diagnostics,
+    ) -> Option<Mosaic<HeightPyramid>> {
+        let base = Base {
+            chart: &self.land.chart,
+            grid: self.grid.as_ref(),
+        };
+        let (mosaic, digest) = base.load_values(list, assets, problems)?;
+        assets.contents.update(digest.as_bytes());
+        Some(mosaic)
     }
 
     pub fn moves(&self) -> bool {
@@ -226,6 +251,6 @@ pub fn check_keys(table: &TerrainTable, has_planet: bool, problems: &mut Diagnos
             &[TEXTURE_KEYS, &["texture_repeat", "wrap"]].concat(),
             "a terrain takes its picture from `image`",
         );
-        reject(&["opacity", "transmission"], "a terrain is opaque");
+        reject(&["opacity", "transmission", "translucent"], "a terrain is opaque");
     }
 }

@@ -38,7 +38,7 @@ use crate::{
     import::model::Model,
     load::{follow::Follow, material_override::MaterialOverrides},
     snapshot::{Snapshot, overlay::Line},
-    timeline::{Exclusion, SimulationInputs},
+    timeline::{Exclusion, SimulationInputs, Text},
 };
 
 pub struct Vehicle {
@@ -213,6 +213,10 @@ impl Simulation for Vehicle {
     fn lamp_count(&self) -> usize {
         let is_ever_lit = self.config.table.headlights.keys().iter().any(|key| key.value);
         if is_ever_lit { lights::LAMP_COUNT } else { 0 }
+    }
+
+    fn road(&self) -> Option<&Text> {
+        Some(&self.config.table.follow.as_ref()?.path)
     }
 
     fn camera_clearance(&self) -> Option<f64> {

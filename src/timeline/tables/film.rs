@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use glam::DVec2;
+
 use super::{FRACTION, SECONDS};
 use crate::{
     anim::{frame_rate::FrameRate, keys::Keys},
@@ -70,6 +72,9 @@ table! {
     pub struct PhysicsTable on Scene {
         /// Metres a second, each second, downward. Mars has 3.71.
         gravity: Keys<f64> = "9.81", in -1000.0..=1000.0;
+        /// Metres a second along X and Z near the ground, which sways plants and carries emitters' particles. The default
+        /// is half of the clouds' `wind`, or calm.
+        wind: Option<Keys<DVec2>>, in -200.0..=200.0;
     }
 }
 

@@ -12,6 +12,7 @@ mod mirror;
 mod object;
 mod path;
 mod planet;
+mod scatter;
 mod sky;
 mod terrain;
 mod title;
@@ -28,6 +29,7 @@ pub use mirror::*;
 pub use object::*;
 pub use path::*;
 pub use planet::*;
+pub use scatter::*;
 pub use sky::*;
 pub use terrain::*;
 pub use title::*;
@@ -71,6 +73,7 @@ mod root {
             path: Named<PathTable>;
             line: Named<LineTable>;
             terrain: Named<TerrainTable>;
+            scatter: Named<ScatterTable>;
             mirror: Named<MirrorTable>;
         }
     }

@@ -148,6 +148,8 @@ table! {
         wrap: Option<Wrap>;
         /// How many times the textures repeat across and down.
         texture_repeat: Keys<DVec2> = "[1, 1]", in -1e6..=1e6;
+        /// Whether it is as thin as a leaf, and glows with the sun behind it. A scatter sways a model that has such parts.
+        translucent: Option<bool>;
         /// Shows the base colour as it is, whatever the light.
         unlit: Option<Keys<bool>>;
     }

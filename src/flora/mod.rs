@@ -1,0 +1,177 @@
+//! The built-in plants and rocks, each at several levels of detail, and the levels of any other model that is scattered.
+
+mod broadleaf;
+mod grass;
+mod pine;
+mod proxy;
+mod rock;
+mod shapes;
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use crate::{
+    geometry::{
+        bounds::Bounds,
+        mesh::{Mesh, Triangles},
+    },
+    snapshot::material::Material,
+};
+
+/// Of each built-in kind.
+const VARIANTS: u64 = 4;
+
+/// A level serves until its leaves are this many pixels wide.
+const LEAF_PIXELS: f64 = 3.5;
+
+/// Some triangles, and the index of their material.
+#[derive(Clone)]
+pub struct Part {
+    pub mesh: Arc<Mesh>,
+    pub material: usize,
+}
+
+/// A model to scatter. It stands on its origin.
+pub struct Species {
+    /// By variant and then by level. Each level is for pixels twice as large as the one before.
+    pub variants: Vec<Vec<Vec<Part>>>,
+    pub materials: Vec<Material>,
+    /// Metres that a pixel spans where the first level gives way.
+    pub finest_pixel: f64,
+    /// How far its top leans, as a share of its height, for each metre a second of wind.
+    pub flexibility: f64,
+    /// Whether it lies on a slope, as a rock does, and does not stand upright.
+    pub follows_slope: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum BuiltIn {
+    Pine,
+    Broadleaf,
+    Bush,
+    Grass,
+    Rock,
+    MarsRock,
+}
+
+/// One variant at one level.
+#[derive(Default)]
+struct Plant {
+    solid: Triangles,
+    leaves: Triangles,
+}
+
+struct Habit {
+    levels: u32,
+    /// Metres, at the first level.
+    leaf_size: f64,
+    flexibility: f64,
+    follows_slope: bool,
+}
+
+impl BuiltIn {
+    pub const NAMES: [(&str, Self); 6] = [
+        ("builtin:pine", Self::Pine),
+        ("builtin:broadleaf", Self::Broadleaf),
+        ("builtin:bush", Self::Bush),
+        ("builtin:grass", Self::Grass),
+        ("builtin:rock", Self::Rock),
+        ("builtin:mars-rock", Self::MarsRock),
+    ];
+
+    /// The names of `materials`.
+    pub const MATERIAL_NAMES: [&str; 2] = ["solid", "leaves"];
+
+    /// The one whose name stands in a path's place.
+    pub fn named(path: &std::path::Path) -> Option<Self> {
+        let name = path.file_name()?;
+        let mut all = Self::NAMES.into_iter();
+        all.find_map(|(known, kind)| name.eq_ignore_ascii_case(known).then_some(kind))
+    }
+
+    fn habit(self) -> Habit {
+        let (levels, leaf_size, flexibility) = match self {
+            Self::Pine => (7, 0.11, 0.004),
+            Self::Broadleaf => (7, 0.11, 0.005),
+            Self::Bush => (6, 0.04, 0.012),
+            Self::Grass => (5, 0.014, 0.05),
+            Self::Rock | Self::MarsRock => (6, 0.02, 0.0),
+        };
+        Habit {
+            levels,
+            leaf_size,
+            flexibility,
+            follows_slope: matches!(self, Self::Grass | Self::Rock | Self::MarsRock),
+        }
+    }
+
+    /// The meshes' own colours are about white, so these can be replaced.
+    pub fn materials(self) -> [Material; 2] {
+        let matt = |color: Vec3| Material {
+            specular: 0.15,
+            ..Material::plain(color.into(), 0.9, 0.0)
+        };
+        let solid = match self {
+            Self::Rock => Vec3::new(0.27, 0.255, 0.23),
+            Self::MarsRock => Vec3::new(0.23, 0.125, 0.08),
+            _ => Vec3::new(0.12, 0.085, 0.06),
+        };
+        let leaves = match self {
+            Self::Pine => Vec3::new(0.05, 0.088, 0.034),
+            Self::Grass => Vec3::new(0.16, 0.215, 0.055),
+            Self::Bush => Vec3::new(0.085, 0.125, 0.042),
+            _ => Vec3::new(0.095, 0.155, 0.034),
+        };
+        let leaves = Material {
+            is_translucent: true,
+            ..matt(leaves)
+        };
+        [matt(solid), leaves]
+    }
+
+    pub fn parts(self, variant: u64, level: u32) -> Vec<Part> {
+        let plant = match self {
+            Self::Pine => pine::grow(variant, level),
+            Self::Broadleaf => broadleaf::grow(&broadleaf::TREE, variant, level),
+            Self::Bush => broadleaf::grow(&broadleaf::BUSH, variant, level),
+            Self::Grass => grass::grow(variant, level),
+            Self::Rock => rock::carve(&rock::WEATHERED, variant, level),
+            Self::MarsRock => rock::carve(&rock::ANGULAR, variant, level),
+        };
+        let all = [plant.solid, plant.leaves].into_iter().enumerate();
+        all.filter(|(_, triangles)| !triangles.indices.is_empty())
+            .map(|(material, triangles)| Part {
+                // Loose leaves cannot be simplified, and each level is as coarse as it may be already.
+                mesh: Mesh::transient(triangles).into(),
+                material,
+            })
+            .collect()
+    }
+
+    pub fn species(self) -> Species {
+        let habit = self.habit();
+        let levels = |variant: u64| (0..habit.levels).map(|level| self.parts(variant, level)).collect();
+        Species {
+            variants: (0..VARIANTS).map(levels).collect(),
+            materials: self.materials().into(),
+            finest_pixel: habit.leaf_size / LEAF_PIXELS,
+            flexibility: habit.flexibility,
+            follows_slope: habit.follows_slope,
+        }
+    }
+}
+
+impl Species {
+    /// Around its first variant.
+    pub fn bounds(&self) -> Bounds {
+        let boxes = self.variants[0][0].iter().map(|part| part.mesh.bounds);
+        boxes.fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    /// Any number names a variant, and a level past the last is the last.
+    pub fn parts(&self, variant: usize, level: usize) -> &[Part] {
+        let levels = &self.variants[variant % self.variants.len()];
+        &levels[level.min(levels.len() - 1)]
+    }
+}
