@@ -20,7 +20,11 @@ override HAS_ATMOSPHERE = true;
 // Whether that air is a planet's, and whether the ground is the dust of an airless one.
 override HAS_PLANET = false;
 override HAS_REGOLITH = false;
+override HAS_CLOUDS = false;
 override HAS_FOG = false;
+override HAS_FOG_BANKS = false;
+// Whether fog lies between lights and surfaces, even in a pass that leaves out the fog before the camera.
+override DIMS_LIGHTS = false;
 override HAS_INDIRECT = false;
 // Whether the indirect buffer has the shadows of glass and those on shadow catchers.
 override HAS_SHARES = false;

@@ -10,24 +10,9 @@ struct Interval {
     end: f32,
 }
 
-// In scale heights above the floor.
-fn fog_height(y: f32) -> f32 {
-    return (lighting.fog.eye_height + y) * lighting.fog.falloff;
-}
-
-fn fog_density(y: f32) -> f32 {
-    return lighting.fog.density * exp(-max(fog_height(y), 0.0));
-}
-
-// The integral of the density over the first `length` metres. Below the floor it is even.
+// Over the first `length` metres.
 fn fog_optical_depth(segment: Segment, length: f32) -> f32 {
-    let ends = vec2f(fog_height(segment.start.y), fog_height(segment.start.y + segment.ray.y * length));
-    let antiderivatives = min(ends, vec2f(0.0)) - exp(-max(ends, vec2f(0.0)));
-    let climb = ends.y - ends.x;
-    let at_middle = exp(-max(ends.x + climb / 2.0, 0.0));
-    // On a level ray, that difference would be all rounding.
-    let mean = select((antiderivatives.y - antiderivatives.x) / climb, at_middle, abs(climb) < 0.01);
-    return lighting.fog.density * length * mean;
+    return fog_depth_between(lighting.fog, segment.start, segment.start + segment.ray * length);
 }
 
 fn fog_transmittance(segment: Segment) -> f32 {
@@ -73,7 +58,7 @@ fn lamp_in_scattering(lamp: Lamp, segment: Segment, random: f32, pixel: vec2f) -
     let point = segment.start + segment.ray * (closest + past_closest);
     let squared = miss * miss + past_closest * past_closest;
     let phase = fog_phase(-past_closest * inverseSqrt(squared));
-    let scattered = fog_density(point.y) * phase * exp(-fog_optical_depth(segment, closest + past_closest));
+    let scattered = fog_density(lighting.fog, point) * phase * exp(-fog_optical_depth(segment, closest + past_closest));
     // The last three factors are one over the point's probability density.
     let weight = scattered * max(last_angle - first_angle, 0.0) * squared / miss;
     return lamp_illuminance(lamp, point, vec3f(0.0), pixel) * weight;

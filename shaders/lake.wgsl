@@ -15,9 +15,7 @@ fn mask_fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     }
     let lobe = prepare_liquid_brdf(surface_at(pixel.xy), layers, hit, pixel.xy).specular;
     var weight = lobe.albedo.g * transmittance_at(pixel.xy).g * fog_transmittance(segment_to(hit.position, hit.ray));
-    if HAS_ATMOSPHERE {
-        weight *= air_transmittance(hit.position).g;
-    }
+    weight *= air_transmittance(hit.position).g;
     let reflected = reflect(hit.ray, lobe.normal);
     let into_mirror_image = vec3f(reflected.x, -abs(reflected.y), reflected.z);
     let seen = hit.position + into_mirror_image * REFLECTED_DISTANCE * length(hit.position);

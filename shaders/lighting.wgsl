@@ -13,6 +13,12 @@ const SKY_DISTANCE = 1e5;
 const NEAR_GROUND = 2e4;
 const FAR_GROUND = 6e4;
 
+// Metres of haze that show the clouds' shadows, and that lie under them at most.
+const SHAFT_DISTANCE = 2e4;
+const HORIZON_DISTANCE = 3e5;
+// Some of the light in haze has scattered before, and comes from all around.
+const SHAFT_CONTRAST = 0.9;
+
 // Stars fade out before air that has this many nits for each lux of the sun.
 const STARS_OUTSHONE = 0.004;
 
@@ -113,17 +119,68 @@ fn transmitted_light(surface: Surface, layers: Layers, hit: CameraHit, pixel: ve
 }
 
 // Far land fades into the very colour of the sky behind it.
-fn aerial_perspective(light: vec3f, hit: CameraHit) -> vec3f {
+fn air_before_point(position: vec3f, ray: vec3f) -> AerialPerspective {
     if HAS_PLANET {
-        let air = air_before(lighting.planet, hit.position);
-        return light * air.transmittance + air.radiance * f32(IS_FIRST_GROUP);
+        let air = air_before(lighting.planet, position);
+        return AerialPerspective(air.transmittance, air.radiance * f32(IS_FIRST_GROUP));
     }
-    let transmittance = haze_transmittance(lighting.atmosphere, hit.position);
-    var radiance = light * transmittance;
-    if IS_FIRST_GROUP {
-        radiance += sky_backdrop(lighting.sky, hit.ray) * lighting.sky.backdrop_tint * (1.0 - transmittance);
+    if !HAS_ATMOSPHERE {
+        return AerialPerspective(vec3f(1.0), vec3f(0.0));
     }
-    return radiance;
+    let transmittance = haze_transmittance(lighting.atmosphere, position);
+    if !IS_FIRST_GROUP {
+        return AerialPerspective(transmittance, vec3f(0.0));
+    }
+    return AerialPerspective(transmittance, sky_backdrop(lighting.sky, ray) * lighting.sky.backdrop_tint * (1.0 - transmittance));
+}
+
+// The share of the air along a ray that is in the clouds' shade, from two points of it. The rest shows as shafts.
+fn shaded_share(ray: vec3f, reach: f32, pixel: vec2f) -> f32 {
+    let random = fract(pixel_noise(pixel) + lighting.clouds.dither);
+    let near = ray * min(reach, SHAFT_DISTANCE) / 2.0;
+    return SHAFT_CONTRAST * (1.0 - (past_clouds(near * random) + past_clouds(near * (1.0 + random))) / 2.0);
+}
+
+// What that shade adds to the light of some air. Air in it has only the light that comes from all around.
+fn shaft_correction(air: AerialPerspective, share: f32) -> vec3f {
+    return (min(lighting.clouds.shade * (1.0 - air.transmittance), air.radiance * 1.5) - air.radiance) * share;
+}
+
+// Puts a cloud in front of some light, which the air has dimmed and added to already.
+fn behind_cloud(light: vec3f, cloud: Cloud, ray: vec3f, shaded: f32) -> vec3f {
+    if !IS_FIRST_GROUP {
+        return light * (1.0 - cloud.opacity);
+    }
+    let air = air_before_point(ray * max(cloud.distance, 1e-3), ray);
+    return mix(light, cloud.radiance * air.transmittance + air.radiance + shaft_correction(air, shaded), cloud.opacity);
+}
+
+fn through_air(light: vec3f, hit: CameraHit, pixel: vec2f) -> vec3f {
+    let air = air_before_point(hit.position, hit.ray);
+    let hazed = light * air.transmittance + air.radiance;
+    if !HAS_CLOUDS {
+        return hazed;
+    }
+    let reach = length(hit.position);
+    let shaded = shaded_share(hit.ray, reach, pixel);
+    return behind_cloud(hazed + shaft_correction(air, shaded), cloud_along(lighting.clouds, hit.ray, reach), hit.ray, shaded);
+}
+
+fn clouded_backdrop(ray: vec3f, pixel: vec2f) -> vec3f {
+    let clear = backdrop_along(ray);
+    if !HAS_CLOUDS || !IS_FIRST_GROUP || HIDES_SKY || SHOWS_NORMALS {
+        return clear;
+    }
+    var below_base = lighting.clouds.base;
+    var rise = ray.y;
+    if HAS_PLANET {
+        below_base -= lighting.planet.height * 1000.0;
+        rise = dot(ray, lighting.planet.up);
+    }
+    let to_base = clamp(below_base / max(rise, 1e-4), 1e-3, HORIZON_DISTANCE);
+    let shaded = shaded_share(ray, to_base, pixel);
+    let shafted = max(clear + shaft_correction(air_before_point(ray * to_base, ray), shaded), vec3f(0.0));
+    return behind_cloud(shafted, cloud_along(lighting.clouds, ray, 1e12), ray, shaded);
 }
 
 fn planet_backdrop(toward: vec3f) -> vec3f {
@@ -214,9 +271,7 @@ fn surface_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
             radiance += through_leaf(surface) * lux * indirect.tint;
         }
     }
-    if HAS_ATMOSPHERE {
-        radiance = aerial_perspective(radiance, hit);
-    }
+    radiance = through_air(radiance, hit, pixel);
     var coverage = 1.0;
     if HAS_CATCHER && surface.occlusion == 0.0 {
         radiance = backdrop_along(hit.ray) * indirect.caught;
@@ -235,7 +290,7 @@ fn sky_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
         segment.start -= ray * height_above_mirror(segment.start) / rise_from_mirror(ray);
     }
     let covered = 1.0 - dot(transmittance_at(pixel), vec3f(1.0 / 3.0)) * fog_transmittance(segment);
-    return to_camera(backdrop_along(ray), select(1.0, covered, HIDES_SKY), segment, pixel);
+    return to_camera(clouded_backdrop(ray, pixel), select(1.0, covered, HIDES_SKY), segment, pixel);
 }
 
 fn shard_probe(probe: f32, direction: vec3f) -> vec3f {

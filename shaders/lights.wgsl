@@ -1,6 +1,7 @@
 // The uniforms of one light group in one view, and the direct light that they give a point.
 //import atmosphere
-//import planet
+//import clouds
+//import fog_density
 //import sky
 //import cascades
 //import lamp
@@ -16,18 +17,6 @@ struct Lake {
     level: f32,
     // Of its depths.
     color: vec3f,
-}
-
-struct Fog {
-    color: vec3f,
-    density: f32,
-    // One over the scale height.
-    falloff: f32,
-    // Above its floor.
-    eye_height: f32,
-    anisotropy: f32,
-    // This sample's place in [0, 1) along each ray.
-    dither: f32,
 }
 
 // A coloured pane: `Tint` in src/snapshot/pane.rs.
@@ -61,6 +50,7 @@ struct Lighting {
     sky: Sky,
     atmosphere: Atmosphere,
     planet: Planet,
+    clouds: Clouds,
     fog: Fog,
     indirect: IndirectBuffer,
     sun_shadow: SunShadow,
@@ -125,25 +115,50 @@ fn sun_illuminance(position: vec3f, surface: Surface, pixel: vec2f) -> vec3f {
 }
 
 fn unshadowed_sunlight(position: vec3f) -> vec3f {
+    var lux = lighting.illuminance;
     if HAS_PLANET {
-        return lighting.illuminance * sunlight_at(lighting.planet, vertical_at(lighting.planet, position), lighting.toward_sun);
+        lux *= sunlight_at(lighting.planet, vertical_at(lighting.planet, position), lighting.toward_sun);
     }
-    return lighting.illuminance;
+    if HAS_CLOUDS && IS_FIRST_GROUP {
+        lux *= past_clouds(position);
+    }
+    if DIMS_LIGHTS {
+        lux *= fog_sun_transmittance(lighting.fog, position, lighting.toward_sun);
+    }
+    return lux;
 }
 
-// From a point to the eye, through a preset sky's air.
-fn air_transmittance(position: vec3f) -> vec3f {
+// The share of the first sun.
+fn past_clouds(position: vec3f) -> f32 {
+    var height = position.y;
     if HAS_PLANET {
-        return air_before(lighting.planet, position).transmittance;
+        height = vertical_at(lighting.planet, position).height * 1000.0;
     }
-    return haze_transmittance(lighting.atmosphere, position);
+    return cloud_transmittance(lighting.clouds, position, height);
+}
+
+// From a point to the eye, through clouds and a preset sky's air.
+fn air_transmittance(position: vec3f) -> vec3f {
+    var transmittance = vec3f(1.0);
+    if HAS_PLANET {
+        transmittance = air_before(lighting.planet, position).transmittance;
+    } else if HAS_ATMOSPHERE {
+        transmittance = haze_transmittance(lighting.atmosphere, position);
+    }
+    if HAS_CLOUDS {
+        transmittance *= 1.0 - cloud_along(lighting.clouds, normalize(position), length(position)).opacity;
+    }
+    return transmittance;
 }
 
 // The same from a lamp.
 fn lamp_illuminance(lamp: Lamp, position: vec3f, face_normal: vec3f, pixel: vec2f) -> vec3f {
     let offset = position - lamp.position;
     let pixel_side = footprint_at(lighting.footprint, view_depth(position));
-    let visibility = lamp_visibility(lamp, lighting.lamp_atlas, offset, face_normal, pixel_side, pixel);
+    var visibility = lamp_visibility(lamp, lighting.lamp_atlas, offset, face_normal, pixel_side, pixel);
+    if DIMS_LIGHTS {
+        visibility *= exp(-fog_depth_between(lighting.fog, lamp.position, position));
+    }
     return lamp.intensity * (lamp_attenuation(lamp, offset) * visibility) * tints_along(position, -offset, 1.0);
 }
 

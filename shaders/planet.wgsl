@@ -59,7 +59,7 @@ struct Vertical {
 
 // `texel` is (0, 0) at the first one's centre.
 fn read_air(texel: vec2f) -> vec3f {
-    return textureSampleLevel(air_atlas, bilinear, (texel + 0.5) / ATLAS_SIZE, 0.0).rgb;
+    return textureSampleLevel(air_atlas, bilinear, (texel + 0.5) / vec2f(textureDimensions(air_atlas)), 0.0).rgb;
 }
 
 fn read_slice(slice: f32, texel: vec2f) -> vec3f {

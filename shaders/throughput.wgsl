@@ -13,9 +13,7 @@ fn throughput_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4u {
     let segment = segment_to(hit.position, hit.ray);
     var lobes = traced_lobes(surface, layers);
     var throughput = transmittance_at(pixel) * fog_transmittance(segment) * reflection_mask_at(pixel);
-    if HAS_ATMOSPHERE {
-        throughput *= air_transmittance(hit.position);
-    }
+    throughput *= air_transmittance(hit.position);
     if IS_SUBMERGED {
         throughput *= lake_transmittance(segment);
     }

@@ -21,6 +21,7 @@ use super::{
         gathers::gathers,
         sample_plan::{LaterMoment, SamplePlan},
     },
+    resources::clouds::FrameClouds,
 };
 use crate::{
     base::{
@@ -114,6 +115,18 @@ impl Renderer {
         let snapshot_of = |sample: &Sample| {
             let mut snapshot = profile::stage("scene", || snapshot_of(sample));
             snapshot.sort_lights();
+            snapshot
+        };
+        let middle = snapshot_of(&Sample::CENTRE);
+        let clouds = profile::stage("clouds", || FrameClouds::new(&middle, settings)).map(Arc::new);
+        self.context.resources.sky.air.set_clouds(clouds.clone());
+        drop(middle);
+        let snapshot_of = |sample: &Sample| {
+            let mut snapshot = snapshot_of(sample);
+            if let Some(clouds) = &clouds {
+                clouds.shade(&mut snapshot);
+            }
+            snapshot.dim_suns_in_fog();
             snapshot
         };
         let gpu = self.context.gpu().clone();

@@ -95,6 +95,7 @@ impl Film {
             terrains: timeline.terrain,
             mirrors: timeline.mirror,
             sky: timeline.sky,
+            clouds: timeline.clouds,
             fog: timeline.fog,
             physics: timeline.physics,
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DQuat, DVec3, Mat3, UVec2, Vec3};
+use glam::{DQuat, DVec2, DVec3, Mat3, UVec2, Vec3};
 use serde::Serialize;
 
 use super::panorama::Panorama;
@@ -92,6 +92,34 @@ pub struct Environment {
     pub tint: Vec3,
 }
 
+impl Environment {
+    /// `direction` is in the panorama's own axes.
+    pub fn toward(&self, direction: Vec3) -> Vec3 {
+        let panorama = self.panorama.as_ref();
+        self.tint * panorama.map_or(Vec3::ONE, |panorama| panorama.toward(direction))
+    }
+}
+
+/// A layer of clouds. They cost much, so a frame marches only those in the middle of its shutter.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Clouds {
+    pub cover: f32,
+    pub cirrus: f32,
+    pub density: f32,
+    /// The world's y or, on a planet, an altitude.
+    pub base: f64,
+    pub thickness: f64,
+    /// Metres along X and Z that they have drifted, and the seconds that they have been changing for.
+    pub drift: DVec2,
+    pub time: f64,
+    pub seed: u32,
+    pub toward_sun: DVec3,
+    /// Lux, above any `air`.
+    pub illuminance: Vec3,
+    pub air: Option<AirSpec>,
+    pub globe: Option<Globe>,
+}
+
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Sun {
     /// Toward the sun.
@@ -100,7 +128,7 @@ pub struct Sun {
     pub illuminance: Vec3,
     /// Half its width, in radians.
     pub radius: f64,
-    /// The share that a planet's air lets through near the camera. Rays use it, and the raster finds each pixel's own.
+    /// The share that a planet's air, clouds and fog let through near the camera. Rays use it, and the raster finds each pixel's own.
     pub transmittance: Vec3,
 }
 
@@ -201,4 +229,24 @@ pub struct Fog {
     pub height: f32,
     pub color: Vec3,
     pub anisotropy: f32,
+    pub banks: Option<Banks>,
+}
+
+impl Fog {
+    /// The share of a sun's light that comes down through it to a y, banks aside. It is in fog.wgsl too.
+    pub fn sun_transmittance(&self, y: f64, toward_sun: DVec3) -> f32 {
+        const MIN_SINE: f64 = 0.1;
+        let above_floor = (y - self.floor) / f64::from(self.height);
+        let heights = libm::exp(-above_floor.max(0.0)) - above_floor.min(0.0);
+        libm::exp(-f64::from(self.density * self.height) * heights / toward_sun.y.max(MIN_SINE)) as f32
+    }
+}
+
+/// How unevenly a fog lies.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Banks {
+    pub strength: f32,
+    /// Metres across one, and along X and Z that they have drifted.
+    pub size: f64,
+    pub drift: DVec2,
 }

@@ -19,7 +19,7 @@ pub use camera::{Lens, Projection, Viewpoint};
 use crowd::{Crowd, CrowdGroup};
 use glam::{DAffine3, DVec3, Mat4, Vec3};
 pub use height_field::{HeightField, Palette};
-pub use light::{AirSpec, Atmosphere, Cone, Environment, Fog, Lamp, PlanetSky, Profile, Sky, Sun};
+pub use light::{AirSpec, Atmosphere, Banks, Clouds, Cone, Environment, Fog, Lamp, PlanetSky, Profile, Sky, Sun};
 use material::Material;
 pub use pane::{Pane, Tint};
 use serde::Serialize;
@@ -41,6 +41,7 @@ pub struct Snapshot {
     pub suns: Vec<Sun>,
     pub lamps: Vec<Lamp>,
     pub fog: Option<Fog>,
+    pub clouds: Option<Clouds>,
     pub materials: Vec<Material>,
     /// Switches are read at the frame's own time, so every snapshot of a frame lists the same meshes in one order.
     pub instances: Vec<Instance>,
@@ -76,6 +77,14 @@ impl Snapshot {
             .sort_by(|a, b| compare(order(a.illuminance, a.direction), order(b.illuminance, b.direction)));
         self.lamps
             .sort_by(|a, b| compare(order(a.intensity, a.position), order(b.intensity, b.position)));
+    }
+
+    /// For rays, as the fog is around the camera.
+    pub fn dim_suns_in_fog(&mut self) {
+        let Some(fog) = self.fog else { return };
+        for sun in &mut self.suns {
+            sun.transmittance *= fog.sun_transmittance(self.camera.position.y, sun.direction);
+        }
     }
 
     pub fn has_droplets(&self) -> bool {

@@ -21,7 +21,7 @@ pub enum SimulationInputs {
 
 /// Keys that no simulation can see.
 const PRESENTATION: &[&str] = &[
-    "version", "render", "sky", "fog", "line", "scatter", "shot", "title", "audio",
+    "version", "render", "sky", "clouds", "fog", "line", "scatter", "shot", "title", "audio",
 ];
 /// Keys that only `SimulationInputs::Solids` includes.
 const SOLIDS: &[&str] = &["object", "mirror"];

@@ -28,7 +28,7 @@ const LAYERS: &[Layer] = &[
     layer("snapshot", "anim geo geometry text terrain"),
     layer("flora", "anim geometry terrain snapshot"),
     layer("scatter", "anim geometry terrain snapshot flora"),
-    layer("sky", "geo snapshot"),
+    layer("sky", "geo terrain snapshot"),
     layer("develop", "text snapshot"),
     layer("import", "anim geo geometry terrain snapshot flora"),
     layer("timeline", "anim geo geometry text terrain snapshot sky develop"),

@@ -47,6 +47,7 @@ impl LightingKey {
                 has_backdrop: all.has_backdrop,
                 has_atmosphere: all.has_atmosphere,
                 has_planet: all.has_planet,
+                has_clouds: all.has_clouds,
                 has_translucency: all.has_translucency,
                 hides_sky: all.hides_sky,
                 is_background: all.is_background,

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use glam::{Mat4, Vec2, Vec3, Vec4};
+use glam::{DVec2, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::{
     indirect_buffer::IndirectUniforms,
@@ -15,13 +15,16 @@ use super::{
 use crate::{
     render::{
         gpu::layout::shader_struct,
-        resources::{air::PlanetUniforms, sky::SkyUniforms},
+        resources::{air::PlanetUniforms, clouds::CloudUniforms, sky::SkyUniforms},
         view::{Rect, View},
     },
-    snapshot::{Atmosphere, Fog, MAX_TINTS, Tint, sampling::Sample},
+    snapshot::{Atmosphere, Banks, Fog, MAX_TINTS, Tint, sampling::Sample},
 };
 
 pub const LAMPS_PER_GROUP: usize = 6;
+
+/// As in fog_density.wgsl.
+const BANK_WAVES: usize = 6;
 
 /// Nits a lux. The real sun's 15,000 would leave its edge jagged at any count of samples.
 const MAX_SUN_DISC_RADIANCE: f32 = 100.0;
@@ -47,6 +50,7 @@ shader_struct! {
         sky: SkyUniforms,
         atmosphere: AtmosphereUniforms,
         planet: PlanetUniforms,
+        clouds: CloudUniforms,
         fog: FogUniforms,
         indirect: IndirectUniforms,
         sun_shadow: SunShadowUniforms,
@@ -117,6 +121,13 @@ impl LightingUniforms {
             sun_highlight_alpha: sun.highlight_alpha,
             illuminance: sun.illuminance,
             sun_shadow: sun.shadow_uniforms(view, sample),
+            ..self
+        }
+    }
+
+    pub fn with_clouds(self, clouds: Option<CloudUniforms>) -> Self {
+        Self {
+            clouds: clouds.unwrap_or_default(),
             ..self
         }
     }
@@ -195,6 +206,7 @@ shader_struct! {
         eye_height: f32,
         anisotropy: f32,
         dither: f32,
+        bank_waves: [Vec4; BANK_WAVES],
     }
 }
 
@@ -206,6 +218,7 @@ impl FogUniforms {
             height,
             color,
             anisotropy,
+            banks,
         }: &Fog,
         view: &View,
         sample: &Sample,
@@ -217,8 +230,19 @@ impl FogUniforms {
             eye_height: (view.eye.y - floor) as f32,
             anisotropy,
             dither: sample.dither.fog as f32,
+            bank_waves: std::array::from_fn(|index| banks.map_or(Vec4::ZERO, |banks| bank_wave(&banks, index, view))),
         }
     }
+}
+
+/// Its wave vector along X and Z, its phase at the eye, and its amplitude. Each is shorter than the last, and a golden
+/// angle from it.
+fn bank_wave(banks: &Banks, index: usize, view: &View) -> Vec4 {
+    let number = index as f64;
+    let wave_vector = DVec2::from_angle(0.4 + 2.4 * number) * 1.37f64.powf(number) * 1.6 / banks.size;
+    let phase = (wave_vector.dot(view.eye.xz() - banks.drift) + number * number) % std::f64::consts::TAU;
+    let amplitude = banks.strength * 1.25 * 0.88f32.powi(index as i32);
+    wave_vector.as_vec2().extend(phase as f32).extend(amplitude)
 }
 
 shader_struct! {

@@ -107,7 +107,14 @@ impl<'a> ViewPlan<'a> {
         };
         resources.profiles.update(&resources.gpu, &snapshot.lamps);
         let sky = resources.sky.prepare(&resources.gpu, &snapshot.sky, sample);
-        let unlit = LightingUniforms::new(plan, render_view, sky).with_background(refraction_rect);
+        let clouds = resources
+            .sky
+            .air
+            .clouds()
+            .map(|clouds| clouds.uniforms(view.eye, sample));
+        let unlit = LightingUniforms::new(plan, render_view, sky)
+            .with_background(refraction_rect)
+            .with_clouds(clouds);
 
         let view_uniforms = ViewUniforms::new(view, sample);
         let view_offset = uniforms.push(&view_uniforms);
@@ -211,7 +218,10 @@ fn lighting_features(
         has_atmosphere: snapshot.sky.atmosphere.is_some(),
         has_planet: snapshot.sky.planet.is_some(),
         has_regolith: snapshot.fields.iter().any(|field| field.is_regolith),
+        has_clouds: snapshot.clouds.is_some(),
         has_fog: snapshot.fog.is_some(),
+        dims_lights: snapshot.fog.is_some(),
+        has_fog_banks: snapshot.fog.is_some_and(|fog| fog.banks.is_some()),
         has_indirect: buffer.is_some(),
         has_shares: buffer.is_some_and(|buffer| buffer.first_shares_row.is_some()),
         has_leaves: materials.iter().any(|material| material.is_translucent),

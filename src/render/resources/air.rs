@@ -1,10 +1,16 @@
 //! A planet's air on the GPU: the atlas of one frame's view, and the uniforms that each sample reads it by.
+//!
+//! The frame's clouds share that texture, as the lighting pass binds as many as every adapter can.
 
-use glam::{DVec3, UVec2, Vec2, Vec3};
+use std::sync::Arc;
+
+use glam::{DVec3, UVec2, Vec2, Vec3, Vec4};
 use half::f16;
+use rayon::prelude::*;
 
+use super::clouds::FrameClouds;
 use crate::{
-    base::profile,
+    base::{picture::Grid, profile},
     render::gpu::{device::Gpu, layout::shader_struct},
     sky::{
         air::Air,
@@ -15,6 +21,9 @@ use crate::{
 
 /// The atlas holds its values so many times as large, as twilight would be lost below a half float's range.
 const GAIN: f32 = 1024.0;
+
+/// Of the air's own part, as in planet.wgsl.
+const ATLAS_ROWS: u32 = 640;
 
 shader_struct! {
     /// `Planet` in planet.wgsl.
@@ -100,17 +109,52 @@ struct AtlasKey {
 pub struct AirAtlas {
     pub view: wgpu::TextureView,
     key: Option<AtlasKey>,
+    air: Grid<Vec4>,
+    clouds: Option<Arc<FrameClouds>>,
+    /// Whether `view` has both as they are now.
+    is_uploaded: bool,
 }
 
 impl AirAtlas {
     pub fn new(gpu: &Gpu) -> Self {
+        let air = Grid::filled(UVec2::ONE, Vec4::ZERO);
         Self {
-            view: upload(gpu, UVec2::ONE, &[Vec3::ZERO]),
+            view: upload(gpu, &air),
             key: None,
+            air,
+            clouds: None,
+            is_uploaded: true,
         }
     }
 
-    pub fn update(&mut self, gpu: &Gpu, sky: &PlanetSky) {
+    pub fn clouds(&self) -> Option<&FrameClouds> {
+        self.clouds.as_deref()
+    }
+
+    pub fn set_clouds(&mut self, clouds: Option<Arc<FrameClouds>>) {
+        self.is_uploaded &= clouds.is_none() && self.clouds.is_none();
+        self.clouds = clouds;
+    }
+
+    pub fn update(&mut self, gpu: &Gpu, planet: Option<&PlanetSky>) {
+        if let Some(sky) = planet {
+            self.update_air(sky);
+        }
+        if std::mem::replace(&mut self.is_uploaded, true) {
+            return;
+        }
+        let Some(clouds) = &self.clouds else {
+            self.view = upload(gpu, &self.air);
+            return;
+        };
+        let size = (clouds.atlas.size + UVec2::Y * ATLAS_ROWS).max(self.air.size);
+        let mut both = Grid::filled(size, Vec4::ZERO);
+        both.paste(&self.air, UVec2::ZERO);
+        both.paste(&clouds.atlas, UVec2::Y * ATLAS_ROWS);
+        self.view = upload(gpu, &both);
+    }
+
+    fn update_air(&mut self, sky: &PlanetSky) {
         let eye = SphericalView::new(sky, sky.eye);
         let key = AtlasKey {
             air: sky.air,
@@ -123,19 +167,14 @@ impl AirAtlas {
             let atlas = profile::stage("air", || {
                 SkyView::new(&air, key.height, key.cos_sun).atlas(&air, key.ground_height)
             });
-            self.view = upload(gpu, atlas.size, &atlas.pixels);
+            self.air = Grid::from_fn(atlas.size, |x, y| (atlas.at(x, y) * GAIN).extend(0.0));
+            self.is_uploaded = false;
         }
     }
 }
 
-fn upload(gpu: &Gpu, size: UVec2, pixels: &[Vec3]) -> wgpu::TextureView {
-    let encode = |rgb: &Vec3| {
-        (*rgb * GAIN)
-            .min(Vec3::splat(f16::MAX.into()))
-            .extend(0.0)
-            .to_array()
-            .map(f16::from_f32)
-    };
-    let texels: Vec<[f16; 4]> = pixels.iter().map(encode).collect();
-    gpu.texture("air", size, wgpu::TextureFormat::Rgba16Float, 1, &texels)
+fn upload(gpu: &Gpu, atlas: &Grid<Vec4>) -> wgpu::TextureView {
+    let encode = |texel: &Vec4| texel.min(Vec4::splat(f16::MAX.into())).to_array().map(f16::from_f32);
+    let texels: Vec<[f16; 4]> = atlas.pixels.par_iter().map(encode).collect();
+    gpu.texture("air", atlas.size, wgpu::TextureFormat::Rgba16Float, 1, &texels)
 }

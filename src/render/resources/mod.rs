@@ -1,6 +1,7 @@
 //! What stays on the adapter from frame to frame. Each is a cache keyed by content, so no frame can change the next.
 
 pub mod air;
+pub mod clouds;
 pub mod dfg_lut;
 mod frame_cache;
 mod ground;

@@ -101,9 +101,7 @@ impl SkyTextures {
     pub fn prepare(&mut self, gpu: &Gpu, sky: &Sky, sample: &Sample) -> SkyUniforms {
         let light_tint = self.light.update(gpu, &sky.light, SkyTexture::prefiltered);
         let backdrop_tint = self.backdrop.update(gpu, &sky.backdrop, SkyTexture::backdrop);
-        if let Some(planet) = &sky.planet {
-            self.air.update(gpu, planet);
-        }
+        self.air.update(gpu, sky.planet.as_ref());
         SkyUniforms {
             light_tint,
             sharp_level_side: self.light.size.y as f32,

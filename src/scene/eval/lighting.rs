@@ -9,7 +9,7 @@ use crate::{
     geo::body::up_at,
     load::planet::Planet,
     scene::graph::lighting::Lighting,
-    snapshot::{Environment, Fog, Sky, Snapshot, Sun},
+    snapshot::{AirSpec, Banks, Clouds, Environment, Fog, Sky, Snapshot, Sun},
     timeline::tables::FogTable,
 };
 
@@ -28,11 +28,11 @@ impl Evaluator<'_> {
 }
 
 impl Lighting {
-    /// Sets the snapshot's sky, suns and fog. `frame_eye` gives the camera's place at the frame's own time.
+    /// Sets the snapshot's sky, suns, clouds and fog. `frame_eye` gives the camera's place at the frame's own time.
     pub(super) fn draw(&self, evaluator: &Evaluator<'_>, frame_eye: impl FnOnce() -> DVec3, snapshot: &mut Snapshot) {
         let now = evaluator.now;
         let planet = evaluator.graph.planet.as_ref();
-        snapshot.fog = self.fog.as_ref().and_then(|table| fog(table, now));
+        snapshot.fog = self.fog.as_ref().and_then(|table| fog(table, evaluator));
         if self.is_studio {
             snapshot.sky.light = Environment {
                 panorama: self.environment.clone(),
@@ -62,11 +62,13 @@ impl Lighting {
                 radius,
             ));
         }
+        let above_air = suns.first().copied();
         snapshot.sky = match (self.preset, planet) {
             (Some(body), Some(planet)) => self.planet_sky(body, planet, &mut suns, frame_eye(), evaluator),
             (Some(body), None) => self.flat_sky(body, &mut suns[0], evaluator),
             (None, _) => self.plain_sky(tint, now),
         };
+        snapshot.clouds = self.clouds(above_air, &snapshot.sky, evaluator);
         for (index, sun) in suns.into_iter().enumerate() {
             // A sun that the sky adds has no table.
             let is_visible = self.suns.get(index).is_none_or(|table| table.visible.is_on(now));
@@ -74,6 +76,28 @@ impl Lighting {
                 snapshot.suns.push(sun);
             }
         }
+    }
+
+    fn clouds(&self, sun: Option<Sun>, sky: &Sky, evaluator: &Evaluator<'_>) -> Option<Clouds> {
+        let graph = evaluator.graph;
+        let table = graph.clouds.as_ref()?;
+        let now = evaluator.now.of_frame();
+        let time = now.scene.instant;
+        let flat_air = self.preset.map(AirSpec::flat);
+        Some(Clouds {
+            cover: table.cover.at(now) as f32,
+            cirrus: table.cirrus.at(now) as f32,
+            density: table.density.at(now) as f32,
+            base: table.base.at(now),
+            thickness: table.thickness,
+            drift: graph.winds.aloft.drift(time),
+            time: time * table.change,
+            seed: table.seed,
+            toward_sun: sun.map_or(DVec3::Y, |sun| sun.direction),
+            illuminance: sun.map_or(Vec3::ZERO, |sun| sun.illuminance),
+            air: sky.planet.map(|planet| planet.air).or(flat_air),
+            globe: graph.globe().copied(),
+        })
     }
 
     /// Toward a sun. The first may have no table.
@@ -155,13 +179,22 @@ fn studio_key_light() -> Sun {
     Sun::new(direction_from_degrees(220.0, 50.0), Vec3::splat(2.2), 0.1)
 }
 
-fn fog(table: &FogTable, now: Now) -> Option<Fog> {
+fn fog(table: &FogTable, evaluator: &Evaluator<'_>) -> Option<Fog> {
+    /// A bank's default width, in the fog's heights.
+    const BANK_ASPECT: f64 = 10.0;
+    let now = evaluator.now;
+    let banks = Banks {
+        strength: table.banks.at(now) as f32,
+        size: table.bank_size.unwrap_or(BANK_ASPECT * table.height.keys()[0].value),
+        drift: evaluator.graph.winds.ground.drift(now.scene.instant),
+    };
     let fog = Fog {
         density: table.density.at(now) as f32,
         floor: table.floor.at(now),
         height: table.height.at(now) as f32,
         color: table.color.at(now).0.as_vec3(),
         anisotropy: table.anisotropy.at(now) as f32,
+        banks: (banks.strength > 0.0).then_some(banks),
     };
     (fog.density > 0.0).then_some(fog)
 }

@@ -43,8 +43,7 @@ impl Surroundings for Evaluator<'_> {
     }
 
     fn wind(&self, time: f64) -> DVec2 {
-        let keys = self.graph.physics.wind.as_ref();
-        keys.map_or(DVec2::ZERO, |keys| keys.at(Now::both(time)))
+        self.graph.winds.ground.velocity(time)
     }
 
     fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<Solid> {

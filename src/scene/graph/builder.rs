@@ -19,6 +19,7 @@ use super::{
     object::Object,
     scatter::Scatter,
     terrain::{self, Terrain},
+    wind::Winds,
 };
 use crate::{
     anim::clock::Now,
@@ -35,8 +36,8 @@ use crate::{
     timeline::{
         Named, Text,
         tables::{
-            CameraTable, FogTable, Geo, LightKind, LightTable, LineTable, MirrorTable, ObjectTable, PathTable,
-            PhysicsTable, PlanetTable, ScatterTable, SkyTable, TerrainTable,
+            CameraTable, CloudsTable, FogTable, Geo, LightKind, LightTable, LineTable, MirrorTable, ObjectTable,
+            PathTable, PhysicsTable, PlanetTable, ScatterTable, SkyTable, TerrainTable,
         },
     },
 };
@@ -54,6 +55,7 @@ pub struct Tables {
     pub mirrors: Named<MirrorTable>,
     pub planet: Option<PlanetTable>,
     pub sky: Option<SkyTable>,
+    pub clouds: Option<CloudsTable>,
     pub fog: Option<FogTable>,
     pub physics: PhysicsTable,
 }
@@ -89,6 +91,8 @@ impl Graph {
             entities,
             lighting: Lighting::new(tables.sky, tables.fog, suns, planet.as_ref(), assets, problems),
             planet,
+            winds: Winds::new(&tables.physics, tables.clouds.as_ref()),
+            clouds: tables.clouds,
             physics: tables.physics,
             bodies: RigidBodies::default(),
         };
@@ -100,6 +104,9 @@ impl Graph {
         let totals = limits::check(&graph, problems);
         if !totals.has_lamps() && graph.planet.is_none() {
             graph.lighting.use_studio_if_dark();
+        }
+        if let Some(clouds) = graph.clouds.as_ref().filter(|_| graph.lighting.is_studio) {
+            problems.error(&clouds.place.span, "clouds need a `[sky]` or a sun to light them");
         }
         check_ground(&graph, problems);
         if !has_terrain {

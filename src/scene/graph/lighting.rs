@@ -64,6 +64,9 @@ impl Lighting {
         if let Some(sky) = &sky {
             check_sky_keys(sky, problems);
         }
+        if let Some(fog) = &fog {
+            fog.place.require(&["bank_size"], &["banks"], problems);
+        }
         if let Some(extra) = suns.get(MAX_SUNS) {
             problems.error(&extra.place.span, format!("the limit is {MAX_SUNS} suns"));
         }

@@ -21,6 +21,7 @@ pub mod object;
 pub mod scatter;
 pub mod target;
 pub mod terrain;
+mod wind;
 
 use std::{ops::Range, sync::Arc};
 
@@ -35,6 +36,7 @@ use mirror::Mirror;
 use object::Object;
 use scatter::Scatter;
 use terrain::Terrain;
+use wind::Winds;
 
 use crate::{
     geo::globe::Globe,
@@ -46,7 +48,7 @@ use crate::{
     sim::Simulation,
     timeline::{
         SimulationInputs,
-        tables::{GridTable, PhysicsTable},
+        tables::{CloudsTable, GridTable, PhysicsTable},
     },
 };
 
@@ -55,6 +57,8 @@ pub struct Graph {
     pub names: Names,
     pub entities: Vec<Entity>,
     pub lighting: Lighting,
+    pub clouds: Option<CloudsTable>,
+    pub winds: Winds,
     pub physics: PhysicsTable,
     pub planet: Option<Planet>,
     pub bodies: RigidBodies,

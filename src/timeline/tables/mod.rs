@@ -65,6 +65,7 @@ mod root {
             physics: PhysicsTable = "{}";
             planet: Option<PlanetTable>;
             sky: Option<SkyTable>;
+            clouds: Option<CloudsTable>;
             fog: Option<FogTable>;
             light: Named<LightTable>;
             camera: Named<CameraTable>;

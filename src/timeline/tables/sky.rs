@@ -1,4 +1,6 @@
-//! `[sky]` and `[fog]`.
+//! `[sky]`, `[clouds]` and `[fog]`.
+
+use glam::DVec2;
 
 use super::{BRIGHTNESS, FRACTION, LENGTH};
 use crate::{
@@ -38,7 +40,29 @@ table! {
 }
 
 table! {
-    /// Fog that thins with height. Lamps and suns light it, so their beams and shadows show in the air. Keys here are on
+    /// A layer of volumetric clouds, which the first sun lights, and which shade the land. Keys here are on scene time.
+    pub struct CloudsTable on Scene {
+        /// The share of the sky that they cover, as seen from straight below. 1 is overcast.
+        cover: Keys<f64> = "0.4", in FRACTION;
+        /// Their underside: the world's y, or an altitude on a planet.
+        base: Keys<f64> = "2000", in -2e4..=1e5;
+        /// Metres from there to the highest tops. Each cloud is a few times as wide. A storm has 3000 or more.
+        thickness: f64 = "800", in 10.0..=3e4;
+        /// Multiplies how much light they stop.
+        density: Keys<f64> = "1", in 0.0..=100.0;
+        /// The share of the sky that has thin streaks, far above them.
+        cirrus: Keys<f64> = "0.2", in FRACTION;
+        /// Metres a second along X and Z. The default is twice the `wind` of `[physics]`.
+        wind: Option<Keys<DVec2>>, in -1e4..=1e4;
+        /// Multiplies how quickly they change their shapes.
+        change: f64 = "1", in 0.0..=1e4;
+        /// Another seed gives other clouds.
+        seed: u32 = "0";
+    }
+}
+
+table! {
+    /// Fog that thins with height. Lamps and suns light it, so their beams and shadows show in the air, and it dims them. Keys here are on
     /// scene time.
     pub struct FogTable on Scene {
         /// The share of light that one metre of it scatters, at its `floor`. Half is lost in 0.7 / density metres.
@@ -51,5 +75,9 @@ table! {
         color: Keys<Color> = "[1, 1, 1]", in FRACTION;
         /// 0 scatters light evenly. Toward 1 it scatters forward, and glows around a light that the camera faces.
         anisotropy: Keys<f64> = "0.4", in -0.95..=0.95;
+        /// From even fog, to banks with clear air between them. They drift on the wind.
+        banks: Keys<f64> = "0", in FRACTION;
+        /// Metres across a bank. The default is ten times `height`, at its first key.
+        bank_size: Option<f64>, in 0.01..=*LENGTH.end();
     }
 }
