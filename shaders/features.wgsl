@@ -21,6 +21,8 @@ override HAS_ATMOSPHERE = true;
 override HAS_PLANET = false;
 override HAS_REGOLITH = false;
 override HAS_CLOUDS = false;
+// Whether dust or smoke casts shadows.
+override HAS_SMOKE = false;
 override HAS_FOG = false;
 override HAS_FOG_BANKS = false;
 // Whether fog lies between lights and surfaces, even in a pass that leaves out the fog before the camera.
@@ -40,7 +42,7 @@ override HAS_TRANSMISSION = false;
 override HAS_LEAVES = false;
 override HAS_CATCHER = false;
 override HAS_LIQUID = false;
-// Whether panes or droplets are in view.
+// Whether panes, droplets or particles are in view.
 override HAS_TRANSLUCENCY = false;
 // Whether a lake's reflection is drawn, and whether the camera is under its surface.
 override HAS_LAKE = false;

@@ -1,10 +1,11 @@
-// The lighting pass: adds one light group's light on a view's surfaces, sky, shards and droplets to the frame.
+// The lighting pass: adds one light group's light on a view's surfaces, sky, shards, droplets and particles to the frame.
 //import fog
 //import refraction
 //import liquid
 //import lobes
 //import glass
 //import droplets
+//import particles
 
 // Metres of fog before the sky.
 const SKY_DISTANCE = 1e5;
@@ -361,4 +362,44 @@ fn droplet_fragment(in: Droplet) -> DropletOutput {
     let share = in.optical_depth * thickness * (1.0 - transmittance) / -log(transmittance);
     let fog = fog_transmittance(segment_to(in.position, ray));
     return droplet_output(in, vec4f(radiance * in.color * share * fog * reflection_mask_at(pixel), 0.0));
+}
+
+// Light that has scattered within smoke is stood in for by an even part, which its shadow dims less. That is matched by eye.
+@vertex
+fn sprite_vertex(@builtin(vertex_index) corner: u32, in: SpriteInstance) -> Sprite {
+    let placed = sprite_corner(corner, in);
+    let position = placed.position;
+    let ray = camera_ray(position);
+    let pixel = vec2f(0.0);
+    let brdf = prepare_brdf(black_surface(-ray, 1.0, 0.0), NO_LAYERS, -ray);
+    var light = shade_with_lamps(ShadingPoint(position, vec3f(0.0), brdf, vec3f(0.6 / PI), pixel), 0u);
+    var optical_depth = 0.0;
+    if HAS_SMOKE && IS_FIRST_GROUP {
+        optical_depth = smoke_optical_depth(lighting.smoke_shadows, position);
+    }
+    if IS_FIRST_GROUP {
+        light += ambient_light() * (0.7 + 0.5 / (1.0 + optical_depth));
+    }
+    if HAS_SUN {
+        let phase = 0.11 + 0.3 * pow(saturate(dot(ray, lighting.toward_sun)), 6.0);
+        let within = phase * exp(-optical_depth) + 0.14 / (1.0 + 0.6 * optical_depth);
+        light += within * sun_illuminance_outside_smoke(position, point_in_air(), pixel);
+    }
+    let air = air_before_point(position, ray);
+    let radiance = (light * in.color + in.emission * f32(IS_FIRST_GROUP)) * air.transmittance + air.radiance;
+    var sprite = placed.sprite;
+    sprite.radiance = radiance * fog_transmittance(segment_to(position, ray));
+    return sprite;
+}
+
+@fragment
+fn sprite_fragment(in: Sprite) -> SpriteOutput {
+    return sprite_output(in, vec4f(in.radiance, 1.0) * sprite_opacity(in));
+}
+
+// Adds the sprites, which `background` holds.
+@fragment
+fn sprites_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
+    let light = textureLoad(background, vec2i(clip.xy), 0).rgb;
+    return vec4f(light * reflection_mask_at(clip.xy), 0.0);
 }

@@ -2,6 +2,7 @@
 //import atmosphere
 //import clouds
 //import fog_density
+//import smoke_shadows
 //import sky
 //import cascades
 //import lamp
@@ -51,6 +52,7 @@ struct Lighting {
     atmosphere: Atmosphere,
     planet: Planet,
     clouds: Clouds,
+    smoke_shadows: SmokeShadows,
     fog: Fog,
     indirect: IndirectBuffer,
     sun_shadow: SunShadow,
@@ -110,6 +112,14 @@ fn tints_along(start: vec3f, direction: vec3f, reach: f32) -> vec3f {
 
 // Lux at a point, on a surface that faces the sun.
 fn sun_illuminance(position: vec3f, surface: Surface, pixel: vec2f) -> vec3f {
+    let lux = sun_illuminance_outside_smoke(position, surface, pixel);
+    if HAS_SMOKE && IS_FIRST_GROUP {
+        return lux * exp(-smoke_optical_depth(lighting.smoke_shadows, position));
+    }
+    return lux;
+}
+
+fn sun_illuminance_outside_smoke(position: vec3f, surface: Surface, pixel: vec2f) -> vec3f {
     let visibility = sun_visibility(lighting.sun_shadow, position, surface, view_depth(position), pixel);
     return unshadowed_sunlight(position) * visibility * tints_along(position, lighting.toward_sun, 1e30);
 }

@@ -1,6 +1,7 @@
-// The transmittance pass: multiplies together what the panes and droplets in front of each pixel let through.
+// The transmittance pass: multiplies together what the panes, droplets and particles in front of each pixel let through.
 //import glass
 //import droplets
+//import particles
 
 @fragment
 fn pane_fragment(in: Pane) -> PaneOutput {
@@ -16,4 +17,14 @@ fn pane_fragment(in: Pane) -> PaneOutput {
 fn droplet_fragment(in: Droplet) -> DropletOutput {
     let transmittance = exp(-in.optical_depth * droplet_thickness(in));
     return droplet_output(in, vec4f(vec3f(transmittance), 1.0));
+}
+
+@vertex
+fn sprite_vertex(@builtin(vertex_index) corner: u32, in: SpriteInstance) -> Sprite {
+    return sprite_corner(corner, in).sprite;
+}
+
+@fragment
+fn sprite_fragment(in: Sprite) -> SpriteOutput {
+    return sprite_output(in, vec4f(vec3f(1.0 - sprite_opacity(in)), 1.0));
 }

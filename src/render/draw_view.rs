@@ -109,6 +109,13 @@ pub fn draw_view<'a>(
     };
     let early_inputs = context.passes.lighting_binder.bind(&context.resources, early);
     let inputs = context.passes.lighting_binder.bind(&context.resources, all);
+    let sprite_inputs = targets.sprites.as_ref().map(|picture| {
+        let with_picture = LightingInputs {
+            background: Some(picture),
+            ..early
+        };
+        context.passes.lighting_binder.bind(&context.resources, with_picture)
+    });
 
     let mut recorder = ViewRecorder {
         passes: &mut context.passes,
@@ -126,7 +133,7 @@ pub fn draw_view<'a>(
     if let Some(transmittance) = &targets.transmittance {
         recorder.transmittance(transmittance, &early_inputs);
     }
-    recorder.lighting(output, &inputs);
+    recorder.lighting(output, &inputs, sprite_inputs.as_ref());
     if let Some(throughput) = &targets.throughput {
         recorder.throughput(throughput, &inputs);
         commands.flush();
@@ -157,6 +164,7 @@ struct ViewTargets {
     lamp_shadows: wgpu::TextureView,
     background: Option<wgpu::TextureView>,
     transmittance: Option<wgpu::TextureView>,
+    sprites: Option<wgpu::TextureView>,
     throughput: Option<wgpu::TextureView>,
 }
 
@@ -195,6 +203,7 @@ impl ViewTargets {
             transmittance: features
                 .has_translucency
                 .then(|| targets.transmittance.sized(gpu, size)),
+            sprites: plan.sprites.as_ref().map(|_| targets.sprites.sized(gpu, size)),
             throughput: features
                 .traces_smooth_lobes
                 .then(|| targets.throughput.sized(gpu, size)),
@@ -299,7 +308,13 @@ impl<'a> ViewRecorder<'a> {
             .record(self.commands, target, bindings, self.plan);
     }
 
-    fn lighting(&mut self, output: &ViewOutput<'_>, inputs: &'a wgpu::BindGroup) {
+    /// `sprite_inputs` have the picture of the sprites, if there are any.
+    fn lighting(
+        &mut self,
+        output: &ViewOutput<'_>,
+        inputs: &'a wgpu::BindGroup,
+        sprite_inputs: Option<&'a wgpu::BindGroup>,
+    ) {
         // Suns share an atlas, so only a lone sun's maps are still there from lighting the background.
         let has_sun_shadows = self.targets.background.is_some() && self.sample.snapshot.suns.len() <= 1;
         for group in &self.plan.light_groups {
@@ -311,6 +326,14 @@ impl<'a> ViewRecorder<'a> {
             self.passes
                 .lighting
                 .record(self.commands, target, bindings, self.plan, group.features);
+            if let (Some(sprites), Some(picture), Some(sprite_inputs)) =
+                (&self.plan.sprites, &self.targets.sprites, sprite_inputs)
+            {
+                let with_picture = self.bindings(group, sprite_inputs);
+                let lighting = &mut self.passes.lighting;
+                lighting.record_sprites(self.commands, picture, bindings, sprites, group.features);
+                lighting.record_sprite_picture(self.commands, target.again(), with_picture, group.features);
+            }
         }
     }
 

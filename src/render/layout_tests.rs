@@ -246,7 +246,7 @@ fn every_pipeline_supplies_the_vertex_inputs_and_overrides_of_its_shader() {
     }));
 
     let features = LightingFeatures::default();
-    let translucent = [Geometry::Panes, Geometry::Droplets];
+    let translucent = [Geometry::Panes, Geometry::Droplets, Geometry::Sprites];
     let all = [
         Geometry::Surfaces,
         Geometry::PlainSurfaces,

@@ -21,7 +21,7 @@ use super::{
         gathers::gathers,
         sample_plan::{LaterMoment, SamplePlan},
     },
-    resources::clouds::FrameClouds,
+    resources::volumes::Volumes,
 };
 use crate::{
     base::{
@@ -117,18 +117,6 @@ impl Renderer {
             snapshot.sort_lights();
             snapshot
         };
-        let middle = snapshot_of(&Sample::CENTRE);
-        let clouds = profile::stage("clouds", || FrameClouds::new(&middle, settings)).map(Arc::new);
-        self.context.resources.sky.air.set_clouds(clouds.clone());
-        drop(middle);
-        let snapshot_of = |sample: &Sample| {
-            let mut snapshot = snapshot_of(sample);
-            if let Some(clouds) = &clouds {
-                clouds.shade(&mut snapshot);
-            }
-            snapshot.dim_suns_in_fog();
-            snapshot
-        };
         let gpu = self.context.gpu().clone();
         gpu.catch_device_faults(|| self.accumulate(settings, development, snapshot_of, is_wanted, show))
     }
@@ -182,7 +170,10 @@ impl Renderer {
     ) -> Result<Option<PendingFrame>> {
         let context = &mut self.context;
         let [middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(&snapshot_of);
-        let middle = with_crowds_for_rays(middle, settings, &Sample::CENTRE);
+        let volumes = Arc::new(Volumes::new(&middle, settings));
+        context.resources.sky.air.set_volumes(volumes.clone());
+        let snapshot_of = |sample: &Sample| volumes.shade(snapshot_of(sample));
+        let middle = with_crowds_for_rays(volumes.shade(middle), settings, &Sample::CENTRE);
         let broken: Vec<&Pane> = last.panes.iter().filter(|pane| pane.broken().is_some()).collect();
         let has_near_ground =
             !middle.fields.is_empty() && middle.sky.planet.as_ref().is_none_or(PlanetSky::is_near_ground);
@@ -191,7 +182,7 @@ impl Renderer {
         let scene = needs_rays.then(|| FrameScene::new(context, &mut self.scenes, settings, &middle));
         let mut work = start_work(context, self.hardware.as_mut(), settings, scene.transpose()?, &middle);
 
-        let samples = profile::stage("motion", || FrameSamples::choose(context, settings, &snapshot_of))?;
+        let samples = profile::stage("motion", || FrameSamples::choose(context, settings, snapshot_of))?;
         let count = samples.list.len();
         profile::count("samples drawn", count);
         let mut upcoming = None;

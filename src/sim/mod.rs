@@ -12,6 +12,7 @@ mod checkpoint_store;
 pub mod coaster;
 mod colliders;
 pub mod control;
+mod emitter;
 mod frame_cache;
 mod glass;
 mod obstacles;
@@ -43,4 +44,5 @@ const REGISTRY: &[Registration] = &[
     Registration::of::<vehicle::Vehicle>(),
     Registration::of::<water::Water>(),
     Registration::of::<rain::Rain>(),
+    Registration::of::<emitter::Emitter>(),
 ];

@@ -8,6 +8,7 @@ pub mod material;
 pub mod overlay;
 pub mod pane;
 pub mod panorama;
+pub mod particles;
 pub mod sampling;
 mod settings;
 mod texture;
@@ -22,6 +23,7 @@ pub use height_field::{HeightField, Palette};
 pub use light::{AirSpec, Atmosphere, Banks, Clouds, Cone, Environment, Fog, Lamp, PlanetSky, Profile, Sky, Sun};
 use material::Material;
 pub use pane::{Pane, Tint};
+use particles::Particles;
 use serde::Serialize;
 pub use settings::{DEEPEST_MIRROR, DebugView, DebugViews, RenderSettings};
 use water::{Droplets, Lake};
@@ -55,13 +57,17 @@ pub struct Snapshot {
     pub fields: Vec<HeightField>,
     pub panes: Vec<Pane>,
     pub droplets: Vec<Droplets>,
+    pub particles: Vec<Particles>,
     pub lakes: Vec<Lake>,
 }
 
 impl Snapshot {
     /// Whether anything hangs in the air that shadows can fall on, besides meshes.
     pub fn has_shadows_in_air(&self) -> bool {
-        self.fog.is_some() || self.has_droplets() || self.panes.iter().any(|pane| pane.broken().is_some())
+        self.fog.is_some()
+            || !self.particles.is_empty()
+            || self.has_droplets()
+            || self.panes.iter().any(|pane| pane.broken().is_some())
     }
 
     /// Whether the air fades what is far away.

@@ -17,6 +17,8 @@ pub enum SimulationInputs {
     Environment,
     /// Those, and also objects, mirrors, whatever carries them, and every other simulation.
     Solids,
+    /// The whole timeline. It suits one that has no state to lose, and that no other can see.
+    Everything,
 }
 
 /// Keys that no simulation can see.
@@ -35,6 +37,7 @@ const FILM_CLOCK: &[&str] = &["time", "film"];
 pub struct InputDigests {
     environment: Digest,
     solids: Digest,
+    everything: Digest,
 }
 
 impl InputDigests {
@@ -48,7 +51,9 @@ impl InputDigests {
         for key in &solid_keys {
             hasher.update(&names_under(root, key).len().to_le_bytes());
         }
-        let excluded = [PRESENTATION, &solid_keys, CARRIERS, FILM_CLOCK].concat();
+        let is_unseen = |format: &&SimulationFormat| format.inputs == SimulationInputs::Everything;
+        let unseen: Vec<&str> = formats.iter().filter(is_unseen).map(|format| format.key).collect();
+        let excluded = [PRESENTATION, &solid_keys, CARRIERS, FILM_CLOCK, &unseen].concat();
         let mut environment_keys = keys_of(root);
         environment_keys.retain(|key| !excluded.contains(key));
         environment_keys.sort_unstable();
@@ -57,14 +62,24 @@ impl InputDigests {
 
         // The hasher goes on, so the second digest covers all that the first does.
         hash_keys(root, &solid_keys, &mut hasher);
-        let carriers: Vec<&str> = CARRIERS.iter().flat_map(|key| names_under(root, key)).collect();
+        let carriers: Vec<&str> = CARRIERS
+            .iter()
+            .chain(&unseen)
+            .flat_map(|key| names_under(root, key))
+            .collect();
         let mut solid_tables = solid_keys.iter().filter_map(|key| root.get(key));
         if solid_tables.any(|tables| mentions(tables, &carriers)) {
             hash_keys(root, CARRIERS, &mut hasher);
+            hash_keys(root, &unseen, &mut hasher);
             hash_keys(root, FILM_CLOCK, &mut hasher);
         }
         let solids = hasher.finalize();
-        Self { environment, solids }
+        root.hash_into(&mut hasher);
+        Self {
+            environment,
+            solids,
+            everything: hasher.finalize(),
+        }
     }
 
     /// Adds the files that the timeline names. `contents` has hashed their bytes.
@@ -73,6 +88,7 @@ impl InputDigests {
         Self {
             environment: extend(self.environment),
             solids: extend(self.solids),
+            everything: extend(self.everything),
         }
     }
 
@@ -80,6 +96,7 @@ impl InputDigests {
         match inputs {
             SimulationInputs::Environment => self.environment,
             SimulationInputs::Solids => self.solids,
+            SimulationInputs::Everything => self.everything,
         }
     }
 }

@@ -39,7 +39,7 @@ const LAYERS: &[Layer] = &[
         "anim geo geometry text terrain snapshot flora scatter sky develop import timeline load sim",
     ),
     layer("trace", "anim geometry snapshot"),
-    layer("render", "geo geometry terrain snapshot sky develop trace"),
+    layer("render", "anim geo geometry terrain snapshot sky develop trace"),
     layer("export", "anim snapshot develop import scene render"),
     layer("golden", "develop import timeline scene export"),
     layer(

@@ -1,4 +1,4 @@
-//! Adds one light group's light on a view's surfaces, sky, shards and droplets.
+//! Adds one light group's light on a view's surfaces, sky, shards, droplets and particles.
 
 use super::screen_draw::{Blend, Geometry, ScreenBindings, draw_fullscreen, surface_draws};
 use crate::render::{
@@ -8,7 +8,7 @@ use crate::render::{
         formats,
         pipeline::{PipelineCache, PipelineDescription, PipelineKey},
     },
-    plan::{features::LightingFeatures, view_plan::ViewPlan},
+    plan::{features::LightingFeatures, sprites::SpriteBuffer, view_plan::ViewPlan},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,8 +55,12 @@ impl LightingKey {
                 is_reflected: all.is_reflected,
                 ..LightingFeatures::default()
             },
+            Geometry::Picture => LightingFeatures {
+                is_reflected: all.is_reflected,
+                ..LightingFeatures::default()
+            },
             // They are too small and too quick for a penumbra's bands to show.
-            Geometry::Panes | Geometry::Droplets => LightingFeatures {
+            Geometry::Panes | Geometry::Droplets | Geometry::Sprites => LightingFeatures {
                 soft_sun_shadows: false,
                 has_few_cascades: false,
                 soft_lamp_shadows: false,
@@ -76,9 +80,16 @@ impl PipelineKey for LightingKey {
             Geometry::Sky => "sky_fragment",
             Geometry::Panes => "shard_fragment",
             Geometry::Droplets => "droplet_fragment",
+            Geometry::Sprites => "sprite_fragment",
+            Geometry::Picture => "sprites_fragment",
+        };
+        let blend = if self.geometry == Geometry::Sprites {
+            Blend::Over
+        } else {
+            Blend::Add
         };
         self.geometry
-            .describe(entry, Blend::Add.into_target(formats::RADIANCE), self.features)
+            .describe(entry, blend.into_target(formats::RADIANCE), self.features)
     }
 }
 
@@ -116,6 +127,33 @@ impl LightingPass {
             self.select(&mut pass, Geometry::Panes, features);
             panes.draw_lit_faces(&mut pass);
         }
+    }
+
+    /// Draws sprites over one another, into a picture of their own.
+    pub fn record_sprites(
+        &mut self,
+        commands: &mut Commands,
+        picture: &wgpu::TextureView,
+        bindings: ScreenBindings<'_>,
+        sprites: &SpriteBuffer,
+        features: LightingFeatures,
+    ) {
+        let mut pass = bindings.begin_pass(commands, "particles", Attachment::cleared_if(true, picture));
+        self.select(&mut pass, Geometry::Sprites, features);
+        sprites.draw(&mut pass);
+    }
+
+    /// Adds that picture, which is bound as the background.
+    pub fn record_sprite_picture(
+        &mut self,
+        commands: &mut Commands,
+        target: Attachment<'_>,
+        bindings: ScreenBindings<'_>,
+        features: LightingFeatures,
+    ) {
+        let mut pass = bindings.begin_pass(commands, "particles", target);
+        self.select(&mut pass, Geometry::Picture, features);
+        draw_fullscreen(&mut pass);
     }
 
     /// Lights what transmissive surfaces will refract: the opaque scene and the sky, with nothing in front of them.

@@ -7,7 +7,7 @@ use crate::render::{
         commands::{Attachment, Commands, DepthAccess, count_draw},
         pipeline::{PipelineDescription, depth_test},
     },
-    plan::{droplets::DropletBuffer, features::LightingFeatures, pane_mesh::PaneMesh},
+    plan::{droplets::DropletBuffer, features::LightingFeatures, pane_mesh::PaneMesh, sprites::SpriteBuffer},
     view::Rect,
 };
 
@@ -26,12 +26,17 @@ pub enum Geometry {
     Sky,
     Panes,
     Droplets,
+    Sprites,
+    /// Every pixel.
+    Picture,
 }
 
 #[derive(Clone, Copy)]
 pub enum Blend {
     Add,
     Multiply,
+    /// Of premultiplied colours.
+    Over,
 }
 
 impl Blend {
@@ -48,6 +53,7 @@ impl Blend {
                 dst_factor: BlendFactor::Src,
                 ..add
             },
+            Self::Over => wgpu::BlendComponent::OVER,
         };
         wgpu::ColorTargetState {
             blend: Some(wgpu::BlendState {
@@ -95,6 +101,12 @@ impl Geometry {
                 description.vertex_buffers.push(Some(DropletBuffer::layout()));
                 description.primitive.topology = wgpu::PrimitiveTopology::TriangleStrip;
             }
+            Self::Sprites => {
+                description.vertex_entry = "sprite_vertex";
+                description.vertex_buffers.push(Some(SpriteBuffer::layout()));
+                description.primitive.topology = wgpu::PrimitiveTopology::TriangleStrip;
+            }
+            Self::Picture => depth = depth_test(CompareFunction::Always),
         }
         description.depth = Some(depth);
         description

@@ -1,4 +1,4 @@
-//! Finds what the panes and the droplets in front of each pixel let through.
+//! Finds what the panes, the droplets and the particles in front of each pixel let through.
 
 use super::screen_draw::{Blend, Geometry, ScreenBindings};
 use crate::render::{
@@ -21,10 +21,10 @@ impl PipelineKey for TransmittanceKey {
     const SHADER: &str = "transmittance";
 
     fn describe(self) -> PipelineDescription {
-        let entry = if self.geometry == Geometry::Droplets {
-            "droplet_fragment"
-        } else {
-            "pane_fragment"
+        let entry = match self.geometry {
+            Geometry::Droplets => "droplet_fragment",
+            Geometry::Sprites => "sprite_fragment",
+            _ => "pane_fragment",
         };
         let features = LightingFeatures {
             is_reflected: self.is_reflected,
@@ -65,6 +65,10 @@ impl TransmittancePass {
         if let Some(droplets) = &view.droplets {
             pass.set_pipeline(self.pipelines.get(key(Geometry::Droplets)));
             droplets.draw(&mut pass);
+        }
+        if let Some(sprites) = &view.sprites {
+            pass.set_pipeline(self.pipelines.get(key(Geometry::Sprites)));
+            sprites.draw(&mut pass);
         }
     }
 }

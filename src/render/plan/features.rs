@@ -33,6 +33,7 @@ features! {
     has_planet: bool = "HAS_PLANET",
     has_regolith: bool = "HAS_REGOLITH",
     has_clouds: bool = "HAS_CLOUDS",
+    has_smoke: bool = "HAS_SMOKE",
     has_fog: bool = "HAS_FOG",
     has_fog_banks: bool = "HAS_FOG_BANKS",
     dims_lights: bool = "DIMS_LIGHTS",

@@ -15,7 +15,10 @@ use super::{
 use crate::{
     render::{
         gpu::layout::shader_struct,
-        resources::{air::PlanetUniforms, clouds::CloudUniforms, sky::SkyUniforms},
+        resources::{
+            air::PlanetUniforms, clouds::CloudUniforms, sky::SkyUniforms, smoke_shadows::SmokeShadowUniforms,
+            volumes::Volumes,
+        },
         view::{Rect, View},
     },
     snapshot::{Atmosphere, Banks, Fog, MAX_TINTS, Tint, sampling::Sample},
@@ -51,6 +54,7 @@ shader_struct! {
         atmosphere: AtmosphereUniforms,
         planet: PlanetUniforms,
         clouds: CloudUniforms,
+        smoke_shadows: SmokeShadowUniforms,
         fog: FogUniforms,
         indirect: IndirectUniforms,
         sun_shadow: SunShadowUniforms,
@@ -125,11 +129,14 @@ impl LightingUniforms {
         }
     }
 
-    pub fn with_clouds(self, clouds: Option<CloudUniforms>) -> Self {
-        Self {
-            clouds: clouds.unwrap_or_default(),
-            ..self
+    pub fn with_volumes(mut self, volumes: &Volumes, view: &View, sample: &Sample) -> Self {
+        if let Some(clouds) = &volumes.clouds {
+            self.clouds = clouds.uniforms(view.eye, sample);
         }
+        if let Some(shadows) = &volumes.smoke_shadows {
+            self.smoke_shadows = shadows.uniforms(view.eye);
+        }
+        self
     }
 
     /// The part of the `background` texture that has been drawn.

@@ -12,6 +12,7 @@ use super::{
     pane_mesh::PaneMesh,
     sample_plan::SamplePlan,
     shadow_map::{DrawCollector, ShadowMap},
+    sprites::SpriteBuffer,
     view_uniforms::ViewUniforms,
     views::RenderView,
 };
@@ -48,6 +49,7 @@ pub struct ViewPlan<'a> {
     pub smooth_rect: Rect,
     pub panes: Option<PaneMesh>,
     pub droplets: Option<DropletBuffer>,
+    pub sprites: Option<SpriteBuffer>,
     /// Only the camera's own view draws these. Its reflections share them.
     pub lamp_shadows: Option<Vec<ShadowMap>>,
     /// With no sun or lamp.
@@ -100,21 +102,18 @@ impl<'a> ViewPlan<'a> {
             Some(_) => None,
             None => DropletBuffer::new(&resources.gpu, view, &snapshot.droplets),
         };
+        let sprites = SpriteBuffer::new(&resources.gpu, view, &snapshot.particles, sample);
         let materials: Vec<&BoundMaterial> = visible.iter().map(|&drawable| drawables.material(drawable)).collect();
         let features = LightingFeatures {
-            has_translucency: panes.is_some() || droplets.is_some(),
+            has_translucency: panes.is_some() || droplets.is_some() || sprites.is_some(),
+            has_smoke: resources.sky.air.volumes().smoke_shadows.is_some(),
             ..lighting_features(plan, render_view, &materials)
         };
         resources.profiles.update(&resources.gpu, &snapshot.lamps);
         let sky = resources.sky.prepare(&resources.gpu, &snapshot.sky, sample);
-        let clouds = resources
-            .sky
-            .air
-            .clouds()
-            .map(|clouds| clouds.uniforms(view.eye, sample));
         let unlit = LightingUniforms::new(plan, render_view, sky)
             .with_background(refraction_rect)
-            .with_clouds(clouds);
+            .with_volumes(resources.sky.air.volumes(), view, sample);
 
         let view_uniforms = ViewUniforms::new(view, sample);
         let view_offset = uniforms.push(&view_uniforms);
@@ -165,6 +164,7 @@ impl<'a> ViewPlan<'a> {
             smooth_rect,
             panes,
             droplets,
+            sprites,
             lamp_shadows,
             features,
             light_groups,

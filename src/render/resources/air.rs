@@ -1,6 +1,6 @@
 //! A planet's air on the GPU: the atlas of one frame's view, and the uniforms that each sample reads it by.
 //!
-//! The frame's clouds share that texture, as the lighting pass binds as many as every adapter can.
+//! The frame's clouds and the shadows of its smoke share that texture, as the lighting pass binds as many as every adapter can.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use glam::{DVec3, UVec2, Vec2, Vec3, Vec4};
 use half::f16;
 use rayon::prelude::*;
 
-use super::clouds::FrameClouds;
+use super::volumes::Volumes;
 use crate::{
     base::{picture::Grid, profile},
     render::gpu::{device::Gpu, layout::shader_struct},
@@ -23,7 +23,7 @@ use crate::{
 const GAIN: f32 = 1024.0;
 
 /// Of the air's own part, as in planet.wgsl.
-const ATLAS_ROWS: u32 = 640;
+const ATLAS_SIZE: UVec2 = UVec2::new(608, 640);
 
 shader_struct! {
     /// `Planet` in planet.wgsl.
@@ -110,7 +110,7 @@ pub struct AirAtlas {
     pub view: wgpu::TextureView,
     key: Option<AtlasKey>,
     air: Grid<Vec4>,
-    clouds: Option<Arc<FrameClouds>>,
+    volumes: Arc<Volumes>,
     /// Whether `view` has both as they are now.
     is_uploaded: bool,
 }
@@ -122,18 +122,18 @@ impl AirAtlas {
             view: upload(gpu, &air),
             key: None,
             air,
-            clouds: None,
+            volumes: Arc::default(),
             is_uploaded: true,
         }
     }
 
-    pub fn clouds(&self) -> Option<&FrameClouds> {
-        self.clouds.as_deref()
+    pub fn volumes(&self) -> &Volumes {
+        &self.volumes
     }
 
-    pub fn set_clouds(&mut self, clouds: Option<Arc<FrameClouds>>) {
-        self.is_uploaded &= clouds.is_none() && self.clouds.is_none();
-        self.clouds = clouds;
+    pub fn set_volumes(&mut self, volumes: Arc<Volumes>) {
+        self.is_uploaded &= volumes.is_empty() && self.volumes.is_empty();
+        self.volumes = volumes;
     }
 
     pub fn update(&mut self, gpu: &Gpu, planet: Option<&PlanetSky>) {
@@ -143,15 +143,28 @@ impl AirAtlas {
         if std::mem::replace(&mut self.is_uploaded, true) {
             return;
         }
-        let Some(clouds) = &self.clouds else {
-            self.view = upload(gpu, &self.air);
-            return;
-        };
-        let size = (clouds.atlas.size + UVec2::Y * ATLAS_ROWS).max(self.air.size);
-        let mut both = Grid::filled(size, Vec4::ZERO);
-        both.paste(&self.air, UVec2::ZERO);
-        both.paste(&clouds.atlas, UVec2::Y * ATLAS_ROWS);
-        self.view = upload(gpu, &both);
+        let mut parts = vec![(&self.air, UVec2::ZERO)];
+        parts.extend(
+            self.volumes
+                .smoke_shadows
+                .as_ref()
+                .map(|shadows| (&shadows.moments, ATLAS_SIZE.with_y(0))),
+        );
+        parts.extend(
+            self.volumes
+                .clouds
+                .as_ref()
+                .map(|clouds| (&clouds.atlas, ATLAS_SIZE.with_x(0))),
+        );
+        let size = parts
+            .iter()
+            .map(|(part, corner)| part.size + corner)
+            .fold(UVec2::ONE, UVec2::max);
+        let mut whole = Grid::filled(size, Vec4::ZERO);
+        for (part, corner) in parts {
+            whole.paste(part, corner);
+        }
+        self.view = upload(gpu, &whole);
     }
 
     fn update_air(&mut self, sky: &PlanetSky) {

@@ -12,6 +12,7 @@ pub mod profiles;
 mod resident_mips;
 pub mod skinning;
 pub mod sky;
+pub mod smoke_shadows;
 pub mod targets;
 pub mod terrain_color;
 pub mod terrain_lod;
@@ -19,6 +20,7 @@ pub mod terrain_tiles;
 pub mod textures;
 mod unlit_slopes;
 pub mod uv_footprints;
+pub mod volumes;
 
 use materials::Materials;
 use meshes::Meshes;

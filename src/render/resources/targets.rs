@@ -20,6 +20,7 @@ pub struct Targets {
     pub lake_reflection: Target,
     pub lake_mask: Target,
     pub transmittance: Target,
+    pub sprites: Target,
     pub throughput: Target,
     /// Of the sample that is being drawn.
     pub motion: Target,
@@ -49,6 +50,7 @@ impl Targets {
             lake_reflection: Target::new("lake reflection", RADIANCE),
             lake_mask: Target::new("lake mask", MASK),
             transmittance: Target::new("transmittance", MASK),
+            sprites: Target::new("sprites", RADIANCE),
             throughput: Target::new("throughput", GBUFFER),
             motion: Target::new("motion", GBUFFER),
             depths: nested("depth", DEPTH),
