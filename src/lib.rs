@@ -19,6 +19,7 @@ mod geo;
 mod geometry;
 mod import;
 mod load;
+mod presets;
 mod scatter;
 mod scene;
 mod sim;

@@ -1,6 +1,7 @@
 //! Triangle meshes: their form, the built-in shapes, tangents, bounds and levels of detail.
 
 pub mod bounds;
+pub mod box_mapping;
 pub mod deform;
 pub mod fracture;
 pub mod lod;

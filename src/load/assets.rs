@@ -14,7 +14,7 @@ use glam::{DVec3, Vec3};
 use crate::{
     base::{diagnostic::Diagnostics, digest::Digest, files::Stamp},
     geometry::{
-        mesh::Mesh,
+        mesh::{Mesh, Triangles},
         primitives::{Shape, capsule_joints},
     },
     import::{self, AssetReader, model::Model, route::Route, texture::Floats},
@@ -174,6 +174,11 @@ impl Assets {
 
     pub fn font(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Face>> {
         self.load(file, |path, reader| Face::new(reader.read(path)?), problems)
+    }
+
+    /// `recipe` says all that `make` depends on.
+    pub fn mesh(&mut self, recipe: String, make: impl FnOnce() -> Triangles) -> Arc<Mesh> {
+        self.get_or_make(recipe, |_| Arc::new(Mesh::new(make())))
     }
 
     /// A capsule whose size never changes is skinned here, once, and is then as cheap as any rigid mesh.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::DVec2;
+use glam::{DVec2, Vec3};
 
 use super::{
     assets::Assets,
@@ -21,6 +21,7 @@ use crate::{
     import::height_pyramid::Values,
     terrain::{
         chart::{Chart, Plane},
+        cover::{Cover, Snow},
         drape::Drape,
         height_pyramid::HeightPyramid,
         land::{Land, Surface},
@@ -112,8 +113,10 @@ impl TerrainFiles {
             .then(|| imagery::imagery(&self.images, base, problems))
             .flatten();
         let overlay = overlay::load(table, base, ground.range, assets, problems);
+        let cover = cover(table, ground.range, planet);
         Some(Land {
-            digest: digest::of_data(&(ground.digest, rasters::digest_of(&self.images), overlay.digests)),
+            cover,
+            digest: digest::of_data(&(ground.digest, rasters::digest_of(&self.images), overlay.digests, cover)),
             surface: ground.surface,
             chart: ground.chart,
             imagery: imagery.map(Arc::new),
@@ -190,6 +193,25 @@ impl Ground {
             surface: Surface::Mosaic(land.into()),
             chart,
         })
+    }
+}
+
+fn cover(table: &TerrainTable, [lowest, highest]: [f64; 2], planet: Option<&Planet>) -> Cover {
+    /// Of the land's relief, and in metres at most.
+    const SNOW_TRANSITION: f64 = 0.08;
+    const MAX_SNOW_TRANSITION: f64 = 250.0;
+    let is_southern = planet.is_some_and(|planet| planet.globe.world_from_body.z_axis.y < 0.0);
+    let snow = |line: f64| Snow {
+        line: line as f32,
+        transition: ((highest - lowest) * SNOW_TRANSITION).clamp(0.1, MAX_SNOW_TRANSITION) as f32,
+        toward_noon: if is_southern { Vec3::NEG_Z } else { Vec3::Z },
+    };
+    Cover {
+        strata: table.strata as f32,
+        scree: table.scree as f32,
+        soil: table.soil as f32,
+        ripples: table.ripples as f32,
+        snow: table.snow_line.map(snow),
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{
     anim::{clock::Now, keys::Keys},
     base::diagnostic::Diagnostics,
     import::model::NamedMaterial,
+    presets::PresetMaterial,
     snapshot::material::{Alpha, Material, Texture, TextureMap, TextureSlot},
     timeline::{Named, tables::MaterialTable, values::FilePath},
 };
@@ -30,6 +31,7 @@ pub const TEXTURE_KEYS: &[&str] = &[
 pub struct MaterialOverride {
     pub table: MaterialTable,
     textures: BTreeMap<TextureSlot, Arc<Texture>>,
+    preset: Option<PresetMaterial>,
 }
 
 impl MaterialOverride {
@@ -45,10 +47,26 @@ impl MaterialOverride {
             Some((slot, assets.texture(file.as_ref()?, slot, problems)?))
         };
         let textures = files.into_iter().filter_map(load).collect();
-        Self { table, textures }
+        table.place.require(&["wear"], &["preset"], problems);
+        let preset = table.preset.map(|preset| {
+            assets.get_or_make(format!("{preset:?} {}", table.wear), |_| {
+                preset.material(table.wear as f32)
+            })
+        });
+        Self {
+            table,
+            textures,
+            preset,
+        }
     }
 
     pub fn apply(&self, mut material: Material, now: Now) -> Material {
+        if let Some(preset) = &self.preset {
+            material = Material {
+                layers: material.layers,
+                ..preset.material.clone()
+            };
+        }
         for (&slot, texture) in &self.textures {
             material.maps.set(slot, TextureMap::plain(texture.clone()));
             match slot {
@@ -62,7 +80,11 @@ impl MaterialOverride {
         if let Some(wrap) = self.table.wrap {
             material.maps.set_wrap(wrap);
         }
-        apply_keys(material, &self.table, now)
+        let mut material = apply_keys(material, &self.table, now);
+        if let Some(preset) = self.preset.as_ref().filter(|_| self.table.texture.is_none()) {
+            material.color *= Vec3::splat(preset.gain).extend(1.0);
+        }
+        material
     }
 }
 
@@ -108,6 +130,13 @@ pub fn apply_keys(mut material: Material, table: &MaterialTable, now: Now) -> Ma
     material
 }
 
+/// For a model or a terrain.
+pub fn reject_preset(table: &MaterialTable, problems: &mut Diagnostics) {
+    for span in ["preset", "wear"].into_iter().filter_map(|key| table.place.key(key)) {
+        problems.error(span, "only shapes and solid text take a preset");
+    }
+}
+
 /// Overrides for some of a model's materials, by name.
 pub struct MaterialOverrides(BTreeMap<String, MaterialOverride>);
 
@@ -121,6 +150,7 @@ impl MaterialOverrides {
     ) -> Self {
         let mut by_name = BTreeMap::new();
         for (name, table) in tables.take_readable() {
+            reject_preset(&table, problems);
             check_in_model(
                 &name,
                 "material",

@@ -7,6 +7,7 @@ use glam::{DVec2, DVec3, UVec2};
 
 use super::{
     chart::{Chart, Patch, Site},
+    cover::Cover,
     grid_land::GridLand,
     mosaic::{Imagery, lazy::Fault},
     mosaic_land::MosaicLand,
@@ -36,6 +37,8 @@ pub struct Land {
     pub imagery: Option<Arc<Imagery>>,
     #[serde(skip)]
     pub overlay: Arc<Overlay>,
+    #[serde(skip)]
+    pub cover: Cover,
 }
 
 impl std::fmt::Debug for Land {

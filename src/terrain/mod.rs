@@ -8,6 +8,7 @@ pub mod chart;
 pub mod color_map;
 mod continents;
 mod continuation;
+pub mod cover;
 mod craters;
 mod detail;
 pub mod drape;

@@ -71,11 +71,19 @@ impl Overlay {
     }
 
     /// Linear and premultiplied, for a tile whose texels are `texel` metres apart. `None` if it is all clear.
-    pub fn texture(&self, region: &Region<'_>, texel: f64, ground: &Grid<GroundTexel>) -> Option<Grid<Vec4>> {
+    /// A colour map takes the place of what lies `beneath`.
+    pub fn texture(
+        &self,
+        region: &Region<'_>,
+        texel: f64,
+        ground: &Grid<GroundTexel>,
+        beneath: Option<Grid<Vec4>>,
+    ) -> Option<Grid<Vec4>> {
         let mut texture = self
             .color_by
             .as_ref()
-            .map(|color_by| color_by.texture(region, texel, ground));
+            .map(|color_by| color_by.texture(region, texel, ground))
+            .or(beneath);
         for tint in &self.tints {
             let warps: Vec<(&Area, Warp<'_>)> = tint
                 .areas

@@ -51,10 +51,11 @@ pub struct Texels {
 
 impl Texels {
     pub fn new(land: &Land, tile: Tile) -> Self {
-        let ground = match &land.surface {
+        let mut ground = match &land.surface {
             Surface::Grid(grid) => grid_texels::ground(grid, tile),
             Surface::Mosaic(mosaic) => mosaic_texels::ground(mosaic, tile),
         };
+        let cover = land.cover.apply(&land.chart, land.patch(tile), &mut ground);
         let pack = |convert: fn(GroundTexel) -> Vec4| Grid {
             size: SIZE,
             pixels: ground.pixels.iter().copied().map(convert).collect(),
@@ -64,7 +65,7 @@ impl Texels {
             normals: pack(|texel| texel.normal.extend(texel.occlusion)),
             ground: pack(|texel| Vec4::new(texel.slope, texel.grain, texel.altitude.unwrap_or(NO_GROUND), texel.sea)),
             image: land.imagery.as_ref().map(|imagery| image(land, imagery, tile, &region)),
-            overlay: land.overlay.texture(&region, land.texel(tile), &ground),
+            overlay: land.overlay.texture(&region, land.texel(tile), &ground, cover),
         }
     }
 }

@@ -28,11 +28,18 @@ const LAYERS: &[Layer] = &[
     layer("snapshot", "anim geo geometry text terrain"),
     layer("flora", "anim geometry terrain snapshot"),
     layer("scatter", "anim geometry terrain snapshot flora"),
+    layer("presets", "terrain snapshot"),
     layer("sky", "geo terrain snapshot"),
     layer("develop", "text snapshot"),
     layer("import", "anim geo geometry terrain snapshot flora"),
-    layer("timeline", "anim geo geometry text terrain snapshot sky develop"),
-    layer("load", "anim geo geometry text terrain snapshot sky import timeline"),
+    layer(
+        "timeline",
+        "anim geo geometry text terrain snapshot presets sky develop",
+    ),
+    layer(
+        "load",
+        "anim geo geometry text terrain snapshot presets sky import timeline",
+    ),
     layer("sim", "anim geo geometry terrain snapshot import timeline load"),
     layer(
         "scene",

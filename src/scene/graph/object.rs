@@ -8,8 +8,8 @@ use super::{ik::IkRig, model::AnimatedModel};
 use crate::{
     anim::{clock::Clock, keys::Keys},
     base::diagnostic::Diagnostics,
-    geometry::{mesh::Mesh, primitives::Shape, text_mesh},
-    load::material_override::TEXTURE_KEYS,
+    geometry::{box_mapping, mesh::Mesh, primitives::Shape, text_mesh},
+    load::material_override::{TEXTURE_KEYS, reject_preset},
     load::{
         assets::Assets,
         follow::Follow,
@@ -51,7 +51,24 @@ impl Object {
         let scale = scale_keys(&table, problems);
         let material = table.material.take();
         let material_override = material.map(|material| MaterialOverride::new(material, assets, problems));
-        let geometry = Geometry::new(name, &mut table, &size, assets, problems)?;
+        let mut geometry = Geometry::new(name, &mut table, &size, assets, problems)?;
+        if let Geometry::Mesh(mesh) = &mut geometry {
+            let has_preset = material_override
+                .as_ref()
+                .is_some_and(|each| each.table.preset.is_some());
+            let mut metres = (size.keys()[0].value * scale.keys()[0].value).abs().as_vec3();
+            if table.text.is_some() {
+                metres.z *= table.depth.keys()[0].value as f32;
+            }
+            if let Some(radius) = table.bevel {
+                let bevelled = || box_mapping::bevelled_box(metres, radius as f32);
+                *mesh = assets.mesh(format!("bevel {metres} {radius}"), bevelled);
+            }
+            if has_preset {
+                let mapped = || box_mapping::in_metres(&mesh.triangles, table.shape, metres);
+                *mesh = assets.mesh(format!("in metres {} {metres}", mesh.digest), mapped);
+            }
+        }
         if let Geometry::Model(model) = &geometry
             && model.light_count() == 0
             && let Some(span) = table.place.key("light_strength")
@@ -188,12 +205,20 @@ fn check_keys(table: &ObjectTable, problems: &mut Diagnostics) {
         place.require(&["size"], &["shape", "text"], problems);
         place.require(&["clips", "light_strength"], &["model"], problems);
     }
+    if let Some(span) = place.key("bevel").filter(|_| table.shape != Some(Shape::Box)) {
+        problems.error(span, "`bevel` means nothing but for a box");
+    }
+    if let Some(material) = table.material.as_ref().filter(|_| table.model.is_some()) {
+        reject_preset(material, problems);
+    }
     // A model's own materials may have what these keys modify.
     if table.model.is_none()
         && let Some(material) = &table.material
     {
         let place = &material.place;
-        place.require(&["texture_repeat", "wrap"], TEXTURE_KEYS, problems);
+        if material.preset.is_none() {
+            place.require(&["texture_repeat", "wrap"], TEXTURE_KEYS, problems);
+        }
         place.require(&["emission_strength"], &["emission", "emission_texture"], problems);
         place.require(&["clearcoat_roughness"], &["clearcoat"], problems);
     }

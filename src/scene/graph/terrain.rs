@@ -15,7 +15,7 @@ use crate::{
         assets::Assets, grid_land::LoadedGrid, imagery::Base, land::TerrainFiles, material_override, planet::Planet,
     },
     snapshot::{HeightField, Palette, material::Material},
-    terrain::{height_pyramid::HeightPyramid, land::Land, mosaic::Mosaic},
+    terrain::{cover::Cover, height_pyramid::HeightPyramid, land::Land, mosaic::Mosaic},
     timeline::{
         tables::{HeightsTable, PaletteName, TerrainTable},
         values::{OneOrMore, PathOr},
@@ -148,7 +148,7 @@ impl Terrain {
             },
             // Tiles are coloured once, so a palette changes by frame and not within the shutter.
             palette: self.palette_at(now.of_frame()),
-            material: self.material(now),
+            material: wetted(self.material(now), self.table.wetness.at(now) as f32),
             is_regolith: self.is_regolith,
         }
     }
@@ -168,7 +168,11 @@ impl Terrain {
     /// Whether its tiles have colours of their own, which the material's then only multiplies.
     fn is_colored(&self) -> bool {
         let land = &self.land;
-        self.palette.is_some() || land.imagery.is_some() || !land.overlay.is_empty() || land.globe().is_some()
+        self.palette.is_some()
+            || land.imagery.is_some()
+            || !land.overlay.is_empty()
+            || land.cover != Cover::default()
+            || land.globe().is_some()
     }
 
     fn bare_albedo(&self) -> f32 {
@@ -201,6 +205,18 @@ impl Terrain {
             Some(table) => material_override::apply_keys(material, table, now),
             None => material,
         }
+    }
+}
+
+/// Water in the pores traps light, and a film of it reflects.
+fn wetted(dry: Material, wetness: f32) -> Material {
+    const DARKENING: f32 = 0.5;
+    const WET_ROUGHNESS: f32 = 0.38;
+    Material {
+        color: dry.color * Vec3::splat(1.0 - DARKENING * wetness).extend(1.0),
+        roughness: dry.roughness + (WET_ROUGHNESS - dry.roughness).min(0.0) * wetness,
+        specular: dry.specular.max(0.6 * wetness),
+        ..dry
     }
 }
 
@@ -242,6 +258,7 @@ pub fn check_keys(table: &TerrainTable, has_planet: bool, problems: &mut Diagnos
         }
     }
     if let Some(material) = &table.material {
+        material_override::reject_preset(material, problems);
         let mut reject = |keys: &[&str], message: &str| {
             for span in keys.iter().filter_map(|key| material.place.key(key)) {
                 problems.error(span, message);

@@ -6,6 +6,7 @@ use super::{BRIGHTNESS, ClipTable, FRACTION, FollowTable, Geo, LENGTH, LookTable
 use crate::{
     anim::keys::Keys,
     geometry::primitives::Shape,
+    presets::Preset,
     snapshot::material::Wrap,
     text::Align,
     timeline::{
@@ -19,6 +20,11 @@ words!(Shape {
     "plane" => Plane, "box" => Box, "sphere" => Sphere, "cylinder" => Cylinder, "cone" => Cone, "capsule" => Capsule,
 });
 
+words!(Preset {
+    "concrete" => Concrete, "plaster" => Plaster, "wood" => Wood, "brick" => Brick, "tile" => Tile, "carpet" => Carpet,
+    "asphalt" => Asphalt, "brushed-metal" => BrushedMetal, "painted-metal" => PaintedMetal,
+});
+
 words!(Wrap { "repeat" => Repeat, "mirror" => Mirror, "clamp" => Clamp });
 
 table! {
@@ -29,7 +35,9 @@ table! {
         /// A shape's full extents in metres, centred: X and Z for a plane, X, Y and Z for a solid. For text, the
         /// size of the font.
         size: Keys<Extents> = "1", in 0.0..=*LENGTH.end();
-        /// A glTF, OBJ, COLLADA or BVH file, or `"builtin:humanoid"`. Without `clips` it stands in its rest pose.
+        /// The radius of a box's rounded edges, in metres at its first `size`.
+        bevel: Option<f64>, in LENGTH;
+        /// A glTF, OBJ, COLLADA or BVH file, `"builtin:humanoid"`, or one of a scatter's plants and rocks. Without `clips` it stands in its rest pose.
         model: Option<FilePath>;
         /// One of a glTF model's sets of materials, as `rushes info` lists them.
         variant: Option<Text>;
@@ -110,6 +118,11 @@ table! {
 table! {
     /// A shape's surface. On a model, each key given replaces that property in all of the model's materials.
     pub struct MaterialTable {
+        /// A procedural surface for a shape or solid text, at its true size. `color` replaces its colour, and `roughness`
+        /// and `metallic` multiply its own.
+        preset: Option<Preset>;
+        /// How stained, cracked and chipped the preset is.
+        wear: f64 = "0.3", in FRACTION;
         /// The base colour, which multiplies the texture. A shape's default is 0.8 grey, or white with a texture.
         color: Option<Keys<Color>>, in FRACTION;
         /// From a mirror finish to matt. A shape's default is 0.5.

@@ -67,6 +67,18 @@ table! {
         exaggeration: Keys<f64> = "1", in 0.0..=1e4;
         /// The strength of invented relief, stones and grain finer than the data. The default is 0, or 1 for a fractal.
         detail: Option<f64>, in 0.0..=10.0;
+        /// The strength of beds of rock, on cliffs.
+        strata: f64 = "0", in FRACTION;
+        /// The strength of broken stone, on slopes of about 25 to 40 degrees.
+        scree: f64 = "0", in FRACTION;
+        /// How much of the ground is patches of bare, dark soil.
+        soil: f64 = "0", in FRACTION;
+        /// The strength of wind ripples, on gentle ground.
+        ripples: f64 = "0", in FRACTION;
+        /// The height above which snow lies, as in the data. It is higher on slopes that face the noon sun, and cliffs shed it.
+        snow_line: Option<f64>, in -1e7..=1e7;
+        /// From dry, to dark and glossy after rain.
+        wetness: Keys<f64> = "0", in FRACTION;
         /// Whether invented land fills the holes, and goes on to the horizon. On a planet, whether it has relief there.
         surround: bool = "false";
         /// Whether it is drawn and casts shadows.
