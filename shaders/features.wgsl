@@ -47,6 +47,8 @@ override HAS_TRANSLUCENCY = false;
 // Whether a lake's reflection is drawn, and whether the camera is under its surface.
 override HAS_LAKE = false;
 override IS_SUBMERGED = false;
+// Whether this lights a bed under it.
+override HAS_CAUSTICS = false;
 
 // Whether this is the view in a mirror, a pane or a lake.
 override IS_REFLECTED = false;

@@ -1,5 +1,6 @@
 // The G-buffer pass: writes the surface that each pixel shows.
 //import terrain
+//import wavelets
 
 override IS_REFLECTED = false;
 override HAS_LAYERS = false;
@@ -8,13 +9,6 @@ override TRACES_SOLIDS = false;
 // Debug views.
 override IS_WIREFRAME = false;
 override SHOWS_LODS = false;
-
-const GRAVITY = 9.81;
-const WAVELET_COUNT = 10;
-// Slower than real water, which looks restless at this scale.
-const WAVELET_SPEED = 0.6;
-// Ten waves of unit slope, in all directions, have a root mean square slope of √5. This is about its inverse.
-const WAVELET_NORMALISATION = 0.45;
 
 struct GBufferTargets {
     @location(0) surface: vec4u,
@@ -54,28 +48,11 @@ fn textured_layers(in: Textured, is_front: bool) -> Layers {
     if IS_LIQUID {
         layers.sheen = exp(-material.absorption);
         layers.thickness = -1.0;
+        let churned = 1.0 - in.color.a * read_map(NORMAL, normal_map, normal_sampler, in).a;
+        layers.transmission = 1.0 - foam_cover(churned, in.uv.zw);
+        layers.sheen_roughness = shore_foam_depth(in.uv.zw);
     }
     return layers;
-}
-
-// What waves of deep water add to a normal. They run from 4 m long down to 10 cm, each with the same slope.
-fn wavelets(metres: vec2f) -> vec3f {
-    let footprint = max(length(dpdx(metres)), length(dpdy(metres)));
-    var slope = vec2f(0.0);
-    var wave_vector = vec2f(1.5, 0.3);
-    var drift = 0.0;
-    for (var index = 0; index < WAVELET_COUNT; index++) {
-        let wave_number = length(wave_vector);
-        let frequency = sqrt(GRAVITY * wave_number);
-        let phase = dot(wave_vector, metres) - frequency * material.wavelet_time * WAVELET_SPEED + drift;
-        // A wave fades out between six pixels long and two.
-        let fade = saturate(1.5 - wave_number * footprint * 0.5);
-        slope += wave_vector / wave_number * cos(phase) * fade;
-        // Each rides on those before it, which breaks up the pattern.
-        drift = 0.6 * drift + 1.4 * sin(phase);
-        wave_vector = GOLDEN_TURN * wave_vector * 1.5;
-    }
-    return vec3f(slope.x, 0.0, slope.y) * material.wavelet_slope * WAVELET_NORMALISATION;
 }
 
 fn write_gbuffer(base: Surface, layers: Layers, emission: vec3f, position: vec3f) -> GBufferTargets {
@@ -115,7 +92,7 @@ fn textured_fragment(in: Textured, @builtin(front_facing) is_front: bool) -> GBu
     let color = base_color(in);
     var normal = mapped_normal(in);
     if IS_LIQUID {
-        normal += wavelets(in.uv.zw);
+        normal += wavelets(in.uv.zw) + rain_rings(in.uv.zw);
     }
     var surface = base_surface(color.rgb, in.position, normal, is_front);
     // A liquid casts no shadow, so it needs no shadow bias either.

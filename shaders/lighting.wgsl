@@ -264,6 +264,9 @@ fn surface_fragment(@builtin(position) clip: vec4f) -> @location(0) vec4f {
             sunlit.face_normal *= select(1.0, -1.0, is_backlit);
         }
         var lux = sun_illuminance(hit.position, sunlit, pixel) * bump_shadowing(surface, hit.position) * f32(is_unoccluded);
+        if HAS_CAUSTICS {
+            lux *= caustics(hit.position);
+        }
         if HAS_REGOLITH {
             lux *= regolith_gain(surface, brdf.toward_eye);
         }

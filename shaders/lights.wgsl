@@ -18,6 +18,12 @@ struct Lake {
     level: f32,
     // Of its depths.
     color: vec3f,
+    caustics: f32,
+    // The eye's x and z, from its middle.
+    eye: vec2f,
+    time: f32,
+    // Metres by which its waves may pass its level.
+    swell: f32,
 }
 
 // A coloured pane: `Tint` in src/snapshot/pane.rs.

@@ -9,6 +9,12 @@ const SHORE_FADE = 60.0;
 const WETTING = 30.0;
 const WET_DARKENING = 0.3;
 
+const FOAM_ALBEDO = 0.75;
+// Metres, on calm water.
+const SHORE_FOAM_DEPTH = 0.3;
+// It brings the mean of the caustics to 1.
+const CAUSTIC_GAIN = 0.595;
+
 // A liquid within this many metres of the lake's level, waves and all, takes its reflection.
 const LAKE_TOLERANCE = 0.75;
 // Ripples bend the view of a bed as if it were at most this many metres away.
@@ -16,7 +22,7 @@ const MAX_REFRACTION_GAP = 1.5;
 
 fn is_on_lake(layers: Layers, position: vec3f) -> bool {
     // Depth is less exact with distance.
-    let tolerance = LAKE_TOLERANCE + 1e-3 * length(position);
+    let tolerance = LAKE_TOLERANCE + lighting.lake.swell + 1e-3 * length(position);
     return HAS_LAKE && is_liquid(layers) && abs(position.y - lighting.lake.level) < tolerance;
 }
 
@@ -33,6 +39,36 @@ fn snells_window(ray: vec3f, normal: vec3f) -> f32 {
     return smoothstep(-(CRITICAL_SINE + 0.04), -(CRITICAL_SINE - 0.08), -sine);
 }
 
+// It fades at the very edge, as the water itself does.
+fn shore_foam(depth: f32, layers: Layers) -> f32 {
+    let reach = layers.sheen_roughness * SHORE_FOAM_DEPTH * (1.0 + 2.0 * lighting.lake.swell);
+    return saturate(2.0 - 2.0 * depth / max(reach, 1e-6)) * saturate(depth * 2.0 * SHORE_FADE) * saturate(reach * 50.0) * 0.8;
+}
+
+// What the wavelets multiply sunlight by, at a point under them. Where their curvature has brought rays to a focus, the
+// Jacobian of that bending is 0. The waves are not those that are drawn, which no eye can tell.
+fn caustics(position: vec3f) -> f32 {
+    let lake = lighting.lake;
+    let depth = lake.level - position.y;
+    let metres = position.xz + lake.eye + lighting.toward_sun.xz * depth * 0.7;
+    var curvature = vec3f(0.0);
+    var wave_vector = vec2f(6.0, 2.0);
+    var drift = 0.0;
+    for (var index = 0; index < 7; index++) {
+        let wave_number = length(wave_vector);
+        let phase = dot(wave_vector, metres) - sqrt(wave_number) * lake.time * 0.9 + drift;
+        let along = wave_vector / wave_number;
+        curvature += vec3f(along * along, along.x * along.y) * sin(phase);
+        drift = 0.5 * drift + 0.9 * cos(phase);
+        wave_vector = GOLDEN_TURN * wave_vector * 1.17;
+    }
+    let bent = curvature * 0.62 * saturate(depth * 3.0);
+    let jacobian = (1.0 + bent.x) * (1.0 + bent.y) - bent.z * bent.z;
+    let focused = CAUSTIC_GAIN / (abs(jacobian) + 0.16);
+    let resolved = saturate(1.5 - footprint_at(lighting.footprint, view_depth(position)) * 14.0);
+    return mix(1.0, focused, lake.caustics * resolved * saturate(depth * 8.0) / (1.0 + 0.04 * depth * depth));
+}
+
 // The surface's colour is that of the liquid's depths.
 fn prepare_liquid_brdf(surface: Surface, layers: Layers, hit: CameraHit, pixel: vec2f) -> Brdf {
     let ray = hit.ray;
@@ -43,7 +79,10 @@ fn prepare_liquid_brdf(surface: Surface, layers: Layers, hit: CameraHit, pixel: 
     // Its own Fresnel curve, in place of glass's.
     let cosine = max(abs(dot(ray, surface.normal)), 1e-3);
     top.specular *= f_dielectric(cosine, layers.ior) / mix(layers.f0.g, 1.0, fresnel_weight(cosine, 0.0));
+    let foam = max(1.0 - layers.transmission, shore_foam(depth, layers));
+    top.specular *= 1.0 - foam;
     var without_sheen = layers;
+    without_sheen.transmission = 1.0;
     without_sheen.sheen = vec3f(0.0);
     var brdf = prepare_brdf(top, without_sheen, -ray);
     if IS_SUBMERGED {
@@ -56,7 +95,8 @@ fn prepare_liquid_brdf(surface: Surface, layers: Layers, hit: CameraHit, pixel: 
     let path = depth * (1.0 + inverseSqrt(1.0 - (1.0 - ray.y * ray.y) / (layers.ior * layers.ior)));
     let transmittance = pow(max(layers.sheen, vec3f(1e-5)), vec3f(path + 1e-6));
     brdf.diffuse_albedo = brdf.transmission_albedo * (1.0 - transmittance) * surface.color;
-    brdf.transmission_albedo *= transmittance * (1.0 - WET_DARKENING * saturate(depth * WETTING));
+    brdf.transmission_albedo *= transmittance * (1.0 - WET_DARKENING * saturate(depth * WETTING)) * (1.0 - foam);
+    brdf.diffuse_albedo = mix(brdf.diffuse_albedo, vec3f(FOAM_ALBEDO), foam);
     return brdf;
 }
 

@@ -26,6 +26,7 @@ struct Layers {
     coat_normal: vec3f,
     // A liquid has no sheen, and keeps here its transmittance over one metre.
     sheen: vec3f,
+    // A liquid keeps here how deep its shore's foam reaches, and as its transmission the share that other foam leaves bare.
     sheen_roughness: f32,
     is_transmissive: bool,
     transmission: f32,

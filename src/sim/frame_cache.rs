@@ -5,17 +5,18 @@ use std::sync::{Mutex, MutexGuard};
 /// The preview drafts one frame while it refines another.
 const CAPACITY: usize = 2;
 
-pub struct FrameCache<T> {
+/// The key is usually the frame's scene time.
+pub struct FrameCache<T, Key = f64> {
     /// The newest is first.
-    entries: Mutex<Vec<Entry<T>>>,
+    entries: Mutex<Vec<Entry<T, Key>>>,
 }
 
-struct Entry<T> {
-    time: f64,
+struct Entry<T, Key> {
+    key: Key,
     value: T,
 }
 
-impl<T> Default for FrameCache<T> {
+impl<T, Key> Default for FrameCache<T, Key> {
     fn default() -> Self {
         Self {
             entries: Mutex::default(),
@@ -23,15 +24,15 @@ impl<T> Default for FrameCache<T> {
     }
 }
 
-impl<T: Clone> FrameCache<T> {
-    /// `build` must depend only on `time`. The lock is not held while it runs, as it may use every thread.
-    pub fn get_or_build(&self, time: f64, build: impl FnOnce() -> T) -> T {
-        if let Some(entry) = self.lock().iter().find(|entry| entry.time == time) {
+impl<T: Clone, Key: PartialEq> FrameCache<T, Key> {
+    /// `build` must depend only on `key`. The lock is not held while it runs, as it may use every thread.
+    pub fn get_or_build(&self, key: Key, build: impl FnOnce() -> T) -> T {
+        if let Some(entry) = self.lock().iter().find(|entry| entry.key == key) {
             return entry.value.clone();
         }
         let value = build();
         let entry = Entry {
-            time,
+            key,
             value: value.clone(),
         };
         let mut entries = self.lock();
@@ -40,7 +41,7 @@ impl<T: Clone> FrameCache<T> {
         value
     }
 
-    fn lock(&self) -> MutexGuard<'_, Vec<Entry<T>>> {
+    fn lock(&self) -> MutexGuard<'_, Vec<Entry<T, Key>>> {
         self.entries.lock().expect("nothing panics under the lock")
     }
 }

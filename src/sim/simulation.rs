@@ -122,6 +122,16 @@ pub trait Simulation: Send + Sync {
         None
     }
 
+    /// From 0 to 1, how thickly it rains on a terrain.
+    fn rainfall(&self, _terrain: usize, _time: f64) -> f64 {
+        0.0
+    }
+
+    /// Whether its drawing asks for `Surroundings::frame_eye`.
+    fn needs_eye(&self) -> bool {
+        false
+    }
+
     /// What it does to the water on a terrain, between two scene times. Water's inputs are
     /// `SimulationInputs::Environment`, so those of a simulation that disturbs it must be too.
     fn disturbances(

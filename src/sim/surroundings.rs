@@ -1,6 +1,6 @@
 //! What a simulation may ask of the rest of the film.
 
-use glam::{DAffine3, DVec2};
+use glam::{DAffine3, DVec2, DVec3};
 
 use crate::{
     geometry::bounds::Bounds,
@@ -55,6 +55,16 @@ pub trait Surroundings {
 
     /// Metres a second along X and Z, near the ground.
     fn wind(&self, time: f64) -> DVec2;
+
+    /// The camera's place at the frame's own time, while a frame is drawn. It must not change any state.
+    fn frame_eye(&self) -> Option<DVec3> {
+        None
+    }
+
+    /// The greatest of every simulation's `Simulation::rainfall`.
+    fn rainfall(&self, _terrain: usize, _time: f64) -> f64 {
+        0.0
+    }
 
     /// With `moving`, the solids that move, appear or disappear, less the members of crowds that lie outside that box.
     /// Without it, all the other solids.

@@ -55,6 +55,10 @@ pub struct Liquid {
     /// Of the wavelets on it, and the seconds that they have run for.
     pub slope: f32,
     pub time: f32,
+    /// How readily foam forms at its shores. Its mesh's vertices and its normal map have more, as 1 less their alpha.
+    pub foam: f32,
+    /// From 0 to 1, how thickly rain makes rings on it.
+    pub rain: f32,
 }
 
 impl Default for Layers {

@@ -38,4 +38,9 @@ pub struct Lake {
     pub absorption: Vec3,
     pub color: Vec3,
     pub holds_camera: bool,
+    /// The strength of the pattern that its wavelets focus on its bed, and the seconds that they have run for.
+    pub caustics: f32,
+    pub time: f32,
+    /// Metres by which its waves may pass its level.
+    pub swell: f32,
 }

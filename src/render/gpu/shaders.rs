@@ -109,7 +109,8 @@ const LIBRARIES: &[File] = embed!(
     "surface",
     "terrain",
     "tonemap",
-    "vertex"
+    "vertex",
+    "wavelets"
 );
 
 fn embedded() -> impl Iterator<Item = &'static File> {

@@ -169,6 +169,7 @@ impl LightingPass {
             traces_smooth_lobes: false,
             traces_thin_walls: false,
             has_liquid: false,
+            has_caustics: features.has_lake || features.is_submerged,
             has_lake: false,
             is_submerged: false,
             has_transmission: false,

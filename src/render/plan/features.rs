@@ -49,6 +49,7 @@ features! {
     has_translucency: bool = "HAS_TRANSLUCENCY",
     has_liquid: bool = "HAS_LIQUID",
     has_lake: bool = "HAS_LAKE",
+    has_caustics: bool = "HAS_CAUSTICS",
     is_submerged: bool = "IS_SUBMERGED",
     is_reflected: bool = "IS_REFLECTED",
     is_background: bool = "IS_BACKGROUND",

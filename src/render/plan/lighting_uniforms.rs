@@ -98,7 +98,10 @@ impl LightingUniforms {
                 absorption: lake.absorption,
                 level: (lake.surface.min.y - view.eye.y) as f32,
                 color: lake.color,
-                _padding: 0.0,
+                caustics: lake.caustics,
+                eye: (view.eye.xz() - lake.surface.centre().xz()).as_vec2(),
+                time: lake.time,
+                swell: lake.swell,
             };
         }
         if let Some(atmosphere) = &snapshot.sky.atmosphere {
@@ -165,7 +168,10 @@ shader_struct! {
         absorption: Vec3,
         level: f32,
         color: Vec3,
-        _padding: f32,
+        caustics: f32,
+        eye: Vec2,
+        time: f32,
+        swell: f32,
     }
 }
 

@@ -236,6 +236,7 @@ fn lighting_features(
             .any(needs_background),
         has_liquid,
         has_lake: has_liquid && !is_reflected && plan.lake_view().is_some(),
+        has_caustics: !is_reflected && snapshot.lake_around_camera().is_some(),
         is_submerged: !is_reflected && snapshot.lake_around_camera().is_some(),
         is_reflected,
         hides_sky: settings.transparent && !is_reflected,

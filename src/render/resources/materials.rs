@@ -121,8 +121,8 @@ impl MaterialUniforms {
             min_occlusion: f32::from(!material.is_shadow_catcher) / 255.0,
             max_occlusion: f32::from(!material.is_shadow_catcher),
             translucent: material.is_translucent.into(),
-            foam: 0.0,
-            rain: 0.0,
+            foam: liquid.map_or(0.0, |liquid| liquid.foam),
+            rain: liquid.map_or(0.0, |liquid| liquid.rain),
             _padding: 0.0,
             uv_transforms,
         }

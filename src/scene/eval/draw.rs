@@ -14,7 +14,7 @@ use crate::{
 const MIN_CONE_ANGLE: f32 = 1e-3;
 
 impl Evaluator<'_> {
-    /// The whole scene. `sight` is asked for only if a line, a scatter or a planet's sky needs it.
+    /// The whole scene. `sight` is asked for only if something is made for the frame's camera.
     pub fn snapshot(mut self, camera: Viewpoint, sight: impl FnOnce() -> Sight) -> Snapshot {
         let graph = self.graph;
         let sight = LazyCell::new(sight);
@@ -23,6 +23,9 @@ impl Evaluator<'_> {
             fields: self.height_fields(),
             ..Snapshot::default()
         };
+        if graph.simulations().any(|simulation| simulation.needs_eye()) {
+            self.frame_eye = Some(sight.camera.position);
+        }
         graph.lighting.draw(&self, || sight.camera.position, &mut snapshot);
         for entity in graph.outside_grids() {
             match &graph.entities[entity].kind {

@@ -22,7 +22,7 @@ mod transform;
 
 use std::{collections::HashMap, rc::Rc};
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 pub use line::Sight;
 use transform::WorldState;
 
@@ -38,6 +38,8 @@ pub struct Evaluator<'a> {
     pub now: Now,
     clocks: &'a Clocks,
     scope: Scope,
+    /// Set while a snapshot is made, if a simulation needs it.
+    frame_eye: Option<DVec3>,
     states: HashMap<usize, WorldState>,
     /// `model_from_node` for each node, by entity.
     poses: HashMap<usize, Rc<[DAffine3]>>,
@@ -79,6 +81,7 @@ impl<'a> Evaluator<'a> {
             now,
             clocks,
             scope: Scope::default(),
+            frame_eye: None,
             states: HashMap::new(),
             poses: HashMap::new(),
         }

@@ -1,6 +1,6 @@
 //! What the scene answers to its simulations, and what they report.
 
-use glam::{DAffine3, DVec2};
+use glam::{DAffine3, DVec2, DVec3};
 use serde_json::{Map, Value};
 
 use super::Evaluator;
@@ -44,6 +44,18 @@ impl Surroundings for Evaluator<'_> {
 
     fn wind(&self, time: f64) -> DVec2 {
         self.graph.winds.ground.velocity(time)
+    }
+
+    fn frame_eye(&self) -> Option<DVec3> {
+        self.frame_eye
+    }
+
+    fn rainfall(&self, terrain: usize, time: f64) -> f64 {
+        let all = self
+            .graph
+            .simulations()
+            .map(|simulation| simulation.rainfall(terrain, time));
+        all.fold(0.0, f64::max)
     }
 
     fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<Solid> {

@@ -54,6 +54,9 @@ const POOL_ABSORPTION: f32 = 0.2;
 /// A drop dents a lake by its size over this.
 const SIZE_OVER_SPLASH_DEPTH: f64 = 25.0;
 
+/// Drops on a square metre in a second, which cover water with rings.
+const DOWNPOUR: f64 = 2.0;
+
 pub struct Rain {
     emitter: Arc<Emitter>,
     label: Arc<str>,
@@ -172,6 +175,8 @@ impl Rain {
         let absorption = RELATIVE_ABSORPTION * POOL_ABSORPTION / self.emitter.force.rest_distance;
         let liquid = Liquid {
             slope: POOL_WAVELET_SLOPE,
+            foam: 0.0,
+            rain: self.rainfall(self.emitter.terrain, time) as f32,
             time: now.scene.instant as f32,
         };
         snapshot.materials.push(Material::water(POOL_COLOR, absorption, liquid));
@@ -230,6 +235,18 @@ impl Simulation for Rain {
             "pool_speed": pool_speed,
             "hash": digest::of_parts(&[bytemuck::cast_slice(&particles)]).to_string(),
         })
+    }
+
+    fn rainfall(&self, terrain: usize, time: f64) -> f64 {
+        let table = &self.emitter.table;
+        let now = Now::both(time);
+        let is_falling = terrain == self.emitter.terrain && time > table.start.0 && table.look == RainLook::Liquid;
+        let flux = table.rate.at(now) / (std::f64::consts::PI * table.radius.at(now).powi(2)).max(1.0);
+        if is_falling {
+            (flux / DOWNPOUR).sqrt().min(1.0)
+        } else {
+            0.0
+        }
     }
 
     fn disturbances(&self, terrain: usize, start: f64, end: f64, surroundings: &dyn Surroundings) -> Vec<Disturbance> {

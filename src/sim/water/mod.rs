@@ -1,9 +1,11 @@
 //! Water that fills a terrain to a level, and ripples.
 
 mod basin;
+mod foam;
 mod ripples;
 mod surface_mesh;
 mod table;
+mod waves;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -11,8 +13,9 @@ use basin::Basin;
 use glam::{DAffine3, DVec2, DVec3, Vec3, Vec3Swizzles};
 use ripples::{Ripples, Surface};
 use serde_json::{Value, json};
-use surface_mesh::SurfaceMesh;
+use surface_mesh::{Sea, SurfaceMesh};
 use table::WaterTable;
+use waves::Waves;
 
 use super::{
     BuildContext, CheckpointStore, Placed, Simulation, SimulationKind, Surroundings,
@@ -40,6 +43,10 @@ const HORIZON: f64 = 200_000.0;
 /// The most cells that a wave may cross in a second. The number of substeps grows with it.
 const MAX_CELLS_PER_SECOND: f64 = 3000.0;
 
+/// The sea's finest cells, as a share of its waves' height, or of the camera's if that gives more.
+const FINEST_CELL: f64 = 0.1;
+const CELL_PER_HEIGHT: f64 = 0.012;
+
 pub struct Water {
     table: Arc<WaterTable>,
     label: Arc<str>,
@@ -48,7 +55,8 @@ pub struct Water {
     solver: OnceLock<Solver>,
     /// For the solver, when that is made.
     store: Mutex<Option<CheckpointStore>>,
-    frames: FrameCache<FrameSurface>,
+    /// By the frame's time and, with wind waves, where they are seen from.
+    frames: FrameCache<FrameSurface, (f64, Option<DVec3>)>,
 }
 
 struct Solver {
@@ -113,6 +121,24 @@ impl Water {
         self.solver.get_or_init(|| Solver { stepper, basin })
     }
 
+    fn sea(&self, now: Now, surroundings: &dyn Surroundings) -> Option<Sea> {
+        let height = Some(self.table.waves.at(now)).filter(|&height| height > 0.0)?;
+        let peak = self
+            .table
+            .waves
+            .keys()
+            .iter()
+            .map(|key| key.value)
+            .fold(height, f64::max);
+        let eye = surroundings.frame_eye()?;
+        Some(Sea {
+            waves: Waves::new(height, peak, surroundings.wind(0.0), now.scene.instant),
+            eye: eye.xz(),
+            finest_cell: (peak * FINEST_CELL).max((eye.y - self.table.level.at(now)).abs() * CELL_PER_HEIGHT),
+            foam: self.table.foam.at(now) as f32,
+        })
+    }
+
     /// The level rectangle that it covers, in the world.
     fn extent(&self, level: f64, time: f64, surroundings: &dyn Surroundings) -> Bounds {
         let field = surroundings.terrain(self.terrain, time);
@@ -158,10 +184,18 @@ impl Simulation for Water {
         let Solver { basin, stepper } = self.solver(surroundings);
         let steps = stepper.steps_around(time, surroundings);
         let extent = self.extent(level, time, surroundings);
-        let surface = self.frames.get_or_build(time, || {
+        let sea = self.sea(now.of_frame(), surroundings);
+        let eye = sea.as_ref().map(|sea| sea.eye.extend(sea.finest_cell));
+        let surface = self.frames.get_or_build((time, eye), || {
             let heights = interpolate_heights(&steps, time);
+            let hulls_at = |time: f64| surroundings.disturbances(self.terrain, time, time);
+            let mut wakes = foam::wakes(basin, heights.size, time, hulls_at);
+            let gain = 2.0 * self.table.foam.at(now.of_frame()) as f32;
+            for foam in &mut wakes.pixels {
+                *foam = (*foam * gain).min(1.0);
+            }
             FrameSurface {
-                mesh: SurfaceMesh::new(basin, &heights, extent),
+                mesh: SurfaceMesh::new(basin, &heights, &wakes, sea.as_ref(), extent),
                 heights: heights.into(),
             }
         });
@@ -170,7 +204,10 @@ impl Simulation for Water {
         let color = self.table.color.at(now).0.as_vec3();
         let absorption = RELATIVE_ABSORPTION / self.table.clarity.at(now) as f32;
         let liquid = Liquid {
-            slope: self.table.breeze.at(now) as f32,
+            // Wind that raises waves roughens them too.
+            slope: (self.table.breeze.at(now) + 0.09 * self.table.waves.at(now).min(1.0).sqrt()) as f32,
+            foam: self.table.foam.at(now) as f32,
+            rain: surroundings.rainfall(self.terrain, time) as f32,
             time: now.scene.instant as f32,
         };
         let mut material = Material::water(color, absorption, liquid);
@@ -190,6 +227,7 @@ impl Simulation for Water {
         snapshot.materials.push(material);
 
         let eye = snapshot.camera.position;
+        let wave = sea.map_or(0.0, |sea| sea.waves.at(eye.xz(), sea.finest_cell).offset.y);
         let ripple = surface
             .heights
             .bilinear(basin.grid_from_world(eye.xz()).as_vec2() + 0.5);
@@ -197,7 +235,10 @@ impl Simulation for Water {
             surface: extent,
             absorption,
             color,
-            holds_camera: eye.y < level + f64::from(ripple) && extent.holds(eye.with_y(level)),
+            caustics: self.table.caustics.at(now) as f32,
+            time: liquid.time,
+            swell: self.table.waves.at(now) as f32,
+            holds_camera: eye.y < level + wave + f64::from(ripple) && extent.holds(eye.with_y(level)),
         });
     }
 
@@ -226,6 +267,10 @@ impl Simulation for Water {
             "crest": [position.x, heights[crest], position.y],
             "hash": digest::of_parts(&[bytemuck::cast_slice(heights)]).to_string(),
         })
+    }
+
+    fn needs_eye(&self) -> bool {
+        self.table.waves.keys().iter().any(|key| key.value > 0.0)
     }
 
     fn liquid_level(&self, terrain: usize, time: f64) -> Option<f64> {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use glam::{UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
+use glam::{DVec2, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 
-use super::basin::Basin;
+use super::{basin::Basin, waves::Waves};
 use crate::{
     base::picture::Grid,
     geometry::{
@@ -24,6 +24,22 @@ const CALM_SLOPE: f32 = 1e-4;
 /// Grid lines on each side of that region. Each is twice as far out as the last, so these pass any horizon.
 const OUTER_LINES: u32 = 48;
 
+/// With wind waves, the cells grow by this share from one to the next, away from the camera.
+const WAVE_CELL_GROWTH: f64 = 0.035;
+
+/// In the finest cells, the farthest that any wave is drawn.
+const WAVE_REACH: f64 = 4000.0;
+
+/// Wind waves, and where they are seen from.
+pub struct Sea {
+    pub waves: Waves,
+    /// The world's x and z.
+    pub eye: DVec2,
+    /// Metres, beneath the eye.
+    pub finest_cell: f64,
+    pub foam: f32,
+}
+
 #[derive(Clone)]
 pub struct SurfaceMesh {
     /// Relative to the basin's corner, at the water's level.
@@ -40,23 +56,24 @@ pub struct NormalMap {
 
 impl SurfaceMesh {
     /// It covers the x and z of `extent`, which is in the world.
-    pub fn new(basin: &Basin, heights: &Grid<f32>, extent: Bounds) -> Self {
+    pub fn new(basin: &Basin, heights: &Grid<f32>, foam: &Grid<f32>, sea: Option<&Sea>, extent: Bounds) -> Self {
         let size = heights.size;
-        let normal_map = NormalMap::new(heights, basin.cell_size as f32);
+        let normal_map = NormalMap::new(heights, foam, basin.cell_size as f32);
         let cells = if normal_map.is_some() {
             (size * MAX_CELLS / size.max_element()).max(UVec2::ONE).min(size)
         } else {
             UVec2::splat(CALM_CELLS)
         };
         Self {
-            mesh: Mesh::transient(triangulate(basin, heights, cells, extent)).into(),
+            mesh: Mesh::transient(triangulate(basin, heights, cells, sea, extent)).into(),
             normal_map,
         }
     }
 }
 
 impl NormalMap {
-    fn new(heights: &Grid<f32>, cell_size: f32) -> Option<Self> {
+    /// Its alpha is 1 less the foam.
+    fn new(heights: &Grid<f32>, foam: &Grid<f32>, cell_size: f32) -> Option<Self> {
         let slopes = slopes(heights, cell_size);
         let steepness = slopes.pixels.iter().map(|slope| slope.abs().max_element());
         let scale = steepness.fold(0.0, f32::max).min(1.0);
@@ -65,7 +82,12 @@ impl NormalMap {
         }
         let texel = |x: u32, y: u32| {
             let encoded = slopes.at(x, y) / scale * 127.0 + 128.0;
-            [encoded.x as u8, encoded.y as u8, u8::MAX, u8::MAX]
+            [
+                encoded.x as u8,
+                encoded.y as u8,
+                u8::MAX,
+                u8::MAX - (foam.at(x, y) * 255.0) as u8,
+            ]
         };
         let texture = Texture::new(Grid::from_fn(heights.size, texel));
         let map = TextureMap {
@@ -94,14 +116,21 @@ fn slopes(heights: &Grid<f32>, cell_size: f32) -> Grid<Vec2> {
 }
 
 /// `cells` counts the mesh's cells within the region that ripples.
-fn triangulate(basin: &Basin, heights: &Grid<f32>, cells: UVec2, extent: Bounds) -> Triangles {
+fn triangulate(basin: &Basin, heights: &Grid<f32>, cells: UVec2, sea: Option<&Sea>, extent: Bounds) -> Triangles {
     let size = heights.size;
     let coarse_heights = heights.shrunk(cells, Vec4::splat, |mean| mean.x);
     let region = (size - 1).as_dvec2() * basin.cell_size;
     let min = extent.min.xz() - basin.corner;
     let max = extent.max.xz() - basin.corner;
-    let xs = grid_lines(region.x, cells.x, min.x, max.x);
-    let zs = grid_lines(region.y, cells.y, min.y, max.y);
+    let [xs, zs] = [0, 1].map(|axis| match sea {
+        Some(sea) => lines_around(
+            sea.eye[axis] - basin.corner[axis],
+            sea.finest_cell,
+            min[axis],
+            max[axis],
+        ),
+        None => grid_lines(region[axis], cells[axis], min[axis], max[axis]),
+    });
 
     let mut triangles = Triangles::default();
     triangles.add_sheet([zs.len() as u32, xs.len() as u32], |column, row| {
@@ -118,6 +147,14 @@ fn triangulate(basin: &Basin, heights: &Grid<f32>, cells: UVec2, extent: Bounds)
     for (vertex, attributes) in triangles.vertices.iter_mut().zip(&mut triangles.attributes) {
         vertex.tangent = [1.0, 0.0, 0.0, 1.0];
         attributes.second_uv = vertex.position.xz();
+        if let Some(sea) = sea {
+            let rest = basin.corner + vertex.position.xz().as_dvec2();
+            let cell = sea.finest_cell + WAVE_CELL_GROWTH * (rest - sea.eye).abs().max_element();
+            let displaced = sea.waves.at(rest, cell);
+            vertex.position += displaced.offset.as_vec3();
+            vertex.normal = displaced.normal.as_vec3();
+            attributes.color[3] = 1.0 - (displaced.breaking as f32 * 2.0 * sea.foam).min(1.0);
+        }
     }
     triangles
 }
@@ -133,6 +170,29 @@ fn grid_lines(region: f64, cells: u32, min: f64, max: f64) -> Vec<f64> {
     }
     for line in &mut lines {
         *line = line.clamp(min, max);
+    }
+    lines.sort_by(f64::total_cmp);
+    lines.dedup();
+    lines
+}
+
+/// Along one axis: ever farther apart from `middle`, out to `min` and `max`.
+fn lines_around(middle: f64, finest: f64, min: f64, max: f64) -> Vec<f64> {
+    let mut lines = vec![min, max];
+    let mut distance = finest / 2.0;
+    while distance < (max - middle).max(middle - min) {
+        lines.extend(
+            [middle - distance, middle + distance]
+                .into_iter()
+                .filter(|line| (min..max).contains(line)),
+        );
+        // Where no wave is long enough to draw, few lines will do.
+        let growth = if distance > WAVE_REACH * finest {
+            1.0
+        } else {
+            WAVE_CELL_GROWTH
+        };
+        distance += finest + growth * distance;
     }
     lines.sort_by(f64::total_cmp);
     lines.dedup();

@@ -32,6 +32,13 @@ table! {
         drops: Vec<DropTable>;
         /// The slope of the wavelets that wind raises everywhere. They are only drawn.
         breeze: Keys<f64> = "0.03", in FRACTION;
+        /// The significant height of wind waves, in metres: 0.3 for a lake, and 3 for a rough sea. They run with the wind
+        /// at time 0, or east, and are only drawn.
+        waves: Keys<f64> = "0", in 0.0..=30.0;
+        /// How readily foam forms: at shores, in wakes and on breaking crests.
+        foam: Keys<f64> = "0.5", in FRACTION;
+        /// The strength of the bright net that sunlight makes on the bed.
+        caustics: Keys<f64> = "0.7", in FRACTION;
         /// The colour of deep water.
         color: Keys<Color> = "'#14485c'", in FRACTION;
         /// Metres in which green light fades to a third. Red fades sooner, and blue later.
