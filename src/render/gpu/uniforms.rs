@@ -8,7 +8,7 @@ use super::{
 /// The largest alignment that a device may ask of an offset.
 const ALIGNMENT: usize = 256;
 /// Bytes. Every binding is this long, whichever struct it starts at.
-const BINDING_SIZE: usize = 2560;
+const BINDING_SIZE: usize = 3072;
 
 #[derive(Default)]
 pub struct UniformBuffer(Vec<u8>);
