@@ -18,7 +18,7 @@ const FAR_GROUND = 6e4;
 const SHAFT_DISTANCE = 2e4;
 const HORIZON_DISTANCE = 3e5;
 // Some of the light in haze has scattered before, and comes from all around.
-const SHAFT_CONTRAST = 0.9;
+const SHAFT_CONTRAST = 0.96;
 
 // Stars fade out before air that has this many nits for each lux of the sun.
 const STARS_OUTSHONE = 0.004;

@@ -21,9 +21,9 @@ pub struct Form {
 }
 
 pub const TREE: Form = Form {
-    fork: 2.8,
-    middle: 7.4,
-    radii: Vec3::new(4.2, 4.6, 4.2),
+    fork: 2.4,
+    middle: 6.6,
+    radii: Vec3::new(5.0, 4.4, 5.0),
     trunk_radius: 0.3,
     clusters: 56,
     leaves: 256,

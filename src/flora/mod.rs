@@ -2,8 +2,9 @@
 
 mod broadleaf;
 mod grass;
+mod model;
 mod pine;
-mod proxy;
+mod proxies;
 mod rock;
 mod shapes;
 
@@ -23,7 +24,11 @@ use crate::{
 const VARIANTS: u64 = 4;
 
 /// A level serves until its leaves are this many pixels wide.
-const LEAF_PIXELS: f64 = 3.5;
+const LEAF_PIXELS: f64 = 4.5;
+
+/// Grass is mostly seen edge on, where each tuft hides many.
+const SPACING_PIXELS: f64 = 4.0;
+const GRASS_SPACING_PIXELS: f64 = 14.0;
 
 /// Some triangles, and the index of their material.
 #[derive(Clone)]
@@ -43,6 +48,8 @@ pub struct Species {
     pub flexibility: f64,
     /// Whether it lies on a slope, as a rock does, and does not stand upright.
     pub follows_slope: bool,
+    /// Copies that would stand fewer pixels apart are thinned out, and those left are widened (Cook and others, 2007).
+    pub min_spacing_pixels: f64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -130,36 +137,69 @@ impl BuiltIn {
         [matt(solid), leaves]
     }
 
-    pub fn parts(self, variant: u64, level: u32) -> Vec<Part> {
-        let plant = match self {
+    fn grow(self, variant: u64, level: u32) -> Plant {
+        match self {
             Self::Pine => pine::grow(variant, level),
             Self::Broadleaf => broadleaf::grow(&broadleaf::TREE, variant, level),
             Self::Bush => broadleaf::grow(&broadleaf::BUSH, variant, level),
             Self::Grass => grass::grow(variant, level),
             Self::Rock => rock::carve(&rock::WEATHERED, variant, level),
             Self::MarsRock => rock::carve(&rock::ANGULAR, variant, level),
+        }
+    }
+
+    /// At the first level, with no proxies.
+    pub fn whole(self) -> Vec<Part> {
+        let Plant { solid, leaves } = self.grow(0, 0);
+        parts([solid, leaves].map(loose_mesh))
+    }
+
+    fn levels(self, variant: u64) -> Vec<Vec<Part>> {
+        let plants: Vec<Plant> = (0..self.habit().levels)
+            .map(|level| self.grow(variant, level))
+            .collect();
+        let all_leaves: Vec<&Triangles> = plants.iter().map(|plant| &plant.leaves).collect();
+        let level = |(level, plant): (usize, &Plant)| {
+            let mut leaves = loose_mesh(plant.leaves.clone());
+            if let Some(leaves) = &mut leaves {
+                leaves.proxies = Some(proxies::for_leaves(&all_leaves[level..], self == Self::Grass));
+            }
+            parts([loose_mesh(plant.solid.clone()), leaves])
         };
-        let all = [plant.solid, plant.leaves].into_iter().enumerate();
-        all.filter(|(_, triangles)| !triangles.indices.is_empty())
-            .map(|(material, triangles)| Part {
-                // Loose leaves cannot be simplified, and each level is as coarse as it may be already.
-                mesh: Mesh::transient(triangles).into(),
-                material,
-            })
-            .collect()
+        plants.iter().enumerate().map(level).collect()
     }
 
     pub fn species(self) -> Species {
         let habit = self.habit();
-        let levels = |variant: u64| (0..habit.levels).map(|level| self.parts(variant, level)).collect();
         Species {
-            variants: (0..VARIANTS).map(levels).collect(),
+            variants: (0..VARIANTS).map(|variant| self.levels(variant)).collect(),
             materials: self.materials().into(),
             finest_pixel: habit.leaf_size / LEAF_PIXELS,
             flexibility: habit.flexibility,
             follows_slope: habit.follows_slope,
+            min_spacing_pixels: if self == Self::Grass {
+                GRASS_SPACING_PIXELS
+            } else {
+                SPACING_PIXELS
+            },
         }
     }
+}
+
+/// Loose leaves cannot be simplified, and each level is as coarse as it may be already. `None` if it is empty.
+pub fn loose_mesh(triangles: Triangles) -> Option<Mesh> {
+    (!triangles.indices.is_empty()).then(|| Mesh::transient(triangles))
+}
+
+/// The meshes are in the order of the materials.
+pub fn parts(meshes: impl IntoIterator<Item = Option<Mesh>>) -> Vec<Part> {
+    let part = |(material, mesh): (usize, Option<Mesh>)| {
+        Some(Part {
+            mesh: mesh?.into(),
+            material,
+        })
+    };
+    meshes.into_iter().enumerate().filter_map(part).collect()
 }
 
 impl Species {

@@ -10,7 +10,7 @@ use super::{
 const GOLDEN_ANGLE: f32 = 2.399_963;
 
 /// For each level that has branches: how many, and the sprays on a full-length one.
-const BRANCHES: [u32; 5] = [150, 150, 150, 120, 56];
+const BRANCHES: [u32; 5] = [150, 150, 150, 100, 36];
 const SPRAYS: [f32; 3] = [130.0, 34.0, 8.0];
 
 struct Crown {
@@ -77,7 +77,7 @@ fn add_tiers(plant: &mut Plant, crown: &Crown, tiers: u32, random: &mut Random) 
             centre: Vec3::Y * (crown.base * 0.6 + span * share),
             radius: crown.radius * (1.05 - 0.85 * share),
         };
-        add_cone(&mut plant.leaves, apex, rim, if tiers > 1 { 5 } else { 4 }, random);
+        add_cone(&mut plant.leaves, apex, rim, 4, random);
     }
 }
 

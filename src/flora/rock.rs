@@ -20,15 +20,15 @@ pub struct Form {
 }
 
 pub const WEATHERED: Form = Form {
-    cuts: 14,
-    sharpness: 12,
+    cuts: 18,
+    sharpness: 22,
     top_shade: Vec3::new(1.05, 1.1, 0.95),
 };
 
 /// Wind has faceted it, and left dust on top.
 pub const ANGULAR: Form = Form {
-    cuts: 11,
-    sharpness: 40,
+    cuts: 15,
+    sharpness: 50,
     top_shade: Vec3::new(1.55, 1.4, 1.2),
 };
 
@@ -44,7 +44,7 @@ pub fn carve(form: &Form, variant: u64, detail: u32) -> Plant {
         random.between(0.48, 0.62),
     );
     let cuts: Vec<Vec3> = (0..form.cuts)
-        .map(|_| random.direction() / random.between(0.55, 0.85))
+        .map(|_| random.direction() / random.between(0.42, 0.72))
         .collect();
     let cells = CELLS[detail as usize];
     let footprint = 2.5 / f64::from(cells);
@@ -59,7 +59,7 @@ pub fn carve(form: &Form, variant: u64, detail: u32) -> Plant {
     let point = |direction: Vec3| {
         let reaches = cuts.iter().map(|cut| cut.dot(direction).max(0.0).powi(form.sharpness));
         let radius = libm::powf(1.0 + reaches.sum::<f32>(), -1.0 / form.sharpness as f32);
-        direction * radius * (1.0 + 0.13 * noise(direction, 0, 0.6)) * half_size + Vec3::Y * 0.12
+        direction * radius * (1.0 + 0.07 * noise(direction, 0, 0.72)) * 1.25 * half_size + Vec3::Y * 0.12
     };
 
     let mut plant = Plant::default();

@@ -1,5 +1,7 @@
 //! The one form that every shape and model takes.
 
+use std::sync::Arc;
+
 use bytemuck::cast_slice;
 use glam::DAffine3;
 
@@ -30,12 +32,24 @@ pub struct Mesh {
     /// Whether it is made for one frame, and not worth simplifying.
     #[serde(skip)]
     pub is_transient: bool,
+    /// They follow from the mesh, so its digest stands for them too.
+    #[serde(skip)]
+    pub proxies: Option<Proxies>,
     /// For each joint, the box around the vertices that it moves, before it moves them.
     #[serde(skip)]
     joint_bounds: Vec<Bounds>,
     /// For each morph target, the farthest that it moves a vertex.
     #[serde(skip)]
     max_morph_offsets: Vec<f32>,
+}
+
+/// What stands in for a mesh of loose leaves, which cannot be simplified, where less detail will do. `None` leaves it out.
+#[derive(Clone, Debug)]
+pub struct Proxies {
+    pub shadow: Option<Arc<Mesh>>,
+    /// In a lake's rippled reflection.
+    pub reflection: Option<Arc<Mesh>>,
+    pub rays: Option<Arc<Mesh>>,
 }
 
 struct MeshInputs {
@@ -112,10 +126,18 @@ impl Mesh {
                 .any(|attributes| attributes.color != [1.0; 4]),
             is_simple_convex: !is_transient && is_simple_convex(&triangles),
             is_transient,
+            proxies: None,
             joint_bounds: joint_bounds(&triangles),
             max_morph_offsets: triangles.morphs.iter().map(max_offset).collect(),
             triangles,
         }
+    }
+
+    /// Itself, or the proxy that `choose` picks.
+    pub fn or_proxy(self: &Arc<Self>, choose: fn(&Proxies) -> &Option<Arc<Self>>) -> Option<&Arc<Self>> {
+        self.proxies
+            .as_ref()
+            .map_or(Some(self), |proxies| choose(proxies).as_ref())
     }
 
     pub fn triangle_count(&self) -> usize {

@@ -13,7 +13,7 @@ pub fn model(kind: BuiltIn) -> Result<Model> {
     let mut model = Model::default();
     let mut node = Node::default();
     let materials = kind.materials();
-    for part in kind.parts(0, 0) {
+    for part in kind.whole() {
         let name = BuiltIn::MATERIAL_NAMES[part.material];
         node.parts.push(Part {
             mesh: part.mesh,

@@ -49,7 +49,7 @@ const TINT_OFFSETS: [Vec3; TINTS] = [
 const FADE_END: f64 = 0.75;
 
 /// Copies are left out once they are fewer pixels across than this.
-const MIN_PIXELS: f64 = 1.5;
+const MIN_PIXELS: f64 = 2.5;
 
 pub struct Scatter {
     pub species: Species,
@@ -198,8 +198,11 @@ impl Scatter {
 
     fn choose_tiles(&self, planting: &Planting<'_>, outlook: &Outlook) -> Vec<(Tile, Fade)> {
         let rules = planting.rules;
-        let size = self.species.bounds().size().max_element() * rules.mean_scale();
-        let top = (0..30).find(|&level| self.pixel_limit(level, rules) * MIN_PIXELS >= size);
+        let extents = self.species.bounds().size() * rules.mean_scale();
+        let size = extents.max_element();
+        // What is flat is seen by its height from the side, and by its width from above.
+        let seen_size = extents.y.midpoint(size);
+        let top = (0..30).find(|&level| self.pixel_limit(level, rules) * MIN_PIXELS >= seen_size);
         let top = top.unwrap_or(0);
         // The share of the samples in which a tile is near enough for a level.
         let share_at = |tile: Tile, level: u32| {
@@ -207,7 +210,7 @@ impl Scatter {
             let Some(centre) = planting.ground.near(tile.corner(self, rules), side) else {
                 return 0.0;
             };
-            let pixel = outlook.pixel_at(centre, side * 0.7 + size / 2.0);
+            let pixel = outlook.pixel_at(centre + DVec3::Y * extents.y / 2.0, side * 0.55 + size / 4.0);
             ((1.0 - pixel / self.pixel_limit(level, rules)) / (1.0 - FADE_END)).clamp(0.0, 1.0) as f32
         };
 

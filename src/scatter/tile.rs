@@ -1,6 +1,8 @@
 //! One square of the quadtree, and what stands on it.
 
-use glam::{DAffine3, DMat3, DVec2, DVec3, I64Vec2, Vec4};
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat3, DVec2, DVec3, I64Vec2, Vec3, Vec4};
 
 use super::{
     Scatter,
@@ -8,18 +10,15 @@ use super::{
     sight::USUAL_PIXEL_ANGLE,
 };
 use crate::{
-    flora::Part,
-    geometry::mesh::{Mesh, Triangles},
+    flora::{self, Part, loose_mesh},
+    geometry::mesh::{Mesh, Proxies, Triangles},
 };
 
 /// So many tiles' sides make the distance at which their level gives way.
-const TILES_TO_LIMIT: f64 = 7.0;
+const TILES_TO_LIMIT: f64 = 5.0;
 
 /// Copies with no more triangles than this are merged. They are too small to be seen swaying.
-const MAX_MERGED_TRIANGLES: usize = 30;
-
-/// Copies that would stand fewer pixels apart are thinned out, and those left are widened (Cook and others, 2007).
-const MIN_SPACING_PIXELS: f64 = 2.5;
+const MAX_MERGED_TRIANGLES: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Tile {
@@ -54,7 +53,7 @@ impl Tile {
 impl Contents {
     pub fn new(scatter: &Scatter, planting: &Planting<'_>, tile: Tile) -> Self {
         let rules = planting.rules;
-        let least_spacing = scatter.pixel_limit(tile.level, rules) * MIN_SPACING_PIXELS;
+        let least_spacing = scatter.pixel_limit(tile.level, rules) * scatter.species.min_spacing_pixels;
         let thinning = ((least_spacing / rules.spacing()) as u64).max(1).ilog2();
         let area = [
             tile.corner(scatter, rules),
@@ -94,30 +93,53 @@ impl Contents {
     }
 }
 
-/// One part for each material, with the tints in its vertices' colours.
+/// One part for each material, with proxies if the plants' own have them.
 fn merge(scatter: &Scatter, plants: &[Plant], level: usize, origin: DVec3) -> Vec<Part> {
-    let mut by_material = vec![Triangles::default(); scatter.species.materials.len()];
-    for plant in plants {
-        let tile_from_model = (DAffine3::from_translation(-origin) * plant.world_from_model).as_affine3a();
-        // A widened copy is shaded as those that it stands for.
-        let turn = plant.turn.as_mat3();
-        for part in scatter.species.parts(plant.tint, level) {
-            let original = &part.mesh.triangles;
-            let mut triangles = original.clone().transformed(tile_from_model);
-            for (vertex, original) in triangles.vertices.iter_mut().zip(&original.vertices) {
-                vertex.normal = turn * original.normal;
+    let species = &scatter.species;
+    let merged = |material: usize| {
+        let merge_as = |choose: &dyn Fn(&Arc<Mesh>) -> Option<&Arc<Mesh>>| {
+            let mut triangles = Triangles::default();
+            for plant in plants {
+                let parts = species
+                    .parts(plant.tint, level)
+                    .iter()
+                    .filter(|part| part.material == material);
+                for mesh in parts.filter_map(|part| choose(&part.mesh)) {
+                    triangles.append(placed(&mesh.triangles, plant, scatter.tints[plant.tint], origin));
+                }
             }
-            for attributes in &mut triangles.attributes {
-                attributes.color = (Vec4::from(attributes.color) * scatter.tints[plant.tint].extend(1.0)).into();
-            }
-            by_material[part.material].append(triangles);
+            loose_mesh(triangles)
+        };
+        let mut mesh = merge_as(&|mesh| Some(mesh))?;
+        let has_proxies = |part: &Part| part.material == material && part.mesh.proxies.is_some();
+        if species.parts(0, level).iter().any(has_proxies) {
+            // So far away, one will do for all three.
+            let coarse = merge_as(&|mesh| mesh.proxies.as_ref()?.shadow.as_ref()).map(Arc::new);
+            let meets_rays = species
+                .parts(0, level)
+                .iter()
+                .all(|part| part.mesh.or_proxy(|proxies| &proxies.rays).is_some());
+            mesh.proxies = Some(Proxies {
+                shadow: coarse.clone(),
+                rays: coarse.clone().filter(|_| meets_rays),
+                reflection: coarse,
+            });
         }
+        Some(mesh)
+    };
+    flora::parts((0..species.materials.len()).map(merged))
+}
+
+/// With the tint in its vertices' colours.
+fn placed(original: &Triangles, plant: &Plant, tint: Vec3, origin: DVec3) -> Triangles {
+    let tile_from_model = (DAffine3::from_translation(-origin) * plant.world_from_model).as_affine3a();
+    let mut triangles = original.clone().transformed(tile_from_model);
+    // A widened copy is shaded as those that it stands for.
+    for (vertex, original) in triangles.vertices.iter_mut().zip(&original.vertices) {
+        vertex.normal = plant.turn.as_mat3() * original.normal;
     }
-    let all = by_material.into_iter().enumerate();
-    all.filter(|(_, triangles)| !triangles.indices.is_empty())
-        .map(|(material, triangles)| Part {
-            mesh: Mesh::transient(triangles).into(),
-            material,
-        })
-        .collect()
+    for attributes in &mut triangles.attributes {
+        attributes.color = (Vec4::from(attributes.color) * tint.extend(1.0)).into();
+    }
+    triangles
 }

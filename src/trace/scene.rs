@@ -201,7 +201,14 @@ fn parts_of(snapshot: &Snapshot, origin: DVec3, is_wanted: impl Fn(&Instance) ->
     let mut parts = Vec::new();
     for instance in &snapshot.instances[..snapshot.instances.len() - snapshot.unculled_extras] {
         let material = &snapshot.materials[instance.material];
-        if is_wanted(instance) && material.layers.liquid.is_none() {
+        if is_wanted(instance)
+            && material.layers.liquid.is_none()
+            && let Some(mesh) = instance.mesh.or_proxy(|proxies| &proxies.rays)
+        {
+            let instance = &Instance {
+                mesh: mesh.clone(),
+                ..instance.clone()
+            };
             let shared = materials[instance.material].get_or_insert_with(|| Arc::new(material.clone()));
             parts.push(Part::new(instance, shared.clone(), origin));
         }

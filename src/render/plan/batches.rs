@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use super::{cascades::thickened, drawables::Drawables, skinned_vertices::SkinnedVertices};
 use crate::{
     base::profile,
+    geometry::mesh::Mesh,
     render::{
         resources::{
             Resources,
@@ -272,26 +273,38 @@ impl<'a> Batcher<'a> {
         if purpose == Purpose::Shadow {
             instances.retain(|&drawable| drawables.casts_shadow(drawable));
         }
+        let mesh_of = |drawable: usize| {
+            let mesh = &all_instances[drawable].mesh;
+            match purpose {
+                _ if drawables.is_in_lake => mesh.or_proxy(|proxies| &proxies.reflection),
+                Purpose::Shadow => mesh.or_proxy(|proxies| &proxies.shadow),
+                Purpose::View => Some(mesh),
+            }
+        };
+        let instances: Vec<(usize, &Arc<Mesh>)> = instances
+            .into_iter()
+            .filter_map(|drawable| Some((drawable, mesh_of(drawable)?)))
+            .collect();
         let is_distant = |placed: &PlacedBox| placed.diagonal < DISTANT_TOLERANCES * tolerance(placed);
-        let mesh_key = |drawable: usize| MeshKey {
-            digest: all_instances[drawable].mesh.digest,
+        let mesh_key = |drawable: usize, mesh: &Mesh| MeshKey {
+            digest: mesh.digest,
             format: vertex_format(drawables, drawable, purpose),
-            is_distant: purpose == Purpose::View && is_distant(&drawables.boxes[drawable]),
+            is_distant: purpose == Purpose::View && !mesh.is_transient && is_distant(&drawables.boxes[drawable]),
         };
         let wanted = instances
             .iter()
-            .map(|&drawable| (mesh_key(drawable), &all_instances[drawable].mesh));
+            .map(|&(drawable, mesh)| (mesh_key(drawable, mesh), mesh));
         profile::stage("mesh lod", || resources.meshes.load(&resources.gpu, wanted));
 
         let mut draws = Vec::with_capacity(instances.len());
-        for drawable in instances {
+        for (drawable, mesh) in instances {
             let instance = &all_instances[drawable];
             let placed = &drawables.boxes[drawable];
             let key @ MeshKey {
                 format,
                 digest,
                 is_distant,
-            } = mesh_key(drawable);
+            } = mesh_key(drawable, mesh);
             let mesh = resources.meshes.get(key);
             // A limb is a stretched shape, whose simpler forms stray mostly along its short axes.
             let scale = if is_distant { placed.mean_scale() } else { placed.scale };

@@ -33,6 +33,8 @@ pub struct Drawables<'a> {
     pub boxes: Vec<PlacedBox>,
     /// Whether shadow maps draw plain glass, as no rays find its shadows.
     pub has_glass_shadows: bool,
+    /// Whether the view is a lake's reflection.
+    pub is_in_lake: bool,
     /// What has hidden those that are within the frustum and not in view.
     pub occlusion: Option<Occlusion>,
     tiles: Vec<DrawnTile>,
@@ -98,6 +100,7 @@ impl<'a> Drawables<'a> {
             view: view.clone(),
             boxes,
             has_glass_shadows: true,
+            is_in_lake: false,
             occlusion,
             tiles,
             materials,

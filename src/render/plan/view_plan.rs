@@ -77,6 +77,7 @@ impl<'a> ViewPlan<'a> {
         let mut uniforms = UniformBuffer::default();
         let mut drawables = Drawables::new(resources, &mut uniforms, snapshot, sample, view, frozen.as_ref());
         drawables.has_glass_shadows = plan.indirect.buffer_for(render_view).is_none();
+        drawables.is_in_lake = render_view.lake.is_some();
 
         let mut selected = drawables.in_view(settings.culling);
         if render_view.lake.is_some() {

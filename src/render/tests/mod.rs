@@ -13,5 +13,7 @@ mod mirrors;
 mod planets;
 mod rays;
 mod skies;
+mod surfaces;
 mod textures;
 mod visibility;
+mod weather;

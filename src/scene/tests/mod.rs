@@ -7,4 +7,5 @@ mod crowds;
 mod motion;
 mod planets;
 mod routes;
+mod scatters;
 mod titles;

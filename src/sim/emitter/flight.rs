@@ -97,7 +97,7 @@ impl Flight {
             let point = in_air / size + DVec3::splat(0.31 * f64::from(seed));
             DVec3::from_array([0, 1, 2].map(|axis| solid_noise(setting.seed ^ (3 * seed + axis), point).into()))
         };
-        let stirring = eddy(1, style.eddy_size * 2.0) * 1.6 + eddy(2, style.eddy_size * 0.7);
+        let stirring = eddy(1, style.eddy_size * 2.0) * 1.3 + eddy(2, style.eddy_size * 0.55) * 0.9;
         smooth + stirring * style.turbulence * 2.0 * age / (1.0 + age).sqrt()
     }
 

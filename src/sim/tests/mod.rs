@@ -3,7 +3,9 @@
     reason = "expected values need not agree to the last bit"
 )]
 
+mod bodies;
 mod coaster;
+mod emitters;
 mod glass;
 mod rain;
 mod vehicle;

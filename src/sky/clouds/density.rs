@@ -12,12 +12,12 @@ use crate::{
 };
 
 /// Of the weather's two lookups, whose ratio keeps the pattern from repeating, and of the billows' three.
-const WEATHER_PERIODS: [f32; 2] = [15.0, 71.0];
+const WEATHER_PERIODS: [f32; 2] = [17.0, 83.0];
 const BILLOW_PERIODS: [f32; 3] = [3.1, 0.67, 0.19];
-const BILLOW_DEPTHS: [f32; 3] = [0.4, 0.17, 0.055];
+const BILLOW_DEPTHS: [f32; 3] = [0.4, 0.19, 0.085];
 
 /// The most by which they can swell a cloud.
-pub const MAX_SWELLING: f32 = 0.32;
+pub const MAX_SWELLING: f32 = 0.34;
 
 /// Metres a second at which billows rise through the clouds, and at which the weather changes.
 const UPDRAFT: f64 = 2.5;
@@ -121,13 +121,14 @@ impl Field {
     pub fn depth(&self, point: &Point, cover: f32) -> f32 {
         let change = (self.clouds.time * CHANGE / self.clouds.thickness) as f32;
         let place = point.foot + Vec3::Y * change;
-        let weather = 0.8 * WEATHER.at(place / WEATHER_PERIODS[0]) + 0.2 * WEATHER.at(place / WEATHER_PERIODS[1]);
+        let weather = 0.68 * WEATHER.at(place / WEATHER_PERIODS[0]) + 0.32 * WEATHER.at(place / WEATHER_PERIODS[1]);
         // The mean of the two is less spread than either. An overcast sky closes past the last of it.
-        let threshold = 0.93 - 0.8 * cover - 0.5 * cover.powi(8) + 0.45 * (1.0 - cover).powi(12);
-        let strength = 2.0 * (weather - threshold);
+        let threshold = 0.87 - 0.7 * cover - 0.5 * cover.powi(8) + 0.45 * (1.0 - cover).powi(12);
+        let strength = 2.4 * (weather - threshold);
         let height = point.height;
-        let dome = strength.min(0.55 + 0.25 * strength) - 0.8 * height * height;
-        dome.min(2.2 * (height - 0.06)).min(1.5 * (0.9 - height))
+        let dome = strength.min(0.16 + 0.85 * weather * weather) - 0.8 * height * height;
+        dome.min(2.2 * (height - 0.14 + 0.1 * weather))
+            .min(1.5 * (0.9 - height))
     }
 
     /// What so many of the billows' octaves add to that, as far as a `footprint` can show them.
@@ -160,7 +161,7 @@ impl Field {
         let curled = scaled + Vec3::new(0.02, 0.0, 0.13) * curl;
         let patch = smoothstep(
             0.0,
-            0.8,
+            0.5,
             WEATHER.at(scaled * Vec3::new(1.3, 0.5, 0.5)) - 1.0 + 1.3 * self.clouds.cirrus,
         );
         let strand = |frequency: f32| {

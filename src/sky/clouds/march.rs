@@ -18,8 +18,8 @@ const EXTINCTION: f32 = 0.055;
 const MAX_OPTICAL_THICKNESS: f32 = 130.0;
 
 /// In the layer's thicknesses: the depth over which a cloud reaches its full density, and the least step.
-const EDGE: f32 = 0.07;
-const MIN_STEP: f32 = 0.012;
+const EDGE: f32 = 0.2;
+const MIN_STEP: f32 = 0.022;
 
 const MAX_STEPS: usize = 220;
 const MIN_TRANSMITTANCE: f32 = 0.02;
@@ -36,6 +36,9 @@ const MEAN_FROM: [f32; 2] = [0.25, 1.0];
 
 /// Metres. Over flat ground, haze has hidden all that lies farther.
 const FLAT_REACH: f64 = 160_000.0;
+
+/// Metres.
+const MELT_FROM: [f32; 2] = [12_000.0, 110_000.0];
 
 /// What one ray finds.
 #[derive(Clone, Copy, Default)]
@@ -145,7 +148,13 @@ impl Marcher {
             }
         }
         add_cirrus(&mut sum, after);
-        sum.texel()
+        let mut texel = sum.texel();
+        // Seen through low air, far clouds that are too small to resolve melt into the horizon.
+        if eye_altitude < top + CIRRUS_GAP {
+            texel.color *=
+                1.0 - smoothstep(MELT_FROM[0], MELT_FROM[1], texel.distances.y) * (1.0 - clouds.cover.powi(4));
+        }
+        texel
     }
 
     /// The optical depth of the layer's first crossing, for a ray that comes from the sun.
@@ -160,7 +169,7 @@ impl Marcher {
         let step = (end - start) / f64::from(STEPS);
         let density = |index: u32| {
             let point = self.field.point(ray.at(start + step * (f64::from(index) + 0.5)));
-            self.density(&point, cover, 1, footprint)
+            self.density(&point, cover, 1, footprint, 0.0)
         };
         let resolved = (0..STEPS).map(density).sum::<f32>() * (step / clouds.thickness) as f32 * self.optical_thickness;
         let mean_share = smoothstep(MEAN_FROM[0], MEAN_FROM[1], footprint);
@@ -168,14 +177,19 @@ impl Marcher {
         -transmittance.max(1e-9).ln()
     }
 
-    /// From 0 to 1.
+    /// From 0 to 1, as a mean over a step of some `length`. A sharp edge would show as a band in the light.
     #[inline]
-    fn density(&self, point: &Point, cover: f32, octaves: usize, footprint: f32) -> f32 {
+    fn density(&self, point: &Point, cover: f32, octaves: usize, footprint: f32, length: f32) -> f32 {
         let depth = self.field.depth(point, cover);
         if depth < -MAX_SWELLING {
             return 0.0;
         }
-        ((depth + self.field.swelling(point, octaves, footprint)) / EDGE).clamp(0.0, 1.0)
+        let blur = (0.5 * length).min(MAX_SWELLING / 2.0);
+        smoothstep(
+            -blur,
+            EDGE + 2.0 * blur,
+            depth + self.field.swelling(point, octaves, footprint),
+        )
     }
 
     fn light_at(&self, ray: &ShellRay, distance: f64, altitude: f64) -> Light {
@@ -224,7 +238,7 @@ impl Marcher {
                 break;
             }
             let footprint = (distance * pixel_angle / thickness) as f32;
-            let least_step = (MIN_STEP + 1.2 * footprint).min(0.002 + distance as f32 / thickness as f32 * 0.2);
+            let least_step = (MIN_STEP + footprint).min(0.002 + distance as f32 / thickness as f32 * 0.2);
             let point = self.field.point(ray.at(distance));
             let mut depth = self.field.depth(&point, cover);
             if depth > -MAX_SWELLING {
@@ -236,7 +250,8 @@ impl Marcher {
             let step = least_step.max(-depth * 0.3).max(depth * 0.3);
             let next = distance + f64::from(step) * thickness;
             if depth > 0.0 {
-                let opacity = 1.0 - (-(depth / EDGE).min(1.0) * self.optical_thickness * step).exp();
+                let opacity =
+                    1.0 - (-smoothstep(0.0, EDGE + 2.0 * footprint, depth) * self.optical_thickness * step).exp();
                 let source = self.source(&point, depth, cover, footprint, &light);
                 sum.add(source, opacity * (1.0 - mean_share), [distance, next]);
             }
@@ -250,15 +265,15 @@ impl Marcher {
         let mut optical_depth = 0.0;
         for (length, octaves) in SUN_STEPS {
             let middle = point.moved(light.toward_sun * (travelled + length / 2.0));
-            optical_depth += self.density(&middle, cover, octaves, footprint) * length * self.optical_thickness;
+            optical_depth += self.density(&middle, cover, octaves, footprint, length) * length * self.optical_thickness;
             travelled += length;
         }
         // Little light has had room to turn back near an edge, which darkens those that face the sun.
-        let room = 0.6 + 0.4 * (depth / EDGE * 2.0).min(1.0);
+        let room = 0.6 + 0.4 * (depth / EDGE * 3.0).min(1.0);
         let single = light.phases[0] * (-optical_depth).exp();
         let wide = 0.9 * light.phases[1] * (-0.25 * optical_depth).exp();
         let slant = (1.5 * light.toward_sun.dot(point.up)).clamp(0.25, 1.0);
-        let diffused = 0.21 * room / (1.0 + 0.2 * optical_depth / slant);
+        let diffused = 0.24 * room / (1.0 + 0.2 * optical_depth / slant);
         let overhead = self.field.depth(&point.moved(point.up * 0.25), cover).max(0.0);
         let open_sky = 1.0 / (1.0 + 0.2 * overhead * self.optical_thickness);
         let [above, below] = light.ambient;
