@@ -50,7 +50,9 @@ fn shore_foam(depth: f32, layers: Layers) -> f32 {
 fn caustics(position: vec3f) -> f32 {
     let lake = lighting.lake;
     let depth = lake.level - position.y;
-    let metres = position.xz + lake.eye + lighting.toward_sun.xz * depth * 0.7;
+    let on_surface = position.xz + lake.eye + lighting.toward_sun.xz * depth * 0.7;
+    // Longer waves carry the pattern to and fro, so that it forms no rows.
+    let metres = on_surface + 0.6 * sin(GOLDEN_TURN * on_surface * 0.83 + sin(on_surface.yx * 0.51) * 1.5 + lake.time * 0.3);
     var curvature = vec3f(0.0);
     var wave_vector = vec2f(6.0, 2.0);
     var drift = 0.0;

@@ -69,7 +69,8 @@ struct Material {
     translucent: f32,
     // Of a liquid: how much foam it has, and how many rings of rain.
     foam: f32,
-    @size(8) rain: f32,
+    rain: f32,
+    far_wave_slope: f32,
     uv_transforms: array<UvTransform, 16>,
 }
 

@@ -3,6 +3,7 @@
 
 const GRAVITY = 9.81;
 const WAVELET_COUNT = 10;
+const FAR_WAVE_COUNT = 6;
 // Slower than real water, which looks restless at this scale.
 const WAVELET_SPEED = 0.6;
 // Ten waves of unit slope, in all directions, have a root mean square slope of √5. This is about its inverse.
@@ -16,13 +17,21 @@ fn metres_per_pixel(metres: vec2f) -> f32 {
     return max(length(dpdx(metres)), length(dpdy(metres)));
 }
 
-// What waves of deep water add to a normal. They run from 4 m long down to 10 cm, each with the same slope.
+// What waves of deep water add to a normal. They run from 4 m long down to 10 cm, each with the same slope. On a sea, longer
+// ones stand in for those that its mesh is too coarse for.
 fn wavelets(metres: vec2f) -> vec3f {
     let footprint = metres_per_pixel(metres);
+    let long_slope = material.far_wave_slope * smoothstep(0.05, 0.5, footprint);
+    let slope = wave_train(metres, footprint, vec2f(1.5, 0.3), WAVELET_COUNT) * material.wavelet_slope
+        + wave_train(metres, footprint * 0.25, vec2f(0.13, 0.02), FAR_WAVE_COUNT) * long_slope;
+    return vec3f(slope.x, 0.0, slope.y) * WAVELET_NORMALISATION;
+}
+
+fn wave_train(metres: vec2f, footprint: f32, longest: vec2f, count: i32) -> vec2f {
     var slope = vec2f(0.0);
-    var wave_vector = vec2f(1.5, 0.3);
+    var wave_vector = longest;
     var drift = 0.0;
-    for (var index = 0; index < WAVELET_COUNT; index++) {
+    for (var index = 0; index < count; index++) {
         let wave_number = length(wave_vector);
         let frequency = sqrt(GRAVITY * wave_number);
         let phase = dot(wave_vector, metres) - frequency * material.wavelet_time * WAVELET_SPEED + drift;
@@ -33,7 +42,7 @@ fn wavelets(metres: vec2f) -> vec3f {
         drift = 0.6 * drift + 1.4 * sin(phase);
         wave_vector = GOLDEN_TURN * wave_vector * 1.5;
     }
-    return vec3f(slope.x, 0.0, slope.y) * material.wavelet_slope * WAVELET_NORMALISATION;
+    return slope;
 }
 
 // The slope of one grid's ring. It stays within its cell, so no other need be asked.

@@ -10,7 +10,7 @@ use super::{
 };
 
 /// For each level. Fewer blades are wider, and cover as much.
-const BLADES: [u32; 5] = [110, 56, 24, 8, 3];
+const BLADES: [u32; 5] = [110, 56, 26, 10, 4];
 const SEGMENTS: [u32; 5] = [3, 2, 1, 1, 1];
 
 /// Metres, of all the blades side by side.
@@ -31,12 +31,15 @@ pub fn grow(variant: u64, detail: u32) -> Plant {
         let height = random.between(0.42, 0.7).powi(2);
         let facing = lean.normalize_or(outward);
         let across = facing.cross(Vec3::Y) * TOTAL_WIDTH / blades as f32 / 2.0;
-        let color = GREEN.lerp(STRAW, random.between(0.0, 1.0).powi(6)) * random.between(0.85, 1.2);
+        let own_color = GREEN.lerp(STRAW, random.between(0.0, 1.0).powi(6)) * random.between(0.85, 1.2);
+        // A blade that stands for many has their mean colour, and is lit more as the ground is.
+        let likeness = (blades as f32 / BLADES[1] as f32).min(1.0).sqrt();
+        let color = (GREEN.lerp(STRAW, 1.0 / 7.0) * 0.85).lerp(own_color, likeness);
 
         let mesh = &mut plant.leaves;
         let corner = |share: f32, side: f32| Corner {
             position: root + (Vec3::Y * share + lean * share * share) * height + across * side * (1.0 - share * share),
-            normal: Vec3::Y * 0.8 - facing,
+            normal: Vec3::Y * 0.8 - facing * likeness.max(0.6),
             shade: color * (0.7 + 0.5 * share),
         };
         for segment in 0..segments {

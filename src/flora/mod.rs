@@ -26,9 +26,11 @@ const VARIANTS: u64 = 4;
 /// A level serves until its leaves are this many pixels wide.
 const LEAF_PIXELS: f64 = 4.5;
 
-/// Grass is mostly seen edge on, where each tuft hides many.
+const MIN_PIXELS: f64 = 2.5;
 const SPACING_PIXELS: f64 = 4.0;
-const GRASS_SPACING_PIXELS: f64 = 14.0;
+/// Grass is mostly seen edge on, where each tuft hides many, and soon looks like the ground.
+const GRASS_MIN_PIXELS: f64 = 7.0;
+const GRASS_SPACING_PIXELS: f64 = 8.0;
 
 /// Some triangles, and the index of their material.
 #[derive(Clone)]
@@ -50,6 +52,8 @@ pub struct Species {
     pub follows_slope: bool,
     /// Copies that would stand fewer pixels apart are thinned out, and those left are widened (Cook and others, 2007).
     pub min_spacing_pixels: f64,
+    /// Copies are left out once they are fewer pixels across.
+    pub min_pixels: f64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -177,6 +181,11 @@ impl BuiltIn {
             finest_pixel: habit.leaf_size / LEAF_PIXELS,
             flexibility: habit.flexibility,
             follows_slope: habit.follows_slope,
+            min_pixels: if self == Self::Grass {
+                GRASS_MIN_PIXELS
+            } else {
+                MIN_PIXELS
+            },
             min_spacing_pixels: if self == Self::Grass {
                 GRASS_SPACING_PIXELS
             } else {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::DAffine3;
 
-use super::{Part, SPACING_PIXELS, Species};
+use super::{MIN_PIXELS, Part, SPACING_PIXELS, Species};
 use crate::{
     geometry::{
         bounds::Bounds,
@@ -64,6 +64,7 @@ impl Species {
             finest_pixel,
             flexibility: if has_leaves { FLEXIBILITY } else { 0.0 },
             follows_slope: false,
+            min_pixels: MIN_PIXELS,
             min_spacing_pixels: SPACING_PIXELS,
         })
     }

@@ -10,8 +10,8 @@ use super::{
 const GOLDEN_ANGLE: f32 = 2.399_963;
 
 /// For each level that has branches: how many, and the sprays on a full-length one.
-const BRANCHES: [u32; 5] = [150, 150, 150, 100, 36];
-const SPRAYS: [f32; 3] = [130.0, 34.0, 8.0];
+const BRANCHES: [u32; 5] = [150, 150, 150, 120, 64];
+const SPRAYS: [f32; 4] = [130.0, 36.0, 10.0, 2.8];
 
 struct Crown {
     height: f32,
@@ -109,7 +109,7 @@ impl Branch {
             });
             add_limb(&mut plant.solid, &rings, 3, random);
         }
-        let count = (per_metre * self.length).ceil().max(2.0);
+        let count = (per_metre * self.length).ceil();
         // Fewer sprays are larger, and cover as much.
         let size = self.length.max(0.7) * 1.75 / count.sqrt();
         let side = self.outward.cross(Vec3::Y);

@@ -48,9 +48,6 @@ const TINT_OFFSETS: [Vec3; TINTS] = [
 /// A tile's children fade in as its pixels shrink from their limit to this share of it.
 const FADE_END: f64 = 0.75;
 
-/// Copies are left out once they are fewer pixels across than this.
-const MIN_PIXELS: f64 = 2.5;
-
 pub struct Scatter {
     pub species: Species,
     /// Its name in ID mattes.
@@ -202,7 +199,7 @@ impl Scatter {
         let size = extents.max_element();
         // What is flat is seen by its height from the side, and by its width from above.
         let seen_size = extents.y.midpoint(size);
-        let top = (0..30).find(|&level| self.pixel_limit(level, rules) * MIN_PIXELS >= seen_size);
+        let top = (0..30).find(|&level| self.pixel_limit(level, rules) * self.species.min_pixels >= seen_size);
         let top = top.unwrap_or(0);
         // The share of the samples in which a tile is near enough for a level.
         let share_at = |tile: Tile, level: u32| {

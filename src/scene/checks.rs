@@ -119,7 +119,7 @@ impl Schedule<'_> {
             .graph
             .simulations()
             .filter_map(|simulation| simulation.stepped_from())
-            .chain(self.graph.bodies.simulated_from.iter().flatten().copied());
+            .chain(self.graph.bodies.start);
         if self.film.duration.is_some() && starts.any(|start| seconds - start > MAX_SIMULATED_SECONDS) {
             let message = format!(
                 "the scene runs for {seconds:.0} s, and the limit with a simulation is {MAX_SIMULATED_SECONDS}"

@@ -35,6 +35,7 @@ pub use registry::controls;
 use registry::{Registration, SimulationKind};
 pub use registry::{Tables, formats};
 pub use simulation::{Attachment, Event, Placed, Simulation};
+pub use stepper::StepPair;
 pub use surroundings::{Disturbance, Solid, SolidKey, Surroundings};
 
 /// Every kind of simulation. The order is that of their keys in the schema, and of their entities in the scene.

@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use super::{CheckpointStore, Disturbance, Surroundings};
+use super::{CheckpointStore, Disturbance, Surroundings, bodies::Driver};
 use crate::{
     anim::{clock::Now, keys::Keys},
     base::diagnostic::Span,
@@ -109,6 +109,16 @@ pub trait Simulation: Send + Sync {
 
     /// Metres above the ground that a camera keeps by default, if it rides or watches this.
     fn camera_clearance(&self) -> Option<f64> {
+        None
+    }
+
+    /// Kilograms, if it is a vehicle that rigid bodies can push.
+    fn pushable_mass(&self) -> Option<f64> {
+        None
+    }
+
+    /// Such a vehicle at time 0.
+    fn driver(&self, _surroundings: &dyn Surroundings) -> Option<Box<dyn Driver>> {
         None
     }
 

@@ -67,6 +67,15 @@ pub struct StepPair<T> {
 }
 
 impl<T> StepPair<T> {
+    pub fn map<U>(&self, convert: impl Fn(&T) -> U) -> StepPair<U> {
+        StepPair {
+            before: convert(&self.before).into(),
+            after: convert(&self.after).into(),
+            before_time: self.before_time,
+            after_time: self.after_time,
+        }
+    }
+
     /// From 0 at the step before to 1 at the step after.
     pub fn fraction(&self, time: f64) -> f64 {
         ((time - self.before_time) / (self.after_time - self.before_time)).clamp(0.0, 1.0)

@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DVec2, DVec3};
 
+use super::StepPair;
 use crate::{
     geometry::bounds::Bounds,
     snapshot::{HeightField, Instance},
@@ -47,7 +48,8 @@ pub struct Disturbance {
 /// - Glass calls `solids` and `world_from_entity`, which step coasters and vehicles. A pane is a solid only while it is
 ///   whole, and its shards carry nothing, so no pane's shards depend on any pane's shards.
 /// - Rigid bodies call `solids` too, but on surroundings in which every body follows its keys, and is left out once it
-///   has been let go. Shards meet the bodies where physics has put them.
+///   has been let go. Shards meet the bodies where physics has put them. The bodies' world steps its own copy of each
+///   vehicle that it can push, which the vehicle then shows in place of its own state.
 ///
 /// A new simulation keeps the invariant if it never calls, while it steps, a method that its own state helps to answer.
 pub trait Surroundings {
@@ -64,6 +66,11 @@ pub trait Surroundings {
     /// The greatest of every simulation's `Simulation::rainfall`.
     fn rainfall(&self, _terrain: usize, _time: f64) -> f64 {
         0.0
+    }
+
+    /// A vehicle's state as the rigid bodies' world has it, at the steps around a time. `None` if that world does not.
+    fn pushed_vehicle(&self, _name: &str, _time: f64) -> Option<StepPair<Vec<f64>>> {
+        None
     }
 
     /// With `moving`, the solids that move, appear or disappear, less the members of crowds that lie outside that box.

@@ -59,6 +59,8 @@ pub struct Liquid {
     pub foam: f32,
     /// From 0 to 1, how thickly rain makes rings on it.
     pub rain: f32,
+    /// Of wind waves that are too far away for its mesh to show.
+    pub far_wave_slope: f32,
 }
 
 impl Default for Layers {

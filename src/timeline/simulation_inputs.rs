@@ -75,6 +75,17 @@ impl InputDigests {
         }
         let solids = hasher.finalize();
         root.hash_into(&mut hasher);
+        // Bodies push vehicles, which stir water.
+        let has_body = |name: &&str| {
+            root.get("object")
+                .and_then(|objects| objects.get(name)?.get("body"))
+                .is_some()
+        };
+        let environment = if names_under(root, "object").iter().any(has_body) {
+            solids
+        } else {
+            environment
+        };
         Self {
             environment,
             solids,

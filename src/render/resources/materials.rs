@@ -54,7 +54,7 @@ shader_struct! {
         translucent: f32,
         foam: f32,
         rain: f32,
-        _padding: f32,
+        far_wave_slope: f32,
         uv_transforms: [UvTransform; TextureSlot::COUNT],
     }
 }
@@ -123,7 +123,7 @@ impl MaterialUniforms {
             translucent: material.is_translucent.into(),
             foam: liquid.map_or(0.0, |liquid| liquid.foam),
             rain: liquid.map_or(0.0, |liquid| liquid.rain),
-            _padding: 0.0,
+            far_wave_slope: liquid.map_or(0.0, |liquid| liquid.far_wave_slope),
             uv_transforms,
         }
     }

@@ -5,7 +5,10 @@ use glam::{DAffine3, DVec3};
 use super::Evaluator;
 use crate::{
     anim::transform::rotation_of,
-    sim::bodies::Body,
+    sim::{
+        StepPair,
+        bodies::{Body, Cast, Vehicle},
+    },
     snapshot::{Instance, Snapshot},
     timeline::tables::BodyTable,
 };
@@ -34,10 +37,11 @@ impl<'a> Evaluator<'a> {
         body.filter(|_| !self.scope.follows_keys && !is_copied)
     }
 
-    /// Whether the bodies' own world has an entity as a body or a part of one, and so not as an obstacle.
+    /// Whether the bodies' own world has an entity as a body, a vehicle or a part of one, and so not as an obstacle.
     pub(super) fn is_simulated(&self, entity: usize) -> bool {
         let from = self.graph.bodies.simulated_from[entity];
-        self.scope.follows_keys && from.is_some_and(|from| self.now.scene.instant > from)
+        let is_released = from.is_some_and(|from| self.now.scene.instant > from);
+        self.scope.follows_keys && (is_released || self.graph.bodies.is_pushed[entity])
     }
 
     /// In which all is where its keys put it at a scene time.
@@ -51,9 +55,35 @@ impl<'a> Evaluator<'a> {
     pub(super) fn body_motions(&self, entity: usize) -> Vec<DAffine3> {
         let time = self.now.scene.instant;
         let bodies = &self.graph.bodies;
-        let all = || self.graph.indices().flat_map(|entity| self.bodies_of(entity)).collect();
-        let wanted = bodies.numbers[entity].clone();
-        bodies.world.motions(wanted, time, all, &self.keyed_at(time))
+        bodies
+            .world
+            .motions(bodies.numbers[entity].clone(), time, &self.keyed_at(time))
+    }
+
+    pub(super) fn vehicle_among_bodies(&self, name: &str, time: f64) -> Option<StepPair<Vec<f64>>> {
+        let bodies = &self.graph.bodies;
+        let is_among_bodies = !self.scope.follows_keys && time > bodies.start? && bodies.is_pushed.contains(&true);
+        is_among_bodies.then(|| bodies.world.vehicle_steps(name, time, &self.keyed_at(time)))?
+    }
+
+    fn vehicle(&self, entity: usize, time: f64) -> Option<Vehicle> {
+        let simulation = self.graph.simulation(entity)?;
+        let mass = simulation.pushable_mass()?;
+        let mut driver = simulation.driver(self)?;
+        driver.advance_to(time, self);
+        let mut drawn = Snapshot::default();
+        self.keyed_at(time).for_solids().draw(entity, &mut drawn);
+        let body = Body {
+            origin: driver.world_from_vehicle().translation,
+            parts: drawn.instances,
+            mass: Some(mass),
+            ..Body::default()
+        };
+        Some(Vehicle {
+            name: self.graph.names.name(entity).into(),
+            driver,
+            body,
+        })
     }
 
     fn bodies_of(&self, entity: usize) -> Vec<Body> {
@@ -110,5 +140,18 @@ impl<'a> Evaluator<'a> {
             parts: parts.by_ref().take(parts_each).collect(),
         };
         placements.into_iter().map(copy).collect()
+    }
+}
+
+impl Cast for Evaluator<'_> {
+    fn bodies(&self) -> Vec<Body> {
+        self.graph.indices().flat_map(|entity| self.bodies_of(entity)).collect()
+    }
+
+    fn vehicles(&self, time: f64) -> Vec<Vehicle> {
+        self.graph
+            .indices()
+            .filter_map(|entity| self.vehicle(entity, time))
+            .collect()
     }
 }

@@ -7,7 +7,7 @@ use super::Evaluator;
 use crate::{
     anim::clock::Now,
     geometry::bounds::Bounds,
-    sim::{Disturbance, Placed, Solid, SolidKey, Surroundings},
+    sim::{Disturbance, Placed, Solid, SolidKey, StepPair, Surroundings},
     snapshot::{
         HeightField, Snapshot,
         crowd::{CrowdGroup, CrowdMember},
@@ -56,6 +56,10 @@ impl Surroundings for Evaluator<'_> {
             .simulations()
             .map(|simulation| simulation.rainfall(terrain, time));
         all.fold(0.0, f64::max)
+    }
+
+    fn pushed_vehicle(&self, name: &str, time: f64) -> Option<StepPair<Vec<f64>>> {
+        self.vehicle_among_bodies(name, time)
     }
 
     fn solids(&self, time: f64, moving: Option<Bounds>) -> Vec<Solid> {

@@ -14,6 +14,10 @@ pub struct RigidBodies {
     pub numbers: Vec<Range<usize>>,
     /// By entity, the scene time from which physics places it, as a body or as something that depends on one.
     pub simulated_from: Vec<Option<f64>>,
+    /// By entity, whether it is a vehicle that bodies can push, or depends on one.
+    pub is_pushed: Vec<bool>,
+    /// The scene time at which the first is let go.
+    pub start: Option<f64>,
 }
 
 impl Graph {
@@ -26,8 +30,13 @@ impl RigidBodies {
     /// `order` has each entity after those that it depends on.
     pub fn new(graph: &Graph, order: &[usize], problems: &mut Diagnostics) -> Self {
         let mut simulated_from: Vec<Option<f64>> = vec![None; graph.entities.len()];
+        let mut is_pushed = vec![false; graph.entities.len()];
         for &entity in order {
             let dependencies = graph.dependencies(entity);
+            let is_pushable = graph
+                .simulation(entity)
+                .is_some_and(|each| each.pushable_mass().is_some());
+            is_pushed[entity] = is_pushable || dependencies.iter().any(|anchor| is_pushed[anchor.entity]);
             let starts = dependencies.iter().filter_map(|anchor| simulated_from[anchor.entity]);
             let inherited = starts.reduce(f64::min);
             if let Some(body) = graph.body(entity)
@@ -53,7 +62,9 @@ impl RigidBodies {
         Self {
             world: Bodies::default(),
             numbers,
+            start: simulated_from.iter().flatten().copied().reduce(f64::min),
             simulated_from,
+            is_pushed,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3, Quat, Vec3};
 use rapier3d::prelude::*;
 
-use super::{Body, shapes};
+use super::{Body, Vehicle, driven::Driven, shapes};
 use crate::{
     geometry::bounds::Bounds,
     sim::{
@@ -31,6 +31,13 @@ pub struct World {
     obstacles: Obstacles,
     /// For each body, once it has been let go.
     released: Vec<Option<Released>>,
+    vehicles: Vec<Driven>,
+}
+
+pub struct WorldState {
+    /// For each body, once it has been let go.
+    pub bodies: Vec<Option<BodyPose>>,
+    pub vehicles: Vec<Vec<f64>>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,10 +63,21 @@ impl BodyPose {
 }
 
 impl World {
-    /// `time` is the earliest body's start.
-    pub fn new(bodies: Arc<[Body]>, origin: DVec3, time: f64, surroundings: &dyn Surroundings) -> Self {
+    /// `time` is not after any body's start.
+    pub fn new(
+        bodies: Arc<[Body]>,
+        vehicles: &[Vehicle],
+        origin: DVec3,
+        time: f64,
+        surroundings: &dyn Surroundings,
+    ) -> Self {
+        let mut physics = Physics::for_stacks(Self::RATE);
         let mut world = Self {
-            physics: Physics::for_stacks(Self::RATE),
+            vehicles: vehicles
+                .iter()
+                .map(|vehicle| Driven::new(vehicle, &mut physics))
+                .collect(),
+            physics,
             obstacles: Obstacles::new(origin, time, surroundings),
             released: vec![None; bodies.len()],
             origin,
@@ -129,8 +147,7 @@ impl World {
 }
 
 impl SimulationState for World {
-    /// For each body, once it has been let go.
-    type Snapshot = Vec<Option<BodyPose>>;
+    type Snapshot = WorldState;
     const RATE: f64 = 120.0;
 
     fn advance(&mut self, time: f64, surroundings: &dyn Surroundings) {
@@ -145,7 +162,13 @@ impl SimulationState for World {
                 self.physics.bodies[released.handle].wake_up(true);
             }
         }
+        for vehicle in &mut self.vehicles {
+            vehicle.begin_step(&mut self.physics, self.origin, time, surroundings);
+        }
         self.physics.step();
+        for vehicle in &mut self.vehicles {
+            vehicle.end_step(&self.physics);
+        }
         self.release_due(time, gravity);
     }
 
@@ -157,7 +180,10 @@ impl SimulationState for World {
                 rotation: pose.rotation,
             }
         };
-        self.released.iter().map(|released| released.map(pose_of)).collect()
+        WorldState {
+            bodies: self.released.iter().map(|released| released.map(pose_of)).collect(),
+            vehicles: self.vehicles.iter().map(|vehicle| vehicle.driver.state()).collect(),
+        }
     }
 
     fn snapshot_bytes(&self) -> usize {

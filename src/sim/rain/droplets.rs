@@ -1,6 +1,8 @@
 //! How a single drop is drawn, in each of the two looks.
 
-use glam::Vec3;
+use std::f32::consts::TAU;
+
+use glam::{Vec2, Vec3};
 
 use super::{particle::Particle, table::RainTable};
 use crate::snapshot::water::Droplet;
@@ -22,6 +24,10 @@ const SIZE_OVER_STREAK_RADIUS: f32 = 30.0;
 
 /// Per second. A streak fades in, so that the emitter's disc does not show.
 const FADE_IN_RATE: f32 = 4.0;
+
+/// A splash has so many, which fly so many of the drop's sizes.
+const SPLASH_DROPLETS: u32 = 4;
+const SPLASH_REACH: f32 = 0.7;
 
 pub fn sphere(particle: &Particle, position: Vec3, table: &RainTable) -> Droplet {
     Droplet {
@@ -51,6 +57,31 @@ pub fn streak(particle: &Particle, position: Vec3, table: &RainTable, duration: 
             radius: table.size as f32 / SIZE_OVER_STREAK_RADIUS,
             to: position - particle.velocity * duration,
             opacity: STREAK_OPACITY * fade_out * fade_in,
+            color: Vec3::ONE,
+        }
+    })
+}
+
+/// The spray of a drop that has just landed, which rises and falls as it joins the liquid. It is empty for any other.
+pub fn splash(particle: &Particle, position: Vec3, table: &RainTable) -> impl Iterator<Item = Droplet> {
+    let progress = particle.wetness;
+    let count = if progress > 0.0 && progress < 1.0 {
+        SPLASH_DROPLETS
+    } else {
+        0
+    };
+    let size = table.size as f32;
+    (0..count).map(move |index| {
+        // Any angle will do that differs from drop to drop, and changes little as one slides.
+        let angle = (position.x + position.z) / size + index as f32 * TAU / SPLASH_DROPLETS as f32;
+        let outward = Vec2::from_angle(angle);
+        let point =
+            |share: f32| position + Vec3::new(outward.x, 2.4 * (1.0 - share), outward.y) * share * size * SPLASH_REACH;
+        Droplet {
+            from: point(progress),
+            radius: size / SIZE_OVER_STREAK_RADIUS,
+            to: point(progress * 0.75),
+            opacity: STREAK_OPACITY * (1.0 - progress * progress),
             color: Vec3::ONE,
         }
     })

@@ -130,7 +130,10 @@ impl Rain {
         let mut all = Vec::new();
         self.for_each_particle(now.scene.instant, surroundings, |particle, position| match table.look {
             RainLook::Spheres => all.push(droplets::sphere(particle, position, table)),
-            RainLook::Liquid => all.extend(droplets::streak(particle, position, table, streak_duration)),
+            RainLook::Liquid => {
+                all.extend(droplets::streak(particle, position, table, streak_duration));
+                all.extend(droplets::splash(particle, position, table));
+            }
         });
         Droplets {
             origin: self.emitter.origin,
@@ -176,6 +179,7 @@ impl Rain {
         let liquid = Liquid {
             slope: POOL_WAVELET_SLOPE,
             foam: 0.0,
+            far_wave_slope: 0.0,
             rain: self.rainfall(self.emitter.terrain, time) as f32,
             time: now.scene.instant as f32,
         };

@@ -93,6 +93,26 @@ fn a_stack_stands_until_something_keyed_or_a_car_runs_into_it() {
 }
 
 #[test]
+fn a_car_and_a_block_that_it_hits_share_its_momentum() {
+    let studio = Studio::on_land(
+        301,
+        |_, _| 0.0,
+        &format!(
+            "{FILM}object.block = {{ shape = 'box', size = [4, 2, 1], position = [0, 1, -25], body = {{ mass = 1800, friction = 0, restitution = 0 }} }}
+            [vehicle.car]
+            drag = 0
+            rolling_resistance = 0
+            throttle = [{{ t = 0, v = 1, ease = 'step' }}, {{ t = 2, v = 0 }}]"
+        ),
+    );
+    let [before, after] = [2.1, 8.0].map(|time| number(&studio.report("car", time, &[])["speed"]));
+    assert_near(after / before, 0.5, 0.03);
+    let block = studio.trace(["block"], [8.0, 9.0], &[]);
+    assert_near(block[0][0].distance(block[1][0]) / before, 0.5, 0.03);
+    studio.assert_repeatable("car", 8.0);
+}
+
+#[test]
 fn each_copy_in_a_grid_falls_and_the_order_of_seeking_changes_nothing() {
     let studio = Studio::new(&format!(
         "{TOP_CAMERA}sky.color = [1, 1, 1]\nrender.transparent = true

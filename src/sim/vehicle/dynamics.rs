@@ -127,6 +127,10 @@ impl Car {
         }
     }
 
+    pub fn add_speed(&mut self, change: f64) {
+        self.state.speed += change;
+    }
+
     /// Moves it as the controls say. Returns the radians that it turns, which are not yet added to the heading.
     fn drive(&mut self, time: f64, gravity: f64) -> f64 {
         let CarConfig { table, layout, .. } = &*self.config;

@@ -8,6 +8,7 @@ mod lattice;
 mod layout;
 mod lights;
 mod parts;
+mod pushed;
 mod spray;
 mod state;
 mod table;
@@ -20,12 +21,14 @@ use glam::DAffine3;
 use lattice::Lattice;
 use layout::WHEEL_COUNT;
 use parts::CarParts;
+use pushed::PushedCar;
 use serde_json::{Value, json};
 use state::CarState;
 use table::VehicleTable;
 
 use super::{
     BuildContext, Disturbance, Placed, Simulation, SimulationKind, Surroundings,
+    bodies::Driver,
     control::{Control, ControlInput, ControlRange},
     stepper::{StepPair, Stepper},
 };
@@ -142,6 +145,9 @@ fn build_follow(table: &VehicleTable, context: &mut BuildContext<'_>) -> Option<
 
 impl Vehicle {
     fn steps_around(&self, time: f64, surroundings: &dyn Surroundings) -> StepPair<CarState> {
+        if let Some(steps) = surroundings.pushed_vehicle(&self.label, time) {
+            return steps.map(|numbers| bytemuck::cast_slice(numbers)[0]);
+        }
         let start = || Stepper::new(0.0, Car::new(self.config.clone(), surroundings));
         self.stepper.get_or_init(start).steps_around(time, surroundings)
     }
@@ -213,6 +219,17 @@ impl Simulation for Vehicle {
     fn lamp_count(&self) -> usize {
         let is_ever_lit = self.config.table.headlights.keys().iter().any(|key| key.value);
         if is_ever_lit { lights::LAMP_COUNT } else { 0 }
+    }
+
+    fn pushable_mass(&self) -> Option<f64> {
+        self.config.follow.is_none().then_some(self.config.table.mass)
+    }
+
+    fn driver(&self, surroundings: &dyn Surroundings) -> Option<Box<dyn Driver>> {
+        Some(Box::new(PushedCar {
+            car: Car::new(self.config.clone(), surroundings),
+            steps: 0,
+        }))
     }
 
     fn road(&self) -> Option<&Text> {

@@ -10,7 +10,7 @@ const LIFETIME: f64 = 5.0;
 const RATE: f64 = 20.0;
 
 /// A hull that presses this many metres into the water covers its wake in a second.
-const CHURNING_DEPTH: f64 = 0.05;
+const CHURNING_DEPTH: f64 = 0.09;
 
 /// In the hull's radii, each second.
 const SPREADING: f64 = 0.45;

@@ -47,6 +47,9 @@ const MAX_CELLS_PER_SECOND: f64 = 3000.0;
 const FINEST_CELL: f64 = 0.1;
 const CELL_PER_HEIGHT: f64 = 0.012;
 
+/// Of the wavelets on waves of a metre or more.
+const CHOP_SLOPE: f32 = 0.09;
+
 pub struct Water {
     table: Arc<WaterTable>,
     label: Arc<str>,
@@ -203,9 +206,11 @@ impl Simulation for Water {
 
         let color = self.table.color.at(now).0.as_vec3();
         let absorption = RELATIVE_ABSORPTION / self.table.clarity.at(now) as f32;
+        // Wind that raises waves roughens them too.
+        let chop = CHOP_SLOPE * self.table.waves.at(now).min(1.0).sqrt() as f32;
         let liquid = Liquid {
-            // Wind that raises waves roughens them too.
-            slope: (self.table.breeze.at(now) + 0.09 * self.table.waves.at(now).min(1.0).sqrt()) as f32,
+            slope: self.table.breeze.at(now) as f32 + chop,
+            far_wave_slope: 2.0 * chop,
             foam: self.table.foam.at(now) as f32,
             rain: surroundings.rainfall(self.terrain, time) as f32,
             time: now.scene.instant as f32,

@@ -38,7 +38,7 @@ table! {
         /// How readily foam forms: at shores, in wakes and on breaking crests.
         foam: Keys<f64> = "0.5", in FRACTION;
         /// The strength of the bright net that sunlight makes on the bed.
-        caustics: Keys<f64> = "0.7", in FRACTION;
+        caustics: Keys<f64> = "0.4", in FRACTION;
         /// The colour of deep water.
         color: Keys<Color> = "'#14485c'", in FRACTION;
         /// Metres in which green light fades to a third. Red fades sooner, and blue later.

@@ -22,7 +22,7 @@ const SPREAD: f64 = 1.3;
 const MIN_CELLS: f64 = 2.5;
 
 /// Crests foam as the surface is squeezed from the first of these shares of its area to the second.
-const BREAKING: [f64; 2] = [0.8, 0.45];
+const BREAKING: [f64; 2] = [0.86, 0.62];
 
 const GRAVITY: f64 = 9.81;
 
