@@ -147,7 +147,7 @@ fn follow(start: Path, mask: u32) -> Arrival {
 
     let maps = maps_at(hit.point, !path_has(path, MATT) && !is_blurred);
     let color = base_color_of(maps).rgb;
-    var surface = Surface(saturate(color), UP, hit.face_normal, roughness_of(maps), metallic_of(maps), 0.0, 1.0, false);
+    var surface = Surface(saturate(color), UP, hit.face_normal, roughness_of(maps), metallic_of(maps), 0.0, 1.0, false, false);
     // Metal in metal is plain to see, even through a rough reflection.
     let is_seen_as_metal = path.depth <= MAX_METAL_DEPTH && path_has(path, FROM_SMOOTH_LOBE) && surface.metallic > 0.5;
     if !path_has(path, CAUGHT) && ((is_blurred && !is_seen_as_metal) || path.depth >= MAX_SHARP_DEPTH) {

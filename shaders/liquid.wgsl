@@ -11,7 +11,7 @@ const WET_DARKENING = 0.3;
 
 const FOAM_ALBEDO = 0.75;
 // Metres, on calm water.
-const SHORE_FOAM_DEPTH = 0.3;
+const SHORE_FOAM_DEPTH = 0.7;
 // It brings the mean of the caustics to 1.
 const CAUSTIC_GAIN = 0.595;
 

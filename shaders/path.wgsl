@@ -88,7 +88,7 @@ fn matt_vertex(path: Path, outside: vec3f, normal: vec3f, face_normal: vec3f, di
     vertex.path = path;
     vertex.path.flags |= MATT;
     vertex.outside = outside;
-    vertex.surface = Surface(vec3f(1.0), normal, face_normal, 1.0, 0.0, 0.0, 1.0, false);
+    vertex.surface = Surface(vec3f(1.0), normal, face_normal, 1.0, 0.0, 0.0, 1.0, false, false);
     vertex.layers = NO_LAYERS;
     vertex.toward_eye = normal;
     vertex.has_matt_part = true;

@@ -90,6 +90,6 @@ fn foam_cover(thickness: f32, metres: vec2f) -> f32 {
 // Foam lies on water that is shallower than this share of liquid.wgsl's `SHORE_FOAM_DEPTH`. It laps in and out.
 fn shore_foam_depth(metres: vec2f) -> f32 {
     let lapping = 0.75 + 0.25 * sin(material.wavelet_time * 1.3 + 3.0 * value_noise(metres * 0.2));
-    let liveliness = saturate(0.25 + material.wavelet_slope * 6.0);
-    return material.foam * lapping * liveliness * pow(1.001 - lace(metres), 3.0);
+    let liveliness = saturate(0.35 + material.wavelet_slope * 6.0);
+    return material.foam * lapping * liveliness * pow(1.001 - lace(metres), 2.0);
 }

@@ -26,7 +26,7 @@ pub const TREE: Form = Form {
     radii: Vec3::new(5.0, 4.4, 5.0),
     trunk_radius: 0.3,
     clusters: 56,
-    leaves: 256,
+    leaves: 1024,
 };
 
 pub const BUSH: Form = Form {
@@ -35,7 +35,7 @@ pub const BUSH: Form = Form {
     radii: Vec3::new(0.9, 0.75, 0.9),
     trunk_radius: 0.04,
     clusters: 28,
-    leaves: 96,
+    leaves: 384,
 };
 
 /// The leaves of a cluster have this many times the area of its outline.
@@ -76,21 +76,21 @@ pub fn grow(form: &Form, variant: u64, detail: u32) -> Plant {
         let ends = [trunk[0], trunk[4]];
         add_limb(
             &mut plant.solid,
-            if detail < 3 { &trunk } else { &ends },
-            (12 >> detail).max(3),
+            if detail < 4 { &trunk } else { &ends },
+            (24 >> detail).max(3),
             &mut random,
         );
     }
     for (index, cluster) in (1..).zip(&clusters) {
         let mut random = Random::new([2, variant, index]);
-        if detail < 2 || detail == 2 && index % 4 == 0 {
+        if detail < 3 || detail == 3 && index % 4 == 0 {
             let root = fork * (cluster.centre.y / form.middle * 1.3).clamp(0.8, 2.2);
             let elbow = root.midpoint(cluster.centre) + random.direction() * radii.x * 0.1;
             let limb = [(root, 0.3), (elbow, 0.17), (cluster.centre, 0.04)].map(|(centre, width)| Ring {
                 centre,
                 radius: form.trunk_radius * width,
             });
-            add_limb(&mut plant.solid, &limb, 4 - detail.min(1), &mut random);
+            add_limb(&mut plant.solid, &limb, 5 - detail.min(2), &mut random);
         }
         for _ in 0..leaves {
             cluster.add_leaf(&mut plant, middle, leaves, detail < 2, &mut random);
@@ -101,7 +101,7 @@ pub fn grow(form: &Form, variant: u64, detail: u32) -> Plant {
 
 /// From afar the crown is a few lumps, and at last one.
 fn add_lobes(plant: &mut Plant, clusters: &[Cluster], middle: Vec3, radii: Vec3, is_one: bool, random: &mut Random) {
-    let (count, share) = if is_one { (1, 1.1) } else { (4, 0.75) };
+    let (count, share) = if is_one { (1, 1.1) } else { (4, 0.69) };
     for cluster in &clusters[..count] {
         let centre = middle.lerp(cluster.centre, if is_one { 0.0 } else { 0.55 });
         let apex = Corner {

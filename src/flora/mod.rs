@@ -103,9 +103,9 @@ impl BuiltIn {
 
     fn habit(self) -> Habit {
         let (levels, leaf_size, flexibility) = match self {
-            Self::Pine => (7, 0.11, 0.004),
-            Self::Broadleaf => (7, 0.11, 0.005),
-            Self::Bush => (6, 0.04, 0.012),
+            Self::Pine => (8, 0.055, 0.004),
+            Self::Broadleaf => (8, 0.055, 0.005),
+            Self::Bush => (7, 0.02, 0.012),
             Self::Grass => (5, 0.014, 0.05),
             Self::Rock | Self::MarsRock => (6, 0.02, 0.0),
         };
@@ -130,7 +130,7 @@ impl BuiltIn {
         };
         let leaves = match self {
             Self::Pine => Vec3::new(0.05, 0.088, 0.034),
-            Self::Grass => Vec3::new(0.16, 0.215, 0.055),
+            Self::Grass => Vec3::new(0.12, 0.17, 0.045),
             Self::Bush => Vec3::new(0.085, 0.125, 0.042),
             _ => Vec3::new(0.095, 0.155, 0.034),
         };

@@ -10,8 +10,8 @@ use super::{
 const GOLDEN_ANGLE: f32 = 2.399_963;
 
 /// For each level that has branches: how many, and the sprays on a full-length one.
-const BRANCHES: [u32; 5] = [150, 150, 150, 120, 64];
-const SPRAYS: [f32; 4] = [130.0, 36.0, 10.0, 2.8];
+const BRANCHES: [u32; 6] = [150, 150, 150, 150, 120, 64];
+const SPRAYS: [f32; 5] = [480.0, 130.0, 36.0, 10.0, 2.8];
 
 struct Crown {
     height: f32,
@@ -39,10 +39,10 @@ pub fn grow(variant: u64, detail: u32) -> Plant {
     };
     let mut plant = Plant::default();
     let Some(&count) = BRANCHES.get(detail as usize) else {
-        add_tiers(&mut plant, &crown, if detail == 5 { 3 } else { 1 }, &mut random);
+        add_tiers(&mut plant, &crown, if detail == 6 { 3 } else { 1 }, &mut random);
         return plant;
     };
-    let rings = if detail < 2 { 12 } else { 1 };
+    let rings = if detail < 3 { 12 } else { 1 };
     let ring = |index: u32| {
         let share = index as f32 / rings as f32;
         Ring {
@@ -51,12 +51,12 @@ pub fn grow(variant: u64, detail: u32) -> Plant {
         }
     };
     let trunk: Vec<Ring> = (0..=rings).map(ring).collect();
-    add_limb(&mut plant.solid, &trunk, (10 >> detail).max(3), &mut random);
+    add_limb(&mut plant.solid, &trunk, (20 >> detail).max(3), &mut random);
     for index in 0..count {
         let mut random = Random::new([1, variant, u64::from(index) + 1]);
         let branch = crown.branch(index, count, &mut random);
         match SPRAYS.get(detail as usize) {
-            Some(&sprays) => branch.add_sprays(&mut plant, sprays / crown.radius, detail == 0, &mut random),
+            Some(&sprays) => branch.add_sprays(&mut plant, sprays / crown.radius, detail < 2, &mut random),
             None => branch.add_whole(&mut plant, count, &mut random),
         }
     }

@@ -98,7 +98,9 @@ fn site_on_terrain(field: &HeightField, point: DVec2) -> Option<Site> {
     if !field.covers(at(point)) {
         return None;
     }
-    let [y, east, south] = [DVec2::ZERO, DVec2::X, DVec2::Y].map(|step| field.surface(at(point + step * SLOPE_RUN)));
+    // Toward the middle, as the land may end.
+    let run = (field.position.xz() - point).signum() * SLOPE_RUN;
+    let [y, along_x, along_z] = [DVec2::ZERO, DVec2::X, DVec2::Y].map(|step| field.surface(at(point + step * run)));
     let mut altitude = y;
     if let Some(globe) = field.land.globe() {
         altitude = globe.geodetic(at(point).with_y(y)).altitude;
@@ -110,7 +112,7 @@ fn site_on_terrain(field: &HeightField, point: DVec2) -> Option<Site> {
     Some(Site {
         y,
         altitude,
-        slope: DVec2::new(east - y, south - y) / SLOPE_RUN,
+        slope: DVec2::new(along_x - y, along_z - y) / run,
     })
 }
 

@@ -36,7 +36,8 @@ fn a_preset_keeps_its_size_in_metres_and_takes_a_colour() {
 #[test]
 fn a_bevel_takes_its_corners_off_a_box() {
     let studio = Studio::new(&format!(
-        "{TOP_CAMERA}{SUN}render.transparent = true\nobject.box = {{ shape = 'box', size = [4, 3, 2.5] }}"
+        "camera.main = {{ position = [0, 1000, 0], rotation = [-90, 0, 0], fov = 0.3 }}
+        {SUN}render.transparent = true\nobject.box = {{ shape = 'box', size = [4, 3, 2.5] }}"
     ));
     let share = studio.light(0, &["object.box.bevel=1"]).mean().w / studio.light(0, &[]).mean().w;
     assert_near(share, 1.0 - (4.0 - std::f64::consts::PI) / 10.0, 0.01);

@@ -49,7 +49,7 @@ fn a_cloud_hides_only_what_is_beyond_it_and_is_nearly_white_from_above() {
     ];
     let seen = |card: &str| studio.light(0, &[from_above[0], from_above[1], card]).mean().x;
     assert!((0.6..1.05).contains(&seen("object.card.position=[0,19000,0]")));
-    assert_eq!(seen("object.card.position=[0,21000,0]"), 0.0);
+    assert_near(seen("object.card.position=[0,21000,0]"), 0.0, 1e-6);
     studio.film("film.duration = 1\ncamera.main = {}\nclouds = {}");
     studio.assert_refused(&[], &["clouds need"]);
 }

@@ -137,6 +137,17 @@ impl Terrain {
     }
 
     pub fn field(&self, now: Now) -> HeightField {
+        // Tiles are coloured once, so a palette changes by frame and not within the shutter.
+        let mut palette = self.palette_at(now.of_frame());
+        let mut material = self.material(now);
+        if let Palette::Plain(color) = &mut palette
+            && self.land.imagery.is_none()
+            && self.land.cover != Cover::default()
+        {
+            // Its colour goes under the snow and the soil, and not over them.
+            *color *= self.material(now.of_frame()).color.truncate();
+            material.color = Vec4::ONE;
+        }
         HeightField {
             label: self.label.clone(),
             land: self.land(now),
@@ -146,9 +157,8 @@ impl Terrain {
             } else {
                 self.table.exaggeration.at(now)
             },
-            // Tiles are coloured once, so a palette changes by frame and not within the shutter.
-            palette: self.palette_at(now.of_frame()),
-            material: wetted(self.material(now), self.table.wetness.at(now) as f32),
+            palette,
+            material: wetted(material, self.table.wetness.at(now) as f32),
             is_regolith: self.is_regolith,
         }
     }

@@ -57,7 +57,7 @@ fn height_slope_water_paths_and_a_mask_each_keep_them_out() {
     check("scatter.trees.height=[5,15]", 0.18, |foot| {
         (5.0..15.0).contains(&foot.y)
     });
-    check("scatter.trees.max_slope=20", 0.5, |foot| foot.x < 0.0);
+    check("scatter.trees.max_slope=20", 0.5, |foot| foot.x < 1.5);
     check("water.lake.level=10", 0.3, |foot| foot.y > 10.0);
     check("scatter.trees={avoid='road',avoid_width=20}", 0.8, |foot| {
         (foot.z - 10.0).abs() >= 10.0
@@ -88,7 +88,7 @@ fn copies_of_an_object_cover_the_top_of_a_mesh() {
 
 #[test]
 fn a_forest_hides_about_as_much_at_each_level_of_detail() {
-    for (model, density, distance) in [("pine", 0.01, 60.0), ("broadleaf", 0.006, 60.0), ("bush", 0.2, 15.0)] {
+    for (model, density, distance) in [("pine", 0.01, 60.0), ("broadleaf", 0.006, 60.0), ("bush", 0.4, 8.0)] {
         let studio = Studio::new(&format!(
             "film = {{ duration = 1, size = [256, 256] }}
             render = {{ transparent = true, bounce = false, samples = 4 }}

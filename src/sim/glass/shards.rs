@@ -32,6 +32,8 @@ const MAX_OBSTACLE_RADIUS: f64 = 16.0;
 /// Metres added to that, besides the distance that it can move in two steps.
 const OBSTACLE_MARGIN: f64 = 0.1;
 
+const PILE_SOLVER_ITERATIONS: usize = 6;
+
 /// Seconds of slack for rounding, so that the last cell is not missed.
 const RELEASE_EPSILON: f64 = 1e-6;
 
@@ -64,8 +66,12 @@ pub type ShardPoses = Vec<Option<ShardPose>>;
 
 impl Shards {
     pub fn new(impact: Arc<Impact>, surroundings: &dyn Surroundings) -> Self {
+        let mut physics = Physics::new(Self::RATE);
+        if impact.piles {
+            physics.integration_parameters.num_solver_iterations = PILE_SOLVER_ITERATIONS;
+        }
         Self {
-            physics: Physics::new(Self::RATE),
+            physics,
             obstacles: Obstacles::new(impact.position, impact.time, surroundings),
             bodies: vec![None; impact.fracture.cells.len()],
             impact,
@@ -166,7 +172,8 @@ impl SimulationState for Shards {
 
         let restitution = self.impact.restitution as f32;
         for (shard, start) in self.bodies.iter_mut().zip(&starts) {
-            if let (Some(shard), Some(start)) = (shard, start) {
+            // The stabilizer knows only of obstacles, and would press a shard in a pile through the floor.
+            if let (Some(shard), Some(start), false) = (shard, start, self.impact.piles) {
                 shard
                     .stabilizer
                     .correct(&mut self.physics, shard.handle, start, restitution);

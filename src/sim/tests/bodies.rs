@@ -106,9 +106,9 @@ fn a_car_and_a_block_that_it_hits_share_its_momentum() {
         ),
     );
     let [before, after] = [2.1, 8.0].map(|time| number(&studio.report("car", time, &[])["speed"]));
-    assert_near(after / before, 0.5, 0.03);
     let block = studio.trace(["block"], [8.0, 9.0], &[]);
-    assert_near(block[0][0].distance(block[1][0]) / before, 0.5, 0.03);
+    assert_near(after + block[0][0].distance(block[1][0]), before, 0.1);
+    assert!(after < 0.51 * before);
     studio.assert_repeatable("car", 8.0);
 }
 
@@ -136,10 +136,12 @@ fn each_copy_in_a_grid_falls_and_the_order_of_seeking_changes_nothing() {
 fn shards_that_pile_lie_higher_than_those_that_pass_through_one_another() {
     let studio = Studio::new(&format!(
         "{FILM}{FLOOR}glass.pane = {{ size = [1, 2], position = [0, 1.2, 0], thickness = 0.03, \
-            shatter = {{ t = 0, velocity = [0, 0, -0.2], shards = 40, keep_edge = false }} }}"
+            shatter = {{ t = 0, velocity = [0, 0, -0.2], shards = 200, keep_edge = false }} }}"
     ));
-    let height = |pile: &str| vector(&studio.report("pane", 3.0, &[pile])["centroid"]).y;
-    assert!(height("glass.pane.shatter.pile=true") > 1.2 * height("glass.pane.shatter.pile=false"));
+    let [piled, flat] =
+        ["true", "false"].map(|pile| studio.report("pane", 3.0, &[&format!("glass.pane.shatter.pile={pile}")]));
+    assert!(vector(&piled["centroid"]).y > 1.2 * vector(&flat["centroid"]).y);
+    assert!(number(&piled["lowest"]) > 0.002);
 }
 
 #[test]

@@ -126,7 +126,7 @@ impl Field {
         let threshold = 0.87 - 0.7 * cover - 0.5 * cover.powi(8) + 0.45 * (1.0 - cover).powi(12);
         let strength = 2.4 * (weather - threshold);
         let height = point.height;
-        let dome = strength.min(0.16 + 0.85 * weather * weather) - 0.8 * height * height;
+        let dome = strength.min(0.16 + 0.85 * weather * weather + 0.25 * cover.powi(16)) - 0.8 * height * height;
         dome.min(2.2 * (height - 0.14 + 0.1 * weather))
             .min(1.5 * (0.9 - height))
     }
