@@ -42,7 +42,9 @@ fn snells_window(ray: vec3f, normal: vec3f) -> f32 {
 // It fades at the very edge, as the water itself does.
 fn shore_foam(depth: f32, layers: Layers) -> f32 {
     let reach = layers.sheen_roughness * SHORE_FOAM_DEPTH * (1.0 + 2.0 * lighting.lake.swell);
-    return saturate(2.0 - 2.0 * depth / max(reach, 1e-6)) * saturate(depth * 2.0 * SHORE_FADE) * saturate(reach * 50.0) * 0.8;
+    // What little a calm shore has is thin.
+    let thickness = saturate(reach * 4.0) * 0.85;
+    return saturate(2.0 - 2.0 * depth / max(reach, 1e-6)) * saturate(depth * 2.0 * SHORE_FADE) * thickness;
 }
 
 // What the wavelets multiply sunlight by, at a point under them. Where their curvature has brought rays to a focus, the

@@ -101,7 +101,7 @@ pub fn grow(form: &Form, variant: u64, detail: u32) -> Plant {
 
 /// From afar the crown is a few lumps, and at last one.
 fn add_lobes(plant: &mut Plant, clusters: &[Cluster], middle: Vec3, radii: Vec3, is_one: bool, random: &mut Random) {
-    let (count, share) = if is_one { (1, 1.1) } else { (4, 0.69) };
+    let (count, share) = if is_one { (1, 0.95) } else { (4, 0.66) };
     for cluster in &clusters[..count] {
         let centre = middle.lerp(cluster.centre, if is_one { 0.0 } else { 0.55 });
         let apex = Corner {
@@ -135,7 +135,9 @@ impl Cluster {
         let centre = self.centre + direction * Vec3::new(1.1, 0.7, 1.1) * self.radius * depth;
         let outward = (centre - crown).normalize_or(Vec3::Y) + direction * 0.5 + Vec3::Y * 0.4;
         let facing = (outward * 0.5 + random.direction()).normalize_or(Vec3::Y);
-        let area = LEAF_AREA_INDEX * std::f32::consts::PI * self.radius * self.radius / count as f32;
+        // A few large leaves reach past the cluster's outline, where no other overlaps them.
+        let area = LEAF_AREA_INDEX * (1.0 - 0.4 / count as f32) * std::f32::consts::PI * self.radius * self.radius
+            / count as f32;
         let along = facing.cross(random.direction()).normalize_or(Vec3::X) * area.sqrt() * 0.8;
         let across = facing.cross(along) * 0.62;
         let shade = self.shade * random.between(0.8, 1.2);

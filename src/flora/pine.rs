@@ -71,7 +71,7 @@ fn add_tiers(plant: &mut Plant, crown: &Crown, tiers: u32, random: &mut Random) 
         let apex = Corner {
             position: Vec3::Y * (crown.base + span * (share + 1.7 / tiers as f32).min(1.0)),
             normal: Vec3::Y,
-            shade: Vec3::splat(0.95),
+            shade: Vec3::splat(0.72),
         };
         let rim = Ring {
             centre: Vec3::Y * (crown.base * 0.6 + span * share),

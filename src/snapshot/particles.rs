@@ -20,6 +20,8 @@ pub struct Particle {
     pub color: Vec3,
     /// Nits, where it is opaque.
     pub emission: Vec3,
+    /// It keeps this all its life.
+    pub number: u32,
 }
 
 /// One emitter's, at a frame's own time. The digest stands for `all`.

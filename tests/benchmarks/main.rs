@@ -1,6 +1,7 @@
 //! `cargo bench`: times the program on scenes that it makes.
 
 mod films;
+mod nature;
 mod planets;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod preview;

@@ -1,12 +1,13 @@
 //! The particles that one sample draws in one view, from the back to the front.
 //!
 //! Where they would cover too many pixels, each sample draws only a share of the faint ones, and those more opaque. Over
-//! a frame's samples that comes to the same.
+//! a frame's samples that comes to the same. Those that others hide are left out.
 
-use glam::{Vec2, Vec3};
+use glam::{UVec2, Vec2, Vec3, Vec4Swizzles};
 
 use crate::{
     anim::noise::mixed,
+    base::picture::Grid,
     render::{
         gpu::{
             commands::count_draw,
@@ -29,7 +30,14 @@ const OVERDRAW: f32 = 2.0;
 const PIXELS_PER_SPRITE: f32 = 100.0;
 
 /// None is made more opaque than this.
-const MAX_OPACITY: f32 = 0.8;
+const MAX_OPACITY: f32 = 0.7;
+
+/// Where one sample each is still too many, a frame draws as few as one in so many.
+const MAX_THINNING: f32 = 4.0;
+
+/// What is hidden is found on a grid of so many rows. A sprite is, if so little of its light gets through.
+const OCCLUSION_ROWS: u32 = 72;
+const HIDDEN_TRANSMITTANCE: f32 = 0.01;
 
 /// Seconds of its flight that a spark shows at least, even with no motion blur, as the eye sees it.
 const MIN_SPARK_STREAK: f32 = 0.012;
@@ -76,7 +84,7 @@ impl SpriteBuffer {
         let mut cost = 0.0;
         for Particles { set, elapsed } in all {
             let shift = (set.origin - view.eye).as_vec3();
-            for (number, particle) in (0..).zip(&set.all) {
+            for particle in &set.all {
                 let sprite = lens.sprite(particle, shift + particle.position + particle.velocity * *elapsed);
                 let point = sprite.middle.extend(1.0);
                 let reach = sprite.radius + sprite.streak.length();
@@ -84,25 +92,19 @@ impl SpriteBuffer {
                 if is_in_view && sprite.opacity > 0.0 && mirror.is_none_or(|plane| plane.dot(point) > 0.0) {
                     let pixels = 4.0 * sprite.radius * reach / lens.pixel_at(sprite.middle).powi(2);
                     cost += pixels.min(picture) + PIXELS_PER_SPRITE;
-                    visible.push((number, sprite));
+                    visible.push((mixed(particle.number.into()), sprite));
                 }
             }
         }
 
-        let wanted_stride = (cost / (OVERDRAW * picture.max(1e5))).clamp(1.0, sample.count as f32);
-        let thin = |(number, sprite): (u64, Sprite)| {
-            let stride = wanted_stride.min(MAX_OPACITY / sprite.opacity).max(1.0);
-            // A whole number of the samples draw it, so that their mean is exact.
-            let draws = (sample.count as f32 / stride).ceil() as u64;
-            let count = u64::from(sample.count);
-            let turn = (mixed(number) % count + u64::from(sample.index) * draws) % count;
-            (turn < draws).then_some(Sprite {
-                opacity: sprite.opacity * count as f32 / draws as f32,
-                ..sprite
-            })
-        };
+        let stride = cost / (OVERDRAW * picture.max(1e5));
+        let thin = |(random, sprite): (u64, Sprite)| sprite.thinned(stride, random, sample);
         let mut drawn: Vec<Sprite> = visible.into_iter().filter_map(thin).collect();
-        drawn.sort_by(|a, b| b.middle.dot(lens.forward).total_cmp(&a.middle.dot(lens.forward)));
+        drawn.sort_by(|a, b| a.middle.dot(lens.forward).total_cmp(&b.middle.dot(lens.forward)));
+        if stride > 1.0 {
+            remove_hidden(&mut drawn, view, &lens);
+        }
+        drawn.reverse();
         (!drawn.is_empty()).then(|| Self {
             buffer: gpu.pooled_buffer(wgpu::BufferUsages::VERTEX, &drawn),
             count: drawn.len() as u32,
@@ -115,6 +117,57 @@ impl SpriteBuffer {
         pass.draw(0..4, 0..self.count);
         count_draw(2 * self.count as usize);
     }
+}
+
+impl Sprite {
+    /// As a sample draws it, if it does, when about one in `wanted_stride` should be. `random` is the particle's own.
+    fn thinned(self, wanted_stride: f32, random: u64, sample: &Sample) -> Option<Self> {
+        let count = u64::from(sample.count);
+        let stride = wanted_stride.min(MAX_OPACITY / self.opacity).max(1.0);
+        // A whole number of the samples draw it, so that their mean is exact.
+        let draws = (count as f32 / stride).ceil() as u64;
+        let turn = (random % count + u64::from(sample.index) * draws) % count;
+        // As the share that is kept changes, those at its edge fade in or out.
+        let kept = (count as f32 / stride).clamp(MAX_THINNING.recip(), 1.0);
+        let edge = (0.5 * kept).min(2.0 * (1.0 - kept)).max(1e-6);
+        let rank = (random >> 40) as f32 / (1 << 24) as f32;
+        let weight = (0.5 + (kept - rank) / edge).clamp(0.0, 1.0) / kept;
+        (turn < draws && weight > 0.0).then_some(Self {
+            opacity: self.opacity * weight * count as f32 / draws as f32,
+            ..self
+        })
+    }
+}
+
+/// `sprites` run from the front to the back.
+fn remove_hidden(sprites: &mut Vec<Sprite>, view: &View, lens: &Lens) {
+    let size = (view.size * OCCLUSION_ROWS / view.size.y).max(UVec2::ONE);
+    let cells_per_pixel = size.y as f32 / view.size.y as f32;
+    let clip_from_eye = view.clip_from_eye.as_mat4();
+    let mut transmittance = Grid::filled(size, 1.0f32);
+    sprites.retain(|sprite| {
+        let clip = clip_from_eye * sprite.middle.extend(1.0);
+        let centre = (clip.xy() / clip.w + 1.0) / 2.0 * size.as_vec2();
+        let radius = sprite.radius / lens.pixel_at(sprite.middle) * cells_per_pixel;
+        if radius < 2.0 {
+            return true;
+        }
+        let first = (centre - radius).max(Vec2::ZERO).as_uvec2();
+        let last = (centre + radius).as_uvec2().min(size - 1);
+        let mut whole = 0.0;
+        let mut seen = 0.0;
+        for y in first.y..=last.y {
+            for x in first.x..=last.x {
+                let cell = UVec2::new(x, y);
+                let inside = (1.0 - (cell.as_vec2() + 0.5).distance_squared(centre) / (radius * radius)).max(0.0);
+                let opacity = sprite.opacity * inside * inside;
+                whole += opacity;
+                seen += opacity * transmittance[cell];
+                transmittance[cell] *= 1.0 - opacity;
+            }
+        }
+        seen >= HIDDEN_TRANSMITTANCE * whole
+    });
 }
 
 impl Lens {

@@ -40,7 +40,9 @@ fn a_bevel_takes_its_corners_off_a_box() {
         {SUN}render.transparent = true\nobject.box = {{ shape = 'box', size = [4, 3, 2.5] }}"
     ));
     let share = studio.light(0, &["object.box.bevel=1"]).mean().w / studio.light(0, &[]).mean().w;
-    assert_near(share, 1.0 - (4.0 - std::f64::consts::PI) / 10.0, 0.01);
+    // Its four corners make a polygon of 16 sides.
+    let corners = 8.0 * 22.5f64.to_radians().sin();
+    assert_near(share, 1.0 - (4.0 - corners) / 10.0, 0.01);
 }
 
 #[test]
@@ -93,5 +95,8 @@ fn caustics_move_light_about_on_the_bed_and_foam_whitens_only_the_shore() {
     let foaming = "water.lake.foam=1";
     assert!(studio.light(0, &[foaming]).mean_difference(&plain) < 1e-4);
     let at_shore = "camera.main.position=[4.5,12,0]";
-    assert!(studio.light(0, &[at_shore, foaming]).mean().y > 1.02 * studio.light(0, &[at_shore]).mean().y);
+    let breeze = "water.lake.breeze=0.1";
+    assert!(
+        studio.light(0, &[at_shore, breeze, foaming]).mean().y > 1.02 * studio.light(0, &[at_shore, breeze]).mean().y
+    );
 }

@@ -44,6 +44,7 @@ pub struct Flight {
     /// What that gives way to.
     terminal_velocity: DVec3,
     pub lifetime: f64,
+    number: u32,
     birth: f64,
     /// Multiplies its size.
     scale: f64,
@@ -78,6 +79,7 @@ impl Flight {
             velocity: launch + moving * INHERITED_VELOCITY,
             terminal_velocity: source.wind + DVec3::Y * rise * (1.0 + 0.2 * draw(10)),
             lifetime: style.lifetime * (0.8 + 0.2 * draw(11)),
+            number: number as u32,
             birth,
             scale: 1.0 + 0.35 * draw(12),
         })
@@ -120,6 +122,7 @@ impl Flight {
             opacity: (style.opacity * fade).min(0.95) as f32,
             color: if style.glow > 0.0 { Vec3::ZERO } else { style.color },
             emission: style.color * cooling * style.glow,
+            number: self.number,
             ..Particle::default()
         }
     }
