@@ -1,8 +1,11 @@
-//! A value that changes: keys joined by monotone cubic, linear or step segments.
+//! A value that changes: keys joined by monotone cubic, spline, linear or step segments.
 
 use glam::{DVec2, DVec3};
 
-use super::clock::{Clock, Moment, Now, SAME_TIME};
+use super::{
+    clock::{Clock, Moment, Now, SAME_TIME},
+    cubic_spline,
+};
 
 /// A value that can be interpolated between keys.
 pub trait Blend: Copy {
@@ -34,6 +37,7 @@ pub enum Ease {
     Smooth,
     Linear,
     Step,
+    Spline,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -57,6 +61,8 @@ pub struct Keys<T> {
     keys: Vec<Key<T>>,
     repeat: Repeat,
     clock: Clock,
+    /// The least and the greatest that a spline may overshoot to.
+    limits: [f64; 2],
 }
 
 /// A time, brought within the range of the keys by their `Repeat`.
@@ -92,7 +98,16 @@ impl<T> Keys<T> {
     /// `keys` is not empty, and its times increase.
     pub fn new(keys: Vec<Key<T>>, repeat: Repeat, clock: Clock) -> Self {
         let repeat = if keys.len() == 1 { Repeat::Hold } else { repeat };
-        Self { keys, repeat, clock }
+        Self {
+            keys,
+            repeat,
+            clock,
+            limits: [f64::MIN, f64::MAX],
+        }
+    }
+
+    pub fn with_limits(self, limits: [f64; 2]) -> Self {
+        Self { limits, ..self }
     }
 
     pub fn constant(value: T) -> Self {
@@ -126,11 +141,11 @@ impl<T> Keys<T> {
             })
         };
         let keys: Vec<Option<Key<U>>> = self.keys.iter().map(convert).collect();
-        Some(Keys {
-            keys: keys.into_iter().collect::<Option<_>>()?,
-            repeat: self.repeat,
-            clock: self.clock,
-        })
+        Some(Keys::new(
+            keys.into_iter().collect::<Option<_>>()?,
+            self.repeat,
+            self.clock,
+        ))
     }
 
     /// The same timing with other values.
@@ -152,15 +167,31 @@ impl<T> Keys<T> {
 
     /// The value `fraction` of the way through the segment after `key`.
     pub fn interpolate<V: Blend>(&self, key: usize, fraction: f64, mut value_of: impl FnMut(&T) -> V) -> V {
+        if self.keys[key].ease == Ease::Spline {
+            return self.on_spline(key, fraction, value_of);
+        }
         let last = self.keys.len() - 1;
         let around = [key.saturating_sub(1), key, key + 1, (key + 2).min(last)].map(|index| &self.keys[index]);
         let times = around.map(|key| key.time);
         let values = around.map(|key| value_of(&key.value));
         V::per_component(values, |values| match self.keys[key].ease {
-            Ease::Smooth => monotone_hermite(times, values, fraction),
+            Ease::Smooth | Ease::Spline => monotone_hermite(times, values, fraction),
             Ease::Linear => values[1] + (values[2] - values[1]) * fraction,
             Ease::Step => values[1],
         })
+    }
+
+    fn on_spline<V: Blend>(&self, key: usize, fraction: f64, mut value_of: impl FnMut(&T) -> V) -> V {
+        let weights = cubic_spline::weights(&self.keys, key, fraction);
+        // The segment's ends keep their places among the four, as a blend of directions works about those.
+        let [from, to] = [key, key + 1].map(|index| value_of(&self.keys[index].value));
+        let mut sum = from;
+        for (other, share) in self.keys[weights.first..].iter().zip(weights.shares) {
+            let values = [value_of(&other.value), from, to, sum];
+            sum = V::per_component(values, |[other, from, _, sum]| sum + share * (other - from));
+        }
+        let [least, greatest] = self.limits;
+        V::per_component([from, from, to, sum], |[.., sum]| sum.clamp(least, greatest))
     }
 
     /// Walks from the frame's segment toward the instant's, and stops short of any jump on the way. So a shutter never
@@ -354,6 +385,33 @@ mod tests {
             Repeat::Hold,
         );
         assert!((at(&steep, 0.5) - (0.5 - 3.0 / 8.0)).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_spline_through_a_cubic_that_starts_and_ends_at_rest_is_that_cubic() {
+        let cubic = |time: f64| time * time * (15.0 - 2.0 * time);
+        let few = [0.0, 0.3, 2.0, 2.4, 5.0].to_vec();
+        let many = (0..=100).map(|index| f64::from(index) / 20.0).collect();
+        for times in [few, many] {
+            let points: Vec<_> = times.iter().map(|&time| (time, cubic(time), Ease::Spline)).collect();
+            let keys = curve(&points, Repeat::Hold);
+            for time in [0.11, 1.03, 2.21, 4.93] {
+                assert!((at(&keys, time) - cubic(time)).abs() < 1e-9, "{time}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_spline_goes_on_from_a_straight_line_and_overshoots_only_to_its_limits() {
+        let points = [
+            (0.0, 0.0, Ease::Linear),
+            (1.0, 5.0, Ease::Spline),
+            (3.0, 5.0, Ease::Spline),
+        ];
+        let keys = curve(&points, Repeat::Hold);
+        assert!(((at(&keys, 1.000_001) - 5.0) / 1e-6 - 5.0).abs() < 1e-4);
+        assert!((at(&keys, 2.0) - 6.25).abs() < 1e-12);
+        assert_eq!(at(&keys.with_limits([0.0, 6.0]), 2.0), 6.0);
     }
 
     #[test]

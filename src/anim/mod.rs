@@ -2,6 +2,7 @@
 
 pub mod clip;
 pub mod clock;
+mod cubic_spline;
 pub mod cue;
 pub mod fade;
 pub mod frame_rate;
