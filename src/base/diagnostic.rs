@@ -26,13 +26,24 @@ pub struct Source {
     pub folder: PathBuf,
 }
 
+fn is_spreadsheet(path: &Path) -> bool {
+    ["csv", "tsv", "txt"].contains(&files::extension(path).as_str())
+}
+
 pub fn read_source(path: &Path) -> Result<Arc<Source>, String> {
     let bytes = files::read(path, MOST_SOURCE_BYTES).map_err(|cause| cause.to_string())?;
-    let text = String::from_utf8(bytes).map_err(|cause| {
-        let valid = &cause.as_bytes()[..cause.utf8_error().valid_up_to()];
-        let line = valid.split(|&byte| byte == b'\n').count();
-        format!("line {line} is not UTF-8 text; save the file with the UTF-8 encoding")
-    })?;
+    // TOML is UTF-8 by its specification, and a spreadsheet saves as it likes.
+    let text = if is_spreadsheet(path) {
+        super::escaped_text::decode(&bytes)
+            .replace("\r\n", "\n")
+            .replace('\r', "\n")
+    } else {
+        String::from_utf8(bytes).map_err(|cause| {
+            let valid = &cause.as_bytes()[..cause.utf8_error().valid_up_to()];
+            let line = valid.split(|&byte| byte == b'\n').count();
+            format!("line {line} is not UTF-8 text; save the file with the UTF-8 encoding")
+        })?
+    };
     Ok(Arc::new(Source {
         name: path.display().to_string(),
         text,

@@ -4,6 +4,7 @@ pub mod atomic_file;
 pub mod cache;
 pub mod color;
 pub mod console;
+pub mod csv_text;
 pub mod derived_cache;
 pub mod diagnostic;
 pub mod digest;

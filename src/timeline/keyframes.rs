@@ -1,4 +1,5 @@
 //! Animated values. One is written as a constant, as a list of keyframes, or as `{ keys = [...], repeat = "..." }`.
+//! `key_tables` has turned those that come from a file into that last form.
 //!
 //! Messages and the manual call a keyframe a "key".
 
@@ -8,6 +9,7 @@ use super::{
     declare::words,
     document::{Data, Value},
     field::{Field, Limits},
+    key_tables,
     reader::Reader,
     values::Time,
 };
@@ -19,7 +21,7 @@ use crate::{
     base::diagnostic::{Diagnostic, Span},
 };
 
-words!(Ease { "smooth" => Smooth, "linear" => Linear, "step" => Step });
+words!(Ease { "smooth" => Smooth, "linear" => Linear, "step" => Step, "spline" => Spline });
 words!(Repeat { "hold" => Hold, "cycle" => Cycle, "bounce" => Bounce });
 
 impl<T: Field> Field for Key<T> {
@@ -57,6 +59,8 @@ impl<T: Field> Field for Key<T> {
 impl<T: Field> Field for Keys<T> {
     fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
         match &value.data {
+            // It could not be expanded, which has been reported.
+            Data::Table(_) if key_tables::names_file(value) => None,
             Data::Table(table) if table.contains_key("t") => {
                 reader.reject(value, "keys go in a list: `[{ t = 0, v = … }]`")
             }
@@ -86,7 +90,7 @@ impl<T: Field> Field for Keys<T> {
         let list = json!({ "type": "array", "items": Key::<T>::schema(limits), "minItems": 1 });
         let properties = json!({ "keys": list, "repeat": Repeat::schema(limits) });
         let table = json!({ "type": "object", "properties": properties, "additionalProperties": false });
-        json!({ "anyOf": [T::schema(limits), list, table] })
+        json!({ "anyOf": [T::schema(limits), list, table, key_tables::schema()] })
     }
 }
 
@@ -121,7 +125,7 @@ fn read_list<T: Field>(list: &Value, repeat: Repeat, limits: Limits, reader: &mu
         return None;
     }
     let keys = sorted.into_iter().map(|spanned| spanned.key).collect();
-    Some(Keys::new(keys, repeat, reader.clock))
+    Some(Keys::new(keys, repeat, reader.clock).with_limits([limits.min, limits.max]))
 }
 
 /// Whether no two keys share a time. It reports each pair that does.

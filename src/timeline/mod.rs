@@ -8,12 +8,14 @@ pub(crate) mod document;
 mod exclusions;
 pub(crate) mod field;
 mod includes;
+mod key_tables;
 mod keyframes;
 mod merge;
 mod overrides;
 pub(crate) mod reader;
 mod root;
 mod simulation_inputs;
+mod spreadsheet;
 pub mod tables;
 #[cfg(test)]
 mod tests;
@@ -39,7 +41,7 @@ use tables::TimeTable;
 pub use version::check_version;
 
 use crate::{
-    anim::clock::Clocks,
+    anim::{clock::Clocks, keys::Ease},
     base::{
         diagnostic::{Diagnostics, Source},
         digest::Digest,
@@ -67,6 +69,7 @@ pub fn load(
     let Some(mut document) = merge_files(path, overrides, read, formats, problems)? else {
         return Ok(None);
     };
+    key_tables::expand_all(&mut document, read, problems);
     exclusions::report_conflicts(&document, formats, problems);
     let simulation_inputs = InputDigests::new(&document, formats);
     let digest = picture_digest(&document);
@@ -76,6 +79,10 @@ pub fn load(
     if let Some(value) = document.remove("time")
         && let Some(time) = TimeTable::read(&value, Limits::ANY, &mut reader)
     {
+        if time.speed.keys().iter().any(|key| key.ease == Ease::Spline) {
+            let message = "a spline may overshoot and turn time back; use `ease = \"smooth\"`";
+            reader.problems.error(&value.span, message);
+        }
         reader.clocks = Clocks::new(time.speed);
     }
     reader.markers = Some(read_markers(&document, &mut reader));

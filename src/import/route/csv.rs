@@ -1,14 +1,11 @@
 //! A table of points, one a row, whose columns are known by their headings.
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::StringRecord;
 use glam::DVec2;
 
 use super::{Altitude, Feature, Property, Route, Waypoint, date};
+use crate::base::csv_text::{MAX_LINES_BEFORE_HEADINGS, SEPARATORS, reader};
 use crate::import::{Result, words};
-
-const SEPARATORS: [u8; 4] = *b",;\t|";
-/// The headings may follow a title, and so many lines in all.
-const MAX_LINES_BEFORE_HEADINGS: usize = 100;
 
 const LONGITUDE: &[&str] = &["lon", "longitude", "lng", "long"];
 const LATITUDE: &[&str] = &["lat", "latitude"];
@@ -40,16 +37,6 @@ pub fn parse(text: &str) -> Result<Route> {
         }
     }
     Err("it has no row of headings with `lat` and `lon`, or with `x`, `y` and `z`".into())
-}
-
-fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
-    let mut builder = ReaderBuilder::new();
-    builder
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .trim(Trim::All);
-    builder.from_reader(text.as_bytes())
 }
 
 /// A heading's words in lower case, such as `altitude` and `ft` for `Altitude (ft)`.
