@@ -48,7 +48,7 @@ test-hardware: $(LAVAPIPE)
 $(LAVAPIPE):
 	micromamba create --yes --quiet --prefix $@ --override-channels --channel conda-forge 'mesa-lavapipe>=26'
 
-# Each distinct set of features checks the dependencies again, so there are only two: without the window, and with all.
+# Each distinct set of features checks the dependencies again, so there are only two: with none, and with all.
 lint:
 	cargo fmt --check
 	cargo check --locked --no-default-features

@@ -1,4 +1,5 @@
 // The AOV pass, for a compositor: which instance each pixel shows, where it is going, and its normal.
+//import splat
 //import terrain
 
 override HAS_NORMALS = true;
@@ -80,4 +81,17 @@ fn terrain_fragment(in: Moving) -> AovTargets {
         discard;
     }
     return write_aovs(in, normal);
+}
+
+struct SplatTargets {
+    @location(0) motion: vec4u,
+    @location(1) normal: vec4f,
+    @builtin(frag_depth) depth: f32,
+}
+
+@fragment
+fn splat_fragment(in: SplatPixel) -> SplatTargets {
+    let splat = splat_at(in);
+    let next_clip = textureLoad(splat_motion, splat_texel(in), 0).xyz;
+    return SplatTargets(vec4u(in.row + 1u, next_clip), select(vec4f(0.0), vec4f(splat.normal, 0.0), HAS_NORMALS), splat.depth);
 }

@@ -1,4 +1,5 @@
 // The G-buffer pass: writes the surface that each pixel shows.
+//import splat
 //import terrain
 //import wavelets
 
@@ -59,6 +60,10 @@ fn write_gbuffer(base: Surface, layers: Layers, emission: vec3f, position: vec3f
     if IS_REFLECTED && dot(view.clip_plane, vec4f(position, 1.0)) < 0.0 {
         discard;
     }
+    return pack_gbuffer(base, layers, emission, position);
+}
+
+fn pack_gbuffer(base: Surface, layers: Layers, emission: vec3f, position: vec3f) -> GBufferTargets {
     var surface = base;
     let lit = select(material.lit, 0.0, IS_WIREFRAME);
     surface.color *= lit;
@@ -110,6 +115,24 @@ fn textured_fragment(in: Textured, @builtin(front_facing) is_front: bool) -> GBu
         discard;
     }
     return write_gbuffer(surface, layers, emission, in.position);
+}
+
+struct SplatTargets {
+    @location(0) surface: vec4u,
+    @location(1) emission: vec4f,
+    @location(2) layers: vec4u,
+    @builtin(frag_depth) depth: f32,
+}
+
+// Where there is no sphere, its depth of 0 fails the test.
+@fragment
+fn splat_fragment(in: SplatPixel) -> SplatTargets {
+    let splat = splat_at(in);
+    var surface = base_surface(material.color.rgb * splat.color, vec3f(0.0), splat.normal, true);
+    surface.face_normal = splat.normal;
+    let emission = material.emission * select(vec3f(1.0), splat.color, has_map(EMISSION));
+    let packed = pack_gbuffer(surface, base_layers(splat.normal, 1.0), emission, UP);
+    return SplatTargets(packed.surface, packed.emission, packed.layers, splat.depth);
 }
 
 // A hue for each size of tile.

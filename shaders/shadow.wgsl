@@ -1,4 +1,5 @@
 // The shadow pass: draws depth alone, for a sun's cascade or a face of a lamp's cube.
+//import splat
 //import terrain
 
 @vertex
@@ -24,4 +25,9 @@ fn terrain_fragment(in: Terrain) {
     if is_terrain_hole(terrain_color(in.uv.xy)) {
         discard;
     }
+}
+
+@fragment
+fn splat_fragment(in: SplatPixel) -> @builtin(frag_depth) f32 {
+    return splat_at(in).depth;
 }

@@ -6,7 +6,8 @@ struct SkinJob {
     vertex_count: u32,
     // In `posed`, in vertices.
     first_posed: u32,
-    // In `sources`: the vertices at rest, then where each one's joints and weights start and end.
+    // In `sources`: the vertices at rest, then where each one's influence starts and ends. That is its share of dual
+    // quaternions, and then its joints and weights.
     vertices: u32,
     influence_starts: u32,
     // In `poses`: a matrix for each joint, and a weight and a place in `sources` for each morph target in use.
@@ -59,13 +60,71 @@ fn morphed(job: SkinJob, index: u32) -> Unpacked {
     return vertex;
 }
 
+fn joint_matrix(job: SkinJob, joint: u32) -> mat4x3f {
+    let first = job.joints + 16u * joint;
+    return mat4x3f(pose_vector(first), pose_vector(first + 4u), pose_vector(first + 8u), pose_vector(first + 12u));
+}
+
+fn quaternion_product(a: vec4f, b: vec4f) -> vec4f {
+    return vec4f(a.w * b.xyz + b.w * a.xyz + cross(a.xyz, b.xyz), a.w * b.w - dot(a.xyz, b.xyz));
+}
+
+fn rotated(q: vec4f, v: vec3f) -> vec3f {
+    return v + 2.0 * cross(q.xyz, cross(q.xyz, v) + q.w * v);
+}
+
+// As `rotation_of` in src/anim/transform.rs. Each candidate is the quaternion times one of its own parts, and the longest
+// is the surest.
+fn rotation_of(matrix: mat4x3f) -> vec4f {
+    let z = normalize(matrix[2]);
+    let x = normalize(cross(matrix[1], z));
+    let y = cross(z, x);
+    var candidates = array(
+        vec4f(1.0 + x.x - y.y - z.z, x.y + y.x, x.z + z.x, y.z - z.y),
+        vec4f(x.y + y.x, 1.0 - x.x + y.y - z.z, y.z + z.y, z.x - x.z),
+        vec4f(x.z + z.x, y.z + z.y, 1.0 - x.x - y.y + z.z, x.y - y.x),
+        vec4f(y.z - z.y, z.x - x.z, x.y - y.x, 1.0 + x.x + y.y + z.z),
+    );
+    var best = candidates[0];
+    for (var index = 1; index < 4; index++) {
+        best = select(best, candidates[index], dot(candidates[index], candidates[index]) > dot(best, best));
+    }
+    return normalize(best);
+}
+
+fn blend_dual_quaternions(job: SkinJob, start: u32, end: u32) -> mat4x3f {
+    var real = vec4f();
+    var dual = vec4f();
+    var scale = vec3f();
+    for (var entry = start; entry < end; entry += 2u) {
+        let joint = joint_matrix(job, sources[entry]);
+        let weight = bitcast<f32>(sources[entry + 1u]);
+        let rotation = rotation_of(joint);
+        let signed_weight = select(weight, -weight, dot(real, rotation) < 0.0);
+        let mirroring = sign(dot(joint[0], cross(joint[1], joint[2])));
+        real += rotation * signed_weight;
+        dual += quaternion_product(vec4f(joint[3], 0.0), rotation) * signed_weight;
+        scale += vec3f(length(joint[0]) * mirroring, length(joint[1]), length(joint[2])) * weight;
+    }
+    let rotation = normalize(real);
+    return mat4x3f(
+        rotated(rotation, vec3f(scale.x, 0.0, 0.0)),
+        rotated(rotation, vec3f(0.0, scale.y, 0.0)),
+        rotated(rotation, vec3f(0.0, 0.0, scale.z)),
+        quaternion_product(dual / length(real), vec4f(-rotation.xyz, rotation.w)).xyz,
+    );
+}
+
 fn skinned(job: SkinJob, index: u32, vertex: Unpacked) -> Unpacked {
     var matrix = mat4x3f();
+    let start = sources[job.influence_starts + index] + 1u;
     let end = sources[job.influence_starts + index + 1u];
-    for (var entry = sources[job.influence_starts + index]; entry < end; entry += 2u) {
-        let first = job.joints + 16u * sources[entry];
-        let joint = mat4x3f(pose_vector(first), pose_vector(first + 4u), pose_vector(first + 8u), pose_vector(first + 12u));
-        matrix += joint * bitcast<f32>(sources[entry + 1u]);
+    for (var entry = start; entry < end; entry += 2u) {
+        matrix += joint_matrix(job, sources[entry]) * bitcast<f32>(sources[entry + 1u]);
+    }
+    let share = bitcast<f32>(sources[start - 1u]);
+    if share > 0.0 {
+        matrix = matrix * (1.0 - share) + blend_dual_quaternions(job, start, end) * share;
     }
     let cofactors = mat3x3f(cross(matrix[1], matrix[2]), cross(matrix[2], matrix[0]), cross(matrix[0], matrix[1]));
     let tangent = vec4f(matrix * vec4f(vertex.tangent.xyz, 0.0), vertex.tangent.w);

@@ -27,10 +27,16 @@ pub enum Property {
     Scale,
     /// The weight of one morph target.
     Morph(usize),
+    /// 1 or 0.
+    Visible,
+    /// Of the node's light.
+    Intensity,
+    /// Of the node's camera, in degrees.
+    Fov,
 }
 
 impl Property {
-    /// As a track stores it. It is not a morph.
+    /// As a track stores it. It is part of a transform.
     fn value_in(self, transform: Transform) -> Vec4 {
         match self {
             Self::Rotation => DVec4::from(transform.rotation).as_vec4(),
@@ -51,7 +57,7 @@ pub struct Track {
 }
 
 impl Track {
-    /// A linear track through one property of `poses`. `property` is not a morph.
+    /// A linear track through one property of `poses`. `property` is part of a transform.
     pub fn through(node: usize, property: Property, times: &[f32], poses: impl Iterator<Item = Transform>) -> Self {
         Self {
             node,
@@ -59,6 +65,28 @@ impl Track {
             interpolation: Interpolation::Linear,
             times: times.into(),
             values: poses.map(|pose| property.value_in(pose)).collect(),
+        }
+    }
+
+    /// Of one number. Whether a node is visible changes in steps, and all else linearly.
+    #[cfg(any(feature = "fbx", feature = "usd"))]
+    pub fn of_numbers(
+        node: usize,
+        property: Property,
+        times: Vec<f32>,
+        numbers: impl IntoIterator<Item = f32>,
+    ) -> Self {
+        let is_stepped = property == Property::Visible;
+        Self {
+            node,
+            property,
+            interpolation: if is_stepped {
+                Interpolation::Step
+            } else {
+                Interpolation::Linear
+            },
+            times,
+            values: numbers.into_iter().map(Vec4::splat).collect(),
         }
     }
 
@@ -162,17 +190,17 @@ impl Clip {
                 Property::Position => pose.position = track.sample(moment).truncate(),
                 Property::Rotation => pose.rotation = unit_rotation(track.sample(moment)),
                 Property::Scale => pose.scale = track.sample(moment).truncate(),
-                Property::Morph(_) => {}
+                _ => {}
             }
         }
         pose
     }
 
-    /// The weight of one of a node's morph targets, if a track animates it.
-    pub fn weight(&self, node: usize, target: usize, moment: Moment) -> Option<f64> {
+    /// One of a node's properties, if a track animates it.
+    pub fn value(&self, node: usize, property: Property, moment: Moment) -> Option<DVec4> {
         self.tracks_of(node)
-            .find(|track| track.property == Property::Morph(target))
-            .map(|track| track.sample(moment).x)
+            .find(|track| track.property == property)
+            .map(|track| track.sample(moment))
     }
 
     pub fn pose<'a>(&self, skeleton: &'a Skeleton, time: f64) -> Pose<'a> {

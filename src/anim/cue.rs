@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{DQuat, DVec3};
+use glam::{DQuat, DVec3, DVec4};
 
 use super::{
-    clip::Clip,
+    clip::{Clip, Property},
     clock::{Moment, SAME_TIME},
     humanoid::Humanoid,
     ik,
@@ -54,7 +54,7 @@ impl Cue {
     }
 
     /// A cut is decided at the frame's time, so that no shutter sees both sides of it.
-    fn weight(&self, scene: Moment) -> f64 {
+    pub(super) fn weight(&self, scene: Moment) -> f64 {
         if self.blend > 0.0 {
             ((scene.instant - self.start) / self.blend).clamp(0.0, 1.0)
         } else {
@@ -107,6 +107,8 @@ struct Layer<'a> {
 #[derive(Default)]
 pub struct Mix<'a> {
     layers: Vec<Layer<'a>>,
+    /// By side, from a `FootLock`.
+    pub foot_offsets: [DVec3; 2],
 }
 
 impl<'a> Mix<'a> {
@@ -124,7 +126,10 @@ impl<'a> Mix<'a> {
                 weight,
             });
         }
-        Self { layers }
+        Self {
+            layers,
+            ..Self::default()
+        }
     }
 
     /// A node's transform within its parent.
@@ -141,11 +146,11 @@ impl<'a> Mix<'a> {
         blended
     }
 
-    /// The weight of one of a node's morph targets.
-    pub fn weight(&self, node: usize, target: usize, rest: f64) -> f64 {
+    /// One of a node's properties other than its transform.
+    pub fn value(&self, node: usize, property: Property, rest: DVec4) -> DVec4 {
         let mut blended = rest;
         for layer in &self.layers {
-            let value = layer.clip.weight(node, target, layer.moment).unwrap_or(rest);
+            let value = layer.clip.value(node, property, layer.moment).unwrap_or(rest);
             blended += (value - blended) * layer.weight;
         }
         blended
@@ -167,20 +172,21 @@ impl<'a> Mix<'a> {
 
     /// Blending angles would swing a foot through the floor, so IK puts it on the line between the clips' feet.
     fn correct_feet(&self, pose: &mut Pose<'_>, body: &Humanoid) {
-        for (leg @ [_, shin, foot], toe) in body.legs.into_iter().zip(body.toes) {
+        for (side, leg @ [_, shin, foot]) in body.legs.into_iter().enumerate() {
             if !pose.skeleton.descends_from(foot, shin) {
                 continue;
             }
-            let ball = toe.unwrap_or(foot);
+            let ball = body.toes[side].unwrap_or(foot);
             let foot_before = pose.matrix(foot);
-            let ankle = foot_before.translation + self.blended_position(pose.skeleton, ball) - pose.position(ball);
+            let wanted = self.blended_position(pose.skeleton, ball) + self.foot_offsets[side];
+            let ankle = foot_before.translation + wanted - pose.position(ball);
             ik::reach(pose, leg, ankle, DVec3::ZERO);
             pose.orient(foot, &foot_before, DQuat::IDENTITY);
         }
     }
 
     /// The blend of where each layer alone puts a joint, in the model's space.
-    fn blended_position(&self, skeleton: &Skeleton, joint: usize) -> DVec3 {
+    pub(super) fn blended_position(&self, skeleton: &Skeleton, joint: usize) -> DVec3 {
         let mut blended = skeleton.at_rest().position(joint);
         for layer in &self.layers {
             let mut position = DVec3::ZERO;

@@ -72,6 +72,10 @@ impl<Key: Eq + Hash + Send, Source: Send + Sync, Value: Send> DerivedCache<Key, 
         }));
     }
 
+    pub fn contains(&self, key: &Key) -> bool {
+        self.0.contains_key(key)
+    }
+
     /// Drops each value whose source is gone: a past frame's ripples, or a model from before a reload.
     pub fn sweep(&mut self) {
         self.0.retain(|_, entry| entry.has_source());

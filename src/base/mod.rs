@@ -4,6 +4,8 @@ pub mod atomic_file;
 pub mod cache;
 pub mod color;
 pub mod console;
+#[cfg(feature = "usd")]
+pub mod contained;
 pub mod csv_text;
 pub mod derived_cache;
 pub mod diagnostic;
@@ -15,6 +17,7 @@ pub mod files;
 pub mod ownership;
 pub mod picture;
 pub mod profile;
+pub mod recent;
 
 /// The release, and a digest of the source that it was built from.
 pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("RUSHES_BUILD"));

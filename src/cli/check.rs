@@ -9,6 +9,7 @@ use crate::{
 
 pub fn run(timeline: &Timeline) -> Result<()> {
     let film = timeline.load()?;
+    film.check_sequences()?;
     console::print(format_args!("{}: {}", timeline.path.display(), summary(&film)))
 }
 

@@ -6,6 +6,7 @@ mod adapters;
 mod check;
 mod diff;
 mod encode;
+mod export;
 mod farm;
 pub mod info;
 mod new;
@@ -49,7 +50,9 @@ enum Command {
     Check(options::Timeline),
     /// Print the scene's state at given times, as a JSON object a line
     Probe(probe::Arguments),
-    /// Describe a timeline, a model, a track or a raster
+    /// Write the camera and chosen nodes as glTF, with a key for each frame
+    Export(export::Arguments),
+    /// Describe a timeline, a model, a sequence, a track or a raster
     Info(info::Arguments),
     /// Render a labelled contact sheet
     Sheet(sheet::Arguments),
@@ -94,6 +97,7 @@ fn run(CommandLine { directory, command }: CommandLine) -> Result<()> {
         Command::Encode(arguments) => encode::run(&arguments),
         Command::Check(timeline) => check::run(&timeline),
         Command::Probe(arguments) => probe::run(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Sheet(arguments) => sheet::run(&arguments),
         Command::Preview(arguments) => preview::run(arguments),

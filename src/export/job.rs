@@ -39,7 +39,7 @@ pub struct Job<'a> {
     aovs: Vec<Aov>,
     /// A digest of the build, and of what the flags decide.
     settings: Digest,
-    /// A digest of `settings` and the whole film. A frame that is stamped with it is up to date.
+    /// A digest of `settings` and the whole film. A frame that is stamped with it is up to date, but for any sequences.
     cut: Digest,
 }
 
@@ -138,8 +138,11 @@ impl<'a> Job<'a> {
         // A content digest runs the simulations, which step forward under a lock. So this loop is serial and in order.
         for (&frame, stamp) in frames.iter().zip(stamps) {
             match stamp? {
-                Some(stamp) if stamp.cut == self.cut.to_string() => {}
-                Some(stamp) if stamp.content == self.content(frame).to_string() => plan.to_restamp.push(stamp),
+                Some(stamp) if stamp.cut == self.cut.to_string() && !self.film.has_sequences => {}
+                Some(stamp) if stamp.content == self.content(frame).to_string() => {
+                    plan.to_restamp
+                        .extend((stamp.cut != self.cut.to_string()).then_some(stamp));
+                }
                 _ => plan.to_render.push(frame),
             }
         }
@@ -212,7 +215,8 @@ impl<'a> Job<'a> {
             let mut stats = Vec::new();
             while let Some(frame) = next_frame() {
                 let started = Instant::now();
-                let task = match self.render_frame(renderer, frame) {
+                let upcoming = queue.lock().ok().and_then(|queue| queue.clone().next());
+                let task = match self.render_reading_ahead(renderer, frame, upcoming) {
                     Ok(task) => task,
                     Err(error) => {
                         let _ = first_error.set(error);
@@ -290,6 +294,18 @@ impl<'a> Job<'a> {
         console::say(profile::table(&first_frame, &profile::take(), later_frames));
         outcome?;
         Ok(stats)
+    }
+
+    fn render_reading_ahead(&self, renderer: &mut Renderer, frame: u32, upcoming: Option<u32>) -> Result<WriteTask> {
+        let viewing = self.film.viewing();
+        std::thread::scope(|scope| {
+            if let Some(upcoming) = upcoming.filter(|_| self.film.has_sequences) {
+                // Its own come first, so that no step is read by both threads.
+                viewing.read_ahead(frame);
+                scope.spawn(move || viewing.read_ahead(upcoming));
+            }
+            self.render_frame(renderer, frame)
+        })
     }
 
     fn render_frame(&self, renderer: &mut Renderer, frame: u32) -> Result<WriteTask> {

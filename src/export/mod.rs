@@ -7,6 +7,7 @@ pub mod farm;
 pub mod folder;
 pub mod frame;
 pub mod frame_file;
+pub mod gltf;
 pub mod job;
 pub mod manifest;
 pub mod mix;

@@ -1,11 +1,14 @@
 //! Morph targets and skinning.
 
 use bytemuck::{Pod, Zeroable, cast_slice};
-use glam::{Mat4, Vec3, Vec4};
+use glam::{DAffine3, Mat4, Quat, Vec3, Vec4};
 use smallvec::SmallVec;
 
 use super::mesh::{Triangles, Vertex};
-use crate::base::digest::{self, Digest};
+use crate::{
+    anim::transform::Transform,
+    base::digest::{self, Digest},
+};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -16,7 +19,11 @@ struct JointWeight {
 
 /// The joints that move a vertex. The weights add up to 1.
 #[derive(Clone, Debug)]
-pub struct Influence(SmallVec<[JointWeight; 4]>);
+pub struct Influence {
+    entries: SmallVec<[JointWeight; 4]>,
+    /// From 0 to 1, how far it follows the joints' dual quaternions, and not their matrices.
+    pub dual_quaternion_share: f32,
+}
 
 impl Influence {
     /// A vertex with no weight at all follows the first joint.
@@ -34,22 +41,35 @@ impl Influence {
         for entry in &mut entries {
             entry.weight /= total;
         }
-        Self(entries)
+        Self {
+            entries,
+            dual_quaternion_share: 0.0,
+        }
+    }
+
+    pub fn with_dual_quaternions(self, share: f32) -> Self {
+        Self {
+            dual_quaternion_share: share.clamp(0.0, 1.0),
+            ..self
+        }
     }
 
     pub fn weighted_joints(&self) -> impl Iterator<Item = (usize, f32)> {
-        self.0.iter().map(|entry| (entry.joint as usize, entry.weight))
+        self.entries.iter().map(|entry| (entry.joint as usize, entry.weight))
     }
 
     pub fn bytes(&self) -> &[u8] {
-        cast_slice(&self.0)
+        cast_slice(&self.entries)
     }
 
-    /// Linear blend skinning. The normal and the tangent are left unnormalised.
+    /// The normal and the tangent are left unnormalised.
     pub fn apply(&self, vertex: &Vertex, joints: &[Mat4]) -> Vertex {
         let mut matrix = Mat4::ZERO;
         for (joint, weight) in self.weighted_joints() {
             matrix += joints[joint] * weight;
+        }
+        if self.dual_quaternion_share > 0.0 {
+            matrix += (self.blend_dual_quaternions(joints) - matrix) * self.dual_quaternion_share;
         }
         let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(Vec4::truncate);
         // The cofactor matrix is the inverse transpose up to scale, and needs no division.
@@ -60,6 +80,30 @@ impl Influence {
             normal,
             tangent: tangent.extend(vertex.tangent[3]).into(),
         }
+    }
+
+    /// As in Kavan and others (2007), with scales blended apart. It keeps a twisted limb's volume.
+    fn blend_dual_quaternions(&self, joints: &[Mat4]) -> Mat4 {
+        let mut real = Vec4::ZERO;
+        let mut dual = Vec4::ZERO;
+        let mut scale = Vec3::ZERO;
+        for (joint, weight) in self.weighted_joints() {
+            let transform = Transform::of(&DAffine3::from_mat4(joints[joint].as_dmat4()));
+            let rotation = transform.rotation.as_quat();
+            let translation = Quat::from_vec4(transform.position.as_vec3().extend(0.0));
+            // q and -q are the same rotation, and must not cancel.
+            let signed = if real.dot(rotation.into()) < 0.0 {
+                -weight
+            } else {
+                weight
+            };
+            real += Vec4::from(rotation) * signed;
+            dual += Vec4::from(translation * rotation) * signed;
+            scale += transform.scale.as_vec3() * weight;
+        }
+        let rotation = Quat::from_vec4(real.normalize());
+        let translation = Quat::from_vec4(dual / real.length()) * rotation.conjugate();
+        Mat4::from_scale_rotation_translation(scale, rotation, translation.xyz())
     }
 }
 

@@ -6,7 +6,11 @@ use bytemuck::cast_slice;
 use glam::DAffine3;
 
 pub use super::triangles::{Triangles, Vertex, VertexAttributes};
-use super::{bounds::Bounds, deform::Deform};
+use super::{
+    bounds::Bounds,
+    deform::Deform,
+    point_cloud::{CloudPose, PointCloud},
+};
 use crate::base::digest::{self, Digest};
 
 /// The test for convexity compares every vertex with every triangle, so larger meshes skip it.
@@ -35,9 +39,14 @@ pub struct Mesh {
     /// They follow from the mesh, so its digest stands for them too.
     #[serde(skip)]
     pub proxies: Option<Proxies>,
+    /// With this it has no triangles, and the digest is the cloud's.
+    #[serde(skip)]
+    pub cloud: Option<PointCloud>,
     /// For each joint, the box around the vertices that it moves, before it moves them.
     #[serde(skip)]
     joint_bounds: Vec<Bounds>,
+    #[serde(skip)]
+    has_dual_quaternions: bool,
     /// For each morph target, the farthest that it moves a vertex.
     #[serde(skip)]
     max_morph_offsets: Vec<f32>,
@@ -77,6 +86,9 @@ impl MeshInputs {
         let mut influence_bytes = Vec::new();
         for influence in influences {
             influence_bytes.extend_from_slice(influence.bytes());
+            if influence.dual_quaternion_share > 0.0 {
+                influence_bytes.extend(influence.dual_quaternion_share.to_le_bytes());
+            }
             // They vary in length, so each has a terminator.
             influence_bytes.push(0);
         }
@@ -109,6 +121,34 @@ impl Mesh {
         })
     }
 
+    pub fn of_cloud(cloud: PointCloud) -> Self {
+        let at_rest = CloudPose {
+            motion: 0.0,
+            radius: 0.0,
+        };
+        Self {
+            digest: cloud.digest(),
+            bounds: cloud.extent.bounds(at_rest),
+            has_vertex_colors: !cloud.points.colors.is_empty(),
+            cloud: Some(cloud),
+            ..Self::transient(Triangles::default())
+        }
+    }
+
+    /// A mesh that rays alone can see.
+    pub fn only_for_rays(mesh: Self) -> Self {
+        Self {
+            digest: digest::of_parts(&[mesh.digest.as_bytes()]),
+            bounds: mesh.bounds,
+            proxies: Some(Proxies {
+                shadow: None,
+                reflection: None,
+                rays: Some(Arc::new(mesh)),
+            }),
+            ..Self::transient(Triangles::default())
+        }
+    }
+
     fn build(inputs: MeshInputs) -> Self {
         let digest = inputs.digest();
         let MeshInputs {
@@ -127,7 +167,9 @@ impl Mesh {
             is_simple_convex: !is_transient && is_simple_convex(&triangles),
             is_transient,
             proxies: None,
+            cloud: None,
             joint_bounds: joint_bounds(&triangles),
+            has_dual_quaternions: triangles.influences.iter().any(|each| each.dual_quaternion_share > 0.0),
             max_morph_offsets: triangles.morphs.iter().map(max_offset).collect(),
             triangles,
         }
@@ -151,6 +193,9 @@ impl Mesh {
 
     /// A skinned vertex is a weighted mean of where its joints put it, so it stays within the box around their boxes.
     pub fn posed_bounds(&self, deform: &Deform) -> Bounds {
+        if let Some(cloud) = &self.cloud {
+            return cloud.extent.bounds(CloudPose::of(Some(deform)));
+        }
         let morphs = self.max_morph_offsets.iter().zip(&deform.weights);
         let margin: f32 = morphs.map(|(offset, weight)| offset * weight.abs()).sum();
         if deform.joints.is_empty() {
@@ -161,7 +206,12 @@ impl Mesh {
             let matrix = DAffine3::from_mat4(joint.as_dmat4());
             posed = posed.union(bounds.grown(margin.into()).transformed(&matrix));
         }
-        posed
+        // Dual quaternions swing a vertex along an arc, which bulges past that.
+        posed.grown(if self.has_dual_quaternions {
+            posed.size().length() / 4.0
+        } else {
+            0.0
+        })
     }
 }
 
@@ -210,7 +260,7 @@ mod tests {
         let mut base = Shape::Plane.triangles();
         base.influences = vec![Influence::new([(0, 1.0), (1, 1.0)]); 4];
         base.morphs = vec![vec![Vertex::default(); 4]];
-        let edits: [fn(&mut Triangles); 11] = [
+        let edits: [fn(&mut Triangles); 12] = [
             |mesh| mesh.vertices[3].position.x += 1.0,
             |mesh| mesh.vertices[3].normal.x += 1.0,
             |mesh| mesh.vertices[3].tangent[3] += 1.0,
@@ -219,6 +269,7 @@ mod tests {
             |mesh| mesh.attributes[3].color[3] = 0.5,
             |mesh| mesh.influences[3] = Influence::new([(0, 1.0), (2, 1.0)]),
             |mesh| mesh.influences[3] = Influence::new([(0, 1.0), (1, 2.0)]),
+            |mesh| mesh.influences[3].dual_quaternion_share = 1.0,
             |mesh| mesh.morphs[0][3].position.x += 1.0,
             |mesh| mesh.morphs.push(mesh.morphs[0].clone()),
             |mesh| mesh.indices.reverse(),

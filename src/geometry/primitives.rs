@@ -198,6 +198,18 @@ fn acos(cos: f32) -> f32 {
     }
 }
 
+/// Skinned for one size. It is still of unit size, and must be scaled by that.
+pub fn rigid_capsule(size: Vec3) -> Triangles {
+    let mut triangles = Shape::Capsule.triangles();
+    let joints = capsule_joints(size);
+    let influences = std::mem::take(&mut triangles.influences);
+    for (vertex, influence) in triangles.vertices.iter_mut().zip(influences) {
+        *vertex = influence.apply(vertex, &joints);
+        vertex.normal = vertex.normal.normalize();
+    }
+    triangles
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

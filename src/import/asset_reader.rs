@@ -67,7 +67,7 @@ impl AssetReader {
     /// A small damaged file then gives an error, and does not exhaust memory.
     pub fn reserve(&self, count: usize, size: usize) -> Result<()> {
         let bytes = (count as u64).saturating_mul(size as u64).min(MAX_RESERVATION);
-        let budget = BASE_BUDGET + BUDGET_PER_BYTE * self.bytes_read.load(Relaxed);
+        let budget = self.budget();
         let reserved = self.bytes_reserved.fetch_add(bytes, Relaxed) + bytes;
         if reserved > budget {
             return Err(format!(
@@ -76,6 +76,11 @@ impl AssetReader {
             ));
         }
         Ok(())
+    }
+
+    /// The bytes that the asset may unpack to, by what has been read so far.
+    pub fn budget(&self) -> u64 {
+        BASE_BUDGET + BUDGET_PER_BYTE * self.bytes_read.load(Relaxed)
     }
 
     /// Notes a slip that reading goes on after. It becomes one of the model's warnings.
@@ -109,6 +114,14 @@ impl AssetReader {
             watched: self.watched.clone(),
             ..Self::default()
         }
+    }
+
+    /// Counts what a `part` has read as its own.
+    #[cfg(feature = "usd")]
+    pub fn include(&self, part: &Self) {
+        let digests = part.file_digests.lock().expect(NOT_POISONED).clone();
+        self.file_digests.lock().expect(NOT_POISONED).extend(digests);
+        self.warnings.lock().expect(NOT_POISONED).extend(part.take_warnings());
     }
 
     pub fn files(&self) -> BTreeMap<PathBuf, Stamp> {

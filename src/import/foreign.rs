@@ -33,11 +33,11 @@ const fn kind(
 #[rustfmt::skip]
 const KINDS: &[Kind] = &[
     kind("a Blender scene", &["blend"], &[b"BLENDER"], "open it in Blender, and use File > Export > glTF 2.0"),
-    kind("an FBX model", &["fbx"], &[b"Kaydara FBX", b"; FBX"], EXPORT_GLTF),
-    kind("a USD scene", &["usd", "usda", "usdc", "usdz"], &[b"PXR-USDC", b"#usda"], EXPORT_GLTF),
+    kind("an FBX model", &["fbx"], &[b"Kaydara FBX", b"; FBX"], "it needs a name that ends in .fbx, and a build with the cargo feature `fbx`"),
+    kind("a USD scene", &["usd", "usda", "usdc", "usdz"], &[b"PXR-USDC", b"#usda"], "it needs a name that ends in .usd, and a build with the cargo feature `usd`"),
     kind("an Alembic cache", &["abc"], &[b"Ogawa"], EXPORT_GLTF),
-    kind("an STL mesh", &["stl"], &[b"solid "], EXPORT_GLTF),
-    kind("a PLY mesh or point cloud", &["ply"], &[b"ply\n", b"ply\r"], EXPORT_GLTF),
+    kind("an STL mesh", &[], &[b"solid "], "give it a name that ends in .stl"),
+    kind("a PLY mesh or point cloud", &[], &[b"ply\n", b"ply\r"], "give it a name that ends in .ply"),
     kind("a glTF model", &[], &[b"glTF"], "give it a name that ends in .glb"),
     kind("another program's model", &["3ds", "max", "ma", "mb", "c4d", "skp", "3mf", "step", "stp"], &[], "export it from there as glTF or OBJ"),
     kind("a model's materials", &["mtl"], &[], "name the .obj file beside it"),

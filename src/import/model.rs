@@ -1,20 +1,29 @@
 //! A model as every format gives it: a tree of nodes with meshes, cameras, skins and clips.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+};
 
 use glam::{DAffine3, DVec3, Mat4, Vec3};
 use indexmap::IndexSet;
 
-use super::Result;
+use super::{
+    AssetReader, Result,
+    dataset::{Dataset, Style, Summary},
+};
 use crate::{
     anim::{
         clip::Clip,
         skeleton::{Joint, Skeleton},
-        transform::rotation_of,
+        transform::{Transform, rotation_of},
     },
+    base::digest::Digest,
     geometry::{
         deform::Deform,
         mesh::{Mesh, Triangles},
+        normals::resmoothed,
+        point_cloud::CloudPose,
         tangents::with_tangents,
     },
     snapshot::{
@@ -24,6 +33,10 @@ use crate::{
 };
 
 pub const MAX_NODES: usize = 1 << 20;
+
+/// By which Blender's glTF export turns its lights' watts into photometric units.
+#[cfg(any(feature = "fbx", feature = "usd"))]
+pub const LUMENS_PER_WATT: f32 = 683.0;
 
 #[derive(Debug, Default)]
 pub struct Model {
@@ -35,8 +48,31 @@ pub struct Model {
     pub clips: Vec<Arc<Clip>>,
     /// The names of its alternative sets of materials.
     pub variants: Vec<String>,
+    pub variant_sets: Vec<VariantSet>,
+    /// Whether any of its meshes asks to be subdivided.
+    pub has_subdivision_surfaces: bool,
+    /// Scientific data, until a style makes it into a node. Its summary and the ends of its colour map remain.
+    pub dataset: Option<Dataset>,
+    pub summary: Option<Summary>,
+    pub color_range: Option<[f64; 2]>,
     /// What the file holds that will not show.
     pub warnings: IndexSet<String>,
+}
+
+/// One of a USD stage's choices.
+#[derive(Debug)]
+pub struct VariantSet {
+    pub name: String,
+    pub selected: String,
+    pub choices: Vec<String>,
+}
+
+/// A mesh that needs no model around it.
+#[derive(Clone)]
+pub struct Piece {
+    pub mesh: Arc<Mesh>,
+    pub material: NamedMaterial,
+    pub model_from_mesh: DAffine3,
 }
 
 #[derive(Clone, Debug)]
@@ -55,6 +91,8 @@ pub struct Node {
     pub copies: Vec<DAffine3>,
     pub lens: Option<Lens>,
     pub light: Option<Light>,
+    /// With its descendants, unless a clip shows it.
+    pub is_hidden: bool,
 }
 
 /// The triangles of a node that share one material.
@@ -65,10 +103,61 @@ pub struct Part {
     pub material: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct MorphTarget {
+    /// It is empty for one that only carries a sample on to the next.
     pub name: String,
     pub rest_weight: f32,
+    /// For one of several shapes that share a name and a weight.
+    pub in_between: Option<InBetween>,
+}
+
+/// A shape that shows fully at one weight, and gives way to its neighbours on either side.
+#[derive(Clone, Debug)]
+pub struct InBetween {
+    /// The weights of all the shapes, and 0 for the mesh itself, in order.
+    stops: Arc<[f32]>,
+    own: f32,
+}
+
+impl MorphTarget {
+    /// One for each of `stops`, which are the weights at which its shapes show.
+    #[cfg(any(feature = "fbx", feature = "usd"))]
+    pub fn with_shapes(name: &str, rest_weight: f32, stops: &[f32]) -> Vec<Self> {
+        let mut sorted = [stops, &[0.0]].concat();
+        sorted.sort_by(f32::total_cmp);
+        sorted.dedup();
+        let sorted: Arc<[f32]> = sorted.into();
+        let target = |&own: &f32| Self {
+            name: name.into(),
+            rest_weight,
+            in_between: (sorted.len() > 1 && stops != [1.0]).then(|| InBetween {
+                stops: sorted.clone(),
+                own,
+            }),
+        };
+        stops.iter().map(target).collect()
+    }
+
+    /// How much of its shape shows at a weight.
+    pub fn share_at(&self, weight: f32) -> f32 {
+        let Some(InBetween { stops, own }) = &self.in_between else {
+            return weight;
+        };
+        let above = stops.partition_point(|&stop| stop <= weight).clamp(1, stops.len() - 1);
+        let [low, high] = [stops[above - 1], stops[above]];
+        let along = (weight - low) / (high - low);
+        f32::from(*own == low) * (1.0 - along) + f32::from(*own == high) * along
+    }
+}
+
+impl Node {
+    pub fn rest_weights(&self) -> Vec<f32> {
+        self.morphs
+            .iter()
+            .map(|morph| morph.share_at(morph.rest_weight))
+            .collect()
+    }
 }
 
 #[derive(Debug)]
@@ -103,7 +192,16 @@ impl NamedMaterial {
 
 impl Part {
     /// Makes the tangents that a normal map needs, unless the file gave them.
-    pub fn new(mut triangles: Triangles, material: usize, materials: &[NamedMaterial]) -> Self {
+    pub fn new(triangles: Triangles, material: usize, materials: &[NamedMaterial]) -> Self {
+        Self::made_by(Mesh::new, triangles, material, materials)
+    }
+
+    pub fn made_by(
+        make_mesh: fn(Triangles) -> Mesh,
+        mut triangles: Triangles,
+        material: usize,
+        materials: &[NamedMaterial],
+    ) -> Self {
         let maps = &materials[material].material.maps;
         let normal_map = maps.get(TextureSlot::Normal).or(maps.get(TextureSlot::CoatNormal));
         // A real tangent has the bitangent's sign, 1 or -1, in its last place.
@@ -113,13 +211,19 @@ impl Part {
             triangles = with_tangents(&triangles, map.is_second);
         }
         Self {
-            mesh: Arc::new(Mesh::new(triangles)),
+            mesh: Arc::new(make_mesh(triangles)),
             material,
         }
     }
 }
 
 impl Light {
+    /// An intensity that is neither negative nor too large to shade with.
+    #[cfg(any(feature = "fbx", feature = "usd"))]
+    pub fn sane(intensity: Vec3) -> Vec3 {
+        intensity.map(|part| if part > 0.0 { part.min(1e15) } else { 0.0 })
+    }
+
     pub fn add_to(&self, world_from_node: &DAffine3, strength: f32, snapshot: &mut Snapshot) {
         let rotation = rotation_of(world_from_node);
         let intensity = self.intensity * strength;
@@ -171,6 +275,80 @@ impl Model {
 
     pub fn has_meshes(&self) -> bool {
         self.nodes.iter().any(|node| !node.parts.is_empty())
+    }
+
+    pub fn meshes(&self) -> impl Iterator<Item = &Mesh> {
+        self.nodes.iter().flat_map(|node| &node.parts).map(|part| &*part.mesh)
+    }
+
+    pub fn has_clouds(&self) -> bool {
+        self.meshes().any(|mesh| mesh.cloud.is_some())
+    }
+
+    /// For each node, whether it or an ancestor is hidden.
+    pub fn hidden_at_rest(&self) -> Vec<bool> {
+        let mut is_hidden: Vec<bool> = self.nodes.iter().map(|node| node.is_hidden).collect();
+        self.skeleton.spread_down(&mut is_hidden);
+        is_hidden
+    }
+
+    /// All that shows, with `pose` for each node's matrix.
+    pub fn instances(&self, pose: &[DAffine3]) -> Vec<Instance> {
+        let is_hidden = self.hidden_at_rest();
+        let shown = self.nodes.iter().enumerate().filter(|(index, _)| !is_hidden[*index]);
+        shown
+            .flat_map(|(index, node)| instances_of(self, index, pose, node.rest_weights()))
+            .collect()
+    }
+
+    pub(super) fn apply_style(&mut self, style: &Style, reader: &AssetReader) -> Result<()> {
+        let Some(dataset) = self.dataset.take() else {
+            return self.style_meshes(style);
+        };
+        self.summary = Some(dataset.summary());
+        let data = dataset.styled(style, reader)?;
+        self.color_range = data.color_range();
+        let mut node = Node::default();
+        for piece in data.pieces(style, Mesh::new) {
+            node.copies = vec![piece.model_from_mesh];
+            node.parts.push(Part {
+                mesh: piece.mesh,
+                material: self.materials.len(),
+            });
+            self.materials.push(piece.material);
+        }
+        if node.parts.is_empty() {
+            return Err("it has no points, lines or faces to draw".into());
+        }
+        let joint = Joint {
+            name: "data".into(),
+            parent: None,
+            rest: Transform::IDENTITY,
+        };
+        self.add_node(joint, node).map(drop)
+    }
+
+    fn style_meshes(&mut self, style: &Style) -> Result<()> {
+        if style.color_by.is_some() || style.radius_by.is_some() || style.line_radius.is_some() || style.id.is_some() {
+            return Err("only PLY, STL, VTK, NumPy and CSV files have fields, and lines that take a radius".into());
+        }
+        let Some(degrees) = style.smooth else { return Ok(()) };
+        let mut smoothed: HashMap<(Digest, usize), Part> = HashMap::new();
+        let parts = self.nodes.iter_mut().flat_map(|node| &mut node.parts);
+        for part in parts.filter(|part| part.mesh.cloud.is_none()) {
+            let smooth = || {
+                Part::new(
+                    resmoothed(&part.mesh.triangles, degrees),
+                    part.material,
+                    &self.materials,
+                )
+            };
+            *part = smoothed
+                .entry((part.mesh.digest, part.material))
+                .or_insert_with(smooth)
+                .clone();
+        }
+        Ok(())
     }
 
     /// For each node, whether it is a joint of some skin.
@@ -232,6 +410,7 @@ pub fn instances_of<'a>(
     let node = &model.nodes[index];
     let skin = node.skin.filter(|_| !node.parts.is_empty());
     let skinned = skin.and_then(|skin| MeshPose::skinned(&model.skins[skin], pose, &morph_weights));
+    let motion = morph_weights.first().copied().unwrap_or_default();
     let unskinned = MeshPose::unskinned(pose[index], morph_weights);
     let copies: &[DAffine3] = if node.copies.is_empty() {
         &[DAffine3::IDENTITY]
@@ -251,7 +430,16 @@ pub fn instances_of<'a>(
                 mesh: part.mesh.clone(),
                 material: part.material,
                 world_from_mesh: mesh_pose.model_from_mesh * *copy,
-                deform: mesh_pose.deform.clone().filter(|_| !part.mesh.triangles.is_rigid()),
+                deform: match &part.mesh.cloud {
+                    Some(cloud) => Some(Arc::new(
+                        CloudPose {
+                            motion,
+                            radius: cloud.natural_radius,
+                        }
+                        .deform(),
+                    )),
+                    None => mesh_pose.deform.clone().filter(|_| !part.mesh.triangles.is_rigid()),
+                },
                 moves: false,
                 visibility: Visibility::default(),
             }

@@ -1,12 +1,28 @@
 //! Chooses the reader of a model by its file's extension.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
-use super::{AssetReader, MODEL_FORMATS, Result, figure, foreign, model::Model, plant, words};
+use super::{AssetReader, MODEL_FORMATS, Result, dataset::Style, figure, foreign, model::Model, plant, words};
 use crate::{base::files, flora::BuiltIn};
 
 /// Stands in a path's place for the figure that is made in code.
 const BUILT_IN_HUMANOID: &str = "builtin:humanoid";
+
+/// What a timeline chooses among the things that a file offers.
+#[derive(Clone, Debug, Default)]
+pub struct ModelOptions {
+    /// One of the file's variants. Any other name gives its default.
+    pub variant: Option<String>,
+    /// The variant for each of a USD stage's sets.
+    pub variants: BTreeMap<String, String>,
+    /// Levels, for the meshes that ask for it.
+    pub subdivision: u32,
+    pub style: Style,
+}
+
+impl ModelOptions {
+    pub const USUAL_SUBDIVISION: u32 = 2;
+}
 
 pub struct ModelFormat {
     /// In lower case, without the dot.
@@ -14,7 +30,7 @@ pub struct ModelFormat {
     /// Whether its files hold a skeleton and one evenly sampled clip, with no mesh and no unit of length.
     pub is_motion_capture: bool,
     /// Must read every file through `reader`, so that a change to any of them is noticed.
-    pub load: fn(path: &Path, variant: Option<&str>, reader: &AssetReader) -> Result<Model>,
+    pub load: fn(path: &Path, options: &ModelOptions, reader: &AssetReader) -> Result<Model>,
 }
 
 fn format_of(path: &Path) -> Option<&'static ModelFormat> {
@@ -43,12 +59,21 @@ pub fn is_motion_capture(path: &Path) -> bool {
     format_of(path).is_some_and(|format| format.is_motion_capture)
 }
 
-/// `variant` names one of the file's alternative sets of materials. Any other name gives its default set.
-pub fn load_model(path: &Path, variant: Option<&str>, reader: &AssetReader) -> Result<Model> {
+pub fn load_model(path: &Path, options: &ModelOptions, reader: &AssetReader) -> Result<Model> {
+    let mut model = read_model(path, options, reader)?;
+    model.apply_style(&options.style, reader)?;
+    Ok(model)
+}
+
+/// Before any style, so scientific data is still a `dataset`.
+pub fn read_model(path: &Path, options: &ModelOptions, reader: &AssetReader) -> Result<Model> {
     if let Some(format) = format_of(path) {
-        let mut model = (format.load)(path, variant, reader)?;
+        let mut model = (format.load)(path, options, reader)?;
         model.warnings.extend(reader.take_warnings());
         return Ok(model);
+    }
+    if super::sequence::is_sequence(path) {
+        return Err("only an object's `model` can be a sequence".into());
     }
     if is_built_in_humanoid(path) {
         return Ok(figure::humanoid());

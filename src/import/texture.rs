@@ -94,6 +94,13 @@ fn decode_ktx2(bytes: &[u8], reader: &AssetReader) -> Result<Grid<[u8; 4]>> {
     Ok(Grid { size, pixels })
 }
 
+/// A transform of texture coordinates whose v runs up the picture, for ours, whose v runs down.
+#[cfg(any(feature = "fbx", feature = "usd"))]
+pub fn upside_down(transform: glam::Affine2) -> glam::Affine2 {
+    let flip = glam::Affine2::from_cols_array(&[1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
+    flip * transform * flip
+}
+
 /// The textures that a model names by their paths. Each is read once.
 #[derive(Default)]
 pub struct TextureCache(HashMap<(PathBuf, Floats), Option<TextureMap>>);

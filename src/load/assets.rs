@@ -15,9 +15,9 @@ use crate::{
     base::{diagnostic::Diagnostics, digest::Digest, files::Stamp},
     geometry::{
         mesh::{Mesh, Triangles},
-        primitives::{Shape, capsule_joints},
+        primitives::{Shape, rigid_capsule},
     },
-    import::{self, AssetReader, model::Model, route::Route, texture::Floats},
+    import::{self, AssetReader, ModelOptions, model::Model, route::Route, texture::Floats},
     snapshot::{
         Profile,
         material::{Texture, TextureSlot},
@@ -32,6 +32,8 @@ pub struct Assets {
     cache: HashMap<AssetKey, CachedAsset>,
     /// Has hashed the bytes of every file that the current film uses, in the order of loading.
     pub contents: blake3::Hasher,
+    /// Whether the current film names a sequence, whose steps `contents` leaves out.
+    pub has_sequences: bool,
     shapes: HashMap<ShapeKey, Arc<Mesh>>,
 }
 
@@ -61,6 +63,7 @@ impl Assets {
     /// Evicts each asset whose files have changed.
     pub fn begin_film(&mut self) {
         self.contents.reset();
+        self.has_sequences = false;
         self.cache.retain(|_, cached| {
             cached.is_used = false;
             cached.files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
@@ -132,11 +135,33 @@ impl Assets {
         }
     }
 
+    /// For a use that needs meshes or clips, and has no keys for the rest.
+    pub fn model(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Model>> {
+        let options = ModelOptions {
+            subdivision: ModelOptions::USUAL_SUBDIVISION,
+            ..ModelOptions::default()
+        };
+        let model = self.model_with(file, &options, problems)?;
+        if model.has_clouds() {
+            problems.error(
+                &file.span,
+                format!("{} has points, which only an object can draw", file.path.display()),
+            );
+            return None;
+        }
+        Some(model)
+    }
+
     /// The model's warnings are reported only where the film first names its file.
-    pub fn model(&mut self, file: &FilePath, variant: Option<&str>, problems: &mut Diagnostics) -> Option<Arc<Model>> {
+    pub fn model_with(
+        &mut self,
+        file: &FilePath,
+        options: &ModelOptions,
+        problems: &mut Diagnostics,
+    ) -> Option<Arc<Model>> {
         let is_first_use = !self.is_used(&file.path);
-        let read = |path: &Path, reader: &AssetReader| import::load_model(path, variant, reader);
-        let model = self.load_variant(file, variant, read, problems)?;
+        let read = |path: &Path, reader: &AssetReader| import::load_model(path, options, reader);
+        let model = self.load_variant(file, Some(&format!("{options:?}")), read, problems)?;
         if is_first_use {
             for warning in &model.warnings {
                 problems.warning(&file.span, format!("in {}, {warning}", file.path.display()));
@@ -189,20 +214,9 @@ impl Assets {
             size: capsule_size.map(|size| size.to_array().map(f32::to_bits)),
         };
         let build = || match capsule_size {
-            Some(size) => Arc::new(rigid_capsule(size)),
+            Some(size) => Arc::new(Mesh::new(rigid_capsule(size))),
             None => Arc::new(Mesh::new(shape.triangles())),
         };
         self.shapes.entry(key).or_insert_with(build).clone()
     }
-}
-
-fn rigid_capsule(size: Vec3) -> Mesh {
-    let mut triangles = Shape::Capsule.triangles();
-    let joints = capsule_joints(size);
-    let influences = std::mem::take(&mut triangles.influences);
-    for (vertex, influence) in triangles.vertices.iter_mut().zip(influences) {
-        *vertex = influence.apply(vertex, &joints);
-        vertex.normal = vertex.normal.normalize();
-    }
-    Mesh::new(triangles)
 }

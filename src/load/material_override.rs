@@ -4,14 +4,14 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec3;
 
-use super::{assets::Assets, names::check_in_model};
+use super::{assets::Assets, names::check_in_model, sequence::TextureSequence};
 use crate::{
     anim::{clock::Now, keys::Keys},
     base::diagnostic::Diagnostics,
-    import::model::NamedMaterial,
+    import::{model::NamedMaterial, sequence::is_sequence},
     presets::PresetMaterial,
     snapshot::material::{Alpha, Material, Texture, TextureMap, TextureSlot},
-    timeline::{Named, tables::MaterialTable, values::FilePath},
+    timeline::{Named, Text, tables::MaterialTable},
 };
 
 /// A texture is cut out where its alpha is below this.
@@ -31,6 +31,7 @@ pub const TEXTURE_KEYS: &[&str] = &[
 pub struct MaterialOverride {
     pub table: MaterialTable,
     textures: BTreeMap<TextureSlot, Arc<Texture>>,
+    pub sequences: BTreeMap<TextureSlot, TextureSequence>,
     preset: Option<PresetMaterial>,
 }
 
@@ -43,10 +44,24 @@ impl MaterialOverride {
             (TextureSlot::Metallic, &table.metallic_texture),
             (TextureSlot::Emission, &table.emission_texture),
         ];
-        let load = |(slot, file): (TextureSlot, &Option<FilePath>)| {
-            Some((slot, assets.texture(file.as_ref()?, slot, problems)?))
-        };
-        let textures = files.into_iter().filter_map(load).collect();
+        let mut textures = BTreeMap::new();
+        let mut sequences = BTreeMap::new();
+        for (slot, file) in files
+            .into_iter()
+            .filter_map(|(slot, file)| Some((slot, file.as_ref()?)))
+        {
+            if is_sequence(&file.path) {
+                let sequence = TextureSequence::new(file, slot, table.sequence.as_ref(), assets, problems);
+                sequences.extend(sequence.map(|sequence| (slot, sequence)));
+            } else {
+                textures.extend(assets.texture(file, slot, problems).map(|texture| (slot, texture)));
+            }
+        }
+        let has_sequence = files
+            .iter()
+            .flat_map(|(_, file)| file.iter())
+            .any(|file| is_sequence(&file.path));
+        check_sequence_keys(&table, has_sequence, problems);
         table.place.require(&["wear"], &["preset"], problems);
         let preset = table.preset.map(|preset| {
             assets.get_or_make(format!("{preset:?} {}", table.wear), |_| {
@@ -56,6 +71,7 @@ impl MaterialOverride {
         Self {
             table,
             textures,
+            sequences,
             preset,
         }
     }
@@ -67,7 +83,12 @@ impl MaterialOverride {
                 ..preset.material.clone()
             };
         }
-        for (&slot, texture) in &self.textures {
+        let fixed = self.textures.iter().map(|(&slot, texture)| (slot, texture.clone()));
+        let playing = self
+            .sequences
+            .iter()
+            .map(|(&slot, sequence)| (slot, sequence.at(now.scene)));
+        for (slot, texture) in fixed.chain(playing) {
             material.maps.set(slot, TextureMap::plain(texture.clone()));
             match slot {
                 TextureSlot::Color if texture.has_alpha => material.alpha = Alpha::Mask(ALPHA_CUTOFF),
@@ -85,6 +106,19 @@ impl MaterialOverride {
             material.color *= Vec3::splat(preset.gain).extend(1.0);
         }
         material
+    }
+}
+
+fn check_sequence_keys(table: &MaterialTable, has_sequence: bool, problems: &mut Diagnostics) {
+    let Some(sequence) = &table.sequence else { return };
+    if !has_sequence {
+        let message = "`sequence` means nothing, as no texture has `#` in its name";
+        problems.error(table.place.near("sequence"), message);
+    }
+    for key in ["interpolate", "id"] {
+        if let Some(span) = sequence.place.key(key) {
+            problems.error(span, format!("`{key}` means nothing for pictures"));
+        }
     }
 }
 
@@ -138,7 +172,8 @@ pub fn reject_preset(table: &MaterialTable, problems: &mut Diagnostics) {
 }
 
 /// Overrides for some of a model's materials, by name.
-pub struct MaterialOverrides(BTreeMap<String, MaterialOverride>);
+#[derive(Default)]
+pub struct MaterialOverrides(Vec<(Text, MaterialOverride)>);
 
 impl MaterialOverrides {
     /// Empties `tables`. `materials` are the model's.
@@ -148,23 +183,39 @@ impl MaterialOverrides {
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Self {
-        let mut by_name = BTreeMap::new();
+        let overrides = Self::unchecked(tables, assets, problems);
+        overrides.check_names(materials, problems);
+        overrides
+    }
+
+    /// For a model that is not yet read.
+    pub fn unchecked(tables: &mut Named<MaterialTable>, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
+        let mut named = Vec::new();
         for (name, table) in tables.take_readable() {
             reject_preset(&table, problems);
+            named.push((name, MaterialOverride::new(table, assets, problems)));
+        }
+        Self(named)
+    }
+
+    pub fn check_names(&self, materials: &[NamedMaterial], problems: &mut Diagnostics) {
+        for (name, _) in &self.0 {
             check_in_model(
-                &name,
+                name,
                 "material",
                 materials.iter().map(|material| &material.name),
                 problems,
             );
-            by_name.insert(name.value, MaterialOverride::new(table, assets, problems));
         }
-        Self(by_name)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &MaterialOverride> {
+        self.0.iter().map(|(_, material_override)| material_override)
     }
 
     pub fn apply(&self, name: &str, material: Material, now: Now) -> Material {
-        match self.0.get(name) {
-            Some(material_override) => material_override.apply(material, now),
+        match self.0.iter().find(|(known, _)| known.value == name) {
+            Some((_, material_override)) => material_override.apply(material, now),
             None => material,
         }
     }

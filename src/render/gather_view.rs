@@ -15,7 +15,7 @@ use super::{
         mesh_draw::MeshDraw,
     },
     plan::{
-        batches::Batcher,
+        batches::{Batcher, Viewport},
         drawables::Drawables,
         gathers::Gather,
         view_plan::MeshBindings,
@@ -115,6 +115,10 @@ impl GatherView {
             selected.retain(|&drawable| is_transmissive(drawable) == (surfaces == Surfaces::Transmissive));
         }
         let mut batcher = Batcher::new(&drawables);
+        batcher.viewport = Viewport {
+            size: self.size,
+            scissor: self.rect,
+        };
         let batches = batcher.for_view(resources, &selected, sample);
 
         let buffers = batcher.upload(resources);

@@ -96,6 +96,7 @@ fn every_buffer_has_the_layout_of_its_rust_struct() {
         ("Palette", PaletteUniforms::layout()),
         ("JobBatch", JobBatch::layout()),
         ("SkinJob", SkinJob::layout()),
+        ("SplatPlace", super::plan::splats::SplatPlace::layout()),
         ("RefitJob", RefitJob::layout()),
         ("RayScene", RaySceneRecord::layout()),
         ("Part", PartRecord::layout()),
@@ -224,7 +225,7 @@ fn assert_matches_shader<Key: PipelineKey>(keys: impl IntoIterator<Item = Key>) 
 
 #[test]
 fn every_pipeline_supplies_the_vertex_inputs_and_overrides_of_its_shader() {
-    use VertexFormat::{PositionOnly, Terrain, Textured, Untextured};
+    use VertexFormat::{PositionOnly, Splat, Terrain, Textured, Untextured};
     let material = MaterialFeatures {
         alpha_tested: true,
         ..MaterialFeatures::default()
@@ -234,8 +235,8 @@ fn every_pipeline_supplies_the_vertex_inputs_and_overrides_of_its_shader() {
         material,
         mirrored: false,
     };
-    let seen = [Untextured, Textured, Terrain].map(mesh);
-    assert_matches_shader([PositionOnly, Textured, Terrain].map(mesh).map(ShadowKey));
+    let seen = [Untextured, Textured, Terrain, Splat].map(mesh);
+    assert_matches_shader([PositionOnly, Textured, Terrain, Splat].map(mesh).map(ShadowKey));
     assert_matches_shader(seen.map(|mesh| GBufferKey {
         mesh,
         features: Default::default(),

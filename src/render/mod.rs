@@ -36,6 +36,7 @@ mod plan;
 mod renderer;
 mod resources;
 mod smooth;
+mod splatting;
 #[cfg(test)]
 mod tests;
 mod tracing;

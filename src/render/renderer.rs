@@ -170,6 +170,9 @@ impl Renderer {
     ) -> Result<Option<PendingFrame>> {
         let context = &mut self.context;
         let [middle, last] = Sample::FOR_WHOLE_FRAME.each_ref().map(&snapshot_of);
+        if let Some(fault) = middle.fault() {
+            return Err(Error::input(fault));
+        }
         let volumes = Arc::new(Volumes::new(&middle, settings));
         context.resources.sky.air.set_volumes(volumes.clone());
         let snapshot_of = |sample: &Sample| volumes.shade(snapshot_of(sample));
@@ -242,7 +245,7 @@ fn check_rasters(snapshot: &Snapshot) -> Result<()> {
     }
 }
 
-/// A frame that is too large for the adapter's buffers takes the native path. `middle` is what `scene` was made from.
+/// A frame that has point clouds, or is too large for the adapter's buffers, takes the native path. `middle` is what `scene` was made from.
 fn start_work<'a>(
     context: &mut RenderContext,
     hardware: Option<&'a mut HardwarePath>,
@@ -250,7 +253,7 @@ fn start_work<'a>(
     mut scene: Option<FrameScene<'a>>,
     middle: &Snapshot,
 ) -> Box<dyn FrameWork + 'a> {
-    if let Some(path) = hardware {
+    if let Some(path) = hardware.filter(|_| !middle.has_point_clouds()) {
         if path.begin_frame(context, settings, scene.as_mut(), middle) {
             return Box::new(HardwareFrame::new(path, settings.size, scene));
         }

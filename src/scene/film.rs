@@ -44,8 +44,9 @@ pub struct Film {
     pub shots: Shots,
     pub graph: Graph,
     pub sounds: Vec<Sound>,
-    /// Of the timeline and its assets' bytes, less the sound.
+    /// Of the timeline and its assets' bytes, less the sound and the steps of sequences.
     pub digest: Digest,
+    pub has_sequences: bool,
     titles: Vec<Title>,
     pub(super) render: RenderTable,
     simulation_inputs: InputDigests,
@@ -147,10 +148,27 @@ impl Film {
             graph,
             sounds,
             digest,
+            has_sequences: assets.has_sequences,
             titles,
             render: timeline.render,
             simulation_inputs,
         }
+    }
+
+    /// Reads the first step of each and the last, and prints the warnings.
+    pub fn check_sequences(&self) -> Result<()> {
+        let mut problems = Diagnostics::default();
+        for object in self.graph.objects() {
+            object.sequence().inspect(|sequence| sequence.check(&mut problems));
+            object
+                .texture_sequences()
+                .for_each(|sequence| sequence.check(&mut problems));
+        }
+        if problems.has_errors() {
+            return Err(Error::diagnosed(problems));
+        }
+        problems.print();
+        Ok(())
     }
 
     /// The picture's width over its height.

@@ -35,7 +35,33 @@ impl FilmView<'_> {
     /// The scene as one of a frame's samples sees it.
     pub fn snapshot(&self, frame: u32, sample: &Sample) -> Snapshot {
         let shutter = self.shutter_interval(frame);
-        self.snapshot_at(frame, shutter.start + (shutter.end - shutter.start) * sample.time)
+        let time = shutter.start + (shutter.end - shutter.start) * sample.time;
+        self.snapshot_at(frame, time, self.sample_gap(frame))
+    }
+
+    /// In scene seconds. `None` if the shutter is closed.
+    fn sample_gap(&self, frame: u32) -> Option<f64> {
+        let Range { start, end } = self.shutter_interval(frame);
+        let open_for = self.film.clocks.scene_time(end) - self.film.clocks.scene_time(start);
+        (open_for > 0.0).then(|| open_for / f64::from(self.settings.samples))
+    }
+
+    /// Reads the steps of sequences that a frame will need.
+    pub fn read_ahead(&self, frame: u32) {
+        let now = self.film.clocks.at(self.film.rate.time_of(frame));
+        for object in self
+            .film
+            .graph
+            .objects()
+            .filter(|object| object.table.visible.is_on(now))
+        {
+            if let Some(sequence) = object.sequence() {
+                sequence.steps.read_ahead(now.scene, self.sample_gap(frame).is_some());
+            }
+            object
+                .texture_sequences()
+                .for_each(|sequence| drop(sequence.at(now.scene)));
+        }
     }
 
     /// In film time. It is centred on the frame, and never reaches across a cut. A lone sample has no motion blur.
@@ -58,14 +84,14 @@ impl FilmView<'_> {
     /// At the frame's own time, and one frame later, for motion vectors.
     pub fn aov_snapshots(&self, frame: u32) -> [Snapshot; 2] {
         let times = [frame, frame + 1].map(|frame| self.film.rate.time_of(frame));
-        times.map(|time| self.snapshot_at(frame, time))
+        times.map(|time| self.snapshot_at(frame, time, Some(0.0)))
     }
 
     /// The scene at a film time near a frame's. The camera, and all else that jumps, is that frame's.
-    fn snapshot_at(&self, frame: u32, time: f64) -> Snapshot {
+    fn snapshot_at(&self, frame: u32, time: f64, sample_gap: Option<f64>) -> Snapshot {
         let film = self.film;
         let now = film.clocks.now(film.rate.time_of(frame), time);
-        let mut evaluator = Evaluator::new(&film.graph, &film.clocks, now);
+        let mut evaluator = Evaluator::new(&film.graph, &film.clocks, now).with_sample_gap(sample_gap);
         let camera = self.evaluate_viewpoint(&mut evaluator, frame);
         let mut snapshot = evaluator.snapshot(camera, || Sight {
             camera: self.viewpoint(frame),

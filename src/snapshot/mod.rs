@@ -2,6 +2,7 @@
 
 mod camera;
 pub mod crowd;
+pub mod glow;
 mod height_field;
 mod light;
 pub mod material;
@@ -9,6 +10,7 @@ pub mod overlay;
 pub mod pane;
 pub mod panorama;
 pub mod particles;
+pub mod point_colors;
 pub mod sampling;
 mod settings;
 mod texture;
@@ -28,7 +30,7 @@ use serde::Serialize;
 pub use settings::{DEEPEST_MIRROR, DebugView, DebugViews, RenderSettings};
 use water::{Droplets, Lake};
 
-use crate::geometry::{bounds::Bounds, deform::Deform, mesh::Mesh};
+use crate::geometry::{bounds::Bounds, deform::Deform, mesh::Mesh, point_cloud::CloudPose};
 
 /// Metres across, of a glowing one.
 const MAX_BULB_SIZE: f64 = 1.0;
@@ -59,9 +61,24 @@ pub struct Snapshot {
     pub droplets: Vec<Droplets>,
     pub particles: Vec<Particles>,
     pub lakes: Vec<Lake>,
+    /// Why a step of a sequence is not in it.
+    pub faults: Vec<String>,
 }
 
 impl Snapshot {
+    /// Why it cannot be rendered, if a file that it needs could not be read.
+    pub fn fault(&self) -> Option<&String> {
+        let maps = self.materials.iter().flat_map(|material| material.maps.all());
+        self.faults
+            .iter()
+            .chain(maps.filter_map(|(_, map)| map.texture.fault.as_ref()))
+            .next()
+    }
+
+    pub fn has_point_clouds(&self) -> bool {
+        self.instances.iter().any(|instance| instance.mesh.cloud.is_some())
+    }
+
     /// Whether anything hangs in the air that shadows can fall on, besides meshes.
     pub fn has_shadows_in_air(&self) -> bool {
         self.fog.is_some()
@@ -206,7 +223,12 @@ impl Instance {
 
     pub fn world_positions(&self) -> impl Iterator<Item = DVec3> {
         let posed = |vertex: usize| self.mesh.triangles.posed(vertex, self.deform.as_deref()).as_dvec3();
-        (0..self.mesh.triangles.vertices.len()).map(move |vertex| self.world_from_mesh.transform_point3(posed(vertex)))
+        let centres = self.mesh.cloud.iter().flat_map(|cloud| {
+            let pose = CloudPose::of(self.deform.as_deref());
+            (0..cloud.len()).map(move |point| cloud.sphere(point, pose).0.as_dvec3())
+        });
+        let all = (0..self.mesh.triangles.vertices.len()).map(posed).chain(centres);
+        all.map(|position| self.world_from_mesh.transform_point3(position))
     }
 
     /// In the mesh's space.

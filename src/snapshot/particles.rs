@@ -1,9 +1,9 @@
-//! Dust, smoke, sparks and snow at one time, as plain data.
+//! Dust, smoke, sparks, snow and glowing points at one time, as plain data.
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use serde::Serialize;
 
 use crate::base::digest::{self, Digest};
@@ -50,6 +50,11 @@ impl ParticleSet {
 #[derive(Debug, Serialize)]
 pub struct Particles {
     pub set: Arc<ParticleSet>,
-    /// Scene seconds since the frame's own time.
+    pub world_from_set: DAffine3,
+    /// Since the frame's own time, in the unit of their velocities. An emitter's is the scene second.
     pub elapsed: f32,
+    /// How much of its flight one that glows shows, likewise.
+    pub streak: f32,
+    /// Multiplies their emission.
+    pub brightness: Vec3,
 }

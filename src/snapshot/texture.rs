@@ -32,6 +32,9 @@ pub struct Texture {
     /// Only a large one has this. It is for rays that are averaged, which would otherwise read every page.
     #[serde(skip)]
     pub thumbnail: Option<Grid<Texel>>,
+    /// Why it stands in for a step of a sequence. A frame that has such a texture is not rendered.
+    #[serde(skip)]
+    pub fault: Option<String>,
 }
 
 #[derive(Debug)]
@@ -50,6 +53,15 @@ impl Texture {
             size: texels.size,
             storage: Storage::Memory(texels.pixels),
             thumbnail: None,
+            fault: None,
+        }
+    }
+
+    pub fn unreadable(fault: String) -> Self {
+        Self {
+            digest: digest::of_parts(&[fault.as_bytes()]),
+            fault: Some(fault),
+            ..Self::new(Grid::filled(UVec2::ONE, [0; 4]))
         }
     }
 

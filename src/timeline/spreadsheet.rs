@@ -8,11 +8,8 @@ use super::{
     Text,
     document::{Data, Value},
 };
-use crate::base::csv_text::{MAX_LINES_BEFORE_HEADINGS, SEPARATORS, reader};
+use crate::base::csv_text::{DecimalMark, MAX_LINES_BEFORE_HEADINGS, SEPARATORS, reader};
 use crate::base::diagnostic::{Diagnostic, Source, Span, suggest};
-
-/// What may stand between thousands, besides a point or a comma.
-const GROUPING: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
@@ -35,13 +32,10 @@ struct Row {
 pub fn read_columns(source: &Arc<Source>, wanted: &[Text]) -> Result<Vec<Vec<Value>>> {
     let layout = Layout::find(source, wanted)?;
     let rows = layout.rows(source)?;
-    let mut cells = rows.iter().flat_map(|row| &row.cells);
-    // Where nothing shows it, a point is a decimal one, but in a file that has made room for commas.
-    let usual = (layout.separator != b';').then_some('.');
-    let shown = cells.find_map(|cell| decimal_mark_shown_by(cell));
+    let cells = rows.iter().flat_map(|row| &row.cells);
+    let decimal_mark = DecimalMark::new(layout.separator, cells.map(String::as_str));
     let read_row = |row: &Row| {
         let read = |(cell, heading): (&String, &Text)| {
-            let decimal_mark = shown.or(usual.filter(|_| !cell.contains(',')));
             let data = parse(cell, decimal_mark)
                 .map_err(|cause| Diagnostic::error(&row.span, format!("in the column `{}`, {cause}", heading.value)))?;
             Ok(Value {
@@ -136,45 +130,9 @@ impl Layout {
     }
 }
 
-/// `None` if it has no mark, or one that could as well stand between thousands.
-fn decimal_mark_shown_by(cell: &str) -> Option<char> {
-    let at = cell.rfind(['.', ','])?;
-    let (whole, fraction) = (cell[..at].trim_start_matches(['-', '+', '−']), &cell[at + 1..]);
-    let [mark, other] = if cell[at..].starts_with('.') {
-        ['.', ',']
-    } else {
-        [',', '.']
-    };
-    let is_group = fraction.len() == 3 && fraction.bytes().all(|byte| byte.is_ascii_digit());
-    if whole.contains(mark) {
-        return Some(other);
+fn parse(cell: &str, decimal_mark: DecimalMark) -> std::result::Result<Data, String> {
+    match cell.to_lowercase().parse() {
+        Ok(is_on) => Ok(Data::Boolean(is_on)),
+        Err(_) => decimal_mark.parse(cell).map(Data::Number),
     }
-    let may_lead_groups = (1..=3).contains(&whole.len()) && !whole.starts_with('0');
-    (!is_group || !may_lead_groups).then_some(mark)
-}
-
-fn parse(cell: &str, decimal_mark: Option<char>) -> std::result::Result<Data, String> {
-    if let Ok(is_on) = cell.to_lowercase().parse() {
-        return Ok(Data::Boolean(is_on));
-    }
-    if cell.is_empty() {
-        return Err("the cell is empty".into());
-    }
-    if decimal_mark.is_none() && cell.contains(['.', ',']) {
-        return Err(format!(
-            "the mark in `{cell}` may stand between thousands or before decimals; save the numbers with another count of decimals"
-        ));
-    }
-    let decimal_mark = decimal_mark.unwrap_or('.');
-    let is_grouping =
-        |letter: char| GROUPING.contains(&letter) || ['.', ','].contains(&letter) && letter != decimal_mark;
-    let (whole, fraction) = cell.split_once(decimal_mark).unwrap_or((cell, ""));
-    let has_even_groups = whole.split(is_grouping).skip(1).all(|group| group.len() == 3);
-    let mut plain = whole.replace(is_grouping, "");
-    if cell.contains(decimal_mark) {
-        plain = format!("{plain}.{fraction}");
-    }
-    let number = plain.replace('−', "-").parse::<f64>().ok();
-    let number = number.filter(|number| number.is_finite() && has_even_groups);
-    number.map(Data::Number).ok_or(format!("`{cell}` is not a number"))
 }

@@ -14,6 +14,7 @@ use super::{
     bvh::Bvh,
     part::{self, Part},
     ray::Ray,
+    sphere_bvh::{SphereBvh, Walk},
     triangle_bvh::{Crossing, Triangle, TriangleBvh},
 };
 use crate::{
@@ -35,6 +36,9 @@ const MAX_SAMPLED_TRIANGLES: usize = 500_000;
 #[derive(Default)]
 pub struct BvhCache {
     of_meshes: DerivedCache<Digest, Mesh, Arc<TriangleBvh>>,
+    of_clouds: DerivedCache<Digest, Mesh, Arc<SphereBvh>>,
+    /// The last pose of each, which a cloud that stays put keeps from sample to sample.
+    cloud_poses: HashMap<Digest, (Digest, Arc<OnceLock<SphereBvh>>)>,
     merged: Option<MergedBvh>,
 }
 
@@ -46,6 +50,8 @@ struct MergedBvh {
 impl BvhCache {
     pub fn sweep(&mut self) {
         self.of_meshes.sweep();
+        self.of_clouds.sweep();
+        self.cloud_poses.retain(|mesh, _| self.of_clouds.contains(mesh));
     }
 
     fn merged(&mut self, parts: &[Part]) -> Arc<TriangleBvh> {
@@ -88,9 +94,19 @@ impl Placement {
 struct Instanced {
     part: u32,
     mesh_from_scene: Affine3A,
-    at_rest: Arc<TriangleBvh>,
-    /// Made when a ray first comes near. Copies in one pose share it.
-    posed: Option<Arc<OnceLock<TriangleBvh>>>,
+    tree: Tree,
+}
+
+/// A posed one is made when a ray first comes near. Copies in one pose share it.
+enum Tree {
+    Triangles {
+        at_rest: Arc<TriangleBvh>,
+        posed: Option<Arc<OnceLock<TriangleBvh>>>,
+    },
+    Spheres {
+        at_rest: Arc<SphereBvh>,
+        posed: Arc<OnceLock<SphereBvh>>,
+    },
 }
 
 #[derive(Default)]
@@ -189,38 +205,85 @@ impl Group {
         cross: &mut dyn FnMut(PartCrossing<'a>) -> Option<f32>,
     ) -> f32 {
         let part = &self.parts[instanced.part as usize];
-        // It must not use the thread pool, whose other tasks may be waiting for this very tree.
-        let refit = || {
-            let triangles = part::triangles(&part.mesh, part.deform.as_deref(), &Affine3A::IDENTITY, 0);
-            instanced.at_rest.refitted(&triangles)
-        };
-        let tree = match &instanced.posed {
-            Some(posed) => posed.get_or_init(refit),
-            None => &instanced.at_rest,
-        };
-        tree.walk(&ray.transformed(&instanced.mesh_from_scene), reach, &mut |crossing| {
+        let ray = &ray.transformed(&instanced.mesh_from_scene);
+        let cross = &mut |crossing| {
             cross(PartCrossing {
                 part,
                 crossing,
                 is_instanced: true,
             })
-        })
+        };
+        // Refitting must not use the thread pool, whose other tasks may be waiting for this very tree.
+        match &instanced.tree {
+            Tree::Triangles { at_rest, posed } => {
+                let refit = || {
+                    at_rest.refitted(&part::triangles(
+                        &part.mesh,
+                        part.deform.as_deref(),
+                        &Affine3A::IDENTITY,
+                        0,
+                    ))
+                };
+                posed
+                    .as_ref()
+                    .map_or(&**at_rest, |posed| posed.get_or_init(refit))
+                    .walk(ray, reach, cross)
+            }
+            Tree::Spheres { at_rest, posed } => {
+                let cloud = part.cloud().expect("its tree is of spheres");
+                let tree = posed.get_or_init(|| at_rest.refitted(cloud));
+                let has_insides = part.material.is_transmissive();
+                tree.walk(
+                    cloud,
+                    Walk {
+                        ray,
+                        has_insides,
+                        cross,
+                    },
+                    reach,
+                )
+            }
+        }
     }
 }
 
 fn instances(parts: &[Part], first_index: u32, cache: &mut BvhCache) -> Vec<Instanced> {
-    let wanted = parts.iter().map(|part| (part.mesh.digest, &part.mesh));
-    cache.of_meshes.make_all(wanted, |_, mesh| {
-        Arc::new(TriangleBvh::new(&part::triangles(mesh, None, &Affine3A::IDENTITY, 0)))
-    });
+    let of_triangles = parts.iter().filter(|part| part.mesh.cloud.is_none());
+    cache
+        .of_meshes
+        .make_all(of_triangles.map(|part| (part.mesh.digest, &part.mesh)), |_, mesh| {
+            Arc::new(TriangleBvh::new(&part::triangles(mesh, None, &Affine3A::IDENTITY, 0)))
+        });
     let mut poses: HashMap<[Digest; 2], Arc<OnceLock<TriangleBvh>>> = HashMap::new();
     let instance = |(part, index): (&Part, u32)| {
         let pose = part.deform.as_ref().map(|deform| [part.mesh.digest, deform.digest]);
+        let tree = match part.cloud() {
+            None => Tree::Triangles {
+                at_rest: cache.of_meshes[&part.mesh.digest].clone(),
+                posed: pose.map(|pose| poses.entry(pose).or_default().clone()),
+            },
+            Some(cloud) => {
+                let at_rest = cache
+                    .of_clouds
+                    .get_or_make(part.mesh.digest, &part.mesh, || Arc::new(SphereBvh::new(cloud.cloud)));
+                let [_, pose] = pose.expect("a cloud is always posed");
+                let last = cache
+                    .cloud_poses
+                    .entry(part.mesh.digest)
+                    .or_insert_with(|| (pose, Arc::default()));
+                if last.0 != pose {
+                    *last = (pose, Arc::default());
+                }
+                Tree::Spheres {
+                    at_rest: at_rest.clone(),
+                    posed: last.1.clone(),
+                }
+            }
+        };
         Instanced {
             part: index,
             mesh_from_scene: part.scene_from_mesh.inverse(),
-            at_rest: cache.of_meshes[&part.mesh.digest].clone(),
-            posed: pose.map(|pose| poses.entry(pose).or_default().clone()),
+            tree,
         }
     };
     parts.iter().zip(first_index..).map(instance).collect()
@@ -228,7 +291,7 @@ fn instances(parts: &[Part], first_index: u32, cache: &mut BvhCache) -> Vec<Inst
 
 /// The simplest meshes come first, as each of their triangles gives the most light.
 fn choose_sampled(parts: &mut [Part]) {
-    let is_glowing = |part: &&mut Part| part.peak_emission().max_element() > 0.0;
+    let is_glowing = |part: &&mut Part| part.peak_emission().max_element() > 0.0 && part.mesh.cloud.is_none();
     let mut glowing: Vec<&mut Part> = parts.iter_mut().filter(is_glowing).collect();
     glowing.sort_by_key(|part| part.triangle_count());
     let mut total = 0;

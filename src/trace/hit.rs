@@ -6,8 +6,10 @@ use super::{
     group::PartCrossing,
     part::Part,
     ray::Ray,
+    sphere_bvh::PosedCloud,
     texture::{Filter, Maps},
 };
+use crate::geometry::octahedral;
 
 /// About eight times a float's rounding, as a share of the numbers that a position is worked out from.
 const ROUNDING: f32 = 1e-6;
@@ -34,6 +36,9 @@ impl<'a> Hit<'a> {
     #[inline]
     pub fn new(found: &PartCrossing<'a>, ray: &Ray) -> Self {
         let PartCrossing { part, crossing, .. } = *found;
+        if let Some(posed) = part.cloud() {
+            return Self::on_sphere(found, posed, ray);
+        }
         let mut corner = crossing.first_corner();
         let mut sides = crossing.sides();
         let mut magnitudes = corner.abs() + sides[0].abs() + sides[1].abs();
@@ -54,6 +59,25 @@ impl<'a> Hit<'a> {
             face_normal: if faces_ray { normal } else { -normal },
             is_front: faces_ray != part.is_mirrored,
             clearance: ROUNDING * (normal.abs().dot(magnitudes) + 1.0),
+        }
+    }
+
+    fn on_sphere(&PartCrossing { part, crossing, .. }: &PartCrossing<'a>, posed: PosedCloud<'_>, ray: &Ray) -> Self {
+        let (centre, radius) = posed.cloud.sphere(crossing.id.index as usize, posed.pose);
+        let outward = octahedral::decode(crossing.barycentric);
+        let normal = (part.normal_matrix * outward).normalize_or(-ray.direction);
+        let is_front = normal.dot(ray.direction) < 0.0;
+        let matrix = &part.scene_from_mesh;
+        let magnitudes = matrix.matrix3.abs() * (centre.abs() + radius) + Vec3::from(matrix.translation).abs();
+        Self {
+            part,
+            triangle: crossing.id.index,
+            barycentric: crossing.barycentric,
+            distance: crossing.distance,
+            position: matrix.transform_point3(centre + outward * radius),
+            face_normal: if is_front { normal } else { -normal },
+            is_front,
+            clearance: ROUNDING * (magnitudes.max_element() + 1.0),
         }
     }
 

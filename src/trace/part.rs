@@ -6,6 +6,7 @@ use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec2, Vec3, Vec4};
 
 use super::{
     bvh::Aabb,
+    sphere_bvh::PosedCloud,
     texture::{Filter, Maps},
     triangle_bvh::{Triangle, TriangleId},
 };
@@ -13,6 +14,7 @@ use crate::{
     geometry::{
         deform::Deform,
         mesh::{Mesh, Vertex, VertexAttributes},
+        point_cloud::CloudPose,
     },
     snapshot::{
         Instance,
@@ -86,6 +88,15 @@ impl Part {
         Aabb::around(&std::array::from_fn::<Vec3, 8, _>(corner))
     }
 
+    #[inline]
+    pub fn cloud(&self) -> Option<PosedCloud<'_>> {
+        let cloud = self.mesh.cloud.as_ref()?;
+        Some(PosedCloud {
+            cloud,
+            pose: CloudPose::of(self.deform.as_deref()),
+        })
+    }
+
     pub fn triangle_count(&self) -> usize {
         self.mesh.triangle_count()
     }
@@ -125,7 +136,9 @@ impl Part {
     #[inline]
     pub fn maps(&self, triangle: u32, barycentric: Vec2, filter: Filter) -> Maps<'_> {
         let mut attributes = VertexAttributes::white(Vec2::ZERO);
-        if self.is_painted {
+        if let Some(cloud) = &self.mesh.cloud {
+            attributes = cloud.attributes(triangle as usize);
+        } else if self.is_painted {
             let corners = self.vertex_indices(triangle);
             let corners = corners.map(|index| &self.mesh.triangles.attributes[index]);
             attributes = VertexAttributes {

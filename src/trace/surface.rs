@@ -121,10 +121,19 @@ struct TangentFrame {
 
 impl TangentFrame {
     fn new(hit: &Hit<'_>) -> Self {
+        let side = if hit.is_front { 1.0 } else { -1.0 };
+        if hit.part.mesh.cloud.is_some() {
+            return Self {
+                normal: hit.face_normal * side,
+                tangent: Vec3::ZERO,
+                bitangent: Vec3::ZERO,
+                side,
+                face_normal: hit.face_normal,
+            };
+        }
         let vertices = hit.part.vertices(hit.triangle);
         let matrix = &hit.part.scene_from_mesh.matrix3;
         let handedness = if hit.part.is_mirrored { -1.0 } else { 1.0 };
-        let side = if hit.is_front { 1.0 } else { -1.0 };
         let normal = interpolate(vertices.map(|vertex| vertex.normal), hit.barycentric);
         let normal = (hit.part.normal_matrix * normal).normalize_or(hit.face_normal * side);
         let stored = interpolate(vertices.map(|vertex| Vec4::from(vertex.tangent)), hit.barycentric);

@@ -26,11 +26,11 @@ pub struct TriangleId {
     pub index: u32,
 }
 
-/// Where a ray passes through a triangle.
+/// Where a ray passes through a triangle, or a cloud's sphere.
 #[derive(Clone, Copy)]
 pub struct Crossing<'a> {
     pub id: TriangleId,
-    /// The weights of the second corner and the third.
+    /// The weights of the second corner and the third. On a sphere, the octahedral map of the way out.
     pub barycentric: Vec2,
     pub distance: f32,
     packet: &'a Packet,
@@ -38,6 +38,22 @@ pub struct Crossing<'a> {
 }
 
 impl Crossing<'_> {
+    /// It has no corner and no sides.
+    pub fn of_sphere(id: TriangleId, outward: Vec2, distance: f32) -> Self {
+        static NO_TRIANGLES: Packet = Packet {
+            corner: [[0.0; LANES]; 3],
+            sides: [[[0.0; LANES]; 3]; 2],
+            ids: [TriangleId { part: 0, index: 0 }; LANES],
+        };
+        Self {
+            id,
+            barycentric: outward,
+            distance,
+            packet: &NO_TRIANGLES,
+            lane: 0,
+        }
+    }
+
     pub fn first_corner(&self) -> Vec3 {
         self.in_lane(&self.packet.corner)
     }

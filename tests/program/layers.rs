@@ -62,7 +62,10 @@ const LAYERS: &[Layer] = &[
 /// Within these folders too, a module imports only those listed before it.
 const SUBLAYERS: &[(&str, &[&str])] = &[
     ("scene", &["graph", "eval"]),
-    ("render", &["gpu", "view", "occlusion", "resources", "plan", "passes"]),
+    (
+        "render",
+        &["gpu", "view", "occlusion", "splatting", "resources", "plan", "passes"],
+    ),
 ];
 
 /// A file's path from the crate's root, and the absolute paths that it names outside its tests.

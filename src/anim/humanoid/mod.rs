@@ -2,9 +2,12 @@
 //!
 //! A side is an index: 0 is the left and 1 the right.
 
+mod fingers;
 mod names;
 mod search;
 mod shape;
+
+pub use fingers::Fingers;
 
 use super::skeleton::Skeleton;
 
@@ -49,6 +52,7 @@ pub struct Humanoid {
     pub toes: [Option<usize>; 2],
     /// Between the chest and each arm.
     pub collars: [Option<usize>; 2],
+    pub fingers: [Fingers; 2],
 }
 
 impl Humanoid {
@@ -102,6 +106,7 @@ impl Humanoid {
             neck: chain(skeleton, chest, head),
             arms,
             legs,
+            fingers: arms.map(|[.., hand]| fingers::find(skeleton, hand)),
             toes: [roles[TOE], roles[ROLES_PER_SIDE + TOE]],
             collars: arms.map(|[upper, ..]| skeleton.joints[upper].parent.filter(|&parent| parent != chest)),
         })

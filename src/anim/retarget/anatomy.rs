@@ -144,7 +144,7 @@ impl Anatomy {
 }
 
 /// The rotation that takes +Y to `up`, and +X as near to `side` as it can.
-fn basis(side: DVec3, up: DVec3) -> DQuat {
+pub fn basis(side: DVec3, up: DVec3) -> DQuat {
     let up = up.normalize_or(DVec3::Y);
     let side = side
         .reject_from_normalized(up)

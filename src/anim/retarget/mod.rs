@@ -2,6 +2,7 @@
 //! go, scaled by the length of the legs, and the knees bend to fit.
 
 mod anatomy;
+mod hands;
 mod measure;
 mod planting;
 mod solver;
@@ -144,7 +145,15 @@ pub fn retarget(
     let planting_step = is_capture.then(|| (times[1] - times[0]).max(1e-9));
     let [left, right] = [0, 1].map(|side| solver.ankle_path(side, &poses, &flat_feet[side], &hips, planting_step));
 
-    let solve = |index: usize| solver.pose(&poses[index], hips[index], [left[index], right[index]]);
+    let hands = [0, 1].map(|side| hands::HandMap::new(side, (source, &source_rest), (target, &target_rest)));
+    let solve = |index: usize| {
+        let mut pose = solver.pose(&poses[index], hips[index], [left[index], right[index]]);
+        hands
+            .iter()
+            .flatten()
+            .for_each(|hand| hand.copy(&mut pose, &poses[index]));
+        pose
+    };
     let solved: Vec<_> = (0..poses.len()).map(solve).collect();
     Clip {
         pace: clip.pace.map(|pace| pace * scale),

@@ -1,8 +1,10 @@
 //! `rushes info`.
 
+mod fields;
 mod model;
 mod raster;
 mod route;
+mod sequence;
 mod timeline;
 mod track;
 
@@ -22,7 +24,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A timeline, a model, a motion capture, a track, a route or a raster
+    /// A timeline, a model, a sequence, a motion capture, a track, a route or a raster
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -68,7 +70,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 /// Any file but a timeline. Rasters come last, because they are known by their content and not by their names.
 pub fn describe(path: &Path) -> import::Result<Description> {
-    if import::is_model(path) {
+    if import::sequence::is_sequence(path) {
+        sequence::describe(path)
+    } else if import::is_model(path) && import::route::is_route(path) {
+        describe_table(path)
+    } else if import::is_model(path) {
         model::describe(path)
     } else if import::route::is_route(path) {
         route::describe(path)
@@ -82,5 +88,20 @@ pub fn describe(path: &Path) -> import::Result<Description> {
             let models = import::model_extensions();
             format!("it is not a timeline (.toml), a model ({models}), a route or a track. As a raster, {cause}")
         })
+    }
+}
+
+/// A CSV file can serve as a route, as points, or as both.
+fn describe_table(path: &Path) -> import::Result<Description> {
+    match (route::describe(path), model::describe(path)) {
+        (Ok(mut route), Ok(points)) => {
+            for key in ["size", "min", "max", "fields"] {
+                route.json[key] = points.json[key].clone();
+            }
+            route.text += &format!("\n  or {}", points.text);
+            Ok(route)
+        }
+        (Ok(one), Err(_)) | (Err(_), Ok(one)) => Ok(one),
+        (Err(as_route), Err(as_points)) => Err(format!("as a route, {as_route}. As points, {as_points}")),
     }
 }

@@ -15,8 +15,8 @@ use crate::{
     },
     geometry::bounds::Bounds,
     import::{
-        self, AssetReader,
-        model::{Model, NamedMaterial, instances_of},
+        self, AssetReader, ModelOptions,
+        model::{Model, NamedMaterial},
     },
     snapshot::{
         Instance,
@@ -25,7 +25,7 @@ use crate::{
 };
 
 pub fn describe(path: &Path) -> import::Result<Description> {
-    let model = import::load_model(path, None, &AssetReader::default())?;
+    let model = import::load_model(path, &ModelOptions::default(), &AssetReader::default())?;
     model.warnings.iter().for_each(console::warn);
     let capture = model.clips.first().filter(|_| import::is_motion_capture(path));
     // A capture's rest pose is arbitrary, so it is measured in its first frame.
@@ -33,9 +33,21 @@ pub fn describe(path: &Path) -> import::Result<Description> {
         Some(clip) => clip.pose(&model.skeleton, 0.0).matrices(),
         None => model.skeleton.at_rest().matrices(),
     };
-    let instances = all_instances(&model, &pose);
-    let triangles: usize = instances.iter().map(|each| each.mesh.triangles.indices.len() / 3).sum();
-    let bounds = bounds_of(&instances, &pose);
+    let instances = model.instances(&pose);
+    let is_tube = |each: &&Instance| model.summary.is_some() && model.materials[each.material].name == "lines";
+    let triangles: usize = instances
+        .iter()
+        .filter(|each| !is_tube(each))
+        .map(|each| each.mesh.triangle_count())
+        .sum();
+    let bounds = model
+        .summary
+        .as_ref()
+        .map_or_else(|| bounds_of(&instances, &pose), |summary| summary.bounds);
+    let points = model
+        .summary
+        .as_ref()
+        .map_or_else(|| instances.iter().map(point_count).sum(), |summary| summary.points);
     let roles = humanoid_roles(&model);
 
     let clips = model
@@ -45,6 +57,8 @@ pub fn describe(path: &Path) -> import::Result<Description> {
     let mut json = json!({
         "kind": "model",
         "triangles": triangles,
+        "points": points,
+        "fields": {},
         "size": bounds.size(),
         "min": bounds.min,
         "max": bounds.max,
@@ -53,6 +67,13 @@ pub fn describe(path: &Path) -> import::Result<Description> {
     });
     let summary = match capture {
         Some(clip) => describe_capture(clip, pose.len(), &mut json),
+        None if model.summary.is_some() || model.has_clouds() => {
+            format!(
+                "a model of {} and {}",
+                console::count(points, "point"),
+                console::count(triangles, "triangle")
+            )
+        }
         None => format!("a model of {}", console::count(triangles, "triangle")),
     };
     let unit = if capture.is_some() { "units" } else { "m" };
@@ -65,11 +86,27 @@ pub fn describe(path: &Path) -> import::Result<Description> {
             bounds.max
         ),
     ];
+    if let Some(summary) = &model.summary {
+        json["cells"] = json!(summary.cells);
+        super::fields::describe(&summary.fields, &mut json, &mut lines);
+    }
+    if model.has_subdivision_surfaces {
+        lines[0] += ", before subdivision";
+    }
+    for set in &model.variant_sets {
+        lines.push(format!(
+            "variant set {} = {}: {}",
+            set.name,
+            set.selected,
+            set.choices.join(", ")
+        ));
+        json["variant_sets"][&set.name] = json!({ "selected": set.selected, "variants": set.choices });
+    }
     for clip in &model.clips {
         lines.push(format!("clip {}: {:.3} s", clip.name, clip.duration));
     }
     for (key, names) in name_lists(&model) {
-        if !names.is_empty() {
+        if !names.is_empty() && (key != "variants" || model.variant_sets.is_empty()) {
             lines.push(format!("{key}: {}", names.join(", ")));
         }
         json[key] = json!(names);
@@ -104,13 +141,18 @@ fn describe_capture(clip: &Clip, joints: usize, json: &mut Value) -> String {
     )
 }
 
-fn all_instances(model: &Model, pose: &[DAffine3]) -> Vec<Instance> {
-    let mut instances = Vec::new();
-    for (index, node) in model.nodes.iter().enumerate() {
-        let rest_weights = node.morphs.iter().map(|morph| morph.rest_weight).collect();
-        instances.extend(instances_of(model, index, pose, rest_weights));
-    }
-    instances
+/// Of a mesh, the places that have a vertex.
+fn point_count(instance: &Instance) -> usize {
+    let Some(cloud) = &instance.mesh.cloud else {
+        let places = instance
+            .mesh
+            .triangles
+            .vertices
+            .iter()
+            .map(|vertex| (vertex.position + 0.0).to_array().map(f32::to_bits));
+        return places.collect::<rustc_hash::FxHashSet<_>>().len();
+    };
+    cloud.len()
 }
 
 /// Around the meshes, or with no mesh around the joints.
@@ -141,11 +183,20 @@ fn humanoid_roles(model: &Model) -> IndexMap<&'static str, &str> {
 fn name_lists(model: &Model) -> IndexMap<&'static str, Vec<&str>> {
     let materials = used_materials(model).map(|material| material.name.as_str());
     let morphs = model.nodes.iter().flat_map(|node| &node.morphs);
+    let lights = model
+        .skeleton
+        .names()
+        .zip(&model.nodes)
+        .filter(|(_, node)| node.light.is_some());
     IndexMap::from([
         ("cameras", model.cameras().collect()),
+        ("lights", lights.map(|(name, _)| name).collect()),
         ("materials", distinct(materials)),
-        ("variants", model.variants.iter().map(String::as_str).collect()),
-        ("morphs", distinct(morphs.map(|morph| morph.name.as_str()))),
+        ("variants", distinct(model.variants.iter().map(String::as_str))),
+        (
+            "morphs",
+            distinct(morphs.map(|morph| morph.name.as_str()).filter(|name| !name.is_empty())),
+        ),
         ("nodes", model.skeleton.names().collect()),
     ])
 }

@@ -116,6 +116,7 @@ pub fn morph_targets(document: &Document, index: Index<json::Mesh>, node: &json:
     let names = &document.json["meshes"][index.value()]["extras"]["targetNames"];
     let weights = node.weights.as_deref().or(mesh.weights.as_deref()).unwrap_or_default();
     let morph_target = |target: usize| MorphTarget {
+        in_between: None,
         name: names[target]
             .as_str()
             .map_or_else(|| format!("morph_{target}"), String::from),

@@ -32,7 +32,7 @@ use super::{
 pub const FORMAT: ModelFormat = ModelFormat {
     extensions: &["glb", "gltf", "vrm"],
     is_motion_capture: false,
-    load,
+    load: |path, options, reader| load(path, options.variant.as_deref(), reader),
 };
 
 fn load(path: &Path, variant: Option<&str>, reader: &AssetReader) -> Result<Model> {

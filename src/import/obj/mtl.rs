@@ -8,9 +8,10 @@ use std::{
 use glam::Vec3;
 use indexmap::IndexSet;
 
-use super::texture_maps::{ChannelSource, MapLoader, MapStatement};
+use super::texture_maps::{MapLoader, MapStatement};
 use crate::{
     base::files,
+    import::channels::ChannelSource,
     import::{
         AssetReader, Result,
         model::Model,

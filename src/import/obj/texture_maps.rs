@@ -1,17 +1,17 @@
-//! The `map_` statements of an MTL file, and the packing of several maps into one texture.
+//! The `map_` statements of an MTL file.
 
-use std::{collections::HashMap, path::Path, sync::Arc};
+use std::{collections::HashMap, path::Path};
 
-use glam::{Affine2, UVec2, Vec2};
+use glam::{Affine2, Vec2};
 
 use crate::{
-    base::picture::Grid,
     import::{
         AssetReader, Result,
-        texture::{BYTES_PER_TEXEL, TextureCache},
+        channels::{ChannelPacker, ChannelSource},
+        texture::TextureCache,
         words,
     },
-    snapshot::material::{Texture, TextureMap, TextureSlot, Wrap},
+    snapshot::material::{TextureMap, TextureSlot, Wrap},
 };
 
 pub struct MapStatement {
@@ -19,44 +19,11 @@ pub struct MapStatement {
     pub bump_strength: f32,
 }
 
-/// Where one channel of a packed texture comes from.
-#[derive(Clone, Copy)]
-pub struct ChannelSource<'a> {
-    map: &'a TextureMap,
-    channel: usize,
-}
-
-/// Tells equal sources apart from others. `TextureCache` keeps the texture alive, so its address is not reused.
-#[derive(PartialEq, Eq, Hash)]
-struct ChannelKey {
-    texture: *const Texture,
-    channel: usize,
-}
-
-impl<'a> ChannelSource<'a> {
-    pub fn of(map: Option<&'a TextureMap>, channel: usize) -> Option<Self> {
-        map.map(|map| Self { map, channel })
-    }
-
-    fn key(self) -> ChannelKey {
-        ChannelKey {
-            texture: Arc::as_ptr(&self.map.texture),
-            channel: self.channel,
-        }
-    }
-
-    /// The nearest texel, as if its texture were stretched to `size`.
-    fn sample(self, x: u32, y: u32, size: UVec2) -> u8 {
-        let texture = &self.map.texture;
-        texture.at(x * texture.size.x / size.x, y * texture.size.y / size.y)[self.channel]
-    }
-}
-
 /// Materials that use the same pictures share their textures.
 pub struct MapLoader<'a> {
     reader: &'a AssetReader,
     textures: TextureCache,
-    packed: HashMap<[Option<ChannelKey>; 4], Arc<Texture>>,
+    packer: ChannelPacker,
 }
 
 impl<'a> MapLoader<'a> {
@@ -64,7 +31,7 @@ impl<'a> MapLoader<'a> {
         Self {
             reader,
             textures: TextureCache::default(),
-            packed: HashMap::new(),
+            packer: ChannelPacker::default(),
         }
     }
 
@@ -86,30 +53,8 @@ impl<'a> MapLoader<'a> {
         Ok(Some(MapStatement { map, bump_strength }))
     }
 
-    /// Takes its size and placement from the largest source. A channel with no source is full.
     pub fn pack(&mut self, sources: [Option<ChannelSource<'_>>; 4]) -> Result<TextureMap> {
-        let maps = sources.iter().flatten().map(|source| source.map);
-        let largest = maps.max_by_key(|map| map.texture.texels().len());
-        let largest = largest.expect("at least one channel has a source");
-        let key = sources.map(|source| source.map(ChannelSource::key));
-        let texture = match self.packed.get(&key) {
-            Some(texture) => texture.clone(),
-            None => {
-                let size = largest.texture.size;
-                self.reader.reserve(size.element_product() as usize, BYTES_PER_TEXEL)?;
-                let texel = |x, y| sources.map(|source| source.map_or(u8::MAX, |source| source.sample(x, y, size)));
-                let texture = Arc::new(Texture::imported(Grid::from_fn(size, texel)));
-                for source in sources.iter().flatten() {
-                    source.map.texture.release_pages();
-                }
-                self.packed.insert(key, texture.clone());
-                texture
-            }
-        };
-        Ok(TextureMap {
-            texture,
-            ..largest.clone()
-        })
+        self.packer.pack(sources, self.reader)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::{
 const SQUARE: &str = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\n";
 
 fn model(studio: &Studio, name: &str) -> Model {
-    load_model(&studio.path(name), None, &AssetReader::default()).unwrap()
+    load_model(&studio.path(name), &Default::default(), &AssetReader::default()).unwrap()
 }
 
 fn warnings(model: &Model) -> String {

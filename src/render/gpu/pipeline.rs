@@ -15,6 +15,11 @@ pub trait PipelineKey: Copy + Eq + Hash {
     const SHADER: &str;
 
     fn describe(self) -> PipelineDescription;
+
+    /// Among those that its cache was given.
+    fn layout_index(self) -> usize {
+        0
+    }
 }
 
 pub struct PipelineDescription {
@@ -30,16 +35,20 @@ pub struct PipelineDescription {
 
 pub struct PipelineCache<Key> {
     gpu: Gpu,
-    layout: wgpu::PipelineLayout,
+    layouts: Vec<wgpu::PipelineLayout>,
     module: Option<wgpu::ShaderModule>,
     pipelines: FxHashMap<Key, wgpu::RenderPipeline>,
 }
 
 impl<Key: PipelineKey> PipelineCache<Key> {
     pub fn new(gpu: &Gpu, layout: &wgpu::PipelineLayout) -> Self {
+        Self::with_layouts(gpu, std::slice::from_ref(layout))
+    }
+
+    pub fn with_layouts(gpu: &Gpu, layouts: &[wgpu::PipelineLayout]) -> Self {
         Self {
             gpu: gpu.clone(),
-            layout: layout.clone(),
+            layouts: layouts.into(),
             module: None,
             pipelines: FxHashMap::default(),
         }
@@ -51,7 +60,7 @@ impl<Key: PipelineKey> PipelineCache<Key> {
             let module = self
                 .module
                 .get_or_insert_with(|| gpu.shaders.module(&gpu.device, Key::SHADER));
-            key.describe().compile(gpu, module, &self.layout)
+            key.describe().compile(gpu, module, &self.layouts[key.layout_index()])
         })
     }
 }

@@ -105,6 +105,7 @@ const LIBRARIES: &[File] = embed!(
     "smoke_shadows",
     "smooth_pixel",
     "sobol",
+    "splat",
     "starts",
     "surface",
     "terrain",

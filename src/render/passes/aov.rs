@@ -47,14 +47,21 @@ pub struct AovKey {
 impl PipelineKey for AovKey {
     const SHADER: &str = "aov";
 
+    fn layout_index(self) -> usize {
+        self.mesh.layout_index()
+    }
+
     fn describe(self) -> PipelineDescription {
         let Self { mesh, has_normals } = self;
         let mut description = match mesh.format {
             VertexFormat::Terrain => mesh.describe("moving_terrain_vertex", Some("terrain_fragment")),
+            VertexFormat::Splat => mesh.describe("splat_vertex", Some("splat_fragment")),
             VertexFormat::Textured => mesh.describe("moving_textured_vertex", Some("mesh_fragment")),
             _ => mesh.describe("moving_untextured_vertex", Some("mesh_fragment")),
         };
-        description.vertex_buffers.extend(mesh.next_frame_buffers());
+        if mesh.format != VertexFormat::Splat {
+            description.vertex_buffers.extend(mesh.next_frame_buffers());
+        }
         description.overrides.push(("HAS_NORMALS", has_normals.into()));
         description.targets = vec![
             Some(formats::GBUFFER.into()),
@@ -69,9 +76,9 @@ pub struct AovPass {
 }
 
 impl AovPass {
-    pub fn new(gpu: &Gpu, layout: &wgpu::PipelineLayout) -> Self {
+    pub fn new(gpu: &Gpu, layouts: &[wgpu::PipelineLayout]) -> Self {
         Self {
-            pipelines: PipelineCache::new(gpu, layout),
+            pipelines: PipelineCache::with_layouts(gpu, layouts),
         }
     }
 

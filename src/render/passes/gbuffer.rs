@@ -54,10 +54,15 @@ pub struct GBufferFeatures {
 impl PipelineKey for GBufferKey {
     const SHADER: &str = "gbuffer";
 
+    fn layout_index(self) -> usize {
+        self.mesh.layout_index()
+    }
+
     fn describe(self) -> PipelineDescription {
         let Self { mesh, features } = self;
         let mut description = match mesh.format {
             VertexFormat::Terrain => mesh.describe("terrain_vertex", Some("terrain_fragment")),
+            VertexFormat::Splat => mesh.describe("splat_vertex", Some("splat_fragment")),
             VertexFormat::Textured => mesh.describe("textured_vertex", Some("textured_fragment")),
             _ => mesh.describe("untextured_vertex", Some("untextured_fragment")),
         };
@@ -88,9 +93,9 @@ pub struct GBufferPass {
 }
 
 impl GBufferPass {
-    pub fn new(gpu: &Gpu, layout: &wgpu::PipelineLayout) -> Self {
+    pub fn new(gpu: &Gpu, layouts: &[wgpu::PipelineLayout]) -> Self {
         Self {
-            pipelines: PipelineCache::new(gpu, layout),
+            pipelines: PipelineCache::with_layouts(gpu, layouts),
         }
     }
 

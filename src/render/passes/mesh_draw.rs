@@ -44,11 +44,16 @@ impl MeshVariant {
         }
     }
 
+    /// A splat binds other things than a material's maps.
+    pub fn layout_index(self) -> usize {
+        usize::from(self.format == VertexFormat::Splat)
+    }
+
     /// It writes depth, and has no colour targets yet.
     pub fn describe(self, vertex_entry: &'static str, fragment_entry: Option<&'static str>) -> PipelineDescription {
         let instances = vertex_layout!(InstanceTransform, per Instance, 0 x = x, 1 y = y, 2 z = z);
         let is_textured = self.format == VertexFormat::Textured;
-        PipelineDescription {
+        let mut description = PipelineDescription {
             vertex_entry,
             fragment_entry,
             overrides: self.material.overrides(),
@@ -67,7 +72,15 @@ impl MeshVariant {
                 ..depth_test(wgpu::CompareFunction::Greater)
             }),
             targets: Vec::new(),
+        };
+        if self.format == VertexFormat::Splat {
+            description.vertex_buffers.clear();
+            description.primitive = wgpu::PrimitiveState {
+                topology: wgpu::PrimitiveTopology::TriangleStrip,
+                ..Default::default()
+            };
         }
+        description
     }
 
     /// The two further slots that motion vectors need.
@@ -87,7 +100,7 @@ impl MeshVariant {
         let whole = vertex_layout!(Vertex, per Vertex, 3 position = position, 4 normal = normal, 5 tangent = tangent);
         match self.format {
             VertexFormat::Terrain => vertex_layout!(TileVertex, per Vertex, 3 position = position, 4 place = place),
-            VertexFormat::PositionOnly => whole.first(1),
+            VertexFormat::PositionOnly | VertexFormat::Splat => whole.first(1),
             VertexFormat::Untextured => whole.first(2),
             VertexFormat::Textured => whole,
         }
@@ -137,6 +150,14 @@ impl MeshDraw<'_> {
         let mut bound_offset = None;
         for batch in self.batches {
             pass.set_pipeline(pipelines.get(key_of(batch)));
+            if let Some(splat) = &batch.splat {
+                pass.set_bind_group(1, uniforms, &[drawables.material(batch.drawable).uniforms_offset]);
+                pass.set_bind_group(2, &splat.bind_group, &[]);
+                pass.draw(0..4, batch.instances.clone());
+                count_draw(2);
+                bound_offset = None;
+                continue;
+            }
             // Binding is most of a small draw's cost in software. Some material must be bound, even if none is read.
             if bound_offset.is_none() || batch.reads_material {
                 let material = drawables.material(batch.drawable);

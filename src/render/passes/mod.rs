@@ -53,17 +53,19 @@ impl Passes {
             gpu,
             uniforms_layout,
             materials,
+            splat_layout,
             ..
         }: &Resources,
     ) -> Self {
         let lighting_binder = LightingBinder::new(gpu);
-        // A view's uniforms, a material's, and its maps.
-        let mesh_layout = gpu.pipeline_layout(&[uniforms_layout, uniforms_layout, &materials.maps_layout]);
+        // A view's uniforms, a material's, and its maps or a splat.
+        let mesh_layouts = [&materials.maps_layout, splat_layout]
+            .map(|last| gpu.pipeline_layout(&[uniforms_layout, uniforms_layout, last]));
         // A light group's uniforms, and what earlier passes drew.
         let screen_layout = gpu.pipeline_layout(&[uniforms_layout, &lighting_binder.layout]);
         Self {
-            shadow: ShadowPass::new(gpu, &mesh_layout),
-            gbuffer: GBufferPass::new(gpu, &mesh_layout),
+            shadow: ShadowPass::new(gpu, &mesh_layouts),
+            gbuffer: GBufferPass::new(gpu, &mesh_layouts),
             depth_copy: DepthCopyPass::new(gpu),
             layer_mask: LayerMaskPass::new(gpu),
             transmittance: TransmittancePass::new(gpu, &screen_layout),
@@ -72,7 +74,7 @@ impl Passes {
             lake: LakePass::new(gpu, &screen_layout),
             throughput: ThroughputPass::new(gpu, &screen_layout),
             scatter: ScatterPass::new(gpu, &lighting_binder),
-            aov: AovPass::new(gpu, &mesh_layout),
+            aov: AovPass::new(gpu, &mesh_layouts),
             lighting_binder,
         }
     }

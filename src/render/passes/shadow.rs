@@ -33,7 +33,7 @@ impl ShadowKey {
             // With the winding left reversed, the faces that are drawn are those turned from the light.
             VertexFormat::Terrain => variant.material.double_sided = false,
             // Light is stopped by either side of any surface.
-            VertexFormat::Untextured | VertexFormat::Textured => {
+            VertexFormat::Untextured | VertexFormat::Textured | VertexFormat::Splat => {
                 variant.material.double_sided = true;
                 variant.mirrored = false;
             }
@@ -45,9 +45,14 @@ impl ShadowKey {
 impl PipelineKey for ShadowKey {
     const SHADER: &str = "shadow";
 
+    fn layout_index(self) -> usize {
+        self.0.layout_index()
+    }
+
     fn describe(self) -> PipelineDescription {
         let Self(variant) = self;
         match variant.format {
+            VertexFormat::Splat => variant.describe("splat_vertex", Some("splat_fragment")),
             VertexFormat::Textured => variant.describe("textured_vertex", Some("textured_fragment")),
             VertexFormat::Terrain if variant.material.alpha_tested => {
                 variant.describe("terrain_vertex", Some("terrain_fragment"))
@@ -62,9 +67,9 @@ pub struct ShadowPass {
 }
 
 impl ShadowPass {
-    pub fn new(gpu: &Gpu, layout: &wgpu::PipelineLayout) -> Self {
+    pub fn new(gpu: &Gpu, layouts: &[wgpu::PipelineLayout]) -> Self {
         Self {
-            pipelines: PipelineCache::new(gpu, layout),
+            pipelines: PipelineCache::with_layouts(gpu, layouts),
         }
     }
 

@@ -2,10 +2,15 @@
 
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
-use glam::{DAffine3, DMat4, DVec3, Vec4};
+use glam::{DAffine3, DMat4, DVec3, UVec2, Vec4};
 use indexmap::IndexMap;
 
-use super::{cascades::thickened, drawables::Drawables, skinned_vertices::SkinnedVertices};
+use super::{
+    cascades::thickened,
+    drawables::Drawables,
+    skinned_vertices::SkinnedVertices,
+    splats::{Splat, SplatTarget},
+};
 use crate::{
     base::profile,
     geometry::mesh::Mesh,
@@ -15,7 +20,7 @@ use crate::{
             meshes::{GpuMesh, MeshKey, VertexFormat},
             skinning::{Pose, SourceKey},
         },
-        view::{PlacedBox, View},
+        view::{PlacedBox, Rect, View},
     },
     snapshot::{Snapshot, sampling::Sample},
 };
@@ -48,6 +53,8 @@ pub struct Batch {
     pub mirrored: bool,
     /// Whether the lamp may lie inside it.
     pub encloses_light: bool,
+    /// A point cloud's, which is a batch to itself.
+    pub splat: Option<Splat>,
 }
 
 /// A row of the instance buffer: the rows of `eye_from_mesh`.
@@ -116,9 +123,17 @@ struct SkinJob {
     vertex_count: usize,
 }
 
+#[derive(Clone, Copy)]
+pub struct Viewport {
+    pub size: UVec2,
+    pub scissor: Rect,
+}
+
 /// Collects the batches of all of one view's passes, which share their buffers.
 pub struct Batcher<'a> {
     drawables: &'a Drawables<'a>,
+    /// The view's own, unless it is drawn at another size.
+    pub viewport: Viewport,
     /// The drawable in each row of the instance buffer.
     rows: Vec<usize>,
     /// `eye_from_mesh` for rows that a shadow map draws a little out of place.
@@ -144,6 +159,10 @@ impl<'a> Batcher<'a> {
     pub fn new(drawables: &'a Drawables<'a>) -> Self {
         Self {
             drawables,
+            viewport: Viewport {
+                size: drawables.view.size,
+                scissor: drawables.view.scissor,
+            },
             rows: Vec::new(),
             displaced: HashMap::new(),
             skin_jobs: IndexMap::new(),
@@ -163,7 +182,26 @@ impl<'a> Batcher<'a> {
         for batch in &mut batches {
             batch.mirrored ^= view.is_flipped;
         }
+        let Viewport { size, scissor } = self.viewport;
+        let target = SplatTarget {
+            clip_from_eye: view.clip_from_eye,
+            viewport: Rect::at(UVec2::ZERO, size),
+            scissor,
+            is_shadow_map: false,
+            dither: sample.dither.alpha.x as f32,
+        };
+        self.splat_clouds(resources, &mut batches, target);
         batches
+    }
+
+    /// A cloud that has no pixel there loses its batch.
+    pub fn splat_clouds(&self, resources: &Resources, batches: &mut Vec<Batch>, target: SplatTarget) {
+        batches.retain_mut(|batch| {
+            if batch.format == VertexFormat::Splat {
+                batch.splat = Splat::new(resources, self.drawables, batch.drawable, target);
+            }
+            batch.format != VertexFormat::Splat || batch.splat.is_some()
+        });
     }
 
     pub fn for_lamp(&mut self, resources: &mut Resources, selected: &[usize], face: &LampFace) -> Vec<Batch> {
@@ -284,6 +322,7 @@ impl<'a> Batcher<'a> {
         let instances: Vec<(usize, &Arc<Mesh>)> = instances
             .into_iter()
             .filter_map(|drawable| Some((drawable, mesh_of(drawable)?)))
+            .filter(|(_, mesh)| mesh.triangle_count() > 0 || mesh.cloud.is_some())
             .collect();
         let is_distant = |placed: &PlacedBox| placed.diagonal < DISTANT_TOLERANCES * tolerance(placed);
         let mesh_key = |drawable: usize, mesh: &Mesh| MeshKey {
@@ -327,7 +366,7 @@ impl<'a> Batcher<'a> {
         }
         draws.sort_by_key(|draw| draw.key);
         let mut batches: Vec<Batch> = draws
-            .chunk_by(|a, b| a.key == b.key)
+            .chunk_by(|a, b| a.key == b.key && a.key.format != VertexFormat::Splat)
             .map(|alike| self.merge(alike))
             .collect();
         batches.extend(self.batch_tiles(tiles, purpose));
@@ -341,11 +380,15 @@ impl<'a> Batcher<'a> {
             format: key.format,
             indices: mesh.lods.levels[key.lod].indices.clone(),
             instances: self.push_rows(alike.iter().map(|draw| draw.drawable)),
-            skinned: key.pose.map(|pose| self.request_skinning(first, pose)),
+            skinned: key
+                .pose
+                .filter(|_| key.format != VertexFormat::Splat)
+                .map(|pose| self.request_skinning(first, pose)),
             drawable,
             reads_material: key.format != VertexFormat::PositionOnly,
             mirrored: key.mirrored,
             encloses_light: false,
+            splat: None,
         }
     }
 
@@ -387,6 +430,7 @@ impl<'a> Batcher<'a> {
                 reads_material: purpose == Purpose::View || drawables.material(drawable).features.alpha_tested,
                 mirrored: false,
                 encloses_light: false,
+                splat: None,
             })
         };
         sorted.into_iter().filter_map(batch).collect()
@@ -453,6 +497,7 @@ fn vertex_format(drawables: &Drawables<'_>, instance: usize, purpose: Purpose) -
     let features = drawables.material(instance).features;
     let has_vertex_colors = drawables.snapshot.instances[instance].mesh.has_vertex_colors;
     match purpose {
+        _ if drawables.snapshot.instances[instance].mesh.cloud.is_some() => VertexFormat::Splat,
         _ if features.alpha_tested => VertexFormat::Textured,
         Purpose::Shadow if features.is_transmissive => VertexFormat::Textured,
         Purpose::Shadow => VertexFormat::PositionOnly,

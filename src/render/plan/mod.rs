@@ -16,6 +16,7 @@ pub mod pane_mesh;
 pub mod sample_plan;
 pub mod shadow_map;
 mod skinned_vertices;
+pub mod splats;
 pub mod sprites;
 pub mod sun;
 pub mod view_plan;

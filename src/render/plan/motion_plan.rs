@@ -44,12 +44,18 @@ impl MotionPlan {
         resources: &mut Resources,
         uniforms: &mut UniformBuffer,
         batcher: &Batcher<'_>,
-        batches: Vec<Batch>,
+        mut batches: Vec<Batch>,
         next: &Snapshot,
         sample: &Sample,
     ) -> Self {
         let drawables = batcher.drawables();
         let next_view = View::new(&next.camera, drawables.view.size, sample);
+        for Batch { splat, drawable, .. } in &mut batches {
+            if let Some(splat) = splat {
+                let [now, later] = [drawables.snapshot, next].map(|snapshot| &snapshot.instances[*drawable]);
+                *splat = splat.with_motion(resources, now, later, &next_view);
+            }
+        }
         Self {
             batches,
             view_offset: uniforms.push(&ViewUniforms::new(&drawables.view, sample).with_next_frame(&next_view)),

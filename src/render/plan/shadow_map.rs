@@ -1,9 +1,10 @@
 //! What planning a shadow map needs, and what it leaves for the shadow pass.
 
-use glam::DMat4;
+use glam::{DMat4, UVec2};
 
 use super::{
     batches::{Batch, Batcher},
+    splats::SplatTarget,
     view_uniforms::ViewUniforms,
 };
 use crate::render::{gpu::uniforms::UniformBuffer, resources::Resources, view::Rect};
@@ -26,7 +27,15 @@ pub struct DrawCollector<'a> {
 }
 
 impl DrawCollector<'_> {
-    pub fn shadow_map(&mut self, rect: Rect, clip_from_eye: DMat4, batches: Vec<Batch>) -> ShadowMap {
+    pub fn shadow_map(&mut self, rect: Rect, clip_from_eye: DMat4, mut batches: Vec<Batch>) -> ShadowMap {
+        let target = SplatTarget {
+            clip_from_eye,
+            viewport: rect,
+            scissor: Rect::at(UVec2::ZERO, rect.size()),
+            is_shadow_map: true,
+            dither: self.view_uniforms.shadow_dither(),
+        };
+        self.batcher.splat_clouds(self.resources, &mut batches, target);
         let uniforms_offset = self.uniforms.push(&self.view_uniforms.with_projection(clip_from_eye));
         ShadowMap {
             rect,

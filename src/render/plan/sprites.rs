@@ -3,7 +3,8 @@
 //! Where they would cover too many pixels, each sample draws only a share of the faint ones, and those more opaque. Over
 //! a frame's samples that comes to the same. Those that others hide are left out.
 
-use glam::{UVec2, Vec2, Vec3, Vec4Swizzles};
+use glam::{Affine3A, DAffine3, UVec2, Vec2, Vec3, Vec4Swizzles};
+use rayon::prelude::*;
 
 use crate::{
     anim::noise::mixed,
@@ -29,6 +30,9 @@ const MIN_RADIUS_PIXELS: f32 = 1.2;
 const OVERDRAW: f32 = 2.0;
 const PIXELS_PER_SPRITE: f32 = 100.0;
 
+/// The cost of a larger set is judged from so many of its particles.
+const MAX_COSTED: usize = 200_000;
+
 /// None is made more opaque than this.
 const MAX_OPACITY: f32 = 0.7;
 
@@ -38,9 +42,6 @@ const MAX_THINNING: f32 = 4.0;
 /// What is hidden is found on a grid of so many rows. A sprite is, if so little of its light gets through.
 const OCCLUSION_ROWS: u32 = 72;
 const HIDDEN_TRANSMITTANCE: f32 = 0.01;
-
-/// Seconds of its flight that a spark shows at least, even with no motion blur, as the eye sees it.
-const MIN_SPARK_STREAK: f32 = 0.012;
 
 /// `SpriteInstance` in particles.wgsl.
 #[repr(C)]
@@ -66,6 +67,15 @@ struct Lens {
     footprint: Vec2,
 }
 
+/// The same for one `Particles`.
+struct Placing {
+    eye_from_set: Affine3A,
+    scale: f32,
+    elapsed: f32,
+    streak: f32,
+    brightness: Vec3,
+}
+
 impl SpriteBuffer {
     pub fn layout() -> VertexLayout {
         vertex_layout!(Sprite, per Instance, 0 middle = middle, 1 radius = radius, 2 streak = streak, 3 opacity = opacity, 4 color = color, 5 emission = emission)
@@ -80,26 +90,40 @@ impl SpriteBuffer {
         let planes = view.sides.map(|side| (side / side.truncate().length()).as_vec4());
         let mirror = view.clip_plane.map(|plane| plane.as_vec4());
         let picture = view.size.element_product() as f32;
-        let mut visible = Vec::new();
-        let mut cost = 0.0;
-        for Particles { set, elapsed } in all {
-            let shift = (set.origin - view.eye).as_vec3();
-            for particle in &set.all {
-                let sprite = lens.sprite(particle, shift + particle.position + particle.velocity * *elapsed);
+        let visible = |particles: &Particles| {
+            let eye_from_set =
+                view.eye_from_mesh(&(particles.world_from_set * DAffine3::from_translation(particles.set.origin)));
+            let placing = Placing {
+                eye_from_set: eye_from_set.as_affine3a(),
+                scale: eye_from_set.matrix3.determinant().abs().cbrt() as f32,
+                elapsed: particles.elapsed,
+                streak: particles.streak,
+                brightness: particles.brightness,
+            };
+            let lens = &lens;
+            move |particle: &Particle| {
+                let sprite = lens.sprite(particle, &placing);
                 let point = sprite.middle.extend(1.0);
-                let reach = sprite.radius + sprite.streak.length();
-                let is_in_view = planes.iter().all(|plane| plane.dot(point) > -reach);
-                if is_in_view && sprite.opacity > 0.0 && mirror.is_none_or(|plane| plane.dot(point) > 0.0) {
-                    let pixels = 4.0 * sprite.radius * reach / lens.pixel_at(sprite.middle).powi(2);
-                    cost += pixels.min(picture) + PIXELS_PER_SPRITE;
-                    visible.push((mixed(particle.number.into()), sprite));
-                }
+                let is_in_view = planes.iter().all(|plane| plane.dot(point) > -sprite.reach());
+                (is_in_view && sprite.opacity > 0.0 && mirror.is_none_or(|plane| plane.dot(point) > 0.0))
+                    .then_some(sprite)
+            }
+        };
+        let mut cost = 0.0;
+        for particles in all {
+            let step = particles.set.all.len().div_ceil(MAX_COSTED).max(1);
+            for sprite in particles.set.all.iter().step_by(step).filter_map(visible(particles)) {
+                let pixels = 4.0 * sprite.radius * sprite.reach() / lens.pixel_at(sprite.middle).powi(2);
+                cost += (pixels.min(picture) + PIXELS_PER_SPRITE) * step as f32;
             }
         }
-
         let stride = cost / (OVERDRAW * picture.max(1e5));
-        let thin = |(random, sprite): (u64, Sprite)| sprite.thinned(stride, random, sample);
-        let mut drawn: Vec<Sprite> = visible.into_iter().filter_map(thin).collect();
+        let mut drawn: Vec<Sprite> = Vec::new();
+        for particles in all {
+            let visible = visible(particles);
+            let thin = |particle: &Particle| visible(particle)?.thinned(stride, mixed(particle.number.into()), sample);
+            drawn.par_extend(particles.set.all.par_iter().with_min_len(MAX_COSTED).filter_map(thin));
+        }
         drawn.sort_by(|a, b| a.middle.dot(lens.forward).total_cmp(&b.middle.dot(lens.forward)));
         if stride > 1.0 {
             remove_hidden(&mut drawn, view, &lens);
@@ -120,6 +144,10 @@ impl SpriteBuffer {
 }
 
 impl Sprite {
+    fn reach(&self) -> f32 {
+        self.radius + self.streak.length()
+    }
+
     /// As a sample draws it, if it does, when about one in `wanted_stride` should be. `random` is the particle's own.
     fn thinned(self, wanted_stride: f32, random: u64, sample: &Sample) -> Option<Self> {
         let count = u64::from(sample.count);
@@ -176,11 +204,16 @@ impl Lens {
     }
 
     /// One that is drawn wider or longer than it is, is fainter by as much.
-    fn sprite(&self, particle: &Particle, middle: Vec3) -> Sprite {
-        let radius = particle.radius.max(MIN_RADIUS_PIXELS * self.pixel_at(middle));
+    fn sprite(&self, particle: &Particle, placing: &Placing) -> Sprite {
+        let middle = placing
+            .eye_from_set
+            .transform_point3(particle.position + particle.velocity * placing.elapsed);
+        let own_radius = particle.radius * placing.scale;
+        let radius = own_radius.max(MIN_RADIUS_PIXELS * self.pixel_at(middle));
         let glows = particle.emission != Vec3::ZERO;
-        let streak = particle.velocity * if glows { MIN_SPARK_STREAK / 2.0 } else { 0.0 };
-        let area_ratio = particle.radius.powi(2) / (radius * (radius + streak.length()));
+        let streak =
+            placing.eye_from_set.transform_vector3(particle.velocity) * if glows { placing.streak / 2.0 } else { 0.0 };
+        let area_ratio = own_radius.powi(2) / (radius * (radius + streak.length()));
         // One at the lens would fill the picture, so it fades out between three radii away and one.
         let near_fade = (middle.dot(self.forward) / (2.0 * radius) - 0.5).clamp(0.0, 1.0);
         Sprite {
@@ -189,7 +222,7 @@ impl Lens {
             streak,
             opacity: particle.opacity * area_ratio * near_fade,
             color: particle.color,
-            emission: particle.emission,
+            emission: particle.emission * placing.brightness,
         }
     }
 }

@@ -46,6 +46,11 @@ impl ViewUniforms {
         }
     }
 
+    /// Not the camera's, with which a point and its shadow would come and go together.
+    pub fn shadow_dither(&self) -> f32 {
+        self.alpha_dithers.w
+    }
+
     pub fn for_wireframe(self, view: &View) -> Self {
         self.with_projection(DMat4::from_scale(DVec3::new(1.0, 1.0, WIREFRAME_DEPTH_SCALE)) * view.clip_from_eye)
     }

@@ -24,6 +24,8 @@ pub enum VertexFormat {
     Textured,
     /// A terrain tile, which has only positions and is never simplified.
     Terrain,
+    /// A point cloud, which has no vertices.
+    Splat,
 }
 
 pub struct GpuMesh {

@@ -30,11 +30,17 @@ use sky::SkyTextures;
 use terrain_tiles::TerrainTiles;
 use uv_footprints::UvFootprints;
 
-use super::gpu::{device::Gpu, tracer::TracerKind, uniforms::UniformBuffer};
+use super::gpu::{
+    device::{Gpu, UINT_TEXTURE, uniform_buffer},
+    tracer::TracerKind,
+    uniforms::UniformBuffer,
+};
 
 pub struct Resources {
     pub gpu: Gpu,
     pub uniforms_layout: wgpu::BindGroupLayout,
+    /// What a point cloud binds in place of its material's maps.
+    pub splat_layout: wgpu::BindGroupLayout,
     pub meshes: Meshes,
     pub materials: Materials,
     pub profiles: ProfileAtlas,
@@ -50,6 +56,11 @@ impl Resources {
         let materials = Materials::new(&gpu);
         Self {
             uniforms_layout: UniformBuffer::layout(&gpu),
+            splat_layout: gpu.bind_group_layout(
+                "splat",
+                wgpu::ShaderStages::VERTEX_FRAGMENT,
+                &[uniform_buffer(false), UINT_TEXTURE, UINT_TEXTURE],
+            ),
             meshes: Meshes::default(),
             profiles: ProfileAtlas::new(&gpu, &[]),
             skinner: (gpu.tracer != TracerKind::Cpu).then(|| Skinner::new(&gpu)),

@@ -163,6 +163,7 @@ impl Source {
         let mut entries: Vec<u32> = Vec::new();
         let mut starts = vec![first_entry as u32];
         for influence in &triangles.influences {
+            entries.push(influence.dual_quaternion_share.to_bits());
             entries.extend(cast_slice::<_, u32>(influence.bytes()));
             starts.push((first_entry + entries.len()) as u32);
         }
@@ -183,7 +184,7 @@ impl Source {
 
 /// With room for eight joints a vertex.
 pub fn source_size(triangles: &Triangles) -> usize {
-    const INFLUENCE_BYTES: usize = 4 + 8 * 8;
+    const INFLUENCE_BYTES: usize = 8 + 8 * 8;
     let vertex_bytes = size_of::<Vertex>() * (1 + triangles.morphs.len());
     triangles.vertices.len() * vertex_bytes + triangles.influences.len() * INFLUENCE_BYTES
 }

@@ -1,9 +1,10 @@
 //! Where a camera's rig puts it, and its lens and focus.
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DQuat, DVec3, DVec4};
 
 use super::Evaluator;
 use crate::{
+    anim::clip::Property,
     anim::{
         clock::Now,
         noise,
@@ -35,7 +36,7 @@ impl Evaluator<'_> {
         let mut viewpoint = Viewpoint {
             position: world_from_camera.translation,
             rotation: rotation_of(&world_from_camera),
-            lens: camera.lens(sensor_height, self.now),
+            lens: camera.lens(sensor_height, self),
             aperture_radius: 0.0,
             focus: 1.0,
         };
@@ -188,8 +189,15 @@ impl Camera {
     }
 
     /// Its `fov` or `focal_length`, or else the lens of its `node`.
-    fn lens(&self, sensor_height: f64, now: Now) -> Lens {
-        let lens = self.node.map_or(Lens::default(), |node| node.lens);
+    fn lens(&self, sensor_height: f64, evaluator: &Evaluator<'_>) -> Lens {
+        let now = evaluator.now;
+        let mut lens = self.node.map_or(Lens::default(), |node| node.lens);
+        if let Some(anchor) = self.node.map(|node| node.anchor)
+            && let Some((object, node)) = evaluator.graph.object(anchor.entity).zip(anchor.node)
+            && let Projection::Perspective { fov } = &mut lens.projection
+        {
+            *fov = object.clip_mix(now).value(node, Property::Fov, DVec4::splat(*fov)).x;
+        }
         let fov = if let Some(fov) = &self.table.fov {
             fov.at(now)
         } else if let Some(millimetres) = &self.table.focal_length {

@@ -41,7 +41,9 @@ impl Evaluator<'_> {
     /// Around all that an entity and its descendants draw.
     pub fn bounds_of(&mut self, entity: usize) -> Bounds {
         let mut drawn = Snapshot::default();
-        self.for_solids().draw_tree(entity, &mut drawn);
+        let mut measuring = self.for_solids();
+        measuring.scope.is_measuring = true;
+        measuring.draw_tree(entity, &mut drawn);
         let mut bounds = match self.graph.terrain(entity) {
             Some(terrain) => terrain.field(self.now).bounds(),
             None => Bounds::EMPTY,
@@ -112,7 +114,7 @@ impl Evaluator<'_> {
         match kind {
             Kind::Object(object) => match object.original {
                 Some(original) => instancing::draw_copy(self, &placed, original, snapshot),
-                None => object.draw(&placed, &self.pose(entity), now, snapshot),
+                None => object.draw(&placed, &self.pose(entity), now, &self.scope, snapshot),
             },
             Kind::Mirror(mirror) => mirror.draw(&placed, now, snapshot),
             Kind::Simulation { simulation, .. } if self.scope.solids_only => {

@@ -15,8 +15,10 @@ mod line;
 mod mirror;
 mod model;
 mod object;
+mod points;
 mod preset_sky;
 mod scatter;
+mod sequence;
 mod simulations;
 mod transform;
 
@@ -50,8 +52,12 @@ pub struct Evaluator<'a> {
 struct Scope {
     /// Set while a `copy` or a `grid` is drawn.
     subtree: Option<Subtree>,
-    /// Whether simulations draw only their solids.
+    /// Whether simulations draw only their solids, and objects neither points nor sequences.
     solids_only: bool,
+    /// Whether those are drawn all the same, to find a thing's size.
+    is_measuring: bool,
+    /// Scene seconds from one sample to the next, if anything looks at how the scene moves within the frame.
+    sample_gap: Option<f64>,
     /// The model whose inverse kinematics is being solved. It is not drawn, so that it is no part of its own ground.
     /// No other model is solved meanwhile, so that two can look at each other.
     solving: Option<usize>,
@@ -85,6 +91,11 @@ impl<'a> Evaluator<'a> {
             states: HashMap::new(),
             poses: HashMap::new(),
         }
+    }
+
+    pub fn with_sample_gap(mut self, seconds: Option<f64>) -> Self {
+        self.scope.sample_gap = seconds;
+        self
     }
 
     /// A new evaluator with the same scope and nothing cached.

@@ -1,16 +1,18 @@
 //! A model's pose before inverse kinematics, and the instances and lights that it draws.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, DVec4};
 
+use super::Scope;
 use crate::{
     anim::{
+        clip::Property,
         clock::Now,
         cue::Mix,
         keys::Keys,
         skeleton::Pose,
         transform::{Transform, rotation_from_degrees},
     },
-    import::model::{NamedMaterial, instances_of},
+    import::model::{Node, instances_of},
     scene::graph::{model::AnimatedModel, object::Object},
     sim::Placed,
     snapshot::{Instance, Snapshot},
@@ -55,15 +57,26 @@ impl AnimatedModel {
     }
 
     /// `object` is the one that has this model. `pose` has `model_from_node` for each node.
-    pub(super) fn draw(&self, object: &Object, placed: &Placed, pose: &[DAffine3], now: Now, snapshot: &mut Snapshot) {
+    pub(super) fn draw(
+        &self,
+        object: &Object,
+        placed: &Placed,
+        pose: &[DAffine3],
+        now: Now,
+        scope: &Scope,
+        snapshot: &mut Snapshot,
+    ) {
         let model = &self.rig.model;
         let world_from_model = placed.world_from_entity;
         let mix = object.clip_mix(now);
         let light_strength = object.table.light_strength.at(now) as f32;
         let first_material = snapshot.materials.len();
-        self.add_materials(object, now, snapshot);
+        let materials = model.materials.iter();
+        snapshot
+            .materials
+            .extend(materials.map(|own| object.model_material(own, &self.material_overrides, now, scope)));
 
-        let is_hidden = self.hidden_nodes(now);
+        let is_hidden = self.hidden_nodes(&object.clip_mix(now.of_frame()), now);
         for node in (0..model.nodes.len()).filter(|&node| !is_hidden[node]) {
             let moves = placed.moves || self.is_mesh_animated(node);
             for instance in instances_of(model, node, pose, self.morph_weights(node, &mix, now)) {
@@ -76,30 +89,25 @@ impl AnimatedModel {
                     ..instance
                 });
             }
-            if let Some(light) = model.nodes[node].light {
+            if let Some(mut light) = model.nodes[node].light {
+                let at_rest = light.intensity.as_dvec3().extend(0.0);
+                light.intensity = mix.value(node, Property::Intensity, at_rest).truncate().as_vec3();
                 light.add_to(&(world_from_model * pose[node]), light_strength, snapshot);
             }
         }
     }
 
-    /// The object's `material` applies to each, and then its `materials` by name.
-    fn add_materials(&self, object: &Object, now: Now, snapshot: &mut Snapshot) {
-        for NamedMaterial { name, material } in &self.rig.model.materials {
-            let mut material = material.clone();
-            if let Some(material_override) = &object.material_override {
-                material = material_override.apply(material, now);
-            }
-            snapshot
-                .materials
-                .push(self.material_overrides.apply(name, material, now));
-        }
-    }
-
-    fn hidden_nodes(&self, now: Now) -> Vec<bool> {
+    /// Keys hide what a clip shows. They cannot show what the file hides.
+    fn hidden_nodes(&self, mix: &Mix<'_>, now: Now) -> Vec<bool> {
         let model = &self.rig.model;
-        let mut is_hidden = vec![false; model.nodes.len()];
+        let by_clips = |(index, node): (usize, &Node)| {
+            mix.value(index, Property::Visible, DVec4::splat(f64::from(!node.is_hidden)))
+                .x
+                < 0.5
+        };
+        let mut is_hidden: Vec<bool> = model.nodes.iter().enumerate().map(by_clips).collect();
         for (&node, keys) in &self.node_keys {
-            is_hidden[node] = !keys.visible.is_on(now);
+            is_hidden[node] |= !keys.visible.is_on(now);
         }
         model.skeleton.spread_down(&mut is_hidden);
         is_hidden
@@ -119,9 +127,12 @@ impl AnimatedModel {
         for (target, morph) in self.rig.model.nodes[node].morphs.iter().enumerate() {
             let weight = match self.morph_keys.get(&morph.name) {
                 Some(keys) => keys.at(now),
-                None => mix.weight(node, target, f64::from(morph.rest_weight)),
+                None => {
+                    mix.value(node, Property::Morph(target), DVec4::splat(morph.rest_weight.into()))
+                        .x
+                }
             };
-            weights.push(weight as f32);
+            weights.push(morph.share_at(weight as f32));
         }
         weights
     }

@@ -214,7 +214,7 @@ impl Evaluator<'_> {
 
     fn evaluate_pose(&mut self, entity: usize) -> Option<Rc<[DAffine3]>> {
         let object = self.graph.object(entity)?;
-        let mut pose = object.model()?.pose(&object.clip_mix(self.now), self.now);
+        let mut pose = object.model()?.pose(&object.planted_mix(self.now), self.now);
         if let Some(ik) = &object.ik
             && self.scope.solving.is_none()
         {
@@ -231,6 +231,6 @@ impl Evaluator<'_> {
         if object.ik.is_some() {
             return Some(self.pose(entity)[node]);
         }
-        Some(model.model_from_node(node, &object.clip_mix(self.now), self.now))
+        Some(model.model_from_node(node, &object.planted_mix(self.now), self.now))
     }
 }

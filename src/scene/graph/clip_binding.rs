@@ -34,7 +34,7 @@ fn bind(
 ) -> Option<Cue> {
     table.place.require(&["map", "up"], &["file"], problems);
     let source = match &table.file {
-        Some(file) => Rig::new(assets.model(file, None, problems)?, &table.map, problems),
+        Some(file) => Rig::new(assets.model(file, problems)?, &table.map, problems),
         // The key was written, but could not be read.
         None if table.place.key("file").is_some() => return None,
         None => rig.clone(),

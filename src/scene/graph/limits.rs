@@ -24,7 +24,7 @@ pub struct Counts {
     grid_copies: f64,
     /// How many times an entity is evaluated.
     posed: f64,
-    /// The first `Simulation::copy_error` within it.
+    /// Why the first thing within it that cannot be copied cannot be.
     copy_error: Option<&'static str>,
     /// Levels below its root.
     depth: usize,
@@ -45,6 +45,11 @@ impl Counts {
             Kind::Object(object) => {
                 counts.lamps = object.light_count() as f64;
                 counts.instances = object.instance_count() as f64;
+                counts.copy_error = object
+                    .table
+                    .point_glow
+                    .as_ref()
+                    .map(|_| "glowing points; name their file again instead");
             }
             Kind::Simulation { simulation, .. } => {
                 counts.lamps = simulation.lamp_count() as f64;

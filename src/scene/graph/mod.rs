@@ -19,6 +19,7 @@ pub mod model;
 mod motion;
 pub mod object;
 pub mod scatter;
+pub mod sequence;
 pub mod target;
 pub mod terrain;
 mod wind;
@@ -130,6 +131,10 @@ impl Graph {
             Kind::Simulation { simulation, .. } => Some(&**simulation),
             _ => None,
         }
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.indices().filter_map(|entity| self.object(entity))
     }
 
     pub fn simulations(&self) -> impl Iterator<Item = &dyn Simulation> {

@@ -10,7 +10,7 @@ use crate::{
     },
     base::diagnostic::Diagnostics,
     import::model::Model,
-    load::{assets::Assets, material_override::MaterialOverrides, names::check_in_model, rig::Rig},
+    load::{assets::Assets, material_override::MaterialOverrides, model_options, names::check_in_model, rig::Rig},
     timeline::{
         Named,
         tables::{NodeTable, ObjectTable},
@@ -43,11 +43,8 @@ impl AnimatedModel {
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Option<Self> {
-        let variant = table.variant.as_ref();
-        let model = assets.model(file, variant.map(|variant| variant.value.as_str()), problems)?;
-        if let Some(variant) = variant {
-            check_in_model(variant, "variant", model.variants.iter(), problems);
-        }
+        let model = assets.model_with(file, &model_options::of_object(table, problems), problems)?;
+        check_options(table, &model, problems);
         let rig = Rig::new(model.clone(), &table.map, problems);
         let cues = clip_binding::bind_all(table, &rig, assets, problems);
         let node_keys = take_node_keys(&mut table.nodes, &rig, problems);
@@ -103,6 +100,37 @@ impl AnimatedModel {
         }
         model.skeleton.spread_down(&mut is_animated);
         is_animated
+    }
+}
+
+/// Reports each key that asks for what the model does not have.
+fn check_options(table: &ObjectTable, model: &Model, problems: &mut Diagnostics) {
+    if let Some(variant) = &table.variant {
+        check_in_model(variant, "variant", model.variants.iter(), problems);
+    }
+    let has_lines = model.materials.iter().any(|material| material.name == "lines");
+    let needs = [
+        ("variants", !model.variant_sets.is_empty(), "variant sets"),
+        ("subdivision", model.has_subdivision_surfaces, "subdivision surfaces"),
+        ("point_radius", model.has_clouds(), "points without faces"),
+        ("point_glow", model.has_clouds(), "points without faces"),
+        ("line_radius", has_lines, "lines"),
+        (
+            "radius_by",
+            has_lines || model.has_clouds(),
+            "lines, nor points without faces",
+        ),
+    ];
+    for (key, _, what) in needs.into_iter().filter(|(_, is_there, _)| !is_there) {
+        if let Some(span) = table.place.key(key) {
+            problems.error(span, format!("`{key}` means nothing, as the model has no {what}"));
+        }
+    }
+    if let Some(span) = table.place.key("sequence") {
+        problems.error(
+            span,
+            "`sequence` means nothing, as the model has no `#` in its name and is no .pvd",
+        );
     }
 }
 

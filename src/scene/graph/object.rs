@@ -4,19 +4,23 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec2};
 
-use super::{ik::IkRig, model::AnimatedModel};
+use super::{ik::IkRig, model::AnimatedModel, sequence::Sequence};
 use crate::{
     anim::{clock::Clock, keys::Keys},
-    base::diagnostic::Diagnostics,
+    base::{diagnostic::Diagnostics, digest::Digest, recent::Recent},
     geometry::{box_mapping, mesh::Mesh, primitives::Shape, text_mesh},
+    import::sequence::is_sequence,
     load::material_override::{TEXTURE_KEYS, reject_preset},
     load::{
         assets::Assets,
+        field_colors::FieldColors,
         follow::Follow,
         font,
         material_override::MaterialOverride,
         names::{Contents, Names},
+        sequence::TextureSequence,
     },
+    snapshot::glow::Glow,
     text::Setting,
     timeline::{Text, tables::ObjectTable, values::Extents},
 };
@@ -29,6 +33,9 @@ pub struct Object {
     pub size: Keys<DVec3>,
     pub scale: Keys<DVec3>,
     pub material_override: Option<MaterialOverride>,
+    pub field_colors: Option<FieldColors>,
+    /// By the digest of all that each is made from.
+    pub glows: Recent<Digest, Glow>,
     pub follow: Option<Follow>,
     pub ik: Option<IkRig>,
     /// The object that it is a copy of.
@@ -41,6 +48,7 @@ pub enum Geometry {
     /// A shape or solid text, of unit size.
     Mesh(Arc<Mesh>),
     Model(Box<AnimatedModel>),
+    Sequence(Box<Sequence>),
 }
 
 impl Object {
@@ -75,7 +83,16 @@ impl Object {
         {
             problems.error(span, "`light_strength` means nothing, as the model has no lights");
         }
+        let data_range = match &geometry {
+            Geometry::Model(model) => model.rig.model.color_range,
+            _ => None,
+        };
         Some(Self {
+            field_colors: table
+                .color_by
+                .take()
+                .and_then(|colors| FieldColors::new(colors, data_range)),
+            glows: Recent::new(2),
             table,
             label: name.into(),
             geometry,
@@ -115,6 +132,23 @@ impl Object {
         }
     }
 
+    pub fn sequence(&self) -> Option<&Sequence> {
+        match &self.geometry {
+            Geometry::Sequence(sequence) => Some(sequence),
+            _ => None,
+        }
+    }
+
+    pub fn texture_sequences(&self) -> impl Iterator<Item = &TextureSequence> {
+        let of_model = self.model().map(|model| &model.material_overrides);
+        let by_name = of_model.or(self.sequence().map(|sequence| &sequence.material_overrides));
+        let overrides = self
+            .material_override
+            .iter()
+            .chain(by_name.into_iter().flat_map(|named| named.all()));
+        overrides.flat_map(|each| each.sequences.values())
+    }
+
     pub fn contents(&self) -> Contents {
         match self.model() {
             Some(model) => Contents::Model(Box::new(model.rig.clone())),
@@ -139,11 +173,13 @@ impl Object {
 
     /// Whether any part of it may move within it.
     pub fn is_animated(&self) -> bool {
-        self.resizes() || self.model().is_some_and(|model| model.is_node_animated.contains(&true))
+        self.resizes()
+            || self.sequence().is_some()
+            || self.model().is_some_and(|model| model.is_node_animated.contains(&true))
     }
 
     pub fn resizes(&self) -> bool {
-        self.size.varies() || self.table.depth.varies()
+        self.size.varies() || self.table.depth.varies() || self.table.point_radius.as_ref().is_some_and(Keys::varies)
     }
 
     pub fn light_count(&self) -> usize {
@@ -154,7 +190,7 @@ impl Object {
     pub fn instance_count(&self) -> usize {
         match &self.geometry {
             Geometry::Empty => 0,
-            Geometry::Mesh(_) => 1,
+            Geometry::Mesh(_) | Geometry::Sequence(_) => 1,
             Geometry::Model(model) => model.instance_count(),
         }
     }
@@ -168,7 +204,9 @@ impl Geometry {
         assets: &mut Assets,
         problems: &mut Diagnostics,
     ) -> Option<Self> {
-        if let Some(file) = table.model.clone() {
+        if let Some(file) = table.model.clone().filter(|file| is_sequence(&file.path)) {
+            Some(Self::Sequence(Box::new(Sequence::new(&file, table, assets, problems)?)))
+        } else if let Some(file) = table.model.clone() {
             let model = AnimatedModel::new(name, &file, table, assets, problems)?;
             Some(Self::Model(Box::new(model)))
         } else if let Some(shape) = table.shape {
@@ -189,6 +227,15 @@ impl Geometry {
 fn check_keys(table: &ObjectTable, problems: &mut Diagnostics) {
     const MODEL_KEYS: &[&str] = &[
         "variant",
+        "variants",
+        "subdivision",
+        "smooth",
+        "sequence",
+        "color_by",
+        "point_radius",
+        "line_radius",
+        "radius_by",
+        "point_glow",
         "materials",
         "map",
         "nodes",
@@ -210,6 +257,15 @@ fn check_keys(table: &ObjectTable, problems: &mut Diagnostics) {
     }
     if let Some(material) = table.material.as_ref().filter(|_| table.model.is_some()) {
         reject_preset(material, problems);
+    }
+    if let Some(material) = table.material.as_ref().filter(|_| table.color_by.is_some()) {
+        let keys = TEXTURE_KEYS.iter().chain(&["texture_repeat"]);
+        for span in keys.filter_map(|key| material.place.key(key)) {
+            problems.error(span, "`color_by` takes the place of textures");
+        }
+    }
+    if let Some(span) = place.key("point_glow").filter(|_| table.grid.is_some()) {
+        problems.error(span, "a grid cannot copy glowing points");
     }
     // A model's own materials may have what these keys modify.
     if table.model.is_none()

@@ -8,7 +8,7 @@ use super::{Graph, Kind};
 use crate::{
     base::diagnostic::Diagnostics,
     flora::{BuiltIn, Species},
-    import::model::{NamedMaterial, instances_of},
+    import::model::NamedMaterial,
     load::{
         assets::Assets,
         material_override::MaterialOverrides,
@@ -154,13 +154,8 @@ fn load_model(file: &FilePath, assets: &mut Assets, problems: &mut Diagnostics) 
                 .collect(),
         });
     }
-    let model = assets.model(file, None, problems)?;
-    let pose = model.skeleton.at_rest().matrices();
-    let mut instances: Vec<Instance> = Vec::new();
-    for (index, node) in model.nodes.iter().enumerate() {
-        let weights = node.morphs.iter().map(|morph| morph.rest_weight).collect();
-        instances.extend(instances_of(&model, index, &pose, weights));
-    }
+    let model = assets.model(file, problems)?;
+    let instances: Vec<Instance> = model.instances(&model.skeleton.at_rest().matrices());
     let materials = model.materials.iter().map(|named| named.material.clone()).collect();
     let species = Species::of_instances(&instances, DAffine3::IDENTITY, materials);
     if species.is_none() {

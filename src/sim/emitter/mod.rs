@@ -23,6 +23,9 @@ use crate::{
     timeline::{Exclusion, SimulationInputs},
 };
 
+/// Seconds of its flight that a spark shows at least, even with no motion blur, as the eye sees it.
+const SPARK_STREAK: f32 = 0.012;
+
 const MAX_PARTICLES: f64 = 2e6;
 
 /// The emitter is placed so many times a second, but no more often than the second in a lifetime.
@@ -228,7 +231,10 @@ impl Simulation for Emitter {
         if !set.all.is_empty() {
             snapshot.particles.push(Particles {
                 set,
+                world_from_set: DAffine3::IDENTITY,
                 elapsed: (now.scene.instant - now.scene.frame) as f32,
+                streak: SPARK_STREAK,
+                brightness: glam::Vec3::ONE,
             });
         }
     }

@@ -107,7 +107,7 @@ impl SimulationKind for Vehicle {
         table.place.require(&["wheels"], &["model"], context.problems);
         let follow = build_follow(&table, context);
         let model = match &table.model {
-            Some(file) => context.assets.model(file, None, context.problems)?,
+            Some(file) => context.assets.model(file, context.problems)?,
             None => built_in::model().into(),
         };
         let overrides =

@@ -5,6 +5,7 @@
 mod animation;
 mod audio;
 mod camera;
+mod data;
 mod film;
 mod light;
 mod line;
@@ -22,6 +23,7 @@ use std::ops::RangeInclusive;
 pub use animation::*;
 pub use audio::*;
 pub use camera::*;
+pub use data::*;
 pub use film::*;
 pub use light::*;
 pub use line::*;

@@ -2,7 +2,10 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{BRIGHTNESS, ClipTable, FRACTION, FollowTable, Geo, LENGTH, LookTable, NodeTable, ReachTable, SECONDS};
+use super::{
+    BRIGHTNESS, ClipTable, FRACTION, FieldColorsTable, FollowTable, Geo, LENGTH, LookTable, NodeTable, ReachTable,
+    SECONDS, SequenceTable,
+};
 use crate::{
     anim::keys::Keys,
     geometry::primitives::Shape,
@@ -37,10 +40,27 @@ table! {
         size: Keys<Extents> = "1", in 0.0..=*LENGTH.end();
         /// The radius of a box's rounded edges, in metres at its first `size`.
         bevel: Option<f64>, in LENGTH;
-        /// A glTF, OBJ, COLLADA or BVH file, `"builtin:humanoid"`, or one of a scatter's plants and rocks. Without `clips` it stands in its rest pose.
+        /// A glTF, FBX, USD, OBJ, COLLADA or BVH file; PLY, STL, VTK, NumPy or CSV data; a sequence of any of them;
+        /// `"builtin:humanoid"`; or one of a scatter's plants and rocks. Without `clips` it stands in its rest pose.
         model: Option<FilePath>;
-        /// One of a glTF model's sets of materials, as `rushes info` lists them.
+        /// One of a glTF model's sets of materials, or of a USD stage's variants, as `rushes info` lists them.
         variant: Option<Text>;
+        /// The variant for each of a USD stage's sets. `"Wheel/finish"` names the set of one prim alone.
+        variants: Named<Text>;
+        /// Levels of subdivision, for a USD stage's meshes that ask for it. The default is 2.
+        subdivision: Option<u32>, in 0.0..=6.0;
+        /// Gives a model new normals, which are smooth where faces meet at less than this many degrees.
+        smooth: Option<f64>, in 0.0..=180.0;
+        sequence: Option<SequenceTable>;
+        color_by: Option<FieldColorsTable>;
+        /// Of a model's points, in its own units. The default suits their spacing. It multiplies `radius_by`, or USD's widths.
+        point_radius: Option<Keys<f64>>, in 0.0..=1e30;
+        /// Of the tubes along scientific data's lines, likewise.
+        line_radius: Option<f64>, in 1e-30..=1e30;
+        /// The field that gives each point's radius, and each line's.
+        radius_by: Option<Text>;
+        /// Draws points as soft dots of light, which add up. It is the nits at a white one's middle.
+        point_glow: Option<Keys<f64>>, in BRIGHTNESS;
         /// Solid letters that face +Z, with the middle of their capitals at the origin.
         text: Option<Text>;
         /// The text's TrueType or OpenType files, as for a title.
@@ -148,6 +168,7 @@ table! {
         /// The colour of the glow that cloth has at grazing angles.
         sheen: Option<Keys<Color>>, in FRACTION;
         /// A PNG, JPEG, BMP, TGA, WebP or KTX2 picture for the base colour. It is cut out where its alpha is below a half.
+        /// Any texture can be a sequence, such as `screen_####.png`.
         texture: Option<FilePath>;
         /// A tangent-space normal map, with green pointing up the picture, as in glTF and Blender.
         normal_texture: Option<FilePath>;
@@ -157,6 +178,7 @@ table! {
         metallic_texture: Option<FilePath>;
         /// Multiplies `emission`, whose default is then 1 nit.
         emission_texture: Option<FilePath>;
+        sequence: Option<SequenceTable>;
         /// What the textures do past their edges. A shape's default is to repeat.
         wrap: Option<Wrap>;
         /// How many times the textures repeat across and down.

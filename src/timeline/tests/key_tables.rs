@@ -49,7 +49,7 @@ fn any_keyed_value_can_come_from_a_file_and_an_edit_to_it_changes_the_films_dige
 #[test]
 fn a_fault_is_shown_on_its_line() {
     for (text, words) in [
-        ("time,x,y,zed\n0,0,0,0", &["no column `z`", "zed"][..]),
+        ("time,x,y,zed\n0,0,0,0", &["no column `z`"][..]),
         (
             "time,x,y,z\n\n0,0,#N/A,0",
             &["track.csv:3", "`y`", "`#N/A` is not a number"],
