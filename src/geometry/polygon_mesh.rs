@@ -154,6 +154,11 @@ fn triangulate_face(positions: &[Vec3], face: &[u32], triangulator: &mut earcut:
         indices.extend(fan.flatten());
         return;
     }
+    if count == 4 {
+        // Its other diagonal. Ear clipping would leave a hole in one that crosses itself.
+        indices.extend([1, 2, 3, 1, 3, 0]);
+        return;
+    }
     let (across, up) = normal.any_orthonormal_pair();
     let in_plane = (0..count).map(|corner| [at(corner).dot(across), at(corner).dot(up)]);
     let mut ears: Vec<u32> = Vec::new();

@@ -12,6 +12,9 @@ use super::{
 /// down to this share of the usual size.
 const MIN_NOOK_SHARE: f32 = 0.125;
 
+/// Of the cells in a cloud of small spheres, against the usual size.
+const CLOUD_CELL_SCALE: f32 = 2.0;
+
 /// Normals are rounded to a grid on a cube, with so many steps along each edge.
 const FACINGS: f32 = 4.0;
 
@@ -60,6 +63,15 @@ impl CellSizes {
     #[inline]
     pub(super) fn point(&self, landing: &Landing) -> CachePoint {
         let usual = self.at(landing.position);
+        if landing.radius < usual {
+            // Among small spheres every ray is short and every facing is met, so each landing would open a cell.
+            let size = (usual * CLOUD_CELL_SCALE).max(landing.distance * self.per_ray_length);
+            let axis = Vec3::AXES[landing.normal.abs().max_position()];
+            return CachePoint {
+                normal: landing.normal,
+                ..CachePoint::new(landing.position, axis * axis.dot(landing.normal), size)
+            };
+        }
         let in_nook = landing.distance.clamp(usual * MIN_NOOK_SHARE, usual);
         let size = in_nook.max(landing.distance * self.per_ray_length);
         CachePoint::new(landing.position, landing.normal, size)

@@ -81,6 +81,16 @@ impl<'a> Hit<'a> {
         }
     }
 
+    /// Of a cloud's sphere, in the scene. It is infinite on a triangle.
+    #[inline]
+    pub fn radius(&self) -> f32 {
+        let in_scene = |posed: PosedCloud<'_>| {
+            let (_, radius) = posed.cloud.sphere(self.triangle as usize, posed.pose);
+            radius * self.part.scene_from_mesh.matrix3.x_axis.length()
+        };
+        self.part.cloud().map_or(f32::INFINITY, in_scene)
+    }
+
     /// Just off the surface, on the ray's side.
     pub fn outside(&self) -> Vec3 {
         self.position + self.face_normal * self.clearance

@@ -29,6 +29,8 @@ pub struct Landing {
     pub position: Vec3,
     pub normal: Vec3,
     pub distance: f32,
+    /// Of the cloud's sphere that it is on. It is infinite on a triangle.
+    pub radius: f32,
     /// The radiance along the ray, for each nit that a white surface would have there.
     pub weight: Vec3,
     /// Of that, for the light of suns and lamps.
@@ -117,6 +119,7 @@ impl Scene {
                 position: hit.outside(),
                 normal: hit.face_normal,
                 distance: hit.distance,
+                radius: hit.radius(),
                 weight,
                 direct_share,
             });

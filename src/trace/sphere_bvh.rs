@@ -47,10 +47,17 @@ impl PosedCloud<'_> {
     /// Returns the ray's new reach. A ray that starts within a sphere leaves it unseen, unless it `has_insides`.
     #[inline(always)]
     fn intersect<'a, S: Simd>(self, simd: S, leaf: u32, walk: &mut Walk<'a, '_>, mut reach: f32) -> f32 {
-        let spheres: [(Vec3, f32); LANES] =
-            std::array::from_fn(|lane| self.cloud.sphere(self.point(leaf, lane), self.pose));
-        let centres: [Lanes; 3] = [0, 1, 2].map(|axis| spheres.map(|(centre, _)| centre[axis]));
-        let radii = fearless_simd::f32x8::from_slice(simd, &spheres.map(|(_, radius)| radius));
+        // A plain loop, since the closures of `array::map` are not inlined into this function's instruction set.
+        let mut centres: [Lanes; 3] = [[0.0; LANES]; 3];
+        let mut radii: Lanes = [0.0; LANES];
+        for lane in 0..LANES {
+            let (centre, radius) = self.cloud.sphere(self.point(leaf, lane), self.pose);
+            centres[0][lane] = centre.x;
+            centres[1][lane] = centre.y;
+            centres[2][lane] = centre.z;
+            radii[lane] = radius;
+        }
+        let radii = fearless_simd::f32x8::from_slice(simd, &radii);
         let ray = walk.ray;
         let scale = ray.direction.length_squared().recip();
         let direction = Vec3x8::splat(simd, ray.direction);
@@ -66,7 +73,8 @@ impl PosedCloud<'_> {
             let [entry, exit] = [along[lane] - half_chord, along[lane] + half_chord];
             for distance in [entry, exit].into_iter().take(1 + usize::from(walk.has_insides)) {
                 if distance > 0.0 && distance < reach && leaf as usize * LEAF_SIZE + lane < self.cloud.len() {
-                    let outward = ray.origin - spheres[lane].0 + ray.direction * distance;
+                    let centre = Vec3::new(centres[0][lane], centres[1][lane], centres[2][lane]);
+                    let outward = ray.origin - centre + ray.direction * distance;
                     let id = TriangleId {
                         part: 0,
                         index: self.point(leaf, lane) as u32,

@@ -33,6 +33,14 @@ fn examples_in(page: &str) -> Vec<String> {
 const ROUTE: &str = r#"{"type": "Feature", "properties": {"Flight": 25},
     "geometry": {"type": "LineString", "coordinates": [[77.4425, 18.4508], [77.4306, 18.4548]]}}"#;
 
+const STAGE: &str = r#"#usda 1.0
+def Mesh "Spoiler" (variantSets = ["paint", "size"]) {
+    variantSet "paint" = { "red" {} }
+    variantSet "size" = { "large" {} }
+    float xformOp:rotateX.timeSamples = { 0: 0, 9: 9 }
+    uniform token[] xformOpOrder = ["xformOp:rotateX"]
+}"#;
+
 /// Four level samples.
 fn on_mars() -> Vec<u8> {
     let projection = "OBJECT = IMAGE_MAP_PROJECTION\nMAP_PROJECTION_TYPE = EQUIRECTANGULAR\nA_AXIS_RADIUS = 3396.19
@@ -56,6 +64,13 @@ fn studio_for(example: &str) -> Studio {
             studio.write(name, fixtures::png(4, 2, |_, _| [200, 100, 50, 255]));
         } else if name.ends_with(".geojson") {
             studio.write(name, ROUTE);
+        } else if name.ends_with("####.png") {
+            studio.write(&name.replace('#', "0"), fixtures::png(1, 1, |_, _| [255; 4]));
+        } else if name.ends_with(".npy") {
+            let kind = "[('position', '<f4', (3,)), ('velocity', '<f4', (3,))]";
+            studio.write(&name.replace('#', "0"), fixtures::npy(kind, "(1,)", &[0.0; 6]));
+        } else if name.ends_with(".usda") {
+            studio.write(name, STAGE);
         } else if name.ends_with(".bvh") {
             studio.write(name, fixtures::capture(fixtures::USUAL_JOINTS));
         }
@@ -89,6 +104,6 @@ fn every_timeline_in_the_manual_checks() {
             "--set film.duration=9 --set camera.main={}"
         };
         let run = studio_for(example).run(&format!("check film.toml {flags}"));
-        assert_eq!(run.ok().err, "");
+        assert_eq!(run.ok().err, "", "{example}");
     }
 }

@@ -14,6 +14,7 @@ mod delivery;
 mod determinism;
 mod docs;
 mod errors;
+mod export;
 mod farm;
 mod goldens;
 mod inspection;
@@ -26,6 +27,7 @@ mod released;
 mod resume;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod screen;
+mod sequences;
 mod shared;
 mod studio;
 mod video;

@@ -55,6 +55,65 @@ fn a_planted_foot_stays_put_under_root_motion_and_on_a_path_at_any_speed() {
 }
 
 #[test]
+fn a_foot_on_the_floor_is_not_dragged_by_a_cross_fade() {
+    for [from, to] in [["idle", "walk"], ["walk", "idle"], ["walk", "run"]] {
+        let clip = |name: &str| format!("name = '{name}', loop = true, root_motion = true");
+        let studio = figure(&format!(
+            "clips = [{{ {} }}, {{ {}, start = 1.3, blend = 0.6 }}]",
+            clip(from),
+            clip(to)
+        ));
+        let FootSlide { farthest, .. } = FootSlide::measure(&studio, 2.5);
+        assert!(farthest < 0.04, "{farthest} from {from} to {to}");
+    }
+}
+
+#[test]
+fn fingers_curl_as_a_captures_do_whichever_way_the_palms_lie() {
+    // With fingers of three bones, whose knuckles lie along `across`.
+    let with_fingers = |across: [f64; 2], curl: f64| {
+        let joint = |name: &str, [x, y, z]: [f64; 3], inner: String| {
+            format!("JOINT {name}\n{{\nOFFSET {x} {y} {z}\nCHANNELS 1 Zrotation\n{inner}}}\n")
+        };
+        let finger = |(name, side): (&str, f64)| {
+            let tip = joint(
+                &format!("L{name}3"),
+                [1.0, 0.0, 0.0],
+                "End Site\n{\nOFFSET 1 0 0\n}\n".into(),
+            );
+            let middle = joint(&format!("L{name}2"), [1.0, 0.0, 0.0], tip);
+            joint(&format!("L{name}1"), [3.0, across[0] * side, across[1] * side], middle)
+        };
+        let fingers = [("Index", 1.0), ("Pinky", -1.0)].map(finger).concat();
+        let text = capture(USUAL_JOINTS).replacen(
+            "End Site\n{\nOFFSET 0 0 4\n}\n}\n}\n}\n",
+            &format!("{fingers}}}\n}}\n}}\n"),
+            1,
+        );
+        let (hierarchy, frames) = text.split_once("Frame Time: 0.1\n").unwrap();
+        let with_curl = |line: &str| {
+            let mut numbers: Vec<String> = line.split_whitespace().map(String::from).collect();
+            numbers.splice(21..21, [0.0, curl, 0.0, 0.0, 0.0, 0.0].map(|angle| angle.to_string()));
+            numbers.join(" ") + "\n"
+        };
+        format!(
+            "{hierarchy}Frame Time: 0.1\n{}",
+            frames.lines().map(with_curl).collect::<String>()
+        )
+    };
+    let studio = figure("clips = [{ file = 'fist.bvh' }]");
+    studio
+        .write("fist.bvh", with_fingers([0.0, 1.0], -60.0))
+        .write("hand.bvh", with_fingers([1.0, 0.0], 0.0));
+    let names = ["hero/LIndex1", "hero/LIndex2", "hero/LIndex3", "hero/LPinky1"];
+    let [knuckle, middle, tip, other] = studio.trace(names, [1.0], &["object.hero.model='hand.bvh'"])[0];
+    assert_near((middle - knuckle).angle_between(tip - middle).to_degrees(), 60.0, 0.01);
+    // About the line of the knuckles, toward the palm.
+    let hinge = (middle - knuckle).cross(tip - middle).normalize();
+    assert_close(hinge, (other - knuckle).normalize(), 1e-4);
+}
+
+#[test]
 fn the_built_in_clips_join_with_no_jump_and_keep_above_the_floor() {
     let studio = figure(
         "clips = [

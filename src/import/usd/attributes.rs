@@ -31,6 +31,7 @@ pub fn numbers_of(value: &Value) -> Vec<f64> {
                     Value::$many(many) => widen::<$part>(cast_slice(many)),
                 )*)*
                 Value::Bool(is_on) => vec![f64::from(*is_on)],
+                Value::Int64(one) => vec![*one as f64],
                 Value::Int64Vec(many) => many.iter().map(|&each| each as f64).collect(),
                 _ => Vec::new(),
             }

@@ -19,6 +19,7 @@ const FOCAL_LENGTH: f64 = 50.0;
 const VERTICAL_APERTURE: f64 = 15.2908;
 const SUN_NITS: f64 = 50_000.0;
 const SUN_DEGREES: f64 = 0.53;
+const WHITE_KELVINS: f64 = 6500.0;
 
 /// An aperture is in tenths of the stage's unit.
 const UNITS_PER_APERTURE_UNIT: f64 = 0.1;
@@ -80,7 +81,8 @@ impl StageReader<'_> {
         if is_flat {
             self.note("an area light shines as a wide spot", light);
         }
-        if number(light, "enableColorTemperature", 0.0)? != 0.0 {
+        let has_temperature = number(light, "enableColorTemperature", 0.0)? != 0.0;
+        if has_temperature && number(light, "colorTemperature", WHITE_KELVINS)? != WHITE_KELVINS {
             self.note("a light's colour temperature is left out", light);
         }
         let outer = number(light, "shaping:cone:angle", if is_flat { 90.0 } else { 180.0 })?.to_radians();

@@ -278,7 +278,7 @@ impl<'a> Batcher<'a> {
             }
         }
         batches.extend(extras);
-        batches.retain(|batch| !batch.indices.is_empty());
+        batches.retain(|batch| !batch.indices.is_empty() || batch.format == VertexFormat::Splat);
     }
 
     fn push_rows(&mut self, drawables: impl IntoIterator<Item = usize>) -> Range<u32> {

@@ -11,6 +11,7 @@ mod light;
 mod materials;
 mod mirrors;
 mod planets;
+mod points;
 mod rays;
 mod skies;
 mod surfaces;

@@ -73,7 +73,20 @@ impl CameraNode {
         let anchor = names.resolve(name, problems)?;
         let model = names.model(anchor.entity);
         let nodes = model.map_or(&[][..], |model| &model.nodes);
-        if let Some(lens) = anchor.node.and_then(|node| nodes[node].lens) {
+        // In USD from Blender, a camera is the child of a node of the same name.
+        let is_meant = |&node: &usize| {
+            let joints = &model.expect("it has nodes").skeleton.joints;
+            let is_namesake = |parent: usize| anchor.node == Some(parent) && joints[parent].name == joints[node].name;
+            anchor.node == Some(node) || joints[node].parent.is_some_and(is_namesake)
+        };
+        if let Some((node, lens)) = (0..nodes.len())
+            .filter(is_meant)
+            .find_map(|node| Some((node, nodes[node].lens?)))
+        {
+            let anchor = Anchor {
+                node: Some(node),
+                ..anchor
+            };
             return Some(Self { anchor, lens });
         }
         let cameras: Vec<String> = model

@@ -8,4 +8,5 @@ mod motion;
 mod planets;
 mod routes;
 mod scatters;
+mod sequences;
 mod titles;

@@ -97,6 +97,22 @@ pub fn elevation_model(side: u32, height: impl Fn(f32, f32) -> f32) -> Vec<u8> {
     pds3([side; 2], image, &projection(1.0, [5000.0, 9000.0]), &data)
 }
 
+/// As `numpy.save` writes it. `kind` and `shape` are in Python.
+pub fn npy(kind: &str, shape: &str, numbers: &[f32]) -> Vec<u8> {
+    let header = format!(
+        "{:117}\n",
+        format!("{{'descr': {kind}, 'fortran_order': False, 'shape': {shape}, }}")
+    );
+    let mut file = [
+        b"\x93NUMPY\x01\x00",
+        &(header.len() as u16).to_le_bytes()[..],
+        header.as_bytes(),
+    ]
+    .concat();
+    file.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
+    file
+}
+
 /// Each limb's joints from the body outward, without `Left` or `Right`.
 #[derive(Clone, Copy)]
 pub struct JointNames {

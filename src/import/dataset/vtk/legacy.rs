@@ -227,6 +227,8 @@ impl Contents {
             cells::add(&mut dataset, section, |_| cell_type, reader)?;
         }
         dataset.fields = self.fields;
+        // Of two with one name, that on the points counts.
+        dataset.fields.sort_by_key(|field| field.is_on_cells);
         Ok(dataset)
     }
 }
