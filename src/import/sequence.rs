@@ -244,7 +244,8 @@ fn pieces_of(model: &Model) -> Vec<Piece> {
 /// `None` unless their triangles join up in the same way.
 fn piece_between(own: &Piece, other: &Piece, toward: Toward<'_>) -> Option<Piece> {
     let [from, to] = [own, other].map(|piece| &piece.mesh.triangles);
-    let has_same_vertices = from.indices == to.indices;
+    // Loose triangles have the same indices however they lie.
+    let has_same_vertices = from.indices == to.indices && from.vertices.len() < from.indices.len();
     let has_same_faces = || from.indices.len() == to.indices.len() && normals::joined(from).1 == normals::joined(to).1;
     let own_from_other: Affine3A = (own.model_from_mesh.inverse() * other.model_from_mesh).as_affine3a();
     if from.indices.is_empty() || !own_from_other.is_finite() || !has_same_vertices && !has_same_faces() {

@@ -286,7 +286,8 @@ impl<T: Field> Field for Named<T> {
 }
 
 fn read_named_item<T: Field>(name: &str, entry: &Entry, limits: Limits, reader: &mut Reader<'_>) -> Option<T> {
-    if name.trim().is_empty() || name.contains('/') {
+    // Text is chosen by a name from a file, which may be a path.
+    if name.trim().is_empty() || name.contains('/') && T::describe() != Text::describe() {
         let message = "a name cannot be empty or hold `/`, which reaches inside a model";
         reader.problems.error(&entry.key, message);
     }

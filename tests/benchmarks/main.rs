@@ -3,6 +3,7 @@
 mod films;
 mod nature;
 mod planets;
+mod points;
 #[cfg(all(feature = "preview", target_os = "linux"))]
 mod preview;
 

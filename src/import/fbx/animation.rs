@@ -54,13 +54,22 @@ pub fn clips(scene: &Scene, reader: &AssetReader) -> Result<Vec<Arc<Clip>>> {
         }
         if !tracks.is_empty() {
             let mut clip = Clip::new(name_of(stack, scene), tracks);
-            if baked.playback_duration > 0.0 {
-                clip.duration = baked.playback_duration;
-            }
+            // A take often spans its program's whole timeline, which would leave a pause in a loop.
+            let keyed = last_key_time(stack) - stack.time_begin;
+            let lengths = [baked.playback_duration, keyed]
+                .into_iter()
+                .filter(|&length| length > 0.0);
+            clip.duration = lengths.reduce(f64::min).unwrap_or(clip.duration);
             clips.push(Arc::new(clip));
         }
     }
     Ok(clips)
+}
+
+fn last_key_time(stack: &AnimStack) -> f64 {
+    let values = stack.layers.iter().flat_map(|layer| layer.anim_values.iter());
+    let curves = values.flat_map(|value| value.curves.iter().flatten());
+    curves.map(|curve| curve.max_time).fold(f64::MIN, f64::max)
 }
 
 /// Blender writes `Object|Action`. The action's name is enough unless another take ends in it too.
@@ -170,8 +179,7 @@ impl Take<'_> {
         let duration = self.baked.playback_duration.max(0.0);
         let steps = (duration * 2.0 * self.scene.settings.frames_per_second)
             .round()
-            .max(1.0)
-            .min(MAX_LENS_AND_LIGHT_SAMPLES);
+            .clamp(1.0, MAX_LENS_AND_LIGHT_SAMPLES);
         (0..=steps as u32)
             .map(|step| (duration * f64::from(step) / steps) as f32)
             .collect()

@@ -91,8 +91,8 @@ fn attributes(mesh: &Mesh, corner: usize, shows_colors: bool) -> VertexAttribute
     attributes.second_uv = uv(1).unwrap_or_default();
     if shows_colors && mesh.vertex_color.exists {
         let ufbx::Vec4 { x, y, z, .. } = mesh.vertex_color[corner];
-        let [red, green, blue] =
-            [x, y, z].map(|part| crate::base::color::linear_from_srgb((part as f32).max(0.0).min(1.0)));
+        let [red, green, blue] = [x, y, z]
+            .map(|part| crate::base::color::linear_from_srgb(if part > 0.0 { part.min(1.0) as f32 } else { 0.0 }));
         attributes.color = [red, green, blue, 1.0];
     }
     attributes

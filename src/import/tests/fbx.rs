@@ -17,6 +17,9 @@ FBXVersion: 7400
 GlobalSettings: {{
 Properties70: {{
 P: "UpAxis", "int", "Integer", "",2
+P: "UpAxisSign", "int", "Integer", "",1
+P: "CoordAxis", "int", "Integer", "",0
+P: "CoordAxisSign", "int", "Integer", "",1
 P: "FrontAxis", "int", "Integer", "",1
 P: "FrontAxisSign", "int", "Integer", "",-1
 P: "UnitScaleFactor", "double", "Number", "",1

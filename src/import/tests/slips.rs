@@ -200,8 +200,8 @@ fn specular_and_glossiness_give_the_reflectance_and_the_roughness() {
 fn an_unknown_file_is_told_what_it_seems_to_be() {
     let studio = Studio::empty();
     studio
-        .write("a.fbx", "?")
-        .assert_asset_refused("a.fbx", &["FBX", "glTF"]);
+        .write("a.blend", "?")
+        .assert_asset_refused("a.blend", &["Blender", "glTF"]);
     studio
         .write("heights", "EHFA_HEADER_TAG")
         .assert_asset_refused("heights", &["gdal_translate"]);

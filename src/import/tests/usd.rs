@@ -231,7 +231,7 @@ fn a_camera_zooms_and_a_light_has_the_intensity_of_its_nits_and_its_area() {
 
 #[test]
 fn a_fault_names_its_place() {
-    stage("def Mesh \"m\" {\nint[] faceVertexCounts = [3\n}").assert_refused(&[], &["a.usda", "10"]);
+    stage("def Mesh \"m\" {\nint[] faceVertexCounts = [3\n}").assert_refused(&[], &["on line 10 of a.usda"]);
     stage(&format!("def Mesh \"m\" {{ {SQUARE} point3f[] points = [(0, 0, 0)] }}"))
         .assert_refused(&[], &["in /m", "point 1"]);
     stage(&"def \"a\" {\n".repeat(9000)).assert_refused(&[], &["nested deeper"]);

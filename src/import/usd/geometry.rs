@@ -47,8 +47,14 @@ impl StageReader<'_> {
             let other = times.get(sample + 1).unwrap_or_else(|| &times[sample - 1]);
             let morphs: Vec<Vec<Vec3>> = offsets(&source.at(time), &source.at(*other))?.into_iter().collect();
             if !morphs.is_empty() {
-                // It runs on to either side, for a shutter that is open across the sample.
-                let mut ends = [(2.0 * time - other, -1.0), (2.0 * other - time, 2.0)];
+                // It runs on to either side, for a shutter that is open across the sample, but not past the first or last.
+                let is_outermost = sample == 0 || sample + 1 == times.len();
+                let outer = if is_outermost {
+                    (time, 0.0)
+                } else {
+                    (2.0 * time - other, -1.0)
+                };
+                let mut ends = [outer, (2.0 * other - time, 2.0)];
                 ends.sort_by(|a, b| a.0.total_cmp(&b.0));
                 let seconds = self.all_seconds(&ends.map(|(time, _)| time));
                 self.tracks.push(Track::of_numbers(

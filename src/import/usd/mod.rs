@@ -37,7 +37,12 @@ fn load(path: &Path, options: &ModelOptions, reader: &AssetReader) -> Result<Mod
             Ok(model)
         });
         reader.include(&files.reader);
-        model
+        model.map_err(
+            |cause| match cause.contains("USDA").then(|| files.place_of_syntax_error()).flatten() {
+                Some(place) => format!("{place}, {cause}"),
+                None => cause,
+            },
+        )
     };
     crate::base::contained::run(STACK_BYTES, read).unwrap_or_else(|cause| Err(format!("it is damaged: {cause}")))
 }

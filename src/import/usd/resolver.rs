@@ -44,6 +44,20 @@ impl Files {
         pathdiff::diff_paths(path, self.folder()).unwrap_or(path.into())
     }
 
+    /// The library's errors have no line, so each layer of text is parsed again to find it.
+    pub fn place_of_syntax_error(&self) -> Option<String> {
+        let place_in = |path: &PathBuf| {
+            let text = String::from_utf8(plain_layer(self.read(path.to_str()?).ok()?).ok()?).ok()?;
+            let mut parser = openusd::usda::parser::Parser::new(&text);
+            if !text.starts_with("#usda") || parser.parse().is_ok() {
+                return None;
+            }
+            let line = parser.last_error_highlight()?.line;
+            Some(format!("on line {line} of {}", self.relative(path.to_str()?).display()))
+        };
+        self.reader.files().keys().find_map(place_in)
+    }
+
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         match ar::split_package_relative_path_inner(path).filter(|_| is_packaged(path)) {
             Some((package, name)) => self.unpack(&self.package(&package)?, &name),
@@ -149,5 +163,29 @@ fn plain_layer(bytes: Vec<u8>) -> Result<Vec<u8>> {
             }
         }
     }
-    Ok(text.into_bytes())
+    Ok(with_decimal_samples(&text).into_bytes())
+}
+
+/// Pixar writes a float's sample of 90 as `90`, which openusd 0.6 takes for an integer, and neither turns by nor interpolates.
+fn with_decimal_samples(text: &str) -> String {
+    const MARK: &str = ".timeSamples";
+    let mut mended = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once(MARK) {
+        let is_scalar = matches!(before.split_whitespace().nth_back(1), Some("half" | "float" | "double"));
+        let length = if is_scalar { after.find('}').unwrap_or(0) } else { 0 };
+        mended += before;
+        mended += MARK;
+        for sample in after[..length].split_inclusive(',') {
+            let bare = sample.trim_end_matches(',').trim_end();
+            let is_whole = bare
+                .rsplit_once(':')
+                .is_some_and(|(_, value)| value.trim().parse::<i64>().is_ok());
+            mended += bare;
+            mended += if is_whole { ".0" } else { "" };
+            mended += &sample[bare.len()..];
+        }
+        rest = &after[length..];
+    }
+    mended + rest
 }

@@ -56,6 +56,8 @@ impl Object {
         snapshot.materials.push(Material {
             color: (brightness * glow.light_gain).extend(1.0),
             unlit: true,
+            // They cast no shadow, so their backs would shine through.
+            double_sided: false,
             ..Material::default()
         });
     }
