@@ -70,7 +70,7 @@ pub struct Spanned<T> {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Diagnostic {
     is_error: bool,
     /// Whether the machine failed there, and the text is sound.
@@ -82,7 +82,7 @@ pub struct Diagnostic {
 }
 
 /// A second place that a diagnostic points at, such as an earlier definition.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Label {
     span: Span,
     text: String,
@@ -184,6 +184,12 @@ impl Diagnostics {
 
     pub fn warning(&mut self, span: &Span, message: impl Into<String>) {
         self.push(Diagnostic::warning(span, message));
+    }
+
+    pub fn include(&mut self, others: &Self) {
+        for diagnostic in &others.list {
+            self.push(diagnostic.clone());
+        }
     }
 
     pub fn has_errors(&self) -> bool {

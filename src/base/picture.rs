@@ -49,6 +49,15 @@ impl<T: Copy + Send + Sync> Grid<T> {
         }
     }
 
+    /// It must lie within this one.
+    pub fn cropped(&self, corner: UVec2, size: UVec2) -> Self {
+        Self::from_fn(size, |x, y| self.at(corner.x + x, corner.y + y))
+    }
+
+    pub fn aspect(&self) -> f64 {
+        f64::from(self.size.x) / f64::from(self.size.y)
+    }
+
     /// The nearest pixel inside the grid.
     pub fn clamped(&self, x: i32, y: i32) -> T {
         let x = (x.max(0) as u32).min(self.size.x - 1);

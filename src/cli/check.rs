@@ -1,16 +1,36 @@
 //! `rushes check`.
 
-use super::options::Timeline;
+use super::{deliver::Version, options::Timeline};
 use crate::{
     base::{console, error::Result},
     export::manifest::shot_frames,
-    scene::film::{Film, Marker},
+    scene::{
+        film::{Film, Marker},
+        shots::ShotSource,
+    },
 };
 
 pub fn run(timeline: &Timeline) -> Result<()> {
-    let film = timeline.load()?;
+    let (film, mut warnings) = Film::load_with_warnings(&timeline.path, &timeline.override_sources())?;
+    let mut lines = vec![format!("{}: {}", timeline.path.display(), summary(&film))];
     film.check_sequences()?;
-    console::print(format_args!("{}: {}", timeline.path.display(), summary(&film)))
+    drop(film);
+    for version in Version::new(timeline, timeline.default_folder()).deliverables()? {
+        let loaded = version.load()?;
+        warnings.include(&loaded.warnings);
+        let size = loaded.film.settings.size;
+        let frames = console::count(loaded.frames.len(), "frame");
+        let destination = version.video.unwrap_or(version.folder);
+        let name = version.name.unwrap_or_default();
+        lines.push(format!(
+            "deliverable {name}: {frames} of {}x{}, to {}",
+            size.x,
+            size.y,
+            destination.display()
+        ));
+    }
+    warnings.print();
+    console::print(lines.join("\n  "))
 }
 
 /// The film's length, then a line for each shot and each marker.
@@ -23,13 +43,16 @@ pub fn summary(film: &Film) -> String {
     );
     let mut lines = vec![length];
     for (shot, frames) in film.shots.iter().zip(shot_frames(film)) {
-        let camera = film.graph.names.name(shot.camera);
+        let source = match &shot.source {
+            ShotSource::Camera(camera) => format!("camera {}", film.graph.names.name(*camera)),
+            ShotSource::Film { film, .. } => format!("film {}", film.path.display()),
+        };
         let range = if frames.count == 0 {
             "no frames".into()
         } else {
             format!("frames {}-{}", frames.first, frames.first + frames.count - 1)
         };
-        lines.push(format!("shot {}: camera {camera}, {range}", shot.name));
+        lines.push(format!("shot {}: {source}, {range}", shot.name));
     }
     for Marker { name, scene_time } in &film.markers {
         let film_time = describe_film_time(film.clocks.film_time(*scene_time));

@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ownership::claim(&path, |_| false)?;
     let nodes = bake(&film, &arguments.node)?;
     atomic_file::create_folder(files::folder_of(&path))?;
-    ownership::replace(&path, &encode(Document::new(&film, &nodes)), |_| false)?;
+    ownership::replace(&path, &encode(Document::new(&film, &nodes)?), |_| false)?;
     let frames = console::count(film.frame_count as usize, "frame");
     console::print(format_args!("{}: {frames} at {} fps", path.display(), film.rate))
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::deliver::{self, Version};
 use super::options::{AdaptersChoice, FrameSettings, Timeline};
 use crate::{
     base::{
@@ -10,10 +11,8 @@ use crate::{
     },
     export::{
         codec::CodecChoice,
-        farm::{FarmJob, Scheduler},
-        folder::Folder,
+        farm::{FarmJob, FarmVideo, Scheduler},
         job::Job,
-        manifest::shot_frames,
         selection::Selection,
         video::{FilmOutline, Video},
     },
@@ -41,6 +40,9 @@ pub struct Arguments {
     /// The video that the last step makes [default: the folder's name, with .mp4]
     #[arg(long, value_name = "FILE")]
     video: Option<PathBuf>,
+    /// Make these of the timeline's `[deliver.NAME]` versions, or `all`, each in a folder of its name within DIR
+    #[arg(long, value_delimiter = ',', value_name = "NAMES", conflicts_with = "video")]
+    deliver: Vec<String>,
     /// The rushes program, as the nodes find it [default: this one's full path]
     #[arg(long, value_name = "PATH")]
     program: Option<PathBuf>,
@@ -56,23 +58,56 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let timeline = &arguments.timeline;
-    let mut film = timeline.load()?;
-    arguments.settings.apply(&mut film);
-    // The format, the codec and the video's path are checked here, so that a mistake shows before the job is queued.
-    let format = arguments.settings.format()?;
-    let frames = arguments.selection.resolve(film.frame_count, &shot_frames(&film))?;
     let folder = arguments.output.clone().unwrap_or_else(|| timeline.default_folder());
-    let video = match &arguments.video {
-        Some(path) => path.clone(),
-        None => folder.with_added_extension("mp4"),
+    let asked = Version {
+        settings: arguments.settings.clone(),
+        selection: arguments.selection.clone(),
+        codec: arguments.codec.clone(),
+        video: Some(arguments.video.clone().unwrap_or(folder.with_added_extension("mp4"))),
+        ..Version::new(timeline, folder.clone())
     };
-    arguments.codec.resolve(&video)?;
-    Video::claim(&video, &arguments.codec, &FilmOutline::of_film(&film, &frames))?;
+    let versions = match &arguments.deliver[..] {
+        [] => vec![asked],
+        names => deliver::choose(&asked.deliverables()?, names, &timeline.path)?,
+    };
+    let mut most_frames = 0;
+    let mut videos = Vec::new();
+    // The format, the codec and the video's path are checked here, so that a mistake shows before the job is queued.
+    for version in &versions {
+        let loaded = version.load()?;
+        loaded.warnings.print();
+        most_frames = most_frames.max(loaded.frames.len());
+        if let Some(video) = &version.video {
+            version.codec.resolve(video)?;
+            Video::claim(
+                video,
+                &version.codec,
+                &FilmOutline::of_film(&loaded.film, &loaded.frames),
+            )?;
+            videos.push(FarmVideo {
+                folder: utf8_path(&version.folder)?,
+                path: utf8_path(video)?,
+                encode_flags: [version.selection.arguments(), version.codec.arguments()].concat(),
+            });
+        }
+        let job = Job::new(
+            &loaded.film,
+            &timeline.path,
+            &loaded.folder,
+            version.settings.exr_options(),
+        );
+        // The nodes may be able to write where this machine cannot.
+        if arguments.output.is_none()
+            && let Err(cause) = job.reserve_folder()
+        {
+            console::warn(cause);
+        }
+    }
 
     let name = timeline.path.file_stem().unwrap_or_default().to_string_lossy();
     let chunks = match arguments.chunks {
         Some(chunks) => usize::from(chunks),
-        None => frames.len().div_ceil(DEFAULT_FRAMES_PER_CHUNK).min(MAX_CHUNKS.into()),
+        None => most_frames.div_ceil(DEFAULT_FRAMES_PER_CHUNK).min(MAX_CHUNKS.into()),
     };
     let program = match &arguments.program {
         Some(path) => path.clone(),
@@ -86,19 +121,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         directory: utf8_path(&std::env::current_dir().map_err(unknown_location)?)?,
         timeline: utf8_path(&timeline.path)?,
         folder: utf8_path(&folder)?,
-        video: utf8_path(&video)?,
         render_flags: render_flags(arguments),
-        encode_flags: [arguments.selection.arguments(), arguments.codec.arguments()].concat(),
+        videos,
     };
-    let description = job.describe(arguments.scheduler)?;
-    if arguments.output.is_none() {
-        let folder = Folder { path: folder, format };
-        // The nodes may be able to write where this machine cannot.
-        if let Err(cause) = Job::new(&film, &timeline.path, &folder, arguments.settings.passes()).reserve_folder() {
-            console::warn(cause);
-        }
-    }
-    console::print(description)
+    console::print(job.describe(arguments.scheduler)?)
 }
 
 /// The flags that each chunk passes on to `rushes render`.
@@ -107,6 +133,7 @@ fn render_flags(arguments: &Arguments) -> Vec<String> {
     for assignment in &arguments.timeline.overrides {
         flags.push(format!("--set={assignment}"));
     }
+    flags.extend(arguments.deliver.iter().map(|name| format!("--deliver={name}")));
     flags.extend(arguments.selection.arguments());
     flags.extend(arguments.settings.arguments());
     flags.extend(arguments.adapters.arguments());

@@ -4,6 +4,7 @@
 
 mod adapters;
 mod check;
+mod deliver;
 mod diff;
 mod encode;
 mod export;

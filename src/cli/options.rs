@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use glam::UVec2;
@@ -10,10 +11,11 @@ use glam::UVec2;
 use crate::{
     base::{
         console,
+        diagnostic::Source,
         error::{Error, Result},
         files,
     },
-    export::{frame_file::Format, manifest::Manifest},
+    export::{exr_file::Primaries, frame_file::Format, job::ExrOptions, manifest::Manifest},
     render::{Adapter, Aov, DeviceChoice, Renderer, TracerKind},
     scene::film::{Film, check_size},
     snapshot::{DebugView, DebugViews},
@@ -31,10 +33,13 @@ pub struct Timeline {
 }
 
 impl Timeline {
+    /// A path in one is relative to the working directory.
+    pub fn override_sources(&self) -> Vec<Arc<Source>> {
+        timeline::overrides(&self.overrides, "--set", Path::new(""))
+    }
+
     pub fn load(&self) -> Result<Film> {
-        // A path in an override is relative to the working directory.
-        let overrides = timeline::overrides(&self.overrides, "--set", Path::new(""));
-        Film::load(&self.path, &overrides)
+        Film::load(&self.path, &self.override_sources())
     }
 
     /// `output/FILM`, unless that holds the frames of another timeline of the same name.
@@ -71,6 +76,7 @@ pub struct Sampling {
 
 impl Sampling {
     pub fn apply(&self, film: &mut Film) {
+        film.states_samples |= self.draft || self.samples.is_some();
         let settings = &mut film.settings;
         if self.draft {
             settings.samples = 1;
@@ -92,12 +98,15 @@ pub struct FrameSettings {
     size: Option<UVec2>,
     #[command(flatten)]
     sampling: Sampling,
-    /// The frames' file format [default: png, or exr with --passes]
+    /// The frames' file format [default: png, or exr with --passes or --primaries]
     #[arg(long, ignore_case = true)]
-    format: Option<Format>,
+    pub format: Option<Format>,
+    /// The colour space of EXR frames, which are linear [default: rec709]
+    #[arg(long, ignore_case = true)]
+    pub primaries: Option<Primaries>,
     /// Layers to add to EXR frames
     #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "LIST")]
-    passes: Vec<Aov>,
+    pub passes: Vec<Aov>,
 }
 
 impl FrameSettings {
@@ -107,17 +116,25 @@ impl FrameSettings {
     }
 
     pub fn format(&self) -> Result<Format> {
-        if self.passes.is_empty() {
-            return Ok(self.format.unwrap_or_default());
-        }
-        match self.format {
-            None | Some(Format::Exr) => Ok(Format::Exr),
-            Some(_) => Err(Error::input("--passes needs --format exr, the only one with layers")),
+        let needs_exr = match self.primaries {
+            _ if !self.passes.is_empty() => "--passes needs --format exr, the only one with layers",
+            Some(_) => "--primaries needs --format exr, as the others are always sRGB",
+            None => return Ok(self.format.unwrap_or_default()),
+        };
+        Some(self.format.unwrap_or(Format::Exr))
+            .filter(|format| format.is_exr())
+            .ok_or(Error::input(needs_exr))
+    }
+
+    pub fn exr_options(&self) -> ExrOptions {
+        ExrOptions {
+            aovs: self.passes(),
+            primaries: self.primaries.unwrap_or_default(),
         }
     }
 
     /// In order, each once.
-    pub fn passes(&self) -> Vec<Aov> {
+    fn passes(&self) -> Vec<Aov> {
         let distinct: BTreeSet<Aov> = self.passes.iter().copied().collect();
         distinct.into_iter().collect()
     }
@@ -136,6 +153,9 @@ impl FrameSettings {
         }
         if let Some(format) = self.format {
             flags.push(format!("--format={format:?}").to_lowercase());
+        }
+        if let Some(primaries) = self.primaries {
+            flags.push(format!("--primaries={primaries:?}").to_lowercase());
         }
         for pass in self.passes() {
             flags.push(format!("--passes={pass:?}").to_lowercase());

@@ -1,5 +1,7 @@
 //! `rushes probe`.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use serde_json::{Map, Value, json};
 
@@ -11,8 +13,11 @@ use crate::{
         error::{Error, Result},
     },
     load::names::Anchor,
-    scene::film::Film,
-    snapshot::Projection,
+    scene::{
+        film::Film,
+        shots::{Shot, ShotSource},
+    },
+    snapshot::{Projection, panoramic::Panoramic},
     timeline::values::MarkerReference,
 };
 
@@ -44,7 +49,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .map(|text| parse_time(&film, text.trim()))
         .collect::<Result<_>>()?;
     for time in times {
-        console::print(probe.state(time))?;
+        console::print(probe.state(time)?)?;
     }
     Ok(())
 }
@@ -73,6 +78,8 @@ fn marker_time(film: &Film, text: &str) -> Option<f64> {
 pub struct Probe<'a> {
     film: &'a Film,
     nodes: Vec<ProbedNode<'a>>,
+    /// Those that this timeline lacks, and that one of its shots' timelines may have.
+    other_nodes: Vec<&'a str>,
 }
 
 struct ProbedNode<'a> {
@@ -85,23 +92,61 @@ impl<'a> Probe<'a> {
     pub fn new(film: &'a Film, inner_nodes: impl Iterator<Item = &'a str>) -> Result<Self> {
         let names = &film.graph.names;
         let mut nodes = Vec::new();
+        let mut other_nodes = Vec::new();
         for name in names.all().chain(inner_nodes) {
-            let found = names
-                .find(name)
-                .map_err(|missing| Error::input(format!("--node: {}; {}", missing.message, missing.help)))?;
-            if let Some(anchor) = found {
-                nodes.push(ProbedNode { name, anchor });
+            match names.find(name) {
+                Ok(found) => nodes.extend(found.map(|anchor| ProbedNode { name, anchor })),
+                Err(_) if film.shots.nested_films().next().is_some() => other_nodes.push(name),
+                Err(missing) => return Err(Error::input(format!("--node: {}; {}", missing.message, missing.help))),
             }
         }
-        Ok(Self { film, nodes })
+        Ok(Self {
+            film,
+            nodes,
+            other_nodes,
+        })
     }
 
     /// One line of the command's output. `time` is film time.
-    pub fn state(&self, time: f64) -> Value {
+    pub fn state(&self, time: f64) -> Result<Value> {
+        let shots = &self.film.shots;
+        let shot = shots.at(time);
+        let mut state = match &shot.source {
+            ShotSource::Camera(camera) => self.own_state(time, shot, *camera),
+            ShotSource::Film {
+                film: nested,
+                first_frame,
+            } => {
+                let rate = self.film.rate;
+                let own_time =
+                    (time - rate.time_of(self.film.frames_of(shot).start) + rate.time_of(*first_frame)).max(0.0);
+                shots
+                    .nested_films()
+                    .filter(|other| !Arc::ptr_eq(other, nested))
+                    .for_each(|other| other.release());
+                let film = nested.hold()?;
+                let mut state = Probe::new(&film, self.other_nodes.iter().copied())?.state(own_time)?;
+                let path = nested.path.display().to_string();
+                state["film"] = json!({ "file": path, "time": own_time, "shot": state["shot"] });
+                state["time"] = json!(time);
+                state["shot"] = json!(shot.name);
+                state
+            }
+        };
+        if let Some(outgoing) = shots
+            .mix_at(time)
+            .into_iter()
+            .find(|each| each.index != shots.index_at(time))
+        {
+            state["dissolve"] = json!({ "from": shots.get(outgoing.index).name, "progress": 1.0 - outgoing.share });
+        }
+        Ok(state)
+    }
+
+    fn own_state(&self, time: f64, shot: &Shot, camera_entity: usize) -> Value {
         let film = self.film;
         let mut evaluator = film.evaluator_at(time);
-        let shot = film.shots.at(time);
-        let camera = evaluator.viewpoint(shot.camera, film.aspect());
+        let camera = evaluator.viewpoint(camera_entity, film.aspect());
         let globe = film.graph.globe();
         let add_geo = |pose: &mut Value, position: DVec3| {
             if let Some(globe) = globe {
@@ -116,16 +161,21 @@ impl<'a> Probe<'a> {
             add_geo(&mut pose, world_from_node.translation);
             nodes.insert(node.name.to_owned(), pose);
         }
-        let fov = match camera.lens.projection {
-            Projection::Perspective { fov } => fov,
-            Projection::Orthographic { .. } => 0.0,
+        let panoramic = film
+            .graph
+            .camera(camera_entity)
+            .and_then(|camera| camera.layout(evaluator.now).panoramic);
+        let fov = match (panoramic, camera.lens.projection) {
+            (Some(Panoramic::Equirectangular), _) => 180.0,
+            (Some(Panoramic::Fisheye { fov }), _) | (None, Projection::Perspective { fov }) => fov,
+            (None, Projection::Orthographic { .. }) => 0.0,
         };
         let mut state = json!({
             "time": time,
             "scene_time": film.clocks.scene_time(time),
             "shot": shot.name,
             "camera": {
-                "name": film.graph.names.name(shot.camera),
+                "name": film.graph.names.name(camera_entity),
                 "position": camera.position,
                 "forward": camera.rotation * DVec3::NEG_Z,
                 "up": camera.rotation * DVec3::Y,

@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use super::deliver::{self, LoadedVersion, Version};
 use super::options::{AdaptersChoice, FrameSettings, Timeline};
 use crate::{
     base::{
@@ -16,8 +17,7 @@ use crate::{
         codec::CodecChoice,
         folder::Folder,
         frame_file::Format,
-        job::Job,
-        manifest::shot_frames,
+        job::{FrameStats, Job, Outcome},
         overwriting::Overwriting,
         selection::{Chunk, Selection},
         stats,
@@ -44,6 +44,9 @@ pub struct RenderOptions {
     /// Also make a video: .mp4, .webm, .mov or .gif
     #[arg(long, value_name = "FILE")]
     pub video: Option<PathBuf>,
+    /// Make these of the timeline's `[deliver.NAME]` versions, or `all`, each in a folder of its name within DIR
+    #[arg(long, value_delimiter = ',', value_name = "NAMES", conflicts_with = "video")]
+    deliver: Vec<String>,
     #[command(flatten)]
     codec: CodecChoice,
     #[command(flatten)]
@@ -94,59 +97,127 @@ impl RenderOptions {
 /// Renders the frames that are not there yet. Like the command, it prints its progress and what it made.
 pub fn render(options: &RenderOptions) -> Result<()> {
     let started = Instant::now();
-    if options.video.is_none()
+    let asked = Version {
+        settings: options.settings.clone(),
+        selection: options.selection.clone(),
+        codec: options.codec.clone(),
+        video: options.video.clone(),
+        ..Version::new(&options.timeline, options.frame_folder())
+    };
+    let mut related = vec![asked.clone()];
+    let mut versions = vec![asked.clone()];
+    if !options.deliver.is_empty() {
+        let deliverables = asked.deliverables()?;
+        versions = deliver::choose(&deliverables, &options.deliver, &asked.timeline)?;
+        related.extend(deliverables);
+    }
+    if options.chunk.is_some() {
+        versions.iter_mut().for_each(|version| version.video = None);
+    }
+    if versions.iter().all(|version| version.video.is_none())
         && let Some(flag) = options.codec.arguments().first()
     {
         return Err(Error::input(format!("{flag} is for a video; add --video FILE")));
     }
-    let format = options.settings.format()?;
     if options.profile {
         profile::start();
     }
-    let mut film = profile::stage("load", || options.timeline.load())?;
-    options.settings.apply(&mut film);
-    if film.settings.transparent && format == Format::Jpg {
-        console::warn("JPEG has no alpha, so the picture lies over black");
+    // The later ones are checked first, so that a mistake in one does not show only after hours of rendering.
+    for version in &versions[1..] {
+        let loaded = version.load()?;
+        prepare_video(version, &loaded)?;
     }
-    let selected = options.selection.resolve(film.frame_count, &shot_frames(&film))?;
-    let frames = match options.chunk {
-        Some(chunk) => chunk.of(&selected),
-        None => &selected,
+    let mut run = Run {
+        options,
+        started,
+        related,
+        load_seconds: None,
+        rendered: Vec::new(),
     };
+    versions.iter().try_for_each(|version| run.make(version))
+}
 
-    // The outputs are checked first, so that a mistake in one does not show only after hours of rendering.
-    let video = match &options.video {
-        Some(path) => Some(Video::new(path, &options.codec, FilmOutline::of_film(&film, frames))?),
-        None => None,
-    };
-    if let Some(path) = &options.stats {
-        stats::claim(path)?;
-    }
-    let mut renderers = options.adapters.open()?;
-    let load_seconds = started.elapsed().as_secs_f64();
+/// What the versions of one command share.
+struct Run<'a> {
+    options: &'a RenderOptions,
+    started: Instant,
+    /// Those whose folders may have frames in common.
+    related: Vec<Version>,
+    /// The first version's.
+    load_seconds: Option<f64>,
+    rendered: Vec<FrameStats>,
+}
 
-    let folder = Folder {
-        path: options.frame_folder(),
-        format,
-    };
-    let job = Job::new(&film, &options.timeline.path, &folder, options.settings.passes());
-    let (manifest, rendered) = job.run(&mut renderers, frames, options.overwriting)?;
-    print_summary(rendered.len(), frames.len() - rendered.len(), started.elapsed());
-    if let Some(path) = &options.stats {
-        stats::write(path, renderers[0].adapter(), load_seconds, &rendered)?;
-    }
+impl Run<'_> {
+    fn make(&mut self, version: &Version) -> Result<()> {
+        let options = self.options;
+        if let Some(name) = &version.name {
+            console::say(format_args!("deliverable {name}"));
+        }
+        let loaded = profile::stage("load", || version.load())?;
+        let LoadedVersion { film, folder, .. } = &loaded;
+        loaded.warnings.print();
+        if film.settings.transparent && folder.format == Format::Jpg {
+            console::warn("JPEG has no alpha, so the picture lies over black");
+        }
+        let frames = options
+            .chunk
+            .map_or(&loaded.frames[..], |chunk| chunk.of(&loaded.frames));
+        let video = prepare_video(version, &loaded)?;
+        if let Some(path) = &options.stats {
+            stats::claim(path)?;
+        }
+        let mut renderers = options.adapters.open()?;
+        let load_seconds = *self.load_seconds.get_or_insert(self.started.elapsed().as_secs_f64());
 
-    // Free the renderers' memory before the encoder starts.
-    drop(renderers);
-    match video {
-        Some(video) => video.encode(&Reel::check(&folder.path, &manifest, frames)?),
-        None => console::print(folder.path.display()),
+        let mut job = Job::new(film, &version.timeline, folder, version.settings.exr_options());
+        let others = self.related.iter().filter(|other| other.folder != folder.path);
+        job.donors = others
+            .map(|other| Folder {
+                path: other.folder.clone(),
+                format: folder.format,
+            })
+            .collect();
+        let outcome = job.run(&mut renderers, frames, options.overwriting)?;
+        print_summary(&outcome, frames.len(), self.started.elapsed());
+        self.rendered.extend(outcome.rendered);
+        if let Some(path) = &options.stats {
+            stats::write(path, renderers[0].adapter(), load_seconds, &self.rendered)?;
+        }
+
+        // Free the renderers' memory before the encoder starts.
+        drop(renderers);
+        match video {
+            Some(video) => video.encode(&Reel::check(&folder.path, &outcome.manifest, frames)?)?,
+            None => console::print(folder.path.display())?,
+        }
+        self.started = Instant::now();
+        Ok(())
     }
 }
 
-fn print_summary(rendered: usize, kept: usize, elapsed: Duration) {
-    let frames = console::count(rendered, "frame");
+/// Finds out whatever would stop the video from being made, if there is to be one.
+fn prepare_video(version: &Version, loaded: &LoadedVersion) -> Result<Option<Video>> {
+    let prepare = |path: &PathBuf| Video::new(path, &version.codec, FilmOutline::of_film(&loaded.film, &loaded.frames));
+    version.video.as_ref().map(prepare).transpose()
+}
+
+fn print_summary(outcome: &Outcome, selected: usize, elapsed: Duration) {
+    let Outcome {
+        rendered,
+        refinished,
+        shared,
+        ..
+    } = outcome;
+    let frames = console::count(rendered.len(), "frame");
     let mut summary = format!("rendered {frames} in {:.1} s", elapsed.as_secs_f64());
+    if *refinished > 0 {
+        summary += &format!(", gave {refinished} their new grade and overlays");
+    }
+    if *shared > 0 {
+        summary += &format!(", took {shared} from other versions");
+    }
+    let kept = selected - rendered.len() - refinished - shared;
     if kept > 0 {
         summary += &format!(", and kept {kept} that had not changed");
     }

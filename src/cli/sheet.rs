@@ -85,7 +85,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut progress = Progress::new("rendering", frames.len());
     for (index, frame) in (0..).zip(frames) {
         let rendered = RenderedFrame::render(&mut renderer, &film, frame, Encoding::Display, &[])?;
-        let thumbnail = rendered.finish(&film)?.display().over_black();
+        let thumbnail = rendered.finish()?.display().over_black();
         let label = draw_label(&film, frame, layout.label_size);
         let corner = layout.cell_corner(index);
         sheet.paste(&thumbnail.0, corner);
@@ -189,8 +189,8 @@ fn draw_label(film: &Film, frame: u32, size: UVec2) -> Display {
         caption(shot_name, Align::Right, 1.0, SHOT_NAME_BRIGHTNESS),
     ];
     let mut label = Display(Grid::filled(size, BACKGROUND));
-    if let Some(text) = captions::draw(&captions, size) {
-        label.overlay(&text);
+    for caption in &captions {
+        captions::draw(caption, &mut label.0);
     }
     label
 }

@@ -166,7 +166,7 @@ impl Runner<'_> {
     /// The PNG is stamped with the adapter's name, which `adapter_of` reads back.
     fn render_png(&mut self, film: &Film, frame: u32) -> Result<Vec<u8>> {
         let rendered = RenderedFrame::render(&mut self.renderer, film, frame, Encoding::Display, &[])?;
-        let pixels = rendered.finish(film)?.display().to_8_bits();
+        let pixels = rendered.finish()?.display().to_8_bits();
         let adapter = serde_json::json!(stamp::ascii(self.renderer.adapter()));
         Ok(frame_file::png8(&pixels, &format!("{SIGNATURE} {adapter}")))
     }

@@ -46,7 +46,7 @@ fn upsample_and_add(coarse: Picture, fine: Picture) -> Picture {
 }
 
 /// The binomial filter [1, 2, 1] / 4, along both axes.
-fn blur(picture: &Picture) -> Picture {
+pub(super) fn blur(picture: &Picture) -> Picture {
     Grid::from_fn(picture.size, |x, y| {
         let x = x as i32;
         let y = y as i32;
@@ -56,7 +56,7 @@ fn blur(picture: &Picture) -> Picture {
 }
 
 /// One pixel of `picture` stretched to `size`.
-fn upsampled_pixel(picture: &Picture, size: UVec2, x: u32, y: u32) -> Vec4 {
+pub(super) fn upsampled_pixel(picture: &Picture, size: UVec2, x: u32, y: u32) -> Vec4 {
     let uv = (Vec2::new(x as f32, y as f32) + 0.5) / size.as_vec2();
     picture.bilinear(uv * picture.size.as_vec2())
 }

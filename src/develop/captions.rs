@@ -1,6 +1,6 @@
 //! Draws text into a layer that goes over the finished picture.
 
-use glam::{UVec2, Vec2, Vec4};
+use glam::{UVec2, Vec2, Vec3, Vec4};
 
 use crate::{
     base::{color::srgb_from_linear, picture::Grid},
@@ -15,33 +15,49 @@ const SHADOW_GAIN: f32 = 2.5;
 const MAX_SAMPLES_PER_SIDE: u32 = 32;
 const OPAQUE_BLACK: Vec4 = Vec4::W;
 
-/// A layer of premultiplied sRGB, or `None` if there are no captions.
-pub fn draw(captions: &[Caption], size: UVec2) -> Option<Grid<Vec4>> {
-    if captions.is_empty() {
-        return None;
+/// `layer` is premultiplied sRGB.
+pub fn draw(caption: &Caption, layer: &mut Grid<Vec4>) {
+    let em = caption.size * layer.size.y as f32;
+    let lines = set(caption, em, layer.size);
+    let outline: Vec<zeno::Command> = lines.iter().flat_map(|line| line.outline.clone()).collect();
+    let ink = Ink {
+        color: caption.color,
+        opacity: caption.opacity,
+        shadow: caption.shadow,
+        shadow_blur: em * SHADOW_BLUR,
+    };
+    fill_path(layer, &outline, ink);
+    for bitmap in lines.iter().flat_map(|line| &line.bitmaps) {
+        paste(layer, bitmap, caption.opacity);
     }
-    let mut layer = Grid::filled(size, Vec4::ZERO);
-    for caption in captions {
-        let em = caption.size * size.y as f32;
-        let lines = set(caption, em, size);
-        let coverage = rasterize(&lines, size);
-        if caption.shadow > 0.0 {
-            let shadow = image::imageops::fast_blur(&coverage, (em * SHADOW_BLUR).max(1.0));
-            fill(
-                &mut layer,
-                &shadow,
-                OPAQUE_BLACK,
-                SHADOW_GAIN * caption.shadow,
-                caption.opacity,
-            );
-        }
-        let color = caption.color.map(srgb_from_linear).extend(1.0);
-        fill(&mut layer, &coverage, color, 1.0, caption.opacity);
-        for bitmap in lines.iter().flat_map(|line| &line.bitmaps) {
-            paste(&mut layer, bitmap, caption.opacity);
-        }
+}
+
+pub struct Ink {
+    /// Linear.
+    pub color: Vec3,
+    pub opacity: f32,
+    pub shadow: f32,
+    /// Pixels.
+    pub shadow_blur: f32,
+}
+
+pub fn fill_path(layer: &mut Grid<Vec4>, path: &[zeno::Command], ink: Ink) {
+    let size = layer.size;
+    let mut coverage = image::GrayImage::new(size.x, size.y);
+    zeno::Mask::new(path)
+        .size(size.x, size.y)
+        .render_into(&mut coverage, None);
+    if ink.shadow > 0.0 {
+        let shadow = image::imageops::fast_blur(&coverage, ink.shadow_blur.max(1.0));
+        fill(layer, &shadow, OPAQUE_BLACK, SHADOW_GAIN * ink.shadow, ink.opacity);
     }
-    Some(layer)
+    fill(
+        layer,
+        &coverage,
+        ink.color.map(srgb_from_linear).extend(1.0),
+        1.0,
+        ink.opacity,
+    );
 }
 
 /// `em` is the font's size in pixels.
@@ -54,16 +70,6 @@ fn set(caption: &Caption, em: f32, size: UVec2) -> Vec<Line> {
         anchor: caption.position * size.as_vec2(),
     };
     caption.font.set(&caption.text, setting)
-}
-
-/// How much of each pixel the outlines cover.
-fn rasterize(lines: &[Line], size: UVec2) -> image::GrayImage {
-    let outline: Vec<zeno::Command> = lines.iter().flat_map(|line| line.outline.clone()).collect();
-    let mut coverage = image::GrayImage::new(size.x, size.y);
-    zeno::Mask::new(&outline)
-        .size(size.x, size.y)
-        .render_into(&mut coverage, None);
-    coverage
 }
 
 /// Lays an opaque colour over `layer`, through a mask whose coverage is first multiplied by `gain`.

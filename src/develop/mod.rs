@@ -1,32 +1,43 @@
-//! From a frame's light to its file: exposure, bloom, the tone map and quantisation.
+//! From a frame's light to its file: exposure, bloom, the grade, the tone map, overlays and quantisation.
 //!
-//! It runs on the CPU, beside the next frame's rendering, and needs no adapter. The hardware path has its twin in develop.wgsl.
+//! It runs on the CPU, beside the next frame's rendering, and needs no adapter. For a frame with no grade, the hardware path has
+//! its twin in develop.wgsl.
 
 pub mod bloom;
 pub mod captions;
+mod eyes;
+mod flare;
+pub mod grade;
+pub mod grading;
+pub mod graphics;
 pub mod guides;
+mod lens;
 mod tonemap;
 
+pub use eyes::mask_circle;
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 pub use tonemap::ToneMap;
 
-use crate::base::{
-    color::srgb_from_linear,
-    picture::{Grid, MIN_PIXELS_PER_TASK, Picture},
+use crate::{
+    base::{
+        color::srgb_from_linear,
+        picture::{Grid, MIN_PIXELS_PER_TASK, Picture},
+    },
+    snapshot::panoramic::FrameLayout,
 };
 
-/// What is done to linear light before the tone map.
+/// What makes a frame's nits the light that an EXR holds.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
-pub struct Grade {
+pub struct Exposure {
     /// The exposure and the fade together.
     pub gain: f32,
     /// The fraction of the light that bloom spreads.
     pub bloom: f32,
 }
 
-impl Grade {
-    pub fn apply(self, picture: &mut Picture) {
+impl Exposure {
+    pub fn apply(self, picture: &mut Picture, layout: FrameLayout) {
         // Far enough below `f32::MAX` that sums of pixels stay finite.
         const MAX_VALUE: Vec4 = Vec4::splat(1e30);
         let gain = Vec3::splat(self.gain).extend(1.0);
@@ -34,22 +45,22 @@ impl Grade {
             *pixel = (*pixel * gain).max(Vec4::ZERO).min(MAX_VALUE);
         }
         if self.bloom > 0.0 {
-            bloom::apply(picture, self.bloom);
+            eyes::filter_each(picture, layout, |eye| bloom::apply(eye, self.bloom));
         }
     }
 }
 
-/// All that is done to a frame's light before titles go over it.
+/// All that is done to a plain frame's light before titles go over it.
 #[derive(Clone, Copy)]
 pub struct Development {
-    pub grade: Grade,
+    pub exposure: Exposure,
     /// With one, the picture becomes the pixels of a `Display`. Otherwise it stays linear.
     pub tonemap: Option<ToneMap>,
 }
 
 impl Development {
     pub fn apply(self, picture: &mut Picture) {
-        self.grade.apply(picture);
+        self.exposure.apply(picture, FrameLayout::default());
         if let Some(tonemap) = self.tonemap {
             encode_for_display(picture, tonemap);
         }

@@ -26,10 +26,10 @@ pub enum Codec {
 pub struct CodecChoice {
     /// The video's codec [default: h264 in .mp4, vp9 in .webm, prores in .mov]
     #[arg(long, ignore_case = true)]
-    codec: Option<Codec>,
+    pub codec: Option<Codec>,
     /// From 0 (smallest) to 100 (best) [default: 75]
     #[arg(long, value_parser = clap::value_parser!(u8).range(0..=100))]
-    quality: Option<u8>,
+    pub quality: Option<u8>,
 }
 
 pub struct Container {
@@ -152,6 +152,17 @@ impl Encoding {
             encoder: ffmpeg.first_available(codec.encoders())?,
             sound_encoder,
         })
+    }
+
+    /// WebM is a kind of it.
+    pub fn is_matroska(&self) -> bool {
+        self.container.name == "webm"
+    }
+
+    /// For WebVTT. `None` if the container has no subtitles.
+    pub fn subtitle_encoder(&self) -> Option<&'static str> {
+        let encoder = if self.is_matroska() { "copy" } else { "mov_text" };
+        (self.codec != Codec::Gif).then_some(encoder)
     }
 
     /// Maps the quality onto an encoder's own scale, as a whole number. Each scale's ends are chosen by eye.

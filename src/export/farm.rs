@@ -22,8 +22,13 @@ pub struct FarmJob {
     pub directory: String,
     pub timeline: String,
     pub folder: String,
-    pub video: String,
     pub render_flags: Vec<String>,
+    pub videos: Vec<FarmVideo>,
+}
+
+pub struct FarmVideo {
+    pub folder: String,
+    pub path: String,
     pub encode_flags: Vec<String>,
 }
 
@@ -51,7 +56,13 @@ impl FarmJob {
     fn slurm(&self) -> Result<String> {
         let program = shell_words(&[self.program.clone(), format!("--directory={}", self.directory)])?;
         let render = shell_words(&command_arguments(&self.render_flags, &self.folder, &self.timeline))?;
-        let encode = shell_words(&command_arguments(&self.encode_flags, &self.video, &self.folder))?;
+        let mut encodes = String::new();
+        for video in &self.videos {
+            let words = shell_words(&command_arguments(&video.encode_flags, &video.path, &video.folder))?;
+            encodes += &format!(
+                "\n\n# Whichever task finishes last finds all the frames, and makes the video.\nrun_rushes encode --when-complete{words}"
+            );
+        }
         let name = self.plain_name();
         let chunks = self.chunks;
         let last = chunks - 1;
@@ -71,10 +82,7 @@ run_rushes() {{
   command --{program} "$@"
 }}
 
-run_rushes render --chunk="$SLURM_ARRAY_TASK_ID/{chunks}"{render}
-
-# Whichever task finishes last finds all the frames, and makes the video.
-run_rushes encode --when-complete{encode}"#
+run_rushes render --chunk="$SLURM_ARRAY_TASK_ID/{chunks}"{render}{encodes}"#
         ))
     }
 
@@ -85,9 +93,22 @@ run_rushes encode --when-complete{encode}"#
         let directory = parameters.define("Directory", &self.directory);
         let timeline = parameters.define("Timeline", &self.timeline);
         let folder = parameters.define("Frames", &self.folder);
-        let video = parameters.define("Video", &self.video);
         let mut render_flags = parameters.escape_flags(&self.render_flags);
-        let encode_flags = parameters.escape_flags(&self.encode_flags);
+        let mut encodes = Vec::new();
+        for (index, video) in self.videos.iter().enumerate() {
+            let suffix = if index == 0 {
+                String::new()
+            } else {
+                (index + 1).to_string()
+            };
+            let path = parameters.define(&format!("Video{suffix}"), &video.path);
+            let frames = match video.folder == self.folder {
+                true => folder.clone(),
+                false => parameters.define(&format!("Video{suffix}Frames"), &video.folder),
+            };
+            let arguments = command_arguments(&parameters.escape_flags(&video.encode_flags), &path, &frames);
+            encodes.push((format!("Encode{suffix}"), arguments));
+        }
         parameters.check_limits()?;
         render_flags.push(format!("--chunk={{{{Task.Param.Chunk}}}}/{}", self.chunks));
 
@@ -101,22 +122,17 @@ run_rushes encode --when-complete{encode}"#
             json!({ "actions": { "onRun": on_run } })
         };
         let chunk_parameter = json!({ "name": "Chunk", "type": "INT", "range": format!("0-{}", self.chunks - 1) });
+        let render = json!({
+            "name": "Render",
+            "parameterSpace": { "taskParameterDefinitions": [chunk_parameter] },
+            "script": script("render", command_arguments(&render_flags, &folder, &timeline)),
+        });
+        let encode = |(name, arguments): (String, Vec<String>)| json!({ "name": name, "dependencies": [{ "dependsOn": "Render" }], "script": script("encode", arguments) });
         let mut template = json!({
             "specificationVersion": "jobtemplate-2023-09",
             "name": self.plain_name(),
             "parameterDefinitions": parameters.definitions(),
-            "steps": [
-                {
-                    "name": "Render",
-                    "parameterSpace": { "taskParameterDefinitions": [chunk_parameter] },
-                    "script": script("render", command_arguments(&render_flags, &folder, &timeline)),
-                },
-                {
-                    "name": "Encode",
-                    "dependencies": [{ "dependsOn": "Render" }],
-                    "script": script("encode", command_arguments(&encode_flags, &video, &folder)),
-                },
-            ],
+            "steps": std::iter::once(render).chain(encodes.into_iter().map(encode)).collect::<Value>(),
         });
         if self.needs_gpu {
             template["steps"][0]["hostRequirements"] =

@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::{
+    exr_file,
     frame_file::{self, Format},
     selection::describe_frames,
     stamp::{self, Integrity, Stamp},
@@ -186,7 +187,8 @@ fn frame_number(file_name: &str) -> Option<u32> {
 }
 
 fn decodes(bytes: &[u8], path: &Path) -> bool {
-    frame_file::decode(bytes, path, ToneMap::None).is_ok()
+    // An EXR is whole even if its grade has gone.
+    exr_file::read(bytes).is_ok() || frame_file::decode(bytes, path, ToneMap::None).is_ok()
 }
 
 /// Unlike `fs::copy`, it does not copy the permissions of a read-only original.

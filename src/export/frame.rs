@@ -1,26 +1,32 @@
 //! One frame of a film, from the renderer's light to a finished picture.
 
-use glam::Vec4;
+use glam::{UVec2, Vec4};
 
+use super::exposing;
 use crate::{
-    base::{
-        digest::{self, Digest},
-        error::Result,
-        picture::{Grid, Picture},
+    base::{error::Result, picture::Grid},
+    develop::{
+        Development, Display,
+        grading::{Exposed, Grading},
+        graphics, guides,
     },
-    develop::{Development, Display, ToneMap, captions, guides},
     render::{Aov, Aovs, DrawCounts, PendingFrame, Renderer},
-    scene::{film::Film, viewing::FilmView},
-    snapshot::sampling,
+    scene::{composite::Composite, film::Film},
+    snapshot::overlay::{Graphic, Guide},
 };
 
 /// A frame that has been submitted to the adapter. It can be finished on another thread while the next ones render.
 pub struct RenderedFrame {
-    number: u32,
-    light: PendingFrame,
+    light: Light,
     encoding: Encoding,
+    pub finishing: Finishing,
     aovs: Aovs,
     pub counts: DrawCounts,
+}
+
+enum Light {
+    Pending(Box<PendingFrame>),
+    Ready(Exposed),
 }
 
 /// What a frame's pixels hold.
@@ -32,18 +38,72 @@ pub enum Encoding {
     Display,
 }
 
-/// A developed frame, with no titles on it yet.
+/// All that is done to a frame's light. None of it needs the renderer.
+#[derive(serde::Serialize)]
+pub struct Finishing {
+    pub grading: Grading,
+    /// The frame's number, if there is any grain.
+    grain_seed: u32,
+    graphics: Vec<Graphic>,
+    guides: Vec<Guide>,
+}
+
+/// A frame, with no titles on it yet.
 pub struct Frame {
-    pub light: Picture,
+    pub exposed: Exposed,
     pub encoding: Encoding,
-    /// Captions and debug guides, as premultiplied sRGB. They go on after the tone map.
+    pub grading: Grading,
+    pub grain_seed: u32,
+    /// Titles, overlays and debug guides, as premultiplied sRGB. They go on after the grade.
     pub titles: Option<Grid<Vec4>>,
     pub aovs: Aovs,
-    pub tonemap: ToneMap,
-    pub transparent: bool,
+}
+
+impl Finishing {
+    pub fn new(composite: &Composite<'_>) -> Self {
+        let grading = composite.grading();
+        let has_grain = grading.grades().any(|grade| grade.grain > 0.0);
+        let main = composite.main_layer();
+        Self {
+            grading,
+            grain_seed: if has_grain { composite.frame } else { 0 },
+            graphics: composite.graphics(),
+            guides: main.view().guides(main.frame),
+        }
+    }
+
+    /// Each eye has the same, so they lie at the depth of the screen.
+    pub fn titles(&self, size: UVec2) -> Option<Grid<Vec4>> {
+        let layout = self.grading.layout;
+        let mut eye = graphics::draw(&self.graphics, layout.eye_size(size));
+        guides::draw(&self.guides, layout.eye_size(size), &mut eye);
+        let eye = eye?;
+        if layout.stereo.is_none() {
+            return Some(eye);
+        }
+        let mut both = Grid::filled(size, Vec4::ZERO);
+        layout
+            .eye_corners(size)
+            .into_iter()
+            .for_each(|corner| both.paste(&eye, corner));
+        Some(both)
+    }
+
+    /// Of linear light.
+    pub fn frame(&self, exposed: Exposed) -> Frame {
+        Frame {
+            titles: self.titles(exposed.light.size),
+            exposed,
+            encoding: Encoding::Linear,
+            grading: self.grading.clone(),
+            grain_seed: self.grain_seed,
+            aovs: Aovs::default(),
+        }
+    }
 }
 
 impl RenderedFrame {
+    /// As the film is exported.
     pub fn render(
         renderer: &mut Renderer,
         film: &Film,
@@ -51,89 +111,71 @@ impl RenderedFrame {
         encoding: Encoding,
         wanted: &[Aov],
     ) -> Result<Self> {
-        let viewing = film.viewing();
-        let snapshot_of = |sample: &sampling::Sample| viewing.snapshot(number, sample);
-        let development = Development {
-            grade: viewing.grade(number),
-            tonemap: (encoding == Encoding::Display).then(|| viewing.tonemap()),
+        Self::of_composite(renderer, &Composite::new(&film.viewing(), number)?, encoding, wanted)
+    }
+
+    /// With `Encoding::Display`, the adapter may apply the tone map.
+    pub fn of_composite(
+        renderer: &mut Renderer,
+        composite: &Composite<'_>,
+        encoding: Encoding,
+        wanted: &[Aov],
+    ) -> Result<Self> {
+        let finishing = Finishing::new(composite);
+        let mut tonemap = None;
+        let (light, counts) = if let Some(layer) = exposing::sole_layer(composite) {
+            let view = layer.view();
+            tonemap = finishing
+                .grading
+                .sole_tonemap()
+                .filter(|_| encoding == Encoding::Display);
+            let development = Development {
+                exposure: exposing::exposure_of(renderer, layer)?,
+                tonemap,
+            };
+            let pending = renderer.render(&view.settings, Some(development), |sample| {
+                view.snapshot(layer.frame, sample)
+            })?;
+            let counts = pending.counts;
+            (Light::Pending(pending.into()), counts)
+        } else {
+            let (exposed, counts) = exposing::expose(renderer, composite, &|| true)?.expect("it was wanted to the end");
+            (Light::Ready(exposed), counts)
         };
-        let light = renderer.render(&film.settings, Some(development), snapshot_of)?;
-        let aovs = renderer.render_aovs(&film.settings, wanted, snapshot_of, || viewing.aov_snapshots(number))?;
         Ok(Self {
-            number,
-            counts: light.counts,
             light,
-            encoding,
-            aovs,
+            encoding: tonemap.map_or(Encoding::Linear, |_| Encoding::Display),
+            finishing,
+            aovs: exposing::render_aovs(renderer, composite.main_layer(), wanted)?,
+            counts,
         })
     }
 
-    pub fn finish(self, film: &Film) -> Result<Frame> {
-        let light = self.light.wait()?;
-        Ok(Frame::new(
-            &film.viewing(),
-            self.number,
-            light,
-            self.encoding,
-            self.aovs,
-        ))
+    pub fn finish(self) -> Result<Frame> {
+        let exposed = match self.light {
+            Light::Pending(pending) => Exposed {
+                light: pending.wait()?,
+                plate: None,
+            },
+            Light::Ready(exposed) => exposed,
+        };
+        Ok(Frame {
+            encoding: self.encoding,
+            aovs: self.aovs,
+            ..self.finishing.frame(exposed)
+        })
     }
 }
 
 impl Frame {
-    /// `light` is in nits.
-    pub fn develop(viewing: &FilmView<'_>, number: u32, mut light: Picture) -> Self {
-        viewing.grade(number).apply(&mut light);
-        Self::new(viewing, number, light, Encoding::Linear, Aovs::default())
-    }
-
-    fn new(viewing: &FilmView<'_>, number: u32, light: Picture, encoding: Encoding, aovs: Aovs) -> Self {
-        let mut titles = captions::draw(&viewing.captions(number), light.size);
-        guides::draw(&viewing.guides(number), light.size, &mut titles);
-        Self {
-            light,
-            encoding,
-            titles,
-            aovs,
-            tonemap: viewing.tonemap(),
-            transparent: viewing.settings.transparent,
-        }
-    }
-
     pub fn display(self) -> Display {
         let mut display = match self.encoding {
-            Encoding::Linear => Display::new(self.light, self.tonemap),
-            Encoding::Display => Display(self.light),
+            Encoding::Linear => self.grading.display(self.exposed, self.grain_seed),
+            Encoding::Display => Display(self.exposed.light),
         };
         if let Some(titles) = &self.titles {
             display.overlay(titles);
         }
         display
     }
-}
-
-/// A digest of all that decides one frame's pixels. Whatever `RenderedFrame` reads from the film must be covered here
-/// or in `settings`, or an edit would leave a stale frame in place.
-pub fn content_digest(film: &Film, number: u32, aovs: &[Aov], settings: &Digest) -> Digest {
-    fn add(hasher: &mut blake3::Hasher, value: &impl serde::Serialize) {
-        hasher.update(digest::of_data(value).as_bytes());
-    }
-    let viewing = film.viewing();
-    let mut hasher = blake3::Hasher::new();
-    let develop_inputs = (
-        settings,
-        viewing.tonemap(),
-        viewing.grade(number),
-        viewing.captions(number),
-        viewing.guides(number),
-    );
-    add(&mut hasher, &develop_inputs);
-    let samples = sampling::samples(film.settings.samples);
-    for sample in samples.into_iter().chain(sampling::Sample::FOR_WHOLE_FRAME) {
-        add(&mut hasher, &viewing.snapshot(number, &sample));
-    }
-    if !aovs.is_empty() {
-        add(&mut hasher, &viewing.aov_snapshots(number));
-    }
-    hasher.finalize()
 }

@@ -6,12 +6,13 @@ use glam::{UVec2, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    exr_file,
+    exr_file::{self, LightFormat, Notes, Primaries},
     frame::{Encoding, Frame},
     stamp::{self, PNG_KEYWORD},
 };
 use crate::{
     base::{
+        files,
         ownership::{self, SIGNATURE},
         picture::Grid,
     },
@@ -30,6 +31,8 @@ pub enum Format {
     #[value(alias = "jpeg")]
     Jpg,
     Exr,
+    /// EXR with its light in half floats
+    Exr16,
 }
 
 impl Format {
@@ -37,7 +40,7 @@ impl Format {
         match self {
             Self::Png | Self::Png16 => "png",
             Self::Jpg => "jpg",
-            Self::Exr => "exr",
+            Self::Exr | Self::Exr16 => "exr",
         }
     }
 
@@ -46,30 +49,42 @@ impl Format {
         match self {
             Self::Png | Self::Png16 => b"\x89PNG\r\n\x1a\n",
             Self::Jpg => b"\xff\xd8\xff",
-            Self::Exr => b"\x76\x2f\x31\x01",
+            Self::Exr | Self::Exr16 => b"\x76\x2f\x31\x01",
         }
     }
 
     pub fn has_more_than_8_bits(self) -> bool {
-        matches!(self, Self::Png16 | Self::Exr)
+        matches!(self, Self::Png16 | Self::Exr | Self::Exr16)
+    }
+
+    pub fn is_exr(self) -> bool {
+        self.encoding() == Encoding::Linear
     }
 
     /// What it needs of a frame.
     pub fn encoding(self) -> Encoding {
         match self {
             Self::Png | Self::Png16 | Self::Jpg => Encoding::Display,
-            Self::Exr => Encoding::Linear,
+            Self::Exr | Self::Exr16 => Encoding::Linear,
         }
     }
 
-    /// The file's bytes, with `comment` among its metadata.
-    pub fn encode(self, frame: Frame, comment: &str) -> Vec<u8> {
-        let keeps_alpha = frame.transparent;
+    /// The file's bytes. Only an EXR has `primaries` and names its grade.
+    pub fn encode(self, frame: Frame, primaries: Primaries, notes: Notes<'_>) -> Vec<u8> {
+        let keeps_alpha = frame.grading.is_transparent;
+        let comment = notes.stamp;
         match self {
             Self::Png => png(&frame.display().to_8_bits(), keeps_alpha, comment, u8::to_be_bytes),
             Self::Png16 => png(&frame.display().to_16_bits(), keeps_alpha, comment, u16::to_be_bytes),
             Self::Jpg => jpeg(&frame.display().over_black().to_8_bits(), comment),
-            Self::Exr => exr_file::encode(&frame, comment),
+            Self::Exr | Self::Exr16 => exr_file::encode(
+                &frame,
+                LightFormat {
+                    is_half: self == Self::Exr16,
+                    primaries,
+                },
+                notes,
+            ),
         }
     }
 }
@@ -77,7 +92,7 @@ impl Format {
 /// Any picture file as it shows on a screen. `tonemap` is for those that hold linear light.
 pub fn decode(bytes: &[u8], name: &Path, tonemap: ToneMap) -> import::Result<Display> {
     if bytes.starts_with(Format::Exr.magic()) {
-        return exr_file::decode(bytes, tonemap).map(Frame::display);
+        return exr_file::decode(bytes, files::folder_of(name), tonemap).map(Frame::display);
     }
     let picture = import::picture::decode(bytes, name, |pixels| {
         import::AssetReader::default().reserve(pixels, size_of::<Vec4>())

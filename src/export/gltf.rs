@@ -3,13 +3,14 @@
 use std::io::Cursor;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use glam::DVec2;
 use glam::DVec3;
 use serde_json::{Value, json};
 
 use crate::{
     anim::transform::Transform,
-    base::{console, ownership},
-    scene::film::Film,
+    base::{console, error::Result, ownership},
+    scene::{composite::Composite, film::Film},
     snapshot::{Lens, Projection},
 };
 
@@ -42,7 +43,7 @@ pub struct Document {
 
 impl Document {
     /// Its first node is `camera`, which cuts as the film does.
-    pub fn new(film: &Film, nodes: &[BakedNode]) -> Self {
+    pub fn new(film: &Film, nodes: &[BakedNode]) -> Result<Self> {
         let extras = json!({ "fps": film.rate.per_second(), "frames": film.frame_count, "size": film.settings.size });
         let mut document = Self {
             json: json!({
@@ -56,12 +57,12 @@ impl Document {
             }),
             bytes: Vec::new(),
         };
-        document.add_camera(film);
+        document.add_camera(film, &camera_keys(film)?);
         let times = document.add_times((0..film.frame_count).map(|frame| film.rate.time_of(frame)));
         for node in nodes {
             document.add_node(&node.name, times, &node.poses);
         }
-        document
+        Ok(document)
     }
 
     fn push(list: &mut Value, item: Value) -> usize {
@@ -137,8 +138,7 @@ impl Document {
         }
     }
 
-    fn add_camera(&mut self, film: &Film) {
-        let keys = camera_keys(film);
+    fn add_camera(&mut self, film: &Film, keys: &[CameraKey]) {
         let times = self.add_times(keys.iter().map(|key| key.time));
         self.add_node(
             "camera",
@@ -200,14 +200,19 @@ impl Document {
     }
 }
 
-fn camera_keys(film: &Film) -> Vec<CameraKey> {
+fn camera_keys(film: &Film) -> Result<Vec<CameraKey>> {
+    let mut last_source = None;
+    let mut loses_lens = false;
     let mut keys: Vec<CameraKey> = Vec::new();
     for frame in 0..film.frame_count {
         let time = film.rate.time_of(frame);
         let before_cut = time - CUT_FRAMES / film.rate.per_second();
-        if let Some(last) = keys
-            .last()
-            .filter(|_| film.shot_of(frame - 1).camera != film.shot_of(frame).camera)
+        let composite = Composite::new(&film.viewing(), frame)?;
+        let layer = composite.main_layer();
+        let view = layer.view();
+        let source = Some((view.film.digest, view.shot(layer.frame).camera()));
+        let is_cut = std::mem::replace(&mut last_source, source) != source;
+        if let Some(last) = keys.last().filter(|_| is_cut)
             && (before_cut as f32) < time as f32
         {
             keys.push(CameraKey {
@@ -215,7 +220,8 @@ fn camera_keys(film: &Film) -> Vec<CameraKey> {
                 ..*last
             });
         }
-        let camera = film.viewing().viewpoint(frame);
+        let camera = view.viewpoint(layer.frame);
+        loses_lens |= camera.shift != DVec2::ZERO || !view.layout(layer.frame).is_plain();
         let pose = Transform {
             rotation: camera.rotation,
             ..Transform::at(camera.position)
@@ -226,5 +232,8 @@ fn camera_keys(film: &Film) -> Vec<CameraKey> {
             lens: camera.lens,
         });
     }
-    keys
+    if loses_lens {
+        console::warn("glTF has no lens shift, panoramas or stereo, so the camera is written as a plain one");
+    }
+    Ok(keys)
 }

@@ -7,15 +7,15 @@ use std::{
     time::Instant,
 };
 
-use rayon::prelude::*;
-
 use super::{
-    exr_file,
+    exposing,
+    exr_file::{self, Notes, Primaries},
     folder::{Folder, FrameStatus, warn_of_mixed_adapters},
-    frame::{RenderedFrame, content_digest},
+    frame::{Finishing, RenderedFrame},
     manifest::Manifest,
     overwriting::{self, Overwriting},
-    stamp::Stamp,
+    stamp::{FrameDigests, Stamp},
+    stored_grade,
 };
 use crate::{
     base::{
@@ -26,21 +26,33 @@ use crate::{
         profile::{self, Side, Timings},
     },
     render::{Aov, DrawCounts, Renderer},
-    scene::film::Film,
+    scene::{composite::Composite, film::Film},
 };
 
 /// Bounds the memory of the frames that are being written at once: about four frames of 4K.
 const MAX_PIXELS_IN_FLIGHT: usize = 1 << 25;
 
+/// It keeps a stamp short enough for ffmpeg 5.1 to read past.
+const LIGHT_DIGITS: usize = 24;
+
+/// What an EXR holds besides its picture.
+#[derive(Clone, Default, serde::Serialize)]
+pub struct ExrOptions {
+    pub aovs: Vec<Aov>,
+    pub primaries: Primaries,
+}
+
 pub struct Job<'a> {
-    film: &'a Film,
+    pub(super) film: &'a Film,
     timeline: &'a Path,
-    folder: &'a Folder,
-    aovs: Vec<Aov>,
-    /// A digest of the build, and of what the flags decide.
+    pub(super) folder: &'a Folder,
+    pub(super) exr: ExrOptions,
+    /// Other folders, whose frames it may take in place of rendering the same again.
+    pub donors: Vec<Folder>,
+    /// A digest of the build, and of the files' format.
     settings: Digest,
     /// A digest of `settings` and the whole film. A frame that is stamped with it is up to date, but for any sequences.
-    cut: Digest,
+    pub(super) cut: Digest,
 }
 
 /// An entry of `--stats`.
@@ -65,12 +77,13 @@ impl FrameStats {
     }
 }
 
-/// The frames that are not up to date.
-#[derive(Default)]
-struct Plan {
-    /// Those from an earlier cut whose pixels would be the same in this one.
-    to_restamp: Vec<Stamp>,
-    to_render: Vec<u32>,
+pub struct Outcome {
+    pub manifest: Manifest,
+    pub rendered: Vec<FrameStats>,
+    /// How many EXR frames kept their light, and got another grade or other overlays.
+    pub refinished: usize,
+    /// How many came from a donor.
+    pub shared: usize,
 }
 
 /// A frame on its way from the rendering thread to a writer.
@@ -80,25 +93,22 @@ struct WriteTask {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(film: &'a Film, timeline: &'a Path, folder: &'a Folder, aovs: Vec<Aov>) -> Self {
-        let settings = digest::of_data(&(VERSION, film.settings, folder.format, &aovs));
+    pub fn new(film: &'a Film, timeline: &'a Path, folder: &'a Folder, exr: ExrOptions) -> Self {
+        let settings = digest::of_data(&(VERSION, folder.format, &exr));
+        let of_film = digest::of_data(&(film.settings, film.states_samples, film.digest));
         Self {
             film,
             timeline,
             folder,
-            aovs,
+            exr,
+            donors: Vec::new(),
             settings,
-            cut: digest::of_parts(&[settings.as_bytes(), film.digest.as_bytes()]),
+            cut: digest::of_parts(&[settings.as_bytes(), of_film.as_bytes()]),
         }
     }
 
     /// The renderers share the frames. Writes nothing if another program's file is in the way of any frame.
-    pub fn run(
-        &self,
-        renderers: &mut [Renderer],
-        frames: &[u32],
-        overwriting: Overwriting,
-    ) -> Result<(Manifest, Vec<FrameStats>)> {
+    pub fn run(&self, renderers: &mut [Renderer], frames: &[u32], overwriting: Overwriting) -> Result<Outcome> {
         overwriting.clear_manifest(self.folder)?;
         let plan = self.plan(frames, overwriting)?;
         overwriting::report_replaced(self.folder, self.timeline, &plan.to_render, &self.cut);
@@ -106,11 +116,16 @@ impl<'a> Job<'a> {
         self.folder.sweep(frames);
         let manifest = self.write_manifest()?;
 
-        plan.to_restamp.par_iter().try_for_each(|stamp| self.restamp(stamp))?;
-        let stats = self.render(renderers, &plan.to_render)?;
+        self.reuse(&plan)?;
+        let rendered = self.render(renderers, &plan.to_render)?;
         self.compare_adapters(frames);
         overwriting.handle_frames_past_the_end(self.folder, self.film.frame_count)?;
-        Ok((manifest, stats))
+        Ok(Outcome {
+            manifest,
+            rendered,
+            refinished: plan.refinished_count(),
+            shared: plan.shared_count(),
+        })
     }
 
     /// Marks a new folder as this timeline's, so that another of the same name does not choose it before this one runs.
@@ -129,52 +144,43 @@ impl<'a> Job<'a> {
         Ok(manifest)
     }
 
-    fn plan(&self, frames: &[u32], overwriting: Overwriting) -> Result<Plan> {
-        let stamps: Vec<Result<Option<Stamp>>> = frames
-            .par_iter()
-            .map(|&frame| self.reusable_stamp(frame, overwriting))
-            .collect();
-        let mut plan = Plan::default();
-        // A content digest runs the simulations, which step forward under a lock. So this loop is serial and in order.
-        for (&frame, stamp) in frames.iter().zip(stamps) {
-            match stamp? {
-                Some(stamp) if stamp.cut == self.cut.to_string() && !self.film.has_sequences => {}
-                Some(stamp) if stamp.content == self.content(frame).to_string() => {
-                    plan.to_restamp
-                        .extend((stamp.cut != self.cut.to_string()).then_some(stamp));
-                }
-                _ => plan.to_render.push(frame),
-            }
-        }
-        Ok(plan)
-    }
-
-    fn content(&self, frame: u32) -> Digest {
-        content_digest(self.film, frame, &self.aovs, &self.settings)
-    }
-
-    /// The stamp of the frame's file, or `None` if the frame must be rendered whatever its stamp says.
-    fn reusable_stamp(&self, frame: u32, overwriting: Overwriting) -> Result<Option<Stamp>> {
-        match self.folder.inspect(frame)? {
-            FrameStatus::Foreign => {
-                overwriting.clear_the_way(self.folder, &self.folder.frame_path(frame))?;
-                Ok(None)
-            }
-            FrameStatus::Whole { stamp, .. } if !overwriting.force && stamp.frame == frame => Ok(Some(stamp)),
-            _ => Ok(None),
+    pub(super) fn digests(&self, composite: &Composite<'_>, finishing: &Finishing) -> FrameDigests {
+        let light = digest::of_data(&(
+            self.settings,
+            exposing::light_digest(composite, !self.exr.aovs.is_empty()),
+        ));
+        FrameDigests {
+            content: digest::of_data(&(light, finishing, self.grade_name(finishing))).to_string(),
+            light: self
+                .folder
+                .format
+                .is_exr()
+                .then(|| light.to_hex()[..LIGHT_DIGITS].into()),
         }
     }
 
-    /// Moves a frame into this cut, keeping its pixels.
-    fn restamp(&self, planned: &Stamp) -> Result<()> {
-        // Read again, as another process may have replaced it. If so, `encode` will find it stale.
-        match self.folder.inspect(planned.frame)? {
-            FrameStatus::Whole { stamp, mut bytes } if stamp.content == planned.content => {
-                Stamp::seal(&mut bytes, Some(&self.cut));
-                atomic_file::write_whole(&self.folder.frame_path(planned.frame), &bytes)
-            }
-            _ => Ok(()),
+    fn grade_name(&self, finishing: &Finishing) -> Option<String> {
+        stored_grade::name(&finishing.grading, self.film.viewing().tonemap()).filter(|_| self.folder.format.is_exr())
+    }
+
+    /// Returns its name, if a frame needs one.
+    pub(super) fn store_grade(&self, finishing: &Finishing) -> Result<Option<String>> {
+        let name = self.grade_name(finishing);
+        if let Some(name) = &name {
+            stored_grade::write(&self.folder.path, name, &finishing.grading)?;
         }
+        Ok(name)
+    }
+
+    /// Seals a frame's file, and puts it in the folder.
+    pub(super) fn publish(&self, frame: u32, mut bytes: Vec<u8>) -> Result<()> {
+        Stamp::seal(&mut bytes, Some(&self.cut));
+        let path = self.folder.frame_path(frame);
+        // Hours may have passed since the plan was made.
+        if matches!(self.folder.inspect(frame)?, FrameStatus::Foreign) {
+            return Err(self.folder.in_the_way(&path));
+        }
+        profile::on(Side::Writing, "disk", || atomic_file::write_whole(&path, &bytes))
     }
 
     fn render(&self, renderers: &mut [Renderer], frames: &[u32]) -> Result<Vec<FrameStats>> {
@@ -216,7 +222,7 @@ impl<'a> Job<'a> {
             while let Some(frame) = next_frame() {
                 let started = Instant::now();
                 let upcoming = queue.lock().ok().and_then(|queue| queue.clone().next());
-                let task = match self.render_reading_ahead(renderer, frame, upcoming) {
+                let task = match self.render_frame(renderer, frame, upcoming) {
                     Ok(task) => task,
                     Err(error) => {
                         let _ = first_error.set(error);
@@ -275,7 +281,7 @@ impl<'a> Job<'a> {
         let mut render_all = || -> Result<()> {
             for (&frame, turn) in frames.iter().zip((0..renderers.len()).cycle()) {
                 let started = Instant::now();
-                let task = self.render_frame(&mut renderers[turn], frame)?;
+                let task = self.render_frame(&mut renderers[turn], frame, None)?;
                 let counts = task.rendered.counts;
                 let written = self.write(task);
                 if stats.is_empty() {
@@ -296,41 +302,40 @@ impl<'a> Job<'a> {
         Ok(stats)
     }
 
-    fn render_reading_ahead(&self, renderer: &mut Renderer, frame: u32, upcoming: Option<u32>) -> Result<WriteTask> {
-        let viewing = self.film.viewing();
+    /// Meanwhile, it reads the steps of sequences that the `upcoming` frame needs.
+    fn render_frame(&self, renderer: &mut Renderer, frame: u32, upcoming: Option<u32>) -> Result<WriteTask> {
+        let composite = Composite::new(&self.film.viewing(), frame)?;
         std::thread::scope(|scope| {
             if let Some(upcoming) = upcoming.filter(|_| self.film.has_sequences) {
-                // Its own come first, so that no step is read by both threads.
-                viewing.read_ahead(frame);
-                scope.spawn(move || viewing.read_ahead(upcoming));
+                for layer in &composite.layers {
+                    // Its own come first, so that no step is read by both threads.
+                    layer.view().read_ahead(layer.frame);
+                    scope.spawn(move || layer.view().read_ahead(layer.frame + (upcoming - frame)));
+                }
             }
-            self.render_frame(renderer, frame)
+            let rendered =
+                RenderedFrame::of_composite(renderer, &composite, self.folder.format.encoding(), &self.exr.aovs)?;
+            // Taken here and not by a writer, while the simulations are still at this frame.
+            let digests = profile::stage("digest", || self.digests(&composite, &rendered.finishing));
+            let stamp = Stamp::new(&self.cut, &digests, frame, renderer.adapter());
+            Ok(WriteTask { stamp, rendered })
         })
     }
 
-    fn render_frame(&self, renderer: &mut Renderer, frame: u32) -> Result<WriteTask> {
-        let rendered = RenderedFrame::render(renderer, self.film, frame, self.folder.format.encoding(), &self.aovs)?;
-        // Taken here and not by a writer, while the simulations are still at this frame.
-        let content = profile::stage("digest", || self.content(frame));
-        let stamp = Stamp::new(&self.cut, &content, frame, renderer.adapter());
-        Ok(WriteTask { stamp, rendered })
-    }
-
     fn write(&self, WriteTask { stamp, rendered }: WriteTask) -> Result<()> {
-        let developed = profile::on(Side::Writing, "develop", || rendered.finish(self.film))?;
+        let grade = self.store_grade(&rendered.finishing)?;
+        let developed = profile::on(Side::Writing, "develop", || rendered.finish())?;
         if let Some(sidecar) = exr_file::sidecar(&developed) {
             atomic_file::write_if_changed(&self.folder.path.join(sidecar.path), sidecar.text.as_bytes())?;
         }
-        let mut bytes = profile::on(Side::Writing, "encode", || {
-            self.folder.format.encode(developed, &stamp.text())
+        let notes = Notes {
+            stamp: &stamp.text(),
+            grade: grade.as_deref(),
+        };
+        let bytes = profile::on(Side::Writing, "encode", || {
+            self.folder.format.encode(developed, self.exr.primaries, notes)
         });
-        Stamp::seal(&mut bytes, None);
-        let path = self.folder.frame_path(stamp.frame);
-        // Hours may have passed since the plan was made.
-        if matches!(self.folder.inspect(stamp.frame)?, FrameStatus::Foreign) {
-            return Err(self.folder.in_the_way(&path));
-        }
-        profile::on(Side::Writing, "disk", || atomic_file::write_whole(&path, &bytes))
+        self.publish(stamp.frame, bytes)
     }
 
     /// Warns if these frames and their neighbours, which other chunks may have made, come from different adapters.

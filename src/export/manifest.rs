@@ -18,7 +18,9 @@ use crate::{
         film::{Film, MAX_FRAMES, check_size},
         shots::Shot,
         sound::Sound,
+        subtitles::SubtitleTrack,
     },
+    snapshot::panoramic::FrameLayout,
 };
 
 const VERSION: u32 = 1;
@@ -42,6 +44,13 @@ pub struct Manifest {
     pub shots: Vec<ShotFrames>,
     /// With files relative to the folder.
     pub audio: Vec<Sound>,
+    /// LUFS.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loudness: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subtitles: Vec<SubtitleTrack>,
+    #[serde(default, skip_serializing_if = "FrameLayout::is_plain")]
+    pub layout: FrameLayout,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -74,6 +83,9 @@ impl Manifest {
             transparent: film.settings.transparent && format != Format::Jpg,
             shots: shot_frames(film),
             audio,
+            loudness: film.loudness,
+            subtitles: film.subtitle_tracks.clone(),
+            layout: film.layout(),
         }
     }
 

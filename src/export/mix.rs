@@ -8,11 +8,12 @@ use std::{
     rc::Rc,
 };
 
+use ebur128::{EbuR128, Mode};
 use glam::Vec2;
 
 use super::{folder::is_whole_sound, manifest::Manifest, selection::runs};
 use crate::{
-    anim::{clock::Now, keys::Keys},
+    anim::{frame_rate::FrameRate, keys::Keys},
     base::{
         atomic_file::AtomicFile,
         console,
@@ -32,6 +33,9 @@ const BLOCK_SAMPLES: i64 = 1 << 16;
 
 /// Full scale is 1. Clipping by less than this is let pass without a warning.
 const MAX_UNREPORTED_PEAK: f32 = 1.01;
+
+/// Decibels of true peak that bringing a sound to a loudness may not pass, as EBU R 128 has it.
+const MAX_TRUE_PEAK: f64 = -1.0;
 
 fn to_samples(seconds: f64) -> i64 {
     (seconds * SAMPLES_PER_SECOND).round() as i64
@@ -100,14 +104,8 @@ impl<'a> Voice<'a> {
         Ok(samples)
     }
 
-    /// The gain and the fades together. A sound that starts before the film fades in from the film's start.
     fn level_at(&self, position: i64) -> f32 {
-        let time = to_seconds(position);
-        let fade = self
-            .sound
-            .fade
-            .level(time, to_seconds(self.start.max(0)), to_seconds(self.end));
-        (self.gain.at(Now::both(time)) * fade) as f32
+        self.sound.level(&self.gain, to_seconds(position), to_seconds(self.end)) as f32
     }
 }
 
@@ -155,25 +153,19 @@ pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg
     let duration = manifest.fps.time_of(manifest.frames);
     let mixer = Mixer::new(&manifest.audio, duration, decode).map_err(|cause| mix.failed(cause))?;
 
-    let sample_of = |frame: u32| to_samples(manifest.fps.time_of(frame));
-    let mut frames_done = 0;
+    let blocks = || blocks(&mixer, manifest.fps, frames);
+    let gain = match manifest.loudness {
+        Some(target) => gain_to_loudness(blocks(), target).map_err(|cause| mix.failed(cause))?,
+        None => 1.0,
+    };
     let mut peak = 0.0_f32;
-    for run in runs(frames) {
-        let run_start = sample_of(run[0]);
-        // Counted on the video's clock and not the film's, so that rounding errors never add up.
-        let run_length = sample_of(frames_done + run.len() as u32) - sample_of(frames_done);
-        for offset in (0..run_length).step_by(BLOCK_SAMPLES as usize) {
-            let length = BLOCK_SAMPLES.min(run_length - offset) as usize;
-            let mut block = mixer
-                .block(run_start + offset, length)
-                .map_err(|cause| mix.failed(cause))?;
-            for sample in &mut block {
-                peak = peak.max(sample.abs().max_element());
-                *sample = sample.clamp(Vec2::NEG_ONE, Vec2::ONE);
-            }
-            mix.write(bytemuck::cast_slice(&block))?;
+    for block in blocks() {
+        let mut block = block.map_err(|cause| mix.failed(cause))?;
+        for sample in &mut block {
+            peak = peak.max(sample.abs().max_element() * gain);
+            *sample = (*sample * gain).clamp(Vec2::NEG_ONE, Vec2::ONE);
         }
-        frames_done += run.len() as u32;
+        mix.write(bytemuck::cast_slice(&block))?;
     }
     if peak > MAX_UNREPORTED_PEAK {
         console::warn(format!(
@@ -181,6 +173,47 @@ pub fn write(folder: &Path, manifest: &Manifest, frames: &[u32], ffmpeg: &Ffmpeg
         ));
     }
     Ok(())
+}
+
+/// The mix, for as long as `frames` last.
+fn blocks(mixer: &Mixer<'_>, rate: FrameRate, frames: &[u32]) -> impl Iterator<Item = io::Result<Vec<Vec2>>> {
+    let sample_of = move |frame: u32| to_samples(rate.time_of(frame));
+    let mut frames_done = 0;
+    runs(frames).flat_map(move |run| {
+        let run_start = sample_of(run[0]);
+        // Counted on the video's clock and not the film's, so that rounding errors never add up.
+        let run_length = sample_of(frames_done + run.len() as u32) - sample_of(frames_done);
+        frames_done += run.len() as u32;
+        let offsets = (0..run_length).step_by(BLOCK_SAMPLES as usize);
+        offsets.map(move |offset| mixer.block(run_start + offset, BLOCK_SAMPLES.min(run_length - offset) as usize))
+    })
+}
+
+/// By ITU-R BS.1770. It is one gain for the whole, so it stops short where the peaks would be too high.
+fn gain_to_loudness(blocks: impl Iterator<Item = io::Result<Vec<Vec2>>>, target: f64) -> io::Result<f32> {
+    let mut meter = EbuR128::new(2, SAMPLE_RATE, Mode::I | Mode::TRUE_PEAK).map_err(io::Error::other)?;
+    for block in blocks {
+        meter
+            .add_frames_f32(bytemuck::cast_slice(&block?))
+            .map_err(io::Error::other)?;
+    }
+    let loudness = meter.loudness_global().map_err(io::Error::other)?;
+    if !loudness.is_finite() {
+        console::warn("the sound is too short or too faint to have a loudness, and is left as it is");
+        return Ok(1.0);
+    }
+    let peak = [0, 1]
+        .into_iter()
+        .filter_map(|channel| meter.true_peak(channel).ok())
+        .fold(0.0, f64::max);
+    let headroom = MAX_TRUE_PEAK - 20.0 * peak.log10();
+    if target - loudness > headroom {
+        console::warn(format!(
+            "the sound reaches only {:.1} LUFS, as at {target} its peaks would pass {MAX_TRUE_PEAK} dBTP; compress it, or lower `loudness`",
+            loudness + headroom
+        ));
+    }
+    Ok(10_f64.powf((target - loudness).min(headroom) / 20.0) as f32)
 }
 
 fn check_sounds(folder: &Path, sounds: &[Sound]) -> Result<()> {

@@ -2,6 +2,7 @@
 
 pub mod codec;
 mod cryptomatte;
+pub mod exposing;
 pub mod exr_file;
 pub mod farm;
 pub mod folder;
@@ -12,7 +13,10 @@ pub mod job;
 pub mod manifest;
 pub mod mix;
 pub mod overwriting;
+mod reuse;
 pub mod selection;
 pub mod stamp;
 pub mod stats;
+mod stitch;
+mod stored_grade;
 pub mod video;

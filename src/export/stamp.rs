@@ -27,6 +27,9 @@ pub struct Stamp {
     pub cut: String,
     /// A digest of all that decides this one frame's pixels.
     pub content: String,
+    /// In an EXR, a digest of the part of that which needs the renderer: all but the grade and the overlays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub light: Option<String>,
     /// Its number in the film.
     pub frame: u32,
     pub adapter: String,
@@ -35,6 +38,12 @@ pub struct Stamp {
     /// A hash of the file, less what depends on the hash itself: this value, the end of the stamp, and the four bytes
     /// after it, where a PNG has the chunk's CRC. It must be the last field.
     checksum: String,
+}
+
+/// As the stamp's fields of these names.
+pub struct FrameDigests {
+    pub content: String,
+    pub light: Option<String>,
 }
 
 pub enum Integrity {
@@ -46,10 +55,11 @@ pub enum Integrity {
 }
 
 impl Stamp {
-    pub fn new(cut: &Digest, content: &Digest, frame: u32, adapter: &str) -> Self {
+    pub fn new(cut: &Digest, digests: &FrameDigests, frame: u32, adapter: &str) -> Self {
         Self {
             cut: cut.to_string(),
-            content: content.to_string(),
+            content: digests.content.clone(),
+            light: digests.light.clone(),
             frame,
             adapter: ascii(adapter),
             length: "0".repeat(LENGTH_DIGITS),

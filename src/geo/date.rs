@@ -9,3 +9,9 @@ pub fn parse(text: &str) -> Option<f64> {
     let timestamp = text.parse::<Timestamp>().ok().or_else(in_utc)?;
     Some(timestamp.as_duration().as_secs_f64())
 }
+
+/// In UTC, by a format of strftime's.
+pub fn format(seconds: f64, format: &str) -> Result<String, jiff::Error> {
+    let timestamp = Timestamp::from_millisecond((seconds * 1000.0).round() as i64)?;
+    jiff::fmt::strtime::format(format, timestamp)
+}

@@ -117,7 +117,6 @@ impl AssetReader {
     }
 
     /// Counts what a `part` has read as its own.
-    #[cfg(feature = "usd")]
     pub fn include(&self, part: &Self) {
         let digests = part.file_digests.lock().expect(NOT_POISONED).clone();
         self.file_digests.lock().expect(NOT_POISONED).extend(digests);

@@ -3,10 +3,12 @@
 //! A model format is one file or folder here, which defines a `ModelFormat`, and one entry in `MODEL_FORMATS`.
 //! Raster formats are registered in the same way, in `raster`.
 
+pub mod artwork;
 mod asset_reader;
 mod bvh;
 mod channels;
 mod collada;
+pub mod cube;
 pub mod dataset;
 pub mod drape;
 #[cfg(feature = "fbx")]
@@ -28,6 +30,7 @@ pub mod raster;
 mod raster_cache;
 pub mod route;
 pub mod sequence;
+pub mod subtitles;
 #[cfg(test)]
 mod tests;
 pub mod texture;

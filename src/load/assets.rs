@@ -20,6 +20,7 @@ use crate::{
     import::{self, AssetReader, ModelOptions, model::Model, route::Route, texture::Floats},
     snapshot::{
         Profile,
+        artwork::Artwork,
         material::{Texture, TextureSlot},
         panorama::Panorama,
     },
@@ -34,6 +35,8 @@ pub struct Assets {
     pub contents: blake3::Hasher,
     /// Whether the current film names a sequence, whose steps `contents` leaves out.
     pub has_sequences: bool,
+    /// How many shots have come from other timelines so far.
+    pub nested_films: usize,
     shapes: HashMap<ShapeKey, Arc<Mesh>>,
 }
 
@@ -64,6 +67,7 @@ impl Assets {
     pub fn begin_film(&mut self) {
         self.contents.reset();
         self.has_sequences = false;
+        self.nested_films = 0;
         self.cache.retain(|_, cached| {
             cached.is_used = false;
             cached.files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
@@ -187,6 +191,17 @@ impl Assets {
 
     pub fn profile(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Profile>> {
         self.load(file, import::ies::load, problems)
+    }
+
+    pub fn artwork(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Artwork>> {
+        let read = |path: &Path, reader: &AssetReader| {
+            Ok((Arc::new(import::artwork::load(path, reader)?), reader.take_warnings()))
+        };
+        let (artwork, warnings) = &*self.load(file, read, problems)?;
+        for warning in warnings {
+            problems.warning(&file.span, format!("in {}, {warning}", file.path.display()));
+        }
+        Some(artwork.clone())
     }
 
     pub fn track(&mut self, file: &FilePath, problems: &mut Diagnostics) -> Option<Arc<Vec<DVec3>>> {

@@ -47,9 +47,13 @@ impl Planet {
         }
     }
 
+    /// Seconds after 1970, if it has a date.
+    pub fn date_at(&self, scene_time: f64) -> Option<f64> {
+        Some(self.table.date?.0 + scene_time * self.table.date_speed)
+    }
+
     /// `None` with no date.
     pub fn sun_at(&self, scene_time: f64) -> Option<Subsolar> {
-        let date = self.table.date?.0 + scene_time * self.table.date_speed;
-        Some(subsolar_point(self.globe.body?, date))
+        Some(subsolar_point(self.globe.body?, self.date_at(scene_time)?))
     }
 }

@@ -124,12 +124,11 @@ impl AppState {
 
     fn look_through_next_camera(&mut self, film: &Film) {
         let count = film.graph.entities.len();
-        let current = self.active_camera(film);
-        let next = (1..=count)
-            .map(|offset| (current + offset) % count)
-            .find(|&entity| film.graph.camera(entity).is_some())
-            .unwrap_or(current);
-        self.camera_mode = CameraMode::Named(film.graph.names.name(next).into());
+        let first = self.active_camera(film).map_or(0, |current| current + 1);
+        let mut entities = (first..first + count).map(|entity| entity % count);
+        if let Some(next) = entities.find(|&entity| film.graph.camera(entity).is_some()) {
+            self.camera_mode = CameraMode::Named(film.graph.names.name(next).into());
+        }
     }
 
     fn frame_selection(&mut self, film: &Film) -> Result<(), EditError> {
@@ -147,7 +146,9 @@ impl AppState {
     }
 
     fn set_camera_key(&mut self, film: &Film) -> Result<(), EditError> {
-        let camera = self.active_camera(film);
+        let camera = self
+            .active_camera(film)
+            .ok_or("This shot is another timeline's. Open that one to key its camera.")?;
         // The current view as a free camera, without leaving the current mode.
         let mode = self.camera_mode.clone();
         let view = *self.free_camera(film);

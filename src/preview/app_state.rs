@@ -13,10 +13,11 @@ use super::{
     Options,
     document::{Document, EditError, KeyPath},
     event::{self, WorkerEvent},
-    free_camera::FreeCamera,
+    free_camera::{DEFAULT_DISTANCE, FreeCamera},
     internal_error,
     loader::{self, LoadRequest, LoadResult},
     overlay::{CameraPath, Overlays},
+    panels::handle_drag::HandleDrag,
     render_job::{Quality, RenderRequest, RenderedImage},
     render_worker::RenderQueue,
     take::Take,
@@ -95,6 +96,7 @@ pub struct AppState {
     pub selected_curve: Option<CurveSelection>,
     /// The take that is being recorded.
     pub take: Option<Take>,
+    pub handle_drag: Option<HandleDrag>,
 
     pub errors: String,
     /// Whether `errors` came from a render worker, in which case the next good draft clears them.
@@ -139,6 +141,7 @@ impl AppState {
             selection: None,
             selected_curve: None,
             take: None,
+            handle_drag: None,
             errors: String::new(),
             render_failed: false,
             has_panicked: false,
@@ -200,23 +203,32 @@ impl AppState {
         film.evaluator_at(film.rate.time_of(self.transport.frame(film)))
     }
 
-    /// The film's camera that is looked through, or selected while the view is free. Failing that, the shot's.
-    pub fn active_camera(&self, film: &Film) -> usize {
+    /// The film's camera that is looked through, or selected while the view is free. Failing that, the shot's,
+    /// unless that is in another timeline.
+    pub fn active_camera(&self, film: &Film) -> Option<usize> {
         let chosen = match &self.camera_mode {
             CameraMode::Named(name) => find_entity(film, name),
             CameraMode::Free(_) => self.selected_entity(film),
             CameraMode::Shot => None,
         };
         match chosen {
-            Some(entity) if film.graph.camera(entity).is_some() => entity,
-            _ => film.shot_of(self.transport.frame(film)).camera,
+            Some(entity) if film.graph.camera(entity).is_some() => Some(entity),
+            _ => film.shot_of(self.transport.frame(film)).camera(),
         }
     }
 
     /// Switches to the free camera, which starts from the current view, unless it is in use already.
     pub fn free_camera(&mut self, film: &Film) -> &mut FreeCamera {
         if !matches!(self.camera_mode, CameraMode::Free(_)) {
-            let camera = FreeCamera::from_film_camera(film, &mut self.evaluator(film), self.active_camera(film));
+            let shown = self
+                .displayed
+                .as_ref()
+                .map(|displayed| displayed.image.camera)
+                .unwrap_or_default();
+            let camera = match self.active_camera(film) {
+                Some(camera) => FreeCamera::from_film_camera(film, &mut self.evaluator(film), camera),
+                None => FreeCamera::new(&shown, DEFAULT_DISTANCE),
+            };
             self.camera_mode = CameraMode::Free(camera);
         }
         let CameraMode::Free(camera) = &mut self.camera_mode else {
@@ -361,7 +373,9 @@ impl AppState {
     fn render_request(&self, film: &Film, is_dragging: bool) -> RenderRequest {
         let camera = match &self.camera_mode {
             CameraMode::Shot => CameraChoice::Shot,
-            CameraMode::Named(_) => CameraChoice::Camera(self.active_camera(film)),
+            CameraMode::Named(_) => self
+                .active_camera(film)
+                .map_or(CameraChoice::Shot, CameraChoice::Camera),
             CameraMode::Free(free) => CameraChoice::Free(free.viewpoint()),
         };
         RenderRequest {
@@ -385,11 +399,11 @@ impl AppState {
             simulation_guides: self.view_options.simulation_guides,
         };
         if !self.transport.is_playing() {
-            overlays.selection = self.selected_entity(film).filter(|&entity| entity != camera);
+            overlays.selection = self.selected_entity(film).filter(|&entity| Some(entity) != camera);
         }
-        if matches!(self.camera_mode, CameraMode::Free(_)) {
+        if let Some(camera) = camera.filter(|_| matches!(self.camera_mode, CameraMode::Free(_))) {
             let shot = film.shot_of(self.transport.frame(film));
-            let frames = if shot.camera == camera {
+            let frames = if shot.camera() == Some(camera) {
                 film.frames_of(shot)
             } else {
                 0..film.frame_count

@@ -120,7 +120,7 @@ fn plan_keyframes(
 }
 
 /// The keyed or constant value at `path`, padded with zeros to three components.
-fn current_value(document: &Document, film: &Film, path: &[String], now: Now) -> DVec3 {
+pub fn current_value(document: &Document, film: &Film, path: &[String], now: Now) -> DVec3 {
     let value = match Curve::at(document, film, path) {
         Some(curve) => Some(curve.value(now)),
         None => document.get(path).map(to_json),
@@ -163,7 +163,7 @@ mod tests {
             let mut free = FreeCamera::new(&film.viewing().viewpoint(24), 4.0);
             free.orbit(DVec2::new(0.3, 0.1));
             free.pan(DVec2::new(0.2, -0.1));
-            set(&mut document, &film, 24, film.shot_of(24).camera, &free).unwrap();
+            set(&mut document, &film, 24, film.shot_of(24).camera().unwrap(), &free).unwrap();
             document.save().unwrap();
 
             let keyed = Film::load(&file, &[]).unwrap();

@@ -21,6 +21,9 @@ const MIN_GROUND_CLEARANCE: f64 = 0.2;
 /// The view's height over the diameter of what it frames. Chosen by eye.
 const FRAMING_MARGIN: f64 = 1.3;
 
+/// Metres to the pivot, where nothing suggests a distance.
+pub const DEFAULT_DISTANCE: f64 = 5.0;
+
 /// A direction, in degrees.
 #[derive(Clone, Copy)]
 pub struct OrbitAngles {
@@ -65,7 +68,6 @@ impl FreeCamera {
     pub fn from_film_camera(film: &Film, evaluator: &mut Evaluator<'_>, entity: usize) -> Self {
         // These are chosen by eye. The distances are in metres.
         const DISTANCE_PER_ALTITUDE: f64 = 3.0;
-        const DEFAULT_DISTANCE: f64 = 5.0;
         const MIN_START_DISTANCE: f64 = 0.1;
 
         let view = evaluator.viewpoint(entity, film.aspect());
@@ -85,8 +87,8 @@ impl FreeCamera {
             position: self.pivot + backward * self.distance,
             rotation: looking_along(-backward),
             lens: self.lens,
-            aperture_radius: 0.0,
             focus: self.distance,
+            ..Viewpoint::default()
         }
     }
 

@@ -24,7 +24,7 @@ const WHITE: Vec3 = Vec3::ONE;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Overlays {
-    /// The entity whose bounds and axes are drawn.
+    /// The entity whose bounds and handles are drawn.
     pub selection: Option<usize>,
     pub camera_path: Option<CameraPath>,
     pub terrain_normals: bool,
@@ -50,8 +50,6 @@ impl Overlays {
             if !bounds.is_empty() {
                 lines.extend(debug::box_edges(bounds, &DAffine3::IDENTITY, AMBER));
             }
-            let world_from_entity = evaluator.world_from(entity.into());
-            lines.extend(debug::axes(&world_from_entity, &eye));
         }
         if let Some(path) = &self.camera_path {
             lines.extend(path.lines(film));

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use eframe::egui::ColorImage;
 use glam::{DVec2, UVec2};
 
-use super::overlay::Overlays;
+use super::{handles::Handles, overlay::Overlays};
 use crate::{
-    base::picture::Picture,
-    export::frame::Frame,
+    develop::grading::Exposed,
+    export::frame::Finishing,
     render::{DrawCounts, Shaders},
     scene::{
         film::Film,
@@ -49,6 +49,7 @@ pub struct RenderedImage {
     pub pixels: ColorImage,
     pub camera: Viewpoint,
     pub guides: Vec<Guide>,
+    pub handles: Option<Handles>,
     pub quality: Quality,
 }
 
@@ -74,11 +75,10 @@ impl RenderJob {
             culling: request.culling && film_settings.culling,
             ..film_settings
         };
-        FilmView {
-            film: &self.film,
-            settings,
-            camera: request.camera,
-        }
+        let mut view = self.film.viewing();
+        view.settings = settings;
+        view.camera = request.camera;
+        view
     }
 
     /// One sample, and at most `max_side` pixels on the longer side.
@@ -90,12 +90,11 @@ impl RenderJob {
         view.settings.samples = 1;
         view
     }
+}
 
-    /// Turns the renderer's linear output into display pixels, just as an export does.
-    pub fn develop(&self, view: &FilmView<'_>, radiance: Picture) -> ColorImage {
-        let frame = Frame::develop(view, self.request.frame, radiance);
-        let bytes = frame.display().over_black().to_8_bits();
-        let size = bytes.size.to_array().map(|side| side as usize);
-        ColorImage::from_rgba_premultiplied(size, bytes.pixels.as_flattened())
-    }
+/// Turns a frame's light into display pixels, just as an export does.
+pub fn develop(finishing: &Finishing, exposed: Exposed) -> ColorImage {
+    let bytes = finishing.frame(exposed).display().over_black().to_8_bits();
+    let size = bytes.size.to_array().map(|side| side as usize);
+    ColorImage::from_rgba_premultiplied(size, bytes.pixels.as_flattened())
 }

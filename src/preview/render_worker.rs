@@ -16,14 +16,17 @@ use glam::DVec2;
 
 use super::{
     event::{EventSender, WorkerEvent},
-    internal_error,
-    render_job::{Quality, RenderJob, RenderRequest, RenderedImage},
+    handles::Handles,
+    internal_error, picking,
+    render_job::{Quality, RenderJob, RenderRequest, RenderedImage, develop},
 };
 use crate::{
     base::{error::Result, picture::Picture},
-    render::{Aov, Aovs, DeviceChoice, Renderer, Shaders},
-    scene::film::Film,
-    snapshot::{Viewpoint, overlay::Guide},
+    develop::grading::Exposed,
+    export::{exposing, frame::Finishing},
+    render::{DeviceChoice, Renderer, Shaders},
+    scene::{composite::Composite, film::Film},
+    snapshot::{Viewpoint, overlay::Guide, panoramic::FrameLayout},
 };
 
 /// A draft's longer side has at least this many pixels, unless the film's has fewer. If drafts of this size are still
@@ -82,6 +85,7 @@ struct DraftedJob {
     job: RenderJob,
     camera: Viewpoint,
     guides: Vec<Guide>,
+    handles: Option<Handles>,
 }
 
 /// The state of one render thread.
@@ -140,11 +144,17 @@ impl RenderWorker {
             };
             let camera = draft.camera;
             let guides = draft.guides.clone();
+            let handles = draft.handles.clone();
             self.events.send(WorkerEvent::Rendered(Box::new(draft)));
 
             draft_side = next_draft_side(draft_side, started.elapsed(), &job.film);
             if job.request.refine {
-                let _ = to_refine.send(DraftedJob { job, camera, guides });
+                let _ = to_refine.send(DraftedJob {
+                    job,
+                    camera,
+                    guides,
+                    handles,
+                });
             }
         }
     }
@@ -154,15 +164,21 @@ impl RenderWorker {
         let frame = job.request.frame;
         // The camera and the overlays evaluate the scene too, so they belong where a panic is caught.
         self.with_renderer(&job.shaders, |renderer| {
-            let pending = renderer.render(&view.settings, None, |sample| view.snapshot(frame, sample))?;
-            let counts = pending.counts;
-            let radiance = pending.wait()?;
+            let composite = Composite::new(&view, frame)?;
+            let (exposed, counts) =
+                exposing::expose(renderer, &composite, &|| true)?.expect("it was wanted to the end");
+            let layer = composite.main_layer();
+            let shown = layer.view();
+            // Another timeline's things are not this document's, and a panorama's lines would be curves.
+            let has_gizmos = std::ptr::eq(shown.film, view.film) && shown.layout(layer.frame).is_plain();
+            let overlays = Some(&job.request.overlays).filter(|_| has_gizmos);
             Ok(RenderedImage {
                 job_id: job.id,
                 frame,
-                camera: view.viewpoint(frame),
-                guides: job.request.overlays.guides(&view, frame),
-                pixels: job.develop(&view, radiance),
+                camera: shown.viewpoint(layer.frame),
+                guides: overlays.map_or(Vec::new(), |overlays| overlays.guides(&shown, frame)),
+                handles: overlays.and_then(|overlays| Handles::new(&shown, frame, overlays.selection?)),
+                pixels: develop(&Finishing::new(&composite), exposed),
                 quality: Quality::Draft(counts),
             })
         })
@@ -170,15 +186,9 @@ impl RenderWorker {
 
     fn pick(&mut self, job: &RenderJob, point: DVec2) {
         let view = job.draft_view(PICK_SIDE);
-        let frame = job.request.frame;
+        let request = &job.request;
         let name = self.with_renderer(&job.shaders, |renderer| {
-            let aovs = renderer.render_aovs(
-                &view.settings,
-                &[Aov::Id],
-                |sample| view.snapshot(frame, sample),
-                || view.aov_snapshots(frame),
-            )?;
-            Ok(entity_name_at(aovs, point))
+            picking::entity_at(renderer, &view, request.frame, point, request.overlays.selection)
         });
         self.events.send(WorkerEvent::Picked(name.flatten()));
     }
@@ -197,22 +207,37 @@ impl RenderWorker {
 
         let view = job.full_view();
         let frame = job.request.frame;
-        let total = view.settings.samples;
         let events = self.events.clone();
-        let show = |radiance: Picture, samples: u32| {
-            events.send(WorkerEvent::Rendered(Box::new(RenderedImage {
-                job_id: job.id,
-                frame,
-                pixels: job.develop(&view, radiance),
-                camera: drafted.camera,
-                guides: drafted.guides.clone(),
-                quality: Quality::Refined { samples, total },
-            })));
-        };
         self.with_renderer(&job.shaders, |renderer| {
-            let snapshot_of = |sample: &_| view.snapshot(frame, sample);
-            if let Some(pending) = renderer.render_gradually(&view.settings, snapshot_of, is_latest, show)? {
-                show(pending.wait()?, total);
+            let composite = Composite::new(&view, frame)?;
+            let finishing = Finishing::new(&composite);
+            let total = composite.main_layer().view().settings.samples;
+            let show = |exposed: Exposed, samples: u32| {
+                events.send(WorkerEvent::Rendered(Box::new(RenderedImage {
+                    job_id: job.id,
+                    frame,
+                    pixels: develop(&finishing, exposed),
+                    camera: drafted.camera,
+                    guides: drafted.guides.clone(),
+                    handles: drafted.handles.clone(),
+                    quality: Quality::Refined { samples, total },
+                })));
+            };
+            let Some(layer) = exposing::sole_layer(&composite) else {
+                exposing::expose(renderer, &composite, &is_latest)?
+                    .into_iter()
+                    .for_each(|(exposed, _)| show(exposed, total));
+                return Ok(());
+            };
+            let exposure = exposing::exposure_of(renderer, layer)?;
+            let show_light = |mut light: Picture, samples: u32| {
+                exposure.apply(&mut light, FrameLayout::default());
+                show(Exposed { light, plate: None }, samples);
+            };
+            let view = layer.view();
+            let snapshot_of = |sample: &_| view.snapshot(layer.frame, sample);
+            if let Some(pending) = renderer.render_gradually(&view.settings, snapshot_of, is_latest, show_light)? {
+                show_light(pending.wait()?, total);
             }
             Ok(())
         });
@@ -242,20 +267,6 @@ fn next_draft_side(side: f64, draft_time: Duration, film: &Film) -> f64 {
     };
     let full_side = f64::from(film.settings.size.max_element());
     (side * scale).min(full_side).max(MIN_DRAFT_SIDE)
-}
-
-/// The entity that covers most of the pixel at `point`.
-fn entity_name_at(aovs: Aovs, point: DVec2) -> Option<String> {
-    let mattes = aovs.mattes?;
-    let size = mattes.ranks.size;
-    let pixel = (point * size.as_dvec2()).as_uvec2().min(size - 1);
-    let largest = mattes.ranks.at(pixel.x, pixel.y)[0];
-    if largest.coverage > 0.0 {
-        // A part of an entity is labelled "entity/part".
-        mattes.names[largest.name as usize].split('/').next().map(String::from)
-    } else {
-        None
-    }
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// As Blender writes it.
-const SKY_DEPTH: f32 = 1e10;
+pub const SKY_DEPTH: f32 = 1e10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Serialize)]
 pub enum Aov {

@@ -42,7 +42,7 @@ mod tests;
 mod tracing;
 mod view;
 
-pub use aov::{Aov, Aovs};
+pub use aov::{Aov, Aovs, SKY_DEPTH};
 pub use draw_sample::DrawCounts;
 #[cfg(feature = "preview")]
 pub use gpu::shaders::Shaders;

@@ -92,6 +92,16 @@ impl Renderer {
         Ok(finished.expect("it was wanted to the end"))
     }
 
+    /// In nits. Gives nothing once it is no longer wanted.
+    pub fn render_while(
+        &mut self,
+        settings: &RenderSettings,
+        snapshot_of: impl Fn(&Sample) -> Snapshot,
+        is_wanted: impl Fn() -> bool,
+    ) -> Result<Option<PendingFrame>> {
+        self.render_frame(settings, None, snapshot_of, is_wanted, None::<fn(Picture, u32)>)
+    }
+
     /// Shows the mean after 1, 2, 4 and so on samples, in nits. Gives nothing once it is no longer wanted.
     pub fn render_gradually(
         &mut self,

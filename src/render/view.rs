@@ -91,8 +91,8 @@ impl View {
     pub fn new(camera: &Viewpoint, size: UVec2, sample: &Sample) -> Self {
         let pixels = size.as_dvec2();
         let near = camera.lens.near;
-        let on_lens = sample.lens * camera.aperture_radius;
-        let jitter = sample.pixel * 2.0 / pixels;
+        let on_lens = camera.bokeh.shape(sample.lens) * camera.aperture_radius;
+        let jitter = (sample.pixel - camera.shift * pixels.y) * 2.0 / pixels;
         let scale_for = |half_height: f64| DVec2::new(pixels.y / pixels.x, 1.0) / half_height;
         let (projection, footprint) = match camera.lens.projection {
             Projection::Perspective { fov } => {

@@ -29,7 +29,7 @@ impl Outlook {
     pub fn pixel_at(&self, centre: DVec3, radius: f64) -> f64 {
         let offset = centre - self.camera.position;
         let forward = self.camera.rotation * DVec3::NEG_Z;
-        let to_corner = (1.0 + self.aspect * self.aspect).sqrt();
+        let to_corner = (DVec2::new(self.aspect, 1.0) + 2.0 * self.camera.shift.abs()).length();
         let distance = offset.length();
         match self.camera.lens.projection {
             Projection::Perspective { .. } if distance <= radius => 0.0,

@@ -10,7 +10,7 @@ use crate::{
     base::diagnostic::{Diagnostic, Diagnostics, Span},
     timeline::{
         Named, Place,
-        tables::{AudioTable, FilmTable, RenderTable, SIDES, ShotTable, TitleTable},
+        tables::{FilmTable, Finishing, RenderTable, SIDES, ShotTable, SubtitlesTable},
     },
 };
 
@@ -40,6 +40,7 @@ pub fn duration(film: &FilmTable) -> f64 {
 
 /// Warns of what only rays can do, if those are off.
 pub fn check_lights(graph: &Graph, render: &RenderTable, problems: &mut Diagnostics) {
+    render.place.require(&["adaptation"], &["auto_exposure"], problems);
     let mut profiles = HashSet::new();
     for entity in &graph.entities {
         match &entity.kind {
@@ -67,6 +68,17 @@ pub fn check_lights(graph: &Graph, render: &RenderTable, problems: &mut Diagnost
     }
 }
 
+/// It is only a warning, so that a deliverable can turn `burn` on and off.
+pub fn check_subtitle_tracks(tables: &[SubtitlesTable], problems: &mut Diagnostics) {
+    for table in tables.iter().filter(|table| table.place.key("burn").is_none()) {
+        for key in ["size", "position", "width", "color", "shadow", "font", "dome"] {
+            if let Some(span) = table.place.key(key) {
+                problems.warning(span, format!("`{key}` has no effect without `burn = true`"));
+            }
+        }
+    }
+}
+
 /// `root` is the timeline's top level.
 pub fn check_film_table(film: &FilmTable, root: &Place, problems: &mut Diagnostics) {
     if let Err(message) = check_size(UVec2::from(film.size)) {
@@ -89,8 +101,7 @@ pub struct Schedule<'a> {
     pub clocks: &'a Clocks,
     pub graph: &'a Graph,
     pub markers: &'a Named<f64>,
-    pub titles: &'a [TitleTable],
-    pub audio: &'a [AudioTable],
+    pub finishing: &'a Finishing,
     pub shots: &'a [ShotTable],
 }
 
@@ -156,10 +167,13 @@ impl Schedule<'_> {
                 }
             }
         }
-        for title in self.titles {
+        for title in &self.finishing.title {
             events.push(Event::new(title.place.near("start"), "this title", title.start.0));
         }
-        for audio in self.audio {
+        for overlay in &self.finishing.overlay {
+            events.push(Event::new(overlay.place.near("start"), "this overlay", overlay.start.0));
+        }
+        for audio in &self.finishing.audio {
             events.push(Event::new(audio.place.near("start"), "this sound", audio.start.0));
         }
         events

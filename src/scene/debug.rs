@@ -7,7 +7,7 @@ use crate::{
     geometry::{bounds::Bounds, polygon},
     import::model::Model,
     snapshot::{
-        DebugView, DebugViews, Projection, Snapshot, Viewpoint,
+        DebugView, DebugViews, Snapshot, Viewpoint,
         crowd::CrowdGroup,
         overlay::{Guide, Line},
     },
@@ -137,24 +137,23 @@ pub fn project_all(lines: Vec<Line>, viewpoint: &Viewpoint, aspect: f64) -> Vec<
 
 /// Half the height of the view frustum at a depth, in metres.
 pub fn half_height(camera: &Viewpoint, depth: f64) -> f64 {
-    match camera.lens.projection {
-        Projection::Perspective { fov } => depth * libm::tan((fov / 2.0).to_radians()),
-        Projection::Orthographic { height, .. } => height / 2.0,
-    }
+    camera.height_at(depth) / 2.0
 }
 
 /// Clips a line to the frustum, and gives its ends as shares of the picture from the top left.
 fn project(ends: [DVec3; 2], camera: &Viewpoint, aspect: f64) -> Option<[DVec2; 2]> {
-    let in_view_space = ends.map(|end| camera.rotation.inverse() * (end - camera.position));
+    let in_view_space = ends.map(|end| camera.in_view_space(end));
     let mut clipped = polygon::clip(&in_view_space, |point| -point.z - camera.lens.near);
     for side in [DVec3::X / aspect, DVec3::NEG_X / aspect, DVec3::Y, DVec3::NEG_Y] {
-        clipped = polygon::clip(&clipped, |point| half_height(camera, -point.z) - point.dot(side));
+        let reach = 1.0 + 2.0 * camera.shift.dot(side.truncate());
+        clipped = polygon::clip(&clipped, |point| {
+            half_height(camera, -point.z) * reach - point.dot(side)
+        });
     }
     // It was clipped as a polygon of two corners, which can leave an end listed twice.
     let first = *clipped.first()?;
     let farthest = clipped
         .into_iter()
         .max_by(|a, b| a.distance(first).total_cmp(&b.distance(first)))?;
-    let to_picture = |point: DVec3| DVec2::new(point.x / aspect, -point.y) / half_height(camera, -point.z) / 2.0 + 0.5;
-    Some([first, farthest].map(to_picture))
+    Some([first, farthest].map(|point| camera.on_picture(point, aspect)))
 }

@@ -8,11 +8,15 @@ pub use super::checks::{MAX_FRAMES, check_size};
 use super::{
     checks::{self, Schedule},
     eval::Evaluator,
+    grade::KeyedGrade,
     graph::{Graph, Kind, Tables},
-    shots::{Cameras, Shot, Shots},
+    metering::Meter,
+    nested::Nesting,
+    overlays::{Overlays, Surroundings},
+    shots::{Cameras, Shot, ShotSource, Shots},
     sound::Sound,
-    titles::Title,
-    viewing::{CameraChoice, FilmView},
+    subtitles::SubtitleTrack,
+    viewing::FilmView,
 };
 use crate::{
     anim::{
@@ -26,7 +30,10 @@ use crate::{
     },
     load::assets::Assets,
     sim,
-    snapshot::{DebugViews, RenderSettings, overlay::Caption},
+    snapshot::{
+        DebugViews, RenderSettings,
+        panoramic::{FrameLayout, Panoramic},
+    },
     timeline::{
         self, InputDigests, Loaded, Named, Text,
         tables::{FilmTable, RenderTable},
@@ -47,7 +54,15 @@ pub struct Film {
     /// Of the timeline and its assets' bytes, less the sound and the steps of sequences.
     pub digest: Digest,
     pub has_sequences: bool,
-    titles: Vec<Title>,
+    pub subtitle_tracks: Vec<SubtitleTrack>,
+    /// LUFS.
+    pub loudness: Option<f64>,
+    /// Whether the timeline or a flag states its samples, which then hold for the timelines within it too.
+    pub states_samples: bool,
+    pub meter: Meter,
+    pub(super) grade: Option<KeyedGrade>,
+    pub(super) overlays: Overlays,
+    pub(super) overlay_scale: f64,
     pub(super) render: RenderTable,
     simulation_inputs: InputDigests,
 }
@@ -61,14 +76,19 @@ pub struct Marker {
 impl Film {
     /// Prints the warnings. With any error, they are part of the error instead.
     pub fn load(path: &Path, overrides: &[Arc<Source>]) -> Result<Self> {
+        let (film, warnings) = Self::load_with_warnings(path, overrides)?;
+        warnings.print();
+        Ok(film)
+    }
+
+    pub fn load_with_warnings(path: &Path, overrides: &[Arc<Source>]) -> Result<(Self, Diagnostics)> {
         let mut problems = Diagnostics::default();
         let loaded = timeline::load(path, overrides, &mut read_source, sim::formats(), &mut problems)?;
         let film = loaded.map(|loaded| Self::new(loaded, &mut Assets::default(), &mut problems));
         match film {
             Some(film) if !problems.has_errors() => {
                 super::underground::check(&film, &mut problems);
-                problems.print();
-                Ok(film)
+                Ok((film, problems))
             }
             _ => Err(Error::diagnosed(problems)),
         }
@@ -76,10 +96,14 @@ impl Film {
 
     /// It must not be evaluated if there are errors among the `problems`.
     pub fn new(loaded: Loaded, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
+        Self::nested(loaded, 0, assets, problems)
+    }
+
+    /// `depth` is how many timelines hold it.
+    pub(super) fn nested(loaded: Loaded, depth: usize, assets: &mut Assets, problems: &mut Diagnostics) -> Self {
         let clocks = loaded.clocks;
         let timeline = loaded.root.timeline;
-        let title_tables = loaded.root.titles_and_audio.title;
-        let audio_tables = loaded.root.titles_and_audio.audio;
+        let finishing = loaded.root.finishing;
         let duration = checks::duration(&timeline.film);
         checks::check_film_table(&timeline.film, &timeline.place, problems);
 
@@ -115,8 +139,7 @@ impl Film {
             clocks: &clocks,
             graph: &graph,
             markers: &timeline.marker,
-            titles: &title_tables,
-            audio: &audio_tables,
+            finishing: &finishing,
             shots: &timeline.shot,
         };
         schedule.check(problems);
@@ -127,17 +150,36 @@ impl Film {
             graph: &graph,
             root: &timeline.place,
         };
-        let shots = Shots::new(timeline.shot, &cameras, duration, problems);
-        let titles = title_tables
-            .into_iter()
-            .filter_map(|table| Title::new(table, duration, assets, problems))
-            .collect();
+        let first_film = timeline.shot.iter().find_map(|shot| shot.film.as_ref());
+        let mut films = timeline.shot.iter().filter_map(|shot| shot.film.as_ref());
+        let mut nesting = Nesting {
+            rate: timeline.film.fps,
+            keeps_loaded: films.all(|file| first_film.is_some_and(|first| first.path == file.path)),
+            assets,
+            depth,
+        };
+        let shots = Shots::new(timeline.shot, &cameras, &mut nesting, duration, problems);
+        let (burnt, carried): (Vec<_>, Vec<_>) = finishing.subtitles.into_iter().partition(|table| table.burn);
+        let mut surroundings = Surroundings {
+            graph: &graph,
+            shots: &shots,
+            duration,
+            assets,
+            problems,
+        };
+        let overlays = Overlays::new(finishing.title, finishing.overlay, burnt, &mut surroundings);
+        let grade = finishing.grade.map(|table| KeyedGrade::new(table, assets, problems));
         let digest = assets.contents.update(loaded.digest.as_bytes()).finalize();
-        let sounds = audio_tables
-            .into_iter()
-            .filter_map(|table| Sound::new(table, assets, problems))
+        let sounds = finishing.audio.into_iter();
+        let sounds = sounds
+            .filter_map(|table| Sound::new(table, &shots, assets, problems))
             .collect();
-        Self {
+        checks::check_subtitle_tracks(&carried, problems);
+        let subtitle_tracks = carried
+            .iter()
+            .filter_map(|table| SubtitleTrack::new(table, assets, problems))
+            .collect();
+        let mut film = Self {
             settings: render_settings(&timeline.film, &timeline.render),
             rate: timeline.film.fps,
             duration,
@@ -149,10 +191,55 @@ impl Film {
             sounds,
             digest,
             has_sequences: assets.has_sequences,
-            titles,
+            subtitle_tracks,
+            loudness: timeline.film.loudness,
+            states_samples: timeline.render.place.key("samples").is_some(),
+            meter: Meter::default(),
+            grade,
+            overlays,
+            overlay_scale: timeline.film.overlay_scale,
             render: timeline.render,
             simulation_inputs,
+        };
+        film.add_nested_sounds_and_subtitles();
+        if let Some(grade) = &film.grade
+            && film.layout().panoramic == Some(Panoramic::Equirectangular)
+        {
+            grade.warn_of_equirectangular(problems);
         }
+        if film.loudness.is_some() && film.sounds.is_empty() {
+            problems.warning(
+                timeline.film.place.near("loudness"),
+                "the film has no sound to bring to a loudness",
+            );
+        }
+        film
+    }
+
+    fn add_nested_sounds_and_subtitles(&mut self) {
+        for shot in self.shots.iter() {
+            if let ShotSource::Film { film, first_frame } = &shot.source {
+                let offset = self.rate.time_of(self.first_frame_from(shot.start)) - self.rate.time_of(*first_frame);
+                self.sounds.extend(
+                    film.sounds
+                        .iter()
+                        .map(|sound| sound.within(shot, offset, film.duration)),
+                );
+                SubtitleTrack::merge(&mut self.subtitle_tracks, &film.subtitle_tracks, shot, offset);
+            }
+        }
+    }
+
+    /// What a player must be told. It is plain unless all the shots agree.
+    pub fn layout(&self) -> FrameLayout {
+        let mut layouts = self.shots.iter().map(|shot| match &shot.source {
+            ShotSource::Camera(camera) => Some(self.graph.camera(*camera)?.layout(self.clocks.at(shot.start))),
+            ShotSource::Film { film, .. } => Some(film.layout),
+        });
+        let first = layouts.next().flatten();
+        first
+            .filter(|_| layouts.all(|other| other == first))
+            .unwrap_or_default()
     }
 
     /// Reads the first step of each and the last, and prints the warnings.
@@ -168,6 +255,10 @@ impl Film {
             return Err(Error::diagnosed(problems));
         }
         problems.print();
+        for nested in self.shots.nested_films().filter(|nested| nested.has_sequences) {
+            nested.hold()?.check_sequences()?;
+            nested.release();
+        }
         Ok(())
     }
 
@@ -189,7 +280,7 @@ impl Film {
         self.first_frame_from(shot.start)..end
     }
 
-    fn first_frame_from(&self, time: f64) -> u32 {
+    pub(super) fn first_frame_from(&self, time: f64) -> u32 {
         let frame = ((time - SAME_TIME) * self.rate.per_second()).ceil() as u32;
         frame.min(self.frame_count)
     }
@@ -201,16 +292,7 @@ impl Film {
 
     /// The film as it is exported.
     pub fn viewing(&self) -> FilmView<'_> {
-        FilmView {
-            film: self,
-            settings: self.settings,
-            camera: CameraChoice::Shot,
-        }
-    }
-
-    pub fn captions(&self, frame: u32) -> Vec<Caption> {
-        let now = self.clocks.at(self.rate.time_of(frame));
-        self.titles.iter().filter_map(|title| title.at(now)).collect()
+        FilmView::new(self)
     }
 
     /// Keeps each of an earlier version's simulations whose inputs have not changed, with all that it has computed.

@@ -1,8 +1,12 @@
-//! The cut: which camera shows each moment, and the fades between.
+//! The cut: which camera or other timeline shows each moment, and the fades and dissolves between.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
-use super::graph::{Graph, Kind};
+use super::{
+    checks::MAX_FRAMES,
+    graph::{Graph, Kind},
+    nested::{NestedFilm, Nesting},
+};
 use crate::{
     anim::{clock::SAME_TIME, fade::Fade},
     base::diagnostic::{Diagnostic, Diagnostics, Span, suggest},
@@ -10,40 +14,117 @@ use crate::{
 };
 
 /// Times are film seconds.
-#[derive(Debug)]
 pub struct Shot {
     pub name: String,
-    pub camera: usize,
+    pub source: ShotSource,
     pub start: f64,
     /// The next shot's start, or the film's end.
     pub end: f64,
+    /// Seconds of its own dissolve from `start`, and of the next shot's from `end`.
+    pub dissolves: Fade,
     fade: Fade,
 }
 
-impl Shot {
-    fn new(table: &ShotTable, end: f64, cameras: &Cameras<'_>, problems: &mut Diagnostics) -> Option<Self> {
-        let camera = match &table.camera {
-            Some(name) => cameras.find(name, problems)?,
-            None if table.place.lacks(&["camera"]) => {
-                cameras.only(&table.place.span, "a shot needs `camera`", problems)?
+pub enum ShotSource {
+    Camera(usize),
+    Film {
+        film: Arc<NestedFilm>,
+        /// The frame of it that the shot starts on.
+        first_frame: u32,
+    },
+}
+
+impl ShotSource {
+    fn new(
+        table: &ShotTable,
+        cameras: &Cameras<'_>,
+        nesting: &mut Nesting<'_>,
+        problems: &mut Diagnostics,
+    ) -> Option<Self> {
+        table.place.require(&["from", "set"], &["film"], problems);
+        if let Some(file) = &table.film {
+            if let Some(span) = table.place.key("camera") {
+                let error = Diagnostic::error(span, "`camera` cannot be given together with `film`");
+                problems.push(error.help("that timeline's own shots choose its cameras, and `set` can change them"));
+            }
+            return Some(Self::Film {
+                film: nesting.open(file, &table.set, problems)?,
+                first_frame: (table.from * nesting.rate.per_second()).round().min(MAX_FRAMES as f64) as u32,
+            });
+        }
+        match &table.camera {
+            Some(name) => cameras.find(name, problems),
+            None if table.place.lacks(&["camera", "film"]) => {
+                cameras.only(&table.place.span, "a shot needs `camera`", problems)
             }
             // The key may have been written, and has then been reported.
-            None => return None,
+            None => None,
+        }
+        .map(Self::Camera)
+    }
+}
+
+impl Shot {
+    fn new(
+        table: &ShotTable,
+        next: Option<&ShotTable>,
+        source: ShotSource,
+        cameras: &Cameras<'_>,
+        duration: f64,
+    ) -> Self {
+        let name = match (&table.name, &source) {
+            (Some(name), _) => name.value.clone(),
+            (None, ShotSource::Camera(camera)) => cameras.graph.names.name(*camera).into(),
+            (None, ShotSource::Film { film, .. }) => film.path.file_stem().unwrap_or_default().to_string_lossy().into(),
         };
-        let name = match &table.name {
-            Some(name) => name.value.as_str(),
-            None => cameras.graph.names.name(camera),
-        };
-        Some(Self {
-            name: name.into(),
-            camera,
+        Self {
+            name,
+            source,
             start: table.start.0,
-            end,
+            end: next.map_or(duration, |next| next.start.0.min(duration)),
+            dissolves: Fade {
+                fade_in: table.dissolve,
+                fade_out: next.map_or(0.0, |next| next.dissolve),
+            },
             fade: Fade {
                 fade_in: table.fade_in,
                 fade_out: table.fade_out,
             },
-        })
+        }
+    }
+
+    fn check_length(&self, table: &ShotTable, nesting: &Nesting<'_>, problems: &mut Diagnostics) {
+        let length = self.end - self.start;
+        if length > 0.0 && table.dissolve > length + SAME_TIME {
+            problems.error(
+                table.place.near("dissolve"),
+                format!("the dissolve is longer than the shot's {length} s"),
+            );
+        }
+        if let ShotSource::Film { film, .. } = &self.source
+            && length.is_finite()
+            && table.from + length > film.duration + nesting.rate.time_of(1)
+        {
+            let message = format!(
+                "the shot runs to {} s of a timeline that is {} s long",
+                table.from + length,
+                film.duration
+            );
+            problems.warning(table.place.near("film"), message);
+        }
+    }
+
+    /// `None` if it comes from another timeline.
+    pub fn camera(&self) -> Option<usize> {
+        match self.source {
+            ShotSource::Camera(camera) => Some(camera),
+            ShotSource::Film { .. } => None,
+        }
+    }
+
+    /// When the last of it has gone, under any dissolve.
+    pub fn gone_at(&self) -> f64 {
+        self.end + self.dissolves.fade_out
     }
 
     /// For a timeline that lists no shots.
@@ -56,16 +137,17 @@ impl Shot {
         )?;
         Some(Self {
             name: cameras.graph.names.name(camera).into(),
-            camera,
+            source: ShotSource::Camera(camera),
             start: 0.0,
             end: duration,
+            dissolves: Fade::default(),
             fade: Fade::default(),
         })
     }
 
     /// The share of the light that the fades leave.
     pub fn fade(&self, time: f64) -> f64 {
-        self.fade.level(time, self.start, self.end)
+        self.fade.level(time, self.start, self.gone_at())
     }
 }
 
@@ -73,7 +155,13 @@ impl Shot {
 pub struct Shots(Vec<Shot>);
 
 impl Shots {
-    pub fn new(mut tables: Vec<ShotTable>, cameras: &Cameras<'_>, duration: f64, problems: &mut Diagnostics) -> Self {
+    pub fn new(
+        mut tables: Vec<ShotTable>,
+        cameras: &Cameras<'_>,
+        nesting: &mut Nesting<'_>,
+        duration: f64,
+        problems: &mut Diagnostics,
+    ) -> Self {
         // A list or a table that could not be read looks empty, and has been reported.
         let shots_look_unreadable = tables.is_empty() && cameras.root.key("shot").is_some();
         let cameras_look_unreadable = cameras.names.is_empty() && !cameras.root.lacks(&["camera"]);
@@ -89,9 +177,11 @@ impl Shots {
         check_names(&tables, problems);
         let mut shots = Vec::new();
         for (index, table) in tables.iter().enumerate() {
-            let next = tables.get(index + 1);
-            let end = next.map_or(duration, |next| next.start.0.min(duration));
-            shots.extend(Shot::new(table, end, cameras, problems));
+            if let Some(source) = ShotSource::new(table, cameras, nesting, problems) {
+                let shot = Shot::new(table, tables.get(index + 1), source, cameras, duration);
+                shot.check_length(table, nesting, problems);
+                shots.push(shot);
+            }
         }
         Self(shots)
     }
@@ -100,10 +190,55 @@ impl Shots {
         self.0.iter()
     }
 
-    pub fn at(&self, time: f64) -> &Shot {
-        let started = self.0.partition_point(|shot| shot.start <= time + SAME_TIME);
-        &self.0[started.saturating_sub(1)]
+    pub fn get(&self, index: usize) -> &Shot {
+        &self.0[index]
     }
+
+    pub fn index_at(&self, time: f64) -> usize {
+        let started = self.0.partition_point(|shot| shot.start <= time + SAME_TIME);
+        started.saturating_sub(1)
+    }
+
+    pub fn at(&self, time: f64) -> &Shot {
+        self.get(self.index_at(time))
+    }
+
+    /// The one or two that show at a time, the earlier first.
+    pub fn mix_at(&self, time: f64) -> Vec<ShotShare> {
+        let index = self.index_at(time);
+        let shot = self.get(index);
+        let elapsed = time - shot.start;
+        if elapsed + SAME_TIME >= shot.dissolves.fade_in {
+            return vec![ShotShare { index, share: 1.0 }];
+        }
+        let share = if elapsed < SAME_TIME {
+            0.0
+        } else {
+            elapsed / shot.dissolves.fade_in
+        };
+        let both = [
+            ShotShare {
+                index: index - 1,
+                share: 1.0 - share,
+            },
+            ShotShare { index, share },
+        ];
+        both.into_iter().filter(|each| each.share > 0.0).collect()
+    }
+
+    pub fn nested_films(&self) -> impl Iterator<Item = &Arc<NestedFilm>> {
+        self.0.iter().filter_map(|shot| match &shot.source {
+            ShotSource::Film { film, .. } => Some(film),
+            ShotSource::Camera(_) => None,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct ShotShare {
+    pub index: usize,
+    /// Of the picture's light.
+    pub share: f64,
 }
 
 /// The cameras that a shot can name.
@@ -154,6 +289,10 @@ fn check_starts(tables: &[ShotTable], problems: &mut Diagnostics) {
     if tables[0].start.0 > SAME_TIME {
         let message = "the earliest shot must start at 0, or the film opens with no camera";
         problems.error(tables[0].place.near("start"), message);
+    }
+    if tables[0].dissolve > 0.0 {
+        let message = "the first shot has none to dissolve from; `fade_in` brings it up from black";
+        problems.error(tables[0].place.near("dissolve"), message);
     }
     for (earlier, later) in tables.iter().zip(&tables[1..]) {
         if later.start.0 - earlier.start.0 < SAME_TIME {

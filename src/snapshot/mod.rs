@@ -1,14 +1,18 @@
 //! The scene at one time, as plain data. It is all that the renderer knows of a film.
 
+pub mod artwork;
 mod camera;
 pub mod crowd;
+pub mod faces;
 pub mod glow;
 mod height_field;
 mod light;
+pub mod lut;
 pub mod material;
 pub mod overlay;
 pub mod pane;
 pub mod panorama;
+pub mod panoramic;
 pub mod particles;
 pub mod point_colors;
 pub mod sampling;
@@ -18,7 +22,7 @@ pub mod water;
 
 use std::{cmp::Ordering, sync::Arc};
 
-pub use camera::{Lens, Projection, Viewpoint};
+pub use camera::{Bokeh, Lens, Projection, Viewpoint};
 use crowd::{Crowd, CrowdGroup};
 use glam::{DAffine3, DVec3, Mat4, Vec3};
 pub use height_field::{HeightField, Palette};

@@ -6,6 +6,7 @@ use super::{Aov, DebugView, Layers, Picture, renderers};
 use crate::{
     cli::{options::Sampling, probe::Probe},
     export::{
+        exr_file::{Notes, Primaries},
         frame::{Encoding, Frame, RenderedFrame},
         frame_file::Format,
     },
@@ -59,7 +60,7 @@ impl LoadedFilm {
     #[track_caller]
     pub fn states(&self, times: impl IntoIterator<Item = f64>, nodes: &[&str]) -> Vec<Value> {
         let probe = Probe::new(&self.film, nodes.iter().copied()).unwrap();
-        times.into_iter().map(|time| probe.state(time)).collect()
+        times.into_iter().map(|time| probe.state(time).unwrap()).collect()
     }
 
     pub fn render(&self, number: u32) -> Rendering {
@@ -89,13 +90,21 @@ impl LoadedFilm {
         let (frame, _) = renderers::with_pooled(self.tracer, |renderer| {
             self.frame(renderer, number, format.encoding(), aovs)
         });
-        format.encode(frame, "test")
+        format.encode(
+            frame,
+            Primaries::default(),
+            Notes {
+                stamp: "test",
+                grade: None,
+            },
+        )
     }
 
     fn render_with(&self, renderer: &mut Renderer, number: u32) -> Rendering {
         let (frame, counts) = self.frame(renderer, number, Encoding::Linear, &[]);
-        let size = frame.light.size;
-        let pixels = image::Rgba32FImage::from_fn(size.x, size.y, |x, y| frame.light.at(x, y).to_array().into());
+        let size = frame.exposed.light.size;
+        let pixels =
+            image::Rgba32FImage::from_fn(size.x, size.y, |x, y| frame.exposed.light.at(x, y).to_array().into());
         Rendering {
             light: Picture(pixels),
             counts,
@@ -106,6 +115,6 @@ impl LoadedFilm {
         assert!(number < self.film.frame_count, "the film has no frame {number}");
         let rendered = RenderedFrame::render(renderer, &self.film, number, encoding, aovs).unwrap();
         let counts = rendered.counts;
-        (rendered.finish(&self.film).unwrap(), counts)
+        (rendered.finish().unwrap(), counts)
     }
 }

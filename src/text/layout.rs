@@ -33,7 +33,7 @@ pub enum Align {
 
 impl Align {
     /// The share of a line that lies left of the anchor.
-    fn fraction(self) -> f32 {
+    pub fn fraction(self) -> f32 {
         match self {
             Self::Left => 0.0,
             Self::Center => 0.5,
@@ -88,17 +88,37 @@ impl Font {
         })
     }
 
-    pub fn set(&self, text: &str, setting: Setting) -> Vec<Line> {
+    fn lay_out(&self, text: &str, setting: Setting) -> Vec<Layout<()>> {
         let scale = setting.size / EM;
         let mut shaper = Shaper::new(self);
         // Parley tracks after the last letter too.
         let width = (setting.width + setting.tracking) / scale;
-        let layouts: Vec<Layout<()>> = paragraphs(text)
+        paragraphs(text)
             .map(|text| shaper.lay_out(&text, setting.tracking / scale, width))
-            .collect();
+            .collect()
+    }
 
+    fn line_height(&self, size: f32) -> f32 {
+        let metrics = self.metrics(size);
+        (metrics.ascent - metrics.descent + metrics.leading).max(size * MIN_LINE_HEIGHT)
+    }
+
+    /// The longest line's length, and the height of all the lines.
+    pub fn extent(&self, text: &str, setting: Setting) -> Vec2 {
+        let layouts = self.lay_out(text, setting);
+        let longest = layouts.iter().map(Layout::width).fold(0.0, f32::max);
+        let line_count: usize = layouts.iter().map(Layout::len).sum();
+        Vec2::new(
+            longest * setting.size / EM - setting.tracking,
+            line_count as f32 * self.line_height(setting.size),
+        )
+    }
+
+    pub fn set(&self, text: &str, setting: Setting) -> Vec<Line> {
+        let scale = setting.size / EM;
+        let layouts = self.lay_out(text, setting);
         let metrics = self.metrics(setting.size);
-        let line_height = (metrics.ascent - metrics.descent + metrics.leading).max(setting.size * MIN_LINE_HEIGHT);
+        let line_height = self.line_height(setting.size);
         let cap_height = metrics
             .cap_height
             .filter(|&height| height > 0.0)

@@ -64,8 +64,9 @@ const TERRAIN: &[Exclusion] = &[
 
 const CAMERA: &[Exclusion] = &[
     Exclusion::new("above", &["orbit", "node"]),
-    Exclusion::new("fov", &["focal_length"]),
-    Exclusion::new("focal_length", &["fov"]),
+    Exclusion::new("fov", &["focal_length", "height"]),
+    Exclusion::new("focal_length", &["fov", "height"]),
+    Exclusion::new("height", &["fov", "focal_length"]),
     Exclusion::new("position", &["orbit", "node"]),
     Exclusion::new("orbit", &["position", "above", "rotation", "node", "follow"]),
     Exclusion::new("follow", &["orbit", "node"]),

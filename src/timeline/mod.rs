@@ -32,7 +32,7 @@ pub use exclusions::conflicting_keys;
 use field::{Field, Limits};
 pub use field::{Named, Text};
 use includes::ReadSource;
-pub use overrides::overrides;
+pub use overrides::{override_in_file, overrides};
 pub use reader::Place;
 use reader::Reader;
 pub use root::{Root, SimulationFormat, schema};
@@ -52,7 +52,7 @@ use crate::{
 pub struct Loaded {
     pub root: Root,
     pub clocks: Clocks,
-    /// Covers everything in the timeline except its audio, which cannot change a frame.
+    /// Covers everything in the timeline except its audio and its deliverables, which cannot change a frame.
     pub digest: Digest,
     pub simulation_inputs: InputDigests,
 }
@@ -125,7 +125,7 @@ pub fn merge_files(
 fn picture_digest(document: &Value) -> Digest {
     let mut hasher = blake3::Hasher::new();
     for (key, entry) in document.as_table().into_iter().flatten() {
-        if key != "audio" {
+        if key != "audio" && key != "deliver" {
             hasher.update(key.as_bytes());
             entry.value.hash_into(&mut hasher);
         }

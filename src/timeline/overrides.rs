@@ -29,6 +29,14 @@ pub fn overrides<'a>(
     assignments.into_iter().map(to_source).collect()
 }
 
+/// One that a timeline gives as text. Its paths are relative to that file.
+pub fn override_in_file(assignment: &Text) -> Arc<Source> {
+    let file = &assignment.span.source;
+    let line = file.text[..assignment.span.range.start].matches('\n').count() + 1;
+    let origin = format!("`set` on line {line} of {}", file.name);
+    overrides([&assignment.value], &origin, &file.folder).remove(0)
+}
+
 pub fn apply(root: &mut Value, source: &Arc<Source>, formats: &[SimulationFormat]) -> Result<()> {
     let Assignment { keys, value } = parse_assignment(source)?;
     if keys[0].value == "include" {

@@ -1,4 +1,4 @@
-//! The top level of a timeline. Its keys are `Timeline`'s, then one for each kind of simulation, then `TitlesAndAudio`'s.
+//! The top level of a timeline. Its keys are `Timeline`'s, then one for each kind of simulation, then `Finishing`'s.
 //!
 //! Simulations lie in a layer above this one, so the caller describes their tables.
 
@@ -12,7 +12,7 @@ use super::{
     document::Value,
     field::{Field, Limits},
     reader::{Reader, TableView},
-    tables::{Timeline, TitlesAndAudio},
+    tables::{Finishing, Timeline},
 };
 
 /// What the timeline format needs to know about one kind of simulation.
@@ -52,14 +52,14 @@ pub struct Root {
     pub timeline: Timeline,
     /// One `Named<T>` for each `SimulationFormat`, in the same order.
     pub simulations: Vec<Box<dyn Any>>,
-    pub titles_and_audio: TitlesAndAudio,
+    pub finishing: Finishing,
 }
 
 impl Root {
     pub(super) fn read(value: &Value, formats: &[SimulationFormat], reader: &mut Reader<'_>) -> Option<Self> {
         let mut keys = Timeline::keys();
         keys.extend(formats.iter().map(|format| format.key));
-        keys.extend(TitlesAndAudio::keys());
+        keys.extend(Finishing::keys());
         let table = reader.table(value, &keys)?;
 
         // Every part is read before any failure returns, so that one run reports every problem.
@@ -68,11 +68,11 @@ impl Root {
             .iter()
             .map(|format| (format.read)(&table, format.key, reader))
             .collect();
-        let titles_and_audio = TitlesAndAudio::read_keys(&table, reader);
+        let finishing = Finishing::read_keys(&table, reader);
         Some(Self {
             timeline: timeline?,
             simulations: simulations.into_iter().collect::<Option<_>>()?,
-            titles_and_audio: titles_and_audio?,
+            finishing: finishing?,
         })
     }
 }
@@ -83,9 +83,9 @@ pub fn schema(formats: &[SimulationFormat]) -> Json {
     for format in formats {
         (format.add_to_schema)(&mut schema, format.key);
     }
-    let mut titles_and_audio = TitlesAndAudio::schema(Limits::ANY);
-    for key in TitlesAndAudio::keys() {
-        schema["properties"][key] = titles_and_audio["properties"][key].take();
+    let mut finishing = Finishing::schema(Limits::ANY);
+    for key in Finishing::keys() {
+        schema["properties"][key] = finishing["properties"][key].take();
     }
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "rushes timeline".into();

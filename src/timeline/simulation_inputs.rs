@@ -23,7 +23,20 @@ pub enum SimulationInputs {
 
 /// Keys that no simulation can see.
 const PRESENTATION: &[&str] = &[
-    "version", "render", "sky", "clouds", "fog", "line", "scatter", "shot", "title", "audio",
+    "version",
+    "render",
+    "sky",
+    "clouds",
+    "fog",
+    "line",
+    "scatter",
+    "shot",
+    "grade",
+    "title",
+    "overlay",
+    "subtitles",
+    "audio",
+    "deliver",
 ];
 /// Keys that only `SimulationInputs::Solids` includes.
 const SOLIDS: &[&str] = &["object", "mirror"];

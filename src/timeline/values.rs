@@ -64,6 +64,33 @@ fn parse_hex_color(text: &str) -> Option<Color> {
     Some(Color(DVec3::from_array(linear)))
 }
 
+/// A number for each of red, green and blue, or one for all three.
+#[derive(Clone, Copy, Debug)]
+pub struct Channels(pub DVec3);
+
+impl Blend for Channels {
+    fn per_component(values: [Self; 4], blend: impl Fn([f64; 4]) -> f64) -> Self {
+        Self(DVec3::per_component(values.map(|channels| channels.0), blend))
+    }
+}
+
+impl Field for Channels {
+    fn read(value: &Value, limits: Limits, reader: &mut Reader<'_>) -> Option<Self> {
+        match value.data {
+            Data::Number(_) => f64::read(value, limits, reader).map(DVec3::splat).map(Self),
+            _ => DVec3::read(value, limits, reader).map(Self),
+        }
+    }
+
+    fn describe() -> String {
+        "one number or [r, g, b]".into()
+    }
+
+    fn schema(limits: Limits) -> Json {
+        json!({ "anyOf": [f64::schema(limits), DVec3::schema(limits)] })
+    }
+}
+
 /// A path, already joined to the folder of the file that names it.
 #[derive(Clone, Debug)]
 pub struct FilePath {

@@ -51,7 +51,7 @@ const LAYERS: &[Layer] = &[
     layer("golden", "develop import timeline scene export"),
     layer(
         "preview",
-        "anim geometry snapshot timeline load sim scene render export",
+        "anim geometry snapshot develop timeline load sim scene render export",
     ),
     layer(
         "cli",

@@ -2,6 +2,8 @@
 
 mod raw_format;
 mod sequence;
+mod spherical;
+mod subtitles;
 mod unsealed;
 
 use std::{
@@ -83,6 +85,7 @@ impl Video {
         // These temporary files last until this function returns.
         let palette = self.make_palette(sequence, raw)?;
         let sound = self.mix_sound(sequence)?;
+        let tracks = self.write_subtitles(sequence)?;
         let output = AtomicFile::new(&self.path)?;
 
         let mut command = self.command_reading_frames(sequence.manifest, raw);
@@ -95,6 +98,13 @@ impl Video {
             command.args(ffmpeg::raw_sound_arguments());
             command.arg("-i").arg(ffmpeg::file_url(sound.path()));
         }
+        if let Some(encoder) = self.encoding.subtitle_encoder() {
+            subtitles::add_tracks(&mut command, &tracks, 1 + usize::from(sound.is_some()), encoder);
+        }
+        let layout = sequence.manifest.layout;
+        if self.encoding.is_matroska() {
+            command.args(spherical::matroska_arguments(layout));
+        }
         command.args(self.encoding.arguments(raw.keeps_alpha));
         command.args(["-metadata", &format!("comment={}", ownership::blank_comment())]);
         command.arg(ffmpeg::file_url(output.path()));
@@ -102,6 +112,8 @@ impl Video {
 
         if self.encoding.codec == Codec::Gif {
             sign_gif(output.path()).map_err(|cause| output.failed(cause))?;
+        } else if !self.encoding.is_matroska() {
+            spherical::mark_mp4(output.path(), layout).map_err(|cause| output.failed(cause))?;
         }
         seal(output.path()).map_err(|cause| output.failed(cause))?;
         // Another program's file may have taken the name since `new`.
@@ -131,6 +143,9 @@ impl Video {
         if !manifest.audio.is_empty() && self.encoding.sound_encoder.is_none() {
             console::say("note: a GIF has no sound");
         }
+        if !manifest.subtitles.is_empty() && self.encoding.subtitle_encoder().is_none() {
+            console::say("note: a GIF has no subtitle tracks; `burn = true` draws them into the frames");
+        }
         if codec == Codec::Gif && manifest.fps.per_second() > MAX_GIF_FPS {
             console::warn(format!(
                 "most viewers slow down a GIF of more than {MAX_GIF_FPS} frames a second"
@@ -149,6 +164,14 @@ impl Video {
         command.arg(ffmpeg::file_url(palette.path()));
         self.run_on_frames(command, sequence, raw, "choosing colours")?;
         Ok(Some(palette))
+    }
+
+    fn write_subtitles(&self, sequence: &Reel<'_>) -> Result<Vec<subtitles::TrackFile>> {
+        let Some(encoder) = self.encoding.subtitle_encoder() else {
+            return Ok(Vec::new());
+        };
+        let write = |track| subtitles::TrackFile::write(track, sequence, encoder, &self.path).transpose();
+        sequence.manifest.subtitles.iter().filter_map(write).collect()
     }
 
     fn mix_sound(&self, sequence: &Reel<'_>) -> Result<Option<AtomicFile>> {

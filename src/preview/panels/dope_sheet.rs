@@ -25,7 +25,9 @@ pub fn show(ui: &mut Ui, app: &mut AppState, film: &Film) {
     ui.horizontal(|ui| show_transport(ui, app, film));
     show_scrub_bar(ui, app, film);
 
-    let camera_name = film.graph.names.name(app.active_camera(film));
+    let camera_name = app
+        .active_camera(film)
+        .map_or("", |camera| film.graph.names.name(camera));
     let table = app.selection.clone().or_else(|| app.document.table_of(camera_name));
     let curves = match table {
         Some(table) => Curve::all_under(&app.document, film, &table),

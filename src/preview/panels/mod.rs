@@ -2,6 +2,7 @@
 
 mod curve_editor;
 mod dope_sheet;
+pub mod handle_drag;
 mod inspector;
 mod menus;
 mod outliner;

@@ -8,7 +8,7 @@ use eframe::egui::{
 };
 use glam::DVec2;
 
-use super::{AMBER, RED};
+use super::{AMBER, RED, handle_drag};
 use crate::{
     base::console,
     preview::app_state::{AppState, CameraMode, DisplayedImage},
@@ -26,7 +26,11 @@ pub fn show(ui: &mut Ui, app: &mut AppState) {
     {
         let image_rect = place_image(panel, &film, app.view_options.actual_size, ui.pixels_per_point());
         draw_image(&ui.painter_at(panel), displayed, image_rect);
-        app.catch_panic(|app| handle_mouse(ui, app, &film, &response, image_rect));
+        app.catch_panic(|app| {
+            if !handle_drag::show(ui, app, &film, &response, image_rect) {
+                handle_mouse(ui, app, &film, &response, image_rect);
+            }
+        });
     }
     let message_area = UiBuilder::new()
         .max_rect(panel.shrink(8.0))

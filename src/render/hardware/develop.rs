@@ -82,8 +82,8 @@ impl Developer {
 
         let job = DevelopJob {
             source: levels[0],
-            gain: development.grade.gain,
-            bloom: development.grade.bloom,
+            gain: development.exposure.gain,
+            bloom: development.exposure.bloom,
             level_count: levels.len() as f32,
             is_for_display: development.tonemap.is_some().into(),
             tone_map: development.tonemap.map_or(0, |tonemap| tonemap as u32),

@@ -1,56 +1,22 @@
-//! Where a camera's rig puts it, and its lens and focus.
+//! Where a camera's rig puts it.
 
-use glam::{DAffine3, DQuat, DVec3, DVec4};
+use glam::{DAffine3, DQuat, DVec3};
 
 use super::Evaluator;
 use crate::{
-    anim::clip::Property,
     anim::{
         clock::Now,
         noise,
         transform::{direction_from_degrees, looking_along, looking_along_in, rotation_from_degrees, rotation_of},
     },
     scene::graph::camera::Camera,
-    snapshot::{Lens, Projection, Viewpoint},
-    timeline::values::NameOr,
 };
-
-/// Metres: a full-frame sensor.
-const SENSOR_WIDTH: f64 = 0.036;
 
 /// How many intervals a lag is sampled in.
 const LAG_STEPS: f64 = 64.0;
 
 /// Seconds. A shorter lag counts as none.
 const MIN_LAG: f64 = 1e-6;
-
-/// Metres. An orthographic lens may have its near plane at 0, but a perspective one cannot.
-const MIN_PERSPECTIVE_NEAR: f64 = 1e-6;
-
-impl Evaluator<'_> {
-    /// `aspect` is the picture's width over its height.
-    pub fn viewpoint(&mut self, entity: usize, aspect: f64) -> Viewpoint {
-        let world_from_camera = self.world_state(entity).world_from_entity;
-        let camera = self.graph.camera(entity).expect("a shot's camera is a camera");
-        let sensor_height = SENSOR_WIDTH / aspect;
-        let mut viewpoint = Viewpoint {
-            position: world_from_camera.translation,
-            rotation: rotation_of(&world_from_camera),
-            lens: camera.lens(sensor_height, self),
-            aperture_radius: 0.0,
-            focus: 1.0,
-        };
-        if let Some(fstop) = &camera.table.fstop
-            && let Projection::Perspective { fov } = viewpoint.lens.projection
-        {
-            let focal_length = sensor_height / 2.0 / libm::tan((fov / 2.0).to_radians());
-            viewpoint.aperture_radius = focal_length / fstop.at(self.now) / 2.0;
-            // No lens focuses nearer than its focal length.
-            viewpoint.focus = camera.focus_distance(&viewpoint, self).max(focal_length);
-        }
-        viewpoint
-    }
-}
 
 /// Where an orbiting camera is, from its target.
 #[derive(Clone, Copy)]
@@ -144,7 +110,7 @@ impl Camera {
         Some(self.offset_from(sum / LAG_STEPS, evaluator))
     }
 
-    fn offset_from(&self, target: DVec3, evaluator: &Evaluator<'_>) -> DVec3 {
+    pub(super) fn offset_from(&self, target: DVec3, evaluator: &Evaluator<'_>) -> DVec3 {
         let offset = self.table.look_offset.at(evaluator.now);
         target + evaluator.level_at(target).map_or(offset, |level| level * offset)
     }
@@ -186,48 +152,6 @@ impl Camera {
         let about_axis = |axis: u64| noise::smooth(u64::from(table.seed) * 3 + axis, phase);
         let angles = DVec3::new(about_axis(0), about_axis(1), about_axis(2));
         Some(rotation_from_degrees(angles * table.amplitude.at(now)))
-    }
-
-    /// Its `fov` or `focal_length`, or else the lens of its `node`.
-    fn lens(&self, sensor_height: f64, evaluator: &Evaluator<'_>) -> Lens {
-        let now = evaluator.now;
-        let mut lens = self.node.map_or(Lens::default(), |node| node.lens);
-        if let Some(anchor) = self.node.map(|node| node.anchor)
-            && let Some((object, node)) = evaluator.graph.object(anchor.entity).zip(anchor.node)
-            && let Projection::Perspective { fov } = &mut lens.projection
-        {
-            *fov = object.clip_mix(now).value(node, Property::Fov, DVec4::splat(*fov)).x;
-        }
-        let fov = if let Some(fov) = &self.table.fov {
-            fov.at(now)
-        } else if let Some(millimetres) = &self.table.focal_length {
-            let focal_length = millimetres.at(now) / 1000.0;
-            2.0 * libm::atan(sensor_height / 2.0 / focal_length).to_degrees()
-        } else {
-            return lens;
-        };
-        Lens {
-            projection: Projection::Perspective { fov },
-            near: lens.near.max(MIN_PERSPECTIVE_NEAR),
-        }
-    }
-
-    /// Metres along the view axis, to its `focus` or else to its target. The focus does not lag.
-    fn focus_distance(&self, viewpoint: &Viewpoint, evaluator: &mut Evaluator<'_>) -> f64 {
-        let now = evaluator.now;
-        let forward = viewpoint.rotation * DVec3::NEG_Z;
-        let depth_of = |point: DVec3| (point - viewpoint.position).dot(forward).abs();
-        if let Some(keys) = &self.focus {
-            keys.blend(now, |focus| match *focus {
-                NameOr::Name(anchor) => depth_of(evaluator.world_from(anchor).translation),
-                NameOr::Value(distance) => distance,
-            })
-        } else if let Some(target) = &self.look_at {
-            let position = evaluator.target_position(target);
-            depth_of(self.offset_from(position, evaluator))
-        } else {
-            1.0
-        }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     geometry::bounds::Bounds,
     scene::graph::Kind,
     sim::Placed,
-    snapshot::{HeightField, Lamp, Snapshot, Viewpoint},
+    snapshot::{HeightField, Lamp, Pane, Snapshot, Viewpoint},
 };
 
 /// Radians. A spot whose outer half-angle is no wider lights nothing.
@@ -58,6 +58,12 @@ impl Evaluator<'_> {
             .iter()
             .map(|instance| instance.world_bounds())
             .fold(bounds, Bounds::union)
+    }
+
+    pub fn panes_of(&mut self, entity: usize) -> Vec<Pane> {
+        let mut drawn = Snapshot::default();
+        self.draw(entity, &mut drawn);
+        drawn.panes
     }
 
     /// Of the terrains that are visible.

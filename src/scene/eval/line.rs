@@ -13,7 +13,7 @@ use crate::{
         spline::Spline,
     },
     scene::graph::line::{CachedRibbon, Line},
-    snapshot::{HeightField, Instance, Projection, Snapshot, Viewpoint, Visibility, material::Material},
+    snapshot::{HeightField, Instance, Snapshot, Viewpoint, Visibility, material::Material},
 };
 
 /// A piece of a line spans at most so many pixels, counted as no narrower than so many radians, or so many metres.
@@ -209,10 +209,6 @@ impl Ribbon<'_> {
 
     /// A pixel's side at a depth, in metres.
     fn pixel_at(&self, depth: f64) -> f64 {
-        let height = match self.sight.camera.lens.projection {
-            Projection::Perspective { fov } => 2.0 * depth * libm::tan((fov / 2.0).to_radians()),
-            Projection::Orthographic { height, .. } => height,
-        };
-        height / f64::from(self.sight.size.y)
+        self.sight.camera.height_at(depth) / f64::from(self.sight.size.y)
     }
 }

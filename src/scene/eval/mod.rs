@@ -10,6 +10,7 @@ mod ground;
 mod ik;
 mod instancing;
 mod lamp;
+mod lens;
 mod lighting;
 mod line;
 mod mirror;

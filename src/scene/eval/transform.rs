@@ -172,12 +172,12 @@ impl Evaluator<'_> {
     }
 
     /// East, up and south at a point, on a planet.
-    pub(super) fn level_at(&self, point: DVec3) -> Option<DQuat> {
+    pub fn level_at(&self, point: DVec3) -> Option<DQuat> {
         Some(DQuat::from_mat3(&self.graph.globe()?.axes_at(point)))
     }
 
     /// Over the highest terrain there, along the local vertical.
-    pub(super) fn height_above_ground(&self, point: DVec3) -> Option<f64> {
+    pub fn height_above_ground(&self, point: DVec3) -> Option<f64> {
         let heights = self
             .graph
             .terrains()

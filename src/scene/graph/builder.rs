@@ -315,7 +315,7 @@ impl<'a> Builder<'a> {
             let links = table
                 .as_ref()
                 .map(|table| Links::new(&table.parent, &table.above, &table.geo));
-            let camera = table.and_then(|table| Camera::new(table, &self.names, self.problems));
+            let camera = table.and_then(|table| Camera::new(table, &self.names, self.assets, self.problems));
             self.push(links, camera.map(Box::new).map(Kind::Camera));
         }
     }

@@ -1,16 +1,36 @@
 //! A camera's table, with the names in it resolved.
 
+use std::sync::Arc;
+
 use super::target::{Target, resolve_names};
 use crate::{
-    anim::{clock::Clock, integral::Integral, keys::Keys, proportional::Proportional},
+    anim::{
+        clock::{Clock, Now},
+        integral::Integral,
+        keys::Keys,
+        proportional::Proportional,
+    },
     base::diagnostic::{Diagnostic, Diagnostics, suggest},
     load::{
+        assets::Assets,
         follow::Follow,
         names::{Anchor, Names},
     },
-    snapshot::{Lens, Projection},
-    timeline::{Text, tables::CameraTable, values::NameOr},
+    snapshot::{
+        Lens, Projection,
+        artwork::Artwork,
+        panoramic::{FrameLayout, Panoramic, StereoLayout},
+    },
+    timeline::{
+        Text,
+        tables::{CameraTable, ProjectionName},
+        values::NameOr,
+    },
 };
+
+/// Degrees.
+pub const MAX_PERSPECTIVE_FOV: f64 = 179.0;
+const DOME_FOV: f64 = 180.0;
 
 pub struct Camera {
     pub table: CameraTable,
@@ -23,6 +43,7 @@ pub struct Camera {
     pub follow: Option<Follow>,
     /// Of its `orbit`, for use on a planet.
     pub orbit_radius: Option<Proportional>,
+    pub plate: Option<Arc<Artwork>>,
 }
 
 /// A camera inside a model.
@@ -33,8 +54,10 @@ pub struct CameraNode {
 }
 
 impl Camera {
-    pub fn new(table: CameraTable, names: &Names, problems: &mut Diagnostics) -> Option<Self> {
+    pub fn new(table: CameraTable, names: &Names, assets: &mut Assets, problems: &mut Diagnostics) -> Option<Self> {
         check_keys(&table, problems);
+        check_projection(&table, problems);
+        let plate = table.plate.as_ref().and_then(|file| assets.artwork(file, problems));
         // Every name is resolved before any failure returns, so that each is reported.
         let look_at = optional(&table.look_at, |keys| Target::new(keys, names, problems));
         let focus = optional(&table.focus, |keys| resolve_names(keys, names, problems));
@@ -53,8 +76,26 @@ impl Camera {
             follow: follow?,
             orbit_radius: table.orbit.as_ref().map(|orbit| Proportional::new(&orbit.radius, 0.0)),
             shake_phase: table.shake.as_ref().map(|shake| Integral::new(shake.frequency.clone())),
+            plate,
             table,
         })
+    }
+
+    pub fn layout(&self, now: Now) -> FrameLayout {
+        let table = &self.table;
+        let panoramic = match table.projection {
+            Some(ProjectionName::Fisheye) => Some(Panoramic::Fisheye {
+                fov: table.fov.as_ref().map_or(DOME_FOV, |fov| fov.at(now)),
+            }),
+            Some(ProjectionName::Equirectangular) => Some(Panoramic::Equirectangular),
+            _ => None,
+        };
+        let usual = match panoramic {
+            Some(Panoramic::Equirectangular) => StereoLayout::TopBottom,
+            _ => StereoLayout::SideBySide,
+        };
+        let stereo = table.stereo.as_ref().map(|_| table.stereo_layout.unwrap_or(usual));
+        FrameLayout { panoramic, stereo }
     }
 
     /// What must be placed first, besides its parent.
@@ -115,12 +156,60 @@ fn check_keys(table: &CameraTable, problems: &mut Diagnostics) {
     }
     place.require(&["focus"], &["fstop"], problems);
     place.require(&["fstop"], &["focus", "look_at"], problems);
+    place.require(&["blades", "squeeze"], &["fstop"], problems);
+    place.require(&["blade_rotation"], &["blades"], problems);
+    place.require(&["fit"], &["aspect"], problems);
+    place.require(&["stereo_layout", "convergence"], &["stereo"], problems);
+}
+
+/// An override can change the projection and cannot take a key away, so a flat lens's keys only get a warning.
+fn check_projection(table: &CameraTable, problems: &mut Diagnostics) {
+    let place = &table.place;
+    let projection = table.projection.unwrap_or(ProjectionName::Perspective);
+    let unused: &[&str] = match projection {
+        ProjectionName::Perspective => &["height"],
+        ProjectionName::Orthographic => &["fstop", "stereo"],
+        ProjectionName::Fisheye => &["focal_length", "height", "fstop", "shift", "convergence", "plate"],
+        ProjectionName::Equirectangular => &[
+            "fov",
+            "focal_length",
+            "height",
+            "fstop",
+            "shift",
+            "convergence",
+            "plate",
+        ],
+    };
+    for (key, span) in unused.iter().filter_map(|key| Some((key, place.key(key)?))) {
+        let name = format!("{projection:?}").to_lowercase();
+        problems.warning(span, format!("`{key}` has no effect on a camera that is {name}"));
+    }
+    let is_flat = matches!(projection, ProjectionName::Perspective | ProjectionName::Orthographic);
+    let widest = table
+        .fov
+        .iter()
+        .flat_map(|fov| fov.keys())
+        .map(|key| key.value)
+        .fold(0.0, f64::max);
+    if is_flat && widest > MAX_PERSPECTIVE_FOV {
+        let error = Diagnostic::error(
+            place.near("fov"),
+            format!("{widest} is outside the range 0.001 to {MAX_PERSPECTIVE_FOV}"),
+        );
+        problems.push(error.help("only `projection = \"fisheye\"` is wider"));
+    }
+    if projection == ProjectionName::Orthographic && place.lacks(&["height", "look_at", "node"]) {
+        problems.error(
+            place.near("projection"),
+            "an orthographic camera needs a `height` or a `look_at`",
+        );
+    }
 }
 
 /// `lens` is that of the camera's `node`, which `fov` and `focal_length` replace.
 fn check_depth_of_field(table: &CameraTable, lens: Lens, problems: &mut Diagnostics) {
     if matches!(lens.projection, Projection::Orthographic { .. })
-        && table.place.lacks(&["fov", "focal_length"])
+        && table.place.lacks(&["fov", "focal_length", "projection"])
         && let Some(span) = table.place.key("fstop")
     {
         problems.error(span, "an orthographic camera has no focus blur");

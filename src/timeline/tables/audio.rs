@@ -4,6 +4,7 @@ use super::SECONDS;
 use crate::{
     anim::keys::Keys,
     timeline::{
+        Text,
         declare::table,
         values::{FilePath, Time},
     },
@@ -18,6 +19,8 @@ table! {
         start: Time = "0";
         /// The film time at which it stops. The default is its own end or the film's, whichever comes first.
         end: Option<Time>;
+        /// The name of the one shot in which it is heard. It is crossfaded with that shot's dissolves.
+        shot: Option<Text>;
         /// Multiplies its amplitude: 0.5 is 6 dB quieter.
         gain: Keys<f64> = "1", in 0.0..=1000.0;
         /// Whether it repeats until `end`.

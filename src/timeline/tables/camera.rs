@@ -1,12 +1,37 @@
 //! `[camera.NAME]` and the tables within it.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::{FollowTable, Geo, LENGTH};
 use crate::{
     anim::keys::Keys,
-    timeline::{Text, declare::table, values::NameOr},
+    snapshot::panoramic::StereoLayout,
+    timeline::{
+        Text,
+        declare::{table, words},
+        values::{FilePath, NameOr},
+    },
 };
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ProjectionName {
+    Perspective,
+    Orthographic,
+    Fisheye,
+    Equirectangular,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fit {
+    Contain,
+    Cover,
+}
+
+words!(ProjectionName {
+    "perspective" => Perspective, "orthographic" => Orthographic, "fisheye" => Fisheye, "equirectangular" => Equirectangular,
+});
+words!(Fit { "contain" => Contain, "cover" => Cover });
+words!(StereoLayout { "side-by-side" => SideBySide, "top-bottom" => TopBottom });
 
 table! {
     /// A camera looks down its own -Z. Its keys are on film time; what it follows is on scene time.
@@ -36,14 +61,39 @@ table! {
         /// Metres to stay above every terrain. The camera eases up onto that height, and still aims at its target.
         /// One that rides or watches a vehicle has a little by default.
         clearance: Option<Keys<f64>>, in 0.0..=*LENGTH.end();
-        /// The vertical field of view in degrees. The default is 40, or the lens of the `node`.
-        fov: Option<Keys<f64>>, in 0.001..=179.0;
+        /// The default is perspective, or that of the `node`. A fisheye is equidistant, and fills the shorter side.
+        projection: Option<ProjectionName>;
+        /// The vertical field of view in degrees, up to 179. The default is 40, or the lens of the `node`. For a fisheye
+        /// it spans the circle, and the default is 180.
+        fov: Option<Keys<f64>>, in 0.001..=360.0;
+        /// Metres that an orthographic picture's height spans. The default is what `fov` shows at the `look_at` target.
+        height: Option<Keys<f64>>, in 1e-6..=1e9;
+        /// Lens shift, in heights of the picture to the right and up. It reframes without tilting, so verticals stay parallel.
+        shift: Keys<DVec2> = "[0, 0]", in -10.0..=10.0;
+        /// The width over the height that the shot was framed for. In a film of another shape, `fit` then keeps its framing.
+        aspect: Option<f64>, in 0.01..=100.0;
+        /// `"contain"` keeps all of that frame in view, and `"cover"` shows nothing outside it.
+        fit: Fit = "'contain'";
         /// Millimetres on a sensor 36 mm wide, instead of `fov`.
         focal_length: Option<Keys<f64>>, in 0.5..=1e6;
         /// The f-number. Without one the camera is a pinhole, and everything is sharp.
         fstop: Option<Keys<f64>>, in 0.01..=1000.0;
         /// What is sharp: a name, or metres along the view axis. The default is the `look_at` target.
         focus: Option<Keys<NameOr<f64>>>, in 0.001..=1e9;
+        /// The aperture's sides, which shape the bokeh. The default is round.
+        blades: Option<u32>, in 3.0..=32.0;
+        /// Degrees that the blades are turned.
+        blade_rotation: Keys<f64> = "0";
+        /// An anamorphic lens's squeeze, which makes the bokeh that many times as tall as wide.
+        squeeze: f64 = "1", in 0.25..=4.0;
+        /// Metres between the eyes of a stereo pair. Each has half of the frame, the left one first.
+        stereo: Option<Keys<f64>>, in 0.0..=1e7;
+        /// The default is side by side, or top and bottom for an equirectangular camera.
+        stereo_layout: Option<StereoLayout>;
+        /// Metres to what a perspective pair shows at the depth of the screen. The default is infinity.
+        convergence: Option<Keys<f64>>, in 0.001..=1e9;
+        /// A photograph that takes the sky's place behind the scene and its shadow catchers, in its own colours.
+        plate: Option<FilePath>;
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
     timeline::{
         Text,
         declare::{table, words},
-        values::Time,
+        values::{FilePath, Time},
     },
 };
 
@@ -32,6 +32,10 @@ table! {
         fps: FrameRate = "24", in 0.001..=1000.0;
         /// Seconds of film time; every film needs one. The film has ceil(duration × fps) frames.
         duration: Option<Time>, in 1e-6..=*SECONDS.end();
+        /// LUFS to bring the video's sound to, such as -14 for the web or -23 for broadcast.
+        loudness: Option<f64>, in -70.0..=0.0;
+        /// Multiplies the size of every title, overlay and subtitle. A tall version of a wide film wants about 0.6.
+        overlay_scale: f64 = "1", in 0.01..=10.0;
     }
 }
 
@@ -44,6 +48,10 @@ table! {
         shutter: Keys<f64> = "180", in 0.0..=360.0;
         /// Stops. A pixel is radiance × 2^exposure.
         exposure: Keys<f64> = "0", in -40.0..=40.0;
+        /// How far the camera brings each view to middle grey by itself. `exposure` is added to that.
+        auto_exposure: Keys<f64> = "0", in FRACTION;
+        /// Seconds over which `auto_exposure` follows a change of light.
+        adaptation: f64 = "2", in 0.0..=3600.0;
         /// How light becomes display colour. `"none"` clamps, then applies the sRGB curve.
         tonemap: ToneMap = "'agx'";
         /// The share of light that the lens spreads into a glow. 0.03 is subtle and 0.2 is dreamy.
@@ -79,12 +87,20 @@ table! {
 }
 
 table! {
-    /// A stretch of the film through one camera, until the next shot starts. A film with one camera needs none.
+    /// A stretch of the film through one camera or from another timeline, until the next shot starts. A film with one camera needs none.
     pub struct ShotTable on Film {
-        /// For `--shot`. Without one, the shot goes by its camera's name.
+        /// For `--shot`. Without one, the shot goes by its camera's name, or its timeline's.
         name: Option<Text>;
         /// The camera's name. It may be left out where there is only one.
         camera: Option<Text>;
+        /// Another timeline, instead of `camera`. It brings its own world, clock, shots, grade, titles and sound.
+        film: Option<FilePath>;
+        /// The film time in that timeline at which the shot begins, to the nearest frame.
+        from: f64 = "0", in SECONDS;
+        /// Changes to that timeline, each as `--set` takes it.
+        set: Vec<Text>;
+        /// Seconds from `start` over which it takes over from the shot before, which runs on beneath.
+        dissolve: f64 = "0", in SECONDS;
         /// Film time. The earliest shot starts at 0.
         start: Time = "0", in SECONDS;
         /// Seconds over which the shot's light rises from black.

@@ -6,11 +6,14 @@ mod animation;
 mod audio;
 mod camera;
 mod data;
+mod deliver;
 mod film;
+mod grade;
 mod light;
 mod line;
 mod mirror;
 mod object;
+mod overlay;
 mod path;
 mod planet;
 mod scatter;
@@ -24,11 +27,14 @@ pub use animation::*;
 pub use audio::*;
 pub use camera::*;
 pub use data::*;
+pub use deliver::*;
 pub use film::*;
+pub use grade::*;
 pub use light::*;
 pub use line::*;
 pub use mirror::*;
 pub use object::*;
+pub use overlay::*;
 pub use path::*;
 pub use planet::*;
 pub use scatter::*;
@@ -83,10 +89,14 @@ mod root {
 
     table! {
         /// The top-level keys that come after the simulations'.
-        pub struct TitlesAndAudio {
+        pub struct Finishing {
+            grade: Option<GradeTable>;
             title: Vec<TitleTable>;
+            overlay: Vec<OverlayTable>;
+            subtitles: Vec<SubtitlesTable>;
             audio: Vec<AudioTable>;
+            deliver: Named<DeliverTable>;
         }
     }
 }
-pub use root::{Timeline, TitlesAndAudio};
+pub use root::{Finishing, Timeline};

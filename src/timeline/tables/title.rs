@@ -1,18 +1,37 @@
 //! `[[title]]`.
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 
-use super::{FRACTION, SECONDS};
+use super::{Dome, FRACTION, SECONDS};
 use crate::{
     anim::keys::Keys,
     text::Align,
     timeline::{
-        Text,
+        Named, Text,
         declare::{table, words},
         values::{Color, FilePath, OneOrMore, Time},
     },
 };
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Quantity {
+    Time,
+    SceneTime,
+    Frame,
+    Timecode,
+    Date,
+    Altitude,
+    Height,
+    Speed,
+    Distance,
+    Latitude,
+    Longitude,
+}
+
+words!(Quantity {
+    "time" => Time, "scene-time" => SceneTime, "frame" => Frame, "timecode" => Timecode, "date" => Date, "altitude" => Altitude,
+    "height" => Height, "speed" => Speed, "distance" => Distance, "latitude" => Latitude, "longitude" => Longitude,
+});
 words!(Align { "left" => Left, "center" => Center, "right" => Right });
 
 table! {
@@ -50,5 +69,39 @@ table! {
         /// TrueType or OpenType files, to try in turn for each character. After them come Ubuntu Light, which has Latin,
         /// Greek and Cyrillic, and black-and-white emoji.
         font: Option<OneOrMore<FilePath>>;
+        /// Each takes the place of its name in braces, as in `"Altitude {h} m"`. All other braces are text.
+        values: Named<ValueTable>;
+        /// A thing to label, instead of `position`. The label hides while that is behind something or out of frame.
+        track: Option<Text>;
+        /// Metres from that thing to where the leader points. On a `[planet]`, they are east, up and south.
+        track_offset: Keys<DVec3> = "[0, 0, 0]";
+        /// From there to the label, in heights of the picture to the right and down. It moves to keep clear of other labels.
+        offset: DVec2 = "[0.04, -0.08]", in -2.0..=2.0;
+        /// Whether a line joins the label to its thing.
+        leader: bool = "true";
+        /// Lays it upright on a fisheye's dome or in a 360° picture: at `[azimuth, elevation]` in degrees or, with
+        /// `true`, where it would be anyway.
+        dome: Dome = "false";
+    }
+}
+
+table! {
+    /// A number or a date in a title.
+    pub struct ValueTable {
+        /// In seconds, metres and degrees. Altitude is y, or that on the `[planet]`. Height is above the terrain,
+        /// speed is by scene time, and distance is from the camera. The date is the planet's.
+        show: Option<Quantity>;
+        /// The thing that it is measured of. The default is what the title tracks, or else the camera.
+        of: Option<Text>;
+        /// Any number of your own, instead of `show`.
+        number: Option<Keys<f64>>, in -1e100..=1e100;
+        /// Multiplies it: 3.6 makes a speed km/h.
+        scale: f64 = "1", in -1e100..=1e100;
+        /// Digits after the point.
+        decimals: u32 = "0", in 0.0..=12.0;
+        /// What goes between thousands, such as `","`.
+        thousands: Option<Text>;
+        /// A date's, in UTC, as strftime takes it. The default is `"%Y-%m-%d %H:%M"`.
+        format: Option<Text>;
     }
 }
