@@ -96,11 +96,12 @@ fn blend_dual_quaternions(job: SkinJob, start: u32, end: u32) -> mat4x3f {
     var real = vec4f();
     var dual = vec4f();
     var scale = vec3f();
+    let first = rotation_of(joint_matrix(job, sources[start]));
     for (var entry = start; entry < end; entry += 2u) {
         let joint = joint_matrix(job, sources[entry]);
         let weight = bitcast<f32>(sources[entry + 1u]);
         let rotation = rotation_of(joint);
-        let signed_weight = select(weight, -weight, dot(real, rotation) < 0.0);
+        let signed_weight = select(weight, -weight, dot(first, rotation) < 0.0);
         let mirroring = sign(dot(joint[0], cross(joint[1], joint[2])));
         real += rotation * signed_weight;
         dual += quaternion_product(vec4f(joint[3], 0.0), rotation) * signed_weight;

@@ -11,8 +11,11 @@ const STREAK_ROWS: u32 = 360;
 const GHOST_ROWS: u32 = 180;
 
 /// Only light above this strays, and it counts for no more than the limit, or the sun would white out the picture.
-const THRESHOLD: f32 = 2.0;
+const THRESHOLD: f32 = 4.0;
 const LIMIT: f32 = 200.0;
+
+/// Nor does its mean over the picture pass this, or a wide glare on water would.
+const MEAN_LIMIT: f32 = 0.08;
 
 const STREAK_COLOR: Vec3 = Vec3::new(0.25, 0.5, 1.0);
 /// In heights of the picture, over which each of a streak's two parts falls by a factor of e.
@@ -57,7 +60,12 @@ const GHOSTS: [Ghost; 5] = [
 fn highlights(picture: &Picture, rows: u32) -> Picture {
     let size = UVec2::new((f64::from(rows) * picture.aspect()).ceil() as u32, rows).min(picture.size);
     let excess = |pixel: Vec4| pixel.with_w(0.0) * (1.0 - THRESHOLD / pixel.truncate().max_element().max(THRESHOLD));
-    picture.shrunk(size, excess, |mean| mean / (1.0 + mean.max_element() / LIMIT))
+    let mut highlights = picture.shrunk(size, excess, |mean| mean / (1.0 + mean.max_element() / LIMIT));
+    let mean = highlights.pixels.iter().sum::<Vec4>().max_element() / highlights.pixels.len() as f32;
+    for pixel in &mut highlights.pixels {
+        *pixel /= 1.0 + mean / MEAN_LIMIT;
+    }
+    highlights
 }
 
 fn add(picture: &mut Picture, stray: &Picture, strength: f32) {

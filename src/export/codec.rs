@@ -32,6 +32,12 @@ pub struct CodecChoice {
     pub quality: Option<u8>,
 }
 
+#[derive(Clone, Copy)]
+pub enum SubtitleFormat {
+    WebVtt,
+    TimedText,
+}
+
 pub struct Container {
     /// The file's extension, which is also ffmpeg's name for the format.
     name: &'static str,
@@ -159,10 +165,14 @@ impl Encoding {
         self.container.name == "webm"
     }
 
-    /// For WebVTT. `None` if the container has no subtitles.
-    pub fn subtitle_encoder(&self) -> Option<&'static str> {
-        let encoder = if self.is_matroska() { "copy" } else { "mov_text" };
-        (self.codec != Codec::Gif).then_some(encoder)
+    /// `None` if the container has no subtitles.
+    pub fn subtitle_format(&self) -> Option<SubtitleFormat> {
+        let format = if self.is_matroska() {
+            SubtitleFormat::WebVtt
+        } else {
+            SubtitleFormat::TimedText
+        };
+        (self.codec != Codec::Gif).then_some(format)
     }
 
     /// Maps the quality onto an encoder's own scale, as a whole number. Each scale's ends are chosen by eye.

@@ -87,12 +87,13 @@ impl Influence {
         let mut real = Vec4::ZERO;
         let mut dual = Vec4::ZERO;
         let mut scale = Vec3::ZERO;
+        let mut first = None;
         for (joint, weight) in self.weighted_joints() {
             let transform = Transform::of(&DAffine3::from_mat4(joints[joint].as_dmat4()));
             let rotation = transform.rotation.as_quat();
             let translation = Quat::from_vec4(transform.position.as_vec3().extend(0.0));
             // q and -q are the same rotation, and must not cancel.
-            let signed = if real.dot(rotation.into()) < 0.0 {
+            let signed = if first.get_or_insert(rotation).dot(rotation) < 0.0 {
                 -weight
             } else {
                 weight

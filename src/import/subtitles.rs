@@ -22,6 +22,9 @@ pub struct Cue {
 }
 
 impl Cue {
+    /// More would fill the picture.
+    pub const MAX_AT_ONCE: usize = 8;
+
     /// What is then left of it `within` a stretch of time.
     pub fn delayed(&self, delay: f64, within: Range<f64>) -> Option<Self> {
         let start = (self.start + delay).max(within.start);

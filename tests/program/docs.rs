@@ -69,6 +69,17 @@ fn studio_for(example: &str) -> Studio {
         } else if name.ends_with(".npy") {
             let kind = "[('position', '<f4', (3,)), ('velocity', '<f4', (3,))]";
             studio.write(&name.replace('#', "0"), fixtures::npy(kind, "(1,)", &[0.0; 6]));
+        } else if name.ends_with(".toml") {
+            studio.write(name, "film.duration = 99\ncamera.main = {}");
+        } else if name.ends_with(".cube") {
+            studio.write(name, "LUT_1D_SIZE 2\n0 0 0\n1 1 1");
+        } else if name.ends_with(".svg") || name.ends_with(".srt") {
+            let own = if name.ends_with(".svg") {
+                "logo.svg"
+            } else {
+                "mission.srt"
+            };
+            studio.write(name, fs::read(Path::new(ROOT).join("assets").join(own)).unwrap());
         } else if name.ends_with(".usda") {
             studio.write(name, STAGE);
         } else if name.ends_with(".bvh") {

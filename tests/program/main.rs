@@ -16,6 +16,7 @@ mod docs;
 mod errors;
 mod export;
 mod farm;
+mod finishing;
 mod goldens;
 mod inspection;
 mod layers;

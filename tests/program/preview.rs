@@ -203,3 +203,39 @@ fn with_no_display_it_suggests_a_contact_sheet() {
     .ends(3, &["no display", "rushes sheet film.toml"]);
     studio.run("preview absent.toml").ends(2, &["absent.toml"]);
 }
+
+#[test]
+fn a_click_selects_glass_and_a_handle_moves_it_under_a_graded_dissolve() {
+    let studio = Studio::new(
+        "film.size = [400, 400]\nrender.samples = 1\nsky.color = '#4070c0'\ngrade.vignette = 0.5
+        shot = [{}, { film = 'other.toml', start = 0.25, dissolve = 0.5 }]
+        camera.main = { position = [0, 0, 10], focal_length = 90 }\n[glass.pane]\nsize = [2, 2]\n",
+    );
+    studio.write(
+        "other.toml",
+        "film.duration = 1\ncamera.main = {}\nsky.color = '#ff0000'\ntitle = [{ text = 'Other' }]",
+    );
+    let screen = open(&studio, "");
+    // The picture is 400 pixels and 4 m high.
+    screen.xdotool(&format!("mousemove {IN_PICTURE} sleep 0.3 click 1"));
+    let has_arrow = |picture: &RgbImage| {
+        picture
+            .enumerate_pixels()
+            .filter(|(.., pixel)| pixel.0 == [255, 80, 80])
+            .map(|(x, y, _)| (x, y))
+            .max()
+    };
+    until("the handles", || has_arrow(&screen.grab()).is_some());
+    let (x, y) = has_arrow(&screen.grab()).unwrap();
+    drag(&screen, &format!("{} {y}", x - 6), "50 20");
+    screen.wait_for("film.toml*");
+    screen.xdotool("key ctrl+s");
+    screen.wait_for("film.toml: ");
+    assert_close(studio.locate("pane", 0.0, &[]), [0.5, 0.0, 0.0], 0.011);
+
+    screen.xdotool(&format!(
+        "mousemove 300 100 click 1 sleep 0.5 mousemove {MID_FILM} click 1"
+    ));
+    screen.wait_for("frame 12, final");
+    assert!(shows(&screen, &rendered(&studio, 12)));
+}

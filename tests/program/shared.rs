@@ -362,3 +362,13 @@ fn real_planets_have_their_places_where_gdal_has_them() {
     let apennines = "geo = { lat = 18.875, lon = -3.625 }";
     assert_near(ground("moon", &["planets/pds4/ldem_4.xml"], apennines)[2], 58.0, 0.01);
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_real_lut_gives_what_ffmpeg_does() {
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../shared/data/finishing/Colour_Correct.cube"
+    );
+    crate::finishing::assert_lut_is_like_ffmpegs(&std::fs::read(path).unwrap(), "lut3d");
+}

@@ -25,7 +25,7 @@ pub fn stream(studio: &Studio, file: &str, which: &str) -> Value {
     Run::of(&mut probe).json()["streams"][0].clone()
 }
 
-fn decode(studio: &Studio, file: &str, input_flags: &str, output_flags: &str) -> Vec<u8> {
+pub fn decode(studio: &Studio, file: &str, input_flags: &str, output_flags: &str) -> Vec<u8> {
     let mut ffmpeg = studio.program("ffmpeg");
     let output = ffmpeg
         .args(input_flags.split_whitespace())
@@ -39,7 +39,7 @@ fn decode(studio: &Studio, file: &str, input_flags: &str, output_flags: &str) ->
 }
 
 /// The left channel, at 48 kHz.
-fn sound(studio: &Studio, file: &str) -> Vec<f32> {
+pub fn sound(studio: &Studio, file: &str) -> Vec<f32> {
     decode(studio, file, "", "-f f32le -ar 48000")
         .chunks(8)
         .map(|pair| bytemuck::pod_read_unaligned(&pair[..4]))

@@ -1,9 +1,11 @@
 //! Makes a video from a frame folder alone.
 
+mod mp4;
 mod raw_format;
 mod sequence;
 mod spherical;
 mod subtitles;
+mod timed_text;
 mod unsealed;
 
 use std::{
@@ -98,8 +100,8 @@ impl Video {
             command.args(ffmpeg::raw_sound_arguments());
             command.arg("-i").arg(ffmpeg::file_url(sound.path()));
         }
-        if let Some(encoder) = self.encoding.subtitle_encoder() {
-            subtitles::add_tracks(&mut command, &tracks, 1 + usize::from(sound.is_some()), encoder);
+        if let Some(format) = self.encoding.subtitle_format() {
+            subtitles::add_tracks(&mut command, &tracks, 1 + usize::from(sound.is_some()), format);
         }
         let layout = sequence.manifest.layout;
         if self.encoding.is_matroska() {
@@ -143,7 +145,7 @@ impl Video {
         if !manifest.audio.is_empty() && self.encoding.sound_encoder.is_none() {
             console::say("note: a GIF has no sound");
         }
-        if !manifest.subtitles.is_empty() && self.encoding.subtitle_encoder().is_none() {
+        if !manifest.subtitles.is_empty() && self.encoding.subtitle_format().is_none() {
             console::say("note: a GIF has no subtitle tracks; `burn = true` draws them into the frames");
         }
         if codec == Codec::Gif && manifest.fps.per_second() > MAX_GIF_FPS {
@@ -167,10 +169,10 @@ impl Video {
     }
 
     fn write_subtitles(&self, sequence: &Reel<'_>) -> Result<Vec<subtitles::TrackFile>> {
-        let Some(encoder) = self.encoding.subtitle_encoder() else {
+        let Some(format) = self.encoding.subtitle_format() else {
             return Ok(Vec::new());
         };
-        let write = |track| subtitles::TrackFile::write(track, sequence, encoder, &self.path).transpose();
+        let write = |track| subtitles::TrackFile::write(track, sequence, format, &self.path).transpose();
         sequence.manifest.subtitles.iter().filter_map(write).collect()
     }
 

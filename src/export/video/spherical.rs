@@ -7,6 +7,7 @@ use std::{
     path::Path,
 };
 
+use super::mp4::{HEADER, box_at, boxed, children, descend, insert, inside};
 use crate::{
     base::files,
     snapshot::panoramic::{FrameLayout, Panoramic, StereoLayout},
@@ -15,8 +16,6 @@ use crate::{
 /// Names version 1's box.
 const UUID: [u8; 16] = 0xffcc8263_f855_4a93_8814_587a02521fdd_u128.to_be_bytes();
 
-/// A box's length and its type.
-const HEADER: usize = 8;
 /// What comes before the boxes within `stsd`, and within a visual sample entry.
 const STSD_FIELDS: usize = 8;
 const SAMPLE_ENTRY_FIELDS: usize = 78;
@@ -56,11 +55,6 @@ pub fn matroska_arguments(layout: FrameLayout) -> Vec<String> {
         .chain(stereo)
         .flat_map(|tag| ["-metadata:s:v:0".into(), tag])
         .collect()
-}
-
-fn boxed(kind: &[u8; 4], parts: &[&[u8]]) -> Vec<u8> {
-    let body = parts.concat();
-    [&((HEADER + body.len()) as u32).to_be_bytes()[..], kind, &body].concat()
 }
 
 /// Version 2's. Each full box starts with four bytes of version and flags, and all the angles and crops are 0.
@@ -131,30 +125,6 @@ fn marked_index(mut index: Vec<u8>, layout: FrameLayout) -> Option<Vec<u8>> {
     Some(index)
 }
 
-fn box_at(bytes: &[u8], start: usize) -> Option<Range<usize>> {
-    let length = u32::from_be_bytes(*bytes.get(start..)?.first_chunk()?) as usize;
-    (length >= HEADER && start + length <= bytes.len()).then_some(start..start + length)
-}
-
-fn inside(outer: &Range<usize>) -> Range<usize> {
-    outer.start + HEADER..outer.end
-}
-
-fn children(bytes: &[u8], within: Range<usize>, kind: &[u8; 4]) -> impl Iterator<Item = Range<usize>> {
-    let all = std::iter::successors(box_at(bytes, within.start), |previous| box_at(bytes, previous.end));
-    all.take_while(move |each| each.end <= within.end)
-        .filter(move |each| &bytes[each.start + 4..][..4] == kind)
-}
-
-/// `outer`, and the first box of each kind within the one before.
-fn descend(bytes: &[u8], outer: Range<usize>, kinds: &[&[u8; 4]]) -> Option<Vec<Range<usize>>> {
-    let mut lineage = vec![outer];
-    for kind in kinds {
-        lineage.push(children(bytes, inside(lineage.last()?), kind).next()?);
-    }
-    Some(lineage)
-}
-
 /// The media follow the index, so each chunk's offset grows as that does.
 fn delay_chunks(bytes: &mut [u8], sample_table: &Range<usize>, delay: u64) -> Option<()> {
     // After the version, the flags and the count.
@@ -171,12 +141,4 @@ fn delay_chunks(bytes: &mut [u8], sample_table: &Range<usize>, delay: u64) -> Op
         *offset = (u64::from_be_bytes(*offset) + delay).to_be_bytes();
     }
     Some(())
-}
-
-fn insert(bytes: &mut Vec<u8>, ancestors: &[Range<usize>], place: usize, added: &[u8]) {
-    for ancestor in ancestors {
-        let length = bytes[ancestor.start..].first_chunk_mut().expect("it has a header");
-        *length = (u32::from_be_bytes(*length) + added.len() as u32).to_be_bytes();
-    }
-    bytes.splice(place..place, added.iter().copied());
 }

@@ -1,11 +1,11 @@
-//! Subtitle tracks, which reach ffmpeg as WebVTT files.
+//! Subtitle tracks, which reach ffmpeg as files that it only copies.
 
 use std::{path::Path, process::Command};
 
-use super::Reel;
+use super::{Reel, timed_text};
 use crate::{
     base::{atomic_file::AtomicFile, error::Result, ffmpeg},
-    export::selection::runs,
+    export::{codec::SubtitleFormat, selection::runs},
     import::subtitles::Cue,
     scene::subtitles::SubtitleTrack,
 };
@@ -17,17 +17,16 @@ pub struct TrackFile {
 
 impl TrackFile {
     /// A temporary file beside the `video`. `None` if the reel's frames have no cues.
-    pub fn write(track: &SubtitleTrack, reel: &Reel<'_>, encoder: &str, video: &Path) -> Result<Option<Self>> {
+    pub fn write(track: &SubtitleTrack, reel: &Reel<'_>, format: SubtitleFormat, video: &Path) -> Result<Option<Self>> {
         let cues = cues_in_video(track, reel);
         if cues.is_empty() {
             return Ok(None);
         }
         let mut file = AtomicFile::new(video)?;
-        file.write(b"WEBVTT\n")?;
-        for cue in cues {
-            let text = escaped(&cue.text, encoder != "copy");
-            file.write(format!("\n{} --> {}\n{text}\n", timestamp(cue.start), timestamp(cue.end)).as_bytes())?;
-        }
+        file.write(&match format {
+            SubtitleFormat::WebVtt => webvtt(&cues).into_bytes(),
+            SubtitleFormat::TimedText => timed_text::file(&cues),
+        })?;
         Ok(Some(Self {
             file,
             language: track.language.clone(),
@@ -53,15 +52,14 @@ fn cues_in_video(track: &SubtitleTrack, reel: &Reel<'_>) -> Vec<Cue> {
     cues
 }
 
-/// To convert a track, ffmpeg takes it through ASS, where a backslash starts a command. A word joiner after each keeps it text.
-fn escaped(text: &str, is_converted: bool) -> String {
-    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-    let text = html_escape::encode_text(&lines.join("\n")).into_owned();
-    if is_converted {
-        text.replace('\\', "\\\u{2060}")
-    } else {
-        text
-    }
+fn webvtt(cues: &[Cue]) -> String {
+    let block = |cue: &Cue| {
+        // An empty line would end the cue.
+        let lines: Vec<&str> = cue.text.lines().filter(|line| !line.trim().is_empty()).collect();
+        let text = html_escape::encode_text(&lines.join("\n")).into_owned();
+        format!("\n{} --> {}\n{text}\n", timestamp(cue.start), timestamp(cue.end))
+    };
+    format!("WEBVTT\n{}", cues.iter().map(block).collect::<String>())
 }
 
 fn timestamp(seconds: f64) -> String {
@@ -77,13 +75,17 @@ fn timestamp(seconds: f64) -> String {
 }
 
 /// The command has so many inputs already, and no output options.
-pub fn add_tracks(command: &mut Command, tracks: &[TrackFile], earlier_inputs: usize, encoder: &str) {
+pub fn add_tracks(command: &mut Command, tracks: &[TrackFile], earlier_inputs: usize, format: SubtitleFormat) {
     if tracks.is_empty() {
         return;
     }
+    let demuxer = match format {
+        SubtitleFormat::WebVtt => "webvtt",
+        SubtitleFormat::TimedText => "mp4",
+    };
     for track in tracks {
         command
-            .args(["-f", "webvtt", "-i"])
+            .args(["-f", demuxer, "-i"])
             .arg(ffmpeg::file_url(track.file.path()));
     }
     for input in 0..earlier_inputs + tracks.len() {
@@ -92,5 +94,5 @@ pub fn add_tracks(command: &mut Command, tracks: &[TrackFile], earlier_inputs: u
     for (index, track) in tracks.iter().enumerate() {
         command.args([format!("-metadata:s:s:{index}"), format!("language={}", track.language)]);
     }
-    command.args(["-c:s", encoder]);
+    command.args(["-c:s", "copy"]);
 }

@@ -188,3 +188,19 @@ fn usd_stages_agree_with_usd_core() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn subtitles_have_all_their_cues() {
+    for (name, count) in [
+        ("sintel_en.srt", 26),
+        ("elephantsdream/captions.en.vtt", 78),
+        ("elephantsdream/captions.ar.vtt", 77),
+    ] {
+        let file = format!("{}/../shared/data/finishing/{name}", env!("CARGO_MANIFEST_DIR"));
+        let film = Studio::new(&format!("camera.main = {{}}\nsubtitles = [{{ file = {file:?} }}]"))
+            .load(&[])
+            .film;
+        assert_eq!(film.subtitle_tracks[0].cues.len(), count);
+    }
+}

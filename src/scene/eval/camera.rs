@@ -73,6 +73,7 @@ impl Camera {
         } else {
             rotation_of(&(*world_from_parent * parent_from_rider)) * rotation_from_degrees(table.rotation.at(now))
         };
+        rotation *= DQuat::from_rotation_x(table.tilt.at(now).to_radians());
         rotation *= DQuat::from_rotation_z(table.roll.at(now).to_radians());
         if let Some(shake) = self.shake(now) {
             rotation *= shake;

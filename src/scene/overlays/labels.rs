@@ -1,6 +1,6 @@
 //! Titles that track things.
 //!
-//! Each has a slot around its thing, and keeps it until an earlier label or the frame's edge is in the way. It then glides
+//! Each has a slot around its thing, and keeps it until an earlier label, another's dot or the frame's edge is in the way. It then glides
 //! to another. The slots are worked out from the shot's first frame on, so they do not depend on what has been rendered.
 
 use std::{
@@ -80,6 +80,19 @@ struct Shown {
 struct Rect {
     centre: Vec2,
     extent: Vec2,
+}
+
+impl Rect {
+    /// Where a leader from a point meets the line under it.
+    fn foot(self, point: Vec2) -> Vec2 {
+        let half = self.extent / 2.0;
+        self.centre + Vec2::new((point.x - self.centre.x).max(-half.x).min(half.x), half.y)
+    }
+
+    fn is_crossed(self, from: Vec2, to: Vec2) -> bool {
+        let [low, high] = [-0.5, 0.5].map(|side| (self.centre + self.extent * side - from) / (to - from));
+        low.min(high).max_element().max(0.0) < low.max(high).min_element().min(1.0)
+    }
 }
 
 impl Labels {
@@ -170,8 +183,13 @@ impl Labels {
                 .last()
                 .cloned()
                 .unwrap_or_else(|| vec![None; self.titles.len()]);
-            let mut taken = Vec::new();
-            let labels = self.titles.iter().zip(self.shown(view, next, canvas)).zip(before);
+            let shown = self.shown(view, next, canvas);
+            let dot = |shown: &Shown| Rect {
+                centre: canvas.in_heights(shown.point),
+                extent: Vec2::ZERO,
+            };
+            let mut taken: Vec<Rect> = shown.iter().flatten().map(dot).collect();
+            let labels = self.titles.iter().zip(shown).zip(before);
             let moved =
                 labels.map(|((title, shown), before)| Some(shown?.step(title, before, glide, canvas, &mut taken)));
             layout.frames.push(moved.collect());
@@ -294,14 +312,29 @@ impl Shown {
             let Rect { centre, extent } = rect_in(slot);
             let is_inside = (centre.min(frame_size - centre) - extent / 2.0).min_element() >= clearance;
             let gap_to = |other: &Rect| ((centre - other.centre).abs() - (extent + other.extent) / 2.0).max_element();
-            is_inside && taken.iter().all(|other| gap_to(other) >= clearance)
+            // Its own dot is in the way only as far as its `offset` asks.
+            let mut others = taken
+                .iter()
+                .filter(|other| other.centre != canvas.in_heights(self.point));
+            is_inside && others.all(|other| gap_to(other) >= clearance)
         };
         let held = before.map_or(0, |before| before.slot);
         let choices = [(0, CLEARANCE_TO_RETURN), (held, CLEARANCE)].into_iter();
-        let mut choices = choices.chain((0..SLOTS).map(|slot| (slot, 1.5 * CLEARANCE)));
-        let slot = choices
-            .find(|&(slot, clearance)| is_free(slot, clearance))
-            .map_or(held, |(slot, _)| slot);
+        let choices = choices.chain((0..SLOTS).map(|slot| (slot, 1.5 * CLEARANCE)));
+        let mut free = choices
+            .filter(|&(slot, clearance)| is_free(slot, clearance))
+            .map(|(slot, _)| slot);
+        let point = canvas.in_heights(self.point);
+        let has_clear_leader = |slot: &usize| {
+            !taken
+                .iter()
+                .any(|other| other.is_crossed(point, rect_in(*slot).foot(point)))
+        };
+        let slot = free
+            .clone()
+            .find(has_clear_leader)
+            .or_else(|| free.next())
+            .unwrap_or(held);
         taken.push(rect_in(slot));
 
         let wanted = self.slot_offset(slot, preferred);
@@ -325,7 +358,11 @@ impl Shown {
                 ..
             } = self.caption.clone();
             let [left, right] = [-0.5, 0.5].map(|side| centre + self.extent * Vec2::new(side, 0.5));
-            let foot = left.with_x(point.x.max(left.x).min(right.x));
+            let foot = Rect {
+                centre,
+                extent: self.extent,
+            }
+            .foot(point);
             let lines = vec![
                 disc(point, DOT_RADIUS * size),
                 stroke(point, foot, LINE_WIDTH * size),

@@ -14,9 +14,6 @@ use crate::{
     timeline::{Text, tables::SubtitlesTable},
 };
 
-/// More at once would fill the picture.
-const MAX_CUES_AT_ONCE: usize = 8;
-
 pub struct BurntSubtitles {
     table: SubtitlesTable,
     cues: Vec<Cue>,
@@ -48,7 +45,7 @@ impl BurntSubtitles {
     pub fn at(&self, now: Now, canvas: Canvas) -> Option<Graphic> {
         let table = &self.table;
         let showing = self.cues.iter().filter(|cue| cue.shows_at(now.film.frame));
-        let texts: Vec<&str> = showing.take(MAX_CUES_AT_ONCE).map(|cue| cue.text.as_str()).collect();
+        let texts: Vec<&str> = showing.take(Cue::MAX_AT_ONCE).map(|cue| cue.text.as_str()).collect();
         if texts.is_empty() {
             return None;
         }

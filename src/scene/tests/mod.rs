@@ -4,7 +4,9 @@
 )]
 
 mod crowds;
+mod edit;
 mod motion;
+mod overlays;
 mod planets;
 mod routes;
 mod scatters;

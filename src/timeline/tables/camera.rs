@@ -49,6 +49,8 @@ table! {
         lag: Keys<f64> = "0", in 0.0..=600.0;
         /// Degrees about the view axis, as `rotation`'s Z: a positive roll tips the camera's top to the left.
         roll: Keys<f64> = "0";
+        /// Degrees that it tips up from its aim. A tilt of 55 puts a fisheye's target in front of a dome's audience.
+        tilt: Keys<f64> = "0";
         orbit: Option<OrbitTable>;
         follow: Option<FollowTable>;
         shake: Option<ShakeTable>;
