@@ -58,7 +58,7 @@ pub use cli::{
     run_command_line,
 };
 
-/// Reads a file with the parser that its name calls for. Only `tests/fuzz` has this.
+/// Reads a file with the parser that its name calls for. Only `.ci/fuzz` has this.
 #[cfg(fuzzing)]
 pub fn parse(path: &std::path::Path) {
     match base::files::extension(path).as_str() {

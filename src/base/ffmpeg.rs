@@ -15,6 +15,9 @@ pub const SAMPLE_RATE: u32 = 48_000;
 
 const NOT_INSTALLED: &str = "video needs ffmpeg, which is not on the PATH. Install it:\n  \
     Debian, Ubuntu: sudo apt-get install ffmpeg\n  \
+    Fedora:         sudo dnf install ffmpeg-free\n  \
+    Arch:           sudo pacman -S ffmpeg\n  \
+    without root:   conda install -c conda-forge ffmpeg\n  \
     macOS:          brew install ffmpeg\n  \
     Windows:        winget install ffmpeg";
 

@@ -98,7 +98,7 @@ pub struct FrameSettings {
     size: Option<UVec2>,
     #[command(flatten)]
     sampling: Sampling,
-    /// The frames' file format [default: png, or exr with --passes or --primaries]
+    /// The frames' file format [default: png, or exr with --passes, or exr with --primaries]
     #[arg(long, ignore_case = true)]
     pub format: Option<Format>,
     /// The colour space of EXR frames, which are linear [default: rec709]

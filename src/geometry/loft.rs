@@ -6,9 +6,6 @@ use glam::{Vec2, Vec3};
 
 use super::mesh::Triangles;
 
-const RINGS_PER_SPAN: usize = 4;
-const RINGS_PER_DOME: usize = 6;
-
 /// Vertices around a ring. A solid whose radii are all below `THIN_RADIUS`, such as a finger, needs fewer.
 const SEGMENTS: u32 = 32;
 const THIN_SEGMENTS: u32 = 12;
@@ -26,6 +23,25 @@ pub struct Loft<'a> {
     pub squareness: f32,
 }
 
+#[derive(Clone, Copy)]
+pub struct Tessellation {
+    pub rings_per_span: usize,
+    pub rings_per_dome: usize,
+    /// Around a ring.
+    pub segments: u32,
+    /// From 0 to 1, how much they crowd toward +Z.
+    pub forward_bias: f32,
+}
+
+impl Tessellation {
+    pub const USUAL: Self = Self {
+        rings_per_span: 4,
+        rings_per_dome: 6,
+        segments: SEGMENTS,
+        forward_bias: 0.0,
+    };
+}
+
 impl Loft<'_> {
     pub fn triangles(&self) -> Triangles {
         let radii = self
@@ -34,10 +50,19 @@ impl Loft<'_> {
             .map(|&[.., radius_x, radius_z]| radius_x.max(radius_z));
         let is_thin = radii.fold(0.0, f32::max) < THIN_RADIUS;
         let segments = if is_thin { THIN_SEGMENTS } else { SEGMENTS };
+        self.tessellated(Tessellation {
+            segments,
+            ..Tessellation::USUAL
+        })
+    }
+
+    pub fn tessellated(&self, tessellation: Tessellation) -> Triangles {
+        let segments = tessellation.segments;
         let mut solid = Triangles::default();
-        for (ring, [x, y, z, radius_x, radius_z]) in (0..).zip(self.rings()) {
+        for (ring, [x, y, z, radius_x, radius_z]) in (0..).zip(self.rings(tessellation)) {
             for segment in 0..segments {
-                let unit = self.superellipse_point(TAU * segment as f32 / segments as f32);
+                let angle = TAU * segment as f32 / segments as f32;
+                let unit = self.superellipse_point(angle - tessellation.forward_bias * libm::sinf(angle));
                 let position = Vec3::new(x + unit.y * radius_x, y, z + unit.x * radius_z);
                 solid.push_vertex(position, Vec3::ZERO, Vec2::ZERO);
                 if ring > 0 {
@@ -65,20 +90,30 @@ impl Loft<'_> {
     }
 
     /// The sections, with Catmull-Rom curves between them and a quarter ellipse past each end.
-    fn rings(&self) -> Vec<Section> {
+    fn rings(
+        &self,
+        Tessellation {
+            rings_per_span,
+            rings_per_dome,
+            ..
+        }: Tessellation,
+    ) -> Vec<Section> {
         let last = self.sections.len() - 1;
         let [bottom_height, top_height] = self.domes;
-        let bottom = (1..=RINGS_PER_DOME).map(|step| dome_ring(self.sections[0], -bottom_height, step));
-        let body = (0..=last * RINGS_PER_SPAN).map(|step| self.body_ring(step));
-        let top = (1..=RINGS_PER_DOME).map(|step| dome_ring(self.sections[last], top_height, step));
+        let shares = (1..=rings_per_dome).map(|step| step as f32 / rings_per_dome as f32);
+        let bottom = shares
+            .clone()
+            .map(|share| dome_ring(self.sections[0], -bottom_height, share));
+        let body = (0..=last * rings_per_span).map(|step| self.body_ring(step, rings_per_span));
+        let top = shares.map(|share| dome_ring(self.sections[last], top_height, share));
         bottom.rev().chain(body).chain(top).collect()
     }
 
     /// Each of a section's numbers follows a cubic Hermite curve in y.
-    fn body_ring(&self, step: usize) -> Section {
+    fn body_ring(&self, step: usize, rings_per_span: usize) -> Section {
         let last = self.sections.len() - 1;
-        let span = step / RINGS_PER_SPAN;
-        let u = (step % RINGS_PER_SPAN) as f32 / RINGS_PER_SPAN as f32;
+        let span = step / rings_per_span;
+        let u = (step % rings_per_span) as f32 / rings_per_span as f32;
         let around = [span.saturating_sub(1), span, span + 1, span + 2];
         let [before, from, to, after] = around.map(|index| self.sections[index.min(last)]);
         let y = |[_, y, ..]: Section| y;
@@ -93,11 +128,21 @@ impl Loft<'_> {
     }
 }
 
-fn dome_ring([x, y, z, radius_x, radius_z]: Section, height: f32, step: usize) -> Section {
-    let (sin, cos) = libm::sincosf(FRAC_PI_2 * step as f32 / RINGS_PER_DOME as f32);
+fn dome_ring([x, y, z, radius_x, radius_z]: Section, height: f32, share: f32) -> Section {
+    let (sin, cos) = libm::sincosf(FRAC_PI_2 * share);
     // The pole must be exactly one point, to be welded.
-    let scale = if step == RINGS_PER_DOME { 0.0 } else { cos };
+    let scale = if share == 1.0 { 0.0 } else { cos };
     [x, y + height * sin, z, radius_x * scale, radius_z * scale]
+}
+
+/// Moves each vertex of a smooth solid by `offset`, which is given its position and its normal.
+pub fn displaced(mut solid: Triangles, offset: impl Fn(Vec3, Vec3) -> Vec3) -> Triangles {
+    for vertex in &mut solid.vertices {
+        vertex.position += offset(vertex.position, vertex.normal);
+        vertex.normal = Vec3::ZERO;
+    }
+    add_smooth_normals(&mut solid);
+    solid
 }
 
 fn remove_degenerate_triangles(mesh: &mut Triangles) {

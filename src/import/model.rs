@@ -386,7 +386,11 @@ impl MeshPose {
             .collect();
         let first = *skinning_matrices.first()?;
         let is_invertible = first.inverse().is_finite();
-        let model_from_mesh = if is_invertible { first } else { DAffine3::IDENTITY };
+        let model_from_mesh = if is_invertible {
+            with_even_scale(first)
+        } else {
+            DAffine3::IDENTITY
+        };
         let mesh_from_model = model_from_mesh.inverse();
         let joints: Vec<Mat4> = skinning_matrices
             .iter()
@@ -444,4 +448,15 @@ pub fn instances_of<'a>(
                 visibility: Visibility::default(),
             }
         })
+}
+
+/// Seen from an unevenly scaled space, a joint's rotation is a shear, which dual quaternions cannot blend.
+fn with_even_scale(matrix: DAffine3) -> DAffine3 {
+    let transform = Transform::of(&matrix);
+    let lengths = transform.scale.abs();
+    if lengths.max_element() < lengths.min_element() * 1.0001 {
+        return matrix;
+    }
+    let scale = transform.scale.signum() * libm::cbrt(lengths.element_product());
+    Transform { scale, ..transform }.matrix()
 }

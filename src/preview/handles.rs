@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use glam::{DAffine3, DMat3, DQuat, DVec2, DVec3, EulerRot};
+use glam::{DMat3, DQuat, DVec2, DVec3, EulerRot};
 
 use crate::{anim::transform::rotation_of, scene::viewing::FilmView};
 
@@ -48,11 +48,7 @@ impl Handles {
         let origin = world_from_thing.translation;
         let centre = project(origin)?;
         let metres_per_height = camera.height_at(-camera.in_view_space(origin).z);
-        let world_from_parent = match view.film.graph.entities[entity].parent {
-            Some(parent) => evaluator.world_from(parent),
-            None if view.film.graph.entities[entity].geo.is_some() => DAffine3::from_quat(evaluator.level_at(origin)?),
-            None => DAffine3::IDENTITY,
-        };
+        let world_from_parent = evaluator.world_from_parent(entity);
 
         let arrow = |axis: usize| {
             let unit = world_from_parent.matrix3.col(axis);

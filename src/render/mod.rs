@@ -40,6 +40,8 @@ mod splatting;
 #[cfg(test)]
 mod tests;
 mod tracing;
+#[cfg(test)]
+mod translation_tests;
 mod view;
 
 pub use aov::{Aov, Aovs, SKY_DEPTH};

@@ -118,3 +118,12 @@ fn every_timeline_in_the_manual_checks() {
         assert_eq!(run.ok().err, "", "{example}");
     }
 }
+
+#[test]
+fn every_template_checks_with_no_warning() {
+    let studio = Studio::empty();
+    for template in ["flyover", "product", "character", "data"] {
+        studio.run(&format!("new {template} --template {template}")).ok();
+        assert_eq!(studio.run(&format!("check {template}/film.toml")).ok().err, "");
+    }
+}

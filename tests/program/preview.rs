@@ -167,12 +167,16 @@ fn sound_plays_from_the_present_frame_and_no_device_is_no_error() {
     ));
     let tone = "-loglevel error -f lavfi -i sine=duration=40 tone.wav";
     Run::of(studio.program("ffmpeg").args(tone.split(' '))).ok();
-    for driver in ["disk", "none such"] {
+    // ALSA's `file` device records what is played. Its pipe takes the sound at about the pace of a sound card.
+    let recorder = "|ffmpeg -loglevel error -re -f f32le -ar 48000 -ac 2 -i - -c copy -f f32le -flush_packets 1 heard";
+    let recording = format!("pcm.!default {{ type file; format raw; slave.pcm {{ type null }}; file \"{recorder}\" }}");
+    for devices in [&recording, ""] {
+        studio.write("alsa.conf", devices);
         let mut preview = studio.command("preview film.toml");
         let screen = Screen::open(
             preview
-                .env("SDL_AUDIODRIVER", driver)
-                .env("SDL_DISKAUDIOFILE", studio.path("heard")),
+                .env("PULSE_SERVER", studio.path("no-server"))
+                .env("ALSA_CONFIG_PATH", studio.path("alsa.conf")),
         );
         screen.wait_for("final");
         screen.xdotool(&format!("mousemove {MID_FILM} click 1"));

@@ -3,6 +3,7 @@
 mod body;
 mod clips;
 mod gaits;
+mod head;
 mod keyframes;
 mod leaps;
 mod skeleton;

@@ -8,11 +8,20 @@ use crate::base::{
     profile,
 };
 
-const NO_ADAPTER: &str = "no graphics adapter was found. A GPU needs its Vulkan driver; without one, install the \
+const NO_ADAPTER: &str = if cfg!(target_os = "macos") {
+    "no graphics adapter was found. Metal is part of macOS, but a virtual machine may lack it. \
+    Run rushes outside one, or in a Linux container that has lavapipe"
+} else if cfg!(windows) {
+    "no graphics adapter was found. DirectX 12 and its software driver, WARP, are part of Windows 10 and later. \
+    Update Windows, or the GPU's driver"
+} else {
+    "no graphics adapter was found. A GPU needs its Vulkan driver; without one, install the \
     Vulkan loader and Mesa's software driver, lavapipe:\n  \
     Debian, Ubuntu: sudo apt-get install libvulkan1 mesa-vulkan-drivers\n  \
     Fedora:         sudo dnf install vulkan-loader mesa-vulkan-drivers\n  \
-    Arch:           sudo pacman -S vulkan-icd-loader vulkan-swrast";
+    Arch:           sudo pacman -S vulkan-icd-loader vulkan-swrast\n  \
+    without root:   conda install -c conda-forge mesa-lavapipe libvulkan-loader"
+};
 
 /// Asked for where the adapter has them. Either of the first two can allow blending 32-bit floats.
 const OPTIONAL_FEATURES: Features = Features::FLOAT32_BLENDABLE
@@ -103,8 +112,9 @@ impl Adapter {
     pub(super) fn choose_tracer(&self, wanted: Option<TracerKind>) -> Result<TracerKind> {
         let lack = |kind: TracerKind| kind.missing_feature(&self.inner);
         let Some(wanted) = wanted else {
-            // DirectX's usual shader compiler, FXC, is known to take very long over a shader as large as the path tracer.
-            let is_suited = !self.is_software() && self.inner.get_info().backend != wgpu::Backend::Dx12;
+            // FXC is known to take very long over a shader as large as the path tracer.
+            let has_dxc = cfg!(all(target_arch = "x86_64", target_env = "msvc"));
+            let is_suited = !self.is_software() && (has_dxc || self.inner.get_info().backend != wgpu::Backend::Dx12);
             let on_adapter = [TracerKind::RayQueries, TracerKind::Compute];
             let best = on_adapter.into_iter().find(|&kind| is_suited && lack(kind).is_none());
             return Ok(best.unwrap_or(TracerKind::Cpu));

@@ -251,15 +251,20 @@ impl Shaders {
 
     /// On every back end. Returns the module as naga sees it.
     pub fn check(&self, name: &str) -> Result<naga::Module> {
+        Ok(self.variants(name)?.remove(0))
+    }
+
+    /// Checked likewise. If it traces rays, the second uses ray queries.
+    pub fn variants(&self, name: &str) -> Result<Vec<naga::Module>> {
         let joined = self.join(name, name == RAY_QUERY)?;
-        let module = joined.validate(Backend::Vulkan)?;
+        let mut modules = vec![joined.validate(Backend::Vulkan)?];
         if joined.text.contains(OPENGL_MARK) {
             joined.validate(Backend::Gl)?;
         }
         if joined.text.contains(&format!("//import {BVH}\n")) {
-            self.join(name, true)?.validate(Backend::Vulkan)?;
+            modules.push(self.join(name, true)?.validate(Backend::Vulkan)?);
         }
-        Ok(module)
+        Ok(modules)
     }
 
     pub(super) fn module(&self, device: &wgpu::Device, name: &str) -> wgpu::ShaderModule {

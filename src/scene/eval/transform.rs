@@ -8,7 +8,7 @@ use super::{Evaluator, Subtree};
 use crate::{
     anim::transform::looking_along,
     load::names::Anchor,
-    scene::graph::{Kind, target::Target},
+    scene::graph::{Kind, hand_over::HandOver, target::Target},
     snapshot::Visibility,
     timeline::values::NameOr,
 };
@@ -110,12 +110,7 @@ impl Evaluator<'_> {
         {
             return subtree;
         }
-        let entity = &self.graph.entities[root];
-        let world_from_parent = match (&entity.geo, entity.parent) {
-            (Some(geo), _) => geo.frame(self.now),
-            (None, Some(parent)) => self.world_from(parent),
-            (None, None) => DAffine3::IDENTITY,
-        };
+        let world_from_parent = self.world_from_parent(root);
         Subtree {
             root,
             world_from_parent,
@@ -123,6 +118,40 @@ impl Evaluator<'_> {
             moves: self.subtree_moves(),
             visibility: self.inherited_visibility(root),
         }
+    }
+
+    /// The space that an entity's `position` and `rotation` are in.
+    pub fn world_from_parent(&mut self, entity: usize) -> DAffine3 {
+        let hand_overs = self.graph.object(entity).map_or(&[][..], |object| &object.hand_overs);
+        let past = hand_overs.partition_point(|each| each.scene_time <= self.now.scene.instant);
+        self.world_from_keys(entity, &hand_overs[..past])
+    }
+
+    /// The last of the `hand_overs` has the entity. It holds it just where the one before left it.
+    fn world_from_keys(&mut self, entity: usize, hand_overs: &[HandOver]) -> DAffine3 {
+        let Some((last, earlier)) = hand_overs.split_last() else {
+            let entity = &self.graph.entities[entity];
+            return match &entity.geo {
+                Some(geo) => geo.frame(self.now),
+                None => self.world_from_carrier(entity.parent),
+            };
+        };
+        // Any other scope may place the parents differently.
+        let is_plain = self.scope.subtree.is_none() && self.scope.solving.is_none() && !self.scope.follows_keys;
+        let known = last.parent_from_keys.get().copied().filter(|_| is_plain);
+        let parent_from_keys = known.unwrap_or_else(|| {
+            let mut then = self.at_scene_time(last.scene_time);
+            then.world_from_carrier(last.parent).inverse() * then.world_from_keys(entity, earlier)
+        });
+        if is_plain {
+            _ = last.parent_from_keys.set(parent_from_keys);
+        }
+        // A parent of no size has no inverse.
+        self.world_from_carrier(last.parent) * Some(parent_from_keys).filter(DAffine3::is_finite).unwrap_or_default()
+    }
+
+    fn world_from_carrier(&mut self, parent: Option<Anchor>) -> DAffine3 {
+        parent.map_or(DAffine3::IDENTITY, |parent| self.world_from(parent))
     }
 
     /// The root of a subtree that is being drawn again is cut off from its parent.

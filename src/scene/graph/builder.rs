@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{DVec2, DVec3};
 
+use super::hand_over::first_parent;
 use super::{
     Entity, Graph, Kind,
     bodies::RigidBodies,
@@ -184,7 +185,7 @@ impl<'a> Builder<'a> {
         for (name, table) in tables.0 {
             let links = table
                 .as_ref()
-                .map(|table| Links::new(&table.parent, &table.above, &table.geo));
+                .map(|table| Links::new(&table.parent.as_ref().and_then(first_parent), &table.above, &table.geo));
             let object = table.and_then(|table| Object::new(&name.value, table, self.assets, self.problems));
             let contents = object.as_ref().map_or(Contents::Unreadable, Object::contents);
             self.add(&name, contents, links, object.map(Box::new).map(Kind::Object));

@@ -9,6 +9,7 @@ mod clip_binding;
 mod dependencies;
 pub mod geo;
 pub mod grid;
+pub mod hand_over;
 pub mod ik;
 pub mod lamp;
 pub mod lighting;
@@ -203,6 +204,7 @@ impl Graph {
         let entity = &self.entities[entity];
         let mut anchors = Vec::from_iter(entity.parent);
         match &entity.kind {
+            Kind::Object(object) => anchors.extend(object.hand_overs.iter().filter_map(|each| each.parent)),
             Kind::Camera(camera) => anchors.extend(camera.dependencies()),
             Kind::Lamp(lamp) => anchors.extend(lamp.dependencies()),
             _ => {}

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec2};
 
+use super::hand_over::{self, HandOver};
 use super::{ik::IkRig, model::AnimatedModel, sequence::Sequence};
 use crate::{
     anim::{clock::Clock, keys::Keys},
@@ -38,6 +39,8 @@ pub struct Object {
     pub glows: Recent<Digest, Glow>,
     pub follow: Option<Follow>,
     pub ik: Option<IkRig>,
+    /// In order of time.
+    pub hand_overs: Vec<HandOver>,
     /// The object that it is a copy of.
     pub original: Option<usize>,
 }
@@ -101,12 +104,16 @@ impl Object {
             material_override,
             follow: None,
             ik: None,
+            hand_overs: Vec::new(),
             original: None,
         })
     }
 
     /// Resolves the names in its table, once all are declared.
     pub fn link(&mut self, names: &Names, problems: &mut Diagnostics) {
+        if let Some(parents) = &self.table.parent {
+            self.hand_overs = hand_over::resolve(parents, names, problems);
+        }
         let table = &self.table;
         if let Some(follow) = &table.follow {
             let upright = !table.clips.is_empty() || table.above.is_some();

@@ -88,3 +88,22 @@ fn shake_is_seeded_smooth_and_within_its_amplitude() {
     assert!((20..=36).contains(&peaks), "{peaks} swings in 10 s");
     assert!(shaken == pitches(&[]) && shaken != pitches(&["camera.main.shake.seed=2"]));
 }
+
+#[test]
+fn a_keyed_parent_hands_an_object_over_without_a_jump() {
+    let studio = Studio::new(
+        "film.duration = 4\ncamera.main = {}\nobject.table.position = [0, 1, 0]
+        object.arm.rotation = [{ t = 0, v = [0, 0, 0], ease = 'linear' }, { t = 4, v = [0, 360, 0] }]
+        object.cup = { position = [2, 0, 0], parent = [{ t = 0, v = 'table' }, { t = 1, v = 'arm' }, { t = 2, v = '' }] }",
+    );
+    let trace = studio.trace(["cup"], [3.0, 0.5, 1.0, 1.5], &[]);
+    let root = 2.0_f64.sqrt();
+    for ([cup], expected) in
+        trace
+            .into_iter()
+            .zip([[0.0, 1.0, -2.0], [2.0, 1.0, 0.0], [2.0, 1.0, 0.0], [root, 1.0, -root]])
+    {
+        assert_close(cup, expected, 1e-9);
+    }
+    studio.assert_refused(&["object.arm.parent=cup"], &["depends on itself"]);
+}

@@ -80,8 +80,9 @@ table! {
         rotation: Keys<DVec3> = "[0, 0, 0]";
         /// Scales the object and its children. A negative number mirrors them.
         scale: Keys<Extents> = "1", in -1e6..=1e6;
-        /// What carries the object: a name, or a node inside a model such as `"hero/Head"`.
-        parent: Option<Text>;
+        /// What carries the object: a name, or a node inside a model such as `"hero/Head"`. With keys it is handed from
+        /// one to the next without a jump, and `""` is the world. Its `position` and `rotation` stay in the first one's terms.
+        parent: Option<Keys<Text>>;
         /// A terrain. The y of `position` then counts from its surface.
         above: Option<Text>;
         /// Whether the object and its children are drawn and cast shadows.

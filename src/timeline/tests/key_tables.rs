@@ -67,7 +67,7 @@ fn a_fault_is_shown_on_its_line() {
     let studio = tracked("time,x,y,z\n0,500,0,0");
     studio.assert_refused(
         &["camera.main.fov={file='track.csv',t='time',v='x'}"],
-        &["track.csv:2", "179"],
+        &["track.csv:2", "360"],
     );
     studio.assert_refused(&["object.probe.position.file='lost.csv'"], &["cannot read", "lost.csv"]);
     studio.assert_refused(&["time.speed=[{t=0,v=1,ease='spline'},{t=1,v=0}]"], &["turn time back"]);
