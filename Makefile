@@ -25,15 +25,22 @@ endif
 # GitHub shows a line with this prefix on the run's summary page.
 NOTE_PREFIX = $(if $(GITHUB_ACTIONS),::warning::)
 
-.PHONY: film test test-hardware lint docs tools
+.PHONY: film wheel test test-tools test-hardware lint docs tools
 
 film: tools
 	cargo run --release --locked -- render timelines/pendulums.toml --video output/pendulums.mp4
 
+wheel:
+	python3 -m venv target/python
+	target/python/bin/pip install --quiet maturin
+	target/python/bin/maturin build --release --locked --strip --bindings bin
+
 # The window is tested on a display of its own, and OpenGL through EGL. GDAL is the oracle for rasters.
-test: PACKAGES += gdal-bin xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libegl1 libgl1-mesa-dri
-test: PACKAGES += fonts-dejavu-core fonts-noto-color-emoji fonts-tlwg-loma-ttf fonts-wqy-microhei
-test: tools
+test-tools: PACKAGES += gdal-bin xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libegl1 libgl1-mesa-dri
+test-tools: PACKAGES += fonts-dejavu-core fonts-noto-color-emoji fonts-tlwg-loma-ttf fonts-wqy-microhei
+test-tools: tools
+
+test: test-tools
 	cargo test --locked --no-fail-fast -- --include-ignored $(addprefix --skip ,$(SKIP))
 	$(TEST_HARDWARE)
 	@$(if $(SKIP_NOTES),printf '$(NOTE_PREFIX)Skipped %s.\n' $(SKIP_NOTES))
