@@ -21,7 +21,6 @@ pub fn clips(scene: &Scene, reader: &AssetReader) -> Result<Vec<Arc<Clip>>> {
     let mut clips = Vec::new();
     for stack in &scene.anim_stacks {
         let options = BakeOpts {
-            trim_start_time: true,
             resample_rate: RESAMPLE_RATE,
             max_keyframe_segments: 1024,
             temp_allocator: allocator(reader),
@@ -29,16 +28,18 @@ pub fn clips(scene: &Scene, reader: &AssetReader) -> Result<Vec<Arc<Clip>>> {
             ..BakeOpts::default()
         };
         let baked = ufbx::bake_anim(scene, &stack.anim, options).map_err(explain)?;
-        let mut tracks: Vec<Track> = baked.nodes.iter().flat_map(transform_tracks).collect();
+        let take = Take {
+            scene,
+            stack,
+            baked: &baked,
+        };
+        let mut tracks: Vec<Track> = baked
+            .nodes
+            .iter()
+            .flat_map(|node| take.transform_tracks(node))
+            .collect();
         for element in &baked.elements {
-            tracks.extend(
-                Take {
-                    scene,
-                    stack,
-                    baked: &baked,
-                }
-                .other_tracks(element),
-            );
+            tracks.extend(take.other_tracks(element));
         }
         tracks.retain(|track| !track.times.is_empty());
         reader.reserve(
@@ -84,36 +85,6 @@ fn name_of(stack: &AnimStack, scene: &Scene) -> String {
     }
 }
 
-fn times_of(keys: &[BakedVec3]) -> Vec<f32> {
-    keys.iter().map(|key| key.time as f32).collect()
-}
-
-fn transform_tracks(baked: &BakedNode) -> Vec<Track> {
-    let Some(node) = (baked.typed_id as usize).checked_sub(1) else {
-        return Vec::new();
-    };
-    let of_vectors = |property: Property, keys: &[BakedVec3]| Track {
-        node,
-        property,
-        interpolation: Interpolation::Linear,
-        times: times_of(keys),
-        values: keys.iter().map(|key| vector(key.value).as_vec3().extend(0.0)).collect(),
-    };
-    let rotations = baked.rotation_keys.iter();
-    let rotation = Track {
-        times: rotations.clone().map(|key| key.time as f32).collect(),
-        values: rotations
-            .map(|key| DVec4::from(quaternion(key.value)).as_vec4())
-            .collect(),
-        ..of_vectors(Property::Rotation, &[])
-    };
-    vec![
-        of_vectors(Property::Position, &baked.translation_keys),
-        rotation,
-        of_vectors(Property::Scale, &baked.scale_keys),
-    ]
-}
-
 #[derive(Clone, Copy)]
 struct Take<'a> {
     scene: &'a Scene,
@@ -122,6 +93,41 @@ struct Take<'a> {
 }
 
 impl Take<'_> {
+    /// ufbx 0.11 can do this with `trim_start_time`, but then misplaces the children of a joint whose scale is keyed.
+    fn clip_time(self, file_time: f64) -> f32 {
+        (file_time - self.stack.anim.time_begin) as f32
+    }
+
+    fn times_of(self, keys: &[BakedVec3]) -> Vec<f32> {
+        keys.iter().map(|key| self.clip_time(key.time)).collect()
+    }
+
+    fn transform_tracks(self, baked: &BakedNode) -> Vec<Track> {
+        let Some(node) = (baked.typed_id as usize).checked_sub(1) else {
+            return Vec::new();
+        };
+        let of_vectors = |property: Property, keys: &[BakedVec3]| Track {
+            node,
+            property,
+            interpolation: Interpolation::Linear,
+            times: self.times_of(keys),
+            values: keys.iter().map(|key| vector(key.value).as_vec3().extend(0.0)).collect(),
+        };
+        let rotations = baked.rotation_keys.iter();
+        let rotation = Track {
+            times: rotations.clone().map(|key| self.clip_time(key.time)).collect(),
+            values: rotations
+                .map(|key| DVec4::from(quaternion(key.value)).as_vec4())
+                .collect(),
+            ..of_vectors(Property::Rotation, &[])
+        };
+        vec![
+            of_vectors(Property::Position, &baked.translation_keys),
+            rotation,
+            of_vectors(Property::Scale, &baked.scale_keys),
+        ]
+    }
+
     fn other_tracks(self, baked: &BakedElement) -> Vec<Track> {
         let element = &self.scene.elements[baked.element_id as usize];
         let keys = |name: &str| {
@@ -146,7 +152,7 @@ impl Take<'_> {
                 let node = index_of(source).filter(|_| source.children.is_empty());
                 let track = |(node, keys): (usize, &[BakedVec3])| {
                     let shown = keys.iter().map(|key| f32::from(key.value.x != 0.0));
-                    Track::of_numbers(node, Property::Visible, times_of(keys), shown)
+                    Track::of_numbers(node, Property::Visible, self.times_of(keys), shown)
                 };
                 node.zip(keys("Visibility")).map(track).into_iter().collect()
             }
@@ -166,7 +172,7 @@ impl Take<'_> {
                 tracks.push(Track::of_numbers(
                     node,
                     Property::Morph(target),
-                    times_of(keys),
+                    self.times_of(keys),
                     weights,
                 ));
             }
