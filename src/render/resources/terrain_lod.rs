@@ -38,6 +38,9 @@ const MAX_ERROR_SHARE: f64 = 0.8;
 /// Rough land would otherwise be drawn in specks.
 const DENSE_ERROR_FACTOR: f64 = 2.5;
 
+/// Metres. A triangle that sags deeper into a planet lies under visibly more air than its edges, however far away it is.
+const MAX_GLOBE_ERROR: f64 = 300.0;
+
 /// Tiles out of view only cast shadows, and may stray this many times as far.
 const UNSEEN_ERROR_FACTOR: f64 = 6.0;
 /// The same for those that are hidden, whose shadows fall nearer to what is seen.
@@ -202,6 +205,9 @@ impl TerrainView<'_> {
             let rise = self.toward_sun.map(|sun| sun.dot(up)).filter(|&rise| rise > 0.0);
             let share = rise.unwrap_or(1.0).clamp(MIN_ERROR_SHARE, MAX_ERROR_SHARE);
             max_error *= if land.is_measured() { share } else { 1.0 } * sample.tolerance;
+        }
+        if is_seen && land.globe().is_some() {
+            max_error = max_error.min(MAX_GLOBE_ERROR);
         }
         Some(Leaf {
             tile,

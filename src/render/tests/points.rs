@@ -18,10 +18,13 @@ fn points_are_lit_shadowed_and_reflected_as_sphere_shapes_are() {
         mirror.back = { size = [6, 3], position = [0, 1.5, -2] }
         object.ball = { shape = 'sphere', position = [2.2, 0.5, 0], material = { metallic = 1, roughness = 0 } }
         object.floor = { shape = 'plane', size = 20 }\n";
+    // Points are always traced on the CPU, and another tracer would leave other noise on the shapes.
     let picture = |objects: &str| {
         Studio::new(&format!("{set}{objects}"))
             .write("a.csv", TABLE)
-            .light(0, &[])
+            .load(&[])
+            .with_tracer(TracerKind::Cpu)
+            .light(0)
     };
     let shapes = picture(SPHERES);
     let missing = shapes.mean_difference(&picture(""));
