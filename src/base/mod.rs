@@ -4,7 +4,6 @@ pub mod atomic_file;
 pub mod cache;
 pub mod color;
 pub mod console;
-#[cfg(feature = "usd")]
 pub mod contained;
 pub mod csv_text;
 pub mod derived_cache;
