@@ -241,5 +241,5 @@ fn a_click_selects_glass_and_a_handle_moves_it_under_a_graded_dissolve() {
         "mousemove 300 100 click 1 sleep 0.5 mousemove {MID_FILM} click 1"
     ));
     screen.wait_for("frame 12, final");
-    assert!(shows(&screen, &rendered(&studio, 12)));
+    wait_to_show(&screen, &rendered(&studio, 12));
 }
