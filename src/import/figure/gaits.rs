@@ -96,14 +96,17 @@ fn walking_foot(phase: f64, x: f64) -> Foot {
     stepping_foot(phase, x, &lift, &stride, &pitch)
 }
 
+/// The hips sink onto each planted foot and tip toward the free one. The chest, and then the head, follow late.
 pub fn run(phase: f64) -> Stance {
-    let sway = 0.01 * wave(phase - 0.14);
-    let bob = -0.065 - 0.034 * wave(2.0 * (phase - 0.12));
+    let sway = 0.016 * wave(phase - 0.14);
+    let bob = -0.072 - 0.044 * wave(2.0 * (phase - 0.12));
+    let chest_pitch = 15.0 + 3.0 * wave(2.0 * (phase - 0.17));
+    let head_pitch = 3.0 + 2.0 * wave(2.0 * (phase - 0.23));
     Stance {
         hips: dvec3(sway, bob, 0.0),
-        pelvis: dvec3(12.0, -8.0 * wave(phase + 0.15), 3.5 * wave(phase - 0.12)),
-        chest: dvec3(13.0 + 1.5 * wave(2.0 * (phase - 0.15)), 13.0 * wave(phase + 0.13), 0.0),
-        head: dvec3(3.0, 2.0 * wave(phase + 0.13), 0.0),
+        pelvis: dvec3(13.0, -9.0 * wave(phase + 0.15), 5.0 * wave(phase - 0.12)),
+        chest: dvec3(chest_pitch, 15.0 * wave(phase + 0.13), -2.5 * wave(phase - 0.16)),
+        head: dvec3(head_pitch, 2.0 * wave(phase + 0.13), 0.0),
         arms: [running_arm(phase), running_arm(phase + 0.5)],
         feet: [running_foot(phase, -0.035), running_foot(phase + 0.5, 0.035)],
         ..Stance::default()
@@ -113,9 +116,9 @@ pub fn run(phase: f64) -> Stance {
 fn running_arm(phase: f64) -> Arm {
     Arm {
         swing: -6.0 - 42.0 * wave(phase + 0.13),
-        lift: 6.0,
+        lift: 8.0 + 4.0 * wave(phase + 0.1),
         twist: 20.0,
-        elbow_bend: 88.0 - 16.0 * wave(phase + 0.05),
+        elbow_bend: 86.0 - 20.0 * wave(phase + 0.05) - 5.0 * wave(2.0 * (phase - 0.2)),
         finger_curl: 85.0,
     }
 }

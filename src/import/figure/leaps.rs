@@ -5,7 +5,7 @@ use glam::{DVec3, dvec3};
 
 use super::{
     gaits::{self, RUN},
-    keyframes::{key, wave},
+    keyframes::{Curve, key, wave},
     stance::{Arm, Foot, Stance, arm, foot},
     standing::standing,
 };
@@ -22,20 +22,40 @@ struct Landing {
     z: f64,
 }
 
+/// Bends the knees and folds the trunk under a load, of which 1 is a leap's landing.
+fn loaded(mut stance: Stance, load: f64) -> Stance {
+    stance.hips.y -= 0.13 * load;
+    stance.pelvis.x += 8.0 * load;
+    stance.chest.x += 19.0 * load;
+    stance.head.x += 9.0 * load;
+    for arm in &mut stance.arms {
+        arm.lift += 14.0 * load;
+        arm.elbow_bend -= 18.0 * load;
+    }
+    stance
+}
+
 /// A quarter of the run's cycle to push off the left foot, then `flight`, then the run's second half.
 fn within_run(flight: impl IntoIterator<Item = Key<Stance>>, landing: Landing) -> Vec<Key<Stance>> {
-    let run_key = |first_phase: f64, index: u32| {
+    // Each is by cycles, and is 0 where the clip joins the run or the flight.
+    let push_off_load = Curve::new([key(0.0, 0.0), key(0.1, 0.45), key(0.25, 0.0)]);
+    let landing_load = Curve::new([
+        key(-0.1, -0.8),
+        key(0.0, 0.0),
+        key(0.14, 1.0),
+        key(0.48, 0.0),
+        key(0.5, 0.0),
+    ]);
+    let run_key = |first_phase: f64, index: u32, load: &Curve<f64>| {
         let cycles = f64::from(index) / f64::from(KEYS_PER_RUN_CYCLE);
         let elapsed = cycles * RUN.period;
-        key(
-            elapsed,
-            gaits::run(first_phase + cycles).moved_forward(elapsed * RUN.speed),
-        )
+        let stance = loaded(gaits::run(first_phase + cycles), load.at(cycles));
+        key(elapsed, stance.moved_forward(elapsed * RUN.speed))
     };
-    let mut keys: Vec<_> = (0..=KEYS_PER_RUN_CYCLE / 4).map(|index| run_key(0.0, index)).collect();
-    keys.extend(flight);
+    let push_off = (0..=KEYS_PER_RUN_CYCLE / 4).map(|index| run_key(0.0, index, &push_off_load));
+    let mut keys: Vec<_> = push_off.chain(flight).collect();
     for index in 0..=KEYS_PER_RUN_CYCLE / 2 {
-        let running = run_key(0.5, index);
+        let running = run_key(0.5, index, &landing_load);
         keys.push(key(landing.time + running.time, running.value.moved_forward(landing.z)));
     }
     keys
@@ -214,14 +234,22 @@ pub fn land() -> Vec<Key<Stance>> {
         .with_hips(-0.27, -0.1)
         .with_lean(24.0, 30.0, 20.0)
         .with_arms(arm(35.0, 45.0, 0.0, 40.0, 5.0));
-    let lowest = on_toes(16.0)
-        .with_hips(-0.53, -0.16)
-        .with_lean(38.0, 62.0, 38.0)
-        .with_arms(arm(62.0, 20.0, 10.0, 22.0, 5.0));
-    let looking_up = on_toes(14.0)
-        .with_hips(-0.49, -0.16)
-        .with_lean(36.0, 54.0, 10.0)
-        .with_arms(arm(52.0, 16.0, 10.0, 30.0, 15.0));
+    // The left hand goes to the ground and takes some of the weight, while the right arm swings back to balance.
+    let braced = |stance: Stance, right_swing: f64| Stance {
+        chest: stance.chest + dvec3(0.0, -14.0, -10.0),
+        arms: [stance.arms[0], arm(right_swing, 42.0, 0.0, 30.0, 20.0)],
+        hand_target: dvec3(0.14, 0.04, 0.4),
+        hand_weight: 1.0,
+        ..stance
+    };
+    let lowest = on_toes(26.0)
+        .with_hips(-0.59, -0.14)
+        .with_lean(40.0, 76.0, 62.0)
+        .with_arms(arm(72.0, 10.0, 10.0, 22.0, 0.0));
+    let looking_up = on_toes(24.0)
+        .with_hips(-0.57, -0.14)
+        .with_lean(40.0, 74.0, 22.0)
+        .with_arms(arm(68.0, 10.0, 10.0, 22.0, 0.0));
     let rising = on_toes(0.0)
         .with_hips(-0.13, -0.07)
         .with_lean(17.0, 20.0, 0.0)
@@ -229,9 +257,9 @@ pub fn land() -> Vec<Key<Stance>> {
     vec![
         key(0.0, touching),
         key(0.07, absorbing),
-        key(0.22, lowest),
-        key(0.45, looking_up),
-        key(0.85, rising),
+        key(0.2, braced(lowest, 10.0)),
+        key(0.52, braced(looking_up, -5.0)),
+        key(0.95, rising),
         key(1.3, standing()),
     ]
 }
