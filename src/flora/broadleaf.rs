@@ -64,7 +64,7 @@ pub fn grow(form: &Form, variant: u64, detail: u32) -> Plant {
     let leaves = form.leaves >> (2 * detail);
     if leaves == 0 {
         let is_last = form.leaves >> (2 * detail - 2) == 0;
-        add_lobes(&mut plant, &clusters, middle, radii, is_last, &mut random);
+        add_crown(&mut plant, &clusters, middle, radii, is_last, &mut random);
         return plant;
     }
     let fork = Vec3::new(random.between(-0.1, 0.1), 1.0, random.between(-0.1, 0.1)) * form.fork;
@@ -99,22 +99,21 @@ pub fn grow(form: &Form, variant: u64, detail: u32) -> Plant {
     plant
 }
 
-/// From afar the crown is a few lumps, and at last one.
-fn add_lobes(plant: &mut Plant, clusters: &[Cluster], middle: Vec3, radii: Vec3, is_one: bool, random: &mut Random) {
-    let (count, share) = if is_one { (1, 0.95) } else { (4, 0.66) };
-    for cluster in &clusters[..count] {
-        let centre = middle.lerp(cluster.centre, if is_one { 0.0 } else { 0.55 });
-        let apex = Corner {
-            position: centre + Vec3::Y * radii.y * share,
-            normal: Vec3::Y,
-            shade: cluster.shade,
-        };
-        let rim = Ring {
-            centre: centre - Vec3::Y * radii.y * share * 0.55,
-            radius: radii.x * share * 1.2,
-        };
-        add_cone(&mut plant.leaves, apex, rim, 5, random);
-    }
+/// From afar the crown is one lumpy dome. It has no point at its top, which would make it a conifer.
+fn add_crown(plant: &mut Plant, clusters: &[Cluster], middle: Vec3, radii: Vec3, is_last: bool, random: &mut Random) {
+    let ring = |height: f32, width: f32| Ring {
+        centre: middle + Vec3::Y * radii.y * height,
+        radius: radii.x * width,
+    };
+    let apex = Corner {
+        position: middle + Vec3::Y * radii.y * 0.85,
+        normal: Vec3::Y,
+        shade: clusters[0].shade * 0.85,
+    };
+    // So few triangles let a scatter merge its copies.
+    let sides = if is_last { 3 } else { 6 };
+    let rings = [ring(0.55, 0.8), ring(-0.55, 1.1)];
+    add_cone(&mut plant.leaves, apex, &rings, sides, random);
 }
 
 impl Cluster {

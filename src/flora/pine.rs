@@ -77,7 +77,7 @@ fn add_tiers(plant: &mut Plant, crown: &Crown, tiers: u32, random: &mut Random) 
             centre: Vec3::Y * (crown.base * 0.6 + span * share),
             radius: crown.radius * (1.05 - 0.85 * share),
         };
-        add_cone(&mut plant.leaves, apex, rim, 4, random);
+        add_cone(&mut plant.leaves, apex, &[rim], 4, random);
     }
 }
 

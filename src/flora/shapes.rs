@@ -104,25 +104,29 @@ pub fn add_limb(mesh: &mut Triangles, rings: &[Ring], sides: u32, random: &mut R
     }
 }
 
-/// A fan from `apex` to a ragged, level rim. It faces away from the rim's centre.
-pub fn add_cone(mesh: &mut Triangles, apex: Corner, rim: Ring, sides: u32, random: &mut Random) {
+/// A fan from `apex` to the first of some ragged, level rims, and a band to each later one. It faces outward.
+pub fn add_cone(mesh: &mut Triangles, apex: Corner, rims: &[Ring], sides: u32, random: &mut Random) {
     let top = push_corner(mesh, apex);
-    let is_upright = apex.position.y > rim.centre.y;
+    let is_upright = apex.position.y > rims[0].centre.y;
+    let wound = |[a, b, c]: [u32; 3]| if is_upright { [a, c, b] } else { [a, b, c] };
     let start = random.between(0.0, TAU);
-    for side in 0..sides {
-        let outward = level(start + TAU * side as f32 / sides as f32);
-        let corner = Corner {
-            position: rim.centre
-                + (outward * random.between(0.8, 1.2) + Vec3::Y * random.between(-0.2, 0.2)) * rim.radius,
-            normal: outward + apex.normal * 0.4 + random.direction() * 0.3,
-            shade: apex.shade * random.between(0.6, 0.9),
-        };
-        let here = push_corner(mesh, corner);
-        let next = top + 1 + (side + 1) % sides;
-        mesh.indices.extend(if is_upright {
-            [top, next, here]
-        } else {
-            [top, here, next]
-        });
+    for (row, rim) in (0..).zip(rims) {
+        for side in 0..sides {
+            let outward = level(start + TAU * side as f32 / sides as f32);
+            let corner = Corner {
+                position: rim.centre
+                    + (outward * random.between(0.8, 1.2) + Vec3::Y * random.between(-0.2, 0.2)) * rim.radius,
+                normal: outward + apex.normal * 0.4 + random.direction() * 0.3,
+                shade: apex.shade * random.between(0.6, 0.9),
+            };
+            let here = push_corner(mesh, corner);
+            let next = top + 1 + row * sides + (side + 1) % sides;
+            if row == 0 {
+                mesh.indices.extend(wound([top, here, next]));
+            } else {
+                mesh.indices.extend(wound([here - sides, here, next]));
+                mesh.indices.extend(wound([here - sides, next, next - sides]));
+            }
+        }
     }
 }
