@@ -144,6 +144,7 @@ impl Film {
         };
         schedule.check(problems);
         checks::check_lights(&graph, &timeline.render, problems);
+        super::adjacent_tiles::check(&graph, problems);
 
         let cameras = Cameras {
             names: &camera_names,

@@ -4,6 +4,7 @@
 //! files here add what belongs to the film as a whole: its shots, overlays and sounds, the views of it, and each
 //! frame's `composite`.
 
+mod adjacent_tiles;
 mod checks;
 mod clay;
 pub mod composite;

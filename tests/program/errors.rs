@@ -131,3 +131,19 @@ fn a_cache_that_cannot_be_written_is_the_machines_fault() {
     let limited = "ulimit -f 2; exec \"$0\" check film.toml";
     Run::of(studio.program("sh").args(["-c", limited, PROGRAM])).ends(3, &["RUSHES_CACHE"]);
 }
+
+#[test]
+fn adjacent_tiles_as_two_terrains_get_a_warning_and_distant_ones_none() {
+    let studio =
+        Studio::new("camera.main.position = [0, 9, 0]\nterrain = { west.heights = 'a.asc', east.heights = 'b.asc' }");
+    let tile = |x: u32, y: u32| format!("ncols 2\nnrows 2\nxllcorner {x}\nyllcorner {y}\ncellsize 30\n1 2\n3 4\n");
+    studio.write("a.asc", tile(600, 600));
+    for [x, y] in [[660, 600], [540, 600], [600, 660], [600, 540]] {
+        studio.write("b.asc", tile(x, y));
+        studio
+            .run("check film.toml")
+            .ends(0, &["adjacent tiles", "one terrain"]);
+    }
+    studio.write("b.asc", tile(720, 600));
+    assert_eq!(studio.run("check film.toml").ok().err, "");
+}

@@ -8,7 +8,7 @@ use super::{Evaluator, Subtree};
 use crate::{
     anim::transform::looking_along,
     load::names::Anchor,
-    scene::graph::{Kind, hand_over::HandOver, target::Target},
+    scene::graph::{Kind, hand_over::HandOver, target::Target, terrain::Terrain},
     snapshot::Visibility,
     timeline::values::NameOr,
 };
@@ -221,10 +221,14 @@ impl Evaluator<'_> {
         })
     }
 
-    /// The world's y on the highest terrain there. With no terrain it is minus infinity.
+    /// The world's y on the highest terrain there. Only where none has ground does their nearest sample count.
+    /// With no terrain it is minus infinity.
     pub fn ground_at(&self, point: DVec3) -> f64 {
+        let has_ground = |terrain: &Terrain| terrain.has_ground_at(point, self.now);
+        let is_over_ground = self.graph.terrains().any(has_ground);
         self.graph
             .terrains()
+            .filter(|terrain| !is_over_ground || has_ground(terrain))
             .map(|terrain| terrain.surface(point, self.now))
             .fold(f64::NEG_INFINITY, f64::max)
     }

@@ -9,7 +9,7 @@ use glam::{DVec3, Vec3, Vec3Swizzles, Vec4};
 use crate::{
     anim::clock::Now,
     base::diagnostic::Diagnostics,
-    geo::body::Body,
+    geo::{body::Body, map_grid::MapGrid},
     load::material_override::TEXTURE_KEYS,
     load::{
         assets::Assets, grid_land::LoadedGrid, imagery::Base, land::TerrainFiles, material_override, planet::Planet,
@@ -81,6 +81,11 @@ impl Terrain {
         Some(mosaic)
     }
 
+    /// Where its heights lie, if they are one file that says so.
+    pub fn map_grid(&self) -> Option<&MapGrid> {
+        self.grid.as_ref()?.header.as_ref()?.grid.as_ref()
+    }
+
     pub fn moves(&self) -> bool {
         self.table.position.varies() || self.table.exaggeration.varies()
     }
@@ -119,9 +124,14 @@ impl Terrain {
             .unwrap_or_else(|| point.y - self.surface(point, now))
     }
 
+    /// Above or below a point of the world.
+    pub fn has_ground_at(&self, point: DVec3, now: Now) -> bool {
+        self.land.exists_at((point - self.position(now)).xz())
+    }
+
     /// How far a point is under ground that is drawn, if it is.
     pub fn depth_of(&self, point: DVec3, now: Now) -> Option<f64> {
-        let is_drawn = self.table.visible.is_on(now) && self.land.exists_at((point - self.position(now)).xz());
+        let is_drawn = self.table.visible.is_on(now) && self.has_ground_at(point, now);
         is_drawn
             .then(|| -self.height_above(point, now))
             .filter(|&depth| depth > 0.0)

@@ -51,6 +51,18 @@ fn a_camera_keeps_its_clearance_and_its_aim() {
 }
 
 #[test]
+fn a_distant_range_does_not_lift_a_camera_that_is_over_other_land() {
+    let studio = land(
+        21,
+        |x, _| x,
+        "",
+        "terrain.range = { fractal.size = 1000, position = [5000, 400, 0] }
+        camera.main = { position = [8, 0, 0], clearance = 2 }",
+    );
+    assert_at(&studio.probe(0.0, &[])["camera"]["position"], [8.0, 10.0, 0.0]);
+}
+
+#[test]
 fn a_seed_gives_one_land_of_the_size_asked_for_with_detail_below_its_grid() {
     let point = |index: i32| {
         let x = index % 20 * 50 - 475;
