@@ -2,9 +2,8 @@
 //import indirect_packing
 //import path
 
-// These tasks start from the job's `eye`, and from no G-buffer.
+// This task, and the shards' probes after it, start from the job's `eye` and from no G-buffer.
 const AMBIENT_TASK = 6u;
-const SHARD_PROBE_TASK = 7u;
 
 // A map for each broken pane, from the top down, and then a row that starts with the mean at the camera.
 @group(3) @binding(12) var probe_maps: texture_storage_2d<rgba16float, write>;
