@@ -45,7 +45,7 @@ const MAX_SUBSTEPS: f64 = 64.0;
 /// Seconds over which a drop's part in a pool fades, at the end of its life.
 const DRYING_TIME: f32 = 1.0;
 
-const POOL_COLOR: Vec3 = Vec3::new(0.035, 0.1, 0.13);
+const POOL_COLOR: Vec3 = Vec3::new(0.035, 0.055, 0.06);
 const POOL_WAVELET_SLOPE: f32 = 0.02;
 
 /// The optical depth of one drop's size of liquid, for green light.
