@@ -2,7 +2,7 @@
 
 use glam::{I64Vec2, Vec2};
 
-use crate::terrain::noise::{hash, smoothstep};
+use crate::terrain::noise::{cell_of, hash, smoothstep};
 
 /// A point of a texture, from 0 to 1 across it and down it.
 #[derive(Clone, Copy)]
@@ -31,10 +31,20 @@ impl Pattern {
     pub fn noise(&self, seed: u32, cells: [u32; 2]) -> f32 {
         let count = I64Vec2::from(cells.map(i64::from));
         let point = self.uv * count.as_vec2();
-        let cell = point.floor().as_i64vec2();
-        let within = (point - point.floor()).map(|share| smoothstep(0.0, 1.0, share));
-        let corner = |x: i64, y: i64| unit(hash(seed, (cell + I64Vec2::new(x, y)).rem_euclid(count))) * 2.0 - 1.0;
-        let row = |y: i64| corner(0, y) + (corner(1, y) - corner(0, y)) * within.x;
+        let (cell, within) = cell_of(point.as_dvec2());
+        let within = within.map(|share| smoothstep(0.0, 1.0, share));
+        // Dividing is most of the cost, and few points need it.
+        let wrapped = |index: i64, count: i64| {
+            if (0..count).contains(&index) {
+                index
+            } else {
+                index.rem_euclid(count)
+            }
+        };
+        let columns = [wrapped(cell.x, count.x), wrapped(cell.x + 1, count.x)];
+        let rows = [wrapped(cell.y, count.y), wrapped(cell.y + 1, count.y)];
+        let corner = |x: usize, y: usize| unit(hash(seed, I64Vec2::new(columns[x], rows[y]))) * 2.0 - 1.0;
+        let row = |y: usize| corner(0, y) + (corner(1, y) - corner(0, y)) * within.x;
         row(0) + (row(1) - row(0)) * within.y
     }
 
