@@ -15,7 +15,7 @@ TEST_HARDWARE = $(MAKE) --no-print-directory test-hardware
 endif
 ifndef CI
 SKIP += ::slow_
-SKIP_NOTES += 'the slow test, which runs with CI=true'
+SKIP_NOTES += 'the slow tests, which run with CI=true'
 ifeq ($(shell command -v openjd),)
 SKIP += ::openjd_
 SKIP_NOTES += 'the test that needs openjd-cli, which is not installed'

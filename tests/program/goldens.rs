@@ -2,10 +2,20 @@
 
 use crate::{fixtures::png, resume::busy, studio::*};
 
+fn assert_passes(command: &str) {
+    let run = Run::of(Studio::empty().command(command).current_dir(env!("CARGO_MANIFEST_DIR"))).ok();
+    assert!(run.out.ends_with(" 0 failed\n"));
+}
+
 #[test]
 fn our_own_goldens_hold() {
-    let run = Run::of(Studio::empty().command("test").current_dir(env!("CARGO_MANIFEST_DIR"))).ok();
-    assert!(run.out.ends_with(" 0 failed\n"));
+    assert_passes("test");
+}
+
+#[test]
+#[ignore = "slow"]
+fn slow_the_example_films_goldens_hold() {
+    assert_passes("test tests/golden/films.toml");
 }
 
 fn pattern(x: u32, y: u32) -> [u8; 4] {
