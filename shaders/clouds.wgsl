@@ -12,9 +12,9 @@ struct Clouds {
     view_size: vec2f,
     // Metres above the eye or, on a planet, above its solid sphere.
     base: f32,
-    @size(16) thickness: f32,
+    thickness: f32,
     // This sample's place in [0, 1) along each ray.
-    dither: f32,
+    @size(16) dither: f32,
 }
 
 const CLOUD_PANORAMA_SIZE = vec2f(384.0, 192.0);

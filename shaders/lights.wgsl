@@ -48,12 +48,12 @@ struct Lighting {
     illuminance: vec3f,
     probe_scale: f32,
     // The mean radiance around the camera is the last probe's times this, and a share of the open sky's.
-    @size(12) ambient_probe_scale: f32,
+    ambient_probe_scale: f32,
     ambient_sky_visibility: f32,
     // The centres of the first and the last pixel that are drawn in `background`.
     background_min: vec2f,
     background_max: vec2f,
-    lake: Lake,
+    @align(16) lake: Lake,
     sky: Sky,
     atmosphere: Atmosphere,
     planet: Planet,

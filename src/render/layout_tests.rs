@@ -87,6 +87,49 @@ fn naga_layout(module: &naga::Module, ty: Handle<naga::Type>) -> Layout {
     }
 }
 
+/// naga's GLSL drops `@size` and `@align`, so on OpenGL a gap shifts the later members unless std140 leaves it too.
+fn assert_std140(module: &naga::Module, layouter: &naga::proc::Layouter, ty: Handle<naga::Type>) {
+    match &module.types[ty].inner {
+        TypeInner::Array { base, .. } => assert_std140(module, layouter, *base),
+        TypeInner::Struct { members, .. } => {
+            let mut end: u32 = 0;
+            for member in members {
+                let layout = layouter[member.ty];
+                let inner = &module.types[member.ty].inner;
+                let is_composite = matches!(inner, TypeInner::Struct { .. } | TypeInner::Array { .. });
+                let offset = if is_composite {
+                    end.next_multiple_of(16)
+                } else {
+                    layout.alignment.round_up(end)
+                };
+                assert_eq!(member.offset, offset, "{:?}", member.name);
+                end = offset
+                    + if is_composite {
+                        layout.size.next_multiple_of(16)
+                    } else {
+                        layout.size
+                    };
+                assert_std140(module, layouter, member.ty);
+            }
+        }
+        _ => {}
+    }
+}
+
+#[test]
+fn opengl_lays_out_the_uniforms_as_wgsl_does() {
+    for root in ROOTS {
+        let module = Shaders::default().check(root.name).unwrap();
+        let mut layouter = naga::proc::Layouter::default();
+        layouter.update(module.to_ctx()).unwrap();
+        for (_, global) in module.global_variables.iter() {
+            if global.space == AddressSpace::Uniform {
+                assert_std140(&module, &layouter, global.ty);
+            }
+        }
+    }
+}
+
 #[test]
 fn every_buffer_has_the_layout_of_its_rust_struct() {
     let rust = BTreeMap::from([

@@ -37,8 +37,8 @@ shader_struct! {
         view_size: Vec2,
         base: f32,
         thickness: f32,
-        _padding: Vec3,
         dither: f32,
+        _padding: Vec3,
     }
 }
 
@@ -120,8 +120,8 @@ impl FrameClouds {
             view_size: self.view_size.as_vec2(),
             base: (self.clouds.base - zero) as f32,
             thickness: self.clouds.thickness as f32,
-            _padding: Vec3::ZERO,
             dither: sample.dither.fog as f32,
+            _padding: Vec3::ZERO,
         }
     }
 }
